@@ -1,0 +1,25 @@
+"""Simulate cohorts. Every row that this package simulates is marked ``synthetic``."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sim.errors import InputError
+
+if TYPE_CHECKING:
+    from sim.design import load_design
+    from sim.simulation import simulate
+
+__all__ = ["InputError", "load_design", "simulate"]
+
+_HOMES = {"load_design": "sim.design", "simulate": "sim.simulation"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `ttt --help` starts without pandas or numba.
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'sim' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

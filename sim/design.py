@@ -1,0 +1,174 @@
+"""A study: its groups, their sizes and their populations. Each game adds its own keys."""
+
+from __future__ import annotations
+
+import os
+from abc import abstractmethod
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from sim.errors import InputError, quoted, require_whole, suggest
+from sim.games import DEFAULT_GAME, GAMES
+from sim.population import Population, Trait, check_population, draw_traits
+from sim.resources import shipped_designs
+from sim.settings import BadSetting, Keys, Settings, place, read_toml
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+MAX_PARTICIPANTS = 10_000_000
+MAX_HANDS = 2_000
+RULE_PREFIX = "rule_"
+
+
+class Group(Settings):
+    participants: int | None = Field(None, ge=1, le=MAX_PARTICIPANTS)
+    player: str = "human"
+    population: Population = {}
+    instructions: str | dict[str, str] | None = None
+
+
+class Design(Settings):
+    """What all games' designs share. Load one with `load_design`."""
+
+    TRAITS: ClassVar[Mapping[str, Trait]]
+    PLAYERS: ClassVar[tuple[str, ...]]
+
+    format: Literal[1] = 1
+    game: str = DEFAULT_GAME
+    name: str = "study"
+    description: str = ""
+    participants: int = Field(30, ge=1, le=MAX_PARTICIPANTS)
+    rules: Settings
+    population: Population = {}
+    groups: dict[str, Group] = Field(min_length=1, max_length=50)
+
+    @model_validator(mode="after")
+    def _check_groups(self) -> Self:
+        check_population(self.population, self.TRAITS, ["population"])
+        check_labels({name: ["groups", name] for name in self.groups})
+        for name, group in self.groups.items():
+            check_population(group.population, self.TRAITS, ["groups", name, "population"])
+            if group.player not in self.PLAYERS:
+                message = f"unknown player {quoted(group.player)}. {suggest(group.player, self.PLAYERS)}"
+                raise BadSetting(["groups", name, "player"], message)
+        return self
+
+    @property
+    @abstractmethod
+    def hands_each(self) -> int:
+        """How many hands one participant plays."""
+
+    @abstractmethod
+    def with_hands(self, hands: int) -> Self:
+        """The same study with this many compared hands."""
+
+    @abstractmethod
+    def play(self, members: Mapping[str, range], seed: int, players: Mapping[str, Any]) -> pd.DataFrame:
+        """The log of the numbered members of some groups, with text as categories.
+
+        A member's rows depend on the seed, its group and its number, and on nothing else.
+        `players` replaces the design's player in the groups that it names.
+        """
+
+    def batches(self, size: int) -> list[dict[str, range]]:
+        """The whole cohort, in log order, as arguments for `play` of at most `size` members a group."""
+        return [
+            {group: range(first, min(first + size, total))}
+            for group, total in self.sizes.items()
+            for first in range(0, total, size)
+        ]
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {name: group.participants or self.participants for name, group in self.groups.items()}
+
+    def with_participants(self, participants: int | None) -> Self:
+        if participants is None:
+            return self
+        size = require_whole("The number of participants", participants, 1, MAX_PARTICIPANTS)
+        own = {("groups", name, "participants"): None for name in self.groups}
+        return self._changed({("participants",): size, **own})
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with some keys set, such as ``{"groups.blue.population.slips": 0.05}``."""
+        return self._changed({tuple(key.split(".")): value for key, value in changes.items()})
+
+    def _changed(self, changes: Mapping[tuple[str, ...], Any]) -> Self:
+        data = self.model_dump(exclude_none=True)
+        for keys, value in changes.items():
+            table = data
+            for depth in range(len(keys) - 1):
+                table = _descend(table, keys, depth)
+            value = value.item() if hasattr(value, "item") else value
+            if not isinstance(table, dict):
+                raise InputError(f"{'.'.join(keys)} is not a key of a design. Name a single setting.")
+            if keys[-2:-1] == ("population",) and not isinstance(value, dict):
+                # A bare number sets the median, and must not reset a spread that the design gives.
+                value = {**table.get(keys[-1], {}), "median": value}
+            table[keys[-1]] = value
+        return self.checked(data, f"design {self.name!r}")
+
+    def traits(self, group: str, members: range, seed: int) -> np.ndarray:
+        """Each member's own parameters, a column for each of `TRAITS`."""
+        from sim import streams
+
+        keys = streams.stream_keys(members, seed, streams.TRAITS, list(self.groups).index(group))
+        layers = [self.population, self.groups[group].population]
+        return draw_traits(self.TRAITS, layers, streams.normals(keys, len(self.TRAITS)))
+
+    def rule_columns(self) -> dict[str, Any]:
+        """The rules that depart from the default. A log carries them, so that it replays unaided."""
+        departures = self.rules.model_dump(exclude_defaults=True)
+        return {RULE_PREFIX + name: value for name, value in departures.items()}
+
+
+def _descend(table: Any, keys: tuple[str, ...], depth: int) -> Any:
+    key = keys[depth]
+    if isinstance(table, list):
+        table = {entry["name"]: entry for entry in table if isinstance(entry, dict)}
+    elif isinstance(table, dict) and depth and keys[depth - 1] == "population":
+        return table.setdefault(key, {})
+    if not isinstance(table, dict) or key not in table:
+        choices = suggest(key, table) if isinstance(table, dict) else "Name a single setting."
+        raise InputError(f"{'.'.join(keys)}: the design has no {key!r} there. {choices}")
+    return table[key]
+
+
+def check_labels(labels: Mapping[str, Keys]) -> None:
+    """Refuse labels that the loader would tidy or merge, so that a log reads back as it was written."""
+    seen = set()
+    for label, keys in labels.items():
+        if not label or label != " ".join(label.split()) or not label.isprintable():
+            raise BadSetting(keys, f"{quoted(label)} is empty or has stray spaces. Rename it.")
+        if label.casefold() in seen:
+            raise BadSetting(keys, f"{quoted(label)} differs from another name only in case. Rename it.")
+        seen.add(label.casefold())
+
+
+DesignSource = Design | Mapping[str, Any] | str | os.PathLike[str]
+
+
+def load_design(source: DesignSource) -> Design:
+    """Load a design from a shipped name, a TOML file or a dictionary with the same keys."""
+    if isinstance(source, Design):
+        return source
+    if isinstance(source, Mapping):
+        data, name, text = dict(source), "design", ""
+    else:
+        designs = shipped_designs()
+        path = designs.get(source, Path(source)) if isinstance(source, str) else Path(source)
+        if not path.exists():
+            raise InputError(f"{source}: no such file or shipped design. {suggest(source, designs)}")
+        data, text = read_toml(path)
+        data, name = {"name": path.stem, **data}, str(source)
+    game = data.get("game", DEFAULT_GAME)
+    if game not in GAMES:
+        raise InputError(f"{place(name, text, ['game'])}: unknown game {quoted(game)}. {suggest(game, GAMES)}")
+    model: type[Design] = import_module(f"sim.{game}.design").DESIGN
+    return model.checked(data, name, text)

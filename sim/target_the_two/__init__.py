@@ -1,0 +1,1 @@
+"""Target The Two: rules, solvers and players."""

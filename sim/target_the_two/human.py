@@ -1,0 +1,230 @@
+"""The human-like player, as kernels over the game's tables. The equations are in docs/simulator.md.
+
+`play` draws actions and `log_likelihood` scores them. Both take every probability from the same
+functions, and those are given a state of knowledge, never the board.
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from sim.streams import normal, uniform
+from sim.target_the_two import rules
+from sim.target_the_two.solver import NEVER, SIXTHS, look_ahead
+from sim.target_the_two.tables import DIRECT, PASS, PEEK, SOLVED, TARGET, tables
+from sim.target_the_two.traits import FOCUS, HABIT, MEMORY, PACE, PASSING, PEEKS, PLANNING, PRACTICE, SLIPS
+
+MOVES = len(rules.MOVES)
+DEPTHS = 6
+GUESS = 3  # the moves that the planner expects for each card still to be laid, beyond its horizon
+PRACTICE_GAIN = 0.6  # the share of forgetting, slips and peeks that full practice removes
+HABIT_RATE = 0.15
+UNTEMPTED = 0.1  # slips with a card that the other place could not lay either, relative to one that it could
+DIRECT_SHARE = 0.3
+LAPSE = 0.01  # a move at random, so that no recorded move is impossible
+RT_PRACTICE, RT_HABIT, RT_CONFLICT, RT_NOISE = 0.35, 0.3, 0.6, 0.4
+DRAWS = 8  # random numbers set aside for each action
+
+
+class Model(NamedTuple):
+    next_node: np.ndarray
+    knowledge: np.ndarray
+    glance: np.ndarray
+    position: np.ndarray
+    two_routes: np.ndarray  # [node]
+    plan: np.ndarray  # [knowledge, move, depth]: extra moves over the best, as judged at that depth
+    routine: np.ndarray  # [knowledge, move, route]: 1 for the route's next move, down to 0
+    may_lay: np.ndarray  # [knowledge]
+    tempted: np.ndarray  # [knowledge]: the other place's rule would allow the card
+
+
+@cache
+def model() -> Model:
+    game = tables()
+    examples = [game.states[node] for node in np.unique(game.knowledge, return_index=True)[1]]
+    cards_to_lay = np.array([1 + rules.has_two_routes(state.target) for state in examples])
+    value = (GUESS * SIXTHS * cards_to_lay).astype(float)
+    plan = np.empty((len(examples), MOVES, DEPTHS))
+    for depth in range(DEPTHS):
+        cost = look_ahead(game.next_node[:, :MOVES], game.violation[:, :MOVES] == 0, game.knowledge, value)
+        value = cost.min(axis=1)
+        plan[:, :, depth] = np.where(cost < NEVER, cost - value[:, None], 0) / SIXTHS
+    routine = np.empty((len(examples), MOVES, len(rules.ROUTES)))
+    for index, route in enumerate(rules.ROUTES):
+        last = rules.LAST_TO_MOVE[route]
+        cued = (cards_to_lay == 2) | [rules.may_lay(rules.GOAL, state.target, last) for state in examples]
+        detour = (game.route_cost[index] - game.route_cost[index].min(axis=1, keepdims=True)) / SIXTHS
+        routine[:, :, index] = cued[:, None] * np.maximum(1 - detour, 0)
+    return Model(
+        game.next_node,
+        game.knowledge,
+        game.glance,
+        game.position,
+        np.array([rules.has_two_routes(state.target) for state in game.states]),
+        plan,
+        routine,
+        game.cost[:, TARGET] < NEVER,
+        np.array([rules.may_lay(s.card, s.target, rules.other(s.position)) for s in examples]),
+    )
+
+
+@njit(cache=True, inline="always")
+def _practise(traits: np.ndarray, hands_played: int, depth_weights: np.ndarray) -> tuple[float, float]:
+    """Fill in the weight of each depth of search. Returns the skill reached and the factor on errors."""
+    skill = 1.0 - (1.0 - traits[PRACTICE]) ** float(hands_played)
+    further = (traits[PLANNING] - 1.0) * (1.0 + skill)
+    reach = 1.0
+    for depth in range(DEPTHS - 1):
+        depth_weights[depth] = reach / (1.0 + further)
+        reach -= depth_weights[depth]
+    depth_weights[DEPTHS - 1] = reach
+    return skill, 1.0 - PRACTICE_GAIN * skill
+
+
+@njit(cache=True, inline="always")
+def _reinforce(habits: np.ndarray, last_position: int) -> None:
+    used = 1 - last_position  # Number ends 422, the first route
+    habits[used] += HABIT_RATE * (1.0 - habits[used])
+    habits[1 - used] *= 1.0 - HABIT_RATE
+
+
+@njit(cache=True, inline="always")
+def _slip_chances(tempted: bool, may_lay: bool, slips: float) -> tuple[float, float]:
+    """The chances of a forbidden Target and of a direct exchange."""
+    chance = slips if tempted else slips * UNTEMPTED
+    return (0.0 if may_lay else chance * (1.0 - DIRECT_SHARE)), chance * DIRECT_SHARE
+
+
+@njit(cache=True, inline="always")
+def _move_chances(
+    plan: np.ndarray,
+    routine: np.ndarray,
+    known: int,
+    may_lay: bool,
+    traits: np.ndarray,
+    depth_weights: np.ndarray,
+    habits: np.ndarray,
+    chances: np.ndarray,
+) -> None:
+    """Fill in the chance of each move for a player who has `known` in mind."""
+    top = -np.inf
+    for move in range(MOVES):
+        cost = 0.0
+        for depth in range(DEPTHS):
+            cost += depth_weights[depth] * plan[known, move, depth]
+        pull = habits[0] * routine[known, move, 0] + habits[1] * routine[known, move, 1]
+        chances[move] = traits[HABIT] * pull - traits[FOCUS] * cost + (traits[PASSING] if move == PASS else 0.0)
+        if may_lay or move != TARGET:
+            top = max(top, chances[move])
+    total = 0.0
+    for move in range(MOVES):
+        chances[move] = math.exp(chances[move] - top) if may_lay or move != TARGET else 0.0
+        total += chances[move]
+    scale, floor = (1.0 - LAPSE) / total, LAPSE / (MOVES if may_lay else MOVES - 1)
+    for move in range(MOVES):
+        if may_lay or move != TARGET:
+            chances[move] = chances[move] * scale + floor
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def play(
+    model: Model,
+    traits: np.ndarray,
+    starts: np.ndarray,
+    keys: np.ndarray,
+    max_moves: int,
+    max_actions: int,
+    lengths: np.ndarray,
+    nodes: np.ndarray,
+    actions: np.ndarray,
+    times: np.ndarray,
+) -> int:
+    """Play each participant's hands from the nodes `starts`, filling the last four arrays.
+
+    Returns the number of rows, or -1 if the arrays are too short.
+    """
+    next_node, knowledge, glance, position, two_routes, plan, routine, may_lay, tempted = model
+    depth_weights, habits, chances = np.empty(DEPTHS), np.empty(2), np.empty(MOVES)
+    row = 0
+    for person in range(len(keys)):
+        own, key, draw = traits[person], keys[person], 0
+        habits[:] = 0.0
+        automatic = RT_HABIT * own[HABIT] / (1.0 + own[HABIT])
+        for hand in range(starts.shape[1]):
+            if row + max_actions > len(nodes):
+                return -1
+            skill, errors = _practise(own, hand, depth_weights)
+            node, first_row, moves, action = starts[person, hand], row, 0, -1
+            while node != SOLVED and moves < max_moves and row - first_row < max_actions:
+                known = knowledge[node]
+                wrong_target, direct = _slip_chances(tempted[known], may_lay[known], own[SLIPS] * errors)
+                slip = uniform(key, draw + 1)
+                slowing = -RT_PRACTICE * skill
+                if action != PEEK and uniform(key, draw) < own[PEEKS] * errors:
+                    action = PEEK
+                elif slip < wrong_target + direct:
+                    action = TARGET if slip < wrong_target else DIRECT
+                else:
+                    if uniform(key, draw + 2) < (1.0 - own[MEMORY]) * errors:
+                        known = glance[node]
+                    _move_chances(plan, routine, known, may_lay[known], own, depth_weights, habits, chances)
+                    choice, below, action, conflict = uniform(key, draw + 3), 0.0, 0, 1.0
+                    for move in range(MOVES):
+                        below += chances[move]
+                        action += choice >= below
+                        conflict -= chances[move] * chances[move]
+                    action = min(action, PASS)
+                    pull = habits[0] * routine[known, action, 0] + habits[1] * routine[known, action, 1]
+                    slowing += RT_CONFLICT * conflict - automatic * pull
+                    moves += 1
+                nodes[row], actions[row] = node, action
+                times[row] = math.ceil(own[PACE] * math.exp(slowing + RT_NOISE * normal(key, draw + 4)))
+                node = next_node[node, action]
+                row += 1
+                draw += DRAWS
+            lengths[person, hand] = row - first_row
+            if node == SOLVED and two_routes[starts[person, hand]]:
+                _reinforce(habits, position[nodes[row - 1]])
+    return row
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def log_likelihood(
+    model: Model, traits: np.ndarray, bounds: np.ndarray, nodes: np.ndarray, actions: np.ndarray, by_hand: np.ndarray
+) -> float:
+    """The log-probability of one participant's moves and slips. Peeks and times are left out.
+
+    Hand h has the rows ``bounds[h]`` up to ``bounds[h + 1]``; its share is written to ``by_hand[h]``.
+    """
+    next_node, knowledge, glance, position, two_routes, plan, routine, may_lay, tempted = model
+    depth_weights, habits, chances = np.empty(DEPTHS), np.zeros(2), np.empty(MOVES)
+    total = 0.0
+    for hand in range(len(bounds) - 1):
+        _, errors = _practise(traits, hand, depth_weights)
+        forget = (1.0 - traits[MEMORY]) * errors
+        by_hand[hand] = 0.0
+        for row in range(bounds[hand], bounds[hand + 1]):
+            action, known, seen = actions[row], knowledge[nodes[row]], glance[nodes[row]]
+            if action == PEEK:
+                continue
+            wrong_target, direct = _slip_chances(tempted[known], may_lay[known], traits[SLIPS] * errors)
+            if action == DIRECT:
+                chance = direct
+            elif action == TARGET and not may_lay[known]:
+                chance = wrong_target
+            else:
+                _move_chances(plan, routine, known, may_lay[known], traits, depth_weights, habits, chances)
+                chance = chances[action]
+                if seen != known:
+                    _move_chances(plan, routine, seen, may_lay[seen], traits, depth_weights, habits, chances)
+                    chance += forget * (chances[action] - chance)
+                chance *= 1.0 - wrong_target - direct
+            by_hand[hand] += math.log(max(chance, 1e-300))
+        total += by_hand[hand]
+        last = bounds[hand + 1] - 1
+        if next_node[nodes[last], actions[last]] == SOLVED and two_routes[nodes[bounds[hand]]]:
+            _reinforce(habits, position[nodes[last]])
+    return total
