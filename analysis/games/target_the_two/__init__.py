@@ -1,0 +1,85 @@
+"""Target The Two, as the analysis sees it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from analysis.games import Game, Replay
+from analysis.games.target_the_two import poor_logs, replay
+from analysis.games.target_the_two.measures import MEASURES
+from sim.target_the_two import notation
+from sim.target_the_two.design import Rules
+from sim.target_the_two.rules import ACTIONS, other
+
+if TYPE_CHECKING:
+    from analysis.comparison import Result
+    from analysis.figures.style import Chart
+    from analysis.loading.options import Options
+    from analysis.questions import Question
+
+
+class TargetTheTwo(Game):
+    name = "target_the_two"
+    title = "Target The Two"
+    unit = "participant"
+    rules = Rules
+    measures = MEASURES
+    deal_example = "3H 4C 3C 2H 2C 4H"
+
+    def parse_deal(self, text: str, options: Options) -> str:
+        return notation.parse_deal(text, options.cards, options.places)
+
+    def parse_action(self, text: str) -> str:
+        return notation.parse_word(text, ACTIONS)
+
+    def replay(self, log: pd.DataFrame, starts: np.ndarray) -> Replay:
+        first = self.rules_of(log).first
+        if "action" not in log:
+            return poor_logs.from_counts(log, first)
+        return replay.replay(log, starts, first) if "deal" in log else poor_logs.from_flags(log, starts, first)
+
+    def advice(self, log: pd.DataFrame, starts: np.ndarray, result: Replay) -> list[str]:
+        unsolved = (~result.hands["solved"]).sum()
+        if "action" not in log or not (result.faults or unsolved):
+            return []
+        first = other(self.rules_of(log).first)
+        second = self.replay(log.assign(rule_first=first), starts)
+        left = (~second.hands["solved"]).sum()
+        if second.faults or not (result.faults or left < unsolved):
+            return []
+        return [
+            f"The whole log replays cleanly with {first.title()} moving first, which leaves {left:,} hands "
+            f"unfinished. If that is how the study was run, use --first {first}; otherwise the counts are wrong."
+        ]
+
+    def deal_warnings(self, hands: pd.DataFrame) -> list[str]:
+        shares = pd.crosstab(hands["deal"], hands["group"], normalize="columns") if hands["deal"].notna().any() else None
+        if shares is None:
+            return []
+        # Comparing where each deal was played, not how often, keeps a dropout from raising the alarm.
+        unshared = shares[(shares == 0).any(axis=1)].sum().max()
+        uneven = (shares.max(axis=1) - shares.min(axis=1)).sum() / 2
+        if unshared == 0 and uneven < 0.1:
+            return []
+        par = hands.groupby("group")["par"].mean()
+        return [
+            "The groups played different deals in the compared hands (mean par: "
+            + ", ".join(f"{group} {value:.2f}" for group, value in par.items())
+            + "). A difference may come from the deals; moves over par and regret allow for their difficulty."
+        ]
+
+    def questions(self, result: Result) -> dict[str, Question]:
+        from analysis.games.target_the_two.questions import ask
+
+        return ask(result)
+
+    def charts(self, result: Result) -> dict[str, Chart]:
+        from analysis.figures.target_the_two import charts
+
+        return charts(result)
+
+
+GAME = TargetTheTwo()

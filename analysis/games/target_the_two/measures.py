@@ -1,0 +1,37 @@
+"""What is compared between groups in Target The Two."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.games import codes_in
+from analysis.measures import COMPLETION, MOVES_CENSORED, VIOLATION_RATE, Measure, Parts, if_solved, mean_of_solved, numbers, share
+from sim.target_the_two.rules import ROUTES
+
+
+def _route_422(hands: pd.DataFrame) -> Parts:
+    route = codes_in(hands["route"], ROUTES)
+    return (route == 0).astype(float), np.where(route < 0, np.nan, 1.0)
+
+
+def _over_par(hands: pd.DataFrame) -> Parts:
+    return numbers(hands, "moves") - numbers(hands, "par"), if_solved(hands)
+
+
+MEASURES = {
+    "moves": Measure("Moves per hand", mean_of_solved("moves"), "count", "the mean moves of solved hands", 0.5, True),
+    "pass_rate": Measure("Pass rate", share("passes", "moves"), "share", "passes divided by moves", 0.03, True),
+    "violation_rate": VIOLATION_RATE,
+    "regret": Measure(
+        "Regret per hand",
+        mean_of_solved("regret"),
+        "count",
+        "the expected moves lost against best play, given what the participant had seen, in solved hands",
+        0.5,
+    ),
+    "share_422": Measure("Route 422", _route_422, "share", "the share of route 422 among hands with a route", 0.1),
+    "completion": COMPLETION,
+    "moves_over_par": Measure(
+        "Moves over par", _over_par, "other", "moves minus the deal's par, in solved hands", 0.5
+    ),
+    "moves_censored": MOVES_CENSORED,
+}

@@ -1,0 +1,116 @@
+"""Replay a log over the game's tables, and score its hands."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.games import Fault, Replay, codes_in, hand_labels
+from analysis.measures import numbers
+from sim.frames import labelled
+from sim.target_the_two.rules import ACTIONS, DEALS, MOVES, POSITIONS, ROUTES, VIOLATIONS
+from sim.target_the_two.solver import SIXTHS
+from sim.target_the_two.tables import PASS, PEEK, SOLVED, tables
+
+LABELS = ("participant", "group", "hand", "phase", "deal")
+COUNTS = ("moves", "passes", "violations", *(f"violations_{kind}" for kind in VIOLATIONS), "peeks", "optimal")
+FIND_THE_CAUSE = "Correct it, or look for a missing row or a wrong deal earlier in the hand."
+
+
+def hands_table(log: pd.DataFrame, starts: np.ndarray, scores: Mapping[str, Any], first: str) -> pd.DataFrame:
+    """The columns of hands.csv. What `scores` lacks is left empty."""
+    size = len(starts)
+    columns = hand_labels(log, starts, LABELS)
+    known = {"route": labelled(np.full(size, -1), ROUTES), **scores}
+    if "deal" in log:
+        at = POSITIONS.index(first), codes_in(log["deal"].iloc[starts], DEALS)
+        known |= {"optimal": tables().optimal[at], "par": tables().par[at]}
+    if "rt_ms" in log and size:
+        known["seconds"] = np.add.reduceat(log["rt_ms"].to_numpy(), starts) / 1000
+    for name in ("solved", *COUNTS, "par", "regret", "route", "seconds"):
+        columns[name] = known[name] if name in known else np.full(size, np.nan)
+    return pd.DataFrame(columns, copy=False)
+
+
+def count_actions(actions: np.ndarray, violation: np.ndarray, starts: np.ndarray) -> dict[str, np.ndarray]:
+    """Each hand's counts, from each row's action and kind of violation."""
+    move, passing, peek = 0, len(VIOLATIONS) + 1, len(VIOLATIONS) + 2
+    kind = np.select([violation > 0, actions == PASS, actions == PEEK], [violation, passing, peek], move)
+    hand = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(actions)))
+    counts = np.bincount(hand * (peek + 1) + kind, minlength=len(starts) * (peek + 1)).reshape(-1, peek + 1)
+    return {
+        "moves": counts[:, move] + counts[:, passing],
+        "passes": counts[:, passing],
+        "violations": counts[:, 1:passing].sum(axis=1),
+        **{f"violations_{name}": counts[:, 1 + index] for index, name in enumerate(VIOLATIONS)},
+        "peeks": counts[:, peek],
+    }
+
+
+def flag_faults(log: pd.DataFrame, checked: np.ndarray, position: np.ndarray, legal: np.ndarray) -> list[Fault]:
+    """The `checked` rows whose own position or legal flag differs from the given one."""
+    faults = []
+    if "position" in log:
+        claimed = codes_in(log["position"], POSITIONS)
+        for index, name in enumerate(POSITIONS):
+            rows = np.flatnonzero(checked & (claimed == 1 - index) & (position == index))
+            faults.append(Fault(rows, "position", f"by the replay it is {name.title()}'s turn", FIND_THE_CAUSE))
+    if "legal" in log:
+        flag = numbers(log, "legal")
+        for allowed, word in ((True, "allowed"), (False, "forbidden")):
+            rows = np.flatnonzero(checked & (flag == (not allowed)) & (legal == allowed))
+            faults.append(Fault(rows, "legal", f"by the replay this action is {word}", FIND_THE_CAUSE))
+    return [fault for fault in faults if len(fault.rows)]
+
+
+def walk(openings: np.ndarray, starts: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The node before each row (SOLVED once its hand has ended), and each hand's final node.
+
+    All hands advance together, so the loop is as long as the longest hand.
+    """
+    next_node = tables().next_node
+    ends = np.append(starts[1:], len(actions))
+    nodes, final = np.full(len(actions), SOLVED, np.int16), openings.astype(np.int16)
+    hands, rows = np.arange(len(starts)), starts
+    while len(hands):
+        nodes[rows] = before = final[hands]
+        final[hands] = after = next_node[before, actions[rows]]
+        going = (after != SOLVED) & (rows + 1 < ends[hands])
+        hands, rows = hands[going], rows[going] + 1
+    return nodes, final
+
+
+def replay(log: pd.DataFrame, starts: np.ndarray, first: str) -> Replay:
+    game = tables()
+    actions, deals = codes_in(log["action"], ACTIONS), codes_in(log["deal"].iloc[starts], DEALS)
+    nodes, final = walk(game.start[POSITIONS.index(first), deals], starts, actions)
+    violation, position, regret = game.violation[nodes, actions], game.position[nodes], game.regret[nodes, actions]
+    solved, last = final == SOLVED, np.append(starts[1:], len(log)) - 1
+    scores = {
+        "solved": solved,
+        **count_actions(actions, violation, starts),
+        "regret": np.add.reduceat(regret.astype(np.int64), starts) / SIXTHS,
+        "route": labelled(np.where(solved & game.two_routes[deals], 1 - position[last], -1), ROUTES),
+    }
+    faults = flag_faults(log, nodes != SOLVED, position, violation == 0)
+    if len(late := np.flatnonzero(nodes == SOLVED)):
+        mend = "Remove the row, or correct its participant or hand."
+        faults.append(Fault(late, "action", "this comes after the hand's end, when 2H was in Target", mend))
+
+    def details() -> dict[str, Any]:
+        is_move = (violation == 0) & (actions != PEEK)
+        best = (game.cost == game.cost.min(axis=1, keepdims=True)) @ (1 << np.arange(len(MOVES)))
+        sets = [" ".join(m for i, m in enumerate(MOVES) if bits >> i & 1) for bits in range(1 << len(MOVES))]
+        seen = [" ".join(card or "??" for card in known.cards) for known in game.knowledges]
+        return {
+            "board": labelled(codes_in(pd.Series([" ".join(s.board) for s in game.states]), DEALS)[nodes], DEALS),
+            "known": pd.Categorical(seen).take(game.knowledge[nodes]),
+            "violation": labelled(violation - 1, VIOLATIONS),
+            "best": labelled(best[game.knowledge[nodes]], sets),
+            "regret": np.where(is_move, regret / SIXTHS, np.nan),
+            "node": nodes,
+        }
+
+    columns = {"position": labelled(position, POSITIONS), "legal": violation == 0}
+    return Replay(hands_table(log, starts, scores, first), columns, details, faults)

@@ -1,0 +1,172 @@
+"""Stack the sheets into one table under our column names, and sort out tables that only add to it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from analysis.loading import cells, ztree
+from analysis.loading.columns import SHEET, Columns, resolve
+from analysis.loading.json_records import RESULT
+from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.names import COUNT_COLUMNS, OURS, meaning
+from analysis.loading.options import Options
+from analysis.loading.sheet import Sheet
+from analysis.loading.sources import JSPSYCH, PSYCHOPY
+from sim.design import RULE_PREFIX
+from sim.errors import InputError
+from sim.frames import as_text
+
+KEYS = ("participant", "group", "hand")
+_ADVICE = {
+    "participant": " Use participant=@file, @sheet or (in JATOS) @result if each of those holds one participant.",
+    "group": " A second table with participants and their groups will also do, as will group=@file or @sheet.",
+    "action": " A log needs actions, or a `moves` count for each hand.",
+    "deal": " Without deals, a `legal` column lets moves be counted.",
+}
+
+
+@dataclass
+class Assembly:
+    frame: pd.DataFrame  # our columns as categories of text, and ROW
+    carried: pd.DataFrame  # the other columns, indexed by ROW
+    side_tables: list[pd.DataFrame]  # deals by hand, or groups by participant
+    layouts: dict[int, Columns]  # by the ledger's sheet number
+
+
+def assemble(sheets: list[Sheet], options: Options, ledger: Ledger) -> Assembly:
+    logs, sides = _sort_out([resolve(sheet, options) for sheet in sheets], ledger)
+    supplied = {name for side in sides for name in side.chosen}
+    for name in ("participant", "group"):
+        _take_from_sheet_names(logs, name, supplied, options)
+    if len({"action" in log.chosen for log in logs}) > 1:
+        names = [next(log.sheet.name for log in logs if ("action" in log.chosen) == kind) for kind in (True, False)]
+        raise InputError(
+            f"{names[0]} has a row for each action, but {names[1]} has counts for each hand. "
+            "Give one kind only; in a workbook, choose with --sheet NAME."
+        )
+    parts, carried, layouts = [], [], {}
+    for log in logs:
+        _require(log, supplied)
+        parts.append(_ours(log, ledger))
+        carried.append(_carried(log).set_axis(parts[-1][ROW].to_numpy()))
+        layouts[len(ledger.sheets) - 1] = log
+    side_tables = [_ours(side, ledger) for side in sides]
+    return Assembly(_stack(parts), pd.concat(carried) if len(carried) > 1 else carried[0], side_tables, layouts)
+
+
+def _holds_play(columns: Columns) -> bool:
+    named = {*columns.chosen, *columns.doubts}
+    return "action" in named or {"moves", "hand"} <= named
+
+
+def _adds_to_play(columns: Columns) -> bool:
+    named = {*columns.chosen, *columns.doubts}
+    if columns.sheet.program == ztree.PROGRAM:
+        return bool(named & {"deal", "group", "phase"})
+    if "hand" not in named:
+        return {"participant", "group"} <= named
+    keys = [columns.column(name) for name in KEYS if name in columns.chosen]
+    # Several rows for a hand make it a log whose actions we failed to find.
+    return "deal" in named and "hand" in columns.chosen and not pd.concat(keys, axis=1).dropna().duplicated().any()
+
+
+def _sort_out(tables: list[Columns], ledger: Ledger) -> tuple[list[Columns], list[Columns]]:
+    filled = [table for table in tables if len(table.sheet.frame)]
+    if not filled:
+        names = ", ".join(dict.fromkeys(table.sheet.name for table in tables)) or "the input"
+        raise InputError(f"{names}: there are no rows below a header. Check that it is the right file.")
+    if not any(map(_holds_play, filled)):
+        _require(max(filled, key=lambda table: (len(table.chosen), len(table.sheet.frame.columns))), set())
+    logs, sides = [], []
+    for table in tables:
+        sheet = table.sheet
+        if len(sheet.frame) and _holds_play(table):
+            logs.append(table)
+        elif len(sheet.frame) and _adds_to_play(table):
+            table.not_found = {}
+            table.require([])
+            sides.append(table)
+        elif len(sheet.frame) and sheet.program != ztree.PROGRAM and len({*table.chosen, *table.doubts} & {*KEYS, "deal"}) > 1:
+            _require(table, set())
+        else:
+            ledger.set_aside([sheet], "in a table without moves")
+            if sheet.program != ztree.PROGRAM and (len(sheet.frame) or not sheet.title):
+                ledger.note(f"{sheet.name} holds no moves, and was not used.")
+    return logs, sides
+
+
+def _take_from_sheet_names(logs: list[Columns], name: str, supplied: set[str], options: Options) -> None:
+    """A workbook with a sheet for each participant, or for each group."""
+    other = "group" if name == "participant" else "participant"
+    lacking = [log for log in logs if name not in log.chosen and name not in log.doubts]
+    if name in options.columns or (name == "group" and name in supplied) or len(lacking) < 2:
+        return
+    for log in lacking:
+        if log.sheet.title and not log.sheet.program and (other in log.chosen or other in supplied):
+            log.chosen = {name: [SHEET], **log.chosen}
+
+
+def _require(log: Columns, supplied: set[str]) -> None:
+    have = {*log.chosen, *(supplied & {"deal", "group"})}
+    missing = [name for name in KEYS if name not in have]
+    if "action" in have or "moves" not in have:
+        missing += ["deal"] * (not have & {"deal", "legal"}) + ["action"] * ("action" not in have)
+    log.require(missing, "".join(_ADVICE.get(name, "") for name in missing))
+
+
+def _ours(columns: Columns, ledger: Ledger) -> pd.DataFrame:
+    sheet = columns.sheet
+    frame = pd.DataFrame({name: columns.column(name) for name in columns.chosen}, copy=False)
+    for name in sheet.frame.columns:
+        if name.startswith(RULE_PREFIX):
+            frame[name] = columns.text(name)
+    if sheet.program in (JSPSYCH, PSYCHOPY) and "participant" in frame:
+        # These programs may name the participant on one trial only.
+        batch = sheet.frame[RESULT].array.codes if RESULT in sheet.frame else np.zeros(len(frame))
+        names = frame["participant"].groupby(batch)
+        frame["participant"] = frame["participant"].fillna(names.transform("first").where(names.transform("nunique") == 1))
+    frame[ROW] = ledger.add(sheet, columns.describe())
+    if sheet.overlong:
+        extra = frame[[ROW]].assign(cells=pd.Series(sheet.lines).map(sheet.overlong))
+        mend = "Put quotes around any value that holds the separator."
+        ledger.problem(extra, extra["cells"].notna().to_numpy(), "cells", "the row is longer than the header", mend)
+    return frame
+
+
+def _carried(columns: Columns) -> pd.DataFrame:
+    sheet = columns.sheet
+    used = {part for name, parts in columns.chosen.items() for part in parts if len(parts) == 1 or name == "deal"}
+    kept = {}
+    for name, column in sheet.frame.items():
+        if name in used or name in (RESULT, ROW) or name.startswith(RULE_PREFIX):
+            continue
+        if name.startswith("unnamed_") and column.isna().all():
+            continue
+        meant = (meaning(name) or ("",))[0]
+        # Renamed, so that the returned log cannot be read differently a second time.
+        clashes = (name in OURS and name not in COUNT_COLUMNS) or columns.options.columns.get(meant) == ""
+        clashes |= meant in columns.options.columns
+        is_text = isinstance(column.dtype, pd.CategoricalDtype) and sheet.format != "DataFrame"
+        kept[f"{name}_original" if clashes else name] = _numbers_or_text(columns.text(name)) if is_text else column
+    return as_text(pd.DataFrame(kept, index=sheet.frame.index))
+
+
+def _numbers_or_text(column: pd.Series) -> pd.Series:
+    """Numbers, where every cell is one and nothing is lost by that (as the zeros of 007 would be)."""
+    text = column.cat.categories
+    if not len(text) or not text.str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?").all():
+        return column
+    values = pd.Series(cells.decimals(column), column.index)
+    return values if values.isna().any() or text.str.contains(".", regex=False).any() else values.astype("int64")
+
+
+def _stack(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    if len(parts) == 1:
+        return parts[0]
+    columns = {ROW: np.concatenate([part[ROW] for part in parts])}
+    for name in dict.fromkeys(name for part in parts for name in part.columns if name != ROW):
+        pieces = [part[name] if name in part else cells.categories(np.full(len(part), -1), [], part.index) for part in parts]
+        columns[name] = union_categoricals(pieces)
+    return pd.DataFrame(columns, copy=False)

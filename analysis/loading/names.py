@@ -1,0 +1,93 @@
+"""The names that labs give to our columns, in English and Italian."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from sim.target_the_two.notation import parse_word
+from sim.target_the_two.rules import PLACES
+
+EXACT, USUAL, POSSIBLE = 0, 1, 2
+
+# For each of our columns: its usual other names, then those that count only when none of these is there.
+_OTHER_NAMES = {
+    "participant": ("subject subj pid sid player soggetto partecipante giocatore", "id codice user utente prolificpid"),
+    "group": ("condition cond treatment gruppo condizione trattamento", "arm team squadra"),
+    "hand": ("round period trial mano periodo prova", "partita turno problem"),
+    "deal": ("cards startingdeal initialdeal distribuzione smazzata carte", "board layout configuration configurazione"),
+    "action": ("actions move azione azioni mossa", "choice response scelta risposta"),
+    "step": ("movenumber moveno moveindex actionnumber numeromossa passo", ""),
+    "phase": ("fase", "stage block blocco"),
+    "position": ("posizione", ""),
+    "legal": ("valid allowed islegal isvalid legale valida valido lecita lecito consentita consentito", ""),
+    "rt_ms": ("", ""),
+    "source": ("", ""),
+    "game": ("", ""),
+    "table": ("tavolo", "pair coppia"),
+    "moves": ("nmoves nummoves movecount numberofmoves totalmoves mosse nmosse numeromosse", ""),
+    "passes": ("npasses numpasses passcount passi passaggi", "pass"),
+    "violations": ("nviolations numviolations illegalmoves violazioni infrazioni", "errors errori"),
+    "solved": ("completed finished risolto risolta completata completato", "success successo"),
+}
+OURS = tuple(_OTHER_NAMES)
+COUNT_COLUMNS = ("moves", "passes", "violations", "solved")
+_NUMBERED = ("participant", "group", "hand", "step", "table")
+_TIME = re.compile(
+    r"(?P<stem>rt|responsetime|reactiontime|latency|tempodirisposta|temporisposta|tempodireazione|temporeazione|"
+    r"latenza|tr|time|tempo|duration|durata|)(?:in)?"
+    r"(?:(?P<ms>ms|msec|millis|milliseconds|millisecondi)|(?P<s>s|sec|secs|seconds|secondi))?"
+)
+_VAGUE_TIMES = ("time", "tempo", "duration", "durata", "tr", "")
+
+
+def plain(name: str) -> str:
+    """Lower case, without accents, spaces or punctuation."""
+    return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", name).casefold())
+
+
+def _known_names() -> dict[str, tuple[str, int]]:
+    known = {}
+    for ours, (usual, possible) in _OTHER_NAMES.items():
+        for name in [ours, *usual.split()] if ours in _NUMBERED else []:
+            for affix in ("id", "code", "codice", "number", "numero", "num", "no", "nr", "n", "name", "index"):
+                known[name + affix] = known[affix + name] = (ours, USUAL)
+        known |= dict.fromkeys(possible.split(), (ours, POSSIBLE)) | dict.fromkeys(usual.split(), (ours, USUAL))
+    del known["trialindex"]  # jsPsych's count of screens
+    return known | {plain(ours): (ours, EXACT) for ours in OURS}
+
+
+_KNOWN = _known_names()
+
+
+@lru_cache(maxsize=4096)
+def meaning(name: str) -> tuple[str, int] | None:
+    """Which of our columns `name` stands for, and how surely."""
+    if (key := plain(name)) in _KNOWN:
+        return _KNOWN[key]
+    if time := _TIME.fullmatch(key):
+        if time["stem"] not in _VAGUE_TIMES:
+            return "rt_ms", USUAL
+        if (time["ms"] or time["s"]) and key not in ("s", "times", "durations", "ins"):
+            return "rt_ms", POSSIBLE
+    return None
+
+
+def time_unit(name: str) -> str | None:
+    """The unit that a column's name states."""
+    time = _TIME.fullmatch(plain(name.rsplit(".", 1)[-1])) or _TIME.fullmatch(plain(name))
+    if time and plain(name) != "rts":  # a plural, not seconds
+        return "ms" if time["ms"] else "s" if time["s"] else None
+    if re.search(r"(?i)[\W_](ms|msec)\W*$", name):
+        return "ms"
+    return "s" if re.search(r"(?i)[\W_](s|sec|secs|seconds)\W*$", name) else None
+
+
+def card_place(name: str) -> str | int | None:
+    """The place, or the position in the deal, of a column that holds one card."""
+    key = plain(name)
+    if numbered := re.fullmatch(r"(?:card|carta|deal|place|pos|c)([0-6])", key):
+        return int(numbered[1])
+    try:
+        return parse_word(re.sub(r"^(?:card|carta|deal|start|initial)|card$", "", key), PLACES)
+    except ValueError:
+        return None

@@ -1,0 +1,65 @@
+"""How to read a lab's files: the keys of a mapping file."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import field_validator, model_validator
+
+from analysis.loading.names import OURS
+from sim.errors import quoted, suggest
+from sim.settings import BadSetting, Settings, read_toml
+from sim.target_the_two.notation import parse_word
+from sim.target_the_two.rules import CARDS, PLACES
+
+MappingSource = Mapping[str, Any] | str | os.PathLike[str] | None
+
+
+class Options(Settings):
+    columns: dict[str, str] = {}
+    actions: dict[str, str] = {}
+    cards: dict[str, str] = {}
+    groups: dict[str, str] = {}
+    phases: dict[str, str] = {}
+    places: list[str] = list(PLACES)
+    time_unit: Literal["ms", "s"] | None = None
+    sheets: list[str] = []
+    rules: dict[str, str | int] = {}
+    skip_bad_hands: bool = False
+
+    @field_validator("actions", "cards", "groups", "phases", mode="before")
+    @classmethod
+    def _codes_as_text(cls, codes: Any) -> Any:
+        return {str(code): value for code, value in codes.items()} if isinstance(codes, dict) else codes
+
+    @field_validator("places")
+    @classmethod
+    def _check_places(cls, places: list[str]) -> list[str]:
+        parsed = [parse_word(place, PLACES) for place in places]
+        if sorted(parsed) != sorted(PLACES):
+            raise ValueError(f"{quoted(places)} is not an order of places. List each once: {', '.join(PLACES)}.")
+        return parsed
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        for name in self.columns:
+            if name not in OURS:
+                raise BadSetting(["columns", name], f"not one of our columns. {suggest(name, OURS)}")
+        for code, card in self.cards.items():
+            if card.upper() not in CARDS or not code:
+                raise BadSetting(["cards", code], f"{quoted(card)} is not a card. {suggest(card, CARDS)}")
+        return self
+
+
+def gather_options(mapping: MappingSource, **given: Any) -> Options:
+    """The mapping file's options, overridden by those `given` directly."""
+    if mapping is None or isinstance(mapping, Mapping):
+        data, name, text = dict(mapping or {}), "options", ""
+    else:
+        (data, text), name = read_toml(Path(mapping)), str(mapping)
+    stored = Options.checked(data, name, text).model_dump()
+    for key, value in given.items():
+        if value:
+            stored[key] = stored[key] | dict(value) if isinstance(stored.get(key), dict) else value
+    return Options.checked(stored, "options")

@@ -1,0 +1,148 @@
+"""From files, folders and DataFrames to sheets. The content decides the format, not the file's name."""
+
+import hashlib
+import io
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from analysis.loading import limits, otree
+from analysis.loading.delimited import read_delimited
+from analysis.loading.json_records import looks_like_json, read_json
+from analysis.loading.ledger import Ledger
+from analysis.loading.names import card_place, meaning, plain
+from analysis.loading.options import Options
+from analysis.loading.sheet import IsKnown, Sheet, column_names
+from sim.errors import InputError, quoted, suggest
+from sim.text import decode, read_bytes
+
+OneSource = pd.DataFrame | str | os.PathLike[str]
+Source = OneSource | Sequence[OneSource]
+ENDINGS = ".csv .tsv .tab .txt .dat .xlsx .xlsm .xls .ods .json .jsonl .ndjson .parquet .pq .db .sqlite".split()
+PSYCHOPY, JSPSYCH = "PsychoPy", "jsPsych"
+NO_FILE = "DataFrame"
+
+
+def read_sources(source: Source, options: Options, ledger: Ledger) -> list[Sheet]:
+    named = {part.strip() for theirs in options.columns.values() for part in (theirs, *theirs.split("+"))}
+    plain_named = {plain(name) for name in named} - {""}
+
+    def is_known(cell: str) -> bool:
+        field = otree.field_name(cell.strip())
+        return bool(meaning(field) or card_place(field) or cell == "participant.code" or plain(cell) in plain_named)
+
+    sheets: list[Sheet] = []
+    digests: dict[str, str] = {}
+    for item in _items(source, ledger):
+        if isinstance(item, pd.DataFrame):
+            sheets.append(_from_frame(item, NO_FILE + (f" {len(sheets) + 1}" if sheets else ""), "DataFrame", 0))
+            continue
+        data = read_bytes(item, limits.FILE_BYTES)
+        digest = hashlib.sha256(data).hexdigest()
+        ledger.inputs.append({"file": str(item), "sha256": digest})
+        own = _read_file(item, data, is_known)
+        for sheet in own:
+            sheet.file_stem = item.stem
+        if digest in digests and any(len(sheet.frame) for sheet in own):
+            ledger.file_problem(own[0], digests[digest], "this file is a copy of that one", "Give each file once.")
+            ledger.set_aside(own, "in a duplicated file")
+        else:
+            sheets += own
+        digests.setdefault(digest, str(item))
+    if options.sheets:
+        titles = [sheet.title for sheet in sheets if sheet.title]
+        for title in set(options.sheets) - set(titles):
+            raise InputError(f"No sheet or table is named {quoted(title)}. {suggest(title, titles)}")
+        ledger.set_aside([s for s in sheets if s.title and s.title not in options.sheets], "in a sheet not asked for")
+        sheets = [sheet for sheet in sheets if not sheet.title or sheet.title in options.sheets]
+    return [_with_program(sheet, named) for sheet in sheets]
+
+
+def _items(source: Source, ledger: Ledger) -> Iterator[pd.DataFrame | Path]:
+    items = list(source) if isinstance(source, Sequence | Iterator) and not isinstance(source, str) else [source]
+    if not items:
+        raise InputError("No log was given. Give a file, a folder or a DataFrame.")
+    for item in items:
+        if isinstance(item, pd.DataFrame):
+            yield item
+        elif not isinstance(item, str | os.PathLike):
+            raise InputError(f"{quoted(item)} is not a log. Give a file, a folder or a DataFrame.")
+        elif (path := Path(item).expanduser()).is_dir():
+            yield from _folder(path, ledger)
+        else:
+            yield path
+
+
+def _folder(folder: Path, ledger: Ledger) -> list[Path]:
+    files = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
+    ]
+    logs = [path for path in files if path.suffix.lower() in ENDINGS]
+    if not logs:
+        raise InputError(f"{folder}: the folder holds no log. Logs end in {', '.join(ENDINGS)}.")
+    if others := [path.name for path in files if path.suffix.lower() not in ENDINGS]:
+        shown = ", ".join(others[:10]) + (", …" if len(others) > 10 else "")
+        ledger.note(f"{folder}: {len(others):,} files of other kinds were not read: {shown}.")
+    return logs
+
+
+def _read_file(path: Path, data: bytes, is_known: IsKnown) -> list[Sheet]:
+    name = str(path)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from analysis.loading.workbook import read_workbook
+
+        return read_workbook(data, name, is_known)
+    if data.startswith(b"PAR1"):
+        return [_from_frame(_read_parquet(data, name), name, "Parquet", 1)]
+    if data.startswith(b"SQLite format 3\0"):
+        from sim.web.export import export_log
+
+        return [_from_frame(export_log(path), name, "study database", 1)]
+    text, encoding = decode(data, name)
+    if looks_like_json(text):
+        return read_json(text, name, encoding)
+    return read_delimited(text, name, encoding, is_known)
+
+
+def _read_parquet(data: bytes, name: str) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
+        if (rows := file.metadata.num_rows) <= limits.PARQUET_ROWS:
+            table = file.read()
+            table.validate(full=True)
+            return table.to_pandas(ignore_metadata=True)
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"{name}: cannot be read as Parquet ({quoted(str(error))}). Export it again.") from None
+    raise InputError(f"{name}: {rows:,} rows, over the limit of {limits.PARQUET_ROWS:,}. Split the file.")
+
+
+def _from_frame(frame: pd.DataFrame, name: str, format: str, first_row: int) -> Sheet:
+    keep_index = any(level is not None and level not in frame.columns for level in frame.index.names)
+    frame = frame.reset_index(drop=not keep_index, allow_duplicates=True)
+    frame = frame.set_axis(column_names([str(column) for column in frame.columns], name), axis=1)
+    frame.attrs = {}
+    return Sheet(name, format, frame, np.arange(len(frame)) + first_row, line_word="row", typed=True)
+
+
+def _with_program(sheet: Sheet, named: set[str]) -> Sheet:
+    """Recognise the experiment software by the columns that it always writes."""
+    if sheet.program:
+        return sheet
+    if otree.is_otree(sheet):
+        return otree.unfold(sheet, named)
+    columns = set(sheet.frame.columns)
+    if "psychopyVersion" in columns or any(column.endswith((".thisN", ".thisRepN")) for column in columns):
+        sheet.program = PSYCHOPY
+    elif "trial_type" in columns and columns & {"trial_index", "time_elapsed", "rt"}:
+        sheet.program = JSPSYCH
+    if sheet.program:
+        sheet.format = f"{sheet.program} data ({sheet.format})"
+    return sheet

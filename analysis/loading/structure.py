@@ -1,0 +1,145 @@
+"""Put rows in order, and check that they make whole hands of whole participants."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.games import Game
+from analysis.loading import cells, limits
+from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.rows import too_long
+
+_RESTARTS = (
+    " If numbers restart in each session or phase, use --column participant=SESSION+SUBJECT or --column hand=PHASE+HAND."
+)
+_CHANGES = {
+    "group": (
+        "this participant is in another group in an earlier row",
+        "Give each participant one group. If numbers restart in each group, use --column participant=GROUP+SUBJECT.",
+    ),
+    "table": (
+        "this participant is at another table in an earlier row",
+        "Keep each participant at one table. If labels restart at each table, use --column participant=TABLE+PARTICIPANT.",
+    ),
+    "deal": ("the deal differs from that of the hand's first row", "Give the starting deal on every row, or on the first only." + _RESTARTS),
+    "phase": ("the phase differs from that of the hand's first row", "Give each hand one phase." + _RESTARTS),
+}
+
+
+def numbered(frame: pd.DataFrame, owner: str, by_hand: bool) -> np.ndarray:
+    """A number for each owner, or each of their hands; -1 where the row does not say whose it is."""
+    codes = frame[owner].array.codes.astype(np.int64)
+    if not by_hand:
+        return codes
+    hands, distinct = pd.factorize(frame["hand"])
+    keys = pd.factorize(codes * (len(distinct) + 1) + hands)[0]
+    return np.where((codes < 0) | (hands < 0), -1, keys)
+
+
+def make_constant(frame: pd.DataFrame, name: str, by_hand: bool, ledger: Ledger) -> np.ndarray:
+    """Spread `name` over each participant or hand, and return the rows of those in which it changes."""
+    keys, codes = numbered(frame, "participant", by_hand), frame[name].array.codes
+    given = np.flatnonzero((codes >= 0) & (keys >= 0))[::-1]
+    first = np.full(keys.max(initial=0) + 2, -1, codes.dtype)
+    first[keys[given]] = codes[given]  # written backwards, so that the earliest stays
+    spread = np.where(keys < 0, codes, first[keys])
+    changed = np.flatnonzero((codes >= 0) & (codes != spread))
+    if len(changed):
+        once = ~pd.DataFrame({"key": keys[changed], "code": codes[changed]}).duplicated().to_numpy()
+        ledger.problem(frame, changed[once], name, *_CHANGES[name])
+    frame[name] = pd.Categorical.from_codes(spread, dtype=frame[name].dtype, validate=False)
+    return frame[ROW].to_numpy()[np.isin(keys, keys[changed])]
+
+
+def require_filled(frame: pd.DataFrame, game: Game, ledger: Ledger) -> None:
+    reported = np.isin(frame[ROW].to_numpy(), ledger.faulty_rows())
+    for name in dict.fromkeys(["participant", "hand", game.unit, "group", "deal"]):
+        if name not in frame or not (blank := frame[name].isna().to_numpy()).any():
+            continue
+        if name in ("group", "deal"):  # one message for each participant or hand is enough
+            keys = numbered(frame, "participant", name == "deal")
+            blank = blank & (keys >= 0) & ~pd.Series(keys).duplicated().to_numpy()
+        ledger.problem(frame, blank & ~reported, name, "the cell is empty", f"Give the {name}.")
+
+
+def in_playing_order(frame: pd.DataFrame, game: Game, ledger: Ledger) -> pd.DataFrame:
+    """By owner (as first met), hand and step; in file order where there are no steps."""
+    hand = numbered(frame, game.unit, True)
+    if "step" in frame:
+        blank = frame["step"].isna().to_numpy()
+        partly = blank & np.isin(hand, hand[~blank]) if blank.any() else blank
+        unreported = ~np.isin(frame[ROW].to_numpy(), ledger.faulty_rows())
+        ledger.problem(frame, partly & unreported, "step", "the cell is empty, unlike others of the hand", "Fill it in.")
+    _check_without_steps(frame, hand, game, ledger)
+    keys = [pd.factorize(frame[game.unit].array.codes)[0], frame["hand"].to_numpy()]
+    keys += [frame["step"].to_numpy()] if "step" in frame else []
+    ordered, tied = np.zeros(max(len(frame) - 1, 0), bool), np.ones(max(len(frame) - 1, 0), bool)
+    for change in map(np.diff, keys):
+        ordered, tied = ordered | (tied & (change > 0)), tied & (change == 0)
+    return frame if (ordered | tied).all() else frame.iloc[np.lexsort(keys[::-1])].reset_index(drop=True)
+
+
+def _check_without_steps(frame: pd.DataFrame, hand: np.ndarray, game: Game, ledger: Ledger) -> None:
+    """Without steps, only the file's layout shows a hand that was recorded twice."""
+    stepless = (hand >= 0) & (frame["step"].isna().to_numpy() if "step" in frame and "action" in frame else True)
+    if not stepless.any():
+        return
+    rows = pd.DataFrame({"hand": hand, "owner": frame[game.unit].array.codes, ROW: frame[ROW]})[stepless]
+    if "action" not in frame:
+        again = rows.index[rows["hand"].duplicated()]
+        ledger.problem(frame, again, "hand", "duplicated: this hand has an earlier row", "Keep one." + _RESTARTS)
+        return
+    rows["sheet"] = ledger.sheet_of(rows[ROW])
+    parts = rows.drop_duplicates(["hand", "sheet"])
+    again = parts.index[parts["hand"].duplicated()]
+    ledger.problem(frame, again, "hand", "duplicated: this hand is also in an earlier file or sheet", "Keep one." + _RESTARTS)
+    runs = rows[rows["hand"] != rows.groupby("owner")["hand"].shift()]
+    resumed = runs.index[runs.duplicated(["hand", "sheet"])]
+    problem = "this hand goes on after another one began, and no step column gives the order"
+    ledger.problem(frame, resumed, "hand", problem, "Remove duplicated rows, or add a step column." + _RESTARTS)
+    if "rt_ms" in frame:
+        same = frame[["action", "rt_ms"]].assign(hand=hand)
+        twice = (same == same.shift()).all(axis=1) & stepless
+        ledger.note_rows(frame[ROW][twice], "the action and its time repeat the row above, which may be a duplicate; it was kept")
+
+
+def check_steps(frame: pd.DataFrame, starts: np.ndarray, ledger: Ledger) -> None:
+    lengths = np.diff(starts, append=len(frame))
+    if lengths.max(initial=0) > limits.ACTIONS_IN_A_HAND:
+        raise too_long(ledger.where(frame[ROW].iloc[starts[lengths.argmax()]]), lengths.max())
+    if "step" not in frame or "action" not in frame:
+        return
+    step = frame["step"].to_numpy()
+    change = np.diff(step, prepend=np.nan)
+    change[starts] = np.nan
+    ledger.problem(frame, change == 0, "step", "duplicated: the hand has this step twice", "Remove the copy." + _RESTARTS)
+    # Steps may go up in tens, and may count on through all of a participant's hands.
+    strides = change[change > 0]
+    stride = strides.min() if len(strides) > 5 and not (strides % strides.min()).any() else 1
+    mend = "Restore the missing row. If the gap is harmless, ignore the steps with --column step="
+    gap = change > stride
+    firsts = step[starts]
+    if np.isfinite(firsts).any():
+        usual = pd.Series(firsts).mode().iloc[0]
+        if usual <= stride and (firsts == usual).mean() >= 0.5:
+            follows_on = firsts == np.append(np.nan, step[starts[1:] - 1]) + stride
+            gap[starts[(firsts > usual) & ~follows_on]] = True
+    ledger.problem(frame, gap, "step", "a gap: the step before this one is missing", mend)
+
+
+def in_bad_hands(frame: pd.DataFrame, faulty: np.ndarray, unit: str) -> np.ndarray:
+    """The rows of every hand that has a faulty row."""
+    if not len(faulty):
+        return np.zeros(len(frame), bool)
+    hand, rows = numbered(frame, unit, True), frame[ROW].to_numpy()
+    bad = np.isin(rows, faulty) | (hand < 0)
+    if "action" in frame and (hand < 0).any() and (hand >= 0).any():
+        # A row that does not say whose it is may be missing from the hand on either side of it.
+        placed = np.sort(rows[hand >= 0])
+        after = np.searchsorted(placed, rows[hand < 0])
+        bad |= np.isin(rows, placed[np.clip(np.append(after - 1, after), 0, len(placed) - 1)])
+    return np.isin(hand, hand[bad])
+
+
+def note_missing_phases(frame: pd.DataFrame, ledger: Ledger) -> None:
+    if "phase" in frame and cells.present(frame["phase"]):
+        ledger.note_rows(frame[ROW][frame["phase"].isna()], "no phase is given, so a comparison of one phase leaves this out")
