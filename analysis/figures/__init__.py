@@ -1,0 +1,25 @@
+"""Figures. Each function takes ``ax=`` and returns the axes that it drew on."""
+
+from analysis.figures.boards import board, hand_strip
+from analysis.figures.groups import difference, learning_curve, measures_by_group
+from analysis.figures.lab import fit_check, power_curve
+from analysis.figures.main import main_figure
+from analysis.figures.patterns import grids
+from analysis.figures.target_the_two import first_switch, mistake, pass_quality, route_use, violation_kinds
+
+__all__ = [
+    "board",
+    "difference",
+    "first_switch",
+    "fit_check",
+    "grids",
+    "hand_strip",
+    "learning_curve",
+    "main_figure",
+    "measures_by_group",
+    "mistake",
+    "pass_quality",
+    "power_curve",
+    "route_use",
+    "violation_kinds",
+]

@@ -1,0 +1,158 @@
+"""Figures that compare groups in any game."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from analysis.figures.style import GREY, INK, SMALL, Look, axes_for, group_legend, literal, looks, mark_synthetic, say_missing
+from analysis.measures import Measure, Units
+from analysis.stats import PRIMARY_TEST
+from analysis.stats.describe import mean_intervals
+from sim.errors import require_choice
+
+if TYPE_CHECKING:
+    from analysis.comparison import Result
+
+
+def _find(result: Result, name: str) -> tuple[Measure, pd.DataFrame, pd.DataFrame]:
+    """A measure of the game or of one of its questions, with its values and its rows of tests."""
+    if name in result.game.measures:
+        return result.game.measures[name], result.units, result.tests
+    owners = {own: question for question in result.questions.values() for own in question.measures}
+    require_choice("measure", name, [*result.game.measures, *owners])
+    return owners[name].measures[name], owners[name].values, owners[name].tests
+
+
+def _scale(measure: Measure) -> float:
+    return 100 if measure.kind == "share" else 1
+
+
+def _axis_label(measure: Measure) -> str:
+    return literal(measure.label + (" (%)" if measure.kind == "share" else ""), 30)
+
+
+def _swarm(ax: Axes, at: float, values: np.ndarray, look: Look, half_width: float, span: float) -> None:
+    """Every value as a point; those of similar height fan out sideways, without randomness."""
+    values = np.sort(values)
+    bins = np.unique(np.round(values / (span / 35 or 1)), return_counts=True)[1]
+    spacing = min(half_width / 3, 2 * half_width / max(bins.max(initial=1) - 1, 1))
+    offsets = np.concatenate([[], *((np.arange(count) - (count - 1) / 2) * spacing for count in bins)])
+    size = float(np.clip(350 / max(len(values), 1), 2.5, 16))
+    ax.scatter(at + offsets, values, size, look.color, marker=look.marker, alpha=0.75, linewidths=0, zorder=2)
+
+
+def difference(result: Result, measure: str = "moves", ax: Axes | None = None) -> Axes:
+    """Every participant as a point, beside the difference of means and its 95% interval.
+
+    The right axis is the left one, shifted so that 0 is the last group's mean.
+    """
+    ax = axes_for(ax)
+    about, units, tests = _find(result, measure)
+    values, groups, scale = units[measure] * _scale(about), result.groups, _scale(about)
+    mark_synthetic(ax, result.synthetic)
+    if values.isna().all():
+        return say_missing(ax, f"{about.label} cannot be computed from this log.")
+    means, labels = values.groupby(units["group"]).mean(), []
+    rows = tests[(tests["measure"] == measure) & (tests["test"] == PRIMARY_TEST) & (tests["group_b"] == groups[-1])]
+    rows = rows.dropna(subset="estimate")
+    figure = ax.get_figure(root=True)
+    inches = ax.get_position().width * (figure.get_figwidth() if figure else 3)
+    letters = max(6, int(14 * inches / (len(groups) + len(rows))))
+    for at, (group, look) in enumerate(looks(groups).items()):
+        own = values[units["group"] == group].dropna().to_numpy()
+        _swarm(ax, at, own, look, 0.33, values.max() - values.min())
+        ax.hlines(means.get(group, np.nan), at - 0.38, at + 0.38, INK, linewidth=1.1, zorder=3)
+        labels.append(f"{literal(group, letters, 4)}\nn={len(own)}")
+    if len(rows):
+        zero, right = means[groups[-1]], len(groups) + len(rows) - 0.5
+        ax.hlines(zero, len(groups) - 0.6, right, GREY, linewidth=0.6, linestyles=":")
+        for at, row in enumerate(rows.itertuples(), len(groups)):
+            ax.plot([at, at], zero + scale * np.array([row.ci_low, row.ci_high]), color=INK, linewidth=1.3)
+            ax.plot(at, zero + scale * row.estimate, marker="D", color=INK, markersize=4)
+            short = max(len(row.group_a), len(row.group_b)) < letters
+            names = (row.group_a, row.group_b) if short else (f"#{groups.index(row.group_a) + 1}", f"#{len(groups)}")
+            labels.append(f"{literal(names[0])} −\n{literal(names[1])}")
+        shifted = ax.secondary_yaxis("right", functions=(lambda y: y - zero, lambda y: y + zero))
+        shifted.set_ylabel("Difference" + (" (points)" if scale == 100 else ""), fontsize=ax.yaxis.label.get_fontsize())
+        shifted.tick_params(labelsize=ax.get_yticklabels()[0].get_fontsize())
+    ax.set_xticks(range(len(labels)), labels)
+    ax.set(xlim=(-0.55, len(labels) - 0.5), ylabel=_axis_label(about))
+    return ax
+
+
+def measures_by_group(result: Result, measures: Mapping[str, str], label: str, ax: Axes | None = None) -> Axes:
+    """Several measures on one scale (names with their tick labels): participants, and means with 95% intervals."""
+    ax = axes_for(ax)
+    mark_synthetic(ax, result.synthetic)
+    found = {name: _find(result, name) for name in measures}
+    columns = {name: units.assign(value=units[name] * _scale(about)) for name, (about, units, _) in found.items()}
+    span, width = max(units["value"].max() for units in columns.values()), 0.84 / len(result.groups)
+    for at, units in enumerate(columns.values()):
+        summary = mean_intervals(units, "value", ["group"]).set_index("group")
+        for index, (group, look) in enumerate(looks(result.groups).items()):
+            x, own = at - 0.42 + width * (index + 0.5), summary.loc[group]
+            _swarm(ax, x, units["value"][units["group"] == group].dropna().to_numpy(), look, width * 0.38, span)
+            ax.vlines(x, max(own["low"], 0), own["high"], INK, linewidth=1.1, zorder=3)
+            ax.hlines(own["mean"], x - width * 0.4, x + width * 0.4, INK, linewidth=1.1, zorder=3)
+    ax.set_xticks(range(len(measures)), list(measures.values()))
+    ax.set(ylabel=label, xlim=(-0.5, len(measures) - 0.5))
+    group_legend(ax, result.groups, lines=False)
+    return ax
+
+
+def curve(ax: Axes, groups: list[str], points: pd.DataFrame, x: str, limits: tuple[float, float | None]) -> None:
+    """Each group's mean `value` along `x`, in a band of its 95% interval."""
+    summary = mean_intervals(points, "value", ["group", x])
+    for group, look in looks(groups).items():
+        own = summary[summary["group"] == group]
+        ax.fill_between(own[x], own["low"].clip(*limits), own["high"].clip(*limits), color=look.color, alpha=0.15, linewidth=0)
+        ax.plot(own[x], own["mean"], markersize=2.2, **look._asdict())
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+
+
+def learning_curve(result: Result, measure: str = "moves", ax: Axes | None = None) -> Axes:
+    """A measure, or ``"time"`` for seconds per move, hand by hand over all phases. Moves are drawn against par."""
+    ax = axes_for(ax, 5.5)
+    mark_synthetic(ax, result.synthetic)
+    drawable = {name: about for name, about in result.game.measures.items() if about.parts} | {"time": TIME}
+    require_choice("measure", measure, drawable)
+    about, hands = drawable[measure], result.hands[result.selection.included]
+    units = Units(hands, [result.game.unit, "group", "hand"])
+    points = units.labels.assign(value=units.values(about) * _scale(about))
+    if points["value"].isna().all():
+        return say_missing(ax, f"{about.label} cannot be computed from this log.")
+    floor = -np.inf if about.kind == "other" else 0
+    curve(ax, result.groups, points, "hand", (floor, 100 if about.kind == "share" else None))
+    extra = []
+    if measure == "moves" and "par" in hands and hands["par"].notna().any():
+        par = hands.groupby(["hand", "group"])["par"].mean().unstack()
+        shared = (par.max(axis=1) - par.min(axis=1)).max() < 1e-9
+        for group, look in looks(result.groups).items():
+            ax.plot(par[group], color=GREY if shared else look.color, linewidth=0.7, linestyle=":")
+        extra = [(Line2D([], [], color=GREY, linewidth=0.7, linestyle=":"), "par")]
+    _mark_phases(ax, hands)
+    ax.set(xlabel="Hand", ylabel=_axis_label(about))
+    group_legend(ax, result.groups, extra=extra)
+    return ax
+
+
+def _mark_phases(ax: Axes, hands: pd.DataFrame) -> None:
+    spans = hands.groupby("phase")["hand"].agg(["min", "max"]).sort_values("min")
+    if not 1 < len(spans) <= 5 or (spans["min"].to_numpy()[1:] <= spans["max"].to_numpy()[:-1]).any():
+        return
+    low, high = ax.get_ylim()
+    ax.set_ylim(low, high + 0.07 * (high - low))
+    for index, (phase, (first, last)) in enumerate(spans.iterrows()):
+        if index:
+            ax.axvline(first - 0.5, color=GREY, linewidth=0.5)
+        ax.text((first + last) / 2, 0.99, literal(phase, 14, 1), ha="center", va="top", color=GREY, fontsize=SMALL, transform=ax.get_xaxis_transform())
+
+
+TIME = Measure("Seconds per move", lambda hands: (hands["seconds"].to_numpy(), hands["moves"].to_numpy(float)), "count")

@@ -1,0 +1,1 @@
+fit_check = power_curve = None

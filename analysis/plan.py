@@ -1,0 +1,73 @@
+"""An analysis plan: every choice that affects the numbers, fit to be registered before a study."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, PositiveFloat, model_validator
+
+from analysis.stats import TESTS
+from sim.errors import quoted, suggest
+from sim.settings import BadSetting, Settings, read_toml
+
+DEFAULT_SEED = 1
+ALL_HANDS = "all"
+PlanSource = Mapping[str, Any] | str | os.PathLike[str] | None
+
+
+class Exclusions(Settings):
+    participants: list[str] = []
+    min_seconds: float | None = Field(None, ge=0)
+    max_seconds: float | None = Field(None, gt=0)
+    min_hands: int | None = Field(None, ge=1)
+
+
+class Plan(Settings):
+    format: Literal[1] = 1
+    measures: list[str] | None = Field(None, min_length=1)
+    tests: list[str] = Field(list(TESTS), min_length=1)
+    phase: str | None = None
+    groups: list[str] | None = Field(None, min_length=2)
+    seed: int = Field(DEFAULT_SEED, ge=0, lt=2**63)
+    bounds: dict[str, PositiveFloat] = {}
+    covariates: list[str] = []
+    baseline: str | None = None
+    exclude: Exclusions = Exclusions()
+
+    @model_validator(mode="after")
+    def _check_lists(self) -> Self:
+        for test in self.tests:
+            if test not in TESTS:
+                raise BadSetting(["tests"], f"unknown test {quoted(test)}. {suggest(test, TESTS)}")
+        for key in ("measures", "tests", "groups", "covariates"):
+            names = [name.casefold() for name in getattr(self, key) or []]
+            if len(set(names)) < len(names):
+                raise BadSetting([key], f"{quoted(getattr(self, key))} has a name twice. Give each once.")
+        return self
+
+
+def _plain(key: str, value: Any) -> Any:
+    """What Python callers pass, as the types that TOML would give."""
+    if isinstance(value, Mapping):
+        return {name: _plain(name, item) for name, item in value.items()}
+    if key in ("measures", "tests", "groups", "covariates", "participants") and np.iterable(value):
+        return [value] if isinstance(value, str) else [str(item) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def gather_plan(source: PlanSource, **given: Any) -> tuple[Plan, list[str]]:
+    """The plan with the settings `given` on top, and a warning if those depart from it."""
+    if source is None or isinstance(source, Mapping):
+        data, name, text = _plain("", source or {}), "plan", ""
+    else:
+        (data, text), name = read_toml(Path(source)), str(source)
+    stored = Plan.checked(data, name, text).model_dump()
+    settings = dict(stored)
+    for key, value in given.items():
+        if value is not None:
+            value = _plain(key, value)
+            settings[key] = stored[key] | value if isinstance(value, dict) and isinstance(stored[key], dict) else value
+    departures = [key for key in stored if settings[key] != stored[key]] if source is not None else []
+    return Plan.checked(settings, "settings"), [f"This analysis departs from {name} in: {', '.join(departures)}."] * bool(departures)

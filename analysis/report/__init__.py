@@ -1,0 +1,1 @@
+"""Words, pages and files made from a comparison."""

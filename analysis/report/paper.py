@@ -1,0 +1,131 @@
+"""Tables and text for a paper: LaTeX, Word and Excel."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import docx
+import pandas as pd
+import xlsxwriter
+from docx.enum.section import WD_ORIENT
+from docx.shared import Pt
+
+from analysis.report.tables import Table, for_print, paper_tables
+from analysis.report.wording import SYNTHETIC
+
+if TYPE_CHECKING:
+    from analysis.comparison import Result
+
+EXCEL_ROWS = 1_048_575
+_TEX = {
+    **{mark: "\\" + mark for mark in "&%$#_{}"},
+    **{mark: "{" + mark + "}" for mark in "[]*"},  # after \\ these would be read as its options
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "−": "$-$",
+    "–": "--",
+    "’": "'",
+    "±": r"$\pm$",
+}
+_WRAPPED = {"Measure": "3.3cm", "Test": "2.4cm", "Groups": "2.6cm", "Group": "4cm"}
+_SYMBOL = re.compile(r"\b(M|SD|Mdn|n|t|p|g|r|F|U|V|OR)(?=\([\d.]+\) =| [=<>] )")
+
+
+def tex(text: str) -> str:
+    """Text that pdfLaTeX sets as written. A character that it has no glyph for becomes its code point."""
+
+    def character(mark: str) -> str:
+        plain = unicodedata.normalize("NFD", mark)[0]
+        safe = mark.isprintable() and (mark.isascii() or mark in "ßøØæÆœŒłŁ" or (mark <= "ž" and plain.isascii() and mark not in "ĄąĘęĮįŲų"))
+        return _TEX.get(mark) or (mark if safe else f"(U+{ord(mark):04X})")
+
+    return "".join(map(character, text))
+
+
+def _latex_table(table: Table) -> str:
+    columns = "".join(rf">{{\raggedright}}p{{{_WRAPPED[name]}}}" if name in _WRAPPED else "r" for name in table.cells)
+    header, *rows = (" & ".join(map(tex, row)) + r" \\" for row in [table.cells.columns, *table.cells.to_numpy()])
+    return "\n".join(
+        [
+            rf"\begin{{longtable}}{{{columns}}}",
+            rf"\caption{{{tex(table.caption)}}} \\",
+            *(r"\toprule", header, r"\midrule", r"\endfirsthead", r"\toprule", header, r"\midrule", r"\endhead"),
+            *rows,
+            r"\bottomrule",
+            r"\end{longtable}",
+            rf"\noindent\emph{{Note.}} {tex(table.note)}",
+        ]
+    )
+
+
+def write_latex(tables: Iterable[Table], path: Path) -> None:
+    preamble = "\\documentclass{article}\n\\usepackage[a4paper,landscape,margin=2cm]{geometry}\n\\usepackage{array,booktabs,longtable}\n"
+    body = "\n\n\\clearpage\n".join(map(_latex_table, tables))
+    path.write_text(f"{preamble}\\begin{{document}}\n\\small\n\n{body}\n\n\\end{{document}}\n", "utf-8")
+
+
+def _xml_safe(text: str) -> str:
+    return "".join(mark if mark.isprintable() else "\ufffd" for mark in text)
+
+
+def _add_sentence(document: Any, text: str) -> None:
+    paragraph = document.add_paragraph()
+    for index, part in enumerate(_SYMBOL.split(_xml_safe(text))):
+        paragraph.add_run(part).italic = index % 2 == 1
+
+
+def write_word(result: Result, tables: Iterable[Table], path: Path) -> None:
+    document = docx.Document()
+    document.core_properties.author = document.core_properties.comments = ""
+    page = document.sections[0]
+    page.orientation, page.page_width, page.page_height = WD_ORIENT.LANDSCAPE, page.page_height, page.page_width
+    document.add_heading("Methods", 1)
+    _add_sentence(document, result.methods)
+    for index, table in enumerate(tables, 1):
+        document.add_heading(f"Table {index}. {_xml_safe(table.caption)}", 2)
+        grid = document.add_table(0, table.cells.shape[1], "Light Shading")
+        for row in [table.cells.columns, *table.cells.to_numpy()]:
+            for cell, text in zip(grid.add_row().cells, row):
+                cell.paragraphs[0].add_run(_xml_safe(text)).font.size = Pt(9)
+        _add_sentence(document, f"Note. {table.note}")
+    document.add_heading("Results", 1)
+    for sentence in result.apa:
+        _add_sentence(document, sentence)
+    document.save(str(path))
+
+
+def write_excel(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
+    """Unrounded numbers as numbers, and all text as text."""
+    with xlsxwriter.Workbook(str(path), {"constant_memory": True}) as book:
+        bold = book.add_format({"bold": True})
+        for name, frame in sheets.items():
+            sheet = book.add_worksheet(name)
+            if len(frame) > EXCEL_ROWS:
+                frame = pd.DataFrame({"note": [f"Too many rows for Excel. See {name}.csv."]})
+            sheet.freeze_panes(1, 0)
+            sheet.set_column(0, max(frame.shape[1] - 1, 0), 16)
+            sheet.write_row(0, 0, frame.columns, bold)
+            for row, values in enumerate(frame.astype(object).itertuples(index=False), 1):
+                for column, value in enumerate(values):
+                    if isinstance(value, str):
+                        sheet.write_string(row, column, value)
+                    elif pd.notna(value):
+                        sheet.write(row, column, value)
+
+
+def write_paper(result: Result, data: Mapping[str, pd.DataFrame], folder: Path) -> None:
+    folder.mkdir()
+    tables = [for_print(table) for table in paper_tables(result).values()]
+    write_latex(tables, folder / "tables.tex")
+    write_word(result, tables, folder / "results.docx")
+    about = pd.DataFrame({"about": [*[SYNTHETIC] * result.synthetic, result.methods, *result.warnings]})
+    write_excel({"about": about, **data}, folder / "tables.xlsx")
+    (folder / "results.txt").write_text("\n\n".join(["Methods", result.methods, "Results", *result.apa]) + "\n", "utf-8")

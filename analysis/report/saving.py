@@ -1,0 +1,80 @@
+"""Write the folder that `ttt analyze` leaves."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from analysis.output import output_folder
+from analysis.report.methods import versions
+from sim.writing import write_csv, write_table
+
+if TYPE_CHECKING:
+    from analysis.comparison import Result
+
+RESULTS_FORMAT = 1
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """Unrounded, which `DataFrame.to_json` is not, and with null for what is not defined."""
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def _inputs(result: Result) -> list[dict[str, str]]:
+    if result.audit.inputs:
+        return result.audit.inputs
+    text = io.BytesIO()
+    write_csv([result.reading.log], text)
+    return [{"file": "a DataFrame, hashed as our CSV", "sha256": hashlib.sha256(text.getvalue()).hexdigest()}]
+
+
+def save_result(result: Result, out: Path, tables_only: bool) -> Path:
+    data = {"tests": result.tests, "participants": result.participants, "hands": result.hands}
+    if result.game.unit != "participant":
+        data["units"] = result.units
+    if asked := [question.tests.assign(question=name) for name, question in result.questions.items() if question.measures]:
+        data["questions"] = pd.concat(asked, ignore_index=True)
+    if result.synthetic:
+        data = {name: frame.assign(source="synthetic") for name, frame in data.items()}
+    summary = {
+        "format": RESULTS_FORMAT,
+        "game": result.game.name,
+        "synthetic": result.synthetic,
+        "seed": result.plan.seed,
+        "settings": result.plan.model_dump(),
+        "reading": result.reading.options.model_dump(exclude_defaults=True),
+        "rules": result.game.rules_of(result.reading.frame).model_dump(),
+        "versions": versions(),
+        "inputs": _inputs(result),
+        "answers": result.answers,
+        "warnings": result.warnings,
+        "unfinished": records(result.unfinished),
+        "flow": records(result.flow),
+        **{name: records(frame) for name, frame in data.items()},
+        "audit": result.audit.to_dict(),
+    }
+    with output_folder(out, "analyze", [entry["file"] for entry in result.audit.inputs]) as folder:
+        for name, frame in data.items():
+            write_table(frame, folder / f"{name}.csv")
+        (folder / "results.json").write_text(json.dumps(summary, indent=1, ensure_ascii=False, allow_nan=False), "utf-8")
+        (folder / "plan-used.toml").write_text(result.plan.to_toml("Rerun with: ttt analyze LOG --plan THIS_FILE --out DIR"), "utf-8")
+        if not tables_only:
+            _write_report(result, data, folder)
+    return out
+
+
+def _write_report(result: Result, data: dict[str, pd.DataFrame], folder: Path) -> None:
+    from analysis.figures.main import report_charts
+    from analysis.report.html import report
+    from analysis.report.paper import write_paper
+
+    charts = report_charts(result)
+    for name, chart in charts.items():
+        chart.save(folder / "figures", name)
+    (folder / "report.html").write_text(report(result, charts, folder / "figures"), "utf-8")
+    write_paper(result, data, folder / "paper")

@@ -1,0 +1,94 @@
+"""Tables of rounded text, which the report, LaTeX and Word all set."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from analysis.measures import Measure
+from analysis.report.apa import degrees, is_ratio, name_of_test
+from analysis.report.wording import amount, number, p_value, scope
+from analysis.stats import PRIMARY_TEST
+from analysis.stats.caution import CAUTION
+
+if TYPE_CHECKING:
+    from analysis.comparison import Result
+
+
+class Table(NamedTuple):
+    caption: str
+    cells: pd.DataFrame
+    note: str
+
+
+def _label(measure: Measure) -> str:
+    return measure.label + " (%)" * (measure.kind == "share")
+
+
+def _with_interval(value: str, low: str, high: str) -> str:
+    return f"{value} [{low}, {high}]" if low and high else value
+
+
+def describe(result: Result) -> pd.DataFrame:
+    rows = []
+    for name in result.tests["measure"].unique():
+        measure = result.game.measures[name]
+        for group in result.groups:
+            values = result.units.loc[result.units["group"] == group, name].dropna()
+            figures = (values.mean(), round(values.std(), 12), values.median()) if len(values) else (float("nan"),) * 3
+            rows.append([_label(measure), group, str(len(values)), *(amount(value, measure, "") for value in figures)])
+    return pd.DataFrame(rows, columns=["Measure", "Group", "n", "M", "SD", "Mdn"])
+
+
+def formatted_tests(tests: pd.DataFrame, measures: Mapping[str, Measure], paired: bool) -> pd.DataFrame:
+    rows = [_test_cells(row, measures[row.measure], paired) for row in tests.itertuples()]
+    columns = ["Measure", "Test", "Groups", "Estimate [CI]", "Statistic", "p", "Holm p", "Effect size [CI]", "Note"]
+    cells = pd.DataFrame(rows, columns=columns)
+    same = [name for name in ("Test", "Groups") if cells[name].nunique() == 1]
+    return cells.drop(columns=same + [name for name in columns if (cells[name] == "").all()])
+
+
+def _test_cells(row: Any, measure: Measure, paired: bool) -> list[str]:
+    interval = (row.estimate, row.ci_low, row.ci_high)
+    return [
+        _label(measure),
+        name_of_test(row.test, paired),
+        f"{row.group_a} − {row.group_b}" if pd.notna(row.group_a) else "all",
+        _with_interval(*(number(value) if is_ratio(row.test) else amount(value, measure, "") for value in interval)),
+        number(row.statistic) + (f" ({degrees(row.df)})" if pd.notna(row.df) else ""),
+        p_value(row.p),
+        p_value(row.p_holm),
+        _with_interval(*map(number, (row.effect_size, row.effect_low, row.effect_high))),
+        row.note if pd.notna(row.note) else "",
+    ]
+
+
+def paper_tables(result: Result) -> dict[str, Table]:
+    mark = " Synthetic data." * result.synthetic
+    sign = f"Differences are {result.groups[0]} minus {result.groups[1]}. " * (len(result.groups) == 2)
+    tables = {"descriptives": Table(f"Measures by group, over {scope(result)}.{mark}", describe(result), f"n counts {result.game.unit}s.")}
+    is_primary = result.tests["test"].isin([PRIMARY_TEST, "omnibus"])
+    for name, rows, caption, note in (
+        ("primary", is_primary, "The primary test (permutation).", "The statistic is t, or F over all groups, and the effect size is Hedges’ g. Intervals are 95%."),
+        (
+            "checks",
+            ~is_primary,
+            "Checks on the primary test.",
+            "GEE estimates are ratios of means or odds ratios. Statistics are t (df), a rank sum or BF10, and effect sizes are "
+            "Hedges’ g or the rank-biserial r. Intervals are 95%, and 90% for equivalence tests.",
+        ),
+    ):
+        if rows.any():
+            cells = formatted_tests(result.tests[rows], result.game.measures, result.layout.paired)
+            tables[name] = Table(caption + mark, cells, f"{sign}{note} Holm’s adjustment covers the primary measures.")
+    return tables
+
+
+def for_print(table: Table) -> Table:
+    """Without the column of notes, which is too wide for a page. Its warnings move below the table."""
+    notes = table.cells.get("Note", pd.Series([], dtype="str"))
+    cautions = dict.fromkeys(note.split(CAUTION)[1] for note in notes if CAUTION in note)
+    below = " ".join([table.note, "An empty cell is not defined.", *(f"Caution: {text}." for text in cautions)])
+    return Table(table.caption, table.cells.drop(columns="Note", errors="ignore"), below)

@@ -1,0 +1,95 @@
+"""Which hands a comparison uses, with a count of who and what each rule removes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.groups import in_order
+from analysis.measures import numbers
+from analysis.plan import ALL_HANDS, Plan
+from sim.errors import InputError, quoted, suggest
+
+MOST_GROUPS = 12
+
+
+@dataclass
+class Selection:
+    groups: list[str]
+    phase: str | None  # None for all hands
+    included: np.ndarray  # hands of any phase that no rule removes
+    compared: np.ndarray
+    flow: pd.DataFrame
+    warnings: list[str]
+
+
+def match_label(kind: str, wanted: str, labels: Sequence[str]) -> str:
+    for label in labels:
+        if label.casefold() == wanted.strip().casefold():
+            return label
+    raise InputError(f"The log has no {kind} {quoted(wanted)}. " + (suggest(wanted, labels[:40]) if labels else f"It names no {kind}s."))
+
+
+def _choose_groups(hands: pd.DataFrame, plan: Plan) -> list[str]:
+    present = in_order(hands["group"].unique())
+    groups = [match_label("group", group, present) for group in plan.groups] if plan.groups else present
+    if len(groups) < 2:
+        raise InputError(
+            f"The log has only the group {quoted(groups[0])}, and a comparison needs two. "
+            "Add the other group's log, or name the right column with --column group=NAME."
+        )
+    if len(groups) > MOST_GROUPS:
+        raise InputError(
+            f"The log has {len(groups)} groups ({', '.join(groups[:5])}, …), over the limit of {MOST_GROUPS}. "
+            "Choose with --groups A B, or name the right column with --column group=NAME."
+        )
+    return groups
+
+
+def _choose_phase(hands: pd.DataFrame, plan: Plan) -> str | None:
+    phases = hands["phase"].dropna().unique().tolist()
+    if plan.phase is None:
+        return "test" if "test" in phases else None
+    return None if plan.phase == ALL_HANDS and ALL_HANDS not in phases else match_label("phase", plan.phase, phases)
+
+
+def select(hands: pd.DataFrame, plan: Plan) -> Selection:
+    groups, phase, rules = _choose_groups(hands, plan), _choose_phase(hands, plan), plan.exclude
+    person, names = pd.factorize(hands["participant"])
+    group = pd.Index(groups).get_indexer(hands["group"])
+    included = group >= 0
+    in_phase = np.ones(len(hands), bool) if phase is None else (hands["phase"] == phase).to_numpy()
+    flow, warnings = [], []
+
+    def count(step: str, kept: np.ndarray) -> None:
+        for index, label in enumerate(groups):
+            own = kept & (group == index)
+            flow.append((step, label, len(np.unique(person[own])), int(own.sum())))
+            if not own.any():
+                raise InputError(f"No hand of group {quoted(label)} is left at the step {quoted(step)}. Change that setting.")
+
+    count("in the log", included)
+    if phase is not None:
+        count(f"in phase {phase}", included & in_phase)
+        if absent := np.setdiff1d(person[included], person[included & in_phase]).tolist():
+            warnings.append(f"{len(absent):,} participants have no hand in phase {phase}, and are not compared: {', '.join(names[absent[:20]])}.")
+    if rules.participants:
+        for unknown in sorted(set(rules.participants) - set(names)):
+            raise InputError(f"The log has no participant {quoted(unknown)} to exclude. {suggest(unknown, names[:40])}")
+        included &= ~hands["participant"].isin(rules.participants).to_numpy()
+        count("without listed participants", included & in_phase)
+    for bound, beyond, word in ((rules.min_seconds, np.less, "under"), (rules.max_seconds, np.greater, "over")):
+        if bound is not None:
+            seconds = numbers(hands, "seconds") if "seconds" in hands else np.full(len(hands), np.nan)
+            if np.isnan(seconds).all():
+                raise InputError(f"Hands of {word} {bound:g} s are to be excluded, but the log has no times. Drop that rule.")
+            if untimed := np.isnan(seconds[included & in_phase]).sum():
+                warnings.append(f"{untimed:,} hands have no time, and were kept whatever the time bounds.")
+            included &= ~beyond(seconds, bound)
+            count(f"without hands of {word} {bound:g} s", included & in_phase)
+    if rules.min_hands:
+        included &= np.bincount(person, included & in_phase)[person] >= rules.min_hands
+        count(f"without participants with under {rules.min_hands} hands", included & in_phase)
+    table = pd.DataFrame(flow, columns=["step", "group", "participants", "hands"])
+    return Selection(groups, phase, included, included & in_phase, table, warnings)

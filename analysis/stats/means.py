@@ -1,0 +1,85 @@
+"""Tests of a difference of means that rest on the t distribution."""
+
+import numpy as np
+from scipy import optimize, special
+
+from analysis.stats.samples import ALPHA, Row, Samples
+
+JZS_SCALE = np.sqrt(2) / 2
+_LARGE_T = 300  # SciPy's noncentral t is slow and can fail beyond this
+
+
+def t_row(estimate: float, error: float, df: float) -> Row:
+    margin, t = special.stdtrit(df, 1 - ALPHA / 2) * error, estimate / error
+    p = 2 * special.stdtr(df, -abs(t))
+    return {"estimate": estimate, "ci_low": estimate - margin, "ci_high": estimate + margin, "statistic": t, "df": df, "p": p}
+
+
+def hedges_g(samples: Samples) -> Row:
+    """Cohen's d times J = Γ(df/2) / (√(df/2) Γ((df-1)/2)), with the noncentral-t interval.
+
+    As R's ``effectsize::hedges_g``: the pooled SD, or for pairs the SD of the differences.
+    """
+    t, df, size = samples.student()
+    if df < 2:
+        return {"effect": "hedges_g", "note": "too few values for an effect size"}
+    scale = np.exp(special.gammaln(df / 2) - special.gammaln((df - 1) / 2)) / np.sqrt(df / 2 * size)
+    low, high = sorted(np.copysign(1, t) * _noncentrality(abs(t), df, q) for q in (1 - ALPHA / 2, ALPHA / 2))
+    return {"effect": "hedges_g", "effect_size": t * scale, "effect_low": low * scale, "effect_high": high * scale}
+
+
+def _noncentrality(t: float, df: int, below: float) -> float:
+    """The noncentrality at which the chance of a value under `t` (0 or more) is `below`."""
+    limit = t * np.sqrt(special.chdtri(df, below) / df)
+    if t > _LARGE_T:
+        return float(limit)  # the denominator's noise is all that is left
+
+    def excess(noncentrality: float) -> float:
+        chance = special.nctdtr(df, noncentrality, t)
+        return (float(noncentrality < t) if np.isnan(chance) else chance) - below
+
+    return float(optimize.brentq(excess, limit - 4, limit + 4, xtol=1e-12))
+
+
+def welch(samples: Samples) -> Row:
+    """Welch's t-test, or the paired t-test."""
+    if samples.defect:
+        return {"estimate": samples.estimate, "effect": "hedges_g", "note": samples.defect}
+    return t_row(samples.estimate, *samples.welch()) | hedges_g(samples)
+
+
+def tost(samples: Samples, bound: float) -> Row:
+    """Two one-sided Welch tests against ±`bound`. The row has the less convincing one, and the 90% interval."""
+    if samples.defect:
+        return {"estimate": samples.estimate, "note": samples.defect}
+    estimate, (error, df) = samples.estimate, samples.welch()
+    margin, t = special.stdtrit(df, 1 - ALPHA) * error, (abs(estimate) - bound) / error
+    return {
+        "estimate": estimate,
+        "ci_low": estimate - margin,
+        "ci_high": estimate + margin,
+        "statistic": t if estimate >= 0 else -t,
+        "df": df,
+        "p": special.stdtr(df, t),
+        "note": f"equivalence within ±{bound:g}; 90% interval",
+    }
+
+
+def bayes(samples: Samples) -> Row:
+    """The JZS Bayes factor for a difference, as R's ``BayesFactor::ttestBF``.
+
+    BF10 = ∫ k^(-1/2) ((1 + t²/(k df)) / (1 + t²/df))^(-(df+1)/2) p(g) dg, where k = 1 + n r² g and g is
+    inverse-gamma(1/2, 1/2). The sum runs over log g and in logarithms, so that it cannot overflow.
+    """
+    if samples.defect:
+        return {"note": samples.defect}
+    t, df, size = samples.student()
+    step = 0.02
+    log_g = np.arange(-12, 120, step)
+    k = 1 + size * JZS_SCALE**2 * np.exp(log_g)
+    likelihood = -np.log(k) / 2 - (df + 1) / 2 * (np.log1p(t**2 / (k * df)) - np.log1p(t**2 / df))
+    prior = -(np.log(2 * np.pi) + log_g + np.exp(-log_g)) / 2
+    log_factor = special.logsumexp(likelihood + prior) + np.log(step)
+    if log_factor > 700:
+        return {"note": f"BF10 is too large to store: log10(BF10) = {log_factor / np.log(10):.1f}"}
+    return {"statistic": np.exp(log_factor)}

@@ -1,0 +1,161 @@
+"""The permutation test and its bootstrap interval.
+
+All relabellings are one matrix product, and the matrix is kept. That makes the real test cheap enough for
+power sweeps, which `scipy.stats.permutation_test` is not.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, combinations
+
+import numpy as np
+from scipy import special
+
+from analysis.stats.means import hedges_g
+from analysis.stats.samples import ALPHA, Row, Samples, tie_rounding_errors, variance
+
+RESAMPLES = 9_999
+EXACT_UP_TO = 50_000
+_TIE = 1e-12
+_CELLS_AT_ONCE = 200_000
+_KEPT_UP_TO_UNITS = 5_000
+
+
+def _batches(total: int, width: int) -> Iterator[int]:
+    size = max(1, _CELLS_AT_ONCE // width)
+    return (min(size, total - done) for done in range(0, total, size))
+
+
+def _shuffles(labels: np.ndarray, seed: int) -> Iterator[np.ndarray]:
+    rng = np.random.default_rng(seed)
+    return (rng.permuted(np.tile(labels, (size, 1)), axis=1) for size in _batches(RESAMPLES, len(labels)))
+
+
+def _relabellings(first: int, total: int, seed: int) -> Iterable[np.ndarray]:
+    """Batches of rows that each mark who is in the first group."""
+    if math.comb(total, first) > EXACT_UP_TO:
+        return _shuffles(np.arange(total) < first, seed)
+    members = np.fromiter(chain.from_iterable(combinations(range(total), first)), int).reshape(-1, first)
+    marks = np.zeros((len(members), total), bool)
+    np.put_along_axis(marks, members, True, axis=1)
+    return [marks]
+
+
+@lru_cache(maxsize=8)
+def _kept_relabellings(first: int, total: int, seed: int) -> list[np.ndarray]:
+    return list(_relabellings(first, total, seed))
+
+
+def _p_value(statistics: np.ndarray, observed: float, exact: bool) -> float:
+    extreme = np.count_nonzero(statistics >= observed - _TIE)
+    return float(extreme / len(statistics) if exact else (extreme + 1) / (len(statistics) + 1))
+
+
+def _is_exact(samples: Samples) -> bool:
+    total = len(samples.a) + len(samples.b)
+    return (2 ** len(samples.a) if samples.paired else math.comb(total, len(samples.a))) <= EXACT_UP_TO
+
+
+def _canonical(samples: Samples) -> tuple[list[np.ndarray], int]:
+    """The samples in an order of their own, and the sign that this gives the estimate.
+
+    Random draws then meet the same values whichever group was named first.
+    """
+    if samples.paired:
+        flipped = -samples.differences[::-1]
+        return ([flipped], -1) if flipped.tolist() < samples.differences.tolist() else ([samples.differences], 1)
+    a, b = samples.a, samples.b
+    return ([b, a], -1) if (len(b), b.tolist()) < (len(a), a.tolist()) else ([a, b], 1)
+
+
+def permutation_p(samples: Samples, seed: int) -> float:
+    """The share of relabellings whose |Welch's t| is as large as the observed one; NaN for a group of one."""
+    if samples.smaller < 2:
+        return np.nan
+    parts, _ = _canonical(samples)
+    if samples.paired:
+        return _sign_flip_p(parts[0], seed, _is_exact(samples))
+    pooled, n_a, n_b = np.concatenate(parts), len(parts[0]), len(parts[1])
+    if not np.ptp(pooled):
+        return 1.0
+    pooled = (pooled - pooled.mean()) / pooled.std()
+    powers = np.column_stack([pooled, pooled**2])
+
+    def extremeness(sums: np.ndarray) -> np.ndarray:
+        # t² / (1 + t²) ranks as |t| does, and stays finite when both groups are constant.
+        (sum_a, squares_a), (sum_b, squares_b) = sums.T, (powers.sum(axis=0) - sums).T
+        gap = (sum_a / n_a - sum_b / n_b) ** 2
+        noise = (squares_a - sum_a**2 / n_a) / (n_a * (n_a - 1)) + (squares_b - sum_b**2 / n_b) / (n_b * (n_b - 1))
+        return gap / (gap + np.maximum(noise, 0))
+
+    source = _kept_relabellings if len(pooled) <= _KEPT_UP_TO_UNITS else _relabellings
+    sums = np.concatenate([marks.astype(float) @ powers for marks in source(n_a, len(pooled), seed)])
+    return _p_value(extremeness(sums), extremeness(powers[:n_a].sum(axis=0, keepdims=True))[0], _is_exact(samples))
+
+
+def _sign_flip_p(differences: np.ndarray, seed: int, exact: bool) -> float:
+    """Flipping signs keeps the sum of squares, so |sum| ranks as the paired |t| does."""
+    if not differences.any():
+        return 1.0
+    size, scaled = len(differences), differences / np.abs(differences).sum()
+    if exact:
+        flips: Iterable[np.ndarray] = [(np.arange(2**size)[:, None] >> np.arange(size)) & 1]
+    else:
+        rng = np.random.default_rng(seed)
+        flips = (rng.integers(2, size=(rows, size)) for rows in _batches(RESAMPLES, size))
+    return _p_value(np.abs(np.concatenate([(1.0 - 2 * flip) @ scaled for flip in flips])), abs(scaled.sum()), exact)
+
+
+def bootstrap_interval(samples: Samples, seed: int) -> tuple[float, float]:
+    """A percentile interval, widened for small samples.
+
+    Each group's resampled deviations are scaled by √(n / (n - 1)), and the tails are cut at Φ(-t), with t the
+    97.5% point for Welch's degrees of freedom, instead of at 2.5%.
+    """
+    parts, sign = _canonical(samples)
+    rng, deviations = np.random.default_rng(seed), np.zeros(RESAMPLES)
+    for direction, part in zip((1, -1), parts):
+        size, centred = len(part), part - part.mean()
+        means = [centred[rng.integers(size, size=(rows, size))].mean(axis=1) for rows in _batches(RESAMPLES, size)]
+        deviations += direction * np.concatenate(means) * np.sqrt(size / (size - 1))
+    tail = special.ndtr(special.stdtrit(samples.welch()[1], ALPHA / 2))
+    low, high = np.quantile(sign * deviations, [tail, 1 - tail]) + samples.estimate
+    return float(low), float(high)
+
+
+def permutation(samples: Samples, seed: int) -> Row:
+    row: Row = {"estimate": samples.estimate, "p": permutation_p(samples, seed), "effect": "hedges_g"}
+    if samples.defect:
+        return row | {"note": samples.defect}
+    low, high = bootstrap_interval(samples, seed)
+    row |= {"ci_low": low, "ci_high": high, "statistic": samples.estimate / samples.welch()[0]} | hedges_g(samples)
+    method = "exact" if _is_exact(samples) else f"{RESAMPLES:,} random relabellings"
+    return row | {"note": "; ".join(filter(None, [method, row.get("note")]))}
+
+
+def omnibus(groups: list[np.ndarray], seed: int) -> Row:
+    """Welch's F for three or more groups (R's ``oneway.test``), referred to random relabellings."""
+    groups = sorted((np.sort(group[~np.isnan(group)]) for group in groups), key=lambda g: (len(g), g.tolist()))
+    sizes = np.array([len(group) for group in groups])
+    if sizes.min() < 2:
+        return {"note": "a group has fewer than two values, so its spread is unknown"}
+    pooled = tie_rounding_errors(np.concatenate(groups))
+    if not np.ptp(pooled):
+        return {"p": 1.0, "note": "all values are equal"}
+    starts, count = sizes.cumsum() - sizes, len(groups)
+    constant = any(not variance(part) for part in np.split(pooled, starts[1:]))
+    pooled = (pooled - pooled.mean()) / pooled.std()
+
+    def welch_f(rows: np.ndarray) -> np.ndarray:
+        means = np.add.reduceat(rows, starts, axis=1) / sizes
+        spread = np.add.reduceat((rows - np.repeat(means, sizes, axis=1)) ** 2, starts, axis=1) / (sizes - 1)
+        weights = sizes / np.maximum(spread, 1e-12)  # a constant group would have infinite weight
+        shares = weights / weights.sum(axis=1, keepdims=True)
+        between = (weights * (means - (shares * means).sum(axis=1, keepdims=True)) ** 2).sum(axis=1) / (count - 1)
+        return between / (1 + 2 * (count - 2) / (count**2 - 1) * ((1 - shares) ** 2 / (sizes - 1)).sum(axis=1))
+
+    observed = welch_f(pooled[None])[0]
+    shuffled = np.concatenate([welch_f(rows) for rows in _shuffles(pooled, seed)])
+    row = {"p": _p_value(shuffled, observed * (1 - 1e-7), False), "note": f"Welch's F, {RESAMPLES:,} random relabellings"}
+    return row | ({"note": f"{row['note']}; a group is constant, so F is not defined"} if constant else {"statistic": observed})

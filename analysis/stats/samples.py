@@ -1,0 +1,85 @@
+"""The two samples that a test compares, and the row that it returns."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+Row = dict[str, Any]
+ALPHA = 0.05
+ROUNDING = 1e-11
+TOO_FEW = "a group has fewer than two values, so its spread is unknown"
+NO_SPREAD = "the values do not vary within the groups"
+
+
+def tie_rounding_errors(values: np.ndarray) -> np.ndarray:
+    """Make values equal that differ only by rounding error, as 0.1 + 0.2 and 0.3 do."""
+    if not len(values):
+        return values
+    order = np.argsort(values)
+    ranked = values[order]
+    tolerance = ROUNDING * max(1.0, np.abs(values).max())
+    new = np.append(True, np.diff(ranked) > tolerance)
+    tied = np.empty(len(values))
+    tied[order] = ranked[new][new.cumsum() - 1]
+    return np.where(np.abs(tied) <= tolerance, 0.0, tied)
+
+
+def variance(values: np.ndarray) -> float:
+    """Exactly 0 for equal values, which `np.var` does not promise."""
+    return float(values.var(ddof=1)) if np.ptp(values) else 0.0
+
+
+@dataclass
+class Samples:
+    """One value for each unit. Paired samples have their partners at the same index."""
+
+    a: np.ndarray
+    b: np.ndarray
+    paired: bool = False
+    differences: np.ndarray = field(init=False)
+
+    def __post_init__(self) -> None:
+        a, b = np.asarray(self.a, float), np.asarray(self.b, float)
+        if self.paired:
+            complete = ~np.isnan(a + b)
+            a, b = a[complete], b[complete]
+        a, b = a[~np.isnan(a)], b[~np.isnan(b)]
+        raw = a - b if self.paired else np.empty(0)
+        self.differences = np.sort(np.sign(raw) * tie_rounding_errors(np.abs(raw)))
+        # Sorted, so that no result depends on the order of rows.
+        self.a, self.b = (np.sort(part) for part in np.split(tie_rounding_errors(np.append(a, b)), [len(a)]))
+
+    @property
+    def smaller(self) -> int:
+        return min(len(self.a), len(self.b))
+
+    @property
+    def estimate(self) -> float:
+        difference = self.differences.mean() if self.paired else self.a.mean() - self.b.mean()
+        return float(tie_rounding_errors(np.array([difference]))[0])
+
+    @property
+    def defect(self) -> str | None:
+        """Why no standard error exists."""
+        if self.smaller < 2:
+            return TOO_FEW
+        if self.paired:
+            return None if variance(self.differences) else "the differences do not vary between tables"
+        return None if variance(self.a) or variance(self.b) else NO_SPREAD
+
+    def welch(self) -> tuple[float, float]:
+        """The standard error of the estimate, and its (Satterthwaite) degrees of freedom."""
+        parts = [self.differences] if self.paired else [self.a, self.b]
+        shares = [variance(part) / len(part) for part in parts]
+        df = sum(shares) ** 2 / sum(share**2 / (len(part) - 1) for share, part in zip(shares, parts))
+        return float(np.sqrt(sum(shares))), df
+
+    def student(self) -> tuple[float, int, float]:
+        """Student's t, its degrees of freedom, and the n for which Cohen's d is t / sqrt(n)."""
+        n_a, n_b = len(self.a), len(self.b)
+        if self.paired:
+            return self.estimate / self.welch()[0], n_a - 1, n_a
+        df, size = n_a + n_b - 2, n_a * n_b / (n_a + n_b)
+        pooled = ((n_a - 1) * variance(self.a) + (n_b - 1) * variance(self.b)) / df
+        return self.estimate / float(np.sqrt(pooled / size)), df, size
