@@ -1,0 +1,76 @@
+"""The design of a PATTERNS study."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from sim.design import MAX_HANDS, Design
+from sim.errors import InputError
+from sim.patterns.rules import HANDS_IN_A_GAME, REPEAT_READINGS
+from sim.patterns.traits import PLAYERS, TRAITS
+from sim.settings import BadSetting, Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Rules(Settings):
+    repeat: Literal["previous", "turn", "none"] = "previous"
+    opening_moves: int = Field(default=1, ge=1, le=2)
+    chips: int = Field(default=4, ge=0, le=1000)
+    pool: int = Field(default=4, ge=0, le=1000)
+    stake: int = Field(default=3, ge=1, le=1000)
+
+    def as_array(self) -> np.ndarray:
+        return np.array([REPEAT_READINGS.index(self.repeat), self.opening_moves, self.chips, self.pool, self.stake])
+
+
+class PatternsDesign(Design):
+    TRAITS = TRAITS
+    PLAYERS = PLAYERS
+
+    rules: Rules = Rules()
+    seating: Literal["same", "mixed"] = "same"
+    games: int = Field(default=1, ge=1, le=MAX_HANDS // HANDS_IN_A_GAME)
+    max_moves: int = Field(default=200, ge=1, le=1_000)
+
+    @model_validator(mode="after")
+    def _check_seating(self) -> Self:
+        sizes = list(self.sizes.values())
+        if self.seating == "same" and any(size % 2 for size in sizes):
+            raise BadSetting(["participants"], f"groups of {sizes} cannot sit in twos. Give even numbers.")
+        if self.seating == "mixed" and (len(sizes) != 2 or sizes[0] != sizes[1]):
+            raise BadSetting(
+                ["seating"], f"mixed tables need two groups of equal size, not {sizes}. Change the groups."
+            )
+        return self
+
+    @property
+    def hands_each(self) -> int:
+        return self.games * HANDS_IN_A_GAME
+
+    def with_hands(self, hands: int) -> Self:
+        if hands % HANDS_IN_A_GAME:
+            raise InputError(f"{hands} hands are not whole games of PATTERNS. Give a multiple of {HANDS_IN_A_GAME}.")
+        return self.changed({"games": hands // HANDS_IN_A_GAME})
+
+    def batches(self, size: int) -> list[dict[str, range]]:
+        batches = super().batches(size)
+        if self.seating == "same":
+            return batches
+        half = len(batches) // 2
+        return [first | second for first, second in zip(batches[:half], batches[half:])]
+
+    def play(self, members: Mapping[str, range], seed: int, players: Mapping[str, Any]) -> pd.DataFrame:
+        from sim.patterns.cohort import play_cohort
+
+        if any(map(callable, players.values())):
+            raise InputError(f"PATTERNS takes only its built-in players. Choose from: {', '.join(PLAYERS)}.")
+        return play_cohort(self, members, seed, players)
+
+
+DESIGN = PatternsDesign
