@@ -1,0 +1,1 @@
+"""The playable experiment. Only `app` and `server` need the extra `serve`."""

@@ -1,0 +1,41 @@
+"""Where a participant is, and what their browser may be told."""
+
+from typing import Any, NamedTuple
+
+from sim.target_the_two import rules
+from sim.target_the_two.design import TargetTheTwoDesign
+from sim.target_the_two.rules import PLACES, State
+
+
+class Hand(NamedTuple):
+    """A hand in play. Immutable, so that it changes only once an action is stored."""
+
+    number: int  # from 1
+    state: State
+    moves: int = 0
+    actions: int = 0
+    shown: bool = False  # the active card has been looked at
+
+    @classmethod
+    def dealt(cls, number: int, deals: list[str], design: TargetTheTwoDesign) -> "Hand":
+        return cls(number, State(tuple(deals[number - 1].split()), design.rules.first))
+
+    def after(self, action: str) -> "Hand":
+        moved = rules.is_move(self.state, action)
+        shown = not moved and (self.shown or action == "peek")
+        return Hand(self.number, rules.step(self.state, action), self.moves + moved, self.actions + 1, shown)
+
+    def is_over(self, design: TargetTheTwoDesign) -> bool:
+        return self.state.solved or self.moves >= design.max_moves or self.actions >= design.max_actions
+
+    def in_sight(self, design: TargetTheTwoDesign) -> dict[str, Any]:
+        """The only place where cards leave the server."""
+        over = self.is_over(design)
+        visible = {"target", "up", *([self.state.position] if self.shown and not over else [])}
+        return {
+            "hand": self.number,
+            "moves": self.moves,
+            "position": None if over else self.state.position,
+            "cards": {place: card if place in visible else None for place, card in zip(PLACES, self.state.board)},
+            "ended": ("solved" if self.state.solved else "limit") if over else None,
+        }
