@@ -115,7 +115,9 @@ class Result:
         if plan.baseline:
             phase = match_label("phase", plan.baseline, self.hands["phase"].dropna().unique().tolist())
             if self.phase in (None, phase):
-                raise InputError(f"The baseline {phase!r} is among the compared hands. Compare another phase with --phase.")
+                raise InputError(
+                    f"The baseline {phase!r} is among the compared hands. Compare another phase with --phase."
+                )
             earlier = Units(self.hands[self.selection.included & (self.hands["phase"] == phase)], [game.unit])
         # Holm's family is always every primary measure, so that asking for fewer cannot lower a p-value.
         family = game.primary if set(asked) & set(game.primary) else []
@@ -123,7 +125,9 @@ class Result:
         for name in dict.fromkeys([*asked, *family]):
             measure, adjusting = game.measures[name], fixed
             if fixed is not None and earlier is not None:
-                adjusting = fixed.assign(**{f"{plan.baseline} {name}": covariate_values.baseline(earlier, measure, game.unit, units)})
+                adjusting = fixed.assign(
+                    **{f"{plan.baseline} {name}": covariate_values.baseline(earlier, measure, game.unit, units)}
+                )
             rows[name] = contrasts.rows(name, measure, plan.tests, plan.bounds.get(name, measure.bound), adjusting)
         adjust_primary(rows, family)
         return stats.tidy(row for name in asked for row in rows[name])
@@ -159,7 +163,8 @@ class Result:
             found.append("The log mixes synthetic rows with others. The whole result is labelled synthetic.")
         if self.plan.baseline:
             found.append(
-                f"Adjusting for phase {self.plan.baseline} is sound only if the groups were treated alike until it ended; "
+                f"Adjusting for phase {self.plan.baseline} is sound only if the groups were treated alike until "
+                "it ended; "
                 "otherwise it removes part of the effect."
             )
         return found + self.audit.warnings

@@ -32,7 +32,11 @@ class Layout:
         if not shared.any():
             return cls(rows, False)
         if not shared.all() or len(groups) > 2:
-            example = f"{unit} {names[~shared][0]!r} has one group and {names[shared][0]!r} has two" if not shared.all() else f"there are {len(groups)} groups"
+            example = (
+                f"{unit} {names[~shared][0]!r} has one group and {names[shared][0]!r} has two"
+                if not shared.all()
+                else f"there are {len(groups)} groups"
+            )
             raise InputError(
                 f"Groups that share a {unit} are compared in pairs, but {example}. "
                 f"Analyse one kind of {unit} and two groups at a time, with --groups or --exclude."
@@ -50,7 +54,12 @@ class Contrasts:
     seed: int
 
     def rows(
-        self, name: str, measure: Measure, tests: Sequence[str], bound: float | None = None, covariates: pd.DataFrame | None = None
+        self,
+        name: str,
+        measure: Measure,
+        tests: Sequence[str],
+        bound: float | None = None,
+        covariates: pd.DataFrame | None = None,
     ) -> list[Row]:
         values, groups = self.units.values(measure), list(self.layout.rows)
         rows: list[Row] = []
@@ -64,7 +73,11 @@ class Contrasts:
                 row |= {"n_a": len(samples.a), "n_b": len(samples.b)}
                 a, b = self.layout.rows[first], self.layout.rows[second]
                 if not samples.smaller:
-                    row["note"] = "the log does not give this measure" if np.isnan(values).all() else "a group has no value of this measure"
+                    row["note"] = (
+                        "the log does not give this measure"
+                        if np.isnan(values).all()
+                        else "a group has no value of this measure"
+                    )
                 elif test == "adjusted" and covariates is not None:
                     both = np.append(a, b)
                     row |= regression.adjusted(values[both], np.arange(len(both)) < len(a), covariates.iloc[both])
@@ -73,13 +86,17 @@ class Contrasts:
                 if left_out := samples.smaller and len(a) + len(b) - row["n_a"] - row["n_b"]:
                     stats.add_note(row, f"{left_out} without a value left out")
                 if samples.paired and samples.smaller:
-                    stats.add_note(row, "paired within tables" + (f": {_PAIRED_NAMES[test]}" if test in _PAIRED_NAMES else ""))
-                if not np.isnan(row.get("p", row.get("statistic", np.nan))):
+                    stats.add_note(
+                        row, "paired within tables" + (f": {_PAIRED_NAMES[test]}" if test in _PAIRED_NAMES else "")
+                    )
+                if pd.notna(row.get("p", row.get("statistic"))):
                     stats.add_note(row, caution(test, samples))
                 rows.append(stats.settle(row))
         return rows
 
-    def _test(self, test: str, samples: Samples, measure: Measure, a: np.ndarray, b: np.ndarray, bound: float | None) -> Row:
+    def _test(
+        self, test: str, samples: Samples, measure: Measure, a: np.ndarray, b: np.ndarray, bound: float | None
+    ) -> Row:
         if test == "permutation":
             return resampling.permutation(samples, self.seed)
         if test == "tost":

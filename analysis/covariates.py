@@ -26,7 +26,8 @@ def from_log(log: pd.DataFrame, names: list[str], unit: str, units: pd.Series) -
         by_unit = (text.astype("str").str.casefold() if unread.any() else values).groupby(log[unit])
         if (varies := by_unit.nunique() > 1).any():
             raise InputError(
-                f"The covariate {quoted(name)} changes within {unit} {quoted(varies.idxmax())}. Give one value for each {unit}."
+                f"The covariate {quoted(name)} changes within {unit} {quoted(varies.idxmax())}. "
+                f"Give one value for each {unit}."
             )
         columns[name] = by_unit.first().reindex(units).reset_index(drop=True)
     return pd.DataFrame(columns, index=range(len(units)))

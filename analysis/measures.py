@@ -75,7 +75,7 @@ def _restricted_mean_moves(units: "Units") -> np.ndarray:
 
 
 MOVES_CENSORED = Measure(
-    "Moves, unfinished hands censored",
+    "Moves with censoring",
     None,
     "other",
     "the Kaplan-Meier mean of moves with unfinished hands censored, restricted to the longest hand observed",

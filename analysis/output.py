@@ -14,7 +14,9 @@ def require_folder(out: Path) -> None:
     """Fail before the work, not after it."""
     nearest = next(path for path in [out, *out.absolute().parents] if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"{out}: cannot be a folder of results, because {nearest} is a file or is read-only. Choose another.")
+        raise InputError(
+            f"{out}: cannot be a folder of results, because {nearest} is a file or is read-only. Choose another."
+        )
 
 
 def require_not_input(target: Path, inputs: Iterable[str | Path]) -> None:

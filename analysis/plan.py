@@ -19,18 +19,18 @@ PlanSource = Mapping[str, Any] | str | os.PathLike[str] | None
 
 class Exclusions(Settings):
     participants: list[str] = []
-    min_seconds: float | None = Field(None, ge=0)
-    max_seconds: float | None = Field(None, gt=0)
-    min_hands: int | None = Field(None, ge=1)
+    min_seconds: float | None = Field(default=None, ge=0)
+    max_seconds: float | None = Field(default=None, gt=0)
+    min_hands: int | None = Field(default=None, ge=1)
 
 
 class Plan(Settings):
     format: Literal[1] = 1
-    measures: list[str] | None = Field(None, min_length=1)
-    tests: list[str] = Field(list(TESTS), min_length=1)
+    measures: list[str] | None = Field(default=None, min_length=1)
+    tests: list[str] = Field(default=list(TESTS), min_length=1)
     phase: str | None = None
-    groups: list[str] | None = Field(None, min_length=2)
-    seed: int = Field(DEFAULT_SEED, ge=0, lt=2**63)
+    groups: list[str] | None = Field(default=None, min_length=2)
+    seed: int = Field(default=DEFAULT_SEED, ge=0, lt=2**63)
     bounds: dict[str, PositiveFloat] = {}
     covariates: list[str] = []
     baseline: str | None = None
@@ -70,4 +70,6 @@ def gather_plan(source: PlanSource, **given: Any) -> tuple[Plan, list[str]]:
             value = _plain(key, value)
             settings[key] = stored[key] | value if isinstance(value, dict) and isinstance(stored[key], dict) else value
     departures = [key for key in stored if settings[key] != stored[key]] if source is not None else []
-    return Plan.checked(settings, "settings"), [f"This analysis departs from {name} in: {', '.join(departures)}."] * bool(departures)
+    return Plan.checked(settings, "settings"), [
+        f"This analysis departs from {name} in: {', '.join(departures)}."
+    ] * bool(departures)

@@ -29,11 +29,19 @@ class Question:
 
     @classmethod
     def asked(
-        cls, result: Result, title: str, explanation: str, measures: Mapping[str, Measure], hands: pd.DataFrame, table: pd.DataFrame | None = None
+        cls,
+        result: Result,
+        title: str,
+        explanation: str,
+        measures: Mapping[str, Measure],
+        hands: pd.DataFrame,
+        table: pd.DataFrame | None = None,
     ) -> Question:
         units = Units(hands, [result.game.unit, "group"])
         contrasts = Contrasts(units, Layout.of(units.labels, result.game.unit, result.groups), result.plan.seed)
-        rows = [row for name, measure in measures.items() for row in contrasts.rows(name, measure, [stats.PRIMARY_TEST])]
+        rows = [
+            row for name, measure in measures.items() for row in contrasts.rows(name, measure, [stats.PRIMARY_TEST])
+        ]
         return cls(title, explanation, measures, units.table(measures.items()), stats.tidy(rows), table)
 
     @classmethod

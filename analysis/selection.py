@@ -24,11 +24,14 @@ class Selection:
     warnings: list[str]
 
 
-def match_label(kind: str, wanted: str, labels: Sequence[str]) -> str:
+def match_label(kind: str, wanted: str, labels: Sequence[str], within: str = "log") -> str:
     for label in labels:
         if label.casefold() == wanted.strip().casefold():
             return label
-    raise InputError(f"The log has no {kind} {quoted(wanted)}. " + (suggest(wanted, labels[:40]) if labels else f"It names no {kind}s."))
+    raise InputError(
+        f"The {within} has no {kind} {quoted(wanted)}. "
+        + (suggest(wanted, labels[:40]) if labels else f"It names no {kind}s.")
+    )
 
 
 def _choose_groups(hands: pd.DataFrame, plan: Plan) -> list[str]:
@@ -47,10 +50,15 @@ def _choose_groups(hands: pd.DataFrame, plan: Plan) -> list[str]:
     return groups
 
 
+def default_phase(hands: pd.DataFrame) -> str | None:
+    """The test phase where there is one; else None, for all hands."""
+    return next((phase for phase in hands["phase"].dropna().unique() if phase.casefold() == "test"), None)
+
+
 def _choose_phase(hands: pd.DataFrame, plan: Plan) -> str | None:
-    phases = hands["phase"].dropna().unique().tolist()
     if plan.phase is None:
-        return "test" if "test" in phases else None
+        return default_phase(hands)
+    phases = hands["phase"].dropna().unique().tolist()
     return None if plan.phase == ALL_HANDS and ALL_HANDS not in phases else match_label("phase", plan.phase, phases)
 
 
@@ -67,13 +75,18 @@ def select(hands: pd.DataFrame, plan: Plan) -> Selection:
             own = kept & (group == index)
             flow.append((step, label, len(np.unique(person[own])), int(own.sum())))
             if not own.any():
-                raise InputError(f"No hand of group {quoted(label)} is left at the step {quoted(step)}. Change that setting.")
+                raise InputError(
+                    f"No hand of group {quoted(label)} is left at the step {quoted(step)}. Change that setting."
+                )
 
     count("in the log", included)
     if phase is not None:
         count(f"in phase {phase}", included & in_phase)
         if absent := np.setdiff1d(person[included], person[included & in_phase]).tolist():
-            warnings.append(f"{len(absent):,} participants have no hand in phase {phase}, and are not compared: {', '.join(names[absent[:20]])}.")
+            warnings.append(
+                f"{len(absent):,} participants have no hand in phase {phase}, and are not compared: "
+                f"{', '.join(names[absent[:20]])}."
+            )
     if rules.participants:
         for unknown in sorted(set(rules.participants) - set(names)):
             raise InputError(f"The log has no participant {quoted(unknown)} to exclude. {suggest(unknown, names[:40])}")
@@ -83,7 +96,9 @@ def select(hands: pd.DataFrame, plan: Plan) -> Selection:
         if bound is not None:
             seconds = numbers(hands, "seconds") if "seconds" in hands else np.full(len(hands), np.nan)
             if np.isnan(seconds).all():
-                raise InputError(f"Hands of {word} {bound:g} s are to be excluded, but the log has no times. Drop that rule.")
+                raise InputError(
+                    f"Hands of {word} {bound:g} s are to be excluded, but the log has no times. Drop that rule."
+                )
             if untimed := np.isnan(seconds[included & in_phase]).sum():
                 warnings.append(f"{untimed:,} hands have no time, and were kept whatever the time bounds.")
             included &= ~beyond(seconds, bound)

@@ -27,7 +27,7 @@ RULE_PREFIX = "rule_"
 
 
 class Group(Settings):
-    participants: int | None = Field(None, ge=1, le=MAX_PARTICIPANTS)
+    participants: int | None = Field(default=None, ge=1, le=MAX_PARTICIPANTS)
     player: str = "human"
     population: Population = {}
     instructions: str | dict[str, str] | None = None
@@ -43,7 +43,7 @@ class Design(Settings):
     game: str = DEFAULT_GAME
     name: str = "study"
     description: str = ""
-    participants: int = Field(30, ge=1, le=MAX_PARTICIPANTS)
+    participants: int = Field(default=30, ge=1, le=MAX_PARTICIPANTS)
     rules: Settings
     population: Population = {}
     groups: dict[str, Group] = Field(min_length=1, max_length=50)
@@ -63,6 +63,10 @@ class Design(Settings):
     @abstractmethod
     def hands_each(self) -> int:
         """How many hands one participant plays."""
+
+    @property
+    def hands_compared(self) -> int:
+        return self.hands_each
 
     @abstractmethod
     def with_hands(self, hands: int) -> Self:
@@ -93,16 +97,16 @@ class Design(Settings):
             return self
         size = require_whole("The number of participants", participants, 1, MAX_PARTICIPANTS)
         own = {("groups", name, "participants"): None for name in self.groups}
-        return self._changed({("participants",): size, **own})
+        return self.changed({("participants",): size, **own})
 
-    def changed(self, changes: Mapping[str, Any]) -> Self:
-        """A copy with some keys set, such as ``{"groups.blue.population.slips": 0.05}``."""
-        return self._changed({tuple(key.split(".")): value for key, value in changes.items()})
+    def changed(self, changes: Mapping[Any, Any]) -> Self:
+        """A copy with some keys set, such as ``{"groups.blue.population.slips": 0.05}``.
 
-    def _changed(self, changes: Mapping[tuple[str, ...], Any]) -> Self:
+        A key may be a tuple of its parts, for names that hold a dot.
+        """
         data = self.model_dump(exclude_none=True)
-        for keys, value in changes.items():
-            table = data
+        for key, value in changes.items():
+            keys, table = tuple(key.split(".")) if isinstance(key, str) else key, data
             for depth in range(len(keys) - 1):
                 table = _descend(table, keys, depth)
             value = value.item() if hasattr(value, "item") else value

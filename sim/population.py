@@ -40,7 +40,7 @@ class Distribution(Settings):
     """What a design says of a trait. A bare number sets the median."""
 
     median: float | None = None
-    spread: float | None = Field(None, ge=0, le=10)
+    spread: float | None = Field(default=None, ge=0, le=10)
 
     @model_validator(mode="before")
     @classmethod
@@ -57,19 +57,23 @@ def check_population(population: Population, traits: Mapping[str, Trait], keys: 
             raise BadSetting([*keys, name], f"unknown trait. {suggest(name, traits)}")
         trait, median = traits[name], distribution.median
         if median is not None and not trait.low <= median <= trait.high:
-            raise BadSetting(
-                [*keys, name], f"{median:g} is out of range. Give {trait.low:g} to {trait.high:g}."
-            )
+            raise BadSetting([*keys, name], f"{median:g} is out of range. Give {trait.low:g} to {trait.high:g}.")
+
+
+def setting_of(name: str, trait: Trait, layers: list[Population]) -> dict[str, float]:
+    """A trait's median and spread. Later layers override earlier ones, and all override the default."""
+    settings = {"median": trait.median, "spread": trait.spread}
+    for layer in layers:
+        if name in layer:
+            settings |= layer[name].model_dump(exclude_none=True)
+    return settings
 
 
 def draw_traits(traits: Mapping[str, Trait], layers: list[Population], normals: np.ndarray) -> np.ndarray:
-    """Turn standard normals (players by traits) into traits. Later layers override earlier ones."""
+    """Turn standard normals (players by traits) into traits."""
     values = np.empty_like(normals)
     for column, (name, trait) in enumerate(traits.items()):
-        settings = {"median": trait.median, "spread": trait.spread}
-        for layer in layers:
-            if name in layer:
-                settings |= layer[name].model_dump(exclude_none=True)
+        settings = setting_of(name, trait, layers)
         centre = trait.to_normal(settings["median"])
         values[:, column] = trait.from_normal(centre + settings["spread"] * normals[:, column])
     return values

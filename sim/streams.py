@@ -7,7 +7,8 @@ and their output may change between releases, which would change the deals of a 
 import math
 
 import numpy as np
-from numba import njit
+
+from sim.kernels import inlined, kernel
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST = np.uint64(0xBF58476D1CE4E5B9)
@@ -17,27 +18,27 @@ _SECOND = np.uint64(0x94D049BB133111EB)
 TRAITS, PLAY, DEALS = range(3)
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _scramble(z: np.uint64) -> np.uint64:
     z = (z ^ (z >> np.uint64(30))) * _FIRST
     z = (z ^ (z >> np.uint64(27))) * _SECOND
     return z ^ (z >> np.uint64(31))
 
 
-@njit(cache=True, inline="always")
+@inlined
 def uniform(key: np.uint64, draw: int) -> float:
     """Number `draw` (from 0) of the stream `key`, in [0, 1)."""
     return float(_scramble(key + np.uint64(draw + 1) * _STEP) >> np.uint64(11)) * 2.0**-53
 
 
-@njit(cache=True, inline="always")
+@inlined
 def normal(key: np.uint64, draw: int) -> float:
     """A standard normal from the draws `draw` and `draw + 1` (Box-Muller)."""
     radius = math.sqrt(-2.0 * math.log(1.0 - uniform(key, draw)))
     return radius * math.cos(2.0 * math.pi * uniform(key, draw + 1))
 
 
-@njit(cache=True)
+@kernel
 def _keys(path: np.ndarray, members: np.ndarray) -> np.ndarray:
     root = np.uint64(0)
     for part in path:
@@ -53,7 +54,7 @@ def stream_keys(members: range, *path: int) -> np.ndarray:
     return _keys(np.array(path, np.uint64), np.arange(members.start, members.stop, dtype=np.uint64))
 
 
-@njit(cache=True)
+@kernel
 def uniforms(keys: np.ndarray, count: int) -> np.ndarray:
     values = np.empty((len(keys), count))
     for row in range(len(keys)):
@@ -62,7 +63,7 @@ def uniforms(keys: np.ndarray, count: int) -> np.ndarray:
     return values
 
 
-@njit(cache=True)
+@kernel
 def normals(keys: np.ndarray, count: int) -> np.ndarray:
     values = np.empty((len(keys), count))
     for row in range(len(keys)):

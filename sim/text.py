@@ -51,9 +51,7 @@ def decode(data: bytes, name: str) -> tuple[str, str]:
     text = text.removesuffix("\x1a").replace("\ufeff", "")
     if (at := text.find("\0")) >= 0:
         line = text.count("\n", 0, at) + 1
-        raise InputError(
-            f"{name}, line {line}: a zero byte. The file is damaged or is not text. Export it again."
-        )
+        raise InputError(f"{name}, line {line}: a zero byte. The file is damaged or is not text. Export it again.")
     return text, (encoding or "utf-8")
 
 

@@ -5,9 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyBboxPatch
 
 from analysis.figures.style import GREY, INK, SMALL, axes_for, mark_synthetic
-from analysis.games.target_the_two.story import Frame, action_name, frames, is_synthetic, one_hand
+from analysis.games.target_the_two.story import Frame, frames, is_synthetic, one_hand
 from sim.errors import InputError, quoted, require_choice
-from sim.target_the_two.notation import parse_deal
+from sim.target_the_two.notation import action_name, card_face, parse_deal
 from sim.target_the_two.rules import CARDS, PLACE_NAMES, PLACES, POSITIONS
 
 UNKNOWN = "??"
@@ -17,7 +17,11 @@ _WIDTH, _HEIGHT = 3.9, 3.3
 
 def card_patch(ax: Axes, x: float, y: float, width: float, height: float, face: str, edge: str, line: float) -> None:
     corner = (x - width / 2, y - height / 2)
-    ax.add_patch(FancyBboxPatch(corner, width, height, "round,pad=0,rounding_size=0.1", facecolor=face, edgecolor=edge, linewidth=line))
+    ax.add_patch(
+        FancyBboxPatch(
+            corner, width, height, "round,pad=0,rounding_size=0.1", facecolor=face, edgecolor=edge, linewidth=line
+        )
+    )
 
 
 def _draw(ax: Axes, cards: list[str], position: str | None, left: float, top: float, size: float, names: bool) -> None:
@@ -26,7 +30,7 @@ def _draw(ax: Axes, cards: list[str], position: str | None, left: float, top: fl
         in_sight = place in ("target", "up", position)
         edge, line = (ACTIVE, 2.0) if place == position else (GREY, 0.6)
         card_patch(ax, x, y, 0.9 if names else 1.1, 1.15, "white" if in_sight else "#d9dde3", edge, line)
-        face = "?" if card == UNKNOWN else card[0] + {"H": "♥", "C": "♣"}[card[1]]
+        face = "?" if card == UNKNOWN else card_face(card)
         ax.text(x, y, face, ha="center", va="center", fontsize=size, color="#c62828" if card[1] == "H" else INK)
         if names:
             ax.text(x, y - 0.66, PLACE_NAMES[index], ha="center", va="top", fontsize=SMALL - 0.5, color=INK)
@@ -46,7 +50,7 @@ def board(cards: str, position: str | None = "color", caption: str = "", ax: Axe
     _draw(ax, faces, position, 0, 0, 10, True)
     if caption:
         ax.text(_WIDTH / 2, -_HEIGHT - 0.1, caption, ha="center", va="top", fontsize=7)
-    ax.set(xlim=(0, _WIDTH), ylim=(-_HEIGHT, 0))
+    ax.set(xlim=(0, _WIDTH), ylim=(-_HEIGHT - 0.45 * len(caption.splitlines()), 0), aspect="equal")
     ax.set_axis_off()
     return ax
 
@@ -62,7 +66,7 @@ def hand_strip(log: pd.DataFrame, participant: str, hand: int, ax: Axes | None =
         left, top = pitch_x * (index % across), -pitch_y * (index // across)
         _draw(ax, frame.known.split(), frame.position, left, top, 7.5, False)
         ax.text(left + _WIDTH / 2, top - 2.85, _verdict(frame), ha="center", va="top", fontsize=SMALL)
-    ax.set(xlim=(-0.2, pitch_x * across - 0.5), ylim=(-pitch_y * down, 0.1))
+    ax.set(xlim=(-0.2, pitch_x * across - 0.5), ylim=(-pitch_y * down, 0.1), aspect="equal")
     ax.set_axis_off()
     mark_synthetic(ax, is_synthetic(rows))
     return ax

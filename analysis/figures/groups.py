@@ -11,7 +11,18 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from analysis.figures.style import GREY, INK, SMALL, Look, axes_for, group_legend, literal, looks, mark_synthetic, say_missing
+from analysis.figures.style import (
+    GREY,
+    INK,
+    SMALL,
+    Look,
+    axes_for,
+    group_legend,
+    literal,
+    looks,
+    mark_synthetic,
+    say_missing,
+)
 from analysis.measures import Measure, Units
 from analysis.stats import PRIMARY_TEST
 from analysis.stats.describe import mean_intervals
@@ -112,7 +123,9 @@ def curve(ax: Axes, groups: list[str], points: pd.DataFrame, x: str, limits: tup
     summary = mean_intervals(points, "value", ["group", x])
     for group, look in looks(groups).items():
         own = summary[summary["group"] == group]
-        ax.fill_between(own[x], own["low"].clip(*limits), own["high"].clip(*limits), color=look.color, alpha=0.15, linewidth=0)
+        ax.fill_between(
+            own[x], own["low"].clip(*limits), own["high"].clip(*limits), color=look.color, alpha=0.15, linewidth=0
+        )
         ax.plot(own[x], own["mean"], markersize=2.2, **look._asdict())
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
 
@@ -152,7 +165,16 @@ def _mark_phases(ax: Axes, hands: pd.DataFrame) -> None:
     for index, (phase, (first, last)) in enumerate(spans.iterrows()):
         if index:
             ax.axvline(first - 0.5, color=GREY, linewidth=0.5)
-        ax.text((first + last) / 2, 0.99, literal(phase, 14, 1), ha="center", va="top", color=GREY, fontsize=SMALL, transform=ax.get_xaxis_transform())
+        ax.text(
+            (first + last) / 2,
+            0.99,
+            literal(phase, 14, 1),
+            ha="center",
+            va="top",
+            color=GREY,
+            fontsize=SMALL,
+            transform=ax.get_xaxis_transform(),
+        )
 
 
 TIME = Measure("Seconds per move", lambda hands: (hands["seconds"].to_numpy(), hands["moves"].to_numpy(float)), "count")

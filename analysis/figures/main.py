@@ -15,7 +15,9 @@ from sim.errors import InputError
 if TYPE_CHECKING:
     from analysis.comparison import Result
 
-DIFFERENCE_CAPTION = "Each point is a {unit}, each bar a group's mean, and each diamond a difference with its 95% bootstrap interval."
+DIFFERENCE_CAPTION = (
+    "Each point is a {unit}, each bar a group's mean, and each diamond a difference with its 95% bootstrap interval."
+)
 CURVE_CAPTION = "Bands are 95% intervals over {unit}s."
 
 
@@ -25,13 +27,15 @@ def _computed(result: Result) -> list[str]:
 
 def _main_chart(result: Result) -> Chart:
     names = _computed(result)[:3]
-    caption = f"The primary measures over the compared hands, then hand by hand. {DIFFERENCE_CAPTION} {CURVE_CAPTION}"
-    panels = [partial(draw, result, name) for draw in (difference, learning_curve) for name in names]
-    return Chart(caption.format(unit=result.game.unit), panels, max(len(names), 2))
+    caption = (
+        f"The primary measures over the compared hands, then moves hand by hand. {DIFFERENCE_CAPTION} {CURVE_CAPTION}"
+    )
+    panels = [*(partial(difference, result, name) for name in names), partial(learning_curve, result, "moves")]
+    return Chart(caption.format(unit=result.game.unit), panels, max(len(names), 2), 2.4)
 
 
 def main_figure(result: Result, ax: Sequence[Axes] | None = None) -> list[Axes]:
-    """The primary measures and their learning curves. `ax` has two axes for each measure: usually six."""
+    """The primary measures and the learning curve of moves. `ax` has axes for each of these: usually four."""
     chart = _main_chart(result)
     if ax is None:
         return chart.draw(TWO_COLUMNS, new_figure(TWO_COLUMNS, 5)).axes

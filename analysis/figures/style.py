@@ -14,6 +14,7 @@ import matplotlib as mpl
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
 
 from analysis.groups import BLUE, RED
@@ -104,8 +105,18 @@ def group_legend(ax: Axes, groups: Sequence[str], lines: bool = True, extra: Seq
     labels = [literal(group, 24, 2) for group in groups] + [label for _, label in extra]
     columns = 3 if max(map(len, labels)) <= 8 else 1 if len(labels) < 5 else 2
     ax.legend(
-        handles + [handle for handle, _ in extra], labels, loc="lower right", bbox_to_anchor=(1, 1), ncols=columns,
-        borderaxespad=0.1, borderpad=0.1, columnspacing=0.9, handletextpad=0.4, labelspacing=0.25, frameon=False, fontsize=7,
+        handles + [handle for handle, _ in extra],
+        labels,
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=columns,
+        borderaxespad=0.1,
+        borderpad=0.1,
+        columnspacing=0.9,
+        handletextpad=0.4,
+        labelspacing=0.25,
+        frameon=False,
+        fontsize=7,
     )
 
 
@@ -133,11 +144,26 @@ class Chart:
         with styled():
             figure = figure or Figure(layout="constrained")
             figure.set_size_inches(width, min(self.height * down, 9.2))
-            for index, panel in enumerate(self.panels):
-                ax = figure.add_subplot(down, across, index + 1)
+            rows = figure.add_gridspec(down, 1)
+            # Each row shares out the whole width, so a last row with fewer panels has wider ones.
+            cells = [
+                cell
+                for row in range(down)
+                for cell in _cells(rows[row], min(across, len(self.panels) - row * across), across == 1)
+            ]
+            for index, (panel, cell) in enumerate(zip(self.panels, cells)):
+                ax = figure.add_subplot(cell)
                 panel(ax=ax)
                 if len(self.panels) > 1:
-                    ax.annotate(ascii_lowercase[index], (0, 1), (-24, 5), "axes fraction", "offset points", weight="bold", fontsize=9)
+                    ax.annotate(
+                        ascii_lowercase[index],
+                        (0, 1),
+                        (-24, 5),
+                        "axes fraction",
+                        "offset points",
+                        weight="bold",
+                        fontsize=9,
+                    )
         return figure
 
     def save(self, folder: Path, name: str) -> None:
@@ -150,6 +176,11 @@ class Chart:
                 with styled():
                     figure.savefig(place / f"{name}.{format}", dpi=300, metadata=undated)
                     figure.set_layout_engine(None)  # laid out once; the other formats reuse it
+
+
+def _cells(row: SubplotSpec, count: int, stacked: bool) -> list[SubplotSpec]:
+    grid = None if stacked else row.subgridspec(1, count, wspace=0.06)
+    return [row] if grid is None else [grid[index] for index in range(count)]
 
 
 def png(figure: Figure, dpi: int = 120) -> bytes:

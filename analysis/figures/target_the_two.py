@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from analysis.figures.boards import board
-from analysis.games.target_the_two.story import action_name
 from analysis.figures.groups import difference, learning_curve, measures_by_group
 from analysis.figures.style import Chart, axes_for, group_legend, looks, mark_synthetic, say_missing
 from sim.errors import require_whole
+from sim.target_the_two.notation import action_name
 
 if TYPE_CHECKING:
     from analysis.comparison import Result
@@ -27,7 +27,11 @@ def _by_group(result: Result, question: str, measures: dict[str, str], label: st
 
 def violation_kinds(result: Result, ax: Axes | None = None) -> Axes:
     """Each participant's rate of violations of the Color rule, the Number rule and the direct exchange."""
-    kinds = {"violations_color": "Color\nrule", "violations_number": "Number\nrule", "violations_direct": "Direct\nexchange"}
+    kinds = {
+        "violations_color": "Color\nrule",
+        "violations_number": "Number\nrule",
+        "violations_direct": "Direct\nexchange",
+    }
     return _by_group(result, "violations", kinds, "Share of attempts (%)", ax)
 
 
@@ -70,14 +74,21 @@ def mistake(result: Result, rank: int = 1, ax: Axes | None = None) -> Axes:
         return say_missing(ax, question.explanation)
     row = question.table.iloc[require_whole("The rank", rank, 1, len(question.table)) - 1]
     best = " or ".join(map(action_name, row["best"].split()))
-    caption = f"{row['regret']:.1f} moves lost in {row['visits']:,} visits\nBest: {best}\nUsual mistake: {action_name(row['usual_mistake'])}"
+    caption = (
+        f"{row['regret']:.1f} moves lost in {row['visits']:,} visits\nBest: {best}\nUsual mistake: "
+        f"{action_name(row['usual_mistake'])}"
+    )
     return board(row["known"], row["position"], caption=caption, ax=ax)
 
 
 def charts(result: Result) -> dict[str, Chart]:
     """By name. One that starts with a question's name is shown with that question."""
     questions, hands = result.questions, result.hands
-    curves = [name for name, column in (("moves", "moves"), ("regret", "regret"), ("time", "seconds")) if hands[column].notna().any()]
+    curves = [
+        name
+        for name, column in (("moves", "moves"), ("regret", "regret"), ("time", "seconds"))
+        if hands[column].notna().any()
+    ]
     points = "Points are participants, and bars are means with 95% intervals."
     found = {
         "learning": Chart(
@@ -88,11 +99,13 @@ def charts(result: Result) -> dict[str, Chart]:
     }
     if result.units["share_422"].notna().any():
         panels = [partial(route_use, result), partial(learning_curve, result, "share_422")]
-        found["routes"] = Chart("Use of route 422 among the hands that have a route: by participant, then by hand.", panels, 2)
+        found["routes"] = Chart(
+            "Use of route 422 among the hands that have a route: by participant, then by hand.", panels, 2
+        )
     if questions["lock_in"].measures:
         panels = [partial(difference, result, name) for name in ("trained_when_longer", "lock_in_cost")]
         caption = "Use of the trained route where it is the longer one, what that costs, and how long it lasts."
-        found["lock_in"] = Chart(caption, [*panels, partial(first_switch, result)], 3)
+        found["lock_in"] = Chart(caption, [*panels, partial(first_switch, result)], 2, 2.2)
     if questions["passes"].measures:
         found["passes"] = Chart(f"Passes by their worth. {points}", [partial(pass_quality, result)])
     if measures := questions["violations"].measures:
@@ -103,8 +116,12 @@ def charts(result: Result) -> dict[str, Chart]:
             partial(learning_curve, result, "violation_rate"),
             *([partial(difference, result, "per_opportunity")] if "per_opportunity" in measures else []),
         ]
-        found["violations"] = Chart(f"Violations by kind, by place, over practice and per opportunity. {points}", panels, 2, 2.3)
+        found["violations"] = Chart(
+            f"Violations by kind, by place, over practice and per opportunity. {points}", panels, 2, 2.3
+        )
     if (table := questions["mistakes"].table) is not None:
-        caption = "The costliest situations. The active card has a green edge; grey cards are covered, and ? is unknown."
+        caption = (
+            "The costliest situations. The active card has a green edge; grey cards are covered, and ? is unknown."
+        )
         found["mistakes"] = Chart(caption, [partial(mistake, result, rank + 1) for rank in range(len(table))], 3, 2.1)
     return found

@@ -49,7 +49,7 @@ class Game(ABC):
     required: tuple[str, ...] = ()  # columns that no log of this game can do without
     rules: type[Settings]
     measures: Mapping[str, Measure]
-    deal_example: str
+    planning_measures: tuple[str, ...]  # what a power sweep reports unless asked otherwise
 
     @abstractmethod
     def parse_deal(self, text: str, options: Options) -> str:
@@ -80,7 +80,11 @@ class Game(ABC):
 
     def rules_of(self, log: pd.DataFrame) -> Any:
         """The rules that the log's ``rule_`` columns set, which the loader has made constant."""
-        given = {name: log[RULE_PREFIX + name].iloc[:1].tolist() for name in self.rules.model_fields if RULE_PREFIX + name in log}
+        given = {
+            name: log[RULE_PREFIX + name].iloc[:1].tolist()
+            for name in self.rules.model_fields
+            if RULE_PREFIX + name in log
+        }
         return self.rules.checked({name: values[0] for name, values in given.items() if values}, "the log")
 
     @property

@@ -96,5 +96,7 @@ def _with_history(source: Source, reading: Reading) -> Reading:
         else:
             files = ", ".join(entry["file"] for entry in earlier.inputs[:5]) or "a DataFrame"
             reading.audit.warnings += [f"The log was changed after it was loaded from {files}."]
-            reading.audit.warnings += [f"When loaded: {text}" for text in earlier.warnings if text not in reading.audit.warnings]
+            reading.audit.warnings += [
+                f"When loaded: {text}" for text in earlier.warnings if text not in reading.audit.warnings
+            ]
     return reading

@@ -88,7 +88,11 @@ def _sort_out(tables: list[Columns], ledger: Ledger) -> tuple[list[Columns], lis
             table.not_found = {}
             table.require([])
             sides.append(table)
-        elif len(sheet.frame) and sheet.program != ztree.PROGRAM and len({*table.chosen, *table.doubts} & {*KEYS, "deal"}) > 1:
+        elif (
+            len(sheet.frame)
+            and sheet.program != ztree.PROGRAM
+            and len({*table.chosen, *table.doubts} & {*KEYS, "deal"}) > 1
+        ):
             _require(table, set())
         else:
             ledger.set_aside([sheet], "in a table without moves")
@@ -126,7 +130,9 @@ def _ours(columns: Columns, ledger: Ledger) -> pd.DataFrame:
         # These programs may name the participant on one trial only.
         batch = sheet.frame[RESULT].array.codes if RESULT in sheet.frame else np.zeros(len(frame))
         names = frame["participant"].groupby(batch)
-        frame["participant"] = frame["participant"].fillna(names.transform("first").where(names.transform("nunique") == 1))
+        frame["participant"] = frame["participant"].fillna(
+            names.transform("first").where(names.transform("nunique") == 1)
+        )
     frame[ROW] = ledger.add(sheet, columns.describe())
     if sheet.overlong:
         extra = frame[[ROW]].assign(cells=pd.Series(sheet.lines).map(sheet.overlong))
@@ -167,6 +173,8 @@ def _stack(parts: list[pd.DataFrame]) -> pd.DataFrame:
         return parts[0]
     columns = {ROW: np.concatenate([part[ROW] for part in parts])}
     for name in dict.fromkeys(name for part in parts for name in part.columns if name != ROW):
-        pieces = [part[name] if name in part else cells.categories(np.full(len(part), -1), [], part.index) for part in parts]
+        pieces = [
+            part[name] if name in part else cells.categories(np.full(len(part), -1), [], part.index) for part in parts
+        ]
         columns[name] = union_categoricals(pieces)
     return pd.DataFrame(columns, copy=False)

@@ -42,7 +42,9 @@ class Audit:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
-        parts: dict[str, Any] = {name: pd.DataFrame(**part) if isinstance(part, dict) else part for name, part in data.items()}
+        parts: dict[str, Any] = {
+            name: pd.DataFrame(**part) if isinstance(part, dict) else part for name, part in data.items()
+        }
         return cls(**parts)
 
     def __repr__(self) -> str:
@@ -68,17 +70,21 @@ def count_unfinished(hands: pd.DataFrame) -> pd.DataFrame:
     """By group. Where the log cannot tell for any hand, the count is empty, not zero."""
     solved = hands["solved"].astype("boolean")
     counts = hands.assign(unfinished=~solved, unknown=solved.isna()).groupby("group", observed=True, sort=False)
-    return counts.agg(
-        participants=("participant", "nunique"), hands=("hand", "size"), unknown=("unknown", "sum")
-    ).assign(unfinished=counts["unfinished"].sum(min_count=1)).reset_index()[
-        ["group", "participants", "hands", "unfinished", "unknown"]
-    ]
+    return (
+        counts.agg(participants=("participant", "nunique"), hands=("hand", "size"), unknown=("unknown", "sum"))
+        .assign(unfinished=counts["unfinished"].sum(min_count=1))
+        .reset_index()[["group", "participants", "hands", "unfinished", "unknown"]]
+    )
 
 
 def unfinished_lines(counts: pd.DataFrame) -> list[str]:
     return [
         f"{row.group}: {row.participants:,} participants, {row.hands:,} hands, "
-        + ("not known how many" if pd.isna(row.unfinished) else f"{'at least ' if row.unknown else ''}{int(row.unfinished):,}")
+        + (
+            "not known how many"
+            if pd.isna(row.unfinished)
+            else f"{'at least ' if row.unknown else ''}{int(row.unfinished):,}"
+        )
         + " unfinished."
         for row in counts.itertuples()
     ]

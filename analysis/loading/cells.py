@@ -8,9 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-MISSING = frozenset(["", "na", "n/a", "nan", "none", "null", "-", "–", "—", "#n/a", "#n/d", "n.d.", ".", "[]", "undefined"])
+MISSING = frozenset(
+    ["", "na", "n/a", "nan", "none", "null", "-", "–", "—", "#n/a", "#n/d", "n.d.", ".", "[]", "undefined"]
+)
 _FLAGS = {
-    **dict.fromkeys(["true", "t", "1", "1.0", "1,0", "yes", "y", "vero", "v", "si", "sì", "s", "wahr", "vrai", "verdadero"], 1.0),
+    **dict.fromkeys(
+        ["true", "t", "1", "1.0", "1,0", "yes", "y", "vero", "v", "si", "sì", "s", "wahr", "vrai", "verdadero"], 1.0
+    ),
     **dict.fromkeys(["false", "f", "0", "0.0", "0,0", "no", "n", "falso", "falsch", "faux"], 0.0),
 }
 

@@ -36,7 +36,9 @@ class Columns:
         if column not in self._texts:
             sheet, index = self.sheet, self.sheet.frame.index
             if column in (FILE, SHEET):
-                raw = cells.categories(np.zeros(len(index), int), [sheet.file_stem if column == FILE else sheet.title], index)
+                raw = cells.categories(
+                    np.zeros(len(index), int), [sheet.file_stem if column == FILE else sheet.title], index
+                )
             else:
                 raw = sheet.frame[RESULT if column == RESULT_NUMBER else column]
             self._texts[column] = cells.recode(cells.as_categories(raw), self._tidy)
@@ -83,7 +85,8 @@ class Columns:
         """Stop unless every column is settled and nothing is `missing`."""
         sheet, found = self.sheet, [name for name in self.sheet.frame.columns if name != RESULT]
         messages = [
-            f"{sheet.header_place}: no column is named {quoted(theirs)}, which was given for {ours}. {suggest(theirs, found[:60])}"
+            f"{sheet.header_place}: no column is named {quoted(theirs)}, which was given for {ours}. "
+            f"{suggest(theirs, found[:60])}"
             for ours, theirs in self.not_found.items()
         ]
         messages += [
@@ -93,7 +96,9 @@ class Columns:
             if ours in missing or not missing
         ]
         if missing := [name for name in missing if name not in self.doubts and name not in self.not_found]:
-            shown = ", ".join(name[:60] for name in found[:80]) + (f" and {len(found) - 80:,} more" if len(found) > 80 else "")
+            shown = ", ".join(name[:60] for name in found[:80]) + (
+                f" and {len(found) - 80:,} more" if len(found) > 80 else ""
+            )
             messages.append(
                 f"{sheet.header_place}: read as {sheet.format}.\n  Columns missing: {', '.join(missing)}.\n"
                 f"  Columns found: {shown or 'none'}.\n  Taken as ours: {self.describe() or 'none'}.\n"
@@ -175,16 +180,23 @@ def _choose(columns: Columns, ours: str, ranks: dict[str, int]) -> None:
         return
     ranks = filled or {min(ranks, key=ranks.__getitem__): EXACT}
     best = min(ranks, key=ranks.__getitem__)
-    rivals = [name for name, rank in ranks.items() if rank <= max(ranks[best], USUAL) and not _same(columns, ours, best, name)]
+    rivals = [
+        name for name, rank in ranks.items() if rank <= max(ranks[best], USUAL) and not _same(columns, ours, best, name)
+    ]
     # Our own name wins, unless it looks like a matching group beside the real treatment.
-    suspect = ours == "group" and bool(rivals) and (columns.is_numeric(best) or _colours(columns, rivals[0]) > _colours(columns, best))
+    suspect = (
+        ours == "group"
+        and bool(rivals)
+        and (columns.is_numeric(best) or _colours(columns, rivals[0]) > _colours(columns, best))
+    )
     if rivals and (suspect or any(ranks[name] == ranks[best] for name in rivals)):
         columns.doubts[ours] = [best, *rivals]
         return
     columns.chosen[ours] = [best]
     if rivals:
         columns.sheet.notes.append(
-            f"{columns.sheet.name}: {quoted(best)} was taken as the {ours} column, not {' or '.join(map(quoted, rivals))}. "
+            f"{columns.sheet.name}: "
+            f"{quoted(best)} was taken as the {ours} column, not {' or '.join(map(quoted, rivals))}. "
             f"To change that, use --column {ours}=NAME."
         )
 
@@ -195,7 +207,9 @@ def _colours(columns: Columns, name: str) -> bool:
 
 def _same(columns: Columns, ours: str, first: str, second: str) -> bool:
     same_unit = ours != "rt_ms" or time_unit(first) == time_unit(second)
-    return first == second or (same_unit and columns.text(first).astype("str").equals(columns.text(second).astype("str")))
+    return first == second or (
+        same_unit and columns.text(first).astype("str").equals(columns.text(second).astype("str"))
+    )
 
 
 def _choose_six_cards(columns: Columns) -> None:

@@ -78,7 +78,11 @@ def _records(text: str, separator: str, name: str) -> Iterator[Record]:
         try:
             for cells in reader:
                 end = offset + reader.line_num
-                if end - at > 1 and len(cells) > 2 and all(line.count(separator) >= len(cells) - 1 for line in lines[at:end]):
+                if (
+                    end - at > 1
+                    and len(cells) > 2
+                    and all(line.count(separator) >= len(cells) - 1 for line in lines[at:end])
+                ):
                     raise _open_quote(name, at, lines)
                 yield at + 1, cells
                 at = end
@@ -107,7 +111,9 @@ def _open_quote(name: str, at: int, lines: list[str]) -> InputError:
 def _split_loosely(line: str, separator: str) -> list[str] | None:
     """Split a line whose inner quotes are not doubled, as PsychoPy writes them."""
     mark = re.escape(separator)
-    cell = re.compile(rf' *"(\[.*?\]|\{{.*?\}})" *({mark}|$)| *"(.*?)" *({mark}(?! +[^ "])|$)|(?! *")([^{mark}]*)({mark}|$)')
+    cell = re.compile(
+        rf' *"(\[.*?\]|\{{.*?\}})" *({mark}|$)| *"(.*?)" *({mark}(?! +[^ "])|$)|(?! *")([^{mark}]*)({mark}|$)'
+    )
     cells, at = [], 0
     while found := cell.match(line, at):
         value, end = (part for part in found.groups() if part is not None)
@@ -153,6 +159,8 @@ def _read_fast(text: str, head: list[str], separator: str, name: str, format: st
     index, columns = pd.RangeIndex(table.num_rows), {}
     for label, chunks in zip(names, table.unify_dictionaries().columns):
         column = chunks.combine_chunks()
-        columns[label] = categories(column.indices.to_numpy(), (v or None for v in column.dictionary.to_pylist()), index)
+        columns[label] = categories(
+            column.indices.to_numpy(), (v or None for v in column.dictionary.to_pylist()), index
+        )
     sheet.frame, sheet.lines = pd.DataFrame(columns, copy=False), np.arange(line + 1, line + 1 + table.num_rows)
     return sheet

@@ -14,7 +14,10 @@ _OTHER_NAMES = {
     "participant": ("subject subj pid sid player soggetto partecipante giocatore", "id codice user utente prolificpid"),
     "group": ("condition cond treatment gruppo condizione trattamento", "arm team squadra"),
     "hand": ("round period trial mano periodo prova", "partita turno problem"),
-    "deal": ("cards startingdeal initialdeal distribuzione smazzata carte", "board layout configuration configurazione"),
+    "deal": (
+        "cards startingdeal initialdeal distribuzione smazzata carte",
+        "board layout configuration configurazione",
+    ),
     "action": ("actions move azione azioni mossa", "choice response scelta risposta"),
     "step": ("movenumber moveno moveindex actionnumber numeromossa passo", ""),
     "phase": ("fase", "stage block blocco"),

@@ -21,7 +21,20 @@ from sim.frames import as_text
 from sim.games import DEFAULT_GAME, GAMES
 
 MOST_PROBLEMS_SHOWN = 1000
-_ORDER = ("game", "table", "participant", "group", "hand", "phase", "deal", "step", "position", "action", "legal", "rt_ms")
+_ORDER = (
+    "game",
+    "table",
+    "participant",
+    "group",
+    "hand",
+    "phase",
+    "deal",
+    "step",
+    "position",
+    "action",
+    "legal",
+    "rt_ms",
+)
 
 
 @dataclass
@@ -58,13 +71,21 @@ class Reading:
     def synthetic(self) -> bool:
         return "source" in self.frame and "synthetic" in cells.present(self.frame["source"])
 
+    @property
+    def usable(self) -> bool:
+        return self.audit.ok or (self.options.skip_bad_hands and len(self.frame) > 0)
+
     def require_clean(self) -> None:
-        count = len(self.audit.problems)
-        if count and not (self.options.skip_bad_hands and len(self.frame)):
+        if not self.usable:
+            count = len(self.audit.problems)
             lines = self.audit.problem_lines(MOST_PROBLEMS_SHOWN)
             lines += [f"… and {count - len(lines):,} more, which `ttt check` lists."] * (count > len(lines))
             lines += [warning for warning in self.audit.warnings if "replays cleanly" in warning]
-            way_on = "Mend them, or go on without those hands with --skip-bad-hands." if len(self.frame) else "No hand is left."
+            way_on = (
+                "Mend them, or go on without those hands with --skip-bad-hands."
+                if len(self.frame)
+                else "No hand is left."
+            )
             raise InputError("\n".join([f"The log has {count:,} contradiction{'s' * (count > 1)}.", *lines, way_on]))
 
 
@@ -89,7 +110,9 @@ def read(source: Source, options: Options) -> Reading:
         if frame.empty:
             replay = Replay(replay.hands.iloc[:0])
             break
-        whole = [name for name in ("hand", "moves", "passes", "violations") if name in frame and frame[name].notna().all()]
+        whole = [
+            name for name in ("hand", "moves", "passes", "violations") if name in frame and frame[name].notna().all()
+        ]
         frame = frame.astype(dict.fromkeys(whole, "int64"))
         starts = hand_starts(frame, game.unit)
         replay = game.replay(frame, starts)
@@ -98,7 +121,11 @@ def read(source: Source, options: Options) -> Reading:
         if not replay.faults:
             break
         for fault in replay.faults:
-            shown = frame.assign(legal=frame["legal"] == 1) if fault.column == "legal" and frame["legal"].iloc[fault.rows].notna().all() else frame
+            shown = (
+                frame.assign(legal=frame["legal"] == 1)
+                if fault.column == "legal" and frame["legal"].iloc[fault.rows].notna().all()
+                else frame
+            )
             ledger.problem(shown, *fault)
         faulty = ledger.faulty_rows()
     ledger.notes += replay.notes
@@ -118,7 +145,9 @@ def _recognise(assembly: Assembly, ledger: Ledger) -> Game:
     if not named and "deal" in frame and not _deals_read(game, frame):
         game = max(map(get_game, GAMES), key=lambda candidate: _deals_read(candidate, frame))
     for layout in assembly.layouts.values():
-        layout.require([name for name in game.required if name not in layout.chosen], f" A log of {game.title} needs them.")
+        layout.require(
+            [name for name in game.required if name not in layout.chosen], f" A log of {game.title} needs them."
+        )
     return game
 
 
@@ -149,11 +178,17 @@ def _parse(assembly: Assembly, game: Game, options: Options, ledger: Ledger) -> 
         values.parse_hands(frame, True, game.unit, ledger)
     if "group" not in frame:
         next(iter(assembly.layouts.values())).require(["group"])
-    constant = {"group": False, "deal": True, "phase": True} | ({game.unit: False} if game.unit != "participant" else {})
-    faulty = [structure.make_constant(frame, name, by_hand, ledger) for name, by_hand in constant.items() if name in frame]
+    constant = {"group": False, "deal": True, "phase": True} | (
+        {game.unit: False} if game.unit != "participant" else {}
+    )
+    faulty = [
+        structure.make_constant(frame, name, by_hand, ledger) for name, by_hand in constant.items() if name in frame
+    ]
     frame = rows.drop_without_play(frame, assembly, ledger)
     if frame.empty:
-        raise InputError(f"{ledger.sheets[0].name}: no row holds an action or a count of moves. Check the file and its columns.")
+        raise InputError(
+            f"{ledger.sheets[0].name}: no row holds an action or a count of moves. Check the file and its columns."
+        )
     for name in [name for name in ("deal", "phase") if name in frame and frame[name].isna().all()]:
         if name == "phase" or ("legal" in frame and not len(ledger.faulty_rows())) or "action" not in frame:
             del frame[name]
@@ -172,7 +207,9 @@ def _parse(assembly: Assembly, game: Game, options: Options, ledger: Ledger) -> 
 def _skipped_hands(dropped: list[pd.DataFrame], options: Options, ledger: Ledger) -> list[dict[str, object]]:
     if not dropped:
         return []
-    hands = pd.concat([part[["participant", "group", "hand"]] for part in dropped]).dropna(subset=["participant", "hand"])
+    hands = pd.concat([part[["participant", "group", "hand"]] for part in dropped]).dropna(
+        subset=["participant", "hand"]
+    )
     hands = hands.drop_duplicates(["participant", "hand"]).astype({"hand": "int64"})
     if options.skip_bad_hands:
         counts = ", ".join(f"{group} {count:,}" for group, count in hands["group"].value_counts(sort=False).items())

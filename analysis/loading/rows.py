@@ -48,7 +48,9 @@ def drop_furniture(assembly: Assembly, game: Game, codes: dict[str, str], ledger
     participants = set(cells.present(frame["participant"][~suspect]))
     keep, reasons = np.ones(len(frame), bool), dict[str, list[int]]()
     rows = frame[suspect].astype(object)
-    for at, sheet, row in zip(np.flatnonzero(suspect), ledger.sheet_of(rows[ROW].to_numpy(int)), rows.to_dict("records")):
+    for at, sheet, row in zip(
+        np.flatnonzero(suspect), ledger.sheet_of(rows[ROW].to_numpy(int)), rows.to_dict("records")
+    ):
         layout = assembly.layouts[sheet]
         own = {name: row[name] for name, theirs in layout.chosen.items() if pd.notna(row[name]) and theirs[0][0] != "@"}
         if reason := _furniture(own, layout.chosen, participants, bool(layout.sheet.program)):
@@ -61,7 +63,9 @@ def drop_furniture(assembly: Assembly, game: Game, codes: dict[str, str], ledger
     return frame if keep.all() else frame[keep].reset_index(drop=True)
 
 
-def _furniture(row: dict[str, str], chosen: dict[str, list[str]], participants: set[str], from_program: bool) -> str | None:
+def _furniture(
+    row: dict[str, str], chosen: dict[str, list[str]], participants: set[str], from_program: bool
+) -> str | None:
     """Why a row that has no hand number and no action that we can read is not play; None if it may be."""
     if not row:
         return "blank"
@@ -88,7 +92,9 @@ def fill_implied(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> pd.
         repeats = written.duplicated().any() or (name == "participant" and blank.sum() < len(written))
         if blank.any() and not repeats:
             frame[name] = frame[name].where(~blank, frame[name].groupby(sheet).ffill())
-            ledger.note_rows(frame[ROW][blank & frame[name].notna()], f"the {name} is blank, and was taken from the row above")
+            ledger.note_rows(
+                frame[ROW][blank & frame[name].notna()], f"the {name} is blank, and was taken from the row above"
+            )
     return frame
 
 
@@ -125,7 +131,9 @@ def _split_actions(text: str, game: Game, codes: dict[str, str]) -> list[str]:
         return [text]
     bare = _BRACKETS.sub("", text).strip()
     marks = r"\s*(?:->|[,;|>→/])\s*"
-    pieces = re.split(marks, bare.strip(",; ")) if re.search(marks, bare) else re.findall(r"(?i)(?:down\s+)?[^\s]+", bare)
+    pieces = (
+        re.split(marks, bare.strip(",; ")) if re.search(marks, bare) else re.findall(r"(?i)(?:down\s+)?[^\s]+", bare)
+    )
     if len(pieces) == 1 and all(is_action(piece, game, codes) for piece in bare.split("-")):
         pieces = bare.split("-")
     # Kept whole where no piece is an action, so that the error shows what the cell holds.
@@ -154,7 +162,9 @@ def expand_lists(frame: pd.DataFrame, game: Game, codes: dict[str, str], ledger:
         hands = frame[["participant", "hand"]]
         if (~hands.duplicated()).mean() > 0.5:
             ledger.problem(frame, hands.duplicated().to_numpy(), "hand", "this hand has an earlier row", mend)
-    expanded = {"action": [piece for code in frame["action"].array.codes for piece in (lists[code] if code >= 0 else [""])]}
+    expanded = {
+        "action": [piece for code in frame["action"].array.codes for piece in (lists[code] if code >= 0 else [""])]
+    }
     for name in [name for name in ("legal", "position", "rt_ms") if name in frame]:
         values = [_split_values(t, n) if isinstance(t, str) else [""] * n for t, n in zip(frame[name], counts)]
         lengths = np.array([len(own) for own in values])
@@ -163,7 +173,11 @@ def expand_lists(frame: pd.DataFrame, game: Game, codes: dict[str, str], ledger:
         problem = "the list is not as long as the list of actions"
         ledger.problem(frame, (lengths != counts) & ~whole_hand, name, problem, "Give one value for each action.")
         expanded[name] = [piece for own, n in zip(values, counts) for piece in (own if len(own) == n else [""] * n)]
-    frame = frame.drop(columns="step", errors="ignore").iloc[np.repeat(np.arange(len(frame)), counts)].reset_index(drop=True)
+    frame = (
+        frame.drop(columns="step", errors="ignore")
+        .iloc[np.repeat(np.arange(len(frame)), counts)]
+        .reset_index(drop=True)
+    )
     for name, pieces in expanded.items():
         column = cells.as_categories(pd.Series(pieces, dtype="str"))
         frame[name] = column if name == "action" else cells.recode(column, cells.unless_missing)

@@ -24,7 +24,9 @@ def apply_side_tables(frame: pd.DataFrame, tables: list[pd.DataFrame], ledger: L
                 _apply(frame, table.dropna(subset=[*keys, name]), keys, name, ledger)
     listed = {label for table in tables if "participant" in table for label in cells.present(table["participant"])}
     if absent := sorted(listed - set(cells.present(frame["participant"]))):
-        ledger.note(f"{len(absent):,} participants are listed in a side table but have no moves: {', '.join(absent[:20])}.")
+        ledger.note(
+            f"{len(absent):,} participants are listed in a side table but have no moves: {', '.join(absent[:20])}."
+        )
 
 
 def _apply(frame: pd.DataFrame, table: pd.DataFrame, keys: list[str], name: str, ledger: Ledger) -> None:
@@ -34,7 +36,7 @@ def _apply(frame: pd.DataFrame, table: pd.DataFrame, keys: list[str], name: str,
     ledger.problem(distinct, clashing, name, problem, "Keep the right one.")
     distinct = distinct[~clashing]
     at = _key(distinct, keys).get_indexer(_key(frame, keys))
-    found = pd.Series(np.append(distinct[name].to_numpy(object), None)[at], dtype="str")
+    found = pd.Series(np.array([*distinct[name], None], object)[at], dtype="str")
     own = frame[name].astype("str") if name in frame else found
     differs = (own.notna() & found.notna() & (own != found)).to_numpy()
     places = [ledger.where(row) for row in distinct[ROW].to_numpy()[at[differs]]]

@@ -5,6 +5,7 @@ import io
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,9 +21,10 @@ from analysis.loading.sheet import IsKnown, Sheet, column_names
 from sim.errors import InputError, quoted, suggest
 from sim.text import decode, read_bytes
 
-OneSource = pd.DataFrame | str | os.PathLike[str]
-Source = OneSource | Sequence[OneSource]
-ENDINGS = ".csv .tsv .tab .txt .dat .xlsx .xlsm .xls .ods .json .jsonl .ndjson .parquet .pq .db .sqlite".split()
+OneSource: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+Source: TypeAlias = OneSource | Sequence[OneSource]
+_TEXT_ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".dat", ".json", ".jsonl", ".ndjson")
+ENDINGS = (*_TEXT_ENDINGS, ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq", ".db", ".sqlite")
 PSYCHOPY, JSPSYCH = "PsychoPy", "jsPsych"
 NO_FILE = "DataFrame"
 
@@ -42,7 +44,10 @@ def read_sources(source: Source, options: Options, ledger: Ledger) -> list[Sheet
             sheets.append(_from_frame(item, NO_FILE + (f" {len(sheets) + 1}" if sheets else ""), "DataFrame", 0))
             continue
         data = read_bytes(item, limits.FILE_BYTES)
-        digest = hashlib.sha256(data).hexdigest()
+        journal = item.with_name(item.name + "-wal")  # where a running study keeps its latest actions
+        digest = hashlib.sha256(
+            data + read_bytes(journal, limits.FILE_BYTES) if journal.is_file() else data
+        ).hexdigest()
         ledger.inputs.append({"file": str(item), "sha256": digest})
         own = _read_file(item, data, is_known)
         for sheet in own:
@@ -81,7 +86,8 @@ def _folder(folder: Path, ledger: Ledger) -> list[Path]:
     files = [
         path
         for path in sorted(folder.rglob("*"))
-        if path.is_file() and not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
+        if path.is_file()
+        and not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts)
     ]
     logs = [path for path in files if path.suffix.lower() in ENDINGS]
     if not logs:

@@ -9,7 +9,8 @@ from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.rows import too_long
 
 _RESTARTS = (
-    " If numbers restart in each session or phase, use --column participant=SESSION+SUBJECT or --column hand=PHASE+HAND."
+    " If numbers restart in each session or phase, use --column participant=SESSION+SUBJECT or --column "
+    "hand=PHASE+HAND."
 )
 _CHANGES = {
     "group": (
@@ -18,9 +19,13 @@ _CHANGES = {
     ),
     "table": (
         "this participant is at another table in an earlier row",
-        "Keep each participant at one table. If labels restart at each table, use --column participant=TABLE+PARTICIPANT.",
+        "Keep each participant at one table. "
+        "If labels restart at each table, use --column participant=TABLE+PARTICIPANT.",
     ),
-    "deal": ("the deal differs from that of the hand's first row", "Give the starting deal on every row, or on the first only." + _RESTARTS),
+    "deal": (
+        "the deal differs from that of the hand's first row",
+        "Give the starting deal on every row, or on the first only." + _RESTARTS,
+    ),
     "phase": ("the phase differs from that of the hand's first row", "Give each hand one phase." + _RESTARTS),
 }
 
@@ -68,7 +73,9 @@ def in_playing_order(frame: pd.DataFrame, game: Game, ledger: Ledger) -> pd.Data
         blank = frame["step"].isna().to_numpy()
         partly = blank & np.isin(hand, hand[~blank]) if blank.any() else blank
         unreported = ~np.isin(frame[ROW].to_numpy(), ledger.faulty_rows())
-        ledger.problem(frame, partly & unreported, "step", "the cell is empty, unlike others of the hand", "Fill it in.")
+        ledger.problem(
+            frame, partly & unreported, "step", "the cell is empty, unlike others of the hand", "Fill it in."
+        )
     _check_without_steps(frame, hand, game, ledger)
     keys = [pd.factorize(frame[game.unit].array.codes)[0], frame["hand"].to_numpy()]
     keys += [frame["step"].to_numpy()] if "step" in frame else []
@@ -91,7 +98,9 @@ def _check_without_steps(frame: pd.DataFrame, hand: np.ndarray, game: Game, ledg
     rows["sheet"] = ledger.sheet_of(rows[ROW])
     parts = rows.drop_duplicates(["hand", "sheet"])
     again = parts.index[parts["hand"].duplicated()]
-    ledger.problem(frame, again, "hand", "duplicated: this hand is also in an earlier file or sheet", "Keep one." + _RESTARTS)
+    ledger.problem(
+        frame, again, "hand", "duplicated: this hand is also in an earlier file or sheet", "Keep one." + _RESTARTS
+    )
     runs = rows[rows["hand"] != rows.groupby("owner")["hand"].shift()]
     resumed = runs.index[runs.duplicated(["hand", "sheet"])]
     problem = "this hand goes on after another one began, and no step column gives the order"
@@ -99,7 +108,9 @@ def _check_without_steps(frame: pd.DataFrame, hand: np.ndarray, game: Game, ledg
     if "rt_ms" in frame:
         same = frame[["action", "rt_ms"]].assign(hand=hand)
         twice = (same == same.shift()).all(axis=1) & stepless
-        ledger.note_rows(frame[ROW][twice], "the action and its time repeat the row above, which may be a duplicate; it was kept")
+        ledger.note_rows(
+            frame[ROW][twice], "the action and its time repeat the row above, which may be a duplicate; it was kept"
+        )
 
 
 def check_steps(frame: pd.DataFrame, starts: np.ndarray, ledger: Ledger) -> None:
@@ -111,7 +122,9 @@ def check_steps(frame: pd.DataFrame, starts: np.ndarray, ledger: Ledger) -> None
     step = frame["step"].to_numpy()
     change = np.diff(step, prepend=np.nan)
     change[starts] = np.nan
-    ledger.problem(frame, change == 0, "step", "duplicated: the hand has this step twice", "Remove the copy." + _RESTARTS)
+    ledger.problem(
+        frame, change == 0, "step", "duplicated: the hand has this step twice", "Remove the copy." + _RESTARTS
+    )
     # Steps may go up in tens, and may count on through all of a participant's hands.
     strides = change[change > 0]
     stride = strides.min() if len(strides) > 5 and not (strides % strides.min()).any() else 1
@@ -142,4 +155,6 @@ def in_bad_hands(frame: pd.DataFrame, faulty: np.ndarray, unit: str) -> np.ndarr
 
 def note_missing_phases(frame: pd.DataFrame, ledger: Ledger) -> None:
     if "phase" in frame and cells.present(frame["phase"]):
-        ledger.note_rows(frame[ROW][frame["phase"].isna()], "no phase is given, so a comparison of one phase leaves this out")
+        ledger.note_rows(
+            frame[ROW][frame["phase"].isna()], "no phase is given, so a comparison of one phase leaves this out"
+        )

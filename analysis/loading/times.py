@@ -39,7 +39,9 @@ def parse_times(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> None
     times[times < 0] = np.nan
     ledger.note_rows(rows[times < FASTEST_MS], f"an implausible time of under {FASTEST_MS} ms was kept")
     if "action" in frame:
-        ledger.note_rows(rows[times > SLOWEST_MS], f"an implausible time of over {SLOWEST_MS // 60_000} minutes was kept")
+        ledger.note_rows(
+            rows[times > SLOWEST_MS], f"an implausible time of over {SLOWEST_MS // 60_000} minutes was kept"
+        )
     frame["rt_ms"] = times
 
 

@@ -54,7 +54,10 @@ def unify_labels(tables: list[pd.DataFrame], options: Options, ledger: Ledger) -
             usual = _PHASES.get(key) if name == "phase" else key if is_colour(key) else None
             chosen[key] = given.get(key) or usual or (min(labels) if len(labels) == 1 else min(labels).lower())
             if len(labels) > 1:
-                ledger.note(f"The {name} labels {', '.join(map(quoted, sorted(labels)))} were all read as {quoted(chosen[key])}.")
+                ledger.note(
+                    f"The {name} labels {', '.join(map(quoted, sorted(labels)))} were all read as "
+                    f"{quoted(chosen[key])}."
+                )
         for table in having:
             table[name] = cells.recode(table[name], _by_folded(chosen))
 
@@ -68,12 +71,17 @@ def note_similar_participants(frame: pd.DataFrame, ledger: Ledger) -> None:
     for label in cells.present(frame["participant"]):
         alike.setdefault(label.casefold().lstrip("'0"), []).append(label)
     for labels in [labels for labels in alike.values() if len(labels) > 1][:10]:
-        ledger.note(f"{' and '.join(map(quoted, labels))} were read as different participants. If they are one, make the labels equal.")
+        ledger.note(
+            f"{' and '.join(map(quoted, labels))} were read as different participants. "
+            "If they are one, make the labels equal."
+        )
 
 
 def parse_hands(frame: pd.DataFrame, renumber: bool, unit: str, ledger: Ledger) -> None:
     if not renumber:
-        _parse_numbers(frame, "hand", cells.whole_numbers(frame["hand"]), "not a whole number", "Write the hand's number.", ledger)
+        _parse_numbers(
+            frame, "hand", cells.whole_numbers(frame["hand"]), "not a whole number", "Write the hand's number.", ledger
+        )
         return
     keys = frame[[unit, "hand"]]
     order = keys.dropna().drop_duplicates()
@@ -87,14 +95,24 @@ def parse_values(frame: pd.DataFrame, game: Game, codes: dict[str, str], ledger:
         more = " A mapping file can translate a lab's own codes."
         parse_words(frame, "action", lambda text: codes.get(text.casefold()) or game.parse_action(text), ledger, more)
     if "position" in frame:
-        parse_words(frame, "position", lambda text: parse_word(text, POSITIONS), ledger, " To ignore the column, use --column position=")
+        parse_words(
+            frame,
+            "position",
+            lambda text: parse_word(text, POSITIONS),
+            ledger,
+            " To ignore the column, use --column position=",
+        )
     if "source" in frame:
-        frame["source"] = cells.recode(frame["source"], lambda text: "synthetic" if text.casefold() == "synthetic" else text)
+        frame["source"] = cells.recode(
+            frame["source"], lambda text: "synthetic" if text.casefold() == "synthetic" else text
+        )
     for name in [name for name in ("legal", "solved") if name in frame]:
         _parse_numbers(frame, name, cells.flags(frame[name]), "neither true nor false", "Write true or false.", ledger)
     for name in [name for name in ("step", "moves", "passes", "violations") if name in frame]:
         values = cells.whole_numbers(frame[name])
-        _parse_numbers(frame, name, np.where(values < 0, np.nan, values), "not a whole number of 0 or more", "Correct it.", ledger)
+        _parse_numbers(
+            frame, name, np.where(values < 0, np.nan, values), "not a whole number of 0 or more", "Correct it.", ledger
+        )
 
 
 def apply_rules(frame: pd.DataFrame, game: Game, options: Options, ledger: Ledger) -> None:

@@ -25,7 +25,11 @@ _NAMES = {
     "bayes": "Bayes factor",
     "adjusted": "adjusted difference",
 }
-_PAIRED_NAMES = {"permutation": "sign-flip permutation test", "welch": "paired t test", "mann_whitney": "Wilcoxon signed-rank test"}
+_PAIRED_NAMES = {
+    "permutation": "sign-flip permutation test",
+    "welch": "paired t test",
+    "mann_whitney": "Wilcoxon signed-rank test",
+}
 
 
 def name_of_test(test: str, paired: bool) -> str:
@@ -53,10 +57,14 @@ def _sentence(row: Any, measure: Measure, result: Result) -> str:
     significant = (row.p if pd.isna(row.p_holm) else row.p_holm) < ALPHA
     pair = f"{row.group_a} and {row.group_b}"
     if row.test == "omnibus":
-        claim = f"The difference in {topic} among the groups was {'' if significant else 'not '}statistically significant"
+        claim = (
+            f"The difference in {topic} among the groups was {'' if significant else 'not '}statistically significant"
+        )
     elif row.test == "bayes":
         favoured, factor = ("a difference", row.statistic) if row.statistic >= 1 else ("equal means", 1 / row.statistic)
-        strength = "inconclusive about" if factor < 3 else "moderate evidence for" if factor < 10 else "strong evidence for"
+        strength = (
+            "inconclusive about" if factor < 3 else "moderate evidence for" if factor < 10 else "strong evidence for"
+        )
         claim = f"The data were {strength} {favoured if factor >= 3 else 'a difference'} in {topic} between {pair}"
     elif row.test == "tost":
         bound = amount(result.plan.bounds[row.measure], measure, " percentage points")
@@ -72,7 +80,10 @@ def _sentence(row: Any, measure: Measure, result: Result) -> str:
 
 def _described(result: Result, name: str, group: str) -> str:
     values, measure = result.units.loc[result.units["group"] == group, name].dropna(), result.game.measures[name]
-    return f"{group} (M = {amount(values.mean(), measure)}, SD = {amount(round(values.std(), 12), measure)}, n = {len(values)})"
+    return (
+        f"{group} (M = {amount(values.mean(), measure)}, SD = {amount(round(values.std(), 12), measure)}, n = "
+        f"{len(values)})"
+    )
 
 
 def _figures(row: Any, measure: Measure, paired: bool) -> list[str]:
@@ -95,5 +106,7 @@ def _figures(row: Any, measure: Measure, paired: bool) -> list[str]:
         size, low, high = (number(value) for value in (row.effect_size, row.effect_low, row.effect_high))
         if row.effect == "rank_biserial":  # APA drops the zero of a value that cannot exceed 1
             size, low, high = (text.replace("0.", ".", 1) for text in (size, low, high))
-        parts += [f"{'g' if row.effect == 'hedges_g' else 'rank-biserial r'} = {size}"] + [f"95% CI [{low}, {high}]"] * bool(low)
+        parts += [f"{'g' if row.effect == 'hedges_g' else 'rank-biserial r'} = {size}"] + [
+            f"95% CI [{low}, {high}]"
+        ] * bool(low)
     return parts

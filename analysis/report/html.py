@@ -22,7 +22,11 @@ if TYPE_CHECKING:
 def _cell(value: Any) -> str:
     if pd.isna(value):
         return ""
-    return wording.number(value) if isinstance(value, float) and not value.is_integer() else str(value).removesuffix(".0" * isinstance(value, float))
+    return (
+        wording.number(value)
+        if isinstance(value, float) and not value.is_integer()
+        else str(value).removesuffix(".0" * isinstance(value, float))
+    )
 
 
 @cache

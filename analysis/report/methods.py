@@ -11,6 +11,7 @@ from analysis.loading.audit import unfinished_lines
 from analysis.report.wording import amount, lower_first, scope
 from analysis.stats import PRIMARY_TEST
 from analysis.stats.resampling import EXACT_UP_TO, RESAMPLES
+from sim.resources import SOURCE_DIGEST
 
 if TYPE_CHECKING:
     from analysis.comparison import Result
@@ -25,7 +26,7 @@ def versions() -> dict[str, str]:
             found[name] = metadata.version(name)
         except metadata.PackageNotFoundError:
             found[name] = "not installed"
-    return found
+    return found | {"simulator_source": SOURCE_DIGEST}
 
 
 def listed(items: Iterable[str]) -> str:
@@ -41,7 +42,8 @@ def methods(result: Result) -> str:
             *_sample(result),
             *_measures(result),
             *_tests(result),
-            f"The analysis used {PACKAGE} {used[PACKAGE]} with SciPy {used['scipy']} and statsmodels {used['statsmodels']}, "
+            f"The analysis used {PACKAGE} {used[PACKAGE]} with SciPy {used['scipy']} and statsmodels "
+            f"{used['statsmodels']}, "
             f"and the random seed {result.plan.seed}.",
         ]
     )
@@ -52,7 +54,9 @@ def _sample(result: Result) -> list[str]:
     replayed = {"action", "deal"} <= set(result.reading.frame)
     settings = ", ".join(f"{name} = {value}" for name, value in rules.items())
     parts = [
-        f"Every hand of {game.title} was replayed under the rules ({settings})." if replayed else "Counts were taken from the log without a replay.",
+        f"Every hand of {game.title} was replayed under the rules ({settings})."
+        if replayed
+        else "Counts were taken from the log without a replay.",
         f"We compared {listed(result.groups)} on {scope(result)}, with the {game.unit} as the unit of analysis"
         + (", in pairs, because the groups played against each other." if result.layout.paired else "."),
     ]
@@ -60,7 +64,11 @@ def _sample(result: Result) -> list[str]:
         parts.append(f"We left out {skipped:,} hands whose records contradicted the rules or themselves.")
     steps = [step.removeprefix("without ") for step in result.flow["step"].unique() if step.startswith("without")]
     parts.append(f"We excluded {listed(steps)}." if steps else "No exclusion rule was applied.")
-    return [*parts, f"The sample was as follows ({'; '.join(line.removesuffix('.') for line in unfinished_lines(result.unfinished))})."]
+    return [
+        *parts,
+        "The sample was as follows "
+        f"({'; '.join(line.removesuffix('.') for line in unfinished_lines(result.unfinished))}).",
+    ]
 
 
 def _computed(result: Result) -> list[str]:
@@ -69,8 +77,13 @@ def _computed(result: Result) -> list[str]:
 
 def _measures(result: Result) -> list[str]:
     parts = []
-    for primary, lead in ((True, "The primary measures were"), (False, "Secondary measures, not adjusted for multiplicity, were")):
-        own = [result.game.measures[name] for name in _computed(result) if result.game.measures[name].primary == primary]
+    for primary, lead in (
+        (True, "The primary measures were"),
+        (False, "Secondary measures, not adjusted for multiplicity, were"),
+    ):
+        own = [
+            result.game.measures[name] for name in _computed(result) if result.game.measures[name].primary == primary
+        ]
         if own:
             parts.append(f"{lead} {listed(f'{lower_first(m.label)} ({m.definition})' for m in own)}.")
     return parts
@@ -80,27 +93,41 @@ def _tests(result: Result) -> list[str]:
     plan, paired, parts = result.plan, result.layout.paired, []
     if PRIMARY_TEST in plan.tests:
         parts.append(
-            f"The primary test was a two-sided {'sign-flip test of the paired t' if paired else 'permutation test of Welch’s t'}, "
-            f"exact where at most {EXACT_UP_TO:,} relabellings exist and otherwise from {RESAMPLES:,} random ones, with a 95% "
+            "The primary test was a two-sided "
+            f"{'sign-flip test of the paired t' if paired else 'permutation test of Welch’s t'}, "
+            f"exact where at most {EXACT_UP_TO:,} relabellings exist and otherwise from {RESAMPLES:,} random ones, "
+            "with a 95% "
             f"percentile bootstrap interval ({RESAMPLES:,} resamples, widened for small samples) and Hedges’ g."
         )
-        parts += ["All groups were also compared at once by a permutation test of Welch’s F."] * (len(result.groups) > 2)
+        parts += ["All groups were also compared at once by a permutation test of Welch’s F."] * (
+            len(result.groups) > 2
+        )
     if result.tests["p_holm"].notna().any():
-        family = [lower_first(result.game.measures[name].label) for name in result.game.primary if result.units[name].notna().any()]
+        family = [
+            lower_first(result.game.measures[name].label)
+            for name in result.game.primary
+            if result.units[name].notna().any()
+        ]
         pairs = " and over all pairs of groups" * (len(result.groups) > 2)
-        parts.append(f"Within each test, Holm’s method adjusted over the primary measures that could be tested ({listed(family)}){pairs}, at α = .05.")
+        parts.append(
+            "Within each test, Holm’s method adjusted over the primary measures that could be tested "
+            f"({listed(family)}){pairs}, at α = .05."
+        )
     bounds = [
-        f"±{amount(plan.bounds[name], result.game.measures[name], ' percentage points')} for {lower_first(result.game.measures[name].label)}"
-        + " (the software’s default)" * (plan.bounds[name] == result.game.measures[name].bound)
+        f"±{amount(plan.bounds[name], result.game.measures[name], ' percentage points')} for "
+        f"{lower_first(result.game.measures[name].label)}"
         for name in _computed(result)
         if name in plan.bounds
     ]
+    by_default = all(bound == result.game.measures[name].bound for name, bound in plan.bounds.items())
     checks = {
         "welch": "a paired t test" if paired else "Welch’s t test",
         "mann_whitney": "the Wilcoxon signed-rank test" if paired else "the Mann–Whitney test",
-        "gee": f"generalised estimating equations over hands clustered by {result.game.unit} (Poisson for counts and binomial for "
+        "gee": f"generalised estimating equations over hands clustered by {result.game.unit} (Poisson for counts "
+        "and binomial for "
         "rates, independence working correlation, Mancl–DeRouen errors, t reference)",
-        "tost": f"two one-sided tests of equivalence (bounds: {'; '.join(bounds)})",
+        "tost": f"two one-sided tests of equivalence ({'the software’s default ' * by_default}bounds: "
+        f"{'; '.join(bounds)})",
         "bayes": "a JZS Bayes factor (r = √2/2)",
     }
     chosen = [checks[test] for test in plan.tests if test in checks]

@@ -44,7 +44,9 @@ def tex(text: str) -> str:
 
     def character(mark: str) -> str:
         plain = unicodedata.normalize("NFD", mark)[0]
-        safe = mark.isprintable() and (mark.isascii() or mark in "ßøØæÆœŒłŁ" or (mark <= "ž" and plain.isascii() and mark not in "ĄąĘęĮįŲų"))
+        safe = mark.isprintable() and (
+            mark.isascii() or mark in "ßøØæÆœŒłŁ" or (mark <= "ž" and plain.isascii() and mark not in "ĄąĘęĮįŲų")
+        )
         return _TEX.get(mark) or (mark if safe else f"(U+{ord(mark):04X})")
 
     return "".join(map(character, text))
@@ -128,4 +130,6 @@ def write_paper(result: Result, data: Mapping[str, pd.DataFrame], folder: Path) 
     write_word(result, tables, folder / "results.docx")
     about = pd.DataFrame({"about": [*[SYNTHETIC] * result.synthetic, result.methods, *result.warnings]})
     write_excel({"about": about, **data}, folder / "tables.xlsx")
-    (folder / "results.txt").write_text("\n\n".join(["Methods", result.methods, "Results", *result.apa]) + "\n", "utf-8")
+    (folder / "results.txt").write_text(
+        "\n\n".join(["Methods", result.methods, "Results", *result.apa]) + "\n", "utf-8"
+    )

@@ -25,6 +25,10 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
+def write_json(data: dict[str, Any], path: Path) -> None:
+    path.write_text(json.dumps(data, indent=1, ensure_ascii=False, allow_nan=False) + "\n", "utf-8")
+
+
 def _inputs(result: Result) -> list[dict[str, str]]:
     if result.audit.inputs:
         return result.audit.inputs
@@ -37,7 +41,9 @@ def save_result(result: Result, out: Path, tables_only: bool) -> Path:
     data = {"tests": result.tests, "participants": result.participants, "hands": result.hands}
     if result.game.unit != "participant":
         data["units"] = result.units
-    if asked := [question.tests.assign(question=name) for name, question in result.questions.items() if question.measures]:
+    if asked := [
+        question.tests.assign(question=name) for name, question in result.questions.items() if question.measures
+    ]:
         data["questions"] = pd.concat(asked, ignore_index=True)
     if result.synthetic:
         data = {name: frame.assign(source="synthetic") for name, frame in data.items()}
@@ -61,8 +67,10 @@ def save_result(result: Result, out: Path, tables_only: bool) -> Path:
     with output_folder(out, "analyze", [entry["file"] for entry in result.audit.inputs]) as folder:
         for name, frame in data.items():
             write_table(frame, folder / f"{name}.csv")
-        (folder / "results.json").write_text(json.dumps(summary, indent=1, ensure_ascii=False, allow_nan=False), "utf-8")
-        (folder / "plan-used.toml").write_text(result.plan.to_toml("Rerun with: ttt analyze LOG --plan THIS_FILE --out DIR"), "utf-8")
+        write_json(summary, folder / "results.json")
+        (folder / "plan-used.toml").write_text(
+            result.plan.to_toml("Rerun with: ttt analyze LOG --plan THIS_FILE --out DIR"), "utf-8"
+        )
         if not tables_only:
             _write_report(result, data, folder)
     return out

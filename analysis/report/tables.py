@@ -68,15 +68,25 @@ def _test_cells(row: Any, measure: Measure, paired: bool) -> list[str]:
 def paper_tables(result: Result) -> dict[str, Table]:
     mark = " Synthetic data." * result.synthetic
     sign = f"Differences are {result.groups[0]} minus {result.groups[1]}. " * (len(result.groups) == 2)
-    tables = {"descriptives": Table(f"Measures by group, over {scope(result)}.{mark}", describe(result), f"n counts {result.game.unit}s.")}
+    tables = {
+        "descriptives": Table(
+            f"Measures by group, over {scope(result)}.{mark}", describe(result), f"n counts {result.game.unit}s."
+        )
+    }
     is_primary = result.tests["test"].isin([PRIMARY_TEST, "omnibus"])
     for name, rows, caption, note in (
-        ("primary", is_primary, "The primary test (permutation).", "The statistic is t, or F over all groups, and the effect size is Hedges’ g. Intervals are 95%."),
+        (
+            "primary",
+            is_primary,
+            "The primary test (permutation).",
+            "The statistic is t, or F over all groups, and the effect size is Hedges’ g. Intervals are 95%.",
+        ),
         (
             "checks",
             ~is_primary,
             "Checks on the primary test.",
-            "GEE estimates are ratios of means or odds ratios. Statistics are t (df), a rank sum or BF10, and effect sizes are "
+            "GEE estimates are ratios of means or odds ratios. "
+            "Statistics are t (df), a rank sum or BF10, and effect sizes are "
             "Hedges’ g or the rank-biserial r. Intervals are 95%, and 90% for equivalence tests.",
         ),
     ):

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from analysis.comparison import Result
     from analysis.questions import Question
 
-SYNTHETIC = "These data are synthetic: they come from simulated players, and say nothing about the 2014 result or any real person."
+SYNTHETIC = (
+    "These data are synthetic: "
+    "they come from simulated players, and say nothing about the 2014 result or any real person."
+)
 
 
 class Answer(NamedTuple):
@@ -66,7 +69,8 @@ def _evidence(row: Any, measure: Measure, units: pd.DataFrame, adjusted: bool) -
     means = units.groupby("group")[row.measure].mean()
     points = " percentage points" * (measure.kind == "share")
     text = (
-        f"{row.group_a} averaged {amount(means[row.group_a], measure)} and {row.group_b} {amount(means[row.group_b], measure)}: "
+        f"{row.group_a} averaged {amount(means[row.group_a], measure)} and {row.group_b} "
+        f"{amount(means[row.group_b], measure)}: "
         f"a difference of {amount(row.estimate, measure, '')}{points}"
     )
     details = []
@@ -84,7 +88,9 @@ def answers(result: Result) -> list[Answer]:
         measure = result.game.measures[row.measure]
         topic = lower_first(measure.label)
         if pd.isna(row.estimate):
-            found.append(Answer(f"The {topic} of {row.group_a} and {row.group_b} cannot be compared.", f"Reason: {row.note}."))
+            found.append(
+                Answer(f"The {topic} of {row.group_a} and {row.group_b} cannot be compared.", f"Reason: {row.note}.")
+            )
             continue
         evidence = _evidence(row, measure, result.units, True)
         if pd.isna(row.p):
@@ -97,7 +103,9 @@ def answers(result: Result) -> list[Answer]:
             verdict = f"The data do not establish that {row.group_a} and {row.group_b} differ in {topic}."
             evidence += " That does not show that they are equal."
             if row.ci_low > 0 or row.ci_high < 0:
-                evidence += " The interval leaves out 0, but it is not adjusted for testing several measures; the test decides."
+                evidence += (
+                    " The interval leaves out 0, but it is not adjusted for testing several measures; the test decides."
+                )
         found.append(Answer(verdict, evidence))
     return found
 

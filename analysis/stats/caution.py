@@ -2,7 +2,6 @@
 
 from analysis.stats.samples import Samples
 
-
 CAUTION = "caution: "
 
 

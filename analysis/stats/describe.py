@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from analysis.stats.samples import ALPHA
 
@@ -14,7 +14,21 @@ def mean_intervals(frame: pd.DataFrame, value: str, by: list[str]) -> pd.DataFra
     return table.assign(low=table["mean"] - margin, high=table["mean"] + margin).reset_index()
 
 
-def share_interval(successes: int, trials: int) -> tuple[float, float]:
-    """Wilson's interval."""
-    low, high = stats.binomtest(int(successes), int(trials)).proportion_ci(1 - ALPHA, "wilson")
-    return float(low), float(high)
+def share_interval(share: float, trials: float) -> tuple[float, float]:
+    """Wilson's interval. `trials` need not be whole, so that it can be an effective sample size."""
+    pull = special.ndtri(1 - ALPHA / 2) ** 2 / trials
+    centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return float(np.clip((centre - margin) / (1 + pull), 0, share)), float(
+        np.clip((centre + margin) / (1 + pull), share, 1)
+    )
+
+
+def clustered_share(hit: pd.Series, clusters: pd.Series) -> tuple[float, float, float]:
+    """A share with Wilson's interval, at the sample size that the variation between clusters leaves."""
+    if hit.empty:
+        return np.nan, np.nan, np.nan
+    share, trials = float(hit.mean()), float(len(hit))
+    residuals = (hit - share).groupby(clusters).sum()
+    if len(residuals) > 1 and (variance := (residuals**2).sum() * len(residuals) / (len(residuals) - 1) / trials**2):
+        trials = min(trials, share * (1 - share) / variance)
+    return share, *share_interval(share, trials)

@@ -12,7 +12,14 @@ _LARGE_T = 300  # SciPy's noncentral t is slow and can fail beyond this
 def t_row(estimate: float, error: float, df: float) -> Row:
     margin, t = special.stdtrit(df, 1 - ALPHA / 2) * error, estimate / error
     p = 2 * special.stdtr(df, -abs(t))
-    return {"estimate": estimate, "ci_low": estimate - margin, "ci_high": estimate + margin, "statistic": t, "df": df, "p": p}
+    return {
+        "estimate": estimate,
+        "ci_low": estimate - margin,
+        "ci_high": estimate + margin,
+        "statistic": t,
+        "df": df,
+        "p": p,
+    }
 
 
 def hedges_g(samples: Samples) -> Row:

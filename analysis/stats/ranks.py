@@ -77,7 +77,14 @@ def mann_whitney(samples: Samples) -> Row:
     a, b = samples.a, samples.b
     pairs, size = len(a) * len(b), len(a) + len(b)
     if not np.ptp(np.append(a, b)):
-        return {"estimate": 0.0, "statistic": pairs / 2, "p": 1.0, "effect": "rank_biserial", "effect_size": 0.0, "note": "all values are equal"}
+        return {
+            "estimate": 0.0,
+            "statistic": pairs / 2,
+            "p": 1.0,
+            "effect": "rank_biserial",
+            "effect_size": 0.0,
+            "note": "all values are equal",
+        }
     exact = max(len(a), len(b)) < EXACT_BELOW and not _tie_term(np.append(a, b))
     u, p = stats.mannwhitneyu(a, b, method="exact" if exact else "asymptotic")
     # Once one sample is shifted, only the ties within each remain.
@@ -106,7 +113,13 @@ def _signed_rank(differences: np.ndarray) -> Row:
     else:
         depth = _normal_depth(total, math.sqrt(squares / 4 - _tie_term(nonzero) / 48))
     averages = np.sort(np.add.outer(nonzero, nonzero)[np.triu_indices(size)]) / 2
-    row = _row(averages[_ranks_to_read(total, depth)].tolist(), depth, 2 * positive / total - 1, math.sqrt(squares) / total, exact)
+    row = _row(
+        averages[_ranks_to_read(total, depth)].tolist(),
+        depth,
+        2 * positive / total - 1,
+        math.sqrt(squares) / total,
+        exact,
+    )
     if size < len(differences):
         row["note"] += f"; {len(differences) - size} pairs that do not differ are left out"
     return {"statistic": positive, "p": p} | row

@@ -157,5 +157,10 @@ def omnibus(groups: list[np.ndarray], seed: int) -> Row:
 
     observed = welch_f(pooled[None])[0]
     shuffled = np.concatenate([welch_f(rows) for rows in _shuffles(pooled, seed)])
-    row = {"p": _p_value(shuffled, observed * (1 - 1e-7), False), "note": f"Welch's F, {RESAMPLES:,} random relabellings"}
-    return row | ({"note": f"{row['note']}; a group is constant, so F is not defined"} if constant else {"statistic": observed})
+    row = {
+        "p": _p_value(shuffled, observed * (1 - 1e-7), False),
+        "note": f"Welch's F, {RESAMPLES:,} random relabellings",
+    }
+    return row | (
+        {"note": f"{row['note']}; a group is constant, so F is not defined"} if constant else {"statistic": observed}
+    )

@@ -27,6 +27,6 @@ def parse_swap(text: str) -> str:
     if action not in ACTIONS:
         raise ValueError(
             "Write two different cards from 1 to 12, as in 3-7. "
-"If a spreadsheet made it a date, import the column as text."
+            "If a spreadsheet made it a date, import the column as text."
         )
     return action

@@ -29,7 +29,9 @@ def play_humans(
         room *= 3
 
 
-def _play_group(design: TargetTheTwoDesign, group: str, members: range, seed: int, player: Any) -> tuple[np.ndarray, ...]:
+def _play_group(
+    design: TargetTheTwoDesign, group: str, members: range, seed: int, player: Any
+) -> tuple[np.ndarray, ...]:
     deals = deal_hands(design, group, members, seed)
     starts = tables().start[POSITIONS.index(design.rules.first)][deals]
     keys = streams.stream_keys(members, seed, streams.PLAY, list(design.groups).index(group))

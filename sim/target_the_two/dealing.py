@@ -25,7 +25,9 @@ def deal_hands(design: TargetTheTwoDesign, group: str, members: range, seed: int
     for number, phase in enumerate(design.phases):
         deals, hands = phase.deals_of(group), phase.length
         listed = isinstance(deals, list)
-        pool = deal_pool(deals, design.rules.first) if isinstance(deals, str) else np.array([DEAL_INDEX[d] for d in deals])
+        pool = (
+            deal_pool(deals, design.rules.first) if isinstance(deals, str) else np.array([DEAL_INDEX[d] for d in deals])
+        )
         if not phase.same_for_all:
             keys = streams.stream_keys(members, seed, streams.DEALS, list(design.groups).index(group), number)
             draws = streams.uniforms(keys, hands)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -29,7 +30,7 @@ class Rules(Settings):
 
 class Phase(Settings):
     name: str
-    hands: int | None = Field(None, ge=1, le=MAX_HANDS)
+    hands: int | None = Field(default=None, ge=1, le=MAX_HANDS)
     deals: Deals | dict[str, Deals] = "random"
     same_for_all: bool = True
 
@@ -83,8 +84,8 @@ class TargetTheTwoDesign(Design):
     PLAYERS = ("human", *BASELINES)
 
     rules: Rules = Rules()
-    max_moves: int = Field(40, ge=1, le=1_000)
-    deal_seed: int = Field(1, ge=0, lt=2**63)
+    max_moves: int = Field(default=40, ge=1, le=1_000)
+    deal_seed: int = Field(default=1, ge=0, lt=2**63)
     phases: list[Phase] = Field(min_length=1)
     web: Web = Web()
 
@@ -125,11 +126,22 @@ class TargetTheTwoDesign(Design):
         """The phase named ``test``, or else the last."""
         return next((phase for phase in self.phases if phase.name.casefold() == "test"), self.phases[-1])
 
+    @property
+    def hands_compared(self) -> int:
+        return self.test_phase.length
+
     def with_test_phase(self, **changes: Any) -> Self:
-        return self._changed({("phases", self.test_phase.name, key): value for key, value in changes.items()})
+        return self.changed({("phases", self.test_phase.name, key): value for key, value in changes.items()})
 
     def with_hands(self, hands: int) -> Self:
-        return self.with_test_phase(hands=hands)
+        """Listed deals are cut short or repeated."""
+
+        def resized(deals: Deals) -> Deals:
+            return deals if isinstance(deals, str) else list(islice(cycle(deals), hands))
+
+        deals = self.test_phase.deals
+        deals = {group: resized(own) for group, own in deals.items()} if isinstance(deals, dict) else resized(deals)
+        return self.with_test_phase(hands=hands, deals=deals)
 
     def play(self, members: Mapping[str, range], seed: int, players: Mapping[str, Any]) -> pd.DataFrame:
         from sim.target_the_two.cohort import play_cohort

@@ -9,8 +9,8 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from sim.kernels import inlined, kernel
 from sim.streams import normal, uniform
 from sim.target_the_two import rules
 from sim.target_the_two.solver import NEVER, SIXTHS, look_ahead
@@ -71,7 +71,7 @@ def model() -> Model:
     )
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _practise(traits: np.ndarray, hands_played: int, depth_weights: np.ndarray) -> tuple[float, float]:
     """Fill in the weight of each depth of search. Returns the skill reached and the factor on errors."""
     skill = 1.0 - (1.0 - traits[PRACTICE]) ** float(hands_played)
@@ -84,21 +84,21 @@ def _practise(traits: np.ndarray, hands_played: int, depth_weights: np.ndarray) 
     return skill, 1.0 - PRACTICE_GAIN * skill
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _reinforce(habits: np.ndarray, last_position: int) -> None:
     used = 1 - last_position  # Number ends 422, the first route
     habits[used] += HABIT_RATE * (1.0 - habits[used])
     habits[1 - used] *= 1.0 - HABIT_RATE
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _slip_chances(tempted: bool, may_lay: bool, slips: float) -> tuple[float, float]:
     """The chances of a forbidden Target and of a direct exchange."""
     chance = slips if tempted else slips * UNTEMPTED
     return (0.0 if may_lay else chance * (1.0 - DIRECT_SHARE)), chance * DIRECT_SHARE
 
 
-@njit(cache=True, inline="always")
+@inlined
 def _move_chances(
     plan: np.ndarray,
     routine: np.ndarray,
@@ -129,7 +129,7 @@ def _move_chances(
             chances[move] = chances[move] * scale + floor
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def play(
     model: Model,
     traits: np.ndarray,
@@ -191,7 +191,7 @@ def play(
     return row
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def log_likelihood(
     model: Model, traits: np.ndarray, bounds: np.ndarray, nodes: np.ndarray, actions: np.ndarray, by_hand: np.ndarray
 ) -> float:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from sim.target_the_two.rules import ACTIONS, CARDS, GOAL, PLACES, POSITIONS
+from sim.target_the_two.rules import ACTIONS, CARDS, GOAL, PLACE_NAMES, PLACES, POSITIONS
 
 _SUITS = {
     **dict.fromkeys(["hearts", "heart", "cuori", "h", "♥", "♡", "❤"], "H"),
@@ -26,6 +26,14 @@ _WORDS = {
     **dict.fromkeys(["diretto", "diretta"], "direct"),
     "su": "up",
 }
+
+
+def action_name(action: str) -> str:
+    return PLACE_NAMES[PLACES.index(action)] if action in PLACES else action.title()
+
+
+def card_face(card: str) -> str:
+    return card[0] + {"H": "♥", "C": "♣"}[card[1]]
 
 
 def parse_word(text: str, choices: Sequence[str]) -> str:

@@ -94,7 +94,7 @@ def open_study(path: Path, design: TargetTheTwoDesign) -> tuple[sqlite3.Connecti
             if differing := differing or ["the order of groups"] * (list(design.groups) != list(stored.groups)):
                 raise InputError(
                     f"{path}: it holds the design {stored.name!r}, and this one differs from it in: "
-f"{', '.join(differing)}. "
+                    f"{', '.join(differing)}. "
                     "Serve the original design, or give a new --db."
                 )
             connection.execute("PRAGMA journal_mode = WAL")

@@ -51,7 +51,10 @@ class Study:
 
     def reload(self) -> None:
         self.participants: dict[str, Participant] = {}
-        query = "SELECT secret_hash, id, group_name, deals, outside_id, completion_code, joined_ms FROM participants ORDER BY id"
+        query = (
+            "SELECT secret_hash, id, group_name, deals, outside_id, completion_code, joined_ms FROM "
+            "participants ORDER BY id"
+        )
         by_number = {row[1]: self._admit(*row) for row in self.connection.execute(query).fetchall()}
         for number, action, at in self.connection.execute(
             "SELECT participant, action, received_ms FROM actions ORDER BY participant, sequence"
@@ -110,7 +113,8 @@ class Study:
             _now_ms(),
         )
         self.connection.execute(
-            "INSERT INTO participants (secret_hash, id, group_name, deals, outside_id, completion_code, joined_ms, language, consented) "
+            "INSERT INTO participants (secret_hash, id, group_name, deals, outside_id, completion_code, joined_ms, "
+            "language, consented) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (*row, language, consent),
         )

@@ -63,7 +63,10 @@ def designer_question(result: Result) -> Question:
         f"{row.outcome}: {row.share:.1%} (95% interval {row.ci_low:.1%} to {row.ci_high:.1%})"
         for row in table.itertuples()
     ]
-    explanation = f"Over all compared tables, with draws as a share of finished hands and the rest as shares of won hands. {'; '.join(shares).capitalize()}."
+    explanation = (
+        "Over all compared tables, with draws as a share of finished hands and the rest as shares of won "
+        f"hands. {'; '.join(shares).capitalize()}."
+    )
     source = "synthetic" if result.synthetic else "recorded"
     return Question(
         title, explanation, {}, pd.DataFrame(), stats.tidy([]), table.assign(log="all tables", source=source)

@@ -27,7 +27,7 @@ class TargetTheTwo(Game):
     unit = "participant"
     rules = Rules
     measures = MEASURES
-    deal_example = "3H 4C 3C 2H 2C 4H"
+    planning_measures = ("moves", "pass_rate", "violation_rate", "regret", "share_422")
 
     def parse_deal(self, text: str, options: Options) -> str:
         return notation.parse_deal(text, options.cards, options.places)
@@ -56,7 +56,9 @@ class TargetTheTwo(Game):
         ]
 
     def deal_warnings(self, hands: pd.DataFrame) -> list[str]:
-        shares = pd.crosstab(hands["deal"], hands["group"], normalize="columns") if hands["deal"].notna().any() else None
+        shares = (
+            pd.crosstab(hands["deal"], hands["group"], normalize="columns") if hands["deal"].notna().any() else None
+        )
         if shares is None:
             return []
         # Comparing where each deal was played, not how often, keeps a dropout from raising the alarm.

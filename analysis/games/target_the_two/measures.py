@@ -4,7 +4,17 @@ import numpy as np
 import pandas as pd
 
 from analysis.games import codes_in
-from analysis.measures import COMPLETION, MOVES_CENSORED, VIOLATION_RATE, Measure, Parts, if_solved, mean_of_solved, numbers, share
+from analysis.measures import (
+    COMPLETION,
+    MOVES_CENSORED,
+    VIOLATION_RATE,
+    Measure,
+    Parts,
+    if_solved,
+    mean_of_solved,
+    numbers,
+    share,
+)
 from sim.target_the_two.rules import ROUTES
 
 
@@ -30,8 +40,6 @@ MEASURES = {
     ),
     "share_422": Measure("Route 422", _route_422, "share", "the share of route 422 among hands with a route", 0.1),
     "completion": COMPLETION,
-    "moves_over_par": Measure(
-        "Moves over par", _over_par, "other", "moves minus the deal's par, in solved hands", 0.5
-    ),
+    "moves_over_par": Measure("Moves over par", _over_par, "other", "moves minus the deal's par, in solved hands", 0.5),
     "moves_censored": MOVES_CENSORED,
 }

@@ -36,7 +36,9 @@ def from_flags(log: pd.DataFrame, starts: np.ndarray, first: str) -> Replay:
         problem = "a hand that is marked as solved must end with an allowed exchange with Target"
         faults.append(Fault(wrong, "action", problem, "Add the missing rows, or mark it as unsolved."))
         solved = np.where(np.isnan(stated), solved, stated)
-    notes = ["The log has no deals, so counts follow its legal flags. Optimal, par, regret and routes cannot be computed."]
+    notes = [
+        "The log has no deals, so counts follow its legal flags. Optimal, par, regret and routes cannot be computed."
+    ]
     if np.isnan(solved).any():
         notes.append(
             "Without deals, completion cannot be computed. Mean moves takes every hand that ends with an "
@@ -58,7 +60,12 @@ def from_counts(log: pd.DataFrame, first: str) -> Replay:
     hands = hands_table(log, np.arange(len(log)), {**scores, "solved": _flags(solved)}, first)
     moves = numbers(hands, "moves")
     faults = [
-        Fault(np.flatnonzero(numbers(hands, "passes") > moves), "passes", "more passes than moves", "Count each pass as a move too."),
+        Fault(
+            np.flatnonzero(numbers(hands, "passes") > moves),
+            "passes",
+            "more passes than moves",
+            "Count each pass as a move too.",
+        ),
         Fault(
             np.flatnonzero((solved != 0) & (moves < np.fmax(numbers(hands, "optimal"), 1))),
             "moves",

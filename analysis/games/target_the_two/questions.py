@@ -47,10 +47,13 @@ def with_action_counts(result: Result) -> pd.DataFrame:
         return hands.assign(**added)
     starts = hand_starts(log, "participant")
     is_move = (log["legal"] & (log["action"] != "peek")).to_numpy()
-    rows = {}
+    rows: dict[str, np.ndarray | pd.Series] = {}
     for place in POSITIONS:
         here = log["position"] == place
-        rows |= {f"attempts_at_{place}": here & (log["action"] != "peek"), f"violations_at_{place}": here & ~log["legal"]}
+        rows |= {
+            f"attempts_at_{place}": here & (log["action"] != "peek"),
+            f"violations_at_{place}": here & ~log["legal"],
+        }
     if "node" in log:
         passing, wasteful = (log["action"] == "pass").to_numpy(), (log["regret"] > 0).to_numpy()
         only_pass = is_move & (log["best"] == "pass").to_numpy()
@@ -143,7 +146,8 @@ def lock_in(result: Result, compared: pd.DataFrame) -> Question:
     return Question.asked(
         result,
         title,
-        f"A participant's trained route is the one that at least {CLEAR_MAJORITY:.0%} of their two-route training deals "
+        f"A participant's trained route is the one that at least {CLEAR_MAJORITY:.0%} of their two-route "
+        "training deals "
         "favour. Its cost is its extra length with open cards, averaged over the hands where it is the longer one. "
         "Strongly routinised players use it in every compared hand that has a route. The first switch counts those "
         "hands; for a player who never switches it is one more than their number. Groups trained on different routes "
@@ -185,7 +189,9 @@ def violations(result: Result, hands: pd.DataFrame, included: pd.DataFrame) -> Q
     if "attempts_at_color" not in hands:
         return Question.unanswerable(title, "it needs the single actions, which the log lacks")
     measures = {
-        f"violations_{kind}": Measure(f"Rate of {kind} violations", share(f"violations_{kind}", "moves", "violations"), "share")
+        f"violations_{kind}": Measure(
+            f"Rate of {kind} violations", share(f"violations_{kind}", "moves", "violations"), "share"
+        )
         for kind in VIOLATIONS
     }
     for place in POSITIONS:
@@ -225,7 +231,9 @@ def mistakes(result: Result, hands: pd.DataFrame) -> Question:
     moves = log[log["row"].isin(hands.index) & log["regret"].notna()]
     keys = ["known", "position", "best"]
     situations = moves.groupby(keys)["regret"].agg(visits="size", regret="sum").round(9).reset_index()
-    situations = situations[situations["regret"] > 0].sort_values("regret", ascending=False, kind="stable").head(COSTLIEST)
+    situations = (
+        situations[situations["regret"] > 0].sort_values("regret", ascending=False, kind="stable").head(COSTLIEST)
+    )
     if situations.empty:
         return Question.unanswerable(title, "no move had any regret")
     met = moves.merge(situations[keys])

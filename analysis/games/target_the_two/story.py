@@ -9,7 +9,7 @@ from analysis.games import get_game
 from analysis.loading import load
 from sim.errors import InputError, quoted, suggest
 from sim.target_the_two import rules
-from sim.target_the_two.rules import ACTIONS, PLACE_NAMES, PLACES, POSITIONS, VIOLATIONS
+from sim.target_the_two.rules import ACTIONS, POSITIONS, VIOLATIONS
 from sim.target_the_two.solver import SIXTHS
 from sim.target_the_two.tables import DEAL_INDEX, SOLVED, tables
 
@@ -27,12 +27,8 @@ class Frame(NamedTuple):
     regret: float = 0.0
 
 
-def action_name(action: str) -> str:
-    return PLACE_NAMES[PLACES.index(action)] if action in PLACES else action.title()
-
-
 def play_through(deal: str, first: str, actions: Sequence[str]) -> list[Frame]:
-    game, story, moves = tables(), [], 0
+    game, story, moves = tables(), list[Frame](), 0
     node = game.start[POSITIONS.index(first), DEAL_INDEX[deal]]
     for action in [*actions, None]:
         state, knowledge = game.states[node], game.knowledges[game.knowledge[node]]
@@ -41,7 +37,11 @@ def play_through(deal: str, first: str, actions: Sequence[str]) -> list[Frame]:
         if action is None:
             return [*story, frame]
         at = node, ACTIONS.index(action)
-        story.append(frame._replace(action=action, violation=(None, *VIOLATIONS)[game.violation[at]], regret=game.regret[at] / SIXTHS))
+        story.append(
+            frame._replace(
+                action=action, violation=(None, *VIOLATIONS)[game.violation[at]], regret=game.regret[at] / SIXTHS
+            )
+        )
         moves += rules.is_move(state, action)
         if (node := game.next_node[at]) == SOLVED:
             final = " ".join(rules.step(state, action).board)
@@ -55,9 +55,15 @@ def one_hand(log: pd.DataFrame, participant: str, hand: int) -> pd.DataFrame:
         raise InputError("A replay needs a log with deals and actions. Pass what analysis.load returns.")
     own = log[log["participant"] == participant]
     if own.empty:
-        raise InputError(f"The log has no participant {quoted(participant)}. {suggest(participant, map(str, log['participant'].unique()[:20]))}")
+        raise InputError(
+            f"The log has no participant {quoted(participant)}. "
+            f"{suggest(participant, map(str, log['participant'].unique()[:20]))}"
+        )
     if not (own["hand"] == hand).any():
-        raise InputError(f"Participant {quoted(participant)} has no hand {quoted(hand)}. Give one from {own['hand'].min()} to {own['hand'].max()}.")
+        raise InputError(
+            f"Participant {quoted(participant)} has no hand {quoted(hand)}. "
+            f"Give one from {own['hand'].min()} to {own['hand'].max()}."
+        )
     return load(own[own["hand"] == hand])
 
 

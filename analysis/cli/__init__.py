@@ -1,0 +1,42 @@
+"""The `ttt` command. It parses, calls and prints; heavy libraries load inside the commands."""
+
+import io
+import sys
+
+import typer
+
+from analysis.cli import analysing, planning, recording, starting
+from sim.errors import InputError
+
+app = typer.Typer(
+    help="Simulate, record and analyse the Target The Two card experiment.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    starting.demo,
+    starting.init,
+    starting.solve,
+    planning.simulate,
+    analysing.check,
+    analysing.analyze,
+    planning.power,
+    planning.deals,
+    analysing.fit,
+    recording.serve,
+    recording.export,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a Windows pipe cannot hold ♥ or −
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="ttt")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

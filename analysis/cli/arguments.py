@@ -1,0 +1,46 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from sim.errors import InputError, quoted
+
+Design = Annotated[
+    str, Argument(metavar="DESIGN", help="A TOML file, or luiss, null, reminder, incentives or patterns.")
+]
+Logs = Annotated[list[Path], Argument(metavar="LOG...", help="Files or folders.", readable=False)]
+OutFolder = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
+OutLog = Annotated[Path, Option(metavar="LOG", help="The log to write: .csv or .parquet.")]
+Seed = Annotated[int, Option(help="The same seed gives the same result.")]
+Groups = Annotated[tuple[str, str] | None, Option(metavar="A B", help="Compare these two: A minus B.")]
+Measures = Annotated[list[str] | None, Option(metavar="NAME", help="Only this measure. Repeatable.")]
+
+Column = Annotated[list[str] | None, Option(metavar="OURS=THEIRS", help="Name a column. Repeatable.")]
+Mapping = Annotated[Path | None, Option(metavar="TOML", help="A mapping file for columns, codes and units.")]
+First = Annotated[str | None, Option(metavar="PLACE", help="Who moved first: color (the default) or number.")]
+Rule = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="A rule that was not the default. Repeatable.")]
+TimeUnit = Annotated[str | None, Option(metavar="ms|s", help="The unit of response times.")]
+Sheet = Annotated[list[str] | None, Option(metavar="NAME", help="Read only this sheet of a workbook. Repeatable.")]
+SkipBadHands = Annotated[bool, Option("--skip-bad-hands", help="Go on without hands that contradict the rules.")]
+
+
+def pairs(option: str, items: list[str] | None) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for item in items or []:
+        name, equals, value = (part.strip() for part in item.partition("="))
+        if not equals or name in found:
+            raise InputError(f"{option} {quoted(item)}: write NAME=VALUE, and each name once.")
+        found[name] = value
+    return found
+
+
+def typed(text: str) -> Any:
+    """A value from the command line as TOML would type it."""
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return {"true": True, "false": False}.get(text, text)

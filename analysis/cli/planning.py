@@ -1,0 +1,101 @@
+"""Commands that simulate."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from analysis.cli import arguments as a
+from analysis.output import require_folder, require_not_input
+from sim.errors import InputError
+
+
+def simulate(
+    design: a.Design,
+    out: a.OutLog,
+    participants: Annotated[int | None, Option(metavar="N", help="The size of each group.")] = None,
+    seed: a.Seed = 1,
+) -> None:
+    """Simulate a cohort, and write its synthetic log."""
+    from sim.design import load_design
+    from sim.simulation import stream
+    from sim.writing import write_table
+
+    study = load_design(design).with_participants(participants)
+    require_not_input(out, [design])
+    rows = write_table(stream(study, seed), out)
+    print(f"Wrote {rows:,} synthetic rows of {sum(study.sizes.values()):,} participants to {out}")
+
+
+def power(
+    design: a.Design,
+    out: a.OutFolder,
+    participants: Annotated[list[int] | None, Option(metavar="N", help="A size of each group. Repeatable.")] = None,
+    studies: Annotated[int, Option(metavar="K", help="Simulated studies for each combination.")] = 1000,
+    hands: Annotated[list[int] | None, Option(metavar="N", help="A number of compared hands. Repeatable.")] = None,
+    vary: Annotated[
+        list[str] | None, Option(metavar="KEY=A,B", help="Values of any key of the design. Repeatable.")
+    ] = None,
+    measure: a.Measures = None,
+    groups: a.Groups = None,
+    target: Annotated[float, Option(help="The power that the sample size should reach.")] = 0.8,
+    alpha: Annotated[float, Option(help="The significance level.")] = 0.05,
+    holm: Annotated[bool, Option("--holm", help="Judge primary measures by their Holm-adjusted p.")] = False,
+    seed: a.Seed = 1,
+    workers: Annotated[int, Option(metavar="W", help="Processes on this machine.")] = 1,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+) -> None:
+    """Estimate power and sample sizes. An interrupted run resumes."""
+    from analysis.lab.power import power as sweep
+
+    require_folder(out)
+    varied = {
+        key: [a.typed(value.strip()) for value in values.split(",")] for key, values in a.pairs("--vary", vary).items()
+    }
+    try:
+        result = sweep(
+            design,
+            participants,
+            studies,
+            seed,
+            hands=hands,
+            vary=varied,
+            measures=measure,
+            groups=groups,
+            target=target,
+            alpha=alpha,
+            holm=holm,
+            workers=workers,
+            scheduler=scheduler,
+            checkpoints=out,
+            progress=True,
+        )
+    except KeyboardInterrupt:
+        print("Interrupted. The same command resumes the sweep.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    print(f"{result}\n\nWrote {result.save(out) / 'power.csv'}")
+
+
+def deals(
+    design: a.Design,
+    out: Annotated[Path, Option(metavar="TOML", help="The design to write.")],
+    hands: Annotated[int | None, Option(metavar="N", help="How many test deals. By default, as in the design.")] = None,
+    measure: Annotated[str, Option(metavar="NAME", help="The measure that should tell the groups apart.")] = "moves",
+    groups: a.Groups = None,
+    seed: a.Seed = 1,
+    effort: Annotated[float, Option(help="Scales the size of the search.")] = 1.0,
+) -> None:
+    """Choose the test deals that best tell the groups apart."""
+    from rich.console import Console
+
+    from analysis.lab.deal_search import choose_deals
+
+    if out.suffix != ".toml":
+        raise InputError(f"{out}: a design is a TOML file. End the name with .toml.")
+    require_folder(out.parent)
+    require_not_input(out, [design])
+    with Console(stderr=True).status("Searching"):
+        chosen = choose_deals(design, hands, measure, seed, groups=groups, effort=effort)
+    print(f"{chosen}\n\nWrote {chosen.save(out)}")

@@ -1,0 +1,64 @@
+"""Commands for a first look."""
+
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from analysis.cli import arguments as a
+from analysis.output import require_folder
+from sim.errors import InputError
+from sim.resources import shipped
+
+
+def demo(out: a.OutFolder = Path("out/demo")) -> None:
+    """Simulate a synthetic cohort, and write its report."""
+    from analysis.comparison import compare
+    from sim.simulation import simulate
+    from sim.writing import write_table
+
+    require_folder(out)
+    log = out / "synthetic-log.csv"
+    write_table(simulate("luiss"), log)
+    result = compare(log)
+    print(f"{result}\n\nWrote {result.save(out) / 'report.html'}")
+
+
+def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them. No file is overwritten.")]) -> None:
+    """Copy the notebooks, designs and example logs."""
+    require_folder(folder)
+    copied = kept = 0
+    for part, pattern in (("notebooks", "*.ipynb"), ("data", "**/*.*")):
+        for source in sorted(shipped(part).glob(pattern)):
+            target = folder / part / source.relative_to(shipped(part))
+            if target.exists():
+                kept += 1
+                continue
+            require_folder(target.parent)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, target)
+            copied += 1
+    print(f"Copied {copied} files to {folder}." + f" Kept {kept} that were there." * bool(kept))
+    print(f'Open them with: jupyter lab "{folder}"')
+
+
+def solve(
+    deal: Annotated[
+        list[str] | None, Argument(metavar="DEAL", help="Six cards, row by row: 3H 4C 3C 2H 2C 4H.")
+    ] = None,
+    every: Annotated[bool, Option("--all", help="Solve all 600 deals.")] = False,
+    out: Annotated[Path | None, Option(metavar="CSV", help="Write the solutions as a table.")] = None,
+    first: a.First = None,
+) -> None:
+    """Show the best way to play a deal, and both routes."""
+    from sim.target_the_two.solutions import describe, solutions
+    from sim.writing import write_table
+
+    if bool(deal) == every or (every and out is None):
+        raise InputError("Give either a deal, as in `ttt solve 3H 4C 3C 2H 2C 4H`, or `--all --out FILE.csv`.")
+    table = solutions([" ".join(deal)] if deal else None, first or "color")
+    if deal:
+        print(describe(table["deal"].iloc[0], first or "color"))
+    if out:
+        print(f"Wrote {write_table(table, out)} deals to {out}")

@@ -1,0 +1,85 @@
+"""Fit individual parameters that are normal within groups, by importance-sampling EM.
+
+Each round draws candidates for every participant around their current posterior, weighs them by likelihood
+times population density, and re-estimates the populations from the weighted draws. It needs no gradients.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+ROUNDS, DRAWS, FINAL_DRAWS, EM_STEPS = 10, 160, 600, 4
+LEAST_EFFECTIVE_DRAWS = 20
+PRIOR_SD_OF_MEANS, PRIOR_PARTICIPANTS = 2.0, 2
+_TAILS = 6  # degrees of freedom of the proposals, whose tails must be heavier than the posterior's
+
+# Draws (participant, draw, parameter) -> log-likelihoods (participant, draw, 2) of the fitted and held-out hands.
+Likelihood = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass
+class Posterior:
+    draws: np.ndarray  # participant, draw, parameter
+    weights: np.ndarray  # participant, draw
+    means: np.ndarray  # group, parameter
+    spreads: np.ndarray
+    held_out: np.ndarray  # each participant's log predictive probability
+
+    @property
+    def centres(self) -> np.ndarray:
+        return np.einsum("pd,pdk->pk", self.weights, self.draws)
+
+    @property
+    def variances(self) -> np.ndarray:
+        return np.einsum("pd,pdk->pk", self.weights, (self.draws - self.centres[:, None]) ** 2)
+
+    @property
+    def effective_draws(self) -> np.ndarray:
+        return 1 / (self.weights**2).sum(axis=1)
+
+    def quantile(self, level: float) -> np.ndarray:
+        order = self.draws.argsort(axis=1)
+        below = np.take_along_axis(self.weights[:, :, None], order, axis=1).cumsum(axis=1)
+        return np.take_along_axis(
+            np.take_along_axis(self.draws, order, axis=1), (below >= level).argmax(axis=1)[:, None], axis=1
+        )[:, 0]
+
+
+def _tempered(log_weights: np.ndarray) -> np.ndarray:
+    """Weights, flattened where a few draws would take all: a proposal far off then approaches in steps."""
+    heat = np.ones((len(log_weights), 1))
+    while True:
+        weights = special.softmax(heat * log_weights, axis=1)
+        few = 1 / (weights**2).sum(axis=1) < LEAST_EFFECTIVE_DRAWS
+        if not few.any():
+            return weights
+        heat[few] *= 0.75
+
+
+def fit_hierarchy(
+    likelihood: Likelihood, group: np.ndarray, prior_means: np.ndarray, prior_spreads: np.ndarray, seed: int
+) -> Posterior:
+    rng, people, size = np.random.default_rng(seed), len(group), len(prior_means)
+    member = np.eye(group.max() + 1)[group].T
+    counts = member.sum(axis=1, keepdims=True)
+    means, spreads = (np.tile(values, (len(member), 1)) for values in (prior_means, prior_spreads))
+    centres, shapes = means[group], np.tile(np.diag((1.5 * prior_spreads) ** 2), (people, 1, 1))
+    for remaining in range(ROUNDS, -1, -1):
+        count = DRAWS if remaining else FINAL_DRAWS
+        noise = rng.standard_normal((people, count, size)) / np.sqrt(rng.chisquare(_TAILS, (people, count, 1)) / _TAILS)
+        draws = centres[:, None] + noise @ np.linalg.cholesky(shapes).transpose(0, 2, 1)
+        scores = likelihood(draws)
+        evidence = scores[:, :, 0] + (_TAILS + size) / 2 * np.log1p((noise**2).sum(axis=2) / _TAILS)
+        for _ in range(EM_STEPS):
+            log_weights = evidence - (((draws - means[group][:, None]) / spreads[group][:, None]) ** 2).sum(axis=2) / 2
+            weights = _tempered(log_weights) if remaining else special.softmax(log_weights, axis=1)
+            centres = np.einsum("pd,pdk->pk", weights, draws)
+            pull = (spreads / PRIOR_SD_OF_MEANS) ** 2
+            means = (member @ centres + pull * prior_means) / (counts + pull)
+            squares = member @ np.einsum("pd,pdk->pk", weights, (draws - means[group][:, None]) ** 2)
+            spreads = np.sqrt((squares + PRIOR_PARTICIPANTS * prior_spreads**2) / (counts + PRIOR_PARTICIPANTS))
+        deviations = draws - centres[:, None]
+        shapes = 0.2 * shapes + (weights[:, :, None] * deviations).transpose(0, 2, 1) @ deviations
+    return Posterior(draws, weights, means, spreads, special.logsumexp(scores[:, :, 1], b=weights, axis=1))

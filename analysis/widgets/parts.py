@@ -1,0 +1,74 @@
+"""What the widgets share."""
+
+import html
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ipywidgets as w
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from analysis.figures.style import png, styled
+
+Draw = Callable[[Axes], Any]
+
+
+def picture(draws: Sequence[Draw], width: float, height: float) -> bytes:
+    with styled():
+        figure = Figure((width, height), layout="constrained")
+        for ax, draw in zip(figure.subplots(1, len(draws), squeeze=False)[0], draws):
+            draw(ax)
+    return png(figure, 170)
+
+
+def image(pixels: int) -> w.Image:
+    return w.Image(format="png", layout={"width": f"{pixels}px", "max_width": "100%"})
+
+
+def paragraph(*lines: str) -> str:
+    return "<br>".join(html.escape(line) for line in lines if line)
+
+
+def button(label: str, action: Callable[[], Any], width: str = "120px") -> w.Button:
+    made = w.Button(description=label, layout={"width": width})
+    made.on_click(lambda _: action())
+    return made
+
+
+def stepper(
+    hands: dict[str, list[int]],
+    owner: str,
+    story: Callable[[str, int], list[Any]],
+    show: Callable[[Any], tuple[bytes, str]],
+    pixels: int,
+) -> w.VBox:
+    """Choose an owner and a hand, then step through the frames of its `story`."""
+    who = w.Dropdown(options=list(hands), description=owner)
+    hand = w.Dropdown(options=hands[who.value], description="Hand")
+    step, view, text = w.IntSlider(0, description="Step"), image(pixels), w.HTML()
+    frames: list[Any] = []
+
+    def draw(_: Any = None) -> None:
+        view.value, text.value = show(frames[min(step.value, len(frames) - 1)])
+
+    def open_hand(_: Any = None) -> None:
+        if hand.value in hands[who.value]:
+            frames[:] = story(who.value, hand.value)
+            step.value, step.max = 0, len(frames) - 1
+            draw()
+
+    def open_owner(_: Any) -> None:
+        hand.options = hands[who.value]
+        hand.value = hand.options[0]
+        open_hand()
+
+    def by(change: int) -> Callable[[], None]:
+        return lambda: setattr(step, "value", step.value + change)
+
+    who.observe(open_owner, "value")
+    hand.observe(open_hand, "value")
+    step.observe(draw, "value")
+    open_hand()
+    return w.VBox(
+        [w.HBox([who, hand]), w.HBox([step, button("Back", by(-1), "80px"), button("Next", by(1), "80px")]), view, text]
+    )
