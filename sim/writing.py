@@ -71,7 +71,10 @@ def write_csv(frames: Iterable[pd.DataFrame], file: BinaryIO) -> int:
 
 def _cells(column: pd.Series) -> pa.Array:
     if pd.api.types.is_numeric_dtype(column):
-        return pa.array(column, from_pandas=True).cast(pa.string())
+        text = pa.array(column, from_pandas=True).cast(pa.string())
+        # A decimal keeps its point, so that a reader's column types do not depend on the values.
+        is_decimal = pd.api.types.is_float_dtype(column) and column.name != "rt_ms"
+        return pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0") if is_decimal else text
     codes, values = pd.factorize(column)
     return pa.array([_cell(str(value)) for value in values], pa.string()).take(pa.array(codes, mask=codes < 0))
 

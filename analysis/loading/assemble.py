@@ -160,8 +160,10 @@ def _carried(columns: Columns) -> pd.DataFrame:
 
 
 def _numbers_or_text(column: pd.Series) -> pd.Series:
-    """Numbers, where every cell is one and nothing is lost by that (as the zeros of 007 would be)."""
+    """Numbers or flags, where every cell is one and nothing is lost by that (as the zeros of 007 would be)."""
     text = column.cat.categories
+    if len(text) and set(text) <= {"true", "false"} and column.notna().all():
+        return column == "true"
     if not len(text) or not text.str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?").all():
         return column
     values = pd.Series(cells.decimals(column), column.index)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -64,7 +65,8 @@ def present(column: pd.Series) -> list[str]:
 
 
 def trimmed(text: str) -> str | None:
-    return " ".join(text.replace("\u200b", "").split()) or None
+    """Without stray spaces, and with each accent in its one composed form."""
+    return unicodedata.normalize("NFC", " ".join(text.replace("\u200b", "").split())) or None
 
 
 def unless_missing(text: str) -> str | None:

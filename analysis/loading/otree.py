@@ -8,12 +8,18 @@ import pandas as pd
 
 from analysis.loading.cells import as_categories
 from analysis.loading.names import meaning, plain
-from analysis.loading.sheet import Sheet
+from analysis.loading.sheet import Sheet, column_names
 
 PROGRAM = "oTree"
 APP, ROUND = "otree_app", "subsession.round_number"
 _WIDE = re.compile(r"([^.]+)\.(\d{1,6})\.((?:player|group|subsession)\..+)")
 _PREFIX = re.compile(r"^(?:[^.]+\.\d+\.)?(?:player|group|subsession|participant|session\.config)\.")
+
+
+def as_exported(column: str) -> str:
+    """Undo a change of case: ``PLAYER.Deal`` is ``player.deal``."""
+    lowered = column.lower().replace(" ", "_")
+    return lowered if _PREFIX.match(lowered) and not _PREFIX.match(column) else column
 
 
 def field_name(column: str) -> str:
@@ -29,6 +35,7 @@ def is_otree(sheet: Sheet) -> bool:
 
 def unfold(sheet: Sheet, named: set[str]) -> Sheet:
     """Stack the rounds of the apps that hold actions, counts or a field that the user `named`."""
+    sheet.frame = sheet.frame.set_axis(column_names(list(map(as_exported, sheet.frame.columns)), sheet.name), axis=1)
     rounds: dict[tuple[str, int], dict[str, str]] = {}
     for column in sheet.frame.columns:
         if found := _WIDE.fullmatch(column):

@@ -96,7 +96,7 @@ def read(source: Source, options: Options) -> Reading:
     game = _recognise(assembly, ledger)
     frame, faulty = _parse(assembly, game, options, ledger)
     frame = structure.in_playing_order(frame, game, ledger)
-    structure.check_steps(frame, hand_starts(frame, game.unit), ledger)
+    structure.check_steps(frame, game.unit, ledger)
 
     dropped = []
     faulty = np.append(faulty, ledger.faulty_rows())

@@ -45,6 +45,10 @@ def drop_furniture(assembly: Assembly, game: Game, codes: dict[str, str], ledger
         suspect &= ~cells.lookup(frame["action"], readable, False)
     else:
         suspect |= frame["moves"].isna().to_numpy() & hand.isna().to_numpy()
+    if "group" in frame:  # a row of totals may sum the hand numbers too
+        named_total = [bool(_SUMMARY.fullmatch(text.rstrip(":"))) for text in frame["participant"].cat.categories]
+        is_total = cells.lookup(frame["participant"], named_total, False) & frame["group"].isna().to_numpy()
+        suspect |= is_total & (frame["action"].isna().to_numpy() if "action" in frame else True)
     participants = set(cells.present(frame["participant"][~suspect]))
     keep, reasons = np.ones(len(frame), bool), dict[str, list[int]]()
     rows = frame[suspect].astype(object)

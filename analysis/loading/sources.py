@@ -34,8 +34,10 @@ def read_sources(source: Source, options: Options, ledger: Ledger) -> list[Sheet
     plain_named = {plain(name) for name in named} - {""}
 
     def is_known(cell: str) -> bool:
-        field = otree.field_name(cell.strip())
-        return bool(meaning(field) or card_place(field) or cell == "participant.code" or plain(cell) in plain_named)
+        field = otree.field_name(otree.as_exported(cell.strip()))
+        return bool(
+            meaning(field) or card_place(field) or plain(cell) == "participantcode" or plain(cell) in plain_named
+        )
 
     sheets: list[Sheet] = []
     digests: dict[str, str] = {}
@@ -111,7 +113,7 @@ def _read_file(path: Path, data: bytes, is_known: IsKnown) -> list[Sheet]:
 
         return [_from_frame(export_log(path), name, "study database", 1)]
     text, encoding = decode(data, name)
-    if looks_like_json(text):
+    if looks_like_json(text) or (path.suffix.lower() in (".json", ".jsonl", ".ndjson") and text.strip()):
         return read_json(text, name, encoding)
     return read_delimited(text, name, encoding, is_known)
 

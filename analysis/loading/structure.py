@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.games import Game
+from analysis.games import Game, hand_starts
 from analysis.loading import cells, limits
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.rows import too_long
@@ -63,7 +63,7 @@ def require_filled(frame: pd.DataFrame, game: Game, ledger: Ledger) -> None:
         if name in ("group", "deal"):  # one message for each participant or hand is enough
             keys = numbered(frame, "participant", name == "deal")
             blank = blank & (keys >= 0) & ~pd.Series(keys).duplicated().to_numpy()
-        ledger.problem(frame, blank & ~reported, name, "the cell is empty", f"Give the {name}.")
+        ledger.problem(frame, blank & ~reported, name, "the cell is empty or NA", f"Give the {name}.")
 
 
 def in_playing_order(frame: pd.DataFrame, game: Game, ledger: Ledger) -> pd.DataFrame:
@@ -113,7 +113,8 @@ def _check_without_steps(frame: pd.DataFrame, hand: np.ndarray, game: Game, ledg
         )
 
 
-def check_steps(frame: pd.DataFrame, starts: np.ndarray, ledger: Ledger) -> None:
+def check_steps(frame: pd.DataFrame, unit: str, ledger: Ledger) -> None:
+    starts = hand_starts(frame, unit)
     lengths = np.diff(starts, append=len(frame))
     if lengths.max(initial=0) > limits.ACTIONS_IN_A_HAND:
         raise too_long(ledger.where(frame[ROW].iloc[starts[lengths.argmax()]]), lengths.max())
@@ -130,12 +131,12 @@ def check_steps(frame: pd.DataFrame, starts: np.ndarray, ledger: Ledger) -> None
     stride = strides.min() if len(strides) > 5 and not (strides % strides.min()).any() else 1
     mend = "Restore the missing row. If the gap is harmless, ignore the steps with --column step="
     gap = change > stride
-    firsts = step[starts]
-    if np.isfinite(firsts).any():
+    firsts, owners = step[starts], frame[unit].array.codes[starts]
+    follows_on = (firsts[1:] == step[starts[1:] - 1] + stride)[owners[1:] == owners[:-1]]
+    if np.isfinite(firsts).any() and 2 * follows_on.sum() <= len(follows_on):
         usual = pd.Series(firsts).mode().iloc[0]
         if usual <= stride and (firsts == usual).mean() >= 0.5:
-            follows_on = firsts == np.append(np.nan, step[starts[1:] - 1]) + stride
-            gap[starts[(firsts > usual) & ~follows_on]] = True
+            gap[starts[firsts > usual]] = True
     ledger.problem(frame, gap, "step", "a gap: the step before this one is missing", mend)
 
 

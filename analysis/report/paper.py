@@ -35,6 +35,10 @@ _TEX = {
     "’": "'",
     "±": r"$\pm$",
 }
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[a4paper,landscape,margin=2cm]{geometry}
+\usepackage{array,booktabs,longtable}
+"""
 _WRAPPED = {"Measure": "3.3cm", "Test": "2.4cm", "Groups": "2.6cm", "Group": "4cm"}
 _SYMBOL = re.compile(r"\b(M|SD|Mdn|n|t|p|g|r|F|U|V|OR)(?=\([\d.]+\) =| [=<>] )")
 
@@ -69,9 +73,8 @@ def _latex_table(table: Table) -> str:
 
 
 def write_latex(tables: Iterable[Table], path: Path) -> None:
-    preamble = "\\documentclass{article}\n\\usepackage[a4paper,landscape,margin=2cm]{geometry}\n\\usepackage{array,booktabs,longtable}\n"
     body = "\n\n\\clearpage\n".join(map(_latex_table, tables))
-    path.write_text(f"{preamble}\\begin{{document}}\n\\small\n\n{body}\n\n\\end{{document}}\n", "utf-8")
+    path.write_text(f"{_PREAMBLE}\\begin{{document}}\n\\small\n\n{body}\n\n\\end{{document}}\n", "utf-8")
 
 
 def _xml_safe(text: str) -> str:

@@ -24,7 +24,7 @@ def plan_study(design: DesignSource = "incentives", seed: int = 1) -> w.VBox:
     sliders: dict[tuple[str, ...], w.FloatSlider] = {}
     columns = []
     for group in two_groups(study, None):
-        own = {}
+        own: dict[tuple[str, ...], w.FloatSlider] = {}
         for name, trait in study.TRAITS.items():
             median = setting_of(name, trait, [study.population, study.groups[group].population])["median"]
             reach = [float(trait.from_normal(trait.to_normal(trait.median) + step)) for step in (-2.5, 2.5)]
@@ -34,7 +34,7 @@ def plan_study(design: DesignSource = "incentives", seed: int = 1) -> w.VBox:
                 min=low,
                 max=high,
                 step=(high - low) / 200,
-                readout_format=".3~r",
+                readout_format=".3r",
                 description=f"{group}: {name}",
                 **_WIDE,
             )

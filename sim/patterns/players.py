@@ -89,10 +89,13 @@ def choose(
     best, best_merit = -1, -np.inf
     for swap in range(len(SWAPS)):
         here, there, luck = SWAPS[swap, 0], SWAPS[swap, 1], uniform(key, draw + swap)
-        if not careless and rules.judge(state, settings, here, there) > NEIGHBOR:
+        outcome = rules.judge(state, settings, here, there)
+        if outcome > NEIGHBOR and not careless:
             continue
-        if style != HUMAN:
-            merit = merits[swap] - after[here, there] + 1e-6 * luck
+        if style == GREEDY:  # among equally near grids: line before top before neighbor, for the chips
+            merit = -after[here, there] - 0.1 * outcome + 1e-6 * luck
+        elif style != HUMAN:
+            merit = merits[swap] + 1e-6 * luck
         else:
             # Gumbel noise makes the highest merit a softmax draw.
             merit = -traits[FOCUS] * after[here, there] - math.log(-math.log(max(luck, 1e-300)))

@@ -1,0 +1,13 @@
+import os
+import subprocess
+import sys
+
+NAMES = ("loading", "comparison", "simulation", "sweeps", "patterns", "server", "findings", "recovery", "calibration")
+ONE_CORE = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+missed = []
+for name in sys.argv[1:] or NAMES:
+    print(f"\n## {name}", flush=True)
+    if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], env=os.environ | ONE_CORE).returncode:
+        missed.append(name)
+sys.exit(f"Missed a target: {', '.join(missed)}" if missed else 0)

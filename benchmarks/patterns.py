@@ -1,0 +1,64 @@
+"""Greedy self-play in PATTERNS, against the same search in plain Python."""
+
+import random
+from itertools import combinations
+
+import numpy as np
+
+import analysis
+import sim
+from benchmarks.measuring import best_seconds, finish, hold
+from sim.patterns.yardstick import HOMES, fewest_swaps
+from tests.naive import Patterns
+
+GOAL_HOMES, PAIRS = HOMES.tolist(), list(combinations(range(12), 2))
+
+
+def distances_after(grid):
+    after, best = dict.fromkeys(PAIRS, 12), 12
+    for home in GOAL_HOMES:
+        target, cycle, distance = [home[card] for card in grid], [None] * 12, 12
+        for start in range(12):
+            distance -= cycle[start] is None
+            at = start
+            while cycle[at] is None:
+                cycle[at], at = start, target[at]
+        if distance <= best + 1:
+            best = min(best, distance)
+            for here, there in PAIRS:
+                after[here, there] = min(after[here, there], distance + (-1 if cycle[here] == cycle[there] else 1))
+    return after
+
+
+def plain_self_play(hands=20):
+    rng, moves = random.Random(1), 0
+    for _ in range(hands):
+        game = Patterns([rng.sample(range(1, 13), 12) for _ in range(2)])
+        for _ in range(200):
+            grid, options = game.grids[game.turn], []
+            for (here, there), distance in distances_after(grid).items():
+                if (kind := game.judge(grid[here], grid[there])[0]) in ("line", "top", "neighbor"):
+                    options.append(
+                        (distance, ("line", "top", "neighbor").index(kind), rng.random(), grid[here], grid[there])
+                    )
+            game.attempt(*min(options)[3:])
+            moves += 1
+            if game.finisher is not None:
+                break
+    return moves
+
+
+def ours():
+    return sim.simulate("patterns", 500, player="greedy")
+
+
+log = ours()
+plain, fast = best_seconds(plain_self_play, ours, rounds=3)
+print(f"plain {plain_self_play() / plain:,.0f} moves/s, simulate {len(log) / fast:,.0f} moves/s")
+hold("moves a second over plain Python", len(log) / fast / (plain_self_play() / plain), at_least=30)
+print(
+    f"two greedy players: {2 * analysis.hands(log).query('solved')['moves'].mean():.1f} moves a hand, over 2,000 hands"
+)
+fewest = fewest_swaps(np.random.default_rng(1).permuted(np.tile(np.arange(1, 13), (10_000, 1)), axis=1))
+print(f"fewest swaps of 10,000 random grids: mean {fewest.mean():.2f}, from {fewest.min()} to {fewest.max()}")
+finish()

@@ -1,0 +1,43 @@
+"""Parameter recovery and model recovery, at the 42 hands of `luiss`."""
+
+import pandas as pd
+
+import analysis
+import sim
+from analysis.lab.fit_checks import compare_models, recover
+from analysis.lab.models import Play
+from benchmarks.measuring import finish, hold
+
+COHORTS = 10
+LUISS = sim.load_design("luiss")
+TRUTHS = {
+    "habit": {},
+    "planning only": {"population.habit": 0},
+    "fixed route": {"groups.red.player": "route_422", "groups.blue.player": "route_442"},
+}
+
+table = recover(LUISS, seed=1, participants=600).set_index("trait")
+print(table.round(2))
+for trait in ("planning", "habit", "slips"):
+    hold(f"r of {trait}", table["r"][trait], at_least=0.8)
+print("With focus and practice differing between people too:")
+print(recover(LUISS.changed({"population.focus.spread": 0.3, "population.practice.spread": 0.5}), 1, 600).round(2))
+
+verdicts = [
+    (
+        truth,
+        compare_models(Play.of(analysis.actions(sim.simulate(LUISS.changed(changes), 10, seed))), seed)
+        .query("preferred")["model"]
+        .item(),
+    )
+    for truth, changes in TRUTHS.items()
+    for seed in range(COHORTS)
+]
+verdicts = pd.DataFrame(verdicts, columns=["true", "preferred"])
+print(pd.crosstab(verdicts["true"], verdicts["preferred"]))
+hold(
+    "share of cohorts of 10 + 10 whose own model is preferred",
+    (verdicts["true"] == verdicts["preferred"]).mean(),
+    at_least=0.8,
+)
+finish()

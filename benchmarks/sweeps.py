@@ -1,0 +1,21 @@
+"""Power sweeps: two workers against one, memory against the number of studies, and the null's rate."""
+
+import time
+
+import analysis
+from benchmarks.measuring import finish, hold, peak_megabytes
+
+if __name__ == "__main__":
+    analysis.power("null", 30, 2)
+    seconds = {}
+    for workers in (1, 2):  # the workers' start-up counts
+        start = time.perf_counter()
+        table = analysis.power("null", 30, 6000, workers=workers).table
+        seconds[workers] = time.perf_counter() - start
+    print(f"6,000 studies of 30 + 30: {seconds[1]:.0f} s with one worker, {seconds[2]:.0f} s with two")
+    hold("two workers over one", seconds[1] / seconds[2], at_least=1.7)
+    for row in table.itertuples():
+        hold(f"power of null for {row.measure}", row.power, 0.04, 0.06)
+    few, many = (peak_megabytes(f"import analysis; analysis.power('null', 30, {studies})") for studies in (200, 2000))
+    hold("memory for ten times the studies", many / few, at_most=1.1)
+    finish()

@@ -1,0 +1,61 @@
+import analysis
+import sim
+from analysis import widgets
+from tests.helpers import WORKED, design
+
+
+def parts(widget, kind):
+    own = [widget] if type(widget).__name__ == kind else []
+    return own + [part for child in getattr(widget, "children", ()) for part in parts(child, kind)]
+
+
+def press(widget, *labels):
+    for label in labels:
+        next(button for button in parts(widget, "Button") if button.description == label).click()
+    return parts(widget, "HTML")[-1].value
+
+
+def test_stepping_through_a_hand():
+    widget = widgets.replay(analysis.load(WORKED))
+    who, hand = parts(widget, "Dropdown")
+    before = parts(widget, "Image")[0].value
+    who.value, hand.value = "044", 3
+    assert "Move 1: Color chose Pass. Best: Target. Regret: 2." in press(widget)
+    assert parts(widget, "Image")[0].value != before
+    assert "Solved in 3 moves" in press(widget, *["Next"] * 5)
+
+
+def test_playing_a_hand():
+    widget = widgets.play("4C 2C 3H 4H 3C 2H")
+    assert "Refused: Color and Number never exchange" in press(widget, "Number")
+    assert "Solved in 4 moves. Par 4, optimal 4, your regret 0." in press(
+        widget, "DownColor", "DownNumber", "Pass", "Target"
+    )
+    assert "Bring 2♥" in press(widget, "New deal")
+
+
+def test_replaying_patterns_ends_with_the_score():
+    log = sim.simulate("patterns", 2, player="greedy")
+    widget, first = widgets.replay_patterns(log), analysis.hands(log).iloc[:2]
+    parts(widget, "IntSlider")[0].value = 10**3
+    assert f"Four sets for {first.query('won')['participant'].item()}: {first['points'].sum()} points" in press(widget)
+
+
+def test_the_computer_answers_in_patterns():
+    widget = widgets.play_patterns(seed=1)
+    said = [
+        press(widget, *(button.description for button in parts(widget, "Button")[at : at + 2])) for at in (0, 1, 2, 3)
+    ]
+    assert all("You: " in text for text in said)
+    assert any("Computer: " in text for text in said)
+
+
+def test_the_sliders_reach_the_simulation():
+    widget = widgets.plan_study(design())
+    size, _, studies = parts(widget, "IntSlider")
+    size.value, studies.value = 8, 20
+    before = press(widget, "Estimate power")
+    slider = next(slider for slider in parts(widget, "FloatSlider") if slider.description == "red: slips")
+    slider.value = slider.max
+    assert "20 synthetic studies" in before
+    assert press(widget, "Estimate power") != before

@@ -1,0 +1,35 @@
+import os
+
+os.environ["MPLBACKEND"] = "Agg"
+# Each pytest worker has a core; threads on top of that only contend.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, settings
+
+import analysis
+import sim
+from tests.helpers import WORKED
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("thorough", settings.get_profile("quick"), derandomize=False, max_examples=1500)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture
+def worked():
+    """The worked example as text cells, to be rewritten in other forms."""
+    return pd.read_csv(WORKED, dtype="str")
+
+
+@pytest.fixture(scope="session")
+def luiss():
+    return sim.simulate("luiss", participants=8, seed=1)
+
+
+@pytest.fixture(scope="session")
+def result(luiss):
+    return analysis.compare(luiss)

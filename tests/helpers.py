@@ -1,0 +1,62 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import analysis
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "tests" / "samples"
+WORKED = SAMPLES / "worked-example.csv"
+COUNTS = ["solved", "moves", "passes", "violations"]
+TTT = [sys.executable, "-m", "analysis"]
+
+
+def expected_hands():
+    return pd.read_csv(SAMPLES / "worked-example.hands.csv", dtype={"participant": "str", "route": "str"})
+
+
+def assert_worked(source, columns=("participant", "group", "hand", *COUNTS), **options):
+    hands = analysis.hands(analysis.load(source, **options)).sort_values(["participant", "hand"], ignore_index=True)
+    pd.testing.assert_frame_equal(hands[list(columns)], expected_hands()[list(columns)])
+
+
+def refusal(function, *arguments, **options):
+    with pytest.raises(analysis.InputError) as caught:
+        function(*arguments, **options)
+    return str(caught.value)
+
+
+def ttt(*arguments, status=0):
+    done = subprocess.run(
+        [*TTT, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        cwd=ROOT,
+        env=os.environ | {"PYTHONUTF8": "1"},
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done.stdout + done.stderr
+
+
+def program(*names):
+    """The path of an outside program. Without it a test is skipped, except in CI."""
+    found = next(filter(None, map(shutil.which, filter(None, names))), None)
+    if found is None:
+        (pytest.fail if os.environ.get("TTT_REQUIRE_PROGRAMS") else pytest.skip)(f"{names[-1]} is not installed")
+    return found
+
+
+def counts_log(**groups):
+    """A log with one hand for each participant, whose moves are given by group."""
+    rows = [(f"{group}{i}", group, 1, moves) for group, own in groups.items() for i, moves in enumerate(own)]
+    return pd.DataFrame(rows, columns=["participant", "group", "hand", "moves"])
+
+
+def design(**keys):
+    return {"participants": 4, "groups": {"red": {}, "blue": {}}, "phases": [{"name": "test", "hands": 6}], **keys}
