@@ -13,7 +13,7 @@ import pandas as pd
 from analysis import covariates as covariate_values
 from analysis import stats
 from analysis.contrasts import Contrasts, Layout, adjust_primary
-from analysis.loading import read_with_history
+from analysis.loading import read_clean
 from analysis.loading.audit import count_unfinished
 from analysis.loading.options import Options
 from analysis.loading.reading import Reading
@@ -76,7 +76,7 @@ def compare(
         baseline=baseline,
         exclude=exclude,
     )
-    return Result(read_with_history(log, Options()), settings, departures)
+    return Result(read_clean(log, Options()), settings, departures)
 
 
 class Result:
@@ -84,7 +84,7 @@ class Result:
 
     def __init__(self, reading: Reading, plan: Plan, departures: Sequence[str] = ()) -> None:
         self.reading, self._departures = reading, list(departures)
-        self.game, self.audit, self.hands = reading.game, reading.audit, reading.hands
+        self.game, self.audit, self.hands = reading.game, reading.audit, reading.hands.copy()
         for name in [*(plan.measures or ()), *plan.bounds]:
             require_choice("measure", name, self.game.measures)
         self.selection = selection = select(self.hands, plan)

@@ -14,7 +14,7 @@ from analysis.stats.caution import CAUTION
 from analysis.stats.samples import Samples
 from benchmarks.measuring import finish, hold
 
-STUDIES, SIZES, MEASURES = 4000, [(8, 8), (6, 24), (30, 30)], ["moves", "pass_rate", "violation_rate"]
+STUDIES, SIZES, MEASURES = 2000, [(8, 8), (6, 24), (30, 30)], ["moves", "pass_rate", "violation_rate"]
 GAME = get_game("target_the_two")
 # Wide spreads skew mean moves, and few slips leave many people without a violation.
 DESIGN = sim.load_design("null").changed(
@@ -44,12 +44,8 @@ def study(sizes, seed):
             effect = row["effect_low"] <= 0 <= row["effect_high"] if "effect_low" in row else np.nan
             warned = CAUTION in (row.get("note") or "") if "p" in row or "statistic" in row else np.nan
             yield test, name, *wrong, covered, effect, warned
-        p = (
-            resampling.omnibus([red, blue[: len(blue) // 2], blue[len(blue) // 2 :]], 1).get("p", 1)
-            if seed < STUDIES // 2
-            else np.nan
-        )
-        yield "omnibus", name, *[p < 0.05 if np.isfinite(p) else np.nan] * 2, np.nan, np.nan, False
+        p = resampling.omnibus([red, *np.array_split(blue, 2)], 1).get("p", 1)
+        yield "omnibus", name, p < 0.05, p < 0.05, np.nan, np.nan, False
 
 
 def batch(sizes, seeds):

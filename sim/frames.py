@@ -1,6 +1,7 @@
 """Build logs from integer codes without making a Python string for each row."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -20,10 +21,11 @@ def texts(codes: np.ndarray, labels: Sequence[str | None]) -> pd.api.extensions.
 
 def as_text(frame: pd.DataFrame) -> pd.DataFrame:
     """Turn categories into plain text, which users can edit and filter without surprises."""
-    for name, column in frame.items():
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            frame[name] = texts(column.array.codes, column.cat.categories.array)
-    return frame
+    coded = {name: column.array for name, column in frame.items() if isinstance(column.dtype, pd.CategoricalDtype)}
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:  # as many as Arrow may use, which OMP_NUM_THREADS sets
+        made = threads.map(lambda own: texts(own.codes, own.categories.array), coded.values())
+    columns = {name: column.array for name, column in frame.items()} | dict(zip(coded, made))
+    return pd.DataFrame(columns, frame.index, copy=False)
 
 
 def member_labels(group: str, members: range) -> list[str]:

@@ -15,18 +15,24 @@ _MARKS = (
 )
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
+def require_file(path: Path, limit: int) -> None:
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path}: this is not a file. Give the path of a file.")
-        if (size := path.stat().st_size) > limit:
-            raise InputError(
-                f"{path}: the file has {size:,} bytes, over the limit of {limit:,}. "
-                "Check that it is the right file, or split it."
-            )
-        return path.read_bytes()
+        with path.open("rb") as file:
+            size = file.seek(0, 2)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+    if size > limit:
+        raise InputError(
+            f"{path}: the file has {size:,} bytes, over the limit of {limit:,}. "
+            "Check that it is the right file, or split it."
+        )
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    require_file(path, limit)
+    return path.read_bytes()
 
 
 def decode(data: bytes, name: str) -> tuple[str, str]:

@@ -99,15 +99,21 @@ def get_game(name: str) -> Game:
 def codes_in(column: pd.Series, labels: Sequence[str]) -> np.ndarray:
     """Each value's index in `labels`, or -1."""
     values = column.astype("category").array
-    return np.append(pd.Index(labels).get_indexer(values.categories), -1)[values.codes]
+    return np.append(pd.Index(labels).get_indexer(values.categories), -1).astype(np.int16).take(values.codes)
+
+
+def run_starts(*columns: np.ndarray) -> np.ndarray:
+    """The rows in which any of the columns differs from the row above, and the first."""
+    changes = np.zeros(len(columns[0]), bool)
+    changes[:1] = True
+    for column in columns:
+        changes[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(changes)
 
 
 def hand_starts(log: pd.DataFrame, unit: str) -> np.ndarray:
     """The first row of each hand of an ordered log."""
-    owner, hand = log[unit].astype("category").array.codes, log["hand"].to_numpy()
-    changes = np.ones(len(log), bool)
-    changes[1:] = (owner[1:] != owner[:-1]) | (hand[1:] != hand[:-1])
-    return np.flatnonzero(changes)
+    return run_starts(log[unit].astype("category").array.codes, log["hand"].to_numpy())
 
 
 def hand_labels(log: pd.DataFrame, rows: np.ndarray, names: Sequence[str]) -> dict[str, Any]:

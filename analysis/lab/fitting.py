@@ -13,7 +13,7 @@ from analysis.lab import fit_checks
 from analysis.lab.hierarchy import PRIOR_SD_OF_MEANS, Posterior
 from analysis.lab.models import FITTED, Play, fit_model
 from analysis.lab.pilot_design import pilot_design
-from analysis.loading import read_with_history
+from analysis.loading import read_clean
 from analysis.loading.options import Options
 from analysis.loading.reading import Reading
 from analysis.loading.sources import Source
@@ -77,7 +77,7 @@ class Fit:
 
 def fit(log: Source, seed: int = 1) -> Fit:
     """Estimate each participant's traits by likelihood, shrunk towards their group. See docs/planning.md."""
-    return fit_reading(read_with_history(log, Options()), seed)
+    return fit_reading(read_clean(log, Options()), seed)
 
 
 def _require_fit_to_fit(reading: Reading) -> None:

@@ -2,8 +2,9 @@
 
 import json
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sim.errors import quoted
@@ -40,13 +41,6 @@ class Audit:
             for name, part in parts.items()
         }
 
-    @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> Self:
-        parts: dict[str, Any] = {
-            name: pd.DataFrame(**part) if isinstance(part, dict) else part for name, part in data.items()
-        }
-        return cls(**parts)
-
     def __repr__(self) -> str:
         lines = []
         for file in self.files.drop_duplicates().itertuples():
@@ -68,12 +62,18 @@ class Audit:
 
 def count_unfinished(hands: pd.DataFrame) -> pd.DataFrame:
     """By group. Where the log cannot tell for any hand, the count is empty, not zero."""
-    solved = hands["solved"].astype("boolean")
-    counts = hands.assign(unfinished=~solved, unknown=solved.isna()).groupby("group", observed=True, sort=False)
-    return (
-        counts.agg(participants=("participant", "nunique"), hands=("hand", "size"), unknown=("unknown", "sum"))
-        .assign(unfinished=counts["unfinished"].sum(min_count=1))
-        .reset_index()[["group", "participants", "hands", "unfinished", "unknown"]]
+    (group, names), solved = pd.factorize(hands["group"]), hands["solved"].to_numpy(float, na_value=np.nan)
+    played, unknown, unfinished = (
+        np.bincount(group[own], minlength=len(names)) for own in (slice(None), np.isnan(solved), solved == 0)
+    )
+    return pd.DataFrame(
+        {
+            "group": list(names),
+            "participants": np.bincount(group[~hands["participant"].duplicated().to_numpy()], minlength=len(names)),
+            "hands": played,
+            "unfinished": pd.Series(unfinished, dtype="Int64").mask(unknown == played),
+            "unknown": unknown,
+        }
     )
 
 

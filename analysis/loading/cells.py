@@ -3,11 +3,14 @@
 import json
 import math
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+
+from analysis.games import run_starts
 
 MISSING = frozenset(
     ["", "na", "n/a", "nan", "none", "null", "-", "–", "—", "#n/a", "#n/d", "n.d.", ".", "[]", "undefined"]
@@ -33,11 +36,14 @@ def cell_text(value: Any) -> str:
     return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
 
 
-def categories(codes: np.ndarray, labels: Iterable[str | None], index: pd.Index) -> pd.Series:
+def categories(codes: np.ndarray, labels: Sequence[str | None] | pd.Index, index: pd.Index) -> pd.Series:
     """``labels[codes]`` as categories. Labels may repeat; None and the code -1 are missing."""
-    merged, distinct = pd.factorize(pd.array(list(labels), dtype="str"))
-    codes = np.append(merged, -1).astype(np.int32)[codes]
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(distinct, dtype="str"), validate=False), index)
+    merged, distinct = pd.factorize(pd.array(labels, dtype="str"))
+    if len(distinct) < len(merged):
+        codes = np.append(merged, -1).astype(np.int32).take(codes)
+    return pd.Series(
+        pd.Categorical.from_codes(codes, pd.Index(distinct, dtype="str"), validate=False), index, copy=False
+    )
 
 
 def as_categories(column: pd.Series) -> pd.Series:
@@ -46,22 +52,33 @@ def as_categories(column: pd.Series) -> pd.Series:
         codes, values = column.array.codes, column.cat.categories
     else:
         codes, values = pd.factorize(column.map(cell_text) if column.dtype == object else column)
-    return categories(codes, (cell_text(value) or None for value in values.tolist()), column.index)
+    if values.dtype == "str":
+        return categories(codes, values.where(values != ""), column.index)
+    return categories(codes, [cell_text(value) or None for value in values.tolist()], column.index)
 
 
 def recode(column: pd.Series, change: Callable[[str], str | None]) -> pd.Series:
-    return categories(column.array.codes, map(change, column.cat.categories.tolist()), column.index)
+    before = column.cat.categories.tolist()
+    after = list(map(change, before))
+    return column if after == before else categories(column.array.codes, after, column.index)
+
+
+def clean(column: pd.Series, change: Callable[[str], str | None]) -> pd.Series:
+    """`recode`, for a change that leaves plain numbers alone. Times have too many values to visit each."""
+    plain = column.cat.categories.str.replace(".", "", n=1).str.isdecimal().all()
+    return column if plain else recode(column, change)
 
 
 def lookup(column: pd.Series, values: Any, missing: Any) -> np.ndarray:
     """Spread one value for each category over the rows."""
-    return np.append(np.asarray(values, np.asarray(missing).dtype), missing)[column.array.codes]
+    return np.append(np.asarray(values, np.asarray(missing).dtype), missing).take(column.array.codes)
 
 
 def present(column: pd.Series) -> list[str]:
     """The categories that some row holds."""
-    used = np.bincount(column.array.codes + np.int32(1), minlength=len(column.cat.categories) + 1)[1:] > 0
-    return column.cat.categories[used].tolist()
+    codes = column.array.codes
+    used = np.unique(codes[run_starts(codes)])
+    return column.cat.categories[used[used >= 0]].tolist()
 
 
 def trimmed(text: str) -> str | None:
@@ -80,7 +97,11 @@ def flags(column: pd.Series) -> np.ndarray:
 
 def _plain_numbers(text: pd.Index) -> np.ndarray:
     valid = text.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
-    return text.where(valid, "nan").astype(float).to_numpy()
+    return (
+        pa.array(text.where(valid, "nan").str.removeprefix("+").array, pa.large_string())
+        .cast(pa.float64())
+        .to_numpy(zero_copy_only=False)
+    )
 
 
 def whole_numbers(column: pd.Series) -> np.ndarray:
@@ -93,6 +114,8 @@ def whole_numbers(column: pd.Series) -> np.ndarray:
 
 def decimals(column: pd.Series, thousands: bool = False) -> np.ndarray:
     """Numbers with a decimal point or comma; NaN for the rest. With `thousands`, 1,473 is 1473."""
+    if column.cat.categories.str.fullmatch("[0-9]+").all():
+        return lookup(column, _plain_numbers(column.cat.categories), np.nan)
     text = column.cat.categories.str.replace("−", "-").str.replace(r"(\d)[ '’](\d{3})", r"\1\2", regex=True)
     least = 1 if thousands else 2
     for group, point in (",.", ".,"):

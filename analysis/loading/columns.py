@@ -41,7 +41,7 @@ class Columns:
                 )
             else:
                 raw = sheet.frame[RESULT if column == RESULT_NUMBER else column]
-            self._texts[column] = cells.recode(cells.as_categories(raw), self._tidy)
+            self._texts[column] = cells.clean(cells.as_categories(raw), self._tidy)
         return self._texts[column]
 
     def _tidy(self, text: str) -> str | None:
@@ -54,7 +54,7 @@ class Columns:
     def column(self, ours: str) -> pd.Series:
         parts = [self.text(column) for column in self.chosen[ours]]
         if ours not in _LABELS:
-            parts = [cells.recode(part, self._unless_missing) for part in parts]
+            parts = [cells.clean(part, self._unless_missing) for part in parts]
         if len(parts) == 1:
             return parts[0]
         if ours == "deal":

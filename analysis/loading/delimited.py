@@ -1,24 +1,26 @@
 """CSV and its relatives."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 
 from analysis.loading import limits, ztree
-from analysis.loading.cells import categories
-from analysis.loading.sheet import HEADER_SEARCH_ROWS, IsKnown, Record, Sheet, from_records, known_names
+from analysis.loading.sheet import (
+    HEADER_SEARCH_ROWS,
+    SURELY_A_HEADER,
+    IsKnown,
+    Record,
+    Sheet,
+    from_records,
+    known_names,
+)
 from sim.errors import InputError, quoted
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 HEAD_CHARACTERS = 2_000_000
-FAST_FROM_CHARACTERS = 200_000
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.CHARACTERS_IN_A_CELL))
 
@@ -27,18 +29,19 @@ def read_delimited(text: str, name: str, encoding: str, is_known: IsKnown) -> li
     head = text[:HEAD_CHARACTERS].split("\n", HEADER_SEARCH_ROWS)[:HEADER_SEARCH_ROWS]
     declared = re.match(r'(?i)"?sep=(.)', head[0])
     separator = declared[1] if declared and declared[1] != '"' else _separator(head, is_known)
-    format = f"text separated by {SEPARATORS.get(separator, repr(separator))}, {encoding}"
-    if ztree.is_ztree(_split_line(line, separator) for line in head):
+    if ztree.is_ztree(split_line(line, separator) for line in head):
         return ztree.read_ztree(list(_records(text, separator, name)), name, encoding)
-    sheet = _read_fast(text, head, separator, name, format, is_known) if len(text) > FAST_FROM_CHARACTERS else None
-    if sheet is None:
-        records = list(_records(text, separator, name))
-        if inner := unwrapped(records):
-            return read_delimited(inner, name, encoding, is_known)
-        sheet = from_records(name, format, records, is_known)
-        _note_short_rows(sheet, records)
+    records = list(_records(text, separator, name))
+    if inner := unwrapped(records):
+        return read_delimited(inner, name, encoding, is_known)
+    sheet = from_records(name, describe_format(separator, encoding), records, is_known)
+    _note_short_rows(sheet, records)
     sheet.escaped = True
     return [sheet]
+
+
+def describe_format(separator: str, encoding: str) -> str:
+    return f"text separated by {SEPARATORS.get(separator, repr(separator))}, {encoding}"
 
 
 def unwrapped(records: list[Record]) -> str | None:
@@ -51,7 +54,7 @@ def unwrapped(records: list[Record]) -> str | None:
     return "\n".join(lines) if packed and not quoted_again and not any("\n" in line for line in lines) else None
 
 
-def _split_line(line: str, separator: str) -> list[str]:
+def split_line(line: str, separator: str) -> list[str]:
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
@@ -60,10 +63,13 @@ def _split_line(line: str, separator: str) -> list[str]:
 
 def _separator(head: list[str], is_known: IsKnown) -> str:
     def merit(separator: str) -> tuple[int, float]:
-        rows = [_split_line(line, separator) for line in head if line.strip()] or [[]]
+        rows = [split_line(line, separator) for line in head if line.strip()] or [[]]
         known = max(known_names(cells, is_known) for cells in rows)
         return known if known > 1 else 0, float(np.median([len(cells) for cells in rows]))
 
+    usual = max(",;\t|", key=head[0].count)
+    if known_names(split_line(head[0], usual), is_known) >= SURELY_A_HEADER:
+        return usual
     best = max(",;\t|", key=merit)
     # Spaces split any prose into known words, so they count only when nothing else splits the lines.
     return " " if merit(best) <= (0, 1) and merit(" ")[0] >= 3 else best
@@ -133,34 +139,3 @@ def _note_short_rows(sheet: Sheet, records: list[Record]) -> None:
             f"{sheet.name}: {len(short):,} rows have fewer cells than the header (first: line {short[0]}). "
             "Their last columns were read as empty."
         )
-
-
-def _read_fast(text: str, head: list[str], separator: str, name: str, format: str, is_known: IsKnown) -> Sheet | None:
-    """Arrow's reader, for a file with exactly one full row on each line below the header."""
-    top = [(number, _split_line(line, separator)) for number, line in enumerate(head, 1)]
-    line = from_records(name, format, top, is_known).header_line
-    if line is None or separator == " " or not separator.isascii() or f'{separator} "' in text:
-        return None
-    sheet = from_records(name, format, top[:line], is_known)
-    names = list(sheet.frame.columns)
-    if len(names) < 2 or sheet.header_line != line:
-        return None
-    try:
-        table = pyarrow.csv.read_csv(
-            io.BytesIO(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=line, block_size=1 << 23),
-            pyarrow.csv.ParseOptions(delimiter=separator),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
-        )
-    except pa.ArrowException:
-        return None
-    if table.num_rows != text.count("\n") + (not text.endswith("\n")) - line:
-        return None
-    index, columns = pd.RangeIndex(table.num_rows), {}
-    for label, chunks in zip(names, table.unify_dictionaries().columns):
-        column = chunks.combine_chunks()
-        columns[label] = categories(
-            column.indices.to_numpy(), (v or None for v in column.dictionary.to_pylist()), index
-        )
-    sheet.frame, sheet.lines = pd.DataFrame(columns, copy=False), np.arange(line + 1, line + 1 + table.num_rows)
-    return sheet

@@ -54,6 +54,10 @@ class Ledger:
     def sheet_of(self, rows: Any) -> np.ndarray:
         return np.searchsorted(self.offsets, rows, side="right") - 1
 
+    def from_sheets(self, rows: np.ndarray, sheets: list[int]) -> np.ndarray:
+        """Which of `rows` are in one of the numbered sheets."""
+        return np.repeat(np.isin(np.arange(len(self.sheets)), sheets), np.diff(self.offsets)).take(rows)
+
     def where(self, row: int) -> str:
         index = int(self.sheet_of(row))
         sheet = self.sheets[index]

@@ -48,7 +48,7 @@ class Reading:
 
     @cached_property
     def hands(self) -> pd.DataFrame:
-        return as_text(self.replay.hands.copy())
+        return as_text(self.replay.hands)
 
     @cached_property
     def log(self) -> pd.DataFrame:

@@ -42,13 +42,16 @@ def drop_furniture(assembly: Assembly, game: Game, codes: dict[str, str], ledger
     suspect = ~cells.lookup(hand, hand.cat.categories.str.contains(r"\d$"), False)
     if "action" in frame:
         readable = [is_action(text, game, codes) for text in frame["action"].cat.categories]
-        suspect &= ~cells.lookup(frame["action"], readable, False)
+        suspect[suspect] = ~cells.lookup(frame["action"][suspect], readable, False)
     else:
         suspect |= frame["moves"].isna().to_numpy() & hand.isna().to_numpy()
     if "group" in frame:  # a row of totals may sum the hand numbers too
         named_total = [bool(_SUMMARY.fullmatch(text.rstrip(":"))) for text in frame["participant"].cat.categories]
-        is_total = cells.lookup(frame["participant"], named_total, False) & frame["group"].isna().to_numpy()
+        is_total = frame["group"].isna().to_numpy(copy=True)
+        is_total[is_total] = cells.lookup(frame["participant"][is_total], named_total, False)
         suspect |= is_total & (frame["action"].isna().to_numpy() if "action" in frame else True)
+    if not suspect.any():
+        return frame
     participants = set(cells.present(frame["participant"][~suspect]))
     keep, reasons = np.ones(len(frame), bool), dict[str, list[int]]()
     rows = frame[suspect].astype(object)
@@ -109,7 +112,7 @@ def drop_without_play(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -
     if not blank.any():
         return frame
     rows = frame[ROW].to_numpy()
-    from_program = np.isin(ledger.sheet_of(rows), [n for n, layout in assembly.layouts.items() if layout.sheet.program])
+    from_program = ledger.from_sheets(rows, [n for n, layout in assembly.layouts.items() if layout.sheet.program])
     hand = frame.groupby(["participant", "hand"], observed=True, dropna=False).ngroup()
     has_play = pd.Series(~blank).groupby(hand).transform("any").to_numpy()
     gives_deal = ~hand.duplicated().to_numpy() & (frame["deal"].notna().to_numpy() if "deal" in frame else False)

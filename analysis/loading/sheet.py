@@ -12,6 +12,7 @@ from analysis.loading.cells import as_categories
 from sim.errors import InputError
 
 HEADER_SEARCH_ROWS = 200
+SURELY_A_HEADER = 4  # known names in the first row
 Record = tuple[int, list[str]]  # a line number and its cells
 IsKnown = Callable[[str], bool]
 
@@ -49,6 +50,8 @@ def known_names(cells: Sequence[str], is_known: IsKnown) -> int:
 def find_header(records: Sequence[Record], is_known: IsKnown) -> int:
     """The record with most names that we know; failing that, the first of the widest."""
     head = [cells for _, cells in records[:HEADER_SEARCH_ROWS]]
+    if known_names(head[0], is_known) >= SURELY_A_HEADER:
+        return 0
     scores = [known_names(cells, is_known) for cells in head]
     if max(scores) < 2:
         scores = [sum(bool(cell.strip()) for cell in cells) for cells in head]

@@ -4,6 +4,9 @@ import hashlib
 import io
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,12 +17,13 @@ import pyarrow as pa
 from analysis.loading import limits, otree
 from analysis.loading.delimited import read_delimited
 from analysis.loading.json_records import looks_like_json, read_json
+from analysis.loading.large_csv import read_large_csv
 from analysis.loading.ledger import Ledger
 from analysis.loading.names import card_place, meaning, plain
 from analysis.loading.options import Options
 from analysis.loading.sheet import IsKnown, Sheet, column_names
 from sim.errors import InputError, quoted, suggest
-from sim.text import decode, read_bytes
+from sim.text import decode, read_bytes, require_file
 
 OneSource: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 Source: TypeAlias = OneSource | Sequence[OneSource]
@@ -33,6 +37,7 @@ def read_sources(source: Source, options: Options, ledger: Ledger) -> list[Sheet
     named = {part.strip() for theirs in options.columns.values() for part in (theirs, *theirs.split("+"))}
     plain_named = {plain(name) for name in named} - {""}
 
+    @cache
     def is_known(cell: str) -> bool:
         field = otree.field_name(otree.as_exported(cell.strip()))
         return bool(
@@ -45,13 +50,10 @@ def read_sources(source: Source, options: Options, ledger: Ledger) -> list[Sheet
         if isinstance(item, pd.DataFrame):
             sheets.append(_from_frame(item, NO_FILE + (f" {len(sheets) + 1}" if sheets else ""), "DataFrame", 0))
             continue
-        data = read_bytes(item, limits.FILE_BYTES)
-        journal = item.with_name(item.name + "-wal")  # where a running study keeps its latest actions
-        digest = hashlib.sha256(
-            data + read_bytes(journal, limits.FILE_BYTES) if journal.is_file() else data
-        ).hexdigest()
-        ledger.inputs.append({"file": str(item), "sha256": digest})
-        own = _read_file(item, data, is_known)
+        require_file(item, limits.FILE_BYTES)
+        with ThreadPoolExecutor(1) as beside:
+            hashing, own = beside.submit(_sha256, item), _read_file(item, is_known)
+        ledger.inputs.append({"file": str(item), "sha256": (digest := hashing.result())})
         for sheet in own:
             sheet.file_stem = item.stem
         if digest in digests and any(len(sheet.frame) for sheet in own):
@@ -100,8 +102,18 @@ def _folder(folder: Path, ledger: Ledger) -> list[Path]:
     return logs
 
 
-def _read_file(path: Path, data: bytes, is_known: IsKnown) -> list[Sheet]:
-    name = str(path)
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256")
+    with suppress(OSError):  # a running study keeps its latest actions in a journal
+        digest.update(path.with_name(path.name + "-wal").read_bytes())
+    return digest.hexdigest()
+
+
+def _read_file(path: Path, is_known: IsKnown) -> list[Sheet]:
+    if sheet := read_large_csv(path, is_known):
+        return [sheet]
+    name, data = str(path), read_bytes(path, limits.FILE_BYTES)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from analysis.loading.workbook import read_workbook
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.games import Game, hand_starts
+from analysis.games import Game, hand_starts, run_starts
 from analysis.loading import cells, limits
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.rows import too_long
@@ -30,59 +30,67 @@ _CHANGES = {
 }
 
 
+def _numbered(owners: np.ndarray, hands: np.ndarray) -> np.ndarray:
+    codes, distinct = pd.factorize(hands)
+    keys = pd.factorize(owners.astype(np.int64) * (len(distinct) + 1) + codes)[0]
+    return np.where((owners < 0) | (codes < 0), -1, keys)
+
+
 def numbered(frame: pd.DataFrame, owner: str, by_hand: bool) -> np.ndarray:
     """A number for each owner, or each of their hands; -1 where the row does not say whose it is."""
-    codes = frame[owner].array.codes.astype(np.int64)
-    if not by_hand:
-        return codes
-    hands, distinct = pd.factorize(frame["hand"])
-    keys = pd.factorize(codes * (len(distinct) + 1) + hands)[0]
-    return np.where((codes < 0) | (hands < 0), -1, keys)
+    owners = frame[owner].array.codes
+    return _numbered(owners, frame["hand"].to_numpy()) if by_hand else owners.astype(np.int64)
 
 
 def make_constant(frame: pd.DataFrame, name: str, by_hand: bool, ledger: Ledger) -> np.ndarray:
     """Spread `name` over each participant or hand, and return the rows of those in which it changes."""
-    keys, codes = numbered(frame, "participant", by_hand), frame[name].array.codes
-    given = np.flatnonzero((codes >= 0) & (keys >= 0))[::-1]
-    first = np.full(keys.max(initial=0) + 2, -1, codes.dtype)
-    first[keys[given]] = codes[given]  # written backwards, so that the earliest stays
-    spread = np.where(keys < 0, codes, first[keys])
-    changed = np.flatnonzero((codes >= 0) & (codes != spread))
-    if len(changed):
-        once = ~pd.DataFrame({"key": keys[changed], "code": codes[changed]}).duplicated().to_numpy()
-        ledger.problem(frame, changed[once], name, *_CHANGES[name])
-    frame[name] = pd.Categorical.from_codes(spread, dtype=frame[name].dtype, validate=False)
-    return frame[ROW].to_numpy()[np.isin(keys, keys[changed])]
+    owners, hands, codes = frame["participant"].array.codes, frame["hand"].to_numpy(), frame[name].array.codes
+    starts = run_starts(owners, codes, *[hands] * by_hand)  # the rest of a run tells nothing new
+    keys, codes = (
+        _numbered(owners[starts], hands[starts]) if by_hand else owners[starts].astype(np.int64),
+        codes[starts],
+    )
+    given = np.flatnonzero((codes >= 0) & (keys >= 0))
+    first = np.full(keys.max(initial=0) + 2, len(codes))
+    np.minimum.at(first, keys[given], given)
+    spread = np.where(keys < 0, codes, np.append(codes, -1)[first[keys]])
+    if (spread == codes).all():
+        return np.empty(0, int)
+    changed, lengths = np.flatnonzero((codes >= 0) & (codes != spread)), np.diff(starts, append=len(frame))
+    once = ~pd.DataFrame({"key": keys[changed], "code": codes[changed]}).duplicated().to_numpy()
+    ledger.problem(frame, starts[changed[once]], name, *_CHANGES[name])
+    frame[name] = pd.Categorical.from_codes(np.repeat(spread, lengths), dtype=frame[name].dtype, validate=False)
+    return frame[ROW].to_numpy()[np.repeat(np.isin(keys, keys[changed]), lengths)]
 
 
 def require_filled(frame: pd.DataFrame, game: Game, ledger: Ledger) -> None:
-    reported = np.isin(frame[ROW].to_numpy(), ledger.faulty_rows())
+    reported = ledger.faulty_rows()
     for name in dict.fromkeys(["participant", "hand", game.unit, "group", "deal"]):
         if name not in frame or not (blank := frame[name].isna().to_numpy()).any():
             continue
         if name in ("group", "deal"):  # one message for each participant or hand is enough
             keys = numbered(frame, "participant", name == "deal")
             blank = blank & (keys >= 0) & ~pd.Series(keys).duplicated().to_numpy()
-        ledger.problem(frame, blank & ~reported, name, "the cell is empty or NA", f"Give the {name}.")
+        ledger.problem(
+            frame, blank & ~np.isin(frame[ROW], reported), name, "the cell is empty or NA", f"Give the {name}."
+        )
 
 
 def in_playing_order(frame: pd.DataFrame, game: Game, ledger: Ledger) -> pd.DataFrame:
     """By owner (as first met), hand and step; in file order where there are no steps."""
-    hand = numbered(frame, game.unit, True)
-    if "step" in frame:
-        blank = frame["step"].isna().to_numpy()
-        partly = blank & np.isin(hand, hand[~blank]) if blank.any() else blank
-        unreported = ~np.isin(frame[ROW].to_numpy(), ledger.faulty_rows())
-        ledger.problem(
-            frame, partly & unreported, "step", "the cell is empty, unlike others of the hand", "Fill it in."
-        )
-    _check_without_steps(frame, hand, game, ledger)
-    keys = [pd.factorize(frame[game.unit].array.codes)[0], frame["hand"].to_numpy()]
-    keys += [frame["step"].to_numpy()] if "step" in frame else []
-    ordered, tied = np.zeros(max(len(frame) - 1, 0), bool), np.ones(max(len(frame) - 1, 0), bool)
-    for change in map(np.diff, keys):
-        ordered, tied = ordered | (tied & (change > 0)), tied & (change == 0)
-    return frame if (ordered | tied).all() else frame.iloc[np.lexsort(keys[::-1])].reset_index(drop=True)
+    owners, hands = frame[game.unit].array.codes, frame["hand"].to_numpy()
+    step = frame["step"].to_numpy() if "step" in frame else np.full(len(frame), np.nan)
+    if (blank := np.isnan(step)).any() or "action" not in frame:
+        hand = numbered(frame, game.unit, True)
+        partly = blank & np.isin(hand, hand[~blank]) & ~np.isin(frame[ROW], ledger.faulty_rows())
+        ledger.problem(frame, partly, "step", "the cell is empty, unlike others of the hand", "Fill it in.")
+        _check_without_steps(frame, hand, game, ledger)
+    starts, going_back = run_starts(owners, hands), np.append(False, step[1:] < step[:-1])
+    going_back[starts] = False
+    by_owner, by_hand = np.diff(pd.factorize(owners[starts])[0]), np.diff(hands[starts])
+    if not going_back.any() and ((by_owner > 0) | ((by_owner == 0) & (by_hand > 0))).all():
+        return frame
+    return frame.iloc[np.lexsort([step, hands, pd.factorize(owners)[0]])].reset_index(drop=True)
 
 
 def _check_without_steps(frame: pd.DataFrame, hand: np.ndarray, game: Game, ledger: Ledger) -> None:
@@ -127,8 +135,9 @@ def check_steps(frame: pd.DataFrame, unit: str, ledger: Ledger) -> None:
         frame, change == 0, "step", "duplicated: the hand has this step twice", "Remove the copy." + _RESTARTS
     )
     # Steps may go up in tens, and may count on through all of a participant's hands.
-    strides = change[change > 0]
-    stride = strides.min() if len(strides) > 5 and not (strides % strides.min()).any() else 1
+    stride = 1
+    if not (change == 1).any() and len(strides := change[change > 0]) > 5 and not (strides % strides.min()).any():
+        stride = strides.min()
     mend = "Restore the missing row. If the gap is harmless, ignore the steps with --column step="
     gap = change > stride
     firsts, owners = step[starts], frame[unit].array.codes[starts]

@@ -18,7 +18,7 @@ def parse_times(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> None
     column, rows = frame["rt_ms"], frame[ROW].to_numpy()
     if column.cat.categories.str.startswith("[").any():  # PsychoPy writes a single time as a list
         column = cells.recode(column, lambda text: re.sub(r"^\[([^,]*)\]$", r"\1", text))
-    times, sheet = cells.decimals(column), ledger.sheet_of(rows)
+    times = cells.decimals(column)
     mend = "Write a number, or leave the cell empty. To ignore the column, use --column rt_ms="
     ledger.problem(frame, np.isnan(times) & column.notna().to_numpy(), "rt_ms", "not a time", mend)
     alike: dict[tuple[str, str | None, bool], list[int]] = {}
@@ -26,11 +26,11 @@ def parse_times(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> None
         if "rt_ms" in layout.chosen:
             alike.setdefault((layout.chosen["rt_ms"][0], layout.time_unit, layout.sheet.typed), []).append(number)
     for (name, unit, typed), numbers in alike.items():
-        own = np.isin(sheet, numbers) & ~np.isnan(times)
+        own = ledger.from_sheets(rows, numbers) & ~np.isnan(times)
         if not own.any():
             continue
         place = ledger.sheets[numbers[0]].header_place
-        if unit != "s" and not typed and _has_thousands(column[own], times[own], unit, place, name):
+        if unit != "s" and not typed and _has_thousands(column, own, times, unit, place, name):
             times[own] = cells.decimals(column, thousands=True)[own]
             ledger.note(f"{place}: in {quoted(name)}, a mark before three digits was read as separating thousands.")
         if (unit or _evident_unit(times[own], place, name, ledger)) == "s":
@@ -45,10 +45,15 @@ def parse_times(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> None
     frame["rt_ms"] = times
 
 
-def _has_thousands(column: pd.Series, times: np.ndarray, unit: str | None, place: str, name: str) -> bool:
+def _has_thousands(
+    column: pd.Series, own: np.ndarray, times: np.ndarray, unit: str | None, place: str, name: str
+) -> bool:
     """Whether 1,473 is 1473 here: as milliseconds, 1.473 is no human's time, unlike the values beside it."""
-    text = column.cat.categories
-    grouped = cells.lookup(column, text.str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}"), False)
+    marked = column.cat.categories.str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}")
+    if not marked.any():
+        return False
+    column, times = column[own], times[own]
+    grouped = cells.lookup(column, marked, False)
     if not grouped.any() or np.median(times[grouped]) >= FASTEST_MS:
         return False
     others = times[~grouped]

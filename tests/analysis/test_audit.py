@@ -1,5 +1,6 @@
 """Contradictions stop the analysis, every row is accounted for, and limits hold."""
 
+import pickle
 import shutil
 import zipfile
 
@@ -9,7 +10,7 @@ import pytest
 
 import analysis
 import sim
-from analysis.loading import delimited, limits
+from analysis.loading import large_csv, limits
 from tests.helpers import SAMPLES, WORKED, design, expected_hands, refusal
 
 
@@ -24,7 +25,7 @@ def edited(tmp_path, *edits):
 
 @pytest.fixture(params=["csv module", "arrow"])
 def either_reader(request, monkeypatch):
-    monkeypatch.setattr(delimited, "FAST_FROM_CHARACTERS", 0 if request.param == "arrow" else 10**9)
+    monkeypatch.setattr(large_csv, "FROM_BYTES", 0 if request.param == "arrow" else 10**9)
 
 
 FAULTS = [
@@ -62,6 +63,10 @@ class TestLines:
         )
         line = next(n for n, text in enumerate(path.read_text().split("\n"), 1) if "upp" in text)
         assert analysis.check(path).problems["line"].tolist() == [line] == [13]
+
+    def test_a_blank_line_counts(self, tmp_path):
+        audit = analysis.check(edited(tmp_path, (4, "007", "\n007"), (9, ",up,", ",upp,")))
+        assert (audit.problems["line"].tolist(), audit.rows["rows"].sum()) == ([10], 104)
 
     def test_stray_quotes_swallow_no_rows(self, tmp_path):
         assert "line 2: a quotation mark" in refusal(
@@ -142,7 +147,7 @@ def test_a_changed_log_does_not_keep_its_files_audit():
     assert analysis.check(log).inputs[0]["file"] == str(WORKED)
     audit = analysis.check(log[log["hand"] > 1])
     assert audit.inputs == []
-    assert "changed after it was loaded" in audit.warnings[0]
+    assert "changed or saved after it was loaded" in audit.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -196,3 +201,13 @@ def test_limits(tmp_path, worked, monkeypatch):
     assert "unpacks to 2,000,000 bytes" in refusal(analysis.load, tmp_path / "big.xlsx")
     monkeypatch.setattr(limits, "FILE_BYTES", 100)
     assert "over the limit of 100" in refusal(analysis.load, WORKED)
+
+
+def test_an_edit_in_place_is_replayed_afresh(tmp_path):
+    log = analysis.load(WORKED)
+    scored = analysis.hands(log)
+    scored["moves"] = 0
+    log.to_parquet(tmp_path / "log.parquet")
+    assert analysis.hands(log)["moves"][0] == analysis.hands(pickle.loads(pickle.dumps(log)))["moves"][0] == 2
+    log.loc[1, "action"] = "pass"
+    assert analysis.hands(log)["passes"][0] == 1

@@ -46,6 +46,9 @@ class TargetTheTwo(Game):
         if "action" not in log or not (result.faults or unsolved):
             return []
         first = other(self.rules_of(log).first)
+        # The opening hands nearly always rule it out, at a fraction of the cost.
+        if len(starts) > 100 and self.replay(log.iloc[: starts[100]].assign(rule_first=first), starts[:100]).faults:
+            return []
         second = self.replay(log.assign(rule_first=first), starts)
         left = (~second.hands["solved"]).sum()
         if second.faults or not (result.faults or left < unsolved):

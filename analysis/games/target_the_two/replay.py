@@ -36,9 +36,10 @@ def hands_table(log: pd.DataFrame, starts: np.ndarray, scores: Mapping[str, Any]
 def count_actions(actions: np.ndarray, violation: np.ndarray, starts: np.ndarray) -> dict[str, np.ndarray]:
     """Each hand's counts, from each row's action and kind of violation."""
     move, passing, peek = 0, len(VIOLATIONS) + 1, len(VIOLATIONS) + 2
-    kind = np.select([violation > 0, actions == PASS, actions == PEEK], [violation, passing, peek], move)
-    hand = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(actions)))
-    counts = np.bincount(hand * (peek + 1) + kind, minlength=len(starts) * (peek + 1)).reshape(-1, peek + 1)
+    plain_kinds = np.array([{PASS: passing, PEEK: peek}.get(action, move) for action in range(len(ACTIONS))], np.int8)
+    cells = np.repeat(np.arange(len(starts)) * (peek + 1), np.diff(starts, append=len(actions)))
+    cells += violation + plain_kinds.take(actions)  # a pass or a peek is never a violation
+    counts = np.bincount(cells, minlength=len(starts) * (peek + 1)).reshape(-1, peek + 1)
     return {
         "moves": counts[:, move] + counts[:, passing],
         "passes": counts[:, passing],
@@ -70,14 +71,15 @@ def walk(openings: np.ndarray, starts: np.ndarray, actions: np.ndarray) -> tuple
     All hands advance together, so the loop is as long as the longest hand.
     """
     next_node = tables().next_node
-    ends = np.append(starts[1:], len(actions))
-    nodes, final = np.full(len(actions), SOLVED, np.int16), openings.astype(np.int16)
-    hands, rows = np.arange(len(starts)), starts
-    while len(hands):
-        nodes[rows] = before = final[hands]
-        final[hands] = after = next_node[before, actions[rows]]
-        going = (after != SOLVED) & (rows + 1 < ends[hands])
-        hands, rows = hands[going], rows[going] + 1
+    nodes, lengths = np.full(len(actions), SOLVED, np.int16), np.diff(starts, append=len(actions))
+    rows, ends, current = starts, starts + lengths, openings.astype(np.int16)
+    while len(rows):
+        nodes[rows] = current
+        rows, current = rows + 1, next_node.take(current.astype(np.intp) * len(ACTIONS) + actions.take(rows))
+        going = np.flatnonzero((current != SOLVED) & (rows < ends))
+        rows, ends, current = rows.take(going), ends.take(going), current.take(going)
+    last = starts + lengths - 1
+    final = np.where(nodes[last] == SOLVED, SOLVED, next_node[nodes[last], actions[last]])
     return nodes, final
 
 
@@ -85,12 +87,13 @@ def replay(log: pd.DataFrame, starts: np.ndarray, first: str) -> Replay:
     game = tables()
     actions, deals = codes_in(log["action"], ACTIONS), codes_in(log["deal"].iloc[starts], DEALS)
     nodes, final = walk(game.start[POSITIONS.index(first), deals], starts, actions)
-    violation, position, regret = game.violation[nodes, actions], game.position[nodes], game.regret[nodes, actions]
+    cells = nodes.astype(np.intp) * len(ACTIONS) + actions
+    violation, position, regret = game.violation.take(cells), game.position.take(nodes), game.regret.take(cells)
     solved, last = final == SOLVED, np.append(starts[1:], len(log)) - 1
     scores = {
         "solved": solved,
         **count_actions(actions, violation, starts),
-        "regret": np.add.reduceat(regret.astype(np.int64), starts) / SIXTHS,
+        "regret": np.add.reduceat(regret, starts, dtype=np.int64) / SIXTHS,
         "route": labelled(np.where(solved & game.two_routes[deals], 1 - position[last], -1), ROUTES),
     }
     faults = flag_faults(log, nodes != SOLVED, position, violation == 0)

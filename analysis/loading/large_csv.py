@@ -1,0 +1,50 @@
+"""A quick way through large, tidy CSV files. Any doubt leaves the file to the careful reader."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from analysis.loading.cells import categories
+from analysis.loading.delimited import describe_format, split_line
+from analysis.loading.sheet import SURELY_A_HEADER, IsKnown, Sheet, column_names, known_names
+
+FROM_BYTES = 200_000
+_HEAD_BYTES = 1 << 16
+
+
+def read_large_csv(path: Path, is_known: IsKnown) -> Sheet | None:
+    """For UTF-8 with the header on line 1 and one full row on each further line; otherwise None."""
+    try:
+        if path.stat().st_size < FROM_BYTES:
+            return None
+        with path.open("rb") as file:
+            first = file.readline(_HEAD_BYTES).decode("utf-8-sig")
+        header = first.removesuffix("\n").removesuffix("\r")
+        if not first.endswith("\n") or not header.replace("\t", "").isprintable() or header.lstrip()[:1] in "[{":
+            return None
+        separator = max(",;\t", key=header.count)
+        names = column_names(split_line(header, separator), str(path))
+        if known_names(names, is_known) < SURELY_A_HEADER:
+            return None
+        with pa.OSFile(str(path)) as source:
+            table = pyarrow.csv.read_csv(
+                source,
+                pyarrow.csv.ReadOptions(column_names=names, skip_rows=1, block_size=1 << 22),
+                pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
+            )
+    except (pa.ArrowException, UnicodeDecodeError, OSError):
+        return None
+    index, columns = pd.RangeIndex(table.num_rows), {}
+    for name, chunks in zip(names, table.columns):
+        column = chunks.combine_chunks()
+        labels = pd.Index(pd.array(column.dictionary, dtype="str"))
+        if labels.str.contains('^ +"|[\r\n\0\x1a\ufeff]').any():  # Arrow and the careful reader differ on these
+            return None
+        columns[name] = categories(column.indices.to_numpy(), labels.where(labels != ""), index)
+    frame, lines = pd.DataFrame(columns, copy=False), np.arange(2, table.num_rows + 2)
+    format = describe_format(separator, "utf-8")
+    return Sheet(str(path), format, frame, lines, header_line=1, escaped=True, skipped={"header": [1]})
