@@ -8,10 +8,11 @@ from sim.errors import InputError
 if TYPE_CHECKING:
     from sim.design import load_design
     from sim.simulation import simulate
+    from sim.target_the_two.solutions import solve
 
-__all__ = ["InputError", "load_design", "simulate"]
+__all__ = ["InputError", "load_design", "simulate", "solve"]
 
-_HOMES = {"load_design": "sim.design", "simulate": "sim.simulation"}
+_HOMES = {"load_design": "sim.design", "simulate": "sim.simulation", "solve": "sim.target_the_two.solutions"}
 
 
 def __getattr__(name: str) -> Any:

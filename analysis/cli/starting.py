@@ -52,12 +52,12 @@ def solve(
     first: a.First = None,
 ) -> None:
     """Show the best way to play a deal, and both routes."""
-    from sim.target_the_two.solutions import describe, solutions
+    from sim.target_the_two.solutions import describe, solve
     from sim.writing import write_table
 
     if bool(deal) == every or (every and out is None):
         raise InputError("Give either a deal, as in `ttt solve 3H 4C 3C 2H 2C 4H`, or `--all --out FILE.csv`.")
-    table = solutions([" ".join(deal)] if deal else None, first or "color")
+    table = solve([" ".join(deal)] if deal else None, first or "color")
     if deal:
         print(describe(table["deal"].iloc[0], first or "color"))
     if out:

@@ -30,7 +30,7 @@ class Audit:
 
     def problem_lines(self, most: int | None = None) -> list[str]:
         return [
-            f"{row.file}, {row.word} {row.line}: {row.column} {quoted(row.value)}: {row.problem}. {row.mend}"
+            f"{row.file}, {row.counted_in} {row.line}: {row.column} {quoted(row.value)}: {row.problem}. {row.mend}"
             for row in self.problems.iloc[:most].itertuples()
         ]
 

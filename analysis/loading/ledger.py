@@ -83,14 +83,14 @@ class Ledger:
             "value": [cell_text(value) for value in values],
             "problem": problem,
             "mend": mend,
-            "word": np.array([sheet.line_word for sheet in self.sheets], object)[sheets],
+            "counted_in": np.array([sheet.line_word for sheet in self.sheets], object)[sheets],
             ROW: rows,
         }
         self.problems.append(pd.DataFrame(found))
 
     def file_problem(self, sheet: Sheet, value: str, problem: str, mend: str) -> None:
         cells = [sheet.name, sheet.header_line or 1, "content", value, problem, mend, sheet.line_word, -1]
-        self.problems.append(pd.DataFrame([cells], columns=[*PROBLEM_COLUMNS, "word", ROW]))
+        self.problems.append(pd.DataFrame([cells], columns=[*PROBLEM_COLUMNS, "counted_in", ROW]))
 
     def faulty_rows(self) -> np.ndarray:
         return np.concatenate([np.empty(0, int), *(problems[ROW].to_numpy() for problems in self.problems)])
@@ -109,7 +109,9 @@ class Ledger:
             for reason, more in sheet.skipped.items():
                 lines[reason] = np.append(lines.get(reason, np.empty(0, int)), more)
             account += [(sheet.name, reason, len(at), line_ranges(at)) for reason, at in lines.items()]
-        problems = pd.concat(self.problems) if self.problems else pd.DataFrame(columns=[*PROBLEM_COLUMNS, "word", ROW])
+        problems = (
+            pd.concat(self.problems) if self.problems else pd.DataFrame(columns=[*PROBLEM_COLUMNS, "counted_in", ROW])
+        )
         return Audit(
             files=pd.DataFrame(
                 [(sheet.name, sheet.format, reading) for sheet, reading in zip(self.sheets, self.readings)],

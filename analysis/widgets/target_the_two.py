@@ -13,7 +13,7 @@ from analysis.widgets.parts import button, image, paragraph, picture, stepper
 from sim.errors import require_choice
 from sim.target_the_two.notation import action_name
 from sim.target_the_two.rules import DEALS, PLACES, POSITIONS
-from sim.target_the_two.solutions import solutions
+from sim.target_the_two.solutions import solve
 
 _REASONS = {
     "color": "from Color, the card must have Target's colour",
@@ -56,7 +56,7 @@ def play(deal: str | None = None, first: str = "color", seed: int | None = None)
     """Play with hidden cards, and see the regret of each move. Without `deal`, it is drawn at random."""
     require_choice("first place", first, POSITIONS)
     rng, view, text, actions = np.random.default_rng(seed), image(330), w.HTML(), list[str]()
-    solution = solutions([deal or DEALS[rng.integers(len(DEALS))]], first).iloc[0]
+    solution = solve([deal or DEALS[rng.integers(len(DEALS))]], first).iloc[0]
 
     def draw() -> None:
         *past, now = play_through(solution["deal"], first, actions)
@@ -77,7 +77,7 @@ def play(deal: str | None = None, first: str = "color", seed: int | None = None)
 
     def deal_again() -> None:
         nonlocal solution
-        solution = solutions([DEALS[rng.integers(len(DEALS))]], first).iloc[0]
+        solution = solve([DEALS[rng.integers(len(DEALS))]], first).iloc[0]
         actions.clear()
         draw()
 

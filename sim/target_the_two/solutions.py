@@ -28,10 +28,11 @@ def _line(node: int, cost: np.ndarray) -> list[tuple[int, str]]:
     return line
 
 
-def solutions(deals: Sequence[str] | None = None, first: str = "color") -> pd.DataFrame:
+def solve(deals: Sequence[str] | None = None, first: str = "color") -> pd.DataFrame:
     """For each deal (all 600 by default): optimal, par, each route's length, the favoured route and a best line."""
     require_choice("first place", first, POSITIONS)
     game, opener = tables(), POSITIONS.index(first)
+    deals = [deals] if isinstance(deals, str) else deals
     at = np.arange(len(DEALS)) if deals is None else np.array([_index(deal) for deal in deals], int)
     by_422, by_442 = game.route_length[:, opener, at]
     return pd.DataFrame(
@@ -52,7 +53,7 @@ def solutions(deals: Sequence[str] | None = None, first: str = "color") -> pd.Da
 
 def describe(deal: str, first: str = "color") -> str:
     """The board, a best line with open cards, both routes, and how a perfect player who cannot see them fares."""
-    row, game = solutions([deal], first).iloc[0], tables()
+    row, game = solve([deal], first).iloc[0], tables()
     start = game.start[POSITIONS.index(first), DEAL_INDEX[row["deal"]]]
     text = []
     for places in (slice(0, 3), slice(3, 6)):

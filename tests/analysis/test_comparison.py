@@ -4,7 +4,7 @@ import pytest
 
 import analysis
 import sim
-from sim.target_the_two.solutions import solutions
+from sim.target_the_two.solutions import solve
 from tests.helpers import WORKED, counts_log, design, expected_hands, refusal
 
 
@@ -126,9 +126,7 @@ class TestQuestions:
 
     def test_lock_in_by_hand(self, result):
         hands = (
-            result.hands.merge(solutions().drop(columns=["optimal", "par"]))
-            .query("phase == 'test'")
-            .dropna(subset="route")
+            result.hands.merge(solve().drop(columns=["optimal", "par"])).query("phase == 'test'").dropna(subset="route")
         )
         for row in result.questions["lock_in"].values.itertuples():
             own, (trained, other) = (

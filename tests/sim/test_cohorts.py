@@ -7,7 +7,7 @@ import pytest
 import analysis
 import sim
 from sim import simulation
-from sim.target_the_two.solutions import solutions
+from sim.target_the_two.solutions import solve
 from tests.helpers import design, refusal
 
 
@@ -31,7 +31,7 @@ def test_luiss_is_in_the_expected_ranges():
 
 
 def test_luiss_trains_on_opposite_routes_and_tests_on_the_same_deals(luiss):
-    hands = analysis.hands(luiss).merge(solutions()[["deal", "favours"]])
+    hands = analysis.hands(luiss).merge(solve()[["deal", "favours"]])
     training = hands.query("phase == 'training'")
     assert set(zip(training["group"], training["favours"])) == {("red", "422"), ("blue", "442")}
     assert hands.groupby(["participant", "phase"]).size().unstack().drop_duplicates().to_numpy().tolist() == [[27, 15]]
@@ -73,11 +73,11 @@ def test_number_first_travels_with_the_log():
     log = sim.simulate(design(rules={"first": "number"}))
     assert set(log.query("step == 1")["position"]) == {"number"}
     hands = analysis.hands(log)
-    assert hands["optimal"].tolist() == solutions(hands["deal"], "number")["optimal"].tolist()
+    assert hands["optimal"].tolist() == solve(hands["deal"], "number")["optimal"].tolist()
 
 
 def test_own_deals_and_own_order():
-    deals = solutions()["deal"].iloc[::100].tolist()
+    deals = solve()["deal"].iloc[::100].tolist()
     phases = [{"name": "a", "deals": deals, "same_for_all": False}, {"name": "b", "hands": 4, "same_for_all": False}]
     hands = analysis.hands(sim.simulate(design(phases=phases)))
     orders = hands.query("phase == 'a'").groupby("participant")["deal"].agg(tuple)

@@ -9,25 +9,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sim.target_the_two import rules
-from sim.target_the_two.solutions import describe, solutions
+from sim.target_the_two.solutions import describe, solve
 from sim.target_the_two.tables import DEAL_INDEX, SOLVED, tables
 from tests import naive
 
 
 @pytest.mark.parametrize(("first", "counts"), [("color", [48, 36, 192, 228, 96]), ("number", [24, 60, 120, 324, 72])])
 def test_deals_by_optimal(first, counts):
-    assert solutions(first=first)["optimal"].value_counts().sort_index().tolist() == counts
+    assert solve(first=first)["optimal"].value_counts().sort_index().tolist() == counts
 
 
 def test_par():
-    table = solutions()
+    table = solve()
     assert table["par"].mean() == pytest.approx(Fraction(121, 30))
     expected = {"3H": 3.4, "4H": 3.4, "2C": 4.0, "3C": 281 / 60, "4C": 281 / 60}
     assert table.groupby("target")["par"].mean().to_dict() == pytest.approx(expected)
 
 
 def test_route_lengths():
-    table = solutions().dropna(subset="favours")
+    table = solve().dropna(subset="favours")
     assert Counter(zip(table["length_422"], table["length_442"])) == {(2, 5): 12, (4, 3): 48, (4, 5): 132, (6, 5): 48}
     assert table["favours"].value_counts().to_dict() == {"422": 144, "442": 96}
 
@@ -41,7 +41,7 @@ def test_reachable_states():
 
 
 def test_every_best_line_solves_its_deal_in_optimal_moves():
-    for row in solutions().itertuples():
+    for row in solve().itertuples():
         rows, solved = naive.target_the_two(row.deal, row.best_line.split())
         assert solved
         assert [allowed for _, allowed, *_ in rows] == [True] * row.optimal
