@@ -46,7 +46,12 @@ def _scale(measure: Measure) -> float:
 
 
 def _axis_label(measure: Measure) -> str:
-    return literal(measure.label + (" (%)" if measure.kind == "share" else ""), 30)
+    return literal(measure.label + (" (%)" if measure.kind == "share" else ""), 24)
+
+
+def _interleaved(count: int) -> np.ndarray:
+    """An order of 0 to `count` - 1 in which rising values form no slanting stripes."""
+    return np.argsort(np.arange(count) * 0.618034 % 1)
 
 
 def _swarm(ax: Axes, at: float, values: np.ndarray, look: Look, half_width: float, span: float) -> None:
@@ -54,7 +59,7 @@ def _swarm(ax: Axes, at: float, values: np.ndarray, look: Look, half_width: floa
     values = np.sort(values)
     bins = np.unique(np.round(values / (span / 35 or 1)), return_counts=True)[1]
     spacing = min(half_width / 3, 2 * half_width / max(bins.max(initial=1) - 1, 1))
-    offsets = np.concatenate([[], *((np.arange(count) - (count - 1) / 2) * spacing for count in bins)])
+    offsets = np.concatenate([[], *((_interleaved(count) - (count - 1) / 2) * spacing for count in bins)])
     size = float(np.clip(350 / max(len(values), 1), 2.5, 16))
     ax.scatter(at + offsets, values, size, look.color, marker=look.marker, alpha=0.75, linewidths=0, zorder=2)
 
@@ -85,15 +90,25 @@ def difference(result: Result, measure: str = "moves", ax: Axes | None = None) -
         zero, right = means[groups[-1]], len(groups) + len(rows) - 0.5
         ax.hlines(zero, len(groups) - 0.6, right, GREY, linewidth=0.6, linestyles=":")
         for at, row in enumerate(rows.itertuples(), len(groups)):
-            ax.plot([at, at], zero + scale * np.array([row.ci_low, row.ci_high]), color=INK, linewidth=1.3)
-            ax.plot(at, zero + scale * row.estimate, marker="D", color=INK, markersize=4)
+            ax.plot(
+                [at, at],
+                zero + scale * np.array([row.ci_low, row.ci_high]),
+                color=INK,
+                linewidth=1.1,
+                marker="_",
+                markersize=7,
+            )
+            ax.plot(at, zero + scale * row.estimate, marker="D", color=INK, markersize=3)
             short = max(len(row.group_a), len(row.group_b)) < letters
-            names = (row.group_a, row.group_b) if short else (f"#{groups.index(row.group_a) + 1}", f"#{len(groups)}")
-            labels.append(f"{literal(names[0])} −\n{literal(names[1])}")
+            ordinals = f"group {groups.index(row.group_a) + 1}", f"group {len(groups)}"
+            first, second = (row.group_a, row.group_b) if short else ordinals
+            labels.append(f"{literal(first)} −\n{literal(second)}" if short else f"{first}\n− {second.split()[1]}")
         shifted = ax.secondary_yaxis("right", functions=(lambda y: y - zero, lambda y: y + zero))
         shifted.set_ylabel("Difference" + (" (points)" if scale == 100 else ""), fontsize=ax.yaxis.label.get_fontsize())
         shifted.tick_params(labelsize=ax.get_yticklabels()[0].get_fontsize())
-    ax.set_xticks(range(len(labels)), labels)
+    if len(labels) > 5:  # too many to stand side by side
+        labels = [label.replace("\n", " ") for label in labels]
+    ax.set_xticks(range(len(labels)), labels, rotation=90 if len(labels) > 5 else 0)
     ax.set(xlim=(-0.55, len(labels) - 0.5), ylabel=_axis_label(about))
     return ax
 

@@ -68,7 +68,7 @@ def fit_check(fit: Fit, measure: str | None = None, ax: Axes | None = None) -> A
             ax.plot(own["hand"], own["simulated"], color=look.color, linestyle=look.linestyle, linewidth=0.8)
         ax.set(xlabel="Hand", ylabel="Moves per hand")
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
-        group_legend(ax, groups, lines=False, extra=[(Line2D([], [], color=INK, linewidth=0.8), "synthetic")])
+        group_legend(ax, groups, lines=False, extra=[(Line2D([], [], color=INK, linewidth=0.8), "fitted")])
         return ax
     measures = get_game(fit.design.game).measures
     require_choice("measure", measure, measures)

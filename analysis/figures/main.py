@@ -31,7 +31,9 @@ def _main_chart(result: Result) -> Chart:
         f"The primary measures over the compared hands, then moves hand by hand. {DIFFERENCE_CAPTION} {CURVE_CAPTION}"
     )
     panels = [*(partial(difference, result, name) for name in names), partial(learning_curve, result, "moves")]
-    return Chart(caption.format(unit=result.game.unit), panels, max(len(names), 2), 2.4)
+    return Chart(
+        caption.format(unit=result.game.unit), panels, max(len(names), 2) if len(result.groups) == 2 else 2, 2.4
+    )
 
 
 def main_figure(result: Result, ax: Sequence[Axes] | None = None) -> list[Axes]:

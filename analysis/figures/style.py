@@ -32,7 +32,8 @@ _STYLE = {
     **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 7),
     **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
     **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon", "axes.formatter.useoffset"], False),
-    "font.family": "DejaVu Sans",  # comes with matplotlib, so figures are the same on every machine
+    # It comes with matplotlib, so figures are alike everywhere. One face only: each costs 0.1 s a PDF to embed.
+    "font.family": "DejaVu Sans",
     "lines.linewidth": 1.1,
     "pdf.fonttype": 42,
     "svg.fonttype": "path",
@@ -93,7 +94,7 @@ def mark_synthetic(ax: Axes, synthetic: bool) -> None:
     """Label the figure once, however many panels it has."""
     figure = ax.get_figure(root=True)
     if synthetic and figure is not None and not figure.get_supxlabel():
-        figure.supxlabel("synthetic data", x=0.995, ha="right", fontsize=SMALL, color=GREY, style="italic")
+        figure.supxlabel("synthetic data", x=0.995, ha="right", fontsize=SMALL, color=GREY)
 
 
 def group_legend(ax: Axes, groups: Sequence[str], lines: bool = True, extra: Sequence[tuple[Any, str]] = ()) -> None:
@@ -103,7 +104,7 @@ def group_legend(ax: Axes, groups: Sequence[str], lines: bool = True, extra: Seq
         for look in looks(groups).values()
     ]
     labels = [literal(group, 24, 2) for group in groups] + [label for _, label in extra]
-    columns = 3 if max(map(len, labels)) <= 8 else 1 if len(labels) < 5 else 2
+    columns = 4 if max(map(len, labels)) <= 8 else 1 if len(labels) < 5 else 2
     ax.legend(
         handles + [handle for handle, _ in extra],
         labels,
@@ -156,12 +157,11 @@ class Chart:
                 panel(ax=ax)
                 if len(self.panels) > 1:
                     ax.annotate(
-                        ascii_lowercase[index],
+                        f"({ascii_lowercase[index % 26]})",
                         (0, 1),
-                        (-24, 5),
+                        (-28, 6),
                         "axes fraction",
                         "offset points",
-                        weight="bold",
                         fontsize=9,
                     )
         return figure

@@ -79,7 +79,7 @@ def count_unfinished(hands: pd.DataFrame) -> pd.DataFrame:
 
 def unfinished_lines(counts: pd.DataFrame) -> list[str]:
     return [
-        f"{row.group}: {row.participants:,} participants, {row.hands:,} hands, "
+        f"Group {row.group}: {row.participants:,} participants, {row.hands:,} hands, "
         + (
             "not known how many"
             if pd.isna(row.unfinished)

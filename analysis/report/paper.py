@@ -12,6 +12,7 @@ import docx
 import pandas as pd
 import xlsxwriter
 from docx.enum.section import WD_ORIENT
+from docx.oxml.ns import qn
 from docx.shared import Pt
 
 from analysis.report.tables import Table, for_print, paper_tables
@@ -39,7 +40,7 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,landscape,margin=2cm]{geometry}
 \usepackage{array,booktabs,longtable}
 """
-_WRAPPED = {"Measure": "3.3cm", "Test": "2.4cm", "Groups": "2.6cm", "Group": "4cm"}
+_WRAPPED = {"Measure": "3.3cm", "Test": "3.2cm", "Groups": "2.6cm", "Group": "4cm"}
 _SYMBOL = re.compile(r"\b(M|SD|Mdn|n|t|p|g|r|F|U|V|OR)(?=\([\d.]+\) =| [=<>] )")
 
 
@@ -87,6 +88,16 @@ def _add_sentence(document: Any, text: str) -> None:
         paragraph.add_run(part).italic = index % 2 == 1
 
 
+def _plain_look(grid: Any, cells: pd.DataFrame, width: int) -> None:
+    """Rules only, as journals want, and columns as wide as their text needs."""
+    look = grid._tbl.tblPr.find(qn("w:tblLook"))  # python-docx has no public way to these switches
+    for switch, value in (("firstColumn", "0"), ("noHBand", "1"), ("val", "0620")):
+        look.set(qn(f"w:{switch}"), value)
+    letters = [min(max(len(name), column.str.len().max()), 30) + 3 for name, column in cells.items()]
+    for column, own in zip(grid.columns, letters):
+        column.width = int(width * own / sum(letters))
+
+
 def write_word(result: Result, tables: Iterable[Table], path: Path) -> None:
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""
@@ -97,6 +108,7 @@ def write_word(result: Result, tables: Iterable[Table], path: Path) -> None:
     for index, table in enumerate(tables, 1):
         document.add_heading(f"Table {index}. {_xml_safe(table.caption)}", 2)
         grid = document.add_table(0, table.cells.shape[1], "Light Shading")
+        _plain_look(grid, table.cells, page.page_width - page.left_margin - page.right_margin)
         for row in [table.cells.columns, *table.cells.to_numpy()]:
             for cell, text in zip(grid.add_row().cells, row):
                 cell.paragraphs[0].add_run(_xml_safe(text)).font.size = Pt(9)
