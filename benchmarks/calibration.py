@@ -64,9 +64,9 @@ if __name__ == "__main__":
     )
     columns = ["sizes", "test", "measure", "above", "below", "coverage", "effect_coverage", "warned"]
     rows = pd.DataFrame([row for own in batches for row in own], columns=columns).set_index(columns[:3]).astype(float)
-    rates = rows.groupby(["test", "sizes", "measure"], sort=False).mean()
+    rates = rows.groupby(["test", "sizes", "measure"]).mean()
     rates.insert(0, "false_positives", rates[["above", "below"]].max(axis=1))
-    print((100 * rates.drop(columns=["above", "below"])).round(1).sort_index().to_string())
+    print((100 * rates.drop(columns=["above", "below"])).round(1).to_string())
     hold(
         "worst false-positive rate of the primary test", rates.loc["permutation", "false_positives"].max(), at_most=0.06
     )

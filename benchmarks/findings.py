@@ -30,8 +30,8 @@ for name, size in (("luiss", 100), ("luiss", 1000), ("incentives", 1000), ("remi
         )
 
 print("\nSample sizes for incentives")
-print(analysis.power("incentives", [10, 20, 30, 40, 60], 2000, measures=["moves", "regret"], workers=2))
+print(analysis.power("incentives", [20, 40, 60, 90, 130], 2000, measures=["moves", "regret"], workers=2))
 own_deals = sim.load_design("incentives").changed({"phases.test.deals": "random", "phases.test.same_for_all": False})
 print("\nThe same, with 8 test deals drawn for each participant")
-print(analysis.power(own_deals, [20, 40, 60, 90, 130], 2000, hands=8, measures=["moves", "regret"], workers=2))
+print(analysis.power(own_deals, [40, 60, 90, 130, 200], 2000, hands=8, measures=["moves", "regret"], workers=2))
 print(analysis.choose_deals("luiss", 12))

@@ -178,3 +178,9 @@ def test_three_groups_get_an_omnibus_test_and_adjusted_pairs():
     assert tests["test"].tolist() == ["omnibus", "permutation", "permutation", "permutation"]
     assert tests["p"][0] < 0.005
     assert tests["p_holm"][1:].tolist() == pytest.approx(sm.stats.multipletests(tests["p"][1:], method="holm")[1])
+
+
+def test_checks_warn_where_their_calibration_fails():
+    unequal, equal = rows_of(range(1, 7), range(1, 25)), rows_of(range(1, 31), range(2, 32))
+    assert unequal.index[unequal["note"].str.contains("over 6% false positives")].tolist() == ["welch", "gee", "tost"]
+    assert not equal["note"].str.contains("caution").any()

@@ -48,10 +48,12 @@ def test_the_reminder_lowers_slips():
     assert means["blue"] < 0.75 * means["red"]
 
 
-def test_pay_by_time_is_faster_and_no_shorter():
+def test_pay_by_time_is_faster_more_routinised_and_no_shorter():
     result, log = people("incentives", 300)
     means, times = result.participants.groupby("group")["moves"].mean(), log.groupby("group")["rt_ms"].mean()
+    routinised = result.questions["lock_in"].values.groupby("group")["routinised"].mean()
     assert times["red"] < times["blue"]
+    assert routinised["red"] > routinised["blue"]
     assert means["red"] > means["blue"]
 
 
