@@ -29,6 +29,15 @@ for name, size in (("luiss", 100), ("luiss", 1000), ("incentives", 1000), ("remi
             f"SD of moves {own['moves'].std():.1f}, {usual:.0%} play the commonest sequence"
         )
 
+result = analysis.compare(sim.simulate("luiss", 1000, seed=1), ["moves"], ["welch"])
+people = result.participants.merge(result.questions["lock_in"].values[["participant", "routinised"]])
+people["seconds_per_move"] = (
+    people["participant"].map(result.hands.query("phase == 'test'").groupby("participant")["seconds"].mean())
+    / people["moves"]
+)
+print("\nluiss: those who changed route, and those who never did")
+print(people.groupby("routinised")[["moves", "seconds_per_move"]].mean().round(2))
+
 print("\nSample sizes for incentives")
 print(analysis.power("incentives", [20, 40, 60, 90, 130], 2000, measures=["moves", "regret"], workers=2))
 own_deals = sim.load_design("incentives").changed({"phases.test.deals": "random", "phases.test.same_for_all": False})

@@ -53,6 +53,8 @@ class Settings(BaseModel):
 
 def read_toml(path: Path) -> tuple[dict[str, Any], str]:
     text, _ = decode(read_bytes(path, MAX_BYTES), str(path))
+    if not text.strip():
+        raise InputError(f"{path}: the file is empty. Check that it was saved.")
     try:
         return tomllib.loads(text), text
     except (ValueError, RecursionError) as error:
@@ -61,7 +63,7 @@ def read_toml(path: Path) -> tuple[dict[str, Any], str]:
         line = min(int(found[1]), len(lines)) if found else len(lines)
         raise InputError(
             f"{path}, line {line}: {quoted(lines[line - 1].strip())} is not valid TOML: {error}. "
-            "Write key = value, with text in straight quotes and a point for decimals."
+            "Write key = value, with plain spaces, text in straight quotes and a point for decimals."
         ) from None
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from analysis.games import run_starts
 
@@ -53,6 +54,8 @@ def as_categories(column: pd.Series) -> pd.Series:
     else:
         codes, values = pd.factorize(column.map(cell_text) if column.dtype == object else column)
     if values.dtype == "str":
+        if isinstance(column.dtype, pd.CategoricalDtype) and not (values == "").any():
+            return column
         return categories(codes, values.where(values != ""), column.index)
     return categories(codes, [cell_text(value) or None for value in values.tolist()], column.index)
 
@@ -65,8 +68,8 @@ def recode(column: pd.Series, change: Callable[[str], str | None]) -> pd.Series:
 
 def clean(column: pd.Series, change: Callable[[str], str | None]) -> pd.Series:
     """`recode`, for a change that leaves plain numbers alone. Times have too many values to visit each."""
-    plain = column.cat.categories.str.replace(".", "", n=1).str.isdecimal().all()
-    return column if plain else recode(column, change)
+    plain = pc.match_substring_regex(pa.array(column.cat.categories.array), r"^[0-9]+(\.[0-9]+)?$")
+    return column if pc.all(plain, min_count=0).as_py() else recode(column, change)
 
 
 def lookup(column: pd.Series, values: Any, missing: Any) -> np.ndarray:

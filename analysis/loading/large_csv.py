@@ -1,10 +1,12 @@
 """A quick way through large, tidy CSV files. Any doubt leaves the file to the careful reader."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from analysis.loading.cells import categories
@@ -12,7 +14,25 @@ from analysis.loading.delimited import describe_format, split_line
 from analysis.loading.sheet import SURELY_A_HEADER, IsKnown, Sheet, column_names, known_names
 
 FROM_BYTES = 200_000
-_HEAD_BYTES = 1 << 16
+_HEAD_BYTES, _SAMPLE = 1 << 16, 1000
+
+
+def _run_starts(cells: pa.ChunkedArray) -> np.ndarray:
+    return np.append(True, pc.not_equal(cells[1:], cells[:-1]).to_numpy())
+
+
+def _encoded(cells: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
+    """Codes and distinct values. Only the latter need checking for valid UTF-8."""
+    starts = None
+    if _run_starts(cells[:_SAMPLE]).mean() < 1 / 3:  # comparing with the row above is cheaper than hashing
+        starts = _run_starts(cells)
+    chunks = (cells if starts is None else cells.filter(starts)).dictionary_encode().chunks  # they share one dictionary
+    labels = chunks[-1].dictionary
+    labels.validate(full=True)
+    kind = np.min_scalar_type(-len(labels) - 2)
+    codes = np.concatenate([chunk.indices.to_numpy() for chunk in chunks], dtype=kind, casting="same_kind")
+    codes = codes if starts is None else np.repeat(codes, np.diff(np.flatnonzero(starts), append=len(cells)))
+    return codes, pd.Index(pd.array(labels, dtype="str"))
 
 
 def read_large_csv(path: Path, is_known: IsKnown) -> Sheet | None:
@@ -32,19 +52,21 @@ def read_large_csv(path: Path, is_known: IsKnown) -> Sheet | None:
         with pa.OSFile(str(path)) as source:
             table = pyarrow.csv.read_csv(
                 source,
-                pyarrow.csv.ReadOptions(column_names=names, skip_rows=1, block_size=1 << 22),
+                pyarrow.csv.ReadOptions(column_names=names, skip_rows=1, block_size=1 << 20),
                 pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
             )
+        if table.num_rows < 2:
+            return None
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            encoded = list(threads.map(_encoded, table.columns))
     except (pa.ArrowException, UnicodeDecodeError, OSError):
         return None
     index, columns = pd.RangeIndex(table.num_rows), {}
-    for name, chunks in zip(names, table.columns):
-        column = chunks.combine_chunks()
-        labels = pd.Index(pd.array(column.dictionary, dtype="str"))
+    for name, (codes, labels) in zip(names, encoded):
         if labels.str.contains('^ +"|[\r\n\0\x1a\ufeff]').any():  # Arrow and the careful reader differ on these
             return None
-        columns[name] = categories(column.indices.to_numpy(), labels.where(labels != ""), index)
+        columns[name] = categories(codes, labels.where(labels != ""), index)
     frame, lines = pd.DataFrame(columns, copy=False), np.arange(2, table.num_rows + 2)
     format = describe_format(separator, "utf-8")
     return Sheet(str(path), format, frame, lines, header_line=1, escaped=True, skipped={"header": [1]})

@@ -1,6 +1,7 @@
 """The running account of a reading: where each row came from, and what became of it."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def line_ranges(lines: Any, most: int = 8) -> str:
 
 class Ledger:
     def __init__(self) -> None:
-        self.inputs: list[dict[str, str]] = []
+        self.hashes: list[tuple[str, Future[str]]] = []
         self.sheets: list[Sheet] = []
         self.readings: list[str] = []  # for each sheet: which columns were taken for ours
         self.offsets = [0]
@@ -122,5 +123,5 @@ class Ledger:
             skipped_hands=pd.DataFrame(skipped_hands, columns=["participant", "group", "hand"]),
             unfinished=unfinished,
             warnings=list(dict.fromkeys(self.notes)),
-            inputs=self.inputs,
+            inputs=[{"file": file, "sha256": digest.result()} for file, digest in self.hashes],
         )

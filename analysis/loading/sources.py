@@ -46,14 +46,17 @@ def read_sources(source: Source, options: Options, ledger: Ledger) -> list[Sheet
 
     sheets: list[Sheet] = []
     digests: dict[str, str] = {}
-    for item in _items(source, ledger):
+    items = list(_items(source, ledger))
+    for item in items:
         if isinstance(item, pd.DataFrame):
             sheets.append(_from_frame(item, NO_FILE + (f" {len(sheets) + 1}" if sheets else ""), "DataFrame", 0))
             continue
         require_file(item, limits.FILE_BYTES)
-        with ThreadPoolExecutor(1) as beside:
-            hashing, own = beside.submit(_sha256, item), _read_file(item, is_known)
-        ledger.inputs.append({"file": str(item), "sha256": (digest := hashing.result())})
+        own, beside = _read_file(item, is_known), ThreadPoolExecutor(1)
+        ledger.hashes.append((str(item), beside.submit(_sha256, item)))
+        beside.shutdown(wait=False)
+        # A lone file can be no copy, so its hash is taken while its rows are checked.
+        digest = ledger.hashes[-1][1].result() if len(items) > 1 else ""
         for sheet in own:
             sheet.file_stem = item.stem
         if digest in digests and any(len(sheet.frame) for sheet in own):

@@ -35,7 +35,7 @@ def read_ztree(records: list[Record], name: str, encoding: str) -> list[Sheet]:
             headers[table] = column_names(cells[3:], name)
             rows.setdefault(table, {})
             skipped.setdefault(table, {"header": []})["header"].append(line)
-        elif len(cells) <= 1:
+        elif len(cells) <= 1 or (len(cells) == 3 and cells[2] not in headers):  # a table may have no columns
             stray.append(line)
         elif table not in headers or len(cells) - 3 > len(headers[table]):
             raise InputError(
@@ -53,5 +53,5 @@ def read_ztree(records: list[Record], name: str, encoding: str) -> list[Sheet]:
         sheet.title, sheet.program, sheet.skipped = table, PROGRAM, skipped[table]
         sheet.header_line = skipped[table]["header"][0]
         sheets.append(sheet)
-    sheets[0].skip("blank, or a line of text", stray)
+    sheets[0].skip("blank, a line of text or an empty table", stray)
     return sheets

@@ -88,12 +88,13 @@ def _add_sentence(document: Any, text: str) -> None:
         paragraph.add_run(part).italic = index % 2 == 1
 
 
-def _plain_look(grid: Any, cells: pd.DataFrame, width: int) -> None:
+def _plain_look(grid: Any, cells: pd.DataFrame) -> None:
     """Rules only, as journals want, and columns as wide as their text needs."""
     look = grid._tbl.tblPr.find(qn("w:tblLook"))  # python-docx has no public way to these switches
     for switch, value in (("firstColumn", "0"), ("noHBand", "1"), ("val", "0620")):
         look.set(qn(f"w:{switch}"), value)
     letters = [min(max(len(name), column.str.len().max()), 30) + 3 for name, column in cells.items()]
+    width = sum(column.width for column in grid.columns)
     for column, own in zip(grid.columns, letters):
         column.width = int(width * own / sum(letters))
 
@@ -108,7 +109,7 @@ def write_word(result: Result, tables: Iterable[Table], path: Path) -> None:
     for index, table in enumerate(tables, 1):
         document.add_heading(f"Table {index}. {_xml_safe(table.caption)}", 2)
         grid = document.add_table(0, table.cells.shape[1], "Light Shading")
-        _plain_look(grid, table.cells, page.page_width - page.left_margin - page.right_margin)
+        _plain_look(grid, table.cells)
         for row in [table.cells.columns, *table.cells.to_numpy()]:
             for cell, text in zip(grid.add_row().cells, row):
                 cell.paragraphs[0].add_run(_xml_safe(text)).font.size = Pt(9)

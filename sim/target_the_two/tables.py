@@ -57,14 +57,18 @@ def _explore() -> tuple[list[tuple[Knowledge, State]], np.ndarray]:
     nodes = [(rules.glance(state), state) for state in openings]
     numbers = {node: number for number, node in enumerate(nodes)}
     next_node = []
-    for knowledge, state in nodes:  # the list grows as new nodes are met
+    for number, (knowledge, state) in enumerate(nodes):  # the list grows as new nodes are met
         for action in ACTIONS:
             after = rules.step(state, action)
-            node = (rules.learn(knowledge, state, action), after)
-            if not after.solved and node not in numbers:
-                numbers[node] = len(nodes)
-                nodes.append(node)
-            next_node.append(numbers.get(node, SOLVED))
+            if after is state:
+                next_node.append(number)
+            elif after.solved:
+                next_node.append(SOLVED)
+            else:
+                node = (rules.learn(knowledge, state, action), after)
+                next_node.append(numbers.setdefault(node, len(nodes)))
+                if next_node[-1] == len(nodes):
+                    nodes.append(node)
     return nodes, np.array(next_node, np.int16).reshape(-1, len(ACTIONS))
 
 

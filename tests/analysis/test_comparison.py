@@ -168,3 +168,8 @@ class TestQuestions:
         assert result.questions["mistakes"].table["regret"][0] == pytest.approx(
             moves.groupby(["known", "position"])["regret"].sum().max()
         )
+
+
+def test_an_empty_plan_is_not_the_default_plan(tmp_path):
+    (tmp_path / "plan.toml").touch()
+    assert "the file is empty" in refusal(analysis.compare, WORKED, plan=tmp_path / "plan.toml")

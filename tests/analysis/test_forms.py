@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import analysis
+import sim
+from analysis.loading.large_csv import read_large_csv
 from tests.helpers import COUNTS, SAMPLES, WORKED, assert_worked, expected_hands, refusal
 
 CORE = ["participant", "group", "hand", "deal", "action"]
@@ -231,6 +233,7 @@ def test_ztree_with_the_treatment_in_another_table_and_two_sessions(saved, worke
         rows += [
             "clients\tClientNumber\tClientName\tSubject",
             "clients\t1\tpc1\t1",
+            "sessionglobals",
             "contracts\tPeriod\tSubject\tDeal\tAction\tTimeOK",
         ]
         rows += [f"contracts\t{r.hand}\t{r.subject}\t{r.deal}\t{r.action}\t99999" for r in own.itertuples()]
@@ -351,3 +354,11 @@ def test_otree_in_capitals(saved):
 
 def test_a_json_file_gets_a_json_error(saved, worked):
     assert "line 1: not valid JSON" in refusal(analysis.load, saved("// log\n" + worked.to_json(), "log.json"))
+
+
+def test_a_file_of_several_blocks_takes_the_quick_way(saved):
+    log = sim.simulate("luiss", 80).replace({"group": {"blue": "più"}})
+    path = saved(log.to_csv(index=False, lineterminator="\r\n"), encoding="utf-8-sig")
+    assert read_large_csv(path, lambda name: True).lines[-1] == len(log) + 1
+    pd.testing.assert_frame_equal(analysis.load(path), log)
+    pd.testing.assert_frame_equal(analysis.load(saved(log, encoding="windows-1252")), log)
