@@ -10,7 +10,7 @@ from analysis.loading import cells, ztree
 from analysis.loading.columns import SHEET, Columns, resolve
 from analysis.loading.json_records import RESULT
 from analysis.loading.ledger import ROW, Ledger
-from analysis.loading.names import COUNT_COLUMNS, OURS, meaning
+from analysis.loading.names import COUNT_COLUMNS, EXACT, meaning
 from analysis.loading.options import Options
 from analysis.loading.sheet import Sheet
 from analysis.loading.sources import JSPSYCH, PSYCHOPY
@@ -37,6 +37,7 @@ class Assembly:
 
 def assemble(sheets: list[Sheet], options: Options, ledger: Ledger) -> Assembly:
     logs, sides = _sort_out([resolve(sheet, options) for sheet in sheets], ledger)
+    _number_periods_alike(logs, sides)
     supplied = {name for side in sides for name in side.chosen}
     for name in ("participant", "group"):
         _take_from_sheet_names(logs, name, supplied, options)
@@ -101,6 +102,15 @@ def _sort_out(tables: list[Columns], ledger: Ledger) -> tuple[list[Columns], lis
     return logs, sides
 
 
+def _number_periods_alike(logs: list[Columns], sides: list[Columns]) -> None:
+    """z-Tree's periods restart in each treatment. That matters only if play spans several."""
+    joined, plain = [ztree.TREATMENT_NUMBER, "Period"], ["Period"]
+    spans_several = any(log.chosen.get("hand") == joined for log in logs)
+    for table in [*logs, *sides]:
+        if ztree.TREATMENT_NUMBER in table.sheet.frame and table.chosen.get("hand") in (joined, plain):
+            table.chosen["hand"] = joined if spans_several else plain
+
+
 def _take_from_sheet_names(logs: list[Columns], name: str, supplied: set[str], options: Options) -> None:
     """A workbook with a sheet for each participant, or for each group."""
     other = "group" if name == "participant" else "participant"
@@ -150,10 +160,9 @@ def _carried(columns: Columns) -> pd.DataFrame:
             continue
         if name.startswith("unnamed_") and column.isna().all():
             continue
-        meant = (meaning(name) or ("",))[0]
+        meant, rank = meaning(name) or ("", None)
         # Renamed, so that the returned log cannot be read differently a second time.
-        clashes = (name in OURS and name not in COUNT_COLUMNS) or columns.options.columns.get(meant) == ""
-        clashes |= meant in columns.options.columns
+        clashes = (rank == EXACT and meant not in COUNT_COLUMNS) or meant in columns.options.columns
         is_text = isinstance(column.dtype, pd.CategoricalDtype) and sheet.format != "DataFrame"
         kept[f"{name}_original" if clashes else name] = _numbers_or_text(columns.text(name)) if is_text else column
     return as_text(pd.DataFrame(kept, index=sheet.frame.index))

@@ -16,7 +16,7 @@ def apply_side_tables(frame: pd.DataFrame, tables: list[pd.DataFrame], ledger: L
         ledger.skip(table[ROW], "no moves, and nothing that the log needs")
     for name in ("group", "phase", "deal"):
         for table in tables:
-            keys = [key for key in ("participant", "hand") if key in table]
+            keys = [key for key in (["participant"] if name == "group" else ["participant", "hand"]) if key in table]
             if name != "group" and "participant" not in table and "group" in table:
                 keys.append("group")
             needs = "participant" if name == "group" else "hand"

@@ -362,3 +362,17 @@ def test_a_file_of_several_blocks_takes_the_quick_way(saved):
     assert read_large_csv(path, lambda name: True).lines[-1] == len(log) + 1
     pd.testing.assert_frame_equal(analysis.load(path), log)
     pd.testing.assert_frame_equal(analysis.load(saved(log, encoding="windows-1252")), log)
+
+
+def test_ztree_with_the_group_set_in_an_earlier_treatment(saved):
+    text = (SAMPLES / "forms" / "140409_1950.xls").read_text().replace("Condition", "Group")
+    rows = [(0, "Period", "Subject", "Condition"), *((0, 1, n, "red" if n < 4 else "blue") for n in range(1, 7))]
+    intro = "".join("140409_1950\t{}\tsubjects\t{}\t{}\t{}\n".format(*row) for row in rows)
+    log = analysis.load(saved(intro + text, "session.xls"))
+    assert_worked(log[log["hand"] > 0].assign(note="read again"), ["group", "hand", *COUNTS])
+
+
+def test_ztree_with_play_in_two_treatments(saved):
+    lines = (SAMPLES / "forms" / "140409_1950.xls").read_text().splitlines()
+    later = [line.replace("\t1\t", "\t2\t", 1).replace("contracts\t3", "contracts\t1") for line in lines[114:]]
+    assert_worked(saved("\n".join(lines[:114] + later), "session.xls"), ["group", "hand", *COUNTS])
