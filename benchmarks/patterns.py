@@ -56,9 +56,9 @@ log = ours()
 plain, fast = best_seconds(plain_self_play, ours, rounds=3)
 print(f"plain {plain_self_play() / plain:,.0f} moves/s, simulate {len(log) / fast:,.0f} moves/s")
 hold("moves a second over plain Python", len(log) / fast / (plain_self_play() / plain), at_least=30)
-print(
-    f"two greedy players: {2 * analysis.hands(log).query('solved')['moves'].mean():.1f} moves a hand, over 2,000 hands"
-)
+hands = analysis.hands(log)
+moves = 2 * hands.query("solved")["moves"].mean()
+print(f"two greedy players finish {hands['solved'].mean():.1%} of 2,000 hands, in {moves:.1f} moves between them")
 fewest = fewest_swaps(np.random.default_rng(1).permuted(np.tile(np.arange(1, 13), (10_000, 1)), axis=1))
 print(f"fewest swaps of 10,000 random grids: mean {fewest.mean():.2f}, from {fewest.min()} to {fewest.max()}")
 finish()

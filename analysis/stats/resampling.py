@@ -119,6 +119,8 @@ def bootstrap_interval(samples: Samples, seed: int) -> tuple[float, float]:
         size, centred = len(part), part - part.mean()
         means = [centred[rng.integers(size, size=(rows, size))].mean(axis=1) for rows in _batches(RESAMPLES, size)]
         deviations += direction * np.concatenate(means) * np.sqrt(size / (size - 1))
+    if np.array_equal(parts[0], -parts[0][::-1] if samples.paired else parts[1]):  # then no order is canonical
+        deviations = np.append(deviations, -deviations)
     tail = special.ndtr(special.stdtrit(samples.welch()[1], ALPHA / 2))
     low, high = np.quantile(sign * deviations, [tail, 1 - tail]) + samples.estimate
     return float(low), float(high)

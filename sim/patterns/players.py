@@ -81,10 +81,11 @@ def choose(
 ) -> int:
     """The index in SWAPS of what the player whose turn it is tries."""
     merits, after = np.zeros(len(SWAPS)), np.zeros((CARDS, CARDS), np.int64)
+    distance = 0
     if style == LOOKAHEAD:
         _look_ahead(state, settings, merits)
     elif style in (HUMAN, GREEDY):
-        distances(grid_of(state, state[TURN]), _family(family) if style == HUMAN else HOMES, after)
+        distance = distances(grid_of(state, state[TURN]), _family(family) if style == HUMAN else HOMES, after)
     careless = style == HUMAN and uniform(key, draw + 2 * len(SWAPS)) < traits[SLIPS]
     best, best_merit = -1, -np.inf
     for swap in range(len(SWAPS)):
@@ -92,8 +93,9 @@ def choose(
         outcome = rules.judge(state, settings, here, there)
         if outcome > NEIGHBOR and not careless:
             continue
-        if style == GREEDY:  # among equally near grids: line before top before neighbor, for the chips
-            merit = -after[here, there] - 0.1 * outcome + 1e-6 * luck
+        if style == GREEDY:
+            # Line before top before neighbor, for the chips. Without progress chance decides, so it cycles less.
+            merit = -after[here, there] - 0.1 * outcome * (after[here, there] < distance) + 1e-6 * luck
         elif style != HUMAN:
             merit = merits[swap] + 1e-6 * luck
         else:

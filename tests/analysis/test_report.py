@@ -91,7 +91,9 @@ def test_files_are_unrounded_and_repeatable(result, tmp_path):
     assert {path.name: path.read_bytes() for path in one.iterdir()} == {
         path.name: path.read_bytes() for path in other.iterdir()
     }
-    tests = pd.read_csv(one / "tests.csv", float_precision="round_trip")
+    tests = pd.read_csv(
+        one / "tests.csv", converters=dict.fromkeys(["estimate", "p"], lambda text: float(text or "nan"))
+    )
     np.testing.assert_array_equal(tests[["estimate", "p"]], result.tests[["estimate", "p"]])
     summary = json.loads((one / "results.json").read_text("utf-8"))
     assert (summary["synthetic"], summary["seed"], summary["tests"][0]["p"]) == (True, 1, result.tests["p"][0])

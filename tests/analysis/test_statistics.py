@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import scipy.stats
 import statsmodels.api as sm
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import analysis
@@ -115,6 +115,7 @@ def assert_sound(tests):
 
 
 @given(*[st.lists(st.sampled_from([1, 1, 2, 3, 7, 10**6]), min_size=1, max_size=12)] * 2)
+@example([1, 1, 1, 2, 3, 7], [1, 1, 1, 2, 3, 7])
 def test_any_samples_are_sound_and_swapping_flips_every_sign(a, b):
     one, other = rows_of(a, b), rows_of(a, b, groups=["blue", "red"])
     assert_sound(one)

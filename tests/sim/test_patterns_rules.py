@@ -101,7 +101,9 @@ def duel(red, blue, size=100):
 
 
 def test_greedy_players_take_about_11_moves_between_them():
-    assert 2 * duel("greedy", "greedy")["moves"].mean() == pytest.approx(11, abs=1.5)
+    hands = duel("greedy", "greedy", 300)
+    assert hands["solved"].mean() > 0.98
+    assert 2 * hands.query("solved")["moves"].mean() == pytest.approx(11, abs=1.5)
 
 
 @pytest.mark.parametrize(("better", "worse"), [("lookahead", "greedy"), ("greedy", "human"), ("human", "random")])
