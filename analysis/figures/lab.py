@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 def power_curve(power: Power, measure: str | None = None, ax: Axes | None = None) -> Axes:
     """Power against group size, with Monte Carlo intervals: a line for each measure and swept setting."""
     ax, table, swept = axes_for(ax, 5, 3), power.table, power.settings["swept"]
+    swept = [key for key in swept if table[key].nunique() > 1]
     if measure is not None:
         require_choice("measure", measure, table["measure"].unique())
         table = table[table["measure"] == measure]

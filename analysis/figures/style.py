@@ -86,8 +86,10 @@ def new_figure(width: float, height: float) -> Figure:
 def axes_for(ax: Axes | None, width: float = 4.2, height: float = 2.7) -> Axes:
     if ax is not None:
         return ax
+    # Made outside `styled`, which on leaving would undo the settings by which a notebook shows figures.
+    figure = new_figure(width, height)
     with styled():
-        return new_figure(width, height).subplots()
+        return figure.subplots()
 
 
 def mark_synthetic(ax: Axes, synthetic: bool) -> None:

@@ -22,11 +22,9 @@ if TYPE_CHECKING:
 def _cell(value: Any) -> str:
     if pd.isna(value):
         return ""
-    return (
-        wording.number(value)
-        if isinstance(value, float) and not value.is_integer()
-        else str(value).removesuffix(".0" * isinstance(value, float))
-    )
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else wording.number(value)
+    return str(value)
 
 
 @cache

@@ -13,7 +13,7 @@ from sim.population import setting_of
 _WIDE = {"style": {"description_width": "150px"}, "layout": {"width": "420px"}}
 
 
-def plan_study(design: DesignSource = "incentives", seed: int = 1) -> w.VBox:
+def plan_study(design: DesignSource = "reminder", seed: int = 1) -> w.VBox:
     """Set the size, the hands and each group's typical player, then press the button."""
     study = load_design(design)
     size = w.IntSlider(30, min=4, max=200, step=2, description="Participants a group", **_WIDE)

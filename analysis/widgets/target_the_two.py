@@ -81,14 +81,14 @@ def play(deal: str | None = None, first: str = "color", seed: int | None = None)
         actions.clear()
         draw()
 
-    buttons = [button(action_name(place), partial(click, place), "106px") for place in (*PLACES, "pass")]
+    buttons = [button(action_name(place), partial(click, place), "120px") for place in (*PLACES, "pass")]
     draw()
     return w.VBox(
         [
             view,
             w.HBox(buttons[:3]),
             w.HBox(buttons[3:6]),
-            w.HBox([buttons[6], button("New deal", deal_again, "106px")]),
+            w.HBox([buttons[6], button("New deal", deal_again, "120px")]),
             text,
         ]
     )

@@ -19,7 +19,10 @@ def test_a_notebook_runs_from_top_to_bottom(path, tmp_path, monkeypatch):
     assert not any(cell.get("outputs") for cell in notebook.cells), "commit notebooks without their outputs"
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path / "notebooks"}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert any("image/png" in output.get("data", {}) for output in outputs)
+    drawing = [cell for cell in notebook.cells if cell.cell_type == "code" and "figures." in cell.source]
+    assert drawing
+    for cell in drawing:
+        assert any("image/png" in output.get("data", {}) for output in cell.outputs), cell.source
     assert not [output.text for output in outputs if output.get("name") == "stderr" and "Warning" in output.text]
 
 
