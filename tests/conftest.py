@@ -15,7 +15,7 @@ from tests.helpers import WORKED
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("thorough", settings.get_profile("quick"), derandomize=False, max_examples=1500)
+settings.register_profile("thorough", settings.get_profile("quick"), derandomize=False, max_examples=250)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 

@@ -54,7 +54,7 @@ def read_large_csv(path: Path, is_known: IsKnown) -> Sheet | None:
                 source,
                 pyarrow.csv.ReadOptions(column_names=names, skip_rows=1, block_size=1 << 20),
                 pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
             )
         if table.num_rows < 2:
             return None
@@ -69,4 +69,6 @@ def read_large_csv(path: Path, is_known: IsKnown) -> Sheet | None:
         columns[name] = categories(codes, labels.where(labels != ""), index)
     frame, lines = pd.DataFrame(columns, copy=False), np.arange(2, table.num_rows + 2)
     format = describe_format(separator, "utf-8")
-    return Sheet(str(path), format, frame, lines, header_line=1, escaped=True, skipped={"header": [1]})
+    sheet = Sheet(str(path), format, frame, lines, header_line=1, escaped=True, skipped={"header": [1]})
+    sheet.texts = {name: pd.array(cells, dtype="str") for name, cells in zip(names, table.columns)}
+    return sheet

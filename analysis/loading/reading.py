@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from analysis.loading.audit import Audit, count_unfinished
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.names import plain
 from analysis.loading.options import Options
+from analysis.loading.sheet import Sheet
 from analysis.loading.side_tables import apply_side_tables
 from analysis.loading.sources import Source, read_sources
 from analysis.loading.times import parse_times
@@ -45,6 +47,7 @@ class Reading:
     frame: pd.DataFrame  # our columns, of the rows that were used
     carried: pd.DataFrame
     replay: Replay
+    texts: dict[str, Any]  # see `_unchanged_texts`
 
     @cached_property
     def hands(self) -> pd.DataFrame:
@@ -52,9 +55,9 @@ class Reading:
 
     @cached_property
     def log(self) -> pd.DataFrame:
-        frame = self.frame.assign(**self.replay.columns)
+        frame = self.frame.assign(**self.replay.columns | self.texts)
         if "action" in frame:
-            starts = hand_starts(frame, self.game.unit)
+            starts = hand_starts(self.frame, self.game.unit)
             frame["step"] = np.arange(len(frame)) + 1 - np.repeat(starts, np.diff(starts, append=len(frame)))
         if "solved" in frame:
             frame["solved"] = frame["solved"].astype("boolean" if frame["solved"].isna().any() else bool)
@@ -131,7 +134,16 @@ def read(source: Source, options: Options) -> Reading:
     ledger.notes += replay.notes
     skipped = _skipped_hands(dropped, options, ledger)
     audit = ledger.audit(frame[ROW].to_numpy(), count_unfinished(replay.hands), skipped)
-    return Reading(game, options, audit, frame, assembly.carried, replay)
+    return Reading(game, options, audit, frame, assembly.carried, replay, _unchanged_texts(frame, ledger.sheets[0]))
+
+
+def _unchanged_texts(frame: pd.DataFrame, sheet: Sheet) -> dict[str, Any]:
+    """The columns that the clean-up left exactly as they were read, whose text need not be built again."""
+    return {
+        name: text
+        for name, text in sheet.texts.items()
+        if name in frame and name in sheet.frame and frame[name].equals(sheet.frame[name]) and not frame[name].hasnans
+    }
 
 
 def _recognise(assembly: Assembly, ledger: Ledger) -> Game:

@@ -45,7 +45,7 @@ def drop_furniture(assembly: Assembly, game: Game, codes: dict[str, str], ledger
         suspect[suspect] = ~cells.lookup(frame["action"][suspect], readable, False)
     else:
         suspect |= frame["moves"].isna().to_numpy() & hand.isna().to_numpy()
-    if "group" in frame:  # a row of totals may sum the hand numbers too
+    if "group" in frame and frame["group"].hasnans:  # a row of totals may sum the hand numbers too
         named_total = [bool(_SUMMARY.fullmatch(text.rstrip(":"))) for text in frame["participant"].cat.categories]
         is_total = frame["group"].isna().to_numpy(copy=True)
         is_total[is_total] = cells.lookup(frame["participant"][is_total], named_total, False)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,7 @@ class Sheet:
     escaped: bool = False  # text may carry the apostrophe that keeps spreadsheets from running it
     skipped: dict[str, list[int]] = field(default_factory=dict)  # lines that are not in `frame`, by reason
     overlong: dict[int, str] = field(default_factory=dict)  # by line: cells beyond the header's last
+    texts: dict[str, Any] = field(default_factory=dict)  # columns as plain text, where the reader has them anyway
     notes: list[str] = field(default_factory=list)
 
     @property

@@ -361,6 +361,12 @@ def test_a_file_of_several_blocks_takes_the_quick_way(saved):
     path = saved(log.to_csv(index=False, lineterminator="\r\n"), encoding="utf-8-sig")
     assert read_large_csv(path, lambda name: True).lines[-1] == len(log) + 1
     pd.testing.assert_frame_equal(analysis.load(path), log)
+    untidy = log.assign(action=log["action"].str.upper(), participant=" " + log["participant"])[::-1]
+    for name, rows in {"reversed.csv": untidy, "untidy.csv": untidy[::-1]}.items():
+        back = analysis.load(saved(rows, name)).sort_values(
+            ["group", "participant"], ascending=[False, True], kind="stable"
+        )
+        pd.testing.assert_frame_equal(back.reset_index(drop=True), log)
     pd.testing.assert_frame_equal(analysis.load(saved(log, encoding="windows-1252")), log)
 
 
