@@ -32,10 +32,6 @@ class Posterior:
         return np.einsum("pd,pdk->pk", self.weights, self.draws)
 
     @property
-    def variances(self) -> np.ndarray:
-        return np.einsum("pd,pdk->pk", self.weights, (self.draws - self.centres[:, None]) ** 2)
-
-    @property
     def effective_draws(self) -> np.ndarray:
         return 1 / (self.weights**2).sum(axis=1)
 

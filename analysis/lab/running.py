@@ -43,9 +43,8 @@ class Checkpoint:
                 ) from None
 
     def add(self, trial: int, totals: np.ndarray) -> None:
-        updated = self.totals.copy()
-        updated[trial] += totals
-        self.chunks, self.totals = self.chunks + 1, updated
+        self.totals[trial] += totals
+        self.chunks += 1
 
     def save(self) -> None:
         if self.path:

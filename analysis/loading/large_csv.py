@@ -17,15 +17,15 @@ FROM_BYTES = 200_000
 _HEAD_BYTES, _SAMPLE = 1 << 16, 1000
 
 
-def _run_starts(cells: pa.ChunkedArray) -> np.ndarray:
+def _differs_from_above(cells: pa.ChunkedArray) -> np.ndarray:
     return np.append(True, pc.not_equal(cells[1:], cells[:-1]).to_numpy())
 
 
 def _encoded(cells: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
     """Codes and distinct values. Only the latter need checking for valid UTF-8."""
     starts = None
-    if _run_starts(cells[:_SAMPLE]).mean() < 1 / 3:  # comparing with the row above is cheaper than hashing
-        starts = _run_starts(cells)
+    if _differs_from_above(cells[:_SAMPLE]).mean() < 1 / 3:  # comparing with the row above is cheaper than hashing
+        starts = _differs_from_above(cells)
     chunks = (cells if starts is None else cells.filter(starts)).dictionary_encode().chunks  # they share one dictionary
     labels = chunks[-1].dictionary
     labels.validate(full=True)

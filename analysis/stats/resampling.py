@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from analysis.stats.means import hedges_g
-from analysis.stats.samples import ALPHA, Row, Samples, tie_rounding_errors, variance
+from analysis.stats.samples import ALPHA, TOO_FEW, Row, Samples, tie_rounding_errors, variance
 
 RESAMPLES = 9_999
 EXACT_UP_TO = 50_000
@@ -141,7 +141,7 @@ def omnibus(groups: list[np.ndarray], seed: int) -> Row:
     groups = sorted((np.sort(group[~np.isnan(group)]) for group in groups), key=lambda g: (len(g), g.tolist()))
     sizes = np.array([len(group) for group in groups])
     if sizes.min() < 2:
-        return {"note": "a group has fewer than two values, so its spread is unknown"}
+        return {"note": TOO_FEW}
     pooled = tie_rounding_errors(np.concatenate(groups))
     if not np.ptp(pooled):
         return {"p": 1.0, "note": "all values are equal"}
