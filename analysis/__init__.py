@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from sim.errors import InputError
 
 if TYPE_CHECKING:
-    from analysis import figures, widgets
+    from analysis import figures, games, widgets
     from analysis.comparison import compare
     from analysis.lab.deal_search import choose_deals
     from analysis.lab.fitting import fit
@@ -21,6 +21,7 @@ __all__ = [
     "compare",
     "figures",
     "fit",
+    "games",
     "hands",
     "load",
     "power",

@@ -10,18 +10,24 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from analysis import cautions, stats
 from analysis import covariates as covariate_values
-from analysis import stats
+from analysis.attrition import attrition
 from analysis.contrasts import Contrasts, Layout, adjust_primary
 from analysis.loading import read_clean
 from analysis.loading.audit import count_unfinished
 from analysis.loading.options import Options
 from analysis.loading.reading import Reading
 from analysis.loading.sources import Source
-from analysis.measures import Units
-from analysis.plan import ALL_HANDS, Plan, PlanSource, gather_plan
-from analysis.selection import match_label, select
-from sim.errors import InputError, require_choice
+from analysis.matching import Matches, match_hands
+from analysis.measures import COMPLETION, Measure, Units
+from analysis.plan import Plan, PlanSource, gather_plan
+from analysis.selection import select
+from analysis.stats.resampling import permutation_p
+from analysis.stats.samples import ALPHA, Row
+from analysis.verdicts import PRIMARY, SECONDARY, decide, verdict_table, with_exploratory_holm
+from sim.errors import InputError, match_label, require_choice
+from sim.phases import ALL_HANDS
 
 if TYPE_CHECKING:
     from analysis.questions import Question
@@ -80,7 +86,9 @@ def compare(
 
 
 class Result:
-    """A comparison. `tests`, `participants` and `hands` are the tables; `save` writes the report."""
+    """A comparison. `verdicts` has the conclusions, and `tests`, `participants` and `hands` the numbers;
+    `save` writes the report.
+    """
 
     def __init__(self, reading: Reading, plan: Plan, departures: Sequence[str] = ()) -> None:
         self.reading, self._departures = reading, list(departures)
@@ -102,11 +110,33 @@ class Result:
                 "bounds": {name: bound for name, bound in bounds.items() if bound},
             }
         )
-        self.tests = self._run_tests(measures)
+        self.matches = self.match(self._compared)
+        self._uneven = not self.layout.paired and any(m.found and not m.even for m in self.matches.values())
+        self._rows = self._run_tests(measures)
+        self.tests = stats.tidy(row for rows in self._rows.values() for row in rows)
 
-    def _run_tests(self, asked: list[str]) -> pd.DataFrame:
+    def match(self, hands: pd.DataFrame, by_number_only: bool = False) -> Matches:
+        traits = self.game.deal_traits(hands, self.game.rules_of(self.reading.frame))
+        return match_hands(hands, self.game.unit, self.groups, traits, by_number_only)
+
+    def contrasts(self, units: Units, matches: Matches) -> Contrasts:
+        layout = self.layout if units is self._units else Layout.of(units.labels, self.game.unit, self.groups)
+        same_hands = self._completion_differs or any(
+            match.found and (match.other_deals or not (match.even or layout.paired)) for match in matches.values()
+        )
+        return Contrasts(units, layout, self.plan.seed, matches, same_hands)
+
+    @cached_property
+    def _completion_differs(self) -> bool:
+        """Then means over solved hands are of different deals in each group."""
+        shares = self._units.values(COMPLETION)
+        if self.layout.paired or not (shares < 1).any():
+            return False
+        return any(permutation_p(self.layout.samples(shares, *pair), self.plan.seed) < ALPHA for pair in self.matches)
+
+    def _run_tests(self, asked: list[str]) -> dict[str, list[Row]]:
         plan, game = self.plan, self.game
-        contrasts, units = Contrasts(self._units, self.layout, plan.seed), self._units.labels[game.unit]
+        contrasts, units = self.contrasts(self._units, self.matches), self._units.labels[game.unit]
         fixed = earlier = None
         if plan.covariates or plan.baseline:
             if self.layout.paired:
@@ -130,7 +160,36 @@ class Result:
                 )
             rows[name] = contrasts.rows(name, measure, plan.tests, plan.bounds.get(name, measure.bound), adjusting)
         adjust_primary(rows, family)
-        return stats.tidy(row for name in asked for row in rows[name])
+        return {name: rows[name] for name in asked}
+
+    @property
+    def test_rows(self) -> list[Row]:
+        """The rows of `tests`, with each one's caution and obstacle."""
+        return [row for rows in self._rows.values() for row in rows]
+
+    @cached_property
+    def planned_verdicts(self) -> pd.DataFrame:
+        """The verdicts on the primary and secondary measures."""
+        return verdict_table(
+            verdict
+            for name, rows in self._rows.items()
+            for verdict in decide(PRIMARY if name in self.game.primary else SECONDARY, rows, self.plan.bounds.get(name))
+        )
+
+    @cached_property
+    def verdicts(self) -> pd.DataFrame:
+        """Every claim about the groups, as data. All sentences are made from it."""
+        parts = [self.planned_verdicts, *(question.verdicts for question in self.questions.values())]
+        return with_exploratory_holm(pd.concat(parts, ignore_index=True))
+
+    @cached_property
+    def attrition(self) -> pd.DataFrame:
+        """By group, before any exclusion: who started, who finished, and where the others stopped."""
+        hands, skipped = self.hands, self.audit.skipped_hands
+        if len(skipped) and self.game.unit == "participant":  # a skipped hand was played all the same
+            hands = pd.concat([hands, skipped], ignore_index=True).sort_values("hand", kind="stable")
+            hands["phase"] = hands.groupby("hand")["phase"].transform("first")
+        return attrition(hands, self.game.unit, self.groups, self.plan.seed)
 
     @cached_property
     def participants(self) -> pd.DataFrame:
@@ -156,7 +215,15 @@ class Result:
 
     @cached_property
     def warnings(self) -> list[str]:
-        found = [*self._departures, *self.game.deal_warnings(self._compared), *self.selection.warnings]
+        measures = {name: self.game.measures[name] for name in self._rows}
+        found = [
+            *self._departures,
+            *cautions.deal_warnings(self._compared, self.matches),
+            *cautions.leaving_warnings(self.attrition, self._uneven, self._completion_differs),
+            *self.selection.warnings,
+            *cautions.missing_value_warnings(self.participants, self._compared, measures),
+            *cautions.little_play_warnings(self._compared),
+        ]
         if others := sorted(set(self.hands["group"]) - set(self.groups)):
             found.append(f"These groups are in the log but are not compared: {', '.join(others)}.")
         if self.synthetic and (self.reading.frame["source"] != "synthetic").any():
@@ -174,12 +241,18 @@ class Result:
         """The game's own questions, such as ``learning`` and ``lock_in``."""
         return self.game.questions(self)
 
+    def measure(self, name: str) -> Measure:
+        """A measure of the game, or of one of its questions."""
+        if name in self.game.measures:
+            return self.game.measures[name]
+        return next(question.measures[name] for question in self.questions.values() if name in question.measures)
+
     @property
     def answers(self) -> list[str]:
         """The answer for each primary measure, in plain words."""
         from analysis.report.wording import answers
 
-        return [f"{answer.verdict} {answer.evidence}" for answer in answers(self)]
+        return [" ".join(filter(None, answer)) for answer in answers(self)]
 
     @property
     def apa(self) -> list[str]:

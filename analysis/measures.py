@@ -25,6 +25,8 @@ class Measure:
     bound: float | None = None  # the default smallest difference of interest
     primary: bool = False
     compute: "Callable[[Units], np.ndarray] | None" = None  # for a measure that is no ratio of sums
+    ordered: bool = False  # it depends on the order of the hands
+    trend: Callable[[pd.DataFrame], Parts] | None = None  # for a slope: each hand's x and y
 
 
 def numbers(hands: pd.DataFrame, column: str) -> np.ndarray:
@@ -34,6 +36,10 @@ def numbers(hands: pd.DataFrame, column: str) -> np.ndarray:
 def if_solved(hands: pd.DataFrame) -> np.ndarray:
     """1 for a hand that counts as solved, else NaN. Where the log cannot tell, it counts."""
     return np.where(numbers(hands, "solved") == 0, np.nan, 1.0)
+
+
+def mean_of(column: str) -> Callable[[pd.DataFrame], Parts]:
+    return lambda hands: (numbers(hands, column), 1.0)
 
 
 def mean_of_solved(column: str) -> Callable[[pd.DataFrame], Parts]:

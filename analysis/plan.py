@@ -13,7 +13,6 @@ from sim.errors import quoted, suggest
 from sim.settings import BadSetting, Settings, read_toml
 
 DEFAULT_SEED = 1
-ALL_HANDS = "all"
 PlanSource = Mapping[str, Any] | str | os.PathLike[str] | None
 
 

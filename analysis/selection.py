@@ -1,6 +1,5 @@
 """Which hands a comparison uses, with a count of who and what each rule removes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,9 @@ import pandas as pd
 
 from analysis.groups import in_order
 from analysis.measures import numbers
-from analysis.plan import ALL_HANDS, Plan
-from sim.errors import InputError, quoted, suggest
+from analysis.plan import Plan
+from sim.errors import InputError, match_label, quoted, suggest
+from sim.phases import compared_phase
 
 MOST_GROUPS = 12
 
@@ -22,16 +22,6 @@ class Selection:
     compared: np.ndarray
     flow: pd.DataFrame
     warnings: list[str]
-
-
-def match_label(kind: str, wanted: str, labels: Sequence[str], within: str = "log") -> str:
-    for label in labels:
-        if label.casefold() == wanted.strip().casefold():
-            return label
-    raise InputError(
-        f"The {within} has no {kind} {quoted(wanted)}. "
-        + (suggest(wanted, labels[:40]) if labels else f"It names no {kind}s.")
-    )
 
 
 def _choose_groups(hands: pd.DataFrame, plan: Plan) -> list[str]:
@@ -50,20 +40,9 @@ def _choose_groups(hands: pd.DataFrame, plan: Plan) -> list[str]:
     return groups
 
 
-def default_phase(hands: pd.DataFrame) -> str | None:
-    """The test phase where there is one; else None, for all hands."""
-    return next((phase for phase in hands["phase"].dropna().unique() if phase.casefold() == "test"), None)
-
-
-def _choose_phase(hands: pd.DataFrame, plan: Plan) -> str | None:
-    if plan.phase is None:
-        return default_phase(hands)
-    phases = hands["phase"].dropna().unique().tolist()
-    return None if plan.phase == ALL_HANDS and ALL_HANDS not in phases else match_label("phase", plan.phase, phases)
-
-
 def select(hands: pd.DataFrame, plan: Plan) -> Selection:
-    groups, phase, rules = _choose_groups(hands, plan), _choose_phase(hands, plan), plan.exclude
+    groups, rules = _choose_groups(hands, plan), plan.exclude
+    phase = compared_phase(hands["phase"].dropna().unique().tolist(), plan.phase)
     person, names = pd.factorize(hands["participant"])
     group = pd.Index(groups).get_indexer(hands["group"])
     included = group >= 0

@@ -2,7 +2,8 @@ import os
 import subprocess
 import sys
 
-NAMES = ("loading", "comparison", "simulation", "sweeps", "patterns", "server", "findings", "recovery", "calibration")
+SPEED = ("loading", "comparison", "simulation", "sweeps", "patterns", "server")
+NAMES = (*SPEED, "findings", "recovery", "calibration", "claims")
 ONE_CORE = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 missed = []

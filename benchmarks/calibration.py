@@ -1,5 +1,7 @@
 """False positives and interval coverage of every test, over null studies of strongly differing people."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
@@ -8,59 +10,92 @@ import sim
 from analysis.contrasts import Contrasts, Layout
 from analysis.games import get_game
 from analysis.lab.studies import compared_hands
+from analysis.matching import match_hands
 from analysis.measures import Units
-from analysis.stats import TESTS, means, resampling
-from analysis.stats.caution import CAUTION
-from analysis.stats.samples import Samples
+from analysis.stats import TESTS, resampling
 from benchmarks.measuring import finish, hold
 
-STUDIES, SIZES, MEASURES = 2000, [(8, 8), (6, 24), (30, 30)], ["moves", "pass_rate", "violation_rate"]
-GAME = get_game("target_the_two")
+STUDIES = 2000
 # Wide spreads skew mean moves, and few slips leave many people without a violation.
 DESIGN = sim.load_design("null").changed(
     {"population.planning.spread": 1.2, "population.focus.spread": 0.4, "population.slips": 0.04}
 )
+PAIRS = sim.load_design("patterns").changed(
+    {"seating": "mixed", "groups.blue.population.oversight": 0.3, "groups.blue.population.slips": 0.1}
+)
+SETTINGS = {
+    "8 + 8": (DESIGN, 8, 8),
+    "6 + 24": (DESIGN, 6, 24),
+    "30 + 30": (DESIGN, 30, 30),
+    "8 pairs": (PAIRS, 8, 8),
+    "30 pairs": (PAIRS, 30, 30),
+}
 
 
-def study(sizes, seed):
-    hands = compared_hands(DESIGN, {"red": range(sizes[0]), "blue": range(sizes[1])}, seed)
-    units = Units(hands, ["participant", "group"])
-    layout, rng = Layout.of(units.labels, "participant", ["red", "blue"]), np.random.default_rng(seed)
-    covariate = pd.DataFrame({"noise": rng.normal(size=sum(sizes))})
-    for name in MEASURES:
-        measure = GAME.measures[name]
-        values = units.values(measure)
-        red, blue = (values[own] for own in layout.rows.values())
-        for row in Contrasts(units, layout, 1).rows(name, measure, TESTS, measure.bound, covariate):
-            test, null = row["test"], float(row["test"] == "gee")
-            if test == "tost":  # its null is a true difference at the bound: the worse of the two counts
-                p = [
-                    means.tost(Samples(red + sign * measure.bound, blue), measure.bound).get("p", 1) for sign in (1, -1)
-                ]
-                wrong = [value < 0.05 for value in p]
-            else:
-                wrong = [row.get("statistic", 0) > 3 if test == "bayes" else row.get("p", 1) < 0.05] * 2
-            covered = row["ci_low"] - 1e-12 <= null <= row["ci_high"] + 1e-12 if "ci_low" in row else np.nan
-            effect = row["effect_low"] <= 0 <= row["effect_high"] if "effect_low" in row else np.nan
-            warned = CAUTION in (row.get("note") or "") if "p" in row or "statistic" in row else np.nan
-            yield test, name, *wrong, covered, effect, warned
+def contrasts_of(hands, game, same_hands):
+    units, groups = Units(hands, [game.unit, "group"]), ["red", "blue"]
+    matches = match_hands(hands, game.unit, groups, game.deal_traits(hands, game.rules()))
+    return Contrasts(units, Layout.of(units.labels, game.unit, groups), 1, matches, same_hands)
+
+
+def shifted(measure, sign):
+    """The measure with red's values moved by the bound of equivalence."""
+
+    def parts(hands):
+        top, bottom = measure.parts(hands)
+        return top + sign * measure.bound * bottom * (hands["group"] == "red").to_numpy(), bottom
+
+    return replace(measure, parts=parts, kind="other")
+
+
+def outcomes(contrasts, name, measure, tests, covariate):
+    # The null of an equivalence test is a true difference at the bound; the worse of the two sides counts.
+    at_bounds = [contrasts.rows(name, shifted(measure, sign), ["tost"], measure.bound) for sign in (1, -1)]
+    for row in contrasts.rows(name, measure, tests, measure.bound, covariate):
+        test, null = row["test"], float(row["test"] == "gee")
+        if test.endswith("tost"):
+            wrong = [any(r["test"] == test and r.get("p", 1) < 0.05 for r in rows) for rows in at_bounds]
+        else:
+            wrong = [row.get("statistic", 0) > 3 if test == "bayes" else row.get("p", 1) < 0.05] * 2
+        covered = row["ci_low"] - 1e-12 <= null <= row["ci_high"] + 1e-12 if "ci_low" in row else np.nan
+        effect = row["effect_low"] <= 0 <= row["effect_high"] if "effect_low" in row else np.nan
+        warned = "caution" in row if "p" in row or "statistic" in row else np.nan
+        yield test, name, *wrong, covered, effect, warned
+
+
+def study(setting, seed):
+    design, reds, blues = SETTINGS[setting]
+    game, rng = get_game(design.game), np.random.default_rng(seed)
+    hands = compared_hands(design, {"red": range(reds), "blue": range(blues)}, seed)
+    contrasts = contrasts_of(hands, game, False)
+    if contrasts.layout.paired:
+        for name in game.primary:
+            yield from outcomes(contrasts, name, game.measures[name], TESTS, None)
+        return
+    covariate = pd.DataFrame({"noise": rng.normal(size=reds + blues)})
+    leaver = hands["participant"].isin(hands["participant"].unique()[: reds // 3])
+    with_leavers = contrasts_of(hands[~leaver | (hands["hand"] <= 18)], game, True)
+    for name in game.primary:
+        measure = game.measures[name]
+        yield from outcomes(contrasts, name, measure, TESTS, covariate)
+        yield from (row for row in outcomes(with_leavers, name, measure, ["tost"], None) if row[0] != "tost")
+        red, blue = (contrasts.units.values(measure)[rows] for rows in contrasts.layout.rows.values())
         p = resampling.omnibus([red, *np.array_split(blue, 2)], 1).get("p", 1)
         yield "omnibus", name, p < 0.05, p < 0.05, np.nan, np.nan, False
 
 
-def batch(sizes, seeds):
-    return [(f"{sizes[0]} + {sizes[1]}", *row) for seed in seeds for row in study(sizes, seed)]
+def batch(setting, seeds):
+    return [(setting, *row) for seed in seeds for row in study(setting, seed)]
 
 
 if __name__ == "__main__":
-    people = Units(compared_hands(DESIGN, {"red": range(5000)}, 1), ["participant"]).table(
-        (n, GAME.measures[n]) for n in MEASURES
-    )
+    measures = get_game(DESIGN.game).measures
+    people = Units(compared_hands(DESIGN, {"red": range(5000)}, 1), ["participant"]).table(measures.items())
     print(
         f"skew of mean moves {people['moves'].skew():.1f}; {(people['violation_rate'] == 0).mean():.0%} never violate"
     )
     batches = Parallel(-1)(
-        delayed(batch)(sizes, range(first, first + 100)) for sizes in SIZES for first in range(0, STUDIES, 100)
+        delayed(batch)(setting, range(first, first + 100)) for setting in SETTINGS for first in range(0, STUDIES, 100)
     )
     columns = ["sizes", "test", "measure", "above", "below", "coverage", "effect_coverage", "warned"]
     rows = pd.DataFrame([row for own in batches for row in own], columns=columns).set_index(columns[:3]).astype(float)
@@ -75,4 +110,5 @@ if __name__ == "__main__":
         rates.query("warned < 1")["false_positives"].max(),
         at_most=0.06,
     )
+    hold("lowest coverage of the primary interval", rates.loc["permutation", "coverage"].min(), at_least=0.93)
     finish()

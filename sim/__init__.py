@@ -7,12 +7,17 @@ from sim.errors import InputError
 
 if TYPE_CHECKING:
     from sim.design import load_design
-    from sim.simulation import simulate
+    from sim.simulation import save, simulate
     from sim.target_the_two.solutions import solve
 
-__all__ = ["InputError", "load_design", "simulate", "solve"]
+__all__ = ["InputError", "load_design", "save", "simulate", "solve"]
 
-_HOMES = {"load_design": "sim.design", "simulate": "sim.simulation", "solve": "sim.target_the_two.solutions"}
+_HOMES = {
+    "load_design": "sim.design",
+    "save": "sim.simulation",
+    "simulate": "sim.simulation",
+    "solve": "sim.target_the_two.solutions",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
@@ -65,12 +65,20 @@ class Design(Settings):
         """How many hands one participant plays."""
 
     @property
+    def phase_names(self) -> list[str]:
+        return []
+
+    @property
     def hands_compared(self) -> int:
         return self.hands_each
 
     @abstractmethod
-    def with_hands(self, hands: int) -> Self:
-        """The same study with this many compared hands."""
+    def with_hands(self, hands: int, phase: str | None = None) -> Self:
+        """The same study with this many compared hands. `phase` is as for `compared_phase`."""
+
+    def deals_differ(self, groups: Sequence[str], phase: str | None = None) -> bool:
+        """Whether `groups` are dealt differently in the compared hands."""
+        return False
 
     @abstractmethod
     def play(self, members: Mapping[str, range], seed: int, players: Mapping[str, Any]) -> pd.DataFrame:

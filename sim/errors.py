@@ -1,6 +1,6 @@
 """The error that users see, and helpers that word it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from numbers import Integral
 
@@ -15,11 +15,25 @@ def quoted(value: object, longest: int = 70) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
+def first_few(names: Sequence[str], most: int = 20) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def suggest(wrong: object, choices: Iterable[str]) -> str:
     """Name the nearest valid choice, then all of them."""
     names = list(choices)
     close = get_close_matches(str(wrong)[:100], names, n=1)
     return (f"Did you mean {close[0]!r}? " if close else "") + f"Choose from: {', '.join(names)}."
+
+
+def match_label(kind: str, wanted: str, labels: Sequence[str], within: str = "log") -> str:
+    for label in labels:
+        if label.casefold() == wanted.strip().casefold():
+            return label
+    raise InputError(
+        f"The {within} has no {kind} {quoted(wanted)}. "
+        + (suggest(wanted, labels[:40]) if labels else f"It names no {kind}s.")
+    )
 
 
 def require_choice(what: str, value: object, choices: Iterable[str]) -> None:

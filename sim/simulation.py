@@ -1,6 +1,8 @@
 """From a design to a log."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -8,6 +10,8 @@ import pandas as pd
 from sim.design import Design, DesignSource, load_design
 from sim.errors import InputError, require_choice, require_seed
 from sim.frames import as_text
+from sim.recorded import require_synthetic
+from sim.writing import write_table
 
 DEFAULT_SEED = 1
 HANDS_IN_A_BATCH = 20_000
@@ -42,6 +46,15 @@ def simulate(
             "memory. Use fewer participants, or `ttt simulate`, which streams to a file."
         )
     return pd.concat(stream(study, seed, player), ignore_index=True)
+
+
+def save(log: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> int:
+    """Write a simulated log as CSV or Parquet, and return its number of rows.
+
+    An existing file is replaced only if all of its rows are synthetic.
+    """
+    require_synthetic(Path(path))
+    return write_table(log, Path(path))
 
 
 def stream(design: Design, seed: int, player: Any = None) -> Iterator[pd.DataFrame]:

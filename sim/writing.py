@@ -1,9 +1,10 @@
 """Write tables to disk: whole or not at all, and with users' text kept as text."""
 
+import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,16 +30,19 @@ def unescape(text: str) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path` only once it is complete."""
+def replacing(path: Path, check: Callable[[Path], None] | None = None) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` only once it is complete, and has passed `check`."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: this is not a file. Give the name of a file to write.")
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        _clear_abandoned(path)
         try:
             with partial.open("wb") as file:
                 yield file
+            if check:
+                check(partial)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
@@ -46,12 +50,22 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
 
 
-def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> int:
+def _clear_abandoned(path: Path) -> None:
+    """Remove what a terminated run wrote towards `path`."""
+    for other in path.parent.glob(f".partial-*-{glob.escape(path.name)}"):
+        if other.name.split("-", 2)[2] == path.name:
+            with suppress(OSError):
+                other.unlink()
+
+
+def write_table(
+    frames: pd.DataFrame | Iterable[pd.DataFrame], path: Path, check: Callable[[Path], None] | None = None
+) -> int:
     """Write CSV or Parquet, by the file's ending, one piece at a time. Returns the number of rows."""
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"{path}: cannot write this kind of file. End the name with .csv or .parquet.")
     write = write_csv if path.suffix.lower() == ".csv" else _write_parquet
-    with replacing(path) as file:
+    with replacing(path, check) as file:
         return write([frames] if isinstance(frames, pd.DataFrame) else frames, file)
 
 

@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from analysis.cli import arguments as a
-from analysis.output import require_folder
+from analysis.paths import require_folder
 
 if TYPE_CHECKING:
     from analysis.loading.reading import Reading
@@ -55,7 +55,7 @@ def analyze(
     logs: a.Logs,
     out: a.OutFolder,
     groups: a.Groups = None,
-    phase: Annotated[str | None, Option(help="The phase to compare, or all. By default test, if there is one.")] = None,
+    phase: a.Phase = None,
     seed: Annotated[int | None, Option(help="For relabellings and the bootstrap; 1 by default.")] = None,
     tables_only: Annotated[
         bool, Option("--tables-only", help="Skip the figures, the report and the paper files.")

@@ -15,6 +15,7 @@ OutFolder = Annotated[Path, Option(metavar="DIR", help="The folder for the resul
 OutLog = Annotated[Path, Option(metavar="LOG", help="The log to write: .csv or .parquet.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Groups = Annotated[tuple[str, str] | None, Option(metavar="A B", help="Compare these two: A minus B.")]
+Phase = Annotated[str | None, Option(help="The phase to compare, or all. By default test, if there is one.")]
 Measures = Annotated[list[str] | None, Option(metavar="NAME", help="Only this measure. Repeatable.")]
 
 Column = Annotated[list[str] | None, Option(metavar="OURS=THEIRS", help="Name a column. Repeatable.")]

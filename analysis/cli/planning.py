@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from analysis.cli import arguments as a
-from analysis.output import require_folder, require_not_input
+from analysis.paths import require_folder, require_not_input
 from sim.errors import InputError
 
 
@@ -20,12 +20,11 @@ def simulate(
 ) -> None:
     """Simulate a cohort, and write its synthetic log."""
     from sim.design import load_design
-    from sim.simulation import stream
-    from sim.writing import write_table
+    from sim.simulation import save, stream
 
     study = load_design(design).with_participants(participants)
     require_not_input(out, [design])
-    rows = write_table(stream(study, seed), out)
+    rows = save(stream(study, seed), out)
     print(f"Wrote {rows:,} synthetic rows of {sum(study.sizes.values()):,} participants to {out}")
 
 
@@ -40,6 +39,7 @@ def power(
     ] = None,
     measure: a.Measures = None,
     groups: a.Groups = None,
+    phase: a.Phase = None,
     target: Annotated[float, Option(help="The power that the sample size should reach.")] = 0.8,
     alpha: Annotated[float, Option(help="The significance level.")] = 0.05,
     holm: Annotated[bool, Option("--holm", help="Judge primary measures by their Holm-adjusted p.")] = False,
@@ -64,6 +64,7 @@ def power(
             vary=varied,
             measures=measure,
             groups=groups,
+            phase=phase,
             target=target,
             alpha=alpha,
             holm=holm,
@@ -84,6 +85,7 @@ def deals(
     hands: Annotated[int | None, Option(metavar="N", help="How many test deals. By default, as in the design.")] = None,
     measure: Annotated[str, Option(metavar="NAME", help="The measure that should tell the groups apart.")] = "moves",
     groups: a.Groups = None,
+    phase: a.Phase = None,
     seed: a.Seed = 1,
     effort: Annotated[float, Option(help="Scales the size of the search.")] = 1.0,
 ) -> None:
@@ -97,5 +99,5 @@ def deals(
     require_folder(out.parent)
     require_not_input(out, [design])
     with Console(stderr=True).status("Searching"):
-        chosen = choose_deals(design, hands, measure, seed, groups=groups, effort=effort)
+        chosen = choose_deals(design, hands, measure, seed, groups=groups, phase=phase, effort=effort)
     print(f"{chosen}\n\nWrote {chosen.save(out)}")

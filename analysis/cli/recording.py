@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from analysis.cli import arguments as a
-from analysis.output import require_not_input
+from analysis.paths import require_not_input
 from sim.errors import InputError
 
 
@@ -35,9 +35,11 @@ def serve(
 
 def export(db: Annotated[Path, Argument(metavar="DB", help="A study's database.")], out: a.OutLog) -> None:
     """Write a study's database as a log."""
+    from sim.recorded import require_contained
     from sim.web.export import export_log
     from sim.writing import write_table
 
     require_not_input(out, [db])
     log = export_log(db)
-    print(f"Wrote {write_table(log, out):,} rows of {log['participant'].nunique():,} participants to {out}")
+    rows = write_table(log, out, lambda written: require_contained(out, written))
+    print(f"Wrote {rows:,} rows of {log['participant'].nunique():,} participants to {out}")

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from analysis.cli import arguments as a
-from analysis.output import require_folder
+from analysis.paths import require_folder
 from sim.errors import InputError
 from sim.resources import shipped
 
@@ -15,12 +15,11 @@ from sim.resources import shipped
 def demo(out: a.OutFolder = Path("out/demo")) -> None:
     """Simulate a synthetic cohort, and write its report."""
     from analysis.comparison import compare
-    from sim.simulation import simulate
-    from sim.writing import write_table
+    from sim.simulation import save, simulate
 
     require_folder(out)
     log = out / "synthetic-log.csv"
-    write_table(simulate("luiss"), log)
+    save(simulate("luiss"), log)
     result = compare(log)
     print(f"{result}\n\nWrote {result.save(out) / 'report.html'}")
 
@@ -52,12 +51,15 @@ def solve(
     first: a.First = None,
 ) -> None:
     """Show the best way to play a deal, and both routes."""
+    from sim.recorded import require_same_columns
     from sim.target_the_two.solutions import describe, solve
     from sim.writing import write_table
 
     if bool(deal) == every or (every and out is None):
         raise InputError("Give either a deal, as in `ttt solve 3H 4C 3C 2H 2C 4H`, or `--all --out FILE.csv`.")
     table = solve([" ".join(deal)] if deal else None, first or "color")
+    if out:
+        require_same_columns(out, list(table.columns))
     if deal:
         print(describe(table["deal"].iloc[0], first or "color"))
     if out:

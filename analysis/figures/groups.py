@@ -24,8 +24,9 @@ from analysis.figures.style import (
     say_missing,
 )
 from analysis.measures import Measure, Units
-from analysis.stats import PRIMARY_TEST
+from analysis.stats import PRIMARY_TEST, SAME_HANDS
 from analysis.stats.describe import mean_intervals
+from analysis.verdicts import NOT_COMPARABLE
 from sim.errors import require_choice
 
 if TYPE_CHECKING:
@@ -33,16 +34,20 @@ if TYPE_CHECKING:
 
 
 def _find(result: Result, name: str) -> tuple[Measure, pd.DataFrame, pd.DataFrame]:
-    """A measure of the game or of one of its questions, with its values and its rows of tests."""
+    """A measure of the game or of one of its questions, with its values and its verdicts."""
     if name in result.game.measures:
-        return result.game.measures[name], result.units, result.tests
+        return result.game.measures[name], result.units, result.planned_verdicts
     owners = {own: question for question in result.questions.values() for own in question.measures}
     require_choice("measure", name, [*result.game.measures, *owners])
-    return owners[name].measures[name], owners[name].values, owners[name].tests
+    return owners[name].measures[name], owners[name].values, owners[name].verdicts
 
 
 def _scale(measure: Measure) -> float:
     return 100 if measure.kind == "share" else 1
+
+
+def _limits(measure: Measure) -> tuple[float, float]:
+    return {"share": (0, 100), "count": (0, np.inf), "other": (-np.inf, np.inf)}[measure.kind]
 
 
 def _axis_label(measure: Measure) -> str:
@@ -70,14 +75,14 @@ def difference(result: Result, measure: str = "moves", ax: Axes | None = None) -
     The right axis is the left one, shifted so that 0 is the last group's mean.
     """
     ax = axes_for(ax)
-    about, units, tests = _find(result, measure)
+    about, units, verdicts = _find(result, measure)
     values, groups, scale = units[measure] * _scale(about), result.groups, _scale(about)
     mark_synthetic(ax, result.synthetic)
     if values.isna().all():
         return say_missing(ax, f"{about.label} cannot be computed from this log.")
     means, labels = values.groupby(units["group"]).mean(), []
-    rows = tests[(tests["measure"] == measure) & (tests["test"] == PRIMARY_TEST) & (tests["group_b"] == groups[-1])]
-    rows = rows.dropna(subset="estimate")
+    verdicts = verdicts[(verdicts["measure"] == measure) & (verdicts["group_b"] == groups[-1])]
+    rows = verdicts[verdicts["test"].isin([PRIMARY_TEST, SAME_HANDS, "welch"])].dropna(subset="estimate")
     figure = ax.get_figure(root=True)
     inches = ax.get_position().width * (figure.get_figwidth() if figure else 3)
     letters = max(6, int(14 * inches / (len(groups) + len(rows))))
@@ -104,13 +109,26 @@ def difference(result: Result, measure: str = "moves", ax: Axes | None = None) -
             first, second = (row.group_a, row.group_b) if short else ordinals
             labels.append(f"{literal(first)} −\n{literal(second)}" if short else f"{first}\n− {second.split()[1]}")
         shifted = ax.secondary_yaxis("right", functions=(lambda y: y - zero, lambda y: y + zero))
-        shifted.set_ylabel("Difference" + (" (points)" if scale == 100 else ""), fontsize=ax.yaxis.label.get_fontsize())
+        title = "Difference, same hands" if (rows["test"] == SAME_HANDS).any() else "Difference"
+        shifted.set_ylabel(title + (" (points)" if scale == 100 else ""), fontsize=ax.yaxis.label.get_fontsize())
         shifted.tick_params(labelsize=ax.get_yticklabels()[0].get_fontsize())
+    _mark_perfect_play(ax, result, measure, scale)
+    if (verdicts["verdict"] == NOT_COMPARABLE).any():
+        ax.set_xlabel("Not all comparable" if len(rows) else "Not comparable", color=GREY)
     if len(labels) > 5:  # too many to stand side by side
         labels = [label.replace("\n", " ") for label in labels]
     ax.set_xticks(range(len(labels)), labels, rotation=90 if len(labels) > 5 else 0)
     ax.set(xlim=(-0.55, len(labels) - 0.5), ylabel=_axis_label(about))
     return ax
+
+
+def _mark_perfect_play(ax: Axes, result: Result, measure: str, scale: float) -> None:
+    questions = [] if measure in result.game.measures else result.questions.values()
+    for question in questions:
+        if perfect := question.reference.get(measure):
+            at, heights = np.arange(len(result.groups)), [scale * perfect[group] for group in result.groups]
+            ax.hlines(heights, at - 0.45, at + 0.45, GREY, linewidth=0.9, linestyles="--", label="perfect play")
+            ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0, frameon=False, fontsize=7)
 
 
 def measures_by_group(result: Result, measures: Mapping[str, str], label: str, ax: Axes | None = None) -> Axes:
@@ -120,12 +138,14 @@ def measures_by_group(result: Result, measures: Mapping[str, str], label: str, a
     found = {name: _find(result, name) for name in measures}
     columns = {name: units.assign(value=units[name] * _scale(about)) for name, (about, units, _) in found.items()}
     span, width = max(units["value"].max() for units in columns.values()), 0.84 / len(result.groups)
-    for at, units in enumerate(columns.values()):
+    for at, (name, units) in enumerate(columns.items()):
+        about = found[name][0]
         summary = mean_intervals(units, "value", ["group"]).set_index("group")
         for index, (group, look) in enumerate(looks(result.groups).items()):
             x, own = at - 0.42 + width * (index + 0.5), summary.loc[group]
             _swarm(ax, x, units["value"][units["group"] == group].dropna().to_numpy(), look, width * 0.38, span)
-            ax.vlines(x, max(own["low"], 0), own["high"], INK, linewidth=1.1, zorder=3)
+            low, high = np.clip([own["low"], own["high"]], *_limits(about))
+            ax.vlines(x, low, high, INK, linewidth=1.1, zorder=3)
             ax.hlines(own["mean"], x - width * 0.4, x + width * 0.4, INK, linewidth=1.1, zorder=3)
     ax.set_xticks(range(len(measures)), list(measures.values()))
     ax.set(ylabel=label, xlim=(-0.5, len(measures) - 0.5))
@@ -133,7 +153,7 @@ def measures_by_group(result: Result, measures: Mapping[str, str], label: str, a
     return ax
 
 
-def curve(ax: Axes, groups: list[str], points: pd.DataFrame, x: str, limits: tuple[float, float | None]) -> None:
+def curve(ax: Axes, groups: list[str], points: pd.DataFrame, x: str, limits: tuple[float, float]) -> None:
     """Each group's mean `value` along `x`, in a band of its 95% interval."""
     summary = mean_intervals(points, "value", ["group", x])
     for group, look in looks(groups).items():
@@ -152,12 +172,13 @@ def learning_curve(result: Result, measure: str = "moves", ax: Axes | None = Non
     drawable = {name: about for name, about in result.game.measures.items() if about.parts} | {"time": TIME}
     require_choice("measure", measure, drawable)
     about, hands = drawable[measure], result.hands[result.selection.included]
+    if measure == "time" and "seconds" not in hands:
+        return say_missing(ax, f"A log of {result.game.title} has no times.")
     units = Units(hands, [result.game.unit, "group", "hand"])
     points = units.labels.assign(value=units.values(about) * _scale(about))
     if points["value"].isna().all():
         return say_missing(ax, f"{about.label} cannot be computed from this log.")
-    floor = -np.inf if about.kind == "other" else 0
-    curve(ax, result.groups, points, "hand", (floor, 100 if about.kind == "share" else None))
+    curve(ax, result.groups, points, "hand", _limits(about))
     extra = []
     if measure == "moves" and "par" in hands and hands["par"].notna().any():
         par = hands.groupby(["hand", "group"])["par"].mean().unstack()

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from analysis.figures.boards import board
 from analysis.figures.groups import difference, learning_curve, measures_by_group
 from analysis.figures.style import Chart, axes_for, group_legend, looks, mark_synthetic, say_missing
+from analysis.questions import Question
 from sim.errors import require_whole
 from sim.target_the_two.notation import action_name
 
@@ -19,9 +20,14 @@ if TYPE_CHECKING:
     from analysis.comparison import Result
 
 
-def _by_group(result: Result, question: str, measures: dict[str, str], label: str, ax: Axes | None) -> Axes:
-    if not result.questions[question].measures:
-        return say_missing(axes_for(ax), result.questions[question].explanation)
+def _question(result: Result, key: str) -> Question:
+    absent = Question.unanswerable(key, f"it is about Target The Two, and this log is of {result.game.title}")
+    return result.questions.get(key, absent)
+
+
+def _by_group(result: Result, key: str, measures: dict[str, str], label: str, ax: Axes | None) -> Axes:
+    if not (question := _question(result, key)).measures:
+        return say_missing(axes_for(ax), question.explanation)
     return measures_by_group(result, measures, label, ax)
 
 
@@ -43,12 +49,14 @@ def pass_quality(result: Result, ax: Axes | None = None) -> Axes:
 
 def route_use(result: Result, ax: Axes | None = None) -> Axes:
     """Each participant's share of route 422, and the difference between groups."""
+    if "share_422" not in result.game.measures:
+        return say_missing(axes_for(ax), f"{result.game.title} has no routes.")
     return difference(result, "share_422", ax)
 
 
 def first_switch(result: Result, ax: Axes | None = None) -> Axes:
     """The share of players who have not yet left their trained route (Kaplan-Meier)."""
-    ax, question = axes_for(ax), result.questions["lock_in"]
+    ax, question = axes_for(ax), _question(result, "lock_in")
     mark_synthetic(ax, result.synthetic)
     if not question.measures:
         return say_missing(ax, question.explanation)
@@ -68,7 +76,7 @@ def first_switch(result: Result, ax: Axes | None = None) -> Axes:
 
 def mistake(result: Result, rank: int = 1, ax: Axes | None = None) -> Axes:
     """The situation that cost most regret, or the one of another `rank`, as the player knew it."""
-    ax, question = axes_for(ax, 2.6, 2.5), result.questions["mistakes"]
+    ax, question = axes_for(ax, 2.6, 2.5), _question(result, "mistakes")
     mark_synthetic(ax, result.synthetic)
     if question.table is None:
         return say_missing(ax, question.explanation)
@@ -102,9 +110,17 @@ def charts(result: Result) -> dict[str, Chart]:
         found["routes"] = Chart(
             "Use of route 422 among the hands that have a route: by participant, then by hand.", panels, 2
         )
-    if questions["lock_in"].measures:
-        panels = [partial(difference, result, name) for name in ("trained_when_longer", "lock_in_cost")]
-        caption = "Use of the trained route where it is the longer one, what that costs, and how long it lasts."
+    if measures := questions["lock_in"].measures:
+        if "use_422" in measures:
+            names = ["use_422_when_worse", "use_422_when_better", "lock_in_cost"]
+            caption = (
+                "Use of 422 where a perfect player never takes it, and where they always do. Then what the trained "
+                "route costs and how long it lasts, which describe each group and cannot be compared between them."
+            )
+        else:
+            names = ["trained_route", "trained_when_worse", "lock_in_cost"]
+            caption = "Use of the trained route, overall and where it is the worse choice; its cost; how long it lasts."
+        panels = [partial(difference, result, name) for name in names]
         found["lock_in"] = Chart(caption, [*panels, partial(first_switch, result)], 2, 2.2)
     if questions["passes"].measures:
         found["passes"] = Chart(f"Passes by their worth. {points}", [partial(pass_quality, result)])

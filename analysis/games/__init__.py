@@ -13,6 +13,7 @@ import pandas as pd
 
 from analysis.measures import Measure
 from sim.design import RULE_PREFIX
+from sim.games import GAMES
 from sim.settings import Settings
 
 if TYPE_CHECKING:
@@ -67,9 +68,9 @@ class Game(ABC):
         """Warnings that take a second look at the log, such as a likely wrong rule."""
         return []
 
-    def deal_warnings(self, hands: pd.DataFrame) -> list[str]:
-        """Warnings about what the groups were dealt in the compared hands."""
-        return []
+    @abstractmethod
+    def deal_traits(self, hands: pd.DataFrame, rules: Any) -> np.ndarray:
+        """For each hand, numbers that say what kind of deal it had. They show whether groups were dealt alike."""
 
     def questions(self, result: Result) -> dict[str, Question]:
         return {}
@@ -120,3 +121,9 @@ def hand_labels(log: pd.DataFrame, rows: np.ndarray, names: Sequence[str]) -> di
     """The columns `names` at `rows`; one that the log lacks is empty."""
     empty = pd.Categorical.from_codes(np.full(len(rows), -1), pd.Index([], dtype="str"))
     return {name: log[name].array.take(rows) if name in log else empty for name in names}
+
+
+def __getattr__(name: str) -> Any:
+    if name in GAMES:
+        return import_module(f"analysis.games.{name}")
+    raise AttributeError(f"module 'analysis.games' has no attribute {name!r}")

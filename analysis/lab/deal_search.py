@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,8 @@ class ChosenDeals:
     measure: str
 
     def save(self, path: str | os.PathLike[str]) -> Path:
+        if Path(path).suffix != ".toml" and Path(path).exists():
+            raise InputError(f"{path}: this file is no design, and would be lost. Give a name that ends with .toml.")
         with replacing(Path(path)) as file:
             file.write(self.design.to_toml(repr(self)).encode())
         return Path(path)
@@ -59,48 +62,62 @@ def choose_deals(
     seed: int = 1,
     *,
     groups: Sequence[str] | None = None,
+    phase: str | None = None,
     effort: float = 1.0,
 ) -> ChosenDeals:
     """Choose `hands` different test deals for the largest standardised difference in `measure`.
 
     Every deal is screened in random company. The best then seed a hill climb over whole sequences, because
-    habit makes a deal's worth depend on those before it. `effort` scales all sample sizes.
+    habit makes a deal's worth depend on those before it. `effort` scales all sample sizes. The deals fill
+    the compared hands: those of `phase`, as in `compare`.
     """
     base = load_design(design)
     if not isinstance(base, TargetTheTwoDesign):
         raise InputError(f"Deals can be chosen only for Target The Two, and this design is of {base.game}.")
-    count = require_whole("The number of hands", base.test_phase.length if hands is None else hands, 1, MAX_HANDS)
+    compared, pair = base.compared_phases(phase), two_groups(base, groups)
+    if len(compared) > 1 and base.deals_differ(pair, phase):
+        raise InputError(
+            "No phase is named test, so deals would be chosen for all hands, in place of those that set the groups "
+            f"apart. Name the phase with --phase: {', '.join(base.phase_names)}."
+        )
+    hands = sum(own.length for own in compared) if hands is None else hands
+    count = require_whole("The number of hands", hands, 1, MAX_HANDS)
+    base = base.with_hands(count, phase)
     if not 0.01 <= effort <= MAX_EFFORT:
         raise InputError(f"The effort is {effort!r}. Give 0.01 to {MAX_EFFORT}.")
     for size in base.sizes.values():
         require_whole("The size of a group", size, 2, MAX_GROUP)
     screening, searching, judging, drawing = np.random.default_rng(require_seed(seed)).integers(2**62, size=4).tolist()
-    trial = Trial(base, two_groups(base, groups), checked_measures(get_game(base.game), [measure]), searching)
+    trial = Trial(base, pair, checked_measures(get_game(base.game), [measure]), searching, phase=phase)
     rng = np.random.default_rng(drawing)
     rankings = _screen(base, replace(trial, seed=screening), count, effort)
-    best = _with_deals(base, _climb(base, trial, rankings, count, effort, rng))
+    best = _with_deals(base, phase, _climb(base, trial, rankings, count, effort, rng))
     sets = {
         "chosen": [best] * RANDOM_SETS,
-        "the design's own": [base.with_hands(count)] * RANDOM_SETS,
-        "random": [_with_deals(base, rng.choice(len(DEALS), count, replace=False)) for _ in range(RANDOM_SETS)],
+        "the design's own": [base] * RANDOM_SETS,
+        "random": [_with_deals(base, phase, rng.choice(len(DEALS), count, replace=False)) for _ in range(RANDOM_SETS)],
     }
     rows = [{"deals": name, **_judge(replace(trial, seed=judging), own, effort)} for name, own in sets.items()]
     note = f"{base.description} Test deals chosen for {measure} on synthetic players.".strip()
     return ChosenDeals(best.changed({"description": note}), pd.DataFrame(rows).assign(source="synthetic"), measure)
 
 
-def _with_deals(design: TargetTheTwoDesign, deals: np.ndarray) -> TargetTheTwoDesign:
-    return design.with_test_phase(deals=[DEALS[deal] for deal in deals], hands=len(deals), same_for_all=True)
+def _with_deals(design: TargetTheTwoDesign, phase: str | None, deals: np.ndarray) -> TargetTheTwoDesign:
+    remaining = (DEALS[deal] for deal in deals)
+    lists = {
+        ("phases", own.name, "deals"): list(islice(remaining, own.length)) for own in design.compared_phases(phase)
+    }
+    return design.with_compared_phases(phase, same_for_all=True).changed(lists)
 
 
 def _screen(design: TargetTheTwoDesign, trial: Trial, count: int, effort: float) -> list[np.ndarray]:
     """Orders of all deals, best first: by their own difference, raw and standardised, in each direction."""
-    mixed = design.with_test_phase(deals="random", hands=count, same_for_all=False)
+    mixed = design.with_compared_phases(trial.phase, deals="random", same_for_all=False)
     measure, people = get_game(design.game).measures[trial.measures[0]], int(np.ceil(SCREENING_HANDS * effort / count))
     moments = np.zeros((2, 3, len(DEALS)))
     for index, group in enumerate(trial.groups):
         for first in range(0, people, 2000):
-            hands = compared_hands(mixed, {group: range(first, min(first + 2000, people))}, trial.seed)
+            hands = compared_hands(mixed, {group: range(first, min(first + 2000, people))}, trial.seed, trial.phase)
             units = Units(hands, ["participant", "hand"])
             values, deals = units.values(measure), codes_in(hands["deal"], DEALS)[units.first_rows]
             known = ~np.isnan(values)
@@ -130,7 +147,7 @@ def _climb(
     people = int(np.clip(SEARCH_PARTICIPANTS * effort, 20, 10_000))
 
     def merit(deals: np.ndarray) -> float:
-        candidate = replace(trial, design=_with_deals(design, deals).with_participants(people))
+        candidate = replace(trial, design=_with_deals(design, trial.phase, deals).with_participants(people))
         return _separation(candidate.samples(range(1), trial.measures)[trial.measures[0]][0])
 
     best_merit, ranking = max(((merit(order[:count]), order) for order in rankings), key=lambda pair: pair[0])

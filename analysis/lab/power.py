@@ -22,6 +22,7 @@ from analysis.report.saving import write_json
 from analysis.stats.describe import share_interval
 from sim.design import MAX_HANDS, DesignSource, load_design
 from sim.errors import InputError, quoted, require_seed, require_whole
+from sim.phases import ALL_HANDS, compared_phase
 from sim.writing import write_table
 
 MAX_STUDIES, MAX_GROUP, MAX_CELLS, MAX_WORKERS = 1_000_000, 10_000, 1_000, 256
@@ -49,11 +50,21 @@ class Power:
 
     def _heading(self) -> list[str]:
         settings, adjusted = self.settings, "Holm-adjusted" if self.settings["holm"] else "unadjusted"
+        scope = "all hands" if settings["phase"] == ALL_HANDS else f"the {settings['phase']} phase"
         return [
             f"Power of the permutation test at {adjusted} α = {settings['alpha']:g}, from {settings['studies']:,} "
-            "synthetic studies "
-            "for each row. It holds only as far as the design's players are like your participants.",
+            f"synthetic studies for each row, compared on {scope}. "
+            "It holds only as far as the design's players are like your participants.",
             f"Participants in each group for {settings['target']:.0%} power:",
+        ]
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.settings["deals_differ"]:
+            return []
+        return [
+            "The groups are dealt differently in the compared hands, so this power includes what the deals alone "
+            "do, and an analysis will give no verdict on those hands. Compare a phase whose deals they share."
         ]
 
     def _shown(self) -> list[pd.DataFrame]:
@@ -64,12 +75,13 @@ class Power:
 
     def __repr__(self) -> str:
         texts = [frame.astype(object).fillna("").to_string(index=False) for frame in self._shown()]
-        return "\n\n".join(f"{heading}\n{text}" for heading, text in zip(self._heading(), texts))
+        sections = [f"{heading}\n{text}" for heading, text in zip(self._heading(), texts)]
+        return "\n\n".join([*sections, *(f"Warning: {warning}" for warning in self.warnings)])
 
     def _repr_html_(self) -> str:
         from analysis.report.html import fragment
 
-        return fragment("tables", sections=list(zip(self._heading(), self._shown())))
+        return fragment("tables", sections=list(zip(self._heading(), self._shown())), warnings=self.warnings)
 
 
 def power(
@@ -82,6 +94,7 @@ def power(
     vary: Mapping[str, Sequence[Any]] | None = None,
     measures: Sequence[str] | None = None,
     groups: Sequence[str] | None = None,
+    phase: str | None = None,
     target: float = 0.8,
     alpha: float = 0.05,
     holm: bool = False,
@@ -98,6 +111,8 @@ def power(
         Sizes of each group, and numbers of compared hands. By default, those of the design.
     vary
         Other keys of the design with their values: ``{"groups.blue.population.slips": [0.05, 0.1]}``.
+    phase
+        The phase to compare, as in `compare`. Where that is all hands, the phases share `hands` in proportion.
     target
         The power for which the smallest sample is sought.
     holm
@@ -124,12 +139,15 @@ def power(
     if (count := math.prod(map(len, axes.values()))) > MAX_CELLS:
         raise InputError(f"The sweep has {count:,} combinations, over the limit of {MAX_CELLS:,}. Give fewer values.")
     pair, names = two_groups(base, groups), checked_measures(get_game(base.game), measures)
+    compared = compared_phase(base.phase_names, phase, "design")
     cells, trials = [dict(zip(axes, values)) for values in product(*axes.values())], []
     for cell in cells:
         own = base.changed({key: value for key, value in cell.items() if key not in ("hands", "participants")})
-        own = (own.with_hands(cell["hands"]) if "hands" in cell else own).with_participants(cell.get("participants"))
+        own = (own.with_hands(cell["hands"], phase) if "hands" in cell else own).with_participants(
+            cell.get("participants")
+        )
         cell["participants"] = min(own.sizes[group] for group in pair)
-        trials.append(Trial(own, pair, names, seed, alpha, holm))
+        trials.append(Trial(own, pair, names, seed, alpha, holm, phase))
     _require_feasible(trials, studies)
     totals = running.run(
         trials, studies, workers, scheduler, None if checkpoints is None else Path(checkpoints), progress
@@ -147,6 +165,8 @@ def power(
         "holm": holm,
         "target": target,
         "groups": pair,
+        "phase": compared or ALL_HANDS,
+        "deals_differ": any(trial.design.deals_differ(pair, phase) for trial in trials),
         "swept": swept,
     }
     table = pd.DataFrame(rows)

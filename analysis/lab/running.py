@@ -26,7 +26,7 @@ class Checkpoint:
     """The totals of the first chunks. Its name is a hash of all that they depend on, so no other run can use it."""
 
     def __init__(self, folder: Path | None, trials: Sequence[Trial], studies: int) -> None:
-        settings = [[t.design.model_dump(), t.groups, t.measures, t.seed, t.alpha, t.holm] for t in trials]
+        settings = [[t.design.model_dump(), t.groups, t.measures, t.seed, t.alpha, t.holm, t.phase] for t in trials]
         digest = hashlib.sha256(json.dumps([settings, studies, versions()]).encode()).hexdigest()
         self.path = None if folder is None else folder / f".power-{digest[:16]}.json"
         self.chunks, self.totals = 0, np.zeros((len(trials), len(trials[0].measures), TOTALS))

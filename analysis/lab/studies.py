@@ -11,11 +11,11 @@ from analysis.games import Game, get_game, hand_starts
 from analysis.groups import in_order
 from analysis.measures import Units
 from analysis.plan import DEFAULT_SEED
-from analysis.selection import default_phase, match_label
 from analysis.stats.resampling import permutation_p
 from analysis.stats.samples import Samples
 from sim.design import Design
-from sim.errors import InputError, require_choice
+from sim.errors import InputError, match_label, require_choice
+from sim.phases import compared_phase
 
 HANDS_IN_A_CHUNK = 40_000
 # What is summed over studies, for each measure.
@@ -43,10 +43,10 @@ def checked_measures(game: Game, measures: Sequence[str] | None) -> list[str]:
     return names
 
 
-def compared_hands(design: Design, members: dict[str, range], seed: int) -> pd.DataFrame:
+def compared_hands(design: Design, members: dict[str, range], seed: int, phase: str | None = None) -> pd.DataFrame:
     game, log = get_game(design.game), design.play(members, seed, {})
     hands = game.replay(log, hand_starts(log, game.unit)).hands
-    phase = default_phase(hands)
+    phase = compared_phase(design.phase_names, phase, "design")
     return hands if phase is None else hands[hands["phase"] == phase]
 
 
@@ -60,6 +60,7 @@ class Trial:
     seed: int
     alpha: float = 0.05
     holm: bool = False
+    phase: str | None = None
 
     @property
     def hands_in_a_study(self) -> int:
@@ -72,7 +73,7 @@ class Trial:
     def samples(self, studies: range, measures: Sequence[str]) -> dict[str, list[Samples]]:
         game, sizes = get_game(self.design.game), self.design.sizes
         members = {g: range(studies.start * sizes[g], studies.stop * sizes[g]) for g in sizes if g in self.groups}
-        units = Units(compared_hands(self.design, members, self.seed), [game.unit, "group"])
+        units = Units(compared_hands(self.design, members, self.seed, self.phase), [game.unit, "group"])
         paired = bool(units.labels[game.unit].duplicated().any())
         a, b = (np.flatnonzero(units.labels["group"] == group).reshape(len(studies), -1) for group in self.groups)
         values = {name: units.values(game.measures[name]) for name in measures}

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from analysis.measures import Measure
-from analysis.report.wording import amount, lower_first, number, p_phrase
-from analysis.stats import PRIMARY_TEST
-from analysis.stats.caution import CAUTION
-from analysis.stats.samples import ALPHA
+from analysis.report.wording import amount, bound_phrase, lower_first, number, p_phrase, without_leading_zero
+from analysis.stats import PRIMARY_TEST, SAME_HANDS, SAME_HANDS_TOST
+from analysis.stats.samples import Row
+from analysis.verdicts import DIFFERS, EQUIVALENCE_TESTS
 
 if TYPE_CHECKING:
     from analysis.comparison import Result
@@ -24,6 +24,8 @@ _NAMES = {
     "tost": "equivalence test",
     "bayes": "Bayes factor",
     "adjusted": "adjusted difference",
+    SAME_HANDS: "test on the same hands",
+    SAME_HANDS_TOST: "equivalence test on the same hands",
 }
 _PAIRED_NAMES = {
     "permutation": "sign-flip permutation test",
@@ -44,46 +46,54 @@ def degrees(df: float) -> str:
     return f"{df:.0f}" if abs(df - round(df)) < 1e-9 else f"{df:.2f}"
 
 
+def effect_numbers(row: Any) -> list[str]:
+    """The effect size and the ends of its interval."""
+    texts = [number(value) for value in (row.effect_size, row.effect_low, row.effect_high)]
+    return list(map(without_leading_zero, texts)) if row.effect == "rank_biserial" else texts
+
+
 def sentences(result: Result) -> list[str]:
-    mark = "[Synthetic data] " * result.synthetic
-    return [mark + _sentence(row, result.game.measures[row.measure], result) for row in result.tests.itertuples()]
+    verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.planned_verdicts.itertuples()}
+    found = []
+    for row, details in zip(result.tests.itertuples(), result.test_rows):
+        sentence = _sentence(row, verdicts.get((row.measure, row.group_a, row.group_b)), details, result)
+        found.append(f"[Synthetic data] {sentence}" if result.synthetic else sentence)
+    return found
 
 
-def _sentence(row: Any, measure: Measure, result: Result) -> str:
+def _sentence(row: Any, verdict: Any, details: Row, result: Result) -> str:
+    """Only the rows that a verdict rests on make a claim. The others give their numbers."""
+    measure = result.game.measures[row.measure]
     name, topic = name_of_test(row.test, result.layout.paired), lower_first(measure.label)
-    if pd.isna(row.p) and pd.isna(row.statistic):
-        pair = f" ({row.group_a} against {row.group_b})" if pd.notna(row.group_a) else ""
-        return f"No {name} is reported for {topic}{pair}: {row.note}."
-    significant = (row.p if pd.isna(row.p_holm) else row.p_holm) < ALPHA
-    pair = f"{row.group_a} and {row.group_b}"
-    if row.test == "omnibus":
-        claim = (
-            f"The difference in {topic} among the groups was {'' if significant else 'not '}statistically significant"
-        )
-    elif row.test == "bayes":
-        favoured, factor = ("a difference", row.statistic) if row.statistic >= 1 else ("equal means", 1 / row.statistic)
-        strength = (
-            "inconclusive about" if factor < 3 else "moderate evidence for" if factor < 10 else "strong evidence for"
-        )
-        claim = f"The data were {strength} {favoured if factor >= 3 else 'a difference'} in {topic} between {pair}"
-    elif row.test == "tost":
-        bound = amount(result.plan.bounds[row.measure], measure, " percentage points")
-        claim = f"Equivalence of {pair} in {topic} within ±{bound} was {'' if significant else 'not '}established"
+    pair = "the groups" if verdict is None else f"{row.group_a} and {row.group_b}"
+    if "obstacle" in details or (pd.isna(row.p) and pd.isna(row.statistic)):
+        if row.test == PRIMARY_TEST and row.n_a and row.n_b:
+            pair = _described(result, row)
+        reason = details["obstacle"].value if "obstacle" in details else row.note
+        return f"No {name} is reported for {topic} between {pair}: {reason}."
+    figures = ", ".join(_figures(row, measure, result.layout.paired))
+    caution = f" Note that {details['caution']}." if "caution" in details else ""
+    on_same_hands = verdict is not None and verdict.test == SAME_HANDS
+    if verdict is not None and row.test == verdict.test:
+        outcome = "statistically significant" if verdict.verdict == DIFFERS else "not statistically significant"
+        claim = f"The difference in {topic} between {_described(result, row)} was {outcome}"
+    elif row.test == (SAME_HANDS_TOST if on_same_hands else "tost"):
+        outcome = "established" if verdict.within_bound else "not established"
+        claim = f"Equivalence of {pair} in {topic} within {bound_phrase(verdict.bound, measure)} was {outcome}"
     else:
-        if row.test == PRIMARY_TEST:
-            pair = " and ".join(_described(result, row.measure, group) for group in (row.group_a, row.group_b))
-        claim = f"The difference in {topic} between {pair} was {'' if significant else 'not '}statistically significant"
-    lead = claim if row.test in (PRIMARY_TEST, "omnibus") else f"As a check, {lower_first(claim)}"
-    caution = f" Note that {row.note.split(CAUTION)[1]}." if CAUTION in str(row.note) else ""
-    return f"{lead} ({name}), {', '.join(_figures(row, measure, result.layout.paired))}.{caution}"
+        lead = "As a check that does not allow for the hand" if on_same_hands else "As a check"
+        claim = f"{lead}, {topic} was compared between {pair}"
+    return f"{claim} ({name}), {figures}.{caution}"
 
 
-def _described(result: Result, name: str, group: str) -> str:
-    values, measure = result.units.loc[result.units["group"] == group, name].dropna(), result.game.measures[name]
-    return (
-        f"{group} (M = {amount(values.mean(), measure)}, SD = {amount(round(values.std(), 12), measure)}, n = "
-        f"{len(values)})"
-    )
+def _described(result: Result, row: Any) -> str:
+    measure, parts = result.game.measures[row.measure], []
+    for group in (row.group_a, row.group_b):
+        values = result.units.loc[result.units["group"] == group, row.measure].dropna()
+        spread = f"SD = {amount(round(values.std(), 12), measure)}, " if len(values) > 1 else ""
+        mean = "unadjusted M" if row.test == SAME_HANDS else "M"
+        parts.append(f"{group} ({mean} = {amount(values.mean(), measure)}, {spread}n = {len(values)})")
+    return " and ".join(parts)
 
 
 def _figures(row: Any, measure: Measure, paired: bool) -> list[str]:
@@ -96,16 +106,16 @@ def _figures(row: Any, measure: Measure, paired: bool) -> list[str]:
             kind = "Hodges–Lehmann shift" if row.test == "mann_whitney" else "difference"
             estimate = f"{kind} = {amount(row.estimate, measure, ' percentage points')}"
             low, high = amount(row.ci_low, measure, ""), amount(row.ci_high, measure, "")
-        parts += [estimate] + [f"{90 if row.test == 'tost' else 95}% CI [{low}, {high}]"] * bool(low and high)
+        parts += [estimate] + [f"{90 if row.test in EQUIVALENCE_TESTS else 95}% CI [{low}, {high}]"] * bool(
+            low and high
+        )
     if pd.notna(row.statistic):
         symbol = {"bayes": "BF10", "omnibus": "F", "mann_whitney": "V" if paired else "U"}.get(row.test, "t")
         value = f"{row.statistic:.1f}".removesuffix(".0") if row.test == "mann_whitney" else number(row.statistic)
         parts.append(f"{symbol}{f'({degrees(row.df)})' if pd.notna(row.df) else ''} = {value}")
     parts += [p_phrase(p, label) for p, label in ((row.p, "p"), (row.p_holm, "Holm-adjusted p")) if pd.notna(p)]
     if pd.notna(row.effect_size):
-        size, low, high = (number(value) for value in (row.effect_size, row.effect_low, row.effect_high))
-        if row.effect == "rank_biserial":  # APA drops the zero of a value that cannot exceed 1
-            size, low, high = (text.replace("0.", ".", 1) for text in (size, low, high))
+        size, low, high = effect_numbers(row)
         parts += [f"{'g' if row.effect == 'hedges_g' else 'rank-biserial r'} = {size}"] + [
             f"95% CI [{low}, {high}]"
         ] * bool(low)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import platform
-from collections.abc import Iterable
 from importlib import metadata
 from typing import TYPE_CHECKING
 
 from analysis.loading.audit import unfinished_lines
-from analysis.report.wording import amount, lower_first, scope
-from analysis.stats import PRIMARY_TEST
+from analysis.report.wording import amount, attrition_sentence, listed, lower_first, scope
+from analysis.stats import PRIMARY_TEST, SAME_HANDS
 from analysis.stats.resampling import EXACT_UP_TO, RESAMPLES
 from sim.resources import SOURCE_DIGEST
 
@@ -27,11 +26,6 @@ def versions() -> dict[str, str]:
         except metadata.PackageNotFoundError:
             found[name] = "not installed"
     return found | {"simulator_source": SOURCE_DIGEST}
-
-
-def listed(items: Iterable[str]) -> str:
-    *others, last = items
-    return f"{', '.join(others)}{',' * (len(others) > 1)} and {last}" if others else last
 
 
 def methods(result: Result) -> str:
@@ -60,6 +54,8 @@ def _sample(result: Result) -> list[str]:
         f"We compared {listed(result.groups)} on {scope(result)}, with the {game.unit} as the unit of analysis"
         + (", in pairs, because the groups played against each other." if result.layout.paired else "."),
     ]
+    if result.hands["deal"].isna().all():
+        parts.append("The log had no deals, so each hand number was taken to be the same deal for everyone.")
     if skipped := len(result.audit.skipped_hands):
         parts.append(f"We left out {skipped:,} hands whose records contradicted the rules or themselves.")
     steps = [step.removeprefix("without ") for step in result.flow["step"].unique() if step.startswith("without")]
@@ -68,6 +64,7 @@ def _sample(result: Result) -> list[str]:
         *parts,
         "The sample was as follows "
         f"({'; '.join(line.removesuffix('.') for line in unfinished_lines(result.unfinished))}).",
+        attrition_sentence(result.attrition),
     ]
 
 
@@ -89,6 +86,18 @@ def _measures(result: Result) -> list[str]:
     return parts
 
 
+def _same_hands(result: Result) -> str:
+    lead = "Because not everyone played and solved the same hands, conclusions rest on"
+    if result.layout.paired:
+        return f"{lead} the hands for which both groups were dealt alike, with the larger of the t and sign-flip p."
+    return (
+        f"{lead} the difference within the hands that both groups were dealt alike (least squares with an effect "
+        f"for each hand and errors clustered by {result.game.unit}; p was the larger of that from t and that from "
+        f"permuting the {result.game.unit}s’ contributions). A measure that is no mean over hands was compared among "
+        "those who played the same hands. This assumes that leaving did not depend on how someone would have played."
+    )
+
+
 def _tests(result: Result) -> list[str]:
     plan, paired, parts = result.plan, result.layout.paired, []
     if PRIMARY_TEST in plan.tests:
@@ -102,6 +111,10 @@ def _tests(result: Result) -> list[str]:
         parts += ["All groups were also compared at once by a permutation test of Welch’s F."] * (
             len(result.groups) > 2
         )
+    if (result.tests["test"] == SAME_HANDS).any():
+        parts.append(_same_hands(result))
+    if any(not match.found for match in result.matches.values()):
+        parts.append("Groups without the same deals, or deals drawn alike, were only described.")
     if result.tests["p_holm"].notna().any():
         family = [
             lower_first(result.game.measures[name].label)

@@ -99,6 +99,10 @@ def _plain_look(grid: Any, cells: pd.DataFrame) -> None:
         column.width = int(width * own / sum(letters))
 
 
+def _warnings(result: Result) -> list[str]:
+    return [f"Warning: {warning}" for warning in result.warnings]
+
+
 def write_word(result: Result, tables: Iterable[Table], path: Path) -> None:
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""
@@ -115,7 +119,7 @@ def write_word(result: Result, tables: Iterable[Table], path: Path) -> None:
                 cell.paragraphs[0].add_run(_xml_safe(text)).font.size = Pt(9)
         _add_sentence(document, f"Note. {table.note}")
     document.add_heading("Results", 1)
-    for sentence in result.apa:
+    for sentence in [*result.apa, *_warnings(result)]:
         _add_sentence(document, sentence)
     document.save(str(path))
 
@@ -147,5 +151,5 @@ def write_paper(result: Result, data: Mapping[str, pd.DataFrame], folder: Path) 
     about = pd.DataFrame({"about": [*[SYNTHETIC] * result.synthetic, result.methods, *result.warnings]})
     write_excel({"about": about, **data}, folder / "tables.xlsx")
     (folder / "results.txt").write_text(
-        "\n\n".join(["Methods", result.methods, "Results", *result.apa]) + "\n", "utf-8"
+        "\n\n".join(["Methods", result.methods, "Results", *result.apa, *_warnings(result)]) + "\n", "utf-8"
     )

@@ -12,6 +12,7 @@ import pandas as pd
 
 from analysis.output import output_folder
 from analysis.report.methods import versions
+from analysis.report.wording import findings
 from sim.writing import write_csv, write_table
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def _inputs(result: Result) -> list[dict[str, str]]:
 
 
 def save_result(result: Result, out: Path, tables_only: bool) -> Path:
-    data = {"tests": result.tests, "participants": result.participants, "hands": result.hands}
+    data = {name: getattr(result, name) for name in ("verdicts", "tests", "participants", "hands", "attrition")}
     if result.game.unit != "participant":
         data["units"] = result.units
     if asked := [
@@ -58,6 +59,7 @@ def save_result(result: Result, out: Path, tables_only: bool) -> Path:
         "versions": versions(),
         "inputs": _inputs(result),
         "answers": result.answers,
+        "findings": findings(result),
         "warnings": result.warnings,
         "unfinished": records(result.unfinished),
         "flow": records(result.flow),

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from analysis.measures import Measure
-from analysis.report.apa import degrees, is_ratio, name_of_test
+from analysis.report.apa import degrees, effect_numbers, is_ratio, name_of_test
 from analysis.report.wording import amount, number, p_value, scope
-from analysis.stats import PRIMARY_TEST
-from analysis.stats.caution import CAUTION
+from analysis.stats import PRIMARY_TEST, SAME_HANDS
+from analysis.stats.samples import Row
 
 if TYPE_CHECKING:
     from analysis.comparison import Result
@@ -21,6 +21,7 @@ class Table(NamedTuple):
     caption: str
     cells: pd.DataFrame
     note: str
+    cautions: tuple[str, ...] = ()  # from the column of notes, for pages that have no room for it
 
 
 def _label(measure: Measure) -> str:
@@ -60,7 +61,7 @@ def _test_cells(row: Any, measure: Measure, paired: bool) -> list[str]:
         number(row.statistic) + (f" ({degrees(row.df)})" if pd.notna(row.df) else ""),
         p_value(row.p),
         p_value(row.p_holm),
-        _with_interval(*map(number, (row.effect_size, row.effect_low, row.effect_high))),
+        _with_interval(*effect_numbers(row)),
         row.note if pd.notna(row.note) else "",
     ]
 
@@ -73,13 +74,17 @@ def paper_tables(result: Result) -> dict[str, Table]:
             f"Measures by group, over {scope(result)}.{mark}", describe(result), f"n counts {result.game.unit}s."
         )
     }
-    is_primary = result.tests["test"].isin([PRIMARY_TEST, "omnibus"])
+    is_primary = result.tests["test"].isin([PRIMARY_TEST, "omnibus", SAME_HANDS])
+    same_hands = ""
+    if (result.tests["test"] == SAME_HANDS).any():
+        same_hands = " The verdicts rest on the test on the same hands."
     for name, rows, caption, note in (
         (
             "primary",
             is_primary,
             "The primary test (permutation).",
-            "The statistic is t, or F over all groups, and the effect size is Hedges’ g. Intervals are 95%.",
+            "The statistic is t, or F over all groups, and the effect size is Hedges’ g. Intervals are 95%."
+            + same_hands,
         ),
         (
             "checks",
@@ -92,13 +97,23 @@ def paper_tables(result: Result) -> dict[str, Table]:
     ):
         if rows.any():
             cells = formatted_tests(result.tests[rows], result.game.measures, result.layout.paired)
-            tables[name] = Table(caption + mark, cells, f"{sign}{note} Holm’s adjustment covers the primary measures.")
+            cautions = _cautions([row for row, shown in zip(result.test_rows, rows) if shown])
+            note = f"{sign}{note} Holm’s adjustment covers the primary measures."
+            tables[name] = Table(caption + mark, cells, note, cautions)
     return tables
+
+
+def _cautions(rows: list[Row]) -> tuple[str, ...]:
+    found = [f"Caution: {row['caution']}." for row in rows if "caution" in row]
+    found += [
+        f"No verdict rests on the rows of {row['group_a']} and {row['group_b']}: {row['obstacle'].value}."
+        for row in rows
+        if "obstacle" in row and "p" in row and "group_a" in row
+    ]
+    return tuple(dict.fromkeys(found))
 
 
 def for_print(table: Table) -> Table:
     """Without the column of notes, which is too wide for a page. Its warnings move below the table."""
-    notes = table.cells.get("Note", pd.Series([], dtype="str"))
-    cautions = dict.fromkeys(note.split(CAUTION)[1] for note in notes if CAUTION in note)
-    below = " ".join([table.note, "An empty cell is not defined.", *(f"Caution: {text}." for text in cautions)])
+    below = " ".join([table.note, "An empty cell is not defined.", *table.cautions])
     return Table(table.caption, table.cells.drop(columns="Note", errors="ignore"), below)

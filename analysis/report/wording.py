@@ -1,21 +1,26 @@
-"""Results in plain sentences."""
+"""Verdicts in plain sentences. Nothing is decided here."""
 
 from __future__ import annotations
 
 import math
+import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
 from analysis.loading.audit import unfinished_lines
 from analysis.measures import Measure
-from analysis.stats import PRIMARY_TEST
+from analysis.stats import SAME_HANDS
 from analysis.stats.samples import ALPHA
+from analysis.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, SECONDARY
 
 if TYPE_CHECKING:
     from analysis.comparison import Result
     from analysis.questions import Question
 
+MOST_FINDINGS, MOST_STOPS = 8, 6
+POINTS = " percentage points"
 SYNTHETIC = (
     "These data are synthetic: "
     "they come from simulated players, and say nothing about the 2014 result or any real person."
@@ -65,65 +70,167 @@ def scope(result: Result) -> str:
     return "all hands" if result.phase is None else f"the hands of the {result.phase} phase"
 
 
-def _evidence(row: Any, measure: Measure, units: pd.DataFrame, adjusted: bool) -> str:
-    means = units.groupby("group")[row.measure].mean()
-    points = " percentage points" * (measure.kind == "share")
-    text = (
-        f"{row.group_a} averaged {amount(means[row.group_a], measure)} and {row.group_b} "
-        f"{amount(means[row.group_b], measure)}: "
-        f"a difference of {amount(row.estimate, measure, '')}{points}"
-    )
-    details = []
-    if pd.notna(row.ci_low):
-        details.append(f"95% interval {amount(row.ci_low, measure, '')} to {amount(row.ci_high, measure, '')}")
-    if pd.notna(row.p):
-        details.append(p_phrase(row.p_holm, "Holm-adjusted p") if adjusted else p_phrase(row.p))
-    return f"Group {text}" + (f" ({'; '.join(details)})." if details else ".")
+def listed(items: Iterable[str]) -> str:
+    *others, last = items
+    if not others:
+        return last
+    return f"{', '.join(others)}{',' if len(others) > 1 else ''} and {last}"
+
+
+def without_leading_zero(text: str) -> str:
+    """APA drops the zero of a value that cannot exceed 1."""
+    return re.sub(r"^(−?)0\.", r"\1.", text)
+
+
+def bound_phrase(bound: float, measure: Measure) -> str:
+    size = f"±{amount(bound, measure, POINTS)}"
+    return f"{size} (the software’s default bound)" if bound == measure.bound else size
+
+
+def _means(row: Any, measure: Measure) -> str:
+    lead = "On the same hands, group" if row.test == SAME_HANDS else "Group"
+    first, second = amount(row.mean_a, measure), amount(row.mean_b, measure)
+    return f"{lead} {row.group_a} averaged {first} and {row.group_b} {second}"
+
+
+def _evidence(row: Any, measure: Measure) -> str:
+    """The numbers of a row of verdicts."""
+    if pd.isna(row.mean_a) or pd.isna(row.mean_b):
+        return ""
+    if pd.isna(row.estimate):
+        return f"{_means(row, measure)}."
+    if row.test == "gee":
+        estimate = f"{'an odds ratio' if measure.kind == 'share' else 'a ratio'} of {number(row.estimate)}"
+        low, high = number(row.ci_low), number(row.ci_high)
+    else:
+        kind = "shift" if row.test == "mann_whitney" else "difference"
+        estimate = f"a {kind} of {amount(row.estimate, measure, POINTS)}"
+        low, high = amount(row.ci_low, measure, ""), amount(row.ci_high, measure, "")
+    p_name = "Holm-adjusted p" if row.question == PRIMARY else "p"
+    details = [f"95% interval {low} to {high}"] if low else []
+    if row.verdict == EQUIVALENT:
+        details.append(f"for equivalence, {p_phrase(row.p, p_name)}")
+    elif pd.notna(row.p):
+        details.append(p_phrase(row.p, p_name))
+    return f"{_means(row, measure)}: {estimate}" + (f" ({'; '.join(details)})." if details else ".")
+
+
+def answer(row: Any, measure: Measure) -> Answer:
+    """A row of verdicts in words."""
+    topic, both, evidence = lower_first(measure.label), f"{row.group_a} and {row.group_b}", [_evidence(row, measure)]
+    if row.verdict == NOT_COMPARABLE:
+        verdict = f"{measure.label}: no verdict on {both}, because {row.reason}."
+    elif row.verdict == DIFFERS:
+        lower = row.group_b if row.higher == row.group_a else row.group_a
+        verdict = f"The groups differ in {topic}: {row.higher} is higher than {lower}."
+        if row.within_bound:
+            evidence.append(f"The difference is small: it lies within {bound_phrase(row.bound, measure)}.")
+    elif row.verdict == EQUIVALENT:
+        verdict = f"Groups {both} are equivalent in {topic}, to within {bound_phrase(row.bound, measure)}."
+    elif pd.isna(row.p):
+        verdict = f"Whether {both} differ in {topic} cannot be tested: {row.reason}."
+    else:
+        verdict = f"The data do not establish that {both} differ in {topic}."
+        evidence.append("That does not show that they are equal.")
+        neutral = 1 if row.test == "gee" else 0
+        if row.ci_low > neutral or row.ci_high < neutral:
+            evidence.append(f"The interval leaves out {neutral}, but it allows for less than the test does.")
+    if pd.notna(row.caution):
+        evidence.append(f"Note that {row.caution}.")
+    return Answer(verdict, " ".join(filter(None, evidence)))
 
 
 def answers(result: Result) -> list[Answer]:
-    found = []
-    tests = result.tests[(result.tests["test"] == PRIMARY_TEST) & result.tests["measure"].isin(result.game.primary)]
-    for row in tests.itertuples():
-        measure = result.game.measures[row.measure]
-        topic = lower_first(measure.label)
-        if pd.isna(row.estimate):
-            found.append(
-                Answer(f"The {topic} of {row.group_a} and {row.group_b} cannot be compared.", f"Reason: {row.note}.")
-            )
-            continue
-        evidence = _evidence(row, measure, result.units, True)
-        if pd.isna(row.p):
-            verdict = f"Whether {row.group_a} and {row.group_b} differ in {topic} cannot be tested."
-            evidence += f" Reason: {row.note}."
-        elif row.p_holm < ALPHA:
-            higher, lower = (row.group_a, row.group_b) if row.estimate > 0 else (row.group_b, row.group_a)
-            verdict = f"The groups differ in {topic}: {higher} is higher than {lower}."
-        else:
-            verdict = f"The data do not establish that {row.group_a} and {row.group_b} differ in {topic}."
-            evidence += " That does not show that they are equal."
-            if row.ci_low > 0 or row.ci_high < 0:
-                evidence += (
-                    " The interval leaves out 0, but it is not adjusted for testing several measures; the test decides."
-                )
-        found.append(Answer(verdict, evidence))
-    return found
+    """The primary measures; or, where none was asked for, the others."""
+    verdicts = result.planned_verdicts
+    primary = verdicts[verdicts["question"] == PRIMARY]
+    shown = primary if len(primary) else verdicts
+    return [answer(row, result.game.measures[row.measure]) for row in shown.itertuples()]
+
+
+def findings(result: Result) -> list[str]:
+    """A heading, then what the exploratory comparisons establish; nothing if they establish nothing."""
+    verdicts = result.verdicts
+    explored = verdicts[verdicts["question"] != PRIMARY]
+    heading = f"Exploratory findings, from {explored['p_difference'].count()} unadjusted comparisons."
+    if not (verdicts["question"] == PRIMARY).any():  # then the answers have the secondary measures
+        explored = explored[explored["question"] != SECONDARY]
+    # A question may ask again what a secondary measure asks.
+    differing = explored[explored["verdict"] == DIFFERS].round({"mean_a": 9, "mean_b": 9})
+    repeated = differing.duplicated(["group_a", "group_b", "mean_a", "mean_b", "p"], keep="last")
+    differing = differing[~(repeated & (differing["question"] == SECONDARY))]
+    shown = differing.sort_values("p", kind="stable").head(MOST_FINDINGS)
+    lines = [_finding(row, result) for row in shown.itertuples()]
+    if len(differing) > MOST_FINDINGS:
+        lines.append(f"The table of verdicts has {len(differing) - MOST_FINDINGS} more.")
+    equivalent = explored[explored["verdict"] == EQUIVALENT]
+    lines += [_equivalences(rows, result) for _, rows in equivalent.groupby(["group_a", "group_b"], sort=False)]
+    if not shown["survives_holm"].all():
+        heading += " “May be chance” marks a difference that does not survive Holm’s adjustment over all of them."
+    return [heading, *lines] if lines else []
+
+
+def _finding(row: Any, result: Result) -> str:
+    measure, question = result.measure(row.measure), result.questions.get(row.question)
+    means = {row.group_a: row.mean_a, row.group_b: row.mean_b}
+    groups = sorted(means, key=lambda group: group != row.higher)
+    notes = question.group_notes if question else {}
+    higher, lower = (f"{group} ({notes[group]})" if group in notes else group for group in groups)
+    values = " against ".join(amount(means[group], measure) for group in groups)
+    doubt = "" if row.survives_holm else "; may be chance"
+    return f"{measure.label} is higher in {higher} than in {lower}: {values} ({p_phrase(row.p)}{doubt})."
+
+
+def _equivalences(rows: pd.DataFrame, result: Result) -> str:
+    bounds = [(result.measure(row.measure), row.bound) for row in rows.itertuples()]
+    within = [f"{lower_first(measure.label)} (±{amount(bound, measure, POINTS)})" for measure, bound in bounds]
+    defaults = [measure.bound == bound for measure, bound in bounds]
+    source = ""
+    if any(defaults):
+        source = f" {'These' if all(defaults) else 'Some of these'} bounds are the software’s defaults."
+    first, second = rows[["group_a", "group_b"]].iloc[0]
+    return f"Groups {first} and {second} are equivalent in {listed(within)}.{source}"
 
 
 def question_sentences(question: Question) -> list[str]:
     sentences = []
-    for row in question.tests.itertuples():
+    for row in question.verdicts.itertuples():
         measure = question.measures[row.measure]
-        if row.test == "omnibus":
-            sentences += [f"{measure.label}, over all groups: {p_phrase(row.p)}."] if pd.notna(row.p) else []
-        elif pd.isna(row.estimate):
-            sentences.append(f"{measure.label}: not computed, because {row.note}.")
-        else:
-            sentences.append(f"{measure.label}. {_evidence(row, measure, question.values, False)}")
+        sentences.append(" ".join(filter(None, answer(row, measure))))
+        perfect = [question.reference.get(row.measure, {}).get(group, math.nan) for group in (row.group_a, row.group_b)]
+        first, second = (amount(value, measure) for value in perfect)
+        if first and second:
+            values = first if first == second else f"{first} in {row.group_a} and {second} in {row.group_b}"
+            sentences[-1] += f" A perfect player would average {values}."
     return sentences
 
 
+def attrition_sentence(attrition: pd.DataFrame) -> str:
+    if not attrition["stopped"].any():
+        return "Everyone who started reached the last hand."
+    text = f"The last hand was reached by {listed(map(_finishers, attrition.itertuples()))}."
+    p, verdict = attrition[["p", "verdict"]].iloc[0]
+    if verdict == NOT_COMPARABLE:
+        return text
+    claim = "The groups differ" if verdict == DIFFERS else "The data do not establish that the groups differ"
+    return f"{text} {claim} in this (Fisher’s exact test, {p_phrase(p)})."
+
+
+def _finishers(row: Any) -> str:
+    text = f"{row.finished} of {row.started} in {row.group}"
+    if not row.stopped:
+        return text
+    stops = row.stopped_at.split(", ")
+    return f"{text} (stopped: {', '.join(stops[:MOST_STOPS])}{', …' if len(stops) > MOST_STOPS else ''})"
+
+
 def summary(result: Result) -> str:
-    lines = [SYNTHETIC] * result.synthetic + [f"{result.game.title}: compared on {scope(result)}."]
-    lines += [*unfinished_lines(result.unfinished), "", *(result.answers or filter(None, result.apa))]
-    return "\n".join(lines + [""] * bool(result.warnings) + [f"Warning: {warning}" for warning in result.warnings])
+    counts = [f"{result.game.title}: compared on {scope(result)}.", *unfinished_lines(result.unfinished)]
+    found = findings(result)
+    paragraphs = [
+        [*([SYNTHETIC] if result.synthetic else []), *counts, attrition_sentence(result.attrition)],
+        [" ".join(filter(None, words)) for words in answers(result)],
+        [*found[:1], *(f"- {line}" for line in found[1:])],
+        [f"Warning: {warning}" for warning in result.warnings],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)

@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.stats.samples import Row
 
 PRIMARY_TEST = "permutation"
+SAME_HANDS, SAME_HANDS_TOST = "same_hands", "same_hands_tost"
 TESTS = (PRIMARY_TEST, "welch", "mann_whitney", "gee", "tost", "bayes")
 _NUMBERS = ("estimate", "ci_low", "ci_high", "statistic", "df", "p", "p_holm")
 _EFFECT = ("effect_size", "effect_low", "effect_high")
@@ -36,6 +37,13 @@ def settle(row: Row) -> Row:
         row |= dict.fromkeys(beyond, np.nan)
         add_note(row, f"{' and '.join(beyond)} cannot be stored")
     return row
+
+
+def cut_to_shares(row: Row) -> None:
+    """Two shares cannot differ by more than 1, whatever an approximation says."""
+    if row.get("ci_low", 0) < -1 or row.get("ci_high", 0) > 1:
+        row["ci_low"], row["ci_high"] = max(row["ci_low"], -1.0), min(row["ci_high"], 1.0)
+        add_note(row, "the interval is cut at 100 percentage points")
 
 
 def tidy(rows: Iterable[Row]) -> pd.DataFrame:

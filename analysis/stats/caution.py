@@ -2,19 +2,16 @@
 
 from analysis.stats.samples import Samples
 
-CAUTION = "caution: "
-FEWEST_CALIBRATED, FEW_FOR_RANKS, SMALL, UNEQUAL = 6, 10, 30, 1.5
+FEWEST_CALIBRATED, FEW_FOR_RANKS = 6, 10
 
 
 def caution(test: str, samples: Samples) -> str | None:
-    larger = max(len(samples.a), len(samples.b))
-    if samples.smaller < SMALL and larger >= UNEQUAL * samples.smaller:
-        if test in ("welch", "gee", "tost", "adjusted"):
-            return f"{CAUTION}with small, unequal groups this check can give over 6% false positives"
-        if test == "permutation":
-            return f"{CAUTION}with small, unequal groups the bootstrap interval can be too narrow, though p holds"
+    if samples.small_and_unequal and test in ("welch", "gee", "tost", "adjusted", "same_hands_tost"):
+        return "with small, unequal groups this test can give over 6% false positives"
     if samples.smaller < FEWEST_CALIBRATED:
-        return f"{CAUTION}with under {FEWEST_CALIBRATED} in a group, intervals and approximate p-values are rough"
+        return f"with under {FEWEST_CALIBRATED} in a group, intervals and approximate p-values are rough"
+    if test == "same_hands" and samples.small_and_unequal:
+        return "with small, unequal groups the interval can be too narrow, though p holds"
     if test == "mann_whitney" and samples.smaller < FEW_FOR_RANKS:
-        return f"{CAUTION}with small groups the interval of the rank-biserial r can be too narrow"
+        return "with small groups the interval of the rank-biserial r can be too narrow"
     return None

@@ -1,4 +1,7 @@
-"""The Mann-Whitney and signed-rank tests, with the conventions of R's ``wilcox.test``."""
+"""The Mann-Whitney and signed-rank tests, with the conventions of R's ``wilcox.test``.
+
+Small samples with ties get the exact conditional p, as in R's package coin.
+"""
 
 import math
 
@@ -8,8 +11,10 @@ from scipy import special, stats
 from analysis.stats.samples import ALPHA, Row, Samples
 
 EXACT_BELOW = 50
+EXACT_WITH_TIES_BELOW, EXACT_WITH_TIES_IN_ALL = 15, 500
 _Z = special.ndtri(1 - ALPHA / 2)
 _ALL_DIFFERENCES_UP_TO = 4_000_000
+_EXACT_P_ONLY = "exact p, approximate interval"
 
 
 def _tie_term(values: np.ndarray) -> float:
@@ -37,6 +42,30 @@ def _u_frequencies(n_a: int, n_b: int) -> np.ndarray:
     return counts.astype(float)
 
 
+def _as_far_from_the_middle(frequencies: np.ndarray, observed: int, middle: float) -> float:
+    """The share of `frequencies` whose index is at least as far from `middle` as `observed`."""
+    distance = np.abs(np.arange(len(frequencies)) - middle)
+    return min(float(frequencies[distance >= abs(observed - middle)].sum() / frequencies.sum()), 1.0)
+
+
+def _tied_rank_sum_p(smaller: np.ndarray, larger: np.ndarray) -> float:
+    """Count the relabellings by the smaller group's sum of midranks, doubled so that it is whole."""
+    size, doubled = len(smaller), (2 * stats.rankdata(np.append(smaller, larger))).astype(int)
+    ways = np.zeros((size + 1, size * doubled.max() + 1))  # [values chosen, their sum]
+    ways[0, 0] = 1
+    for rank in doubled:
+        ways[1:, rank:] += ways[:-1, :-rank].copy()
+    return _as_far_from_the_middle(ways[size], doubled[:size].sum(), size * (len(doubled) + 1))
+
+
+def _sign_frequencies(ranks: np.ndarray) -> np.ndarray:
+    """How many choices of signs give each sum of the positive ones among whole `ranks`."""
+    frequencies = np.ones(1)
+    for rank in ranks:
+        frequencies = np.pad(frequencies, (0, rank)) + np.pad(frequencies, (rank, 0))
+    return frequencies
+
+
 def _ordered_differences(a: np.ndarray, b: np.ndarray, ranks: list[int]) -> list[float]:
     """The differences a[i] - b[j] at some `ranks` (from 0). Both samples are sorted."""
     if len(a) * len(b) <= _ALL_DIFFERENCES_UP_TO:
@@ -52,9 +81,9 @@ def _ordered_differences(a: np.ndarray, b: np.ndarray, ranks: list[int]) -> list
     return found
 
 
-def _row(shifts: list[float], depth: int, effect: float, effect_error: float, exact: bool) -> Row:
+def _row(shifts: list[float], depth: int, effect: float, effect_error: float, method: str) -> Row:
     row: Row = {"estimate": (shifts[0] + shifts[1]) / 2, "effect": "rank_biserial", "effect_size": effect}
-    notes = ["exact" if exact else "normal approximation"]
+    notes = [method]
     if depth > 0:
         row["ci_low"], row["ci_high"] = shifts[2:]
     else:
@@ -87,11 +116,15 @@ def mann_whitney(samples: Samples) -> Row:
         }
     exact = max(len(a), len(b)) < EXACT_BELOW and not _tie_term(np.append(a, b))
     u, p = stats.mannwhitneyu(a, b, method="exact" if exact else "asymptotic")
+    method = "exact" if exact else "normal approximation"
+    if not exact and samples.smaller < EXACT_WITH_TIES_BELOW and size <= EXACT_WITH_TIES_IN_ALL:
+        p, method = _tied_rank_sum_p(*sorted([a, b], key=len)), _EXACT_P_ONLY
     # Once one sample is shifted, only the ties within each remain.
     spread = math.sqrt(pairs / 12 * (size + 1 - (_tie_term(a) + _tie_term(b)) / (size * (size - 1))))
     depth = _exact_depth(_u_frequencies(len(a), len(b))) if exact else _normal_depth(pairs, spread)
     shifts = _ordered_differences(a, b, _ranks_to_read(pairs, depth))
-    return {"statistic": u, "p": p} | _row(shifts, depth, 2 * u / pairs - 1, math.sqrt((size + 1) / (3 * pairs)), exact)
+    effect_error = math.sqrt((size + 1) / (3 * pairs))
+    return {"statistic": u, "p": p} | _row(shifts, depth, 2 * u / pairs - 1, effect_error, method)
 
 
 def _signed_rank(differences: np.ndarray) -> Row:
@@ -102,14 +135,16 @@ def _signed_rank(differences: np.ndarray) -> Row:
         return {"estimate": 0.0, "p": 1.0, "effect": "rank_biserial", "note": "no pair differs"}
     total = size * (size + 1) // 2
     exact = size == len(differences) < EXACT_BELOW and not _tie_term(np.abs(nonzero))
-    positive = stats.rankdata(np.abs(nonzero))[nonzero > 0].sum()
+    ranks = stats.rankdata(np.abs(nonzero))
+    positive = ranks[nonzero > 0].sum()
     p = stats.wilcoxon(nonzero, correction=True, method="exact" if exact else "asymptotic").pvalue
+    method = "exact" if exact else "normal approximation"
+    if not exact and size < EXACT_WITH_TIES_BELOW:
+        p = _as_far_from_the_middle(_sign_frequencies((2 * ranks).astype(int)), int(2 * positive), total)
+        method = _EXACT_P_ONLY
     squares = total * (2 * size + 1) / 3
     if exact:
-        frequencies = np.ones(1)
-        for rank in range(1, size + 1):
-            frequencies = np.pad(frequencies, (0, rank)) + np.pad(frequencies, (rank, 0))
-        depth = _exact_depth(frequencies)
+        depth = _exact_depth(_sign_frequencies(np.arange(1, size + 1)))
     else:
         depth = _normal_depth(total, math.sqrt(squares / 4 - _tie_term(nonzero) / 48))
     averages = np.sort(np.add.outer(nonzero, nonzero)[np.triu_indices(size)]) / 2
@@ -118,7 +153,7 @@ def _signed_rank(differences: np.ndarray) -> Row:
         depth,
         2 * positive / total - 1,
         math.sqrt(squares) / total,
-        exact,
+        method,
     )
     if size < len(differences):
         row["note"] += f"; {len(differences) - size} pairs that do not differ are left out"

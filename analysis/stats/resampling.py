@@ -32,7 +32,7 @@ def _shuffles(labels: np.ndarray, seed: int) -> Iterator[np.ndarray]:
     return (rng.permuted(np.tile(labels, (size, 1)), axis=1) for size in _batches(RESAMPLES, len(labels)))
 
 
-def _relabellings(first: int, total: int, seed: int) -> Iterable[np.ndarray]:
+def _draw_relabellings(first: int, total: int, seed: int) -> Iterable[np.ndarray]:
     """Batches of rows that each mark who is in the first group."""
     if math.comb(total, first) > EXACT_UP_TO:
         return _shuffles(np.arange(total) < first, seed)
@@ -44,7 +44,11 @@ def _relabellings(first: int, total: int, seed: int) -> Iterable[np.ndarray]:
 
 @lru_cache(maxsize=8)
 def _kept_relabellings(first: int, total: int, seed: int) -> list[np.ndarray]:
-    return list(_relabellings(first, total, seed))
+    return list(_draw_relabellings(first, total, seed))
+
+
+def relabellings(first: int, total: int, seed: int) -> Iterable[np.ndarray]:
+    return (_kept_relabellings if total <= _KEPT_UP_TO_UNITS else _draw_relabellings)(first, total, seed)
 
 
 def _p_value(statistics: np.ndarray, observed: float, exact: bool) -> float:
@@ -89,8 +93,7 @@ def permutation_p(samples: Samples, seed: int) -> float:
         noise = (squares_a - sum_a**2 / n_a) / (n_a * (n_a - 1)) + (squares_b - sum_b**2 / n_b) / (n_b * (n_b - 1))
         return gap / (gap + np.maximum(noise, 0))
 
-    source = _kept_relabellings if len(pooled) <= _KEPT_UP_TO_UNITS else _relabellings
-    sums = np.concatenate([marks.astype(float) @ powers for marks in source(n_a, len(pooled), seed)])
+    sums = np.concatenate([marks.astype(float) @ powers for marks in relabellings(n_a, len(pooled), seed)])
     return _p_value(extremeness(sums), extremeness(powers[:n_a].sum(axis=0, keepdims=True))[0], _is_exact(samples))
 
 
@@ -107,22 +110,43 @@ def _sign_flip_p(differences: np.ndarray, seed: int, exact: bool) -> float:
     return _p_value(np.abs(np.concatenate([(1.0 - 2 * flip) @ scaled for flip in flips])), abs(scaled.sum()), exact)
 
 
+def _resample_counts(sizes: tuple[int, ...], seed: int) -> Iterator[tuple[int, np.ndarray]]:
+    """Batches of rows that each say how often a resample holds each value, with the number of their sample."""
+    rng = np.random.default_rng(seed)
+    for sample, size in enumerate(sizes):
+        for rows in _batches(RESAMPLES, size):
+            drawn = rng.integers(size, size=(rows, size)) + size * np.arange(rows)[:, None]
+            yield sample, np.bincount(drawn.ravel(), minlength=rows * size).reshape(rows, size).astype(np.uint8)
+
+
+@lru_cache(maxsize=16)
+def _kept_resample_counts(sizes: tuple[int, ...], seed: int) -> list[tuple[int, np.ndarray]]:
+    return list(_resample_counts(sizes, seed))
+
+
 def bootstrap_interval(samples: Samples, seed: int) -> tuple[float, float]:
     """A percentile interval, widened for small samples.
 
     Each group's resampled deviations are scaled by √(n / (n - 1)), and the tails are cut at Φ(-t), with t the
-    97.5% point for Welch's degrees of freedom, instead of at 2.5%.
+    97.5% point for Welch's degrees of freedom, instead of at 2.5%. In small, unequal groups those degrees of
+    freedom come out too high just when the smaller group's spread comes out too low, so there the interval is
+    stretched to the smaller group's own n - 1, the least that they can be.
     """
     parts, sign = _canonical(samples)
-    rng, deviations = np.random.default_rng(seed), np.zeros(RESAMPLES)
-    for direction, part in zip((1, -1), parts):
-        size, centred = len(part), part - part.mean()
-        means = [centred[rng.integers(size, size=(rows, size))].mean(axis=1) for rows in _batches(RESAMPLES, size)]
-        deviations += direction * np.concatenate(means) * np.sqrt(size / (size - 1))
+    sizes = tuple(map(len, parts))
+    source = _kept_resample_counts if sum(sizes) <= _KEPT_UP_TO_UNITS // 5 else _resample_counts
+    sums: list[list[np.ndarray]] = [[] for _ in parts]
+    for sample, counts in source(sizes, seed):
+        sums[sample].append(counts.astype(float) @ (parts[sample] - parts[sample].mean()))
+    deviations = np.zeros(RESAMPLES)
+    for direction, size, batches in zip((1, -1), sizes, sums):
+        deviations += direction * np.concatenate(batches) / np.sqrt(size * (size - 1))
     if np.array_equal(parts[0], -parts[0][::-1] if samples.paired else parts[1]):  # then no order is canonical
         deviations = np.append(deviations, -deviations)
-    tail = special.ndtr(special.stdtrit(samples.welch()[1], ALPHA / 2))
-    low, high = np.quantile(sign * deviations, [tail, 1 - tail]) + samples.estimate
+    t = special.stdtrit(samples.welch()[1], ALPHA / 2)
+    if samples.small_and_unequal:
+        deviations *= special.stdtrit(samples.smaller - 1, ALPHA / 2) / t
+    low, high = np.quantile(sign * deviations, [special.ndtr(t), special.ndtr(-t)]) + samples.estimate
     return float(low), float(high)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 Row = dict[str, Any]
 ALPHA = 0.05
 ROUNDING = 1e-11
+SMALL, UNEQUAL = 30, 1.5
 TOO_FEW = "a group has fewer than two values, so its spread is unknown"
 NO_SPREAD = "the values do not vary within the groups"
 
@@ -53,6 +54,11 @@ class Samples:
     @property
     def smaller(self) -> int:
         return min(len(self.a), len(self.b))
+
+    @property
+    def small_and_unequal(self) -> bool:
+        """Then the smaller group's spread, which is poorly known, decides most of the error."""
+        return self.smaller < SMALL and max(len(self.a), len(self.b)) >= UNEQUAL * self.smaller
 
     @property
     def estimate(self) -> float:

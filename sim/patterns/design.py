@@ -53,7 +53,7 @@ class PatternsDesign(Design):
     def hands_each(self) -> int:
         return self.games * HANDS_IN_A_GAME
 
-    def with_hands(self, hands: int) -> Self:
+    def with_hands(self, hands: int, phase: str | None = None) -> Self:
         if hands % HANDS_IN_A_GAME:
             raise InputError(f"{hands} hands are not whole games of PATTERNS. Give a multiple of {HANDS_IN_A_GAME}.")
         return self.changed({"games": hands // HANDS_IN_A_GAME})

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from sim.design import MAX_HANDS, Design, check_labels
-from sim.errors import quoted, suggest
+from sim.errors import InputError, quoted, suggest
+from sim.phases import compared_phase
 from sim.settings import BadSetting, Keys, Settings
 from sim.target_the_two.notation import parse_deal
 from sim.target_the_two.players import BASELINES
@@ -122,31 +123,55 @@ class TargetTheTwoDesign(Design):
         return [phase.name for phase in self.phases for _ in range(phase.length)]
 
     @property
-    def test_phase(self) -> Phase:
-        """The phase named ``test``, or else the last."""
-        return next((phase for phase in self.phases if phase.name.casefold() == "test"), self.phases[-1])
+    def phase_names(self) -> list[str]:
+        return [phase.name for phase in self.phases]
+
+    def compared_phases(self, phase: str | None = None) -> list[Phase]:
+        name = compared_phase(self.phase_names, phase, "design")
+        return [own for own in self.phases if name in (None, own.name)]
 
     @property
     def hands_compared(self) -> int:
-        return self.test_phase.length
+        return sum(phase.length for phase in self.compared_phases())
 
-    def with_test_phase(self, **changes: Any) -> Self:
-        return self.changed({("phases", self.test_phase.name, key): value for key, value in changes.items()})
+    def deals_differ(self, groups: Sequence[str], phase: str | None = None) -> bool:
+        return any(own.deals_of(g) != own.deals_of(groups[0]) for own in self.compared_phases(phase) for g in groups)
 
-    def with_hands(self, hands: int) -> Self:
-        """Listed deals are cut short or repeated."""
+    def with_compared_phases(self, phase: str | None = None, **changes: Any) -> Self:
+        names = [own.name for own in self.compared_phases(phase)]
+        return self.changed({("phases", name, key): value for name in names for key, value in changes.items()})
 
-        def resized(deals: Deals) -> Deals:
-            return deals if isinstance(deals, str) else list(islice(cycle(deals), hands))
-
-        deals = self.test_phase.deals
-        deals = {group: resized(own) for group, own in deals.items()} if isinstance(deals, dict) else resized(deals)
-        return self.with_test_phase(hands=hands, deals=deals)
+    def with_hands(self, hands: int, phase: str | None = None) -> Self:
+        """Listed deals are cut short or repeated. Several compared phases share the hands in proportion."""
+        phases, changes = self.compared_phases(phase), dict[tuple[str, ...], Any]()
+        for own, length in zip(phases, _shared_out(hands, phases)):
+            deals = {group: _resized(own.deals_of(group), length) for group in self.groups}
+            changes["phases", own.name, "deals"] = deals if isinstance(own.deals, dict) else next(iter(deals.values()))
+            changes["phases", own.name, "hands"] = length
+        return self.changed(changes)
 
     def play(self, members: Mapping[str, range], seed: int, players: Mapping[str, Any]) -> pd.DataFrame:
         from sim.target_the_two.cohort import play_cohort
 
         return play_cohort(self, members, seed, players)
+
+
+def _resized(deals: Deals, hands: int) -> Deals:
+    return deals if isinstance(deals, str) else list(islice(cycle(deals), hands))
+
+
+def _shared_out(hands: int, phases: list[Phase]) -> list[int]:
+    """At least one hand for each phase, and each further hand for the phase that is furthest behind its share."""
+    if hands < len(phases):
+        raise InputError(
+            f"No phase is named test, so all {len(phases)} phases are compared, and {hands} hands are too few for "
+            "them. Give more hands, or name the phase to compare with --phase."
+        )
+    lengths = [1] * len(phases)
+    for _ in range(hands - len(phases)):
+        behind = [(length + 0.5) / phase.length for length, phase in zip(lengths, phases)]
+        lengths[behind.index(min(behind))] += 1
+    return lengths
 
 
 DESIGN = TargetTheTwoDesign

@@ -20,6 +20,17 @@ def look_ahead(next_node: np.ndarray, allowed: np.ndarray, state: np.ndarray, va
     return np.minimum(SIXTHS + totals / np.bincount(state)[:, None], NEVER)
 
 
+def chance_of_ending(next_node: np.ndarray, best: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """From each node, the chance that the goal is reached from a node that `counts`, if `best` moves tie evenly."""
+    chance = np.zeros(len(next_node))
+    while True:
+        after = np.where(next_node < 0, counts[:, None], chance[next_node])
+        updated = (after * best).sum(axis=1) / best.sum(axis=1)
+        if np.array_equal(updated, chance):
+            return chance
+        chance = updated
+
+
 def solve(next_node: np.ndarray, allowed: np.ndarray, state: np.ndarray) -> np.ndarray:
     """The expected sixths to the goal after each move, under best play (value iteration)."""
     value = np.zeros(state.max() + 1)

@@ -11,7 +11,7 @@ import numpy as np
 
 from sim.target_the_two import rules
 from sim.target_the_two.rules import ACTIONS, MOVES, POSITIONS, ROUTES, VIOLATIONS, Knowledge, State
-from sim.target_the_two.solver import NEVER, SIXTHS, solve
+from sim.target_the_two.solver import NEVER, SIXTHS, chance_of_ending, solve
 
 SOLVED = -1
 TARGET, PASS, DIRECT, PEEK = (ACTIONS.index(action) for action in ("target", "pass", "direct", "peek"))
@@ -39,6 +39,7 @@ class Tables:
     optimal: np.ndarray  # [first position, deal], in moves
     par: np.ndarray  # [first position, deal], in moves
     route_length: np.ndarray  # [route, first position, deal], in moves; NaN without two routes
+    chance_422: np.ndarray  # [first position, deal]: that a perfect hidden-card player takes 422; NaN likewise
 
     def best_moves(self, node: int) -> list[str]:
         """The best moves, given what the player has seen."""
@@ -94,6 +95,8 @@ def tables() -> Tables:
     regret = np.zeros(next_node.shape, np.int16)
     regret[:, : len(MOVES)] = np.where(cost < NEVER, cost - cost.min(axis=1, keepdims=True), 0)[knowledge]
     two_routes = np.array([rules.has_two_routes(states[node].target) for node in start[0]])
+    best = (cost == cost.min(axis=1, keepdims=True))[knowledge]
+    chance_422 = chance_of_ending(moves, best, position == POSITIONS.index(rules.LAST_TO_MOVE["422"]))
     return Tables(
         states=states,
         knowledges=list(numbers),
@@ -112,4 +115,5 @@ def tables() -> Tables:
         optimal=open_cost.min(axis=1)[start].astype(np.int64) // SIXTHS,
         par=cost.min(axis=1)[knowledge[start]] / SIXTHS,
         route_length=np.where(two_routes, open_route_cost.min(axis=2)[:, start] / SIXTHS, np.nan),
+        chance_422=np.where(two_routes, chance_422[start].round(12), np.nan),
     )

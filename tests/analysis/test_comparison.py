@@ -4,7 +4,6 @@ import pytest
 
 import analysis
 import sim
-from sim.target_the_two.solutions import solve
 from tests.helpers import WORKED, counts_log, design, expected_hands, refusal
 
 
@@ -47,16 +46,9 @@ def test_the_test_phase_is_compared_unless_told(luiss):
     assert quick(luiss.drop(columns="phase")).phase is None
 
 
-def test_different_deals_are_warned_of(luiss):
-    assert quick(luiss).warnings == []
-    assert quick(luiss.query("not (participant == 'red-001' and hand > 30)")).warnings == []
-    assert "played different deals" in quick(luiss, phase="training").warnings[0]
-
-
 def test_dropouts_are_named(luiss):
-    assert (
-        "are not compared: red-001" in quick(luiss.query("participant != 'red-001' or phase == 'training'")).warnings[0]
-    )
+    warnings = quick(luiss.query("participant != 'red-001' or phase == 'training'")).warnings
+    assert "are not compared: red-001" in warnings[0]
 
 
 def test_exclusions_flow_by_group():
@@ -119,25 +111,10 @@ def test_one_group_is_not_enough():
 
 class TestQuestions:
     def test_slopes_are_least_squares(self, result):
-        own = result.hands.query("participant == 'blue-003' and solved")
+        own = result.hands.query("participant == 'blue-003' and solved and phase == 'test'")  # training differs
         slopes = result.questions["learning"].values.set_index("participant").loc["blue-003"]
         for name, values in (("moves", own["moves"] - own["par"]), ("regret", own["regret"])):
             assert slopes[f"slope_{name}"] == pytest.approx(np.polyfit(np.log2(own["hand"]), values, 1)[0])
-
-    def test_lock_in_by_hand(self, result):
-        hands = (
-            result.hands.merge(solve().drop(columns=["optimal", "par"])).query("phase == 'test'").dropna(subset="route")
-        )
-        for row in result.questions["lock_in"].values.itertuples():
-            own, (trained, other) = (
-                hands[hands["participant"] == row.participant],
-                ("422", "442")[:: 1 if row.group == "red" else -1],
-            )
-            kept, longer = (own["route"] == trained).tolist(), own[own["favours"] == other]
-            assert row.trained_when_longer == pytest.approx((longer["route"] == trained).mean())
-            extra = (longer[f"length_{trained}"] - longer[f"length_{other}"]) * (longer["route"] == trained)
-            assert row.lock_in_cost == pytest.approx(extra.mean())
-            assert (row.routinised, row.first_switch) == (all(kept), [*kept, False].index(False) + 1)
 
     def test_the_trained_route_comes_from_the_deals_and_not_from_the_label(self, luiss, result):
         relabelled = analysis.compare(luiss.replace({"group": {"red": "blue", "blue": "red"}}), ["moves"], ["welch"])

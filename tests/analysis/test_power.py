@@ -150,3 +150,51 @@ def test_chosen_deals_beat_random_ones(tmp_path):
     assert gain.loc["chosen", "ci_low"] > gain.loc["random", "ci_high"]
     hands = analysis.hands(sim.simulate(chosen.save(tmp_path / "chosen.toml"), 1))
     assert hands.query("phase == 'test'")["deal"].nunique() == 6
+
+
+def test_wrong_signs_are_counted_against_the_true_difference():
+    slight = design(groups={"red": {"population": {"slips": 0.22}}, "blue": {}})
+    for groups, sign in ((["red", "blue"], 1), (["blue", "red"], -1)):
+        row = analysis.power(slight, 4, 300, measures=["violation_rate"], groups=groups, alpha=0.4).table.iloc[0]
+        trial = Trial(sim.load_design(slight), groups, ["violation_rate"], 1)
+        (estimates,), (p,) = trial.results(range(300))
+        assert 0 < row["wrong_sign"] < 0.45
+        assert row["wrong_sign"] == pytest.approx(np.mean(sign * estimates[p < 0.4] < 0))
+
+
+class TestComparedHands:
+    """Without a phase named test, all hands are compared: in a plan as in an analysis."""
+
+    STUDY = design(phases=[{"name": "learn", "hands": 10}, {"name": "transfer", "hands": 6}])
+
+    @pytest.fixture
+    def analysed(self, monkeypatch):
+        counts, real = set(), studies.compared_hands
+
+        def counting(*arguments):
+            hands = real(*arguments)
+            counts.add(tuple(hands[hands["participant"] == hands["participant"].iloc[0]]["phase"]))
+            return hands
+
+        monkeypatch.setattr(studies, "compared_hands", counting)
+        return counts
+
+    @pytest.mark.parametrize(
+        ("phase", "expected"), [(None, ("learn", "learn", "transfer")), ("transfer", ("transfer",) * 3)]
+    )
+    def test_power_analyses_as_many_as_were_asked_for(self, analysed, phase, expected):
+        analysis.power(self.STUDY, studies=2, hands=3, phase=phase)
+        assert analysed == {expected}
+
+    @pytest.mark.parametrize("phase", [None, "transfer"])
+    def test_chosen_deals_are_the_compared_ones(self, analysed, phase):
+        chosen = analysis.choose_deals(self.STUDY, 3, phase=phase, effort=0.01)
+        assert set(map(len, analysed)) == {3}
+        result = analysis.compare(sim.simulate(chosen.design), ["moves"], ["welch"], phase=phase)
+        assert set(result.participants["hands"]) == {3}
+
+    def test_deals_that_set_the_groups_apart_are_not_overwritten_or_compared_in_silence(self):
+        study = sim.load_design(self.STUDY).changed({"phases.learn.deals": {"red": "random", "blue": "two_routes"}})
+        assert "--phase: learn, transfer" in refusal(analysis.choose_deals, study)
+        assert "dealt differently" in repr(analysis.power(study, studies=2))
+        assert "dealt differently" not in repr(analysis.power(study, studies=2, phase="transfer"))

@@ -185,3 +185,38 @@ def test_checks_warn_where_their_calibration_fails():
     unequal, equal = rows_of(range(1, 7), range(1, 25)), rows_of(range(1, 31), range(2, 32))
     assert unequal.index[unequal["note"].str.contains("over 6% false positives")].tolist() == ["welch", "gee", "tost"]
     assert not equal["note"].str.contains("caution").any()
+
+
+def test_mann_whitney_with_ties_is_exact():
+    # R: coin::wilcox_test(y ~ group, distribution = "exact") gives 0.04762
+    assert ranks.mann_whitney(Samples(np.zeros(5), np.array([0, 1, 1, 2, 1])))["p"] == pytest.approx(12 / 252)
+
+
+@given(SMALL, SMALL)
+def test_rank_tests_of_small_samples_are_enumeration(a, b):
+    midranks = scipy.stats.rankdata(a + b) - (len(a + b) + 1) / 2
+    sums = np.abs([sum(chosen) for chosen in combinations(midranks, len(a))])
+    assert ranks.mann_whitney(Samples(np.array(a), np.array(b)))["p"] == pytest.approx(np.mean(sums >= sums[0]))
+    nonzero = np.array([x - y for x, y in zip(a, b) if x != y])
+    signed = np.sign(nonzero) * scipy.stats.rankdata(np.abs(nonzero))
+    sums = np.abs([np.dot(signs, signed) for signs in product((1, -1), repeat=len(signed))])
+    pairs = Samples(*np.array(list(zip(a, b))).T, True)
+    assert ranks.mann_whitney(pairs)["p"] == pytest.approx(np.mean(sums >= sums[0]))
+
+
+@pytest.mark.parametrize(("n_a", "n_b"), [(8, 8), (6, 24)])
+def test_the_widened_bootstrap_of_normal_scores_is_the_t_interval(n_a, n_b):
+    """A plain percentile interval is 15% narrower at 8 + 8, and 20% at 6 + 24."""
+    a, b = (scipy.stats.norm.ppf((np.arange(n) + 0.5) / n) for n in (n_a, n_b))
+    welch = scipy.stats.ttest_ind(a, b + 1, equal_var=False)
+    margin = scipy.stats.t.ppf(0.975, welch.df if n_a == n_b else n_a - 1) / abs(welch.statistic)
+    low, high = resampling.bootstrap_interval(Samples(a, b + 1), 1)
+    assert (high - low) / 2 == pytest.approx(margin, rel=0.035)
+
+
+def test_two_shares_differ_by_at_most_100_points():
+    log = counts_log(red=[4, 4], blue=[4, 4]).assign(passes=[0, 3, 1, 4], age=[20, 30, 25, 21])
+    tests = analysis.compare(log, ["pass_rate"], covariates=["age"]).tests.set_index("test").drop("gee")
+    assert tests.loc["welch", ["ci_low", "ci_high"]].tolist() == [-1, 1]
+    assert tests[["ci_low", "ci_high"]].abs().max(axis=None) == 1
+    assert "cut at 100" in tests.loc["tost", "note"]

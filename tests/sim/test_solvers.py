@@ -71,3 +71,8 @@ def test_description_has_the_board_and_both_routes():
     assert "│ 4♥ │" in text
     assert "Route 422 (favoured), 4 moves" in text
     assert "Route 442, 5 moves" in text
+
+
+def test_the_chance_that_a_perfect_player_takes_422():
+    chances = tables().chance_422[0][tables().two_routes]
+    assert Counter((6 * chances).round(9)) == {0: 80, 2: 16, 3: 24, 4: 16, 6: 104}

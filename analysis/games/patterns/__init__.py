@@ -69,6 +69,9 @@ class Patterns(Game):
     def replay(self, log: pd.DataFrame, starts: np.ndarray) -> Replay:
         return replay(log, starts, self.rules_of(log).as_array())
 
+    def deal_traits(self, hands: pd.DataFrame, rules: Rules) -> np.ndarray:
+        return hands[["fewest_swaps"]].to_numpy(float)
+
     def questions(self, result: Result) -> dict[str, Question]:
         return {"outcomes": designer_question(result)}
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from analysis import stats
 from analysis.loading import read_clean
 from analysis.loading.options import Options
 from analysis.questions import Question
@@ -68,6 +67,4 @@ def designer_question(result: Result) -> Question:
         f"hands. {'; '.join(shares).capitalize()}."
     )
     source = "synthetic" if result.synthetic else "recorded"
-    return Question(
-        title, explanation, {}, pd.DataFrame(), stats.tidy([]), table.assign(log="all tables", source=source)
-    )
+    return Question(title, explanation, table=table.assign(log="all tables", source=source))

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from analysis.games import Game, Replay
+from analysis.games import Game, Replay, codes_in
 from analysis.games.target_the_two import poor_logs, replay
 from analysis.games.target_the_two.measures import MEASURES
 from sim.target_the_two import notation
 from sim.target_the_two.design import Rules
-from sim.target_the_two.rules import ACTIONS, other
+from sim.target_the_two.rules import ACTIONS, DEALS, POSITIONS, other
+from sim.target_the_two.tables import tables
 
 if TYPE_CHECKING:
     from analysis.comparison import Result
@@ -58,23 +59,11 @@ class TargetTheTwo(Game):
             f"unfinished. If that is how the study was run, use --first {first}; otherwise the counts are wrong."
         ]
 
-    def deal_warnings(self, hands: pd.DataFrame) -> list[str]:
-        shares = (
-            pd.crosstab(hands["deal"], hands["group"], normalize="columns") if hands["deal"].notna().any() else None
-        )
-        if shares is None:
-            return []
-        # Comparing where each deal was played, not how often, keeps a dropout from raising the alarm.
-        unshared = shares[(shares == 0).any(axis=1)].sum().max()
-        uneven = (shares.max(axis=1) - shares.min(axis=1)).sum() / 2
-        if unshared == 0 and uneven < 0.1:
-            return []
-        par = hands.groupby("group")["par"].mean()
-        return [
-            "The groups played different deals in the compared hands (mean par: "
-            + ", ".join(f"{group} {value:.2f}" for group, value in par.items())
-            + "). A difference may come from the deals; moves over par and regret allow for their difficulty."
-        ]
+    def deal_traits(self, hands: pd.DataFrame, rules: Rules) -> np.ndarray:
+        game, first = tables(), POSITIONS.index(rules.first)
+        lengths = game.route_length[:, first]
+        routes = [game.two_routes, lengths[0] < lengths[1], game.chance_422[first]]
+        return np.column_stack([game.par[first], game.optimal[first], *routes])[codes_in(hands["deal"], DEALS)]
 
     def questions(self, result: Result) -> dict[str, Question]:
         from analysis.games.target_the_two.questions import ask

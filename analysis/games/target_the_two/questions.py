@@ -1,24 +1,28 @@
-"""Learning, lock-in, passes, violations, and where people go wrong."""
+"""Learning, passes, violations, and where people go wrong."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from analysis.games import codes_in, hand_starts
-from analysis.measures import Measure, Units, if_solved, numbers, ratio, share
-from analysis.questions import Question
-from sim.target_the_two.rules import DEALS, POSITIONS, ROUTES, VIOLATIONS
+from analysis.games.target_the_two.lock_in import lock_in
+from analysis.matching import UNMATCHED, hand_numbers
+from analysis.measures import Measure, Units, if_solved, mean_of, numbers, ratio, share
+from analysis.questions import Asking, Question
+from sim.target_the_two.rules import MOVES, POSITIONS, ROUTES, VIOLATIONS
 from sim.target_the_two.solver import NEVER
 from sim.target_the_two.tables import TARGET, tables
 
 if TYPE_CHECKING:
     from analysis.comparison import Result
 
-CLEAR_MAJORITY = 0.9
+FEWEST_FOR_A_SLOPE = 3
 COSTLIEST = 6
 NO_DEALS = "it needs the deals and the single actions, which the log lacks"
 
@@ -26,13 +30,26 @@ NO_DEALS = "it needs the deals and the single actions, which the log lacks"
 def ask(result: Result) -> dict[str, Question]:
     hands = with_action_counts(result)
     included, compared = hands[result.selection.included], hands[result.selection.compared]
+    practised = _hands_for_slopes(result, included)
     return {
-        "learning": learning(result, included),
+        "learning": learning(result, practised, included),
         "lock_in": lock_in(result, compared),
         "passes": passes(result, compared),
-        "violations": violations(result, compared, included),
+        "violations": violations(result, compared, practised, included),
         "mistakes": mistakes(result, compared),
     }
+
+
+def _hands_for_slopes(result: Result, hands: pd.DataFrame) -> Asking:
+    """The hands of all phases, less those whose deals differ between groups: a slope would follow the deals."""
+    matches = result.match(hands, by_number_only=True)
+    numbers = hand_numbers(hands, "participant")
+    matched = [numbers[match.slots != UNMATCHED] for match in matches.values() if match.other_deals]
+    if matched and len(shared := reduce(np.intersect1d, matched)) >= FEWEST_FOR_A_SLOPE:
+        kept = hands[np.isin(numbers, shared)]
+        if kept["group"].nunique() == len(result.groups):
+            return Asking({}, kept, result.match(kept, by_number_only=True))
+    return Asking({}, hands, matches)
 
 
 def with_action_counts(result: Result) -> pd.DataFrame:
@@ -60,6 +77,10 @@ def with_action_counts(result: Result) -> pd.DataFrame:
         opens_turn = np.append(True, is_move[:-1])
         opens_turn[starts] = True
         forbidden = tables().cost[tables().knowledge[log["node"]], TARGET] >= NEVER
+        knowledge, moves = tables().knowledge[log["node"]], codes_in(log["action"], MOVES)
+        for route, cost in zip(ROUTES, tables().route_cost):
+            on_route = is_move & (cost[knowledge, moves] == cost.min(axis=1)[knowledge])
+            rows[f"sixths_lost_to_{route}"] = on_route * tables().regret[log["node"], moves]
         rows |= {
             "best_passes": passing & ~wasteful,
             "wasted_passes": passing & wasteful,
@@ -70,19 +91,23 @@ def with_action_counts(result: Result) -> pd.DataFrame:
     return hands.assign(**added, **{name: np.add.reduceat(np.asarray(row, int), starts) for name, row in rows.items()})
 
 
-def _slope(values: Callable[[pd.DataFrame], np.ndarray]) -> Callable[[Units], np.ndarray]:
+def _slope(label: str, values: Callable[[pd.DataFrame], np.ndarray]) -> Measure:
+    def points(hands: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        return np.log2(numbers(hands, "practice")), values(hands)
+
     def least_squares(units: Units) -> np.ndarray:
-        y, x = values(units.hands), np.log2(numbers(units.hands, "practice"))
+        x, y = points(units.hands)
         known = ~np.isnan(y)
         codes, x, y, size = units.codes[known], x[known], y[known], len(units.labels)
         counts = np.bincount(codes, minlength=size)
         x = x - ratio(np.bincount(codes, x, size), counts)[codes]
-        return ratio(np.bincount(codes, x * y, size), np.where(counts >= 3, np.bincount(codes, x * x, size), 0))
+        squares = np.where(counts >= FEWEST_FOR_A_SLOPE, np.bincount(codes, x * x, size), 0)
+        return ratio(np.bincount(codes, x * y, size), squares)
 
-    return least_squares
+    return Measure(label, None, "other", compute=least_squares, trend=points)
 
 
-def learning(result: Result, hands: pd.DataFrame) -> Question:
+def learning(result: Result, practised: Asking, hands: pd.DataFrame) -> Question:
     has_par = hands["par"].notna().any()
     curves: dict[str, tuple[str, Callable[[pd.DataFrame], np.ndarray]]] = {
         "slope_moves": (
@@ -92,99 +117,48 @@ def learning(result: Result, hands: pd.DataFrame) -> Question:
         "slope_regret": ("Slope of regret", lambda h: numbers(h, "regret") * if_solved(h)),
         "slope_time": ("Slope of seconds per move", lambda h: numbers(h, "seconds_per_move")),
     }
+    slopes = {name: _slope(label, values) for name, (label, values) in curves.items()}
     return Question.asked(
         result,
+        "learning",
         "Do the groups learn at different rates?",
-        "A slope is a participant's change for each doubling of the hands played, fitted over all phases from three "
-        "hands or more. Negative slopes are improvement. Deals that get harder or easier also move a slope.",
-        {name: Measure(label, None, "other", compute=_slope(values)) for name, (label, values) in curves.items()},
-        hands,
-        hands,
-    )
-
-
-def _route_lengths(result: Result, hands: pd.DataFrame) -> np.ndarray:
-    first = POSITIONS.index(result.game.rules_of(result.reading.frame).first)
-    return tables().route_length[:, first, codes_in(hands["deal"], DEALS)]
-
-
-def _first_switch(units: Units) -> np.ndarray:
-    kept = numbers(units.hands, "kept")
-    routed = pd.Series(kept[~np.isnan(kept)])
-    unbroken = routed.groupby(units.codes[~np.isnan(kept)]).cummin()
-    return (unbroken.groupby(units.codes[~np.isnan(kept)]).sum() + 1).reindex(range(len(units.labels))).to_numpy()
-
-
-def _routinised(units: Units) -> np.ndarray:
-    use = units.values(_TRAINED)
-    return np.where(np.isnan(use), np.nan, use == 1)
-
-
-def _mean(column: str) -> Callable[[pd.DataFrame], tuple[np.ndarray, float]]:
-    return lambda hands: (numbers(hands, column), 1.0)
-
-
-_TRAINED = Measure("Trained route used", _mean("kept"), "share")
-
-
-def lock_in(result: Result, compared: pd.DataFrame) -> Question:
-    title = "Do players keep the route that they were trained on?"
-    if compared["route"].isna().all():
-        return Question.unanswerable(title, "no compared hand has a route")
-    training = result.hands[(result.hands["phase"] == "training") & (result.phase not in (None, "training"))]
-    lengths = _route_lengths(result, training)
-    favours_422 = pd.Series(np.where(np.isnan(lengths[0]), np.nan, lengths[0] < lengths[1]), training["participant"])
-    leaning = favours_422.groupby(level=0).mean().reindex(compared["participant"]).to_numpy()
-    trained = np.select([leaning >= CLEAR_MAJORITY, 1 - leaning >= CLEAR_MAJORITY - 1e-9], [0, 1], -1)
-    if (trained < 0).all():
-        return Question.unanswerable(title, "the log has no earlier phase named training whose deals favour one route")
-    route, lengths = codes_in(compared["route"], ROUTES), _route_lengths(result, compared)
-    kept = np.where((route < 0) | (trained < 0), np.nan, route == trained)
-    detour = np.where(trained == 0, lengths[0] - lengths[1], lengths[1] - lengths[0])
-    longer = np.where(detour > 0, kept, np.nan)
-    hands = compared.assign(kept=kept, kept_when_longer=longer, detour=longer * detour)
-    return Question.asked(
-        result,
-        title,
-        f"A participant's trained route is the one that at least {CLEAR_MAJORITY:.0%} of their two-route "
-        "training deals "
-        "favour. Its cost is its extra length with open cards, averaged over the hands where it is the longer one. "
-        "Strongly routinised players use it in every compared hand that has a route. The first switch counts those "
-        "hands; for a player who never switches it is one more than their number. Groups trained on different routes "
-        "meet a longer one on different deals.",
-        {
-            "trained_route": _TRAINED,
-            "trained_when_longer": Measure("Trained route used where longer", _mean("kept_when_longer"), "share"),
-            "lock_in_cost": Measure("Extra moves where it is longer", _mean("detour"), "count"),
-            "routinised": Measure("Strongly routinised", None, "share", compute=_routinised),
-            "first_switch": Measure("Hand of first switch", None, "other", compute=_first_switch),
-        },
-        hands,
+        "A slope is a participant's change for each doubling of the hands played, fitted to three hands or more. "
+        f"{_slope_scope(practised, hands)} Negative slopes are improvement. Deals that get harder or easier also "
+        "move a slope, so a difference between groups must hold over the hands as well as over the participants.",
+        [replace(practised, measures=slopes)],
         hands,
     )
+
+
+def _slope_scope(practised: Asking, hands: pd.DataFrame) -> str:
+    if len(practised.hands) == len(hands):
+        return "It covers all phases."
+    first, last = practised.hands["practice"].agg(["min", "max"])
+    return f"It covers only the hands whose deals the groups shared, from hand {first} to {last}."
 
 
 def passes(result: Result, hands: pd.DataFrame) -> Question:
     title = "Are passes well used?"
     if "best_passes" not in hands:
         return Question.unanswerable(title, NO_DEALS)
+    measures = {
+        "best_passes": Measure("Best passes per hand", mean_of("best_passes"), "count"),
+        "wasted_passes": Measure("Wasted passes per hand", mean_of("wasted_passes"), "count"),
+        "missed_passes": Measure("Missed passes per hand", mean_of("missed_passes"), "count"),
+        "wasted_share": Measure("Share of passes wasted", share("wasted_passes", "passes"), "share"),
+        "missed_share": Measure("Share of chances to pass missed", share("missed_passes", "pass_chances"), "share"),
+    }
     return Question.asked(
         result,
+        "passes",
         title,
         "A pass is a best move if no other move was better, given what the participant had seen, and wasted "
         "otherwise. It is missed where it was the only best move and another was made.",
-        {
-            "best_passes": Measure("Best passes per hand", _mean("best_passes"), "count"),
-            "wasted_passes": Measure("Wasted passes per hand", _mean("wasted_passes"), "count"),
-            "missed_passes": Measure("Missed passes per hand", _mean("missed_passes"), "count"),
-            "wasted_share": Measure("Share of passes wasted", share("wasted_passes", "passes"), "share"),
-            "missed_share": Measure("Share of chances to pass missed", share("missed_passes", "pass_chances"), "share"),
-        },
-        hands,
+        [Asking(measures, hands, result.matches)],
     )
 
 
-def violations(result: Result, hands: pd.DataFrame, included: pd.DataFrame) -> Question:
+def violations(result: Result, hands: pd.DataFrame, practised: Asking, included: pd.DataFrame) -> Question:
     title = "Which rules do players try to break, where and when?"
     if "attempts_at_color" not in hands:
         return Question.unanswerable(title, "it needs the single actions, which the log lacks")
@@ -203,20 +177,15 @@ def violations(result: Result, hands: pd.DataFrame, included: pd.DataFrame) -> Q
             lambda h: (numbers(h, "violations_color") + numbers(h, "violations_number"), numbers(h, "forbidden_turns")),
             "count",
         )
-
-    def over_all_phases(units: Units) -> np.ndarray:
-        everything = Units(included, ["participant"])
-        slopes = _slope(lambda h: numbers(h, "violations"))(everything)
-        return pd.Series(slopes, everything.labels["participant"]).reindex(units.labels["participant"]).to_numpy()
-
-    measures["slope_violations"] = Measure("Slope of violations per hand", None, "other", compute=over_all_phases)
+    slope = _slope("Slope of violations per hand", lambda h: numbers(h, "violations"))
     return Question.asked(
         result,
+        "violations",
         title,
         "Rates are shares of all attempts, or of the attempts from one place. An opportunity is a turn on which "
-        "Target was forbidden. The slope is the change for each doubling of the hands played, over all phases.",
-        measures,
-        hands,
+        "Target was forbidden. The slope is the change for each doubling of the hands played. "
+        + _slope_scope(practised, included),
+        [Asking(measures, hands, result.matches), replace(practised, measures={"slope_violations": slope})],
         included,
     )
 
@@ -239,12 +208,13 @@ def mistakes(result: Result, hands: pd.DataFrame) -> Question:
     met = moves.merge(situations[keys])
     usual = met[met["regret"] > 0].groupby(keys)["action"].agg(lambda actions: actions.mode().iloc[0])
     totals = met.groupby("row")["regret"].agg(visits="size", lost="sum").reindex(hands.index, fill_value=0)
+    measures = {"costliest_regret": Measure("Regret per visit to these situations", share("lost", "visits"), "count")}
     return Question.asked(
         result,
+        "mistakes",
         title,
         f"The {len(situations)} situations, as the player knew them, that cost most regret in all. They are chosen "
         "without regard to group.",
-        {"costliest_regret": Measure("Regret per visit to these situations", share("lost", "visits"), "count")},
-        hands.join(totals),
+        [Asking(measures, hands.join(totals), result.matches)],
         situations.join(usual.rename("usual_mistake"), on=keys).reset_index(drop=True),
     )

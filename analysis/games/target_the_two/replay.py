@@ -1,6 +1,7 @@
 """Replay a log over the game's tables, and score its hands."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -83,6 +84,20 @@ def walk(openings: np.ndarray, starts: np.ndarray, actions: np.ndarray) -> tuple
     return nodes, final
 
 
+@cache
+def _node_labels() -> tuple[pd.Categorical, pd.Categorical, pd.Categorical]:
+    """For each node: the board, the cards that are known, and the best moves."""
+    game = tables()
+    best = (game.cost == game.cost.min(axis=1, keepdims=True)) @ (1 << np.arange(len(MOVES)))
+    sets = [" ".join(m for i, m in enumerate(MOVES) if bits >> i & 1) for bits in range(1 << len(MOVES))]
+    seen = [" ".join(card or "??" for card in known.cards) for known in game.knowledges]
+    return (
+        pd.Categorical([" ".join(state.board) for state in game.states], DEALS),
+        pd.Categorical(seen).take(game.knowledge),
+        labelled(best[game.knowledge], sets),
+    )
+
+
 def replay(log: pd.DataFrame, starts: np.ndarray, first: str) -> Replay:
     game = tables()
     actions, deals = codes_in(log["action"], ACTIONS), codes_in(log["deal"].iloc[starts], DEALS)
@@ -103,14 +118,12 @@ def replay(log: pd.DataFrame, starts: np.ndarray, first: str) -> Replay:
 
     def details() -> dict[str, Any]:
         is_move = (violation == 0) & (actions != PEEK)
-        best = (game.cost == game.cost.min(axis=1, keepdims=True)) @ (1 << np.arange(len(MOVES)))
-        sets = [" ".join(m for i, m in enumerate(MOVES) if bits >> i & 1) for bits in range(1 << len(MOVES))]
-        seen = [" ".join(card or "??" for card in known.cards) for known in game.knowledges]
+        boards, known, best = _node_labels()
         return {
-            "board": labelled(codes_in(pd.Series([" ".join(s.board) for s in game.states]), DEALS)[nodes], DEALS),
-            "known": pd.Categorical(seen).take(game.knowledge[nodes]),
+            "board": boards.take(nodes),
+            "known": known.take(nodes),
             "violation": labelled(violation - 1, VIOLATIONS),
-            "best": labelled(best[game.knowledge[nodes]], sets),
+            "best": best.take(nodes),
             "regret": np.where(is_move, regret / SIXTHS, np.nan),
             "node": nodes,
         }

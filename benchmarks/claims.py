@@ -1,0 +1,49 @@
+"""Every verdict on cohorts where it must be false, and on cohorts where it must be true.
+
+python -m benchmarks.claims [PLACEBO_STUDIES [CONTROL_STUDIES]]
+"""
+
+import sys
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy import stats
+
+from benchmarks.cohorts import CONTROLS, PLACEBOS
+from benchmarks.measuring import finish, hold
+
+KEYS = ["cohort", "game", "question", "measure"]
+
+
+def studies(name, cohort, count):
+    table = pd.concat([cohort.verdicts(seed) for seed in range(count)], ignore_index=True)
+    return table.assign(cohort=name, sign=table["measure"].map(cohort.effects))
+
+
+def run(cohorts, count):
+    return pd.concat(Parallel(-1)(delayed(studies)(name, cohort, count) for name, cohort in cohorts.items()))
+
+
+if __name__ == "__main__":
+    placebo_studies, control_studies = [*map(int, sys.argv[1:]), *[1000, 200][len(sys.argv) - 1 :]]
+    controls = run(CONTROLS, control_studies).dropna(subset="sign")
+    found = (controls["verdict"] == "differs") & (np.sign(controls["estimate"]) == controls["sign"])
+    power = controls.assign(rate=found).groupby(KEYS, sort=False)["rate"].mean()
+    print((100 * power).round(1).to_string(), flush=True)
+
+    placebos = run(PLACEBOS, placebo_studies)
+    placebos = placebos[placebos["sign"].isna()].assign(
+        rate=lambda table: table["verdict"] == "differs", tested=lambda table: table["p"].notna()
+    )
+    rates = placebos.groupby(KEYS, sort=False)[["rate", "tested"]].mean().query("tested > 0")
+    print((100 * rates).round(1).to_string())
+    for level in ("cohort", ["game", "question"]):
+        print((100 * rates["rate"].groupby(level, sort=False).agg(["mean", "max"])).round(1).to_string())
+
+    hold("lowest rate of a positive control", power.min(), at_least=0.8)
+    hold("mean rate of the placebos", rates["rate"].mean(), at_most=0.06)
+    # The worst of so many rows exceeds its true rate by chance, so the limit is the 99% point of that for 5%.
+    limit = stats.binom.ppf(0.99 ** (1 / len(rates)), placebo_studies, 0.05) / placebo_studies
+    hold(f"highest rate among {len(rates)} placebo rows", rates["rate"].max(), at_most=max(limit, 0.06))
+    finish()

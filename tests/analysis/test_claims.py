@@ -1,0 +1,50 @@
+"""Each claim on cohorts where it must be false and where it must be true. benchmarks/claims.py runs 1,000 of each."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import analysis
+from benchmarks.cohorts import CONTROLS, PLACEBOS
+from sim.games import GAMES
+
+KEYS = ["game", "question", "measure"]
+POOL = 30
+
+
+def claims_of(table):
+    return set(table[KEYS].itertuples(index=False))
+
+
+@pytest.mark.parametrize("name", CONTROLS)
+def test_a_built_in_effect_is_found_with_its_sign(name):
+    cohort = CONTROLS[name]
+    verdicts = pd.concat([cohort.verdicts(seed) for seed in range(3)])
+    right = np.sign(verdicts["estimate"]) == verdicts["measure"].map(cohort.effects)
+    found = (right & (verdicts["verdict"] == "differs")).groupby(verdicts["measure"].to_numpy()).sum()
+    assert (found[list(cohort.effects)] >= 2).all(), found
+
+
+@pytest.mark.parametrize("name", PLACEBOS)
+def test_a_placebo_gives_no_clear_difference(name):
+    """A false claim of the kind that deals or leavers cause has a tiny p, or comes in most studies."""
+    cohort = PLACEBOS[name]
+    verdicts = pd.concat([cohort.verdicts(seed, POOL) for seed in range(1 if cohort.player else 6)])
+    verdicts = verdicts[~verdicts["measure"].isin(cohort.effects)]
+    assert verdicts["p"].min() > 0.0003
+    assert (verdicts["verdict"] == "differs").groupby(verdicts["measure"].to_numpy()).sum().max() <= 2
+
+
+def test_every_claim_has_a_placebo_and_a_positive_control():
+    placebos = pd.concat([cohort.verdicts(0) for cohort in PLACEBOS.values() if not cohort.player])
+    controls = [(cohort, cohort.verdicts(0)) for cohort in CONTROLS.values()]
+    claims = claims_of(pd.concat([placebos, *(verdicts for _, verdicts in controls)]))
+    assert {game for game, _, _ in claims} == set(GAMES)
+    assert claims - claims_of(placebos.dropna(subset="p")) == set()
+    built_in = pd.concat([verdicts[verdicts["measure"].isin(cohort.effects)] for cohort, verdicts in controls])
+    assert claims - claims_of(built_in) == set()
+
+    # A question that none of these cohorts can answer has no rows above, and must not slip through for that.
+    for cohort in (PLACEBOS["leavers"], PLACEBOS["PATTERNS, mixed tables"]):
+        asked = set(analysis.compare(cohort.log(0), ["moves"], ["welch"]).questions)
+        assert asked - {question for _, question, _ in claims} <= {"outcomes"}  # which only describes
