@@ -109,8 +109,10 @@ def difference(result: Result, measure: str = "moves", ax: Axes | None = None) -
             first, second = (row.group_a, row.group_b) if short else ordinals
             labels.append(f"{literal(first)} −\n{literal(second)}" if short else f"{first}\n− {second.split()[1]}")
         shifted = ax.secondary_yaxis("right", functions=(lambda y: y - zero, lambda y: y + zero))
-        title = "Difference, same hands" if (rows["test"] == SAME_HANDS).any() else "Difference"
-        shifted.set_ylabel(title + (" (points)" if scale == 100 else ""), fontsize=ax.yaxis.label.get_fontsize())
+        title = "Difference (points)" if scale == 100 else "Difference"
+        if (rows["test"] == SAME_HANDS).any():
+            title += "\non the same hands"
+        shifted.set_ylabel(title, fontsize=ax.yaxis.label.get_fontsize())
         shifted.tick_params(labelsize=ax.get_yticklabels()[0].get_fontsize())
     _mark_perfect_play(ax, result, measure, scale)
     if (verdicts["verdict"] == NOT_COMPARABLE).any():

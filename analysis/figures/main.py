@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from analysis.comparison import Result
 
 DIFFERENCE_CAPTION = (
-    "Each point is a {unit}, each bar a group's mean, and each diamond a difference with its 95% bootstrap interval."
+    "Each point is a {unit}, each bar a group's mean, and each diamond a difference with its 95% interval."
 )
 CURVE_CAPTION = "Bands are 95% intervals over {unit}s."
 
