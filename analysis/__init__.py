@@ -3,15 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sim.errors import InputError
+from sim.support.errors import InputError
 
 if TYPE_CHECKING:
-    from analysis import figures, games, widgets
-    from analysis.comparison import compare
-    from analysis.lab.deal_search import choose_deals
-    from analysis.lab.fitting import fit
-    from analysis.lab.power import power
-    from analysis.loading import actions, check, hands, load
+    pass
+    from analysis.api.comparing import compare
+    from analysis.api.fitting import fit
+    from analysis.api.logs import actions, check, hands, load
+    from analysis.api.planning import choose_deals, power
 
 __all__ = [
     "InputError",
@@ -29,11 +28,10 @@ __all__ = [
 ]
 
 _HOMES = {
-    **dict.fromkeys(["actions", "check", "hands", "load"], "analysis.loading"),
-    "choose_deals": "analysis.lab.deal_search",
-    "compare": "analysis.comparison",
-    "fit": "analysis.lab.fitting",
-    "power": "analysis.lab.power",
+    **dict.fromkeys(["actions", "check", "hands", "load"], "analysis.api.logs"),
+    **dict.fromkeys(["choose_deals", "power"], "analysis.api.planning"),
+    "compare": "analysis.api.comparing",
+    "fit": "analysis.api.fitting",
 }
 
 

@@ -7,12 +7,13 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import sim
-from analysis.contrasts import Contrasts, Layout
+from analysis.comparing.contrasts import Contrasts, Layout
+from analysis.comparing.matching import match_hands
+from analysis.comparing.measures import Units
 from analysis.games import get_game
-from analysis.lab.studies import compared_hands
-from analysis.matching import match_hands
-from analysis.measures import Units
-from analysis.stats import TESTS, resampling
+from analysis.planning.studies import compared_hands
+from analysis.stats import resampling
+from analysis.stats.registry import TESTS
 from benchmarks.measuring import finish, hold
 
 STUDIES = 2000
@@ -34,18 +35,18 @@ SETTINGS = {
 
 def contrasts_of(hands, game, same_hands):
     units, groups = Units(hands, [game.unit, "group"]), ["red", "blue"]
-    matches = match_hands(hands, game.unit, groups, game.deal_traits(hands, game.rules()))
+    matches = match_hands(hands, game.unit, groups, game.deal_traits(hands, game.scorer.rules()))
     return Contrasts(units, Layout.of(units.labels, game.unit, groups), 1, matches, same_hands)
 
 
 def shifted(measure, sign):
     """The measure with red's values moved by the bound of equivalence."""
 
-    def parts(hands):
-        top, bottom = measure.parts(hands)
+    def fraction(hands):
+        top, bottom = measure.fraction(hands)
         return top + sign * measure.bound * bottom * (hands["group"] == "red").to_numpy(), bottom
 
-    return replace(measure, parts=parts, kind="other")
+    return replace(measure, fraction=fraction, kind="other")
 
 
 def outcomes(contrasts, name, measure, tests, covariate):

@@ -1,6 +1,6 @@
 """Synthetic cohorts whose truth is known: placebos, and positive controls with one effect built in.
 
-Every measure that gets a verdict needs both. tests/analysis/test_claims.py fails for one that lacks either.
+Every measure that gets a verdict needs both. tests/analysis/games/test_claims.py fails for one that lacks either.
 """
 
 from collections.abc import Callable

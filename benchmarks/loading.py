@@ -10,7 +10,7 @@ import pandas as pd
 import analysis
 import sim
 from benchmarks.measuring import best_seconds, finish, hold, in_new_process, peak_megabytes
-from sim.writing import write_table
+from sim.support.writing import write_table
 
 
 def score(path):

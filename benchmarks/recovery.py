@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-import analysis
 import sim
-from analysis.lab.fit_checks import compare_models, recover
-from analysis.lab.models import Play
+from analysis.loading.provenance import read_clean
+from analysis.planning.fitting.checks import compare_models, recover
+from analysis.planning.fitting.models import Play
 from benchmarks.measuring import finish, hold
 
 COHORTS = 10
@@ -26,7 +26,7 @@ print(recover(LUISS.changed({"population.focus.spread": 0.3, "population.practic
 verdicts = [
     (
         truth,
-        compare_models(Play.of(analysis.actions(sim.simulate(LUISS.changed(changes), 10, seed))), seed)
+        compare_models(Play.of(read_clean(sim.simulate(LUISS.changed(changes), 10, seed))), seed)
         .query("preferred")["model"]
         .item(),
     )

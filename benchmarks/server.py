@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.measuring import finish, hold
 from sim.web.export import export_log
-from tests.web.serving import Server, small_design
+from tests.sim.web.serving import Server, small_design
 
 PEOPLE, ACTIONS = 200, 40
 

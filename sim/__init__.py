@@ -3,17 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sim.errors import InputError
+from sim.support.errors import InputError
 
 if TYPE_CHECKING:
-    from sim.design import load_design
+    from sim.games import load_design
     from sim.simulation import save, simulate
     from sim.target_the_two.solutions import solve
 
 __all__ = ["InputError", "load_design", "save", "simulate", "solve"]
 
 _HOMES = {
-    "load_design": "sim.design",
+    "load_design": "sim.games",
     "save": "sim.simulation",
     "simulate": "sim.simulation",
     "solve": "sim.target_the_two.solutions",

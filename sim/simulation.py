@@ -7,11 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from sim.design import Design, DesignSource, load_design
-from sim.errors import InputError, require_choice, require_seed
-from sim.frames import as_text
-from sim.recorded import require_synthetic
-from sim.writing import write_table
+from sim.games import DesignSource, load_design, play
+from sim.study.design import Design
+from sim.support.errors import InputError, require_choice, require_seed
+from sim.support.frames import as_text
+from sim.support.recorded import require_synthetic
+from sim.support.writing import write_table
 
 DEFAULT_SEED = 1
 HANDS_IN_A_BATCH = 20_000
@@ -25,19 +26,30 @@ def simulate(
     *,
     player: Any = None,
 ) -> pd.DataFrame:
-    """Simulate a cohort and return its synthetic move log.
+    """Simulate a cohort, and return its synthetic move log.
 
     Parameters
     ----------
-    design
+    design : str, path, dict or Design
         A shipped name such as ``"luiss"``, a TOML file, or what `load_design` returns.
-    participants
+    participants : int, optional
         The size of each group. By default, the sizes in the design.
-    seed
+    seed : int
         The same seed gives the same log. Adding participants leaves the earlier ones as they were.
-    player
+    player : str, class or dict, optional
         Replaces the design's players: a built-in name or a class of your own (see docs/extending.md),
         or a dictionary of these by group.
+
+    Returns
+    -------
+    DataFrame
+        A row for each attempted action, with ``source`` set to ``"synthetic"``.
+
+    Examples
+    --------
+    >>> log = sim.simulate("luiss", participants=2, seed=1)
+    >>> log["participant"].unique().tolist()
+    ['red-001', 'red-002', 'blue-001', 'blue-002']
     """
     study = load_design(design).with_participants(participants)
     if (hands := sum(study.sizes.values()) * study.hands_each) > MAX_HANDS_IN_MEMORY:
@@ -49,9 +61,25 @@ def simulate(
 
 
 def save(log: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> int:
-    """Write a simulated log as CSV or Parquet, and return its number of rows.
+    """Write a simulated log to a file. An existing file is replaced only if all of its rows are synthetic.
 
-    An existing file is replaced only if all of its rows are synthetic.
+    Parameters
+    ----------
+    log : DataFrame
+        What `simulate` returns.
+    path : str or path
+        A name that ends with ``.csv`` or ``.parquet``.
+
+    Returns
+    -------
+    int
+        The number of rows.
+
+    Examples
+    --------
+    >>> log = sim.simulate("null", participants=2)
+    >>> sim.save(log, "cohort.csv") == len(log)
+    True
     """
     require_synthetic(Path(path))
     return write_table(log, Path(path))
@@ -66,4 +94,4 @@ def stream(design: Design, seed: int, player: Any = None) -> Iterator[pd.DataFra
         if not callable(chosen):
             require_choice("player", chosen, design.PLAYERS)
     size = 2 * max(1, HANDS_IN_A_BATCH // design.hands_each // 2)  # even, so that no table is split
-    return (as_text(design.play(members, seed, players)) for members in design.batches(size))
+    return (as_text(play(design, members, seed, players)) for members in design.batches(size))

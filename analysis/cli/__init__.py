@@ -6,7 +6,8 @@ import sys
 import typer
 
 from analysis.cli import analysing, planning, recording, starting
-from sim.errors import InputError
+from sim.support.caller import command_line
+from sim.support.errors import InputError
 
 app = typer.Typer(
     help="Simulate, record and analyse the Target The Two card experiment.",
@@ -36,7 +37,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe cannot hold ♥ or −
             stream.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="ttt")
+        with command_line():
+            app(prog_name="ttt")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

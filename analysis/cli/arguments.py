@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from sim.errors import InputError, quoted
+from sim.support.errors import InputError, quoted
 
 Design = Annotated[
     str, Argument(metavar="DESIGN", help="A TOML file, or luiss, null, reminder, incentives or patterns.")

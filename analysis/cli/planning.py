@@ -7,19 +7,19 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from analysis.cli import arguments as a
-from analysis.paths import require_folder, require_not_input
-from sim.errors import InputError
+from analysis.cli import arguments
+from analysis.report.paths import require_folder, require_not_input
+from sim.support.errors import InputError
 
 
 def simulate(
-    design: a.Design,
-    out: a.OutLog,
+    design: arguments.Design,
+    out: arguments.OutLog,
     participants: Annotated[int | None, Option(metavar="N", help="The size of each group.")] = None,
-    seed: a.Seed = 1,
+    seed: arguments.Seed = 1,
 ) -> None:
     """Simulate a cohort, and write its synthetic log."""
-    from sim.design import load_design
+    from sim.games import load_design
     from sim.simulation import save, stream
 
     study = load_design(design).with_participants(participants)
@@ -29,30 +29,31 @@ def simulate(
 
 
 def power(
-    design: a.Design,
-    out: a.OutFolder,
+    design: arguments.Design,
+    out: arguments.OutFolder,
     participants: Annotated[list[int] | None, Option(metavar="N", help="A size of each group. Repeatable.")] = None,
     studies: Annotated[int, Option(metavar="K", help="Simulated studies for each combination.")] = 1000,
     hands: Annotated[list[int] | None, Option(metavar="N", help="A number of compared hands. Repeatable.")] = None,
     vary: Annotated[
         list[str] | None, Option(metavar="KEY=A,B", help="Values of any key of the design. Repeatable.")
     ] = None,
-    measure: a.Measures = None,
-    groups: a.Groups = None,
-    phase: a.Phase = None,
+    measure: arguments.Measures = None,
+    groups: arguments.Groups = None,
+    phase: arguments.Phase = None,
     target: Annotated[float, Option(help="The power that the sample size should reach.")] = 0.8,
     alpha: Annotated[float, Option(help="The significance level.")] = 0.05,
     holm: Annotated[bool, Option("--holm", help="Judge primary measures by their Holm-adjusted p.")] = False,
-    seed: a.Seed = 1,
+    seed: arguments.Seed = 1,
     workers: Annotated[int, Option(metavar="W", help="Processes on this machine.")] = 1,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
     """Estimate power and sample sizes. An interrupted run resumes."""
-    from analysis.lab.power import power as sweep
+    from analysis.api.planning import power as sweep
 
     require_folder(out)
     varied = {
-        key: [a.typed(value.strip()) for value in values.split(",")] for key, values in a.pairs("--vary", vary).items()
+        key: [arguments.typed(value.strip()) for value in values.split(",")]
+        for key, values in arguments.pairs("--vary", vary).items()
     }
     try:
         result = sweep(
@@ -80,19 +81,19 @@ def power(
 
 
 def deals(
-    design: a.Design,
+    design: arguments.Design,
     out: Annotated[Path, Option(metavar="TOML", help="The design to write.")],
     hands: Annotated[int | None, Option(metavar="N", help="How many test deals. By default, as in the design.")] = None,
     measure: Annotated[str, Option(metavar="NAME", help="The measure that should tell the groups apart.")] = "moves",
-    groups: a.Groups = None,
-    phase: a.Phase = None,
-    seed: a.Seed = 1,
+    groups: arguments.Groups = None,
+    phase: arguments.Phase = None,
+    seed: arguments.Seed = 1,
     effort: Annotated[float, Option(help="Scales the size of the search.")] = 1.0,
 ) -> None:
     """Choose the test deals that best tell the groups apart."""
     from rich.console import Console
 
-    from analysis.lab.deal_search import choose_deals
+    from analysis.api.planning import choose_deals
 
     if out.suffix != ".toml":
         raise InputError(f"{out}: a design is a TOML file. End the name with .toml.")

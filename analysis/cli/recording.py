@@ -5,13 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from analysis.cli import arguments as a
-from analysis.paths import require_not_input
-from sim.errors import InputError
+from analysis.cli import arguments
+from analysis.report.paths import require_not_input
+from sim.support.errors import InputError
 
 
 def serve(
-    design: a.Design,
+    design: arguments.Design,
     db: Annotated[Path, Option(metavar="FILE", help="The study's database. It is made if it is new.")],
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     host: Annotated[
@@ -33,11 +33,11 @@ def serve(
     run(design, db, host, port, token)
 
 
-def export(db: Annotated[Path, Argument(metavar="DB", help="A study's database.")], out: a.OutLog) -> None:
+def export(db: Annotated[Path, Argument(metavar="DB", help="A study's database.")], out: arguments.OutLog) -> None:
     """Write a study's database as a log."""
-    from sim.recorded import require_contained
+    from sim.support.recorded import require_contained
+    from sim.support.writing import write_table
     from sim.web.export import export_log
-    from sim.writing import write_table
 
     require_not_input(out, [db])
     log = export_log(db)

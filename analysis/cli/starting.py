@@ -6,15 +6,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from analysis.cli import arguments as a
-from analysis.paths import require_folder
-from sim.errors import InputError
-from sim.resources import shipped
+from analysis.cli import arguments
+from analysis.report.paths import require_folder
+from sim.support.errors import InputError
+from sim.support.resources import shipped
 
 
-def demo(out: a.OutFolder = Path("out/demo")) -> None:
+def demo(out: arguments.OutFolder = Path("out/demo")) -> None:
     """Simulate a synthetic cohort, and write its report."""
-    from analysis.comparison import compare
+    from analysis.api.comparing import compare
     from sim.simulation import save, simulate
 
     require_folder(out)
@@ -38,7 +38,7 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, target)
             copied += 1
-    print(f"Copied {copied} files to {folder}." + f" Kept {kept} that were there." * bool(kept))
+    print(f"Copied {copied} files to {folder}." + (f" Kept {kept} that were there." if kept else ""))
     print(f'Open them with: jupyter lab "{folder}"')
 
 
@@ -48,12 +48,12 @@ def solve(
     ] = None,
     every: Annotated[bool, Option("--all", help="Solve all 600 deals.")] = False,
     out: Annotated[Path | None, Option(metavar="CSV", help="Write the solutions as a table.")] = None,
-    first: a.First = None,
+    first: arguments.First = None,
 ) -> None:
     """Show the best way to play a deal, and both routes."""
-    from sim.recorded import require_same_columns
+    from sim.support.recorded import require_same_columns
+    from sim.support.writing import write_table
     from sim.target_the_two.solutions import describe, solve
-    from sim.writing import write_table
 
     if bool(deal) == every or (every and out is None):
         raise InputError("Give either a deal, as in `ttt solve 3H 4C 3C 2H 2C 4H`, or `--all --out FILE.csv`.")

@@ -2,9 +2,9 @@
 
 from analysis.figures.boards import board, hand_strip
 from analysis.figures.groups import difference, learning_curve, measures_by_group
-from analysis.figures.lab import fit_check, power_curve
 from analysis.figures.main import main_figure
 from analysis.figures.patterns import grids, hand_outcomes
+from analysis.figures.planning import fit_check, power_curve
 from analysis.figures.target_the_two import first_switch, mistake, pass_quality, route_use, violation_kinds
 
 __all__ = [

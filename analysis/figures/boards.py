@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyBboxPatch
 
 from analysis.figures.style import GREY, INK, SMALL, axes_for, mark_synthetic
-from analysis.games.target_the_two.story import Frame, frames, is_synthetic, one_hand
-from sim.errors import InputError, quoted, require_choice
+from analysis.games.target_the_two.one_hand import Step, is_synthetic, rows_of_hand, steps_of
+from sim.support.errors import InputError, quoted, require_choice
 from sim.target_the_two.notation import action_name, card_face, parse_deal
 from sim.target_the_two.rules import CARDS, PLACE_NAMES, PLACES, POSITIONS
 
@@ -37,7 +37,28 @@ def _draw(ax: Axes, cards: list[str], position: str | None, left: float, top: fl
 
 
 def board(cards: str, position: str | None = "color", caption: str = "", ax: Axes | None = None) -> Axes:
-    """Six cards, row by row, with ``??`` for an unknown one. Covered cards are grey."""
+    """Draw a board of Target The Two. Covered cards are grey.
+
+    Parameters
+    ----------
+    cards : str
+        Six cards, row by row, with ``??`` for an unknown one.
+    position : {"color", "number"} or None
+        The active place, which gets a green edge.
+    caption : str
+        Text below the board.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> ax = analysis.figures.board("4H 3C ?? ?? 2H ??")
+    """
     if position is not None:
         require_choice("position", position, POSITIONS)
     faces = cards.split()
@@ -56,26 +77,47 @@ def board(cards: str, position: str | None = "color", caption: str = "", ax: Axe
 
 
 def hand_strip(log: pd.DataFrame, participant: str, hand: int, ax: Axes | None = None) -> Axes:
-    """A recorded hand, board by board: what the player knew, what they did, and what it cost. Peeks are left out."""
-    rows = one_hand(log, participant, hand)
-    steps = [frame for frame in frames(rows) if frame.action != "peek"]
+    """Draw a recorded hand board by board: what the player knew, what they did, and what it cost.
+
+    Parameters
+    ----------
+    log : DataFrame
+        What `analysis.load` returns, with deals and actions. Peeks are left out.
+    participant : str
+        Whose hand.
+    hand : int
+        Its number.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> ax = analysis.figures.hand_strip(sim.simulate("luiss", 1), "red-001", 16)
+    """
+    rows = rows_of_hand(log, participant, hand)
+    steps = [step for step in steps_of(rows) if step.action != "peek"]
     across, pitch_x, pitch_y = min(len(steps), 6), 4.6, 4.9
     down = -(-len(steps) // across)
     ax = axes_for(ax, max(7.0 * across / 6, 1.5), 1.2 * down + 0.25)
-    for index, frame in enumerate(steps):
+    for index, step in enumerate(steps):
         left, top = pitch_x * (index % across), -pitch_y * (index // across)
-        _draw(ax, frame.known.split(), frame.position, left, top, 7.5, False)
-        ax.text(left + _WIDTH / 2, top - 2.85, _verdict(frame), ha="center", va="top", fontsize=SMALL)
+        _draw(ax, step.known.split(), step.position, left, top, 7.5, False)
+        ax.text(left + _WIDTH / 2, top - 2.85, _verdict(step), ha="center", va="top", fontsize=SMALL)
     ax.set(xlim=(-0.2, pitch_x * across - 0.5), ylim=(-pitch_y * down, 0.1), aspect="equal")
     ax.set_axis_off()
     mark_synthetic(ax, is_synthetic(rows))
     return ax
 
 
-def _verdict(frame: Frame) -> str:
-    if frame.action is None:
-        return "Solved" if frame.position is None else "Not finished"
-    if frame.violation:
-        return f"{action_name(frame.action)}\nrefused"
-    cost = f"regret {frame.regret:.2g}\nbest: {action_name(frame.best[0])}" if frame.regret else "a best move"
-    return f"{frame.moves + 1}. {action_name(frame.action)}\n{cost}"
+def _verdict(step: Step) -> str:
+    if step.action is None:
+        return "Solved" if step.position is None else "Not finished"
+    if step.violation:
+        return f"{action_name(step.action)}\nrefused"
+    cost = f"regret {step.regret:.2g}\nbest: {action_name(step.best[0])}" if step.regret else "a best move"
+    return f"{step.moves + 1}. {action_name(step.action)}\n{cost}"

@@ -1,9 +1,6 @@
 """Figures that compare groups in any game."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,6 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from analysis.comparing.curves import TIME, group_means, means_by_hand, par_by_hand
+from analysis.comparing.measures import Measure
+from analysis.comparing.verdicts import NOT_COMPARABLE
 from analysis.figures.style import (
     GREY,
     INK,
@@ -23,31 +23,22 @@ from analysis.figures.style import (
     mark_synthetic,
     say_missing,
 )
-from analysis.measures import Measure, Units
-from analysis.stats import PRIMARY_TEST, SAME_HANDS
-from analysis.stats.describe import mean_intervals
-from analysis.verdicts import NOT_COMPARABLE
-from sim.errors import require_choice
-
-if TYPE_CHECKING:
-    from analysis.comparison import Result
+from analysis.games.findings import Findings
+from analysis.stats.registry import SAME_HANDS, get_test
+from sim.support.errors import require_choice
 
 
-def _find(result: Result, name: str) -> tuple[Measure, pd.DataFrame, pd.DataFrame]:
+def _find(result: Findings, name: str) -> tuple[Measure, pd.DataFrame, pd.DataFrame]:
     """A measure of the game or of one of its questions, with its values and its verdicts."""
     if name in result.game.measures:
         return result.game.measures[name], result.units, result.planned_verdicts
-    owners = {own: question for question in result.questions.values() for own in question.measures}
+    owners = {key: question for question in result.questions.values() for key in question.measures}
     require_choice("measure", name, [*result.game.measures, *owners])
     return owners[name].measures[name], owners[name].values, owners[name].verdicts
 
 
 def _scale(measure: Measure) -> float:
     return 100 if measure.kind == "share" else 1
-
-
-def _limits(measure: Measure) -> tuple[float, float]:
-    return {"share": (0, 100), "count": (0, np.inf), "other": (-np.inf, np.inf)}[measure.kind]
 
 
 def _axis_label(measure: Measure) -> str:
@@ -69,10 +60,36 @@ def _swarm(ax: Axes, at: float, values: np.ndarray, look: Look, half_width: floa
     ax.scatter(at + offsets, values, size, look.color, marker=look.marker, alpha=0.75, linewidths=0, zorder=2)
 
 
-def difference(result: Result, measure: str = "moves", ax: Axes | None = None) -> Axes:
-    """Every participant as a point, beside the difference of means and its 95% interval.
+def difference(result: Findings, measure: str = "moves", ax: Axes | None = None) -> Axes:
+    """Draw every participant beside the verdict's difference and its 95% interval.
 
-    The right axis is the left one, shifted so that 0 is the last group's mean.
+    The right axis is the left one, shifted so that 0 is the last group's mean. Groups that are not comparable get
+    no difference.
+
+    Parameters
+    ----------
+    result : Result
+        What `analysis.compare` returns.
+    measure : str
+        A measure of the game, or of one of its questions.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    References
+    ----------
+    Ho, Tumkaya, Aryal, Choi and Claridge-Chang (2019), Nature Methods 16, 565-566.
+
+    Examples
+    --------
+    >>> result = analysis.compare(sim.simulate("luiss", 6))
+    >>> ax = analysis.figures.difference(result, "pass_rate")
+    >>> ax.get_ylabel()
+    'Pass rate (%)'
     """
     ax = axes_for(ax)
     about, units, verdicts = _find(result, measure)
@@ -80,17 +97,18 @@ def difference(result: Result, measure: str = "moves", ax: Axes | None = None) -
     mark_synthetic(ax, result.synthetic)
     if values.isna().all():
         return say_missing(ax, f"{about.label} cannot be computed from this log.")
-    means, labels = values.groupby(units["group"]).mean(), []
+    means, labels = scale * group_means(units, measure, about).set_index("group")["mean"], []
     verdicts = verdicts[(verdicts["measure"] == measure) & (verdicts["group_b"] == groups[-1])]
-    rows = verdicts[verdicts["test"].isin([PRIMARY_TEST, SAME_HANDS, "welch"])].dropna(subset="estimate")
+    rows = verdicts.dropna(subset="estimate")
+    rows = rows.loc[[get_test(test).estimate == "difference" for test in rows["test"]]]
     figure = ax.get_figure(root=True)
     inches = ax.get_position().width * (figure.get_figwidth() if figure else 3)
     letters = max(6, int(14 * inches / (len(groups) + len(rows))))
     for at, (group, look) in enumerate(looks(groups).items()):
-        own = values[units["group"] == group].dropna().to_numpy()
-        _swarm(ax, at, own, look, 0.33, values.max() - values.min())
+        points = values[units["group"] == group].dropna().to_numpy()
+        _swarm(ax, at, points, look, 0.33, values.max() - values.min())
         ax.hlines(means.get(group, np.nan), at - 0.38, at + 0.38, INK, linewidth=1.1, zorder=3)
-        labels.append(f"{literal(group, letters, 4)}\nn={len(own)}")
+        labels.append(f"{literal(group, letters, 4)}\nn={len(points)}")
     if len(rows):
         zero, right = means[groups[-1]], len(groups) + len(rows) - 0.5
         ax.hlines(zero, len(groups) - 0.6, right, GREY, linewidth=0.6, linestyles=":")
@@ -124,7 +142,7 @@ def difference(result: Result, measure: str = "moves", ax: Axes | None = None) -
     return ax
 
 
-def _mark_perfect_play(ax: Axes, result: Result, measure: str, scale: float) -> None:
+def _mark_perfect_play(ax: Axes, result: Findings, measure: str, scale: float) -> None:
     questions = [] if measure in result.game.measures else result.questions.values()
     for question in questions:
         if perfect := question.reference.get(measure):
@@ -133,57 +151,87 @@ def _mark_perfect_play(ax: Axes, result: Result, measure: str, scale: float) -> 
             ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0, frameon=False, fontsize=7)
 
 
-def measures_by_group(result: Result, measures: Mapping[str, str], label: str, ax: Axes | None = None) -> Axes:
-    """Several measures on one scale (names with their tick labels): participants, and means with 95% intervals."""
+def measures_by_group(result: Findings, measures: Mapping[str, str], label: str, ax: Axes | None = None) -> Axes:
+    """Draw several measures on one scale: participants, and means with 95% t intervals.
+
+    Parameters
+    ----------
+    result : Result
+        What `analysis.compare` returns.
+    measures : dict
+        Each measure's name, with its label on the axis.
+    label : str
+        The label of the vertical axis.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> result = analysis.compare(sim.simulate("luiss", 6))
+    >>> ax = analysis.figures.measures_by_group(result, {"moves": "Moves", "regret": "Regret"}, "Per hand")
+    """
     ax = axes_for(ax)
     mark_synthetic(ax, result.synthetic)
     found = {name: _find(result, name) for name in measures}
-    columns = {name: units.assign(value=units[name] * _scale(about)) for name, (about, units, _) in found.items()}
-    span, width = max(units["value"].max() for units in columns.values()), 0.84 / len(result.groups)
-    for at, (name, units) in enumerate(columns.items()):
-        about = found[name][0]
-        summary = mean_intervals(units, "value", ["group"]).set_index("group")
+    span = max(units[name].max() * _scale(about) for name, (about, units, _) in found.items())
+    width = 0.84 / len(result.groups)
+    for at, (name, (about, units, _)) in enumerate(found.items()):
+        means = _scale(about) * group_means(units, name, about).set_index("group")
         for index, (group, look) in enumerate(looks(result.groups).items()):
-            x, own = at - 0.42 + width * (index + 0.5), summary.loc[group]
-            _swarm(ax, x, units["value"][units["group"] == group].dropna().to_numpy(), look, width * 0.38, span)
-            low, high = np.clip([own["low"], own["high"]], *_limits(about))
-            ax.vlines(x, low, high, INK, linewidth=1.1, zorder=3)
-            ax.hlines(own["mean"], x - width * 0.4, x + width * 0.4, INK, linewidth=1.1, zorder=3)
+            x, points = at - 0.42 + width * (index + 0.5), units[name][units["group"] == group].dropna().to_numpy()
+            _swarm(ax, x, _scale(about) * points, look, width * 0.38, span)
+            ax.vlines(x, means.loc[group, "low"], means.loc[group, "high"], INK, linewidth=1.1, zorder=3)
+            ax.hlines(means.loc[group, "mean"], x - width * 0.4, x + width * 0.4, INK, linewidth=1.1, zorder=3)
     ax.set_xticks(range(len(measures)), list(measures.values()))
     ax.set(ylabel=label, xlim=(-0.5, len(measures) - 0.5))
     group_legend(ax, result.groups, lines=False)
     return ax
 
 
-def curve(ax: Axes, groups: list[str], points: pd.DataFrame, x: str, limits: tuple[float, float]) -> None:
-    """Each group's mean `value` along `x`, in a band of its 95% interval."""
-    summary = mean_intervals(points, "value", ["group", x])
-    for group, look in looks(groups).items():
-        own = summary[summary["group"] == group]
-        ax.fill_between(
-            own[x], own["low"].clip(*limits), own["high"].clip(*limits), color=look.color, alpha=0.15, linewidth=0
-        )
-        ax.plot(own[x], own["mean"], markersize=2.2, **look._asdict())
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+def learning_curve(result: Findings, measure: str = "moves", ax: Axes | None = None) -> Axes:
+    """Draw each group's mean hand by hand, over all phases, in a band of its 95% interval.
 
+    Parameters
+    ----------
+    result : Result
+        What `analysis.compare` returns.
+    measure : str
+        A measure of the game, or ``"time"`` for seconds per move. Moves are drawn against par.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
 
-def learning_curve(result: Result, measure: str = "moves", ax: Axes | None = None) -> Axes:
-    """A measure, or ``"time"`` for seconds per move, hand by hand over all phases. Moves are drawn against par."""
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> result = analysis.compare(sim.simulate("luiss", 6))
+    >>> ax = analysis.figures.learning_curve(result, "regret")
+    """
     ax = axes_for(ax, 5.5)
     mark_synthetic(ax, result.synthetic)
-    drawable = {name: about for name, about in result.game.measures.items() if about.parts} | {"time": TIME}
+    drawable = {name: about for name, about in result.game.measures.items() if about.fraction} | {"time": TIME}
     require_choice("measure", measure, drawable)
     about, hands = drawable[measure], result.hands[result.selection.included]
     if measure == "time" and "seconds" not in hands:
         return say_missing(ax, f"A log of {result.game.title} has no times.")
-    units = Units(hands, [result.game.unit, "group", "hand"])
-    points = units.labels.assign(value=units.values(about) * _scale(about))
-    if points["value"].isna().all():
+    means = means_by_hand(result, about)
+    if means["mean"].isna().all():
         return say_missing(ax, f"{about.label} cannot be computed from this log.")
-    curve(ax, result.groups, points, "hand", _limits(about))
+    for group, look in looks(result.groups).items():
+        curve = _scale(about) * means[means["group"] == group].set_index("hand")[["mean", "low", "high"]]
+        ax.fill_between(curve.index, curve["low"], curve["high"], color=look.color, alpha=0.15, linewidth=0)
+        ax.plot(curve.index, curve["mean"], markersize=2.2, **look._asdict())
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     extra = []
-    if measure == "moves" and "par" in hands and hands["par"].notna().any():
-        par = hands.groupby(["hand", "group"])["par"].mean().unstack()
+    if measure == "moves" and len(par := par_by_hand(result)):
         shared = (par.max(axis=1) - par.min(axis=1)).max() < 1e-9
         for group, look in looks(result.groups).items():
             ax.plot(par[group], color=GREY if shared else look.color, linewidth=0.7, linestyle=":")
@@ -213,6 +261,3 @@ def _mark_phases(ax: Axes, hands: pd.DataFrame) -> None:
             fontsize=SMALL,
             transform=ax.get_xaxis_transform(),
         )
-
-
-TIME = Measure("Seconds per move", lambda hands: (hands["seconds"].to_numpy(), hands["moves"].to_numpy(float)), "count")

@@ -1,10 +1,7 @@
 """Figures for PATTERNS."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,11 +10,9 @@ from matplotlib.axes import Axes
 from analysis.figures.boards import ACTIVE, card_patch
 from analysis.figures.groups import measures_by_group
 from analysis.figures.style import GREY, INK, Chart, axes_for, group_legend, literal, looks, mark_synthetic
-from sim.errors import InputError, quoted
+from analysis.games.findings import Findings
 from sim.patterns.notation import parse_grid
-
-if TYPE_CHECKING:
-    from analysis.comparison import Result
+from sim.support.errors import InputError, quoted
 
 
 def grids(
@@ -27,9 +22,27 @@ def grids(
     marked: Collection[tuple[int, int]] = (),
     ax: Axes | None = None,
 ) -> Axes:
-    """Two grids as they lie on the table, seen by the owner of `near`, so `far` is turned round.
+    """Draw two grids of PATTERNS as they lie on the table.
 
-    `marked` has (0 for near or 1 for far, card) for each card that gets a green edge.
+    Parameters
+    ----------
+    near, far : str
+        Twelve numbers each, as their owners write them. `far` is turned round.
+    labels : (str, str)
+        The names beside the two grids.
+    marked : collection of (int, int)
+        The cards that get a green edge, each as its grid (0 for near, 1 for far) and its number.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> ax = analysis.figures.grids("2 1 3 4 5 6 7 8 9 10 11 12", "12 5 9 11 3 7 1 6 10 4 2 8")
     """
     ax = axes_for(ax, 3.3, 3.0)
     for side, text in enumerate((near, far)):
@@ -51,13 +64,31 @@ def grids(
 
 
 def hand_outcomes(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """The shares and intervals that `analysis.games.patterns.outcomes` returns."""
+    """Draw how often the starter wins, a hand is drawn and each family wins, with 95% intervals.
+
+    Parameters
+    ----------
+    table : DataFrame
+        What `analysis.games.patterns.outcomes` returns.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> table = analysis.games.patterns.outcomes({"usual": sim.simulate("patterns", 10)})
+    >>> ax = analysis.figures.hand_outcomes(table)
+    """
     ax, logs, names = axes_for(ax), table["log"].unique().tolist(), table["outcome"].unique().tolist()
     for index, (log, look) in enumerate(looks(logs).items()):
-        own = table[table["log"] == log]
-        y = own["outcome"].map(names.index).to_numpy() + (index - (len(logs) - 1) / 2) * 0.6 / len(logs)
-        ax.hlines(y, 100 * own["ci_low"], 100 * own["ci_high"], look.color)
-        ax.plot(100 * own["share"], y, linestyle="", color=look.color, marker=look.marker, markersize=4)
+        rows = table[table["log"] == log]
+        y = rows["outcome"].map(names.index).to_numpy() + (index - (len(logs) - 1) / 2) * 0.6 / len(logs)
+        ax.hlines(y, 100 * rows["ci_low"], 100 * rows["ci_high"], look.color)
+        ax.plot(100 * rows["share"], y, linestyle="", color=look.color, marker=look.marker, markersize=4)
     for at, name in enumerate(names):
         if name != "drawn":  # what an even game would give
             ax.vlines(
@@ -71,20 +102,18 @@ def hand_outcomes(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def charts(result: Result) -> dict[str, Chart]:
+def kinds_chart(result: Findings) -> Chart:
     moves = {"line_rate": "Line", "top_rate": "Top", "neighbor_rate": "Neighbor"}
     violations = {"unrelated_rate": "No such\nmove", "chips_rate": "Cannot\npay", "repeat_rate": "Repeated\nswap"}
     panels = [
         partial(measures_by_group, result, moves, "Share of moves (%)"),
         partial(measures_by_group, result, violations, "Share of attempts (%)"),
     ]
-    found = {
-        "kinds": Chart(
-            "Moves and violations by kind. Points are tables, and bars are means with 95% intervals.", panels, 2
-        )
-    }
-    if (table := result.questions["outcomes"].table) is not None:
-        found["outcomes"] = Chart(
-            "Shares with 95% intervals. Dotted lines mark an even game.", [partial(hand_outcomes, table)], height=2.1
-        )
-    return found
+    return Chart("Moves and violations by kind. Points are tables, and bars are means with 95% intervals.", panels, 2)
+
+
+def outcomes_chart(result: Findings) -> Chart | None:
+    if (table := result.questions["outcomes"].table) is None:
+        return None
+    caption = "Shares with 95% intervals. Dotted lines mark an even game."
+    return Chart(caption, [partial(hand_outcomes, table)], height=2.1)

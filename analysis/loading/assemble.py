@@ -6,19 +6,20 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from analysis.loading import cells, ztree
-from analysis.loading.columns import SHEET, Columns, resolve
-from analysis.loading.json_records import RESULT
+from analysis.loading import cells
+from analysis.loading.columns import SHEET, Columns, match_columns
+from analysis.loading.formats.json_records import RESULT
+from analysis.loading.formats.sheet import Sheet
 from analysis.loading.ledger import ROW, Ledger
-from analysis.loading.names import COUNT_COLUMNS, EXACT, meaning
+from analysis.loading.messages import Contradiction, Notice, Outcome
+from analysis.loading.names import EXACT, meaning
 from analysis.loading.options import Options
-from analysis.loading.sheet import Sheet
-from analysis.loading.sources import JSPSYCH, PSYCHOPY
-from sim.design import RULE_PREFIX
-from sim.errors import InputError
-from sim.frames import as_text
+from analysis.loading.programs import PROGRAMS
+from analysis.schema import HAND_COLUMNS, KEYS
+from sim.support.caller import option
+from sim.support.errors import InputError
+from sim.support.frames import RULE_PREFIX, as_text
 
-KEYS = ("participant", "group", "hand")
 _ADVICE = {
     "participant": " Use participant=@file, @sheet or (in JATOS) @result if each of those holds one participant.",
     "group": " A second table with participants and their groups will also do, as will group=@file or @sheet.",
@@ -36,8 +37,9 @@ class Assembly:
 
 
 def assemble(sheets: list[Sheet], options: Options, ledger: Ledger) -> Assembly:
-    logs, sides = _sort_out([resolve(sheet, options) for sheet in sheets], ledger)
-    _number_periods_alike(logs, sides)
+    logs, sides = _logs_and_side_tables([match_columns(sheet, options) for sheet in sheets], ledger)
+    for program in PROGRAMS.values():
+        program.align([log.chosen for log in logs], [(table.sheet.frame, table.chosen) for table in [*logs, *sides]])
     supplied = {name for side in sides for name in side.chosen}
     for name in ("participant", "group"):
         _take_from_sheet_names(logs, name, supplied, options)
@@ -45,15 +47,15 @@ def assemble(sheets: list[Sheet], options: Options, ledger: Ledger) -> Assembly:
         names = [next(log.sheet.name for log in logs if ("action" in log.chosen) == kind) for kind in (True, False)]
         raise InputError(
             f"{names[0]} has a row for each action, but {names[1]} has counts for each hand. "
-            "Give one kind only; in a workbook, choose with --sheet NAME."
+            f"Give one kind only; in a workbook, choose with {option('--sheet NAME')}."
         )
     parts, carried, layouts = [], [], {}
     for log in logs:
         _require(log, supplied)
-        parts.append(_ours(log, ledger))
+        parts.append(_our_columns(log, ledger))
         carried.append(_carried(log).set_axis(parts[-1][ROW].to_numpy()))
         layouts[len(ledger.sheets) - 1] = log
-    side_tables = [_ours(side, ledger) for side in sides]
+    side_tables = [_our_columns(side, ledger) for side in sides]
     return Assembly(_stack(parts), pd.concat(carried) if len(carried) > 1 else carried[0], side_tables, layouts)
 
 
@@ -64,7 +66,7 @@ def _holds_play(columns: Columns) -> bool:
 
 def _adds_to_play(columns: Columns) -> bool:
     named = {*columns.chosen, *columns.doubts}
-    if columns.sheet.program == ztree.PROGRAM:
+    if columns.program.has_own_tables:
         return bool(named & {"deal", "group", "phase"})
     if "hand" not in named:
         return {"participant", "group"} <= named
@@ -73,7 +75,7 @@ def _adds_to_play(columns: Columns) -> bool:
     return "deal" in named and "hand" in columns.chosen and not pd.concat(keys, axis=1).dropna().duplicated().any()
 
 
-def _sort_out(tables: list[Columns], ledger: Ledger) -> tuple[list[Columns], list[Columns]]:
+def _logs_and_side_tables(tables: list[Columns], ledger: Ledger) -> tuple[list[Columns], list[Columns]]:
     filled = [table for table in tables if len(table.sheet.frame)]
     if not filled:
         names = ", ".join(dict.fromkeys(table.sheet.name for table in tables)) or "the input"
@@ -91,24 +93,15 @@ def _sort_out(tables: list[Columns], ledger: Ledger) -> tuple[list[Columns], lis
             sides.append(table)
         elif (
             len(sheet.frame)
-            and sheet.program != ztree.PROGRAM
+            and not table.program.has_own_tables
             and len({*table.chosen, *table.doubts} & {*KEYS, "deal"}) > 1
         ):
             _require(table, set())
         else:
-            ledger.set_aside([sheet], "in a table without moves")
-            if sheet.program != ztree.PROGRAM and (len(sheet.frame) or not sheet.title):
-                ledger.note(f"{sheet.name} holds no moves, and was not used.")
+            ledger.set_aside([sheet], Outcome.OTHER_TABLE)
+            if not table.program.has_own_tables and (len(sheet.frame) or not sheet.title):
+                ledger.notice(Notice.NO_MOVES(name=sheet.name))
     return logs, sides
-
-
-def _number_periods_alike(logs: list[Columns], sides: list[Columns]) -> None:
-    """z-Tree's periods restart in each treatment. That matters only if play spans several."""
-    joined, plain = [ztree.TREATMENT_NUMBER, "Period"], ["Period"]
-    spans_several = any(log.chosen.get("hand") == joined for log in logs)
-    for table in [*logs, *sides]:
-        if ztree.TREATMENT_NUMBER in table.sheet.frame and table.chosen.get("hand") in (joined, plain):
-            table.chosen["hand"] = joined if spans_several else plain
 
 
 def _take_from_sheet_names(logs: list[Columns], name: str, supplied: set[str], options: Options) -> None:
@@ -126,18 +119,20 @@ def _require(log: Columns, supplied: set[str]) -> None:
     have = {*log.chosen, *(supplied & {"deal", "group"})}
     missing = [name for name in KEYS if name not in have]
     if "action" in have or "moves" not in have:
-        missing += ["deal"] * (not have & {"deal", "legal"}) + ["action"] * ("action" not in have)
+        if not have & {"deal", "legal"}:
+            missing.append("deal")
+        if "action" not in have:
+            missing.append("action")
     log.require(missing, "".join(_ADVICE.get(name, "") for name in missing))
 
 
-def _ours(columns: Columns, ledger: Ledger) -> pd.DataFrame:
+def _our_columns(columns: Columns, ledger: Ledger) -> pd.DataFrame:
     sheet = columns.sheet
     frame = pd.DataFrame({name: columns.column(name) for name in columns.chosen}, copy=False)
     for name in sheet.frame.columns:
         if name.startswith(RULE_PREFIX):
             frame[name] = columns.text(name)
-    if sheet.program in (JSPSYCH, PSYCHOPY) and "participant" in frame:
-        # These programs may name the participant on one trial only.
+    if columns.program.names_participant_once and "participant" in frame:
         batch = sheet.frame[RESULT].array.codes if RESULT in sheet.frame else np.zeros(len(frame))
         names = frame["participant"].groupby(batch)
         frame["participant"] = frame["participant"].fillna(
@@ -146,8 +141,7 @@ def _ours(columns: Columns, ledger: Ledger) -> pd.DataFrame:
     frame[ROW] = ledger.add(sheet, columns.describe())
     if sheet.overlong:
         extra = frame[[ROW]].assign(cells=pd.Series(sheet.lines).map(sheet.overlong))
-        mend = "Put quotes around any value that holds the separator."
-        ledger.problem(extra, extra["cells"].notna().to_numpy(), "cells", "the row is longer than the header", mend)
+        ledger.problem(extra, extra["cells"].notna().to_numpy(), "cells", Contradiction.LONG_ROW())
     return frame
 
 
@@ -162,7 +156,7 @@ def _carried(columns: Columns) -> pd.DataFrame:
             continue
         meant, rank = meaning(name) or ("", None)
         # Renamed, so that the returned log cannot be read differently a second time.
-        clashes = (rank == EXACT and meant not in COUNT_COLUMNS) or meant in columns.options.columns
+        clashes = (rank == EXACT and meant not in HAND_COLUMNS) or meant in columns.options.columns
         is_text = isinstance(column.dtype, pd.CategoricalDtype) and sheet.format != "DataFrame"
         kept[f"{name}_original" if clashes else name] = _numbers_or_text(columns.text(name)) if is_text else column
     return as_text(pd.DataFrame(kept, index=sheet.frame.index))

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.games import run_starts
+from analysis.arrays import run_starts
 
 MISSING = frozenset(
     ["", "na", "n/a", "nan", "none", "null", "-", "–", "—", "#n/a", "#n/d", "n.d.", ".", "[]", "undefined"]

@@ -6,18 +6,20 @@ import numpy as np
 import pandas as pd
 
 from analysis.groups import is_colour
-from analysis.loading import cells, otree, ztree
-from analysis.loading.json_records import RESULT
-from analysis.loading.names import COUNT_COLUMNS, EXACT, POSSIBLE, USUAL, card_place, meaning, plain, time_unit
+from analysis.loading import cells
+from analysis.loading.formats.json_records import RESULT
+from analysis.loading.formats.sheet import Sheet
+from analysis.loading.messages import Notice
+from analysis.loading.names import EXACT, POSSIBLE, USUAL, card_place, plain, time_unit
 from analysis.loading.options import Options
-from analysis.loading.sheet import Sheet
-from analysis.loading.sources import JSPSYCH, PSYCHOPY
-from sim.errors import InputError, quoted, suggest
-from sim.writing import unescape
+from analysis.loading.programs import PROGRAMS
+from analysis.loading.programs.program import Program
+from analysis.schema import HAND_COLUMNS, LABELS
+from sim.support.caller import option
+from sim.support.errors import InputError, quoted, suggest
+from sim.support.writing import unescape
 
 FILE, SHEET, RESULT_NUMBER = "@file", "@sheet", "@result"
-_TIME_CONVENTIONS = {JSPSYCH: "ms", PSYCHOPY: "s"}
-_LABELS = ("participant", "group", "phase", "table")
 
 
 @dataclass
@@ -30,6 +32,10 @@ class Columns:
     doubts: dict[str, list[str]] = field(default_factory=dict)
     not_found: dict[str, str] = field(default_factory=dict)
     _texts: dict[str, pd.Series] = field(default_factory=dict)
+
+    @property
+    def program(self) -> Program:
+        return PROGRAMS[self.sheet.program]
 
     def text(self, column: str) -> pd.Series:
         """One of the sheet's columns as trimmed text."""
@@ -48,12 +54,11 @@ class Columns:
         if self.sheet.escaped:
             # ="007" is how some exports keep a spreadsheet from dropping the zeros.
             text = text[2:-1] if text.startswith('="') and text.endswith('"') else unescape(text)
-        missing = (self.sheet.program, text) in ((PSYCHOPY, "None"), (JSPSYCH, "null"))
-        return None if missing else cells.trimmed(text)
+        return None if text in self.program.missing else cells.trimmed(text)
 
     def column(self, ours: str) -> pd.Series:
         parts = [self.text(column) for column in self.chosen[ours]]
-        if ours not in _LABELS:
+        if ours not in LABELS:
             parts = [cells.clean(part, self._unless_missing) for part in parts]
         if len(parts) == 1:
             return parts[0]
@@ -72,7 +77,7 @@ class Columns:
     @property
     def time_unit(self) -> str | None:
         name = self.chosen["rt_ms"][0]
-        return self.options.time_unit or time_unit(name) or _TIME_CONVENTIONS.get(self.sheet.program)
+        return self.options.time_unit or time_unit(name) or self.program.time_unit
 
     def describe(self) -> str:
         parts = []
@@ -82,7 +87,7 @@ class Columns:
         return ", ".join(parts)
 
     def require(self, missing: list[str], advice: str = "") -> None:
-        """Stop unless every column is settled and nothing is `missing`."""
+        """Stop unless no column is in doubt and nothing is `missing`."""
         sheet, found = self.sheet, [name for name in self.sheet.frame.columns if name != RESULT]
         messages = [
             f"{sheet.header_place}: no column is named {quoted(theirs)}, which was given for {ours}. "
@@ -91,7 +96,7 @@ class Columns:
         ]
         messages += [
             f"{sheet.header_place}: {' and '.join(map(quoted, theirs))} could each be the {ours} column. "
-            f"Say which with --column {ours}=NAME."
+            f"Say which with {option(f'--column {ours}=NAME')}."
             for ours, theirs in self.doubts.items()
             if ours in missing or not missing
         ]
@@ -102,13 +107,14 @@ class Columns:
             messages.append(
                 f"{sheet.header_place}: read as {sheet.format}.\n  Columns missing: {', '.join(missing)}.\n"
                 f"  Columns found: {shown or 'none'}.\n  Taken as ours: {self.describe() or 'none'}.\n"
-                f"  If they are there under other names, use --column {missing[0]}=NAME or a mapping file.{advice}"
+                f"  If they are there under other names, use {option(f'--column {missing[0]}=NAME')} or a mapping "
+                f"file.{advice}"
             )
         if messages:
             raise InputError("\n".join(messages))
 
 
-def resolve(sheet: Sheet, options: Options) -> Columns:
+def match_columns(sheet: Sheet, options: Options) -> Columns:
     columns = Columns(sheet, options)
     for ours, theirs in options.columns.items():
         if theirs:
@@ -123,11 +129,11 @@ def resolve(sheet: Sheet, options: Options) -> Columns:
     # Actions come first: the rows that have one show which time column is theirs.
     for ours in sorted(set(candidates) - set(options.columns), key=lambda name: name != "action"):
         has_actions = "action" in columns.chosen or "action" in columns.doubts
-        if not (has_actions and ours in COUNT_COLUMNS and (ours != "solved" or "deal" in candidates)):
+        if not (has_actions and ours in HAND_COLUMNS and (ours != "solved" or "deal" in candidates)):
             _choose(columns, ours, candidates[ours])
     if "deal" not in columns.chosen and "deal" not in options.columns:
         _choose_six_cards(columns)
-    _follow_conventions(columns)
+    columns.program.complete_keys(sheet.frame, columns.chosen, options.columns)
     order = {name: index for index, name in enumerate(sheet.frame.columns)}
     columns.chosen = dict(sorted(columns.chosen.items(), key=lambda item: order.get(item[1][0], -1)))
     return columns
@@ -137,28 +143,21 @@ def _find(sheet: Sheet, name: str) -> str | None:
     name = name.strip()
     if name in sheet.frame or name in (FILE, SHEET) or (name == RESULT_NUMBER and RESULT in sheet.frame):
         return name
-    alike = [c for c in sheet.frame.columns if plain(name) and plain(name) in (plain(c), plain(otree.field_name(c)))]
+    alike = [
+        c
+        for c in sheet.frame.columns
+        if plain(name) and plain(name) in (plain(c), plain(PROGRAMS[sheet.program].field_name(c)))
+    ]
     return alike[0] if len(alike) == 1 else None
 
 
 def _candidates(columns: Columns, names: list[str]) -> dict[str, dict[str, int]]:
-    program = columns.sheet.program
     found: dict[str, dict[str, int]] = {}
     for name in names:
-        meant = meaning(otree.field_name(name) if program == otree.PROGRAM else name)
-        if program == PSYCHOPY and name.endswith(".rt"):
-            meant = "rt_ms", USUAL
-        elif program == otree.PROGRAM and plain(name) == "participantcode":
-            meant = "participant", EXACT
-        if meant is None or (program == otree.PROGRAM and name.endswith("." + otree.ROUND)):
+        meant = columns.program.meaning(name, columns.is_numeric)
+        if meant is None:
             continue
         ours, rank = meant
-        if program in (otree.PROGRAM, ztree.PROGRAM):
-            is_matching_group = ours == "group" and "group" in plain(otree.field_name(name))
-            if is_matching_group and (program == ztree.PROGRAM or columns.is_numeric(name)):
-                continue
-            if program == ztree.PROGRAM and name.startswith(("Time", "TreatmentNumber", "TreatmentID")):
-                continue
         if ours == "moves" and columns.text(name).notna().any() and not columns.is_numeric(name):
             ours, rank = "action", USUAL
         found.setdefault(ours, {})[name] = rank
@@ -194,10 +193,8 @@ def _choose(columns: Columns, ours: str, ranks: dict[str, int]) -> None:
         return
     columns.chosen[ours] = [best]
     if rivals:
-        columns.sheet.notes.append(
-            f"{columns.sheet.name}: "
-            f"{quoted(best)} was taken as the {ours} column, not {' or '.join(map(quoted, rivals))}. "
-            f"To change that, use --column {ours}=NAME."
+        columns.sheet.notices.append(
+            Notice.RIVAL_COLUMNS(name=columns.sheet.name, chosen=best, ours=ours, rivals=rivals)
         )
 
 
@@ -213,19 +210,7 @@ def _same(columns: Columns, ours: str, first: str, second: str) -> bool:
 
 
 def _choose_six_cards(columns: Columns) -> None:
-    places = {card_place(otree.field_name(name)): name for name in columns.sheet.frame.columns}
+    places = {card_place(columns.program.field_name(name)): name for name in columns.sheet.frame.columns}
     for order in (columns.options.places, range(6), range(1, 7)):
         if all(place in places for place in order):
             columns.chosen["deal"] = [places[place] for place in order]
-
-
-def _follow_conventions(columns: Columns) -> None:
-    """z-Tree numbers subjects within a session; z-Tree and oTree number rounds within a treatment or app."""
-    frame, chosen, given = columns.sheet.frame, columns.chosen, columns.options.columns
-    if ztree.SESSION in frame and chosen.get("participant") == ["Subject"]:
-        chosen["participant"] = [ztree.SESSION, "Subject"]
-    for part, number in ((ztree.TREATMENT_NUMBER, "Period"), (otree.APP, otree.ROUND)):
-        if part in frame and chosen.get("hand") == [number] and "hand" not in given and frame[part].nunique() > 1:
-            chosen["hand"] = [part, number]
-    if otree.APP in frame and frame[otree.APP].nunique() > 1 and "phase" not in chosen and "phase" not in given:
-        chosen["phase"] = [otree.APP]

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.loading.audit import PROBLEM_COLUMNS, Audit
+from analysis.loading.audit import AuditData
 from analysis.loading.cells import cell_text
-from analysis.loading.sheet import Sheet
+from analysis.loading.formats.sheet import Sheet
+from analysis.loading.messages import Notice, Outcome
+from analysis.messages import Message, worded
+from analysis.schema import KEYS, PROBLEM_COLUMNS
+from sim.support.errors import counted
 
 ROW = "_row"  # the column that holds each row's number in the ledger
-USED = "used"
 
 
 def line_ranges(lines: Any, most: int = 8) -> str:
@@ -24,33 +28,50 @@ def line_ranges(lines: Any, most: int = 8) -> str:
     return ", ".join(parts) + (", …" if len(firsts) > most else "")
 
 
+@dataclass
+class Problem:
+    """One kind of contradiction in one column of some rows."""
+
+    message: Message
+    column: str
+    rows: np.ndarray
+    values: np.ndarray
+    sheet: Sheet | None = None  # for a fault of a whole file, whose one row is -1
+
+
 class Ledger:
     def __init__(self) -> None:
         self.hashes: list[tuple[str, Future[str]]] = []
         self.sheets: list[Sheet] = []
         self.readings: list[str] = []  # for each sheet: which columns were taken for ours
         self.offsets = [0]
-        self.notes: list[str] = []
-        self.problems: list[pd.DataFrame] = []
-        self._skips: list[tuple[np.ndarray, str]] = []
+        self.notices: list[Message] = []
+        self.problems: list[Problem] = []
+        self._skips: list[tuple[np.ndarray, Outcome]] = []
 
     def add(self, sheet: Sheet, reading: str) -> np.ndarray:
         """Enter a sheet, and return the numbers of its rows."""
         self.sheets.append(sheet)
         self.readings.append(reading)
         self.offsets.append(self.offsets[-1] + len(sheet.frame))
-        self.notes += sheet.notes
+        self.notices += sheet.notices
         return np.arange(*self.offsets[-2:])
 
-    def set_aside(self, sheets: Iterable[Sheet], reason: str) -> None:
+    def set_aside(self, sheets: Iterable[Sheet], reason: Outcome) -> None:
         for sheet in sheets:
             self.skip(self.add(sheet, ""), reason)
 
-    def skip(self, rows: Any, reason: str) -> None:
+    def skip(self, rows: Any, reason: Outcome) -> None:
         self._skips.append((np.asarray(rows, int), reason))
 
-    def note(self, text: str) -> None:
-        self.notes.append(text)
+    def notice(self, message: Message) -> None:
+        self.notices.append(message)
+
+    def notice_rows(self, rows: Any, kind: Notice, **facts: Any) -> None:
+        """A warning about some rows, with their number and the first few places."""
+        if len(rows := np.unique(rows)):
+            places = "; ".join(self.where(row) for row in rows[:3]) + ("; …" if len(rows) > 3 else "")
+            self.notice(kind(rows=counted(len(rows), "row"), places=places, **facts))
 
     def sheet_of(self, rows: Any) -> np.ndarray:
         return np.searchsorted(self.offsets, rows, side="right") - 1
@@ -64,64 +85,70 @@ class Ledger:
         sheet = self.sheets[index]
         return f"{sheet.name}, {sheet.line_word} {sheet.lines[row - self.offsets[index]]}"
 
-    def note_rows(self, rows: Any, text: str) -> None:
-        """A warning about some rows, with their number and the first few places."""
-        if len(rows := np.unique(rows)):
-            places = "; ".join(self.where(row) for row in rows[:3]) + ("; …" if len(rows) > 3 else "")
-            self.note(f"{len(rows):,} {'row' if len(rows) == 1 else 'rows'}: {text} ({places}).")
-
-    def problem(self, frame: pd.DataFrame, chosen: Any, column: str, problem: Any, mend: Any) -> None:
+    def problem(self, frame: pd.DataFrame, chosen: Any, column: str, message: Message) -> None:
         """Record a contradiction in the rows of `frame` that the mask or positions `chosen` pick."""
         rows = frame[ROW].to_numpy()[chosen]
-        if not len(rows):
-            return
-        values = frame[column].array[chosen] if column in frame else [""] * len(rows)
-        sheets = self.sheet_of(rows)
-        found = {
-            "file": np.array([sheet.name for sheet in self.sheets], object)[sheets],
-            "line": np.concatenate([sheet.lines for sheet in self.sheets])[rows],
-            "column": column,
-            "value": [cell_text(value) for value in values],
-            "problem": problem,
-            "mend": mend,
-            "counted_in": np.array([sheet.line_word for sheet in self.sheets], object)[sheets],
-            ROW: rows,
-        }
-        self.problems.append(pd.DataFrame(found))
+        if len(rows):
+            values = frame[column].array[chosen] if column in frame else [""] * len(rows)
+            self.problems.append(Problem(message, column, rows, np.array(list(map(cell_text, values)), object)))
 
-    def file_problem(self, sheet: Sheet, value: str, problem: str, mend: str) -> None:
-        cells = [sheet.name, sheet.header_line or 1, "content", value, problem, mend, sheet.line_word, -1]
-        self.problems.append(pd.DataFrame([cells], columns=[*PROBLEM_COLUMNS, "counted_in", ROW]))
+    def file_problem(self, sheet: Sheet, value: str, message: Message) -> None:
+        self.problems.append(Problem(message, "content", np.array([-1]), np.array([value], object), sheet))
+
+    def withdraw_problems(self, rows: np.ndarray) -> None:
+        """For rows that turned out to hold no data."""
+        for problem in self.problems:
+            kept = ~np.isin(problem.rows, rows)
+            problem.rows, problem.values = problem.rows[kept], problem.values[kept]
 
     def faulty_rows(self) -> np.ndarray:
-        return np.concatenate([np.empty(0, int), *(problems[ROW].to_numpy() for problems in self.problems)])
+        return np.concatenate([np.empty(0, int), *(problem.rows for problem in self.problems)])
 
-    def audit(self, used: np.ndarray, unfinished: pd.DataFrame, skipped_hands: Sequence[dict[str, Any]]) -> Audit:
-        reasons = list(dict.fromkeys([USED, *(reason for _, reason in self._skips)]))
+    def audit(self, used: np.ndarray, unfinished: pd.DataFrame, skipped_hands: Sequence[dict[str, Any]]) -> AuditData:
+        files = [(sheet.name, sheet.format, reading) for sheet, reading in zip(self.sheets, self.readings)]
+        return AuditData(
+            files=pd.DataFrame(files, columns=["file", "format", "columns"]),
+            rows=self._rows_table(used),
+            problems=self._problems_table(),
+            skipped_hands=pd.DataFrame(skipped_hands, columns=list(KEYS)),
+            unfinished=unfinished,
+            notices=self.notices,
+            inputs=[{"file": file, "sha256": digest.result()} for file, digest in self.hashes],
+        )
+
+    def _rows_table(self, used: np.ndarray) -> pd.DataFrame:
+        reasons = list(dict.fromkeys([Outcome.USED, *(reason for _, reason in self._skips)]))
         outcome = np.full(self.offsets[-1], -1, np.int16)
-        for rows, reason in [*self._skips, (used, USED)]:
+        for rows, reason in [*self._skips, (used, Outcome.USED)]:
             outcome[rows] = reasons.index(reason)
         if (lost := np.flatnonzero(outcome < 0)).size:
             raise RuntimeError(f"{self.where(lost[0])} was neither used nor skipped. Please report this fault.")
         account = []
         for sheet, first, last in zip(self.sheets, self.offsets, self.offsets[1:]):
-            own = outcome[first:last]
-            lines = {reasons[code]: sheet.lines[own == code] for code in np.flatnonzero(np.bincount(own))}
+            codes = outcome[first:last]
+            lines = {reasons[code]: sheet.lines[codes == code] for code in np.flatnonzero(np.bincount(codes))}
             for reason, more in sheet.skipped.items():
                 lines[reason] = np.append(lines.get(reason, np.empty(0, int)), more)
-            account += [(sheet.name, reason, len(at), line_ranges(at)) for reason, at in lines.items()]
-        problems = (
-            pd.concat(self.problems) if self.problems else pd.DataFrame(columns=[*PROBLEM_COLUMNS, "counted_in", ROW])
-        )
-        return Audit(
-            files=pd.DataFrame(
-                [(sheet.name, sheet.format, reading) for sheet, reading in zip(self.sheets, self.readings)],
-                columns=["file", "format", "columns"],
-            ),
-            rows=pd.DataFrame(account, columns=["file", "outcome", "rows", "lines"]),
-            problems=problems.sort_values(ROW, kind="stable").drop(columns=ROW).drop_duplicates(ignore_index=True),
-            skipped_hands=pd.DataFrame(skipped_hands, columns=["participant", "group", "hand"]),
-            unfinished=unfinished,
-            warnings=list(dict.fromkeys(self.notes)),
-            inputs=[{"file": file, "sha256": digest.result()} for file, digest in self.hashes],
+            account += [(sheet.name, str(reason), len(at), line_ranges(at)) for reason, at in lines.items()]
+        return pd.DataFrame(account, columns=["file", "outcome", "rows", "lines"])
+
+    def _problems_table(self) -> pd.DataFrame:
+        if not len(self.faulty_rows()):
+            return pd.DataFrame(columns=list(PROBLEM_COLUMNS))
+        lines, parts = np.concatenate([sheet.lines for sheet in self.sheets]), []
+        for problem in self.problems:
+            sheets = [problem.sheet] if problem.sheet else [self.sheets[at] for at in self.sheet_of(problem.rows)]
+            words, mend = (worded(template, problem.message.facts) for template in problem.message.kind.value)
+            part = {
+                "file": [sheet.name for sheet in sheets],
+                "line": (problem.sheet.header_line or 1) if problem.sheet else lines[problem.rows],
+                "column": problem.column,
+                "value": problem.values,
+                "problem": words,
+                "mend": mend,
+                "counted_in": [sheet.line_word for sheet in sheets],
+            }
+            parts.append(pd.DataFrame(part, problem.rows))
+        return (
+            pd.concat(part for part in parts if len(part)).sort_index(kind="stable").drop_duplicates(ignore_index=True)
         )

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from analysis.schema import READ_COLUMNS
 from sim.target_the_two.notation import parse_word
 from sim.target_the_two.rules import PLACES
 
@@ -23,17 +24,12 @@ _OTHER_NAMES = {
     "phase": ("fase", "stage block blocco"),
     "position": ("posizione", ""),
     "legal": ("valid allowed islegal isvalid legale valida valido lecita lecito consentita consentito", ""),
-    "rt_ms": ("", ""),
-    "source": ("", ""),
-    "game": ("", ""),
     "table": ("tavolo", "pair coppia"),
     "moves": ("nmoves nummoves movecount numberofmoves totalmoves mosse nmosse numeromosse", ""),
     "passes": ("npasses numpasses passcount passi passaggi", "pass"),
     "violations": ("nviolations numviolations illegalmoves violazioni infrazioni", "errors errori"),
     "solved": ("completed finished risolto risolta completata completato", "success successo"),
 }
-OURS = tuple(_OTHER_NAMES)
-COUNT_COLUMNS = ("moves", "passes", "violations", "solved")
 _NUMBERED = ("participant", "group", "hand", "step", "table")
 _TIME = re.compile(
     r"(?P<stem>rt|responsetime|reactiontime|latency|tempodirisposta|temporisposta|tempodireazione|temporeazione|"
@@ -56,7 +52,7 @@ def _known_names() -> dict[str, tuple[str, int]]:
                 known[name + affix] = known[affix + name] = (ours, USUAL)
         known |= dict.fromkeys(possible.split(), (ours, POSSIBLE)) | dict.fromkeys(usual.split(), (ours, USUAL))
     del known["trialindex"]  # jsPsych's count of screens
-    return known | {plain(ours): (ours, EXACT) for ours in OURS}
+    return known | {plain(ours): (ours, EXACT) for ours in READ_COLUMNS}
 
 
 _KNOWN = _known_names()

@@ -7,9 +7,9 @@ from typing import Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from analysis.loading.names import OURS
-from sim.errors import quoted, suggest
-from sim.settings import BadSetting, Settings, read_toml
+from analysis.schema import READ_COLUMNS
+from sim.support.errors import quoted, suggest
+from sim.support.settings import BadSetting, Settings, read_toml
 from sim.target_the_two.notation import parse_word
 from sim.target_the_two.rules import CARDS, PLACES
 
@@ -44,8 +44,8 @@ class Options(Settings):
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         for name in self.columns:
-            if name not in OURS:
-                raise BadSetting(["columns", name], f"not one of our columns. {suggest(name, OURS)}")
+            if name not in READ_COLUMNS:
+                raise BadSetting(["columns", name], f"not one of our columns. {suggest(name, READ_COLUMNS)}")
         for code, card in self.cards.items():
             if card.upper() not in CARDS or not code:
                 raise BadSetting(["cards", code], f"{quoted(card)} is not a card. {suggest(card, CARDS)}")

@@ -1,49 +1,54 @@
-"""A loaded log remembers its reading, so that a report can show the audit of the files behind it."""
+"""Recognise a log that was loaded here, so that a report can show the audit of the files behind it.
+
+The frame's ``attrs`` hold only text: the files, their warnings and a token. The token finds the reading for as
+long as that is kept; after that the frame is read again, and the text still tells where it came from.
+"""
 
 import json
+import uuid
+import weakref
+from collections import deque
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
-from analysis.loading.reading import Reading
+from analysis.loading.messages import Notice
+from analysis.loading.options import Options
+from analysis.loading.reading import Reading, read
+from analysis.loading.sources import Source
 
 _KEY = "ttt_origin"
-
-
-class _Origin(str):
-    """Text, because pandas saves attrs as JSON; in memory it also points to the reading."""
-
-    reading: Reading
-
-    def __deepcopy__(self, memo: Any) -> "_Origin":
-        return self  # pandas deep-copies attrs in every operation
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return str, (str(self),)
+_SMALL_ROWS = 200_000
+_readings: weakref.WeakValueDictionary[str, Reading] = weakref.WeakValueDictionary()
+_recent: deque[Reading] = deque(maxlen=8)  # so that a copy of a small log outlives the frame that was returned
 
 
 def marked_log(reading: Reading) -> pd.DataFrame:
+    log, token = reading.log.copy(), uuid.uuid4().hex
     files = [entry["file"] for entry in reading.audit.inputs[:5]]
-    origin = _Origin(json.dumps({"files": files, "warnings": reading.audit.warnings}))
-    origin.reading, log = reading, reading.log.copy()
-    log.attrs[_KEY] = origin
+    log.attrs[_KEY] = json.dumps({"files": files, "warnings": reading.audit.warnings, "token": token})
+    _readings[token] = reading
+    weakref.finalize(log, lambda kept: None, reading)  # holds the reading until the frame is gone
+    if len(log) <= _SMALL_ROWS:
+        _recent.append(reading)
     return log
 
 
-def earlier_reading(source: object) -> Reading | None:
-    """The reading that gave `source`, if every cell is still the same."""
-    origin = source.attrs.get(_KEY) if isinstance(source, pd.DataFrame) else None
-    return origin.reading if isinstance(origin, _Origin) and origin.reading.log.equals(source) else None
-
-
-def with_history(source: object, reading: Reading) -> Reading:
-    """The fresh `reading` of a log that was loaded and then changed keeps the warnings about its files."""
+def read_or_recall(source: Source, options: Options) -> Reading:
+    """As `read`. A loaded log whose cells are all unchanged is not read again."""
     if not isinstance(source, pd.DataFrame) or _KEY not in source.attrs:
-        return reading
-    origin, warnings = json.loads(source.attrs[_KEY]), reading.audit.warnings
-    more = [f"The log was changed or saved after it was loaded from {', '.join(origin['files'])}."] * bool(
-        origin["files"]
-    )
-    more += [f"When loaded: {text}" for text in origin["warnings"] if text not in warnings]
-    return replace(reading, audit=replace(reading.audit, warnings=warnings + more))
+        return read(source, options)
+    origin = json.loads(source.attrs[_KEY])
+    earlier = _readings.get(origin.get("token"))
+    if earlier and options == Options() and earlier.log.equals(source):
+        return earlier
+    reading = read(source, options)
+    history = [Notice.CHANGED_SINCE(files=origin["files"])] if origin["files"] else []
+    history += [Notice.WHEN_LOADED(text=text) for text in origin["warnings"] if text not in reading.audit.warnings]
+    return replace(reading, audit=replace(reading.audit, notices=reading.audit.notices + history))
+
+
+def read_clean(source: Source, options: Options | None = None) -> Reading:
+    reading = read_or_recall(source, options or Options())
+    reading.require_clean()
+    return reading

@@ -7,43 +7,37 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.games import Game, Replay, get_game, hand_starts
-from analysis.loading import cells, rows, structure, values
+from analysis.arrays import hand_starts
+from analysis.loading import cells
 from analysis.loading.assemble import Assembly, assemble
-from analysis.loading.audit import Audit, count_unfinished
+from analysis.loading.audit import AuditData, count_unfinished
+from analysis.loading.checks import actions, rows, structure, values
+from analysis.loading.checks.side_tables import apply_side_tables
+from analysis.loading.checks.times import parse_times
+from analysis.loading.formats.sheet import Sheet
 from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.names import plain
 from analysis.loading.options import Options
-from analysis.loading.sheet import Sheet
-from analysis.loading.side_tables import apply_side_tables
 from analysis.loading.sources import Source, read_sources
-from analysis.loading.times import parse_times
-from sim.errors import InputError
-from sim.frames import as_text
-from sim.games import DEFAULT_GAME, GAMES
+from analysis.schema import COUNTS, LogKind, has_actions
+from analysis.scoring import get_scorer
+from analysis.scoring.messages import ReplayNotice
+from analysis.scoring.scorer import Replay, Scorer
+from sim.games import GAMES
+from sim.study.design import DEFAULT_GAME
+from sim.support.caller import option
+from sim.support.errors import InputError, counted
+from sim.support.frames import LOG_COLUMNS, as_text
 
 MOST_PROBLEMS_SHOWN = 1000
-_ORDER = (
-    "game",
-    "table",
-    "participant",
-    "group",
-    "hand",
-    "phase",
-    "deal",
-    "step",
-    "position",
-    "action",
-    "legal",
-    "rt_ms",
-)
 
 
 @dataclass
 class Reading:
-    game: Game
+    scorer: Scorer
     options: Options
-    audit: Audit
+    audit: AuditData
     frame: pd.DataFrame  # our columns, of the rows that were used
     carried: pd.DataFrame
     replay: Replay
@@ -56,12 +50,14 @@ class Reading:
     @cached_property
     def log(self) -> pd.DataFrame:
         frame = self.frame.assign(**self.replay.columns | self.texts)
-        if "action" in frame:
-            starts = hand_starts(self.frame, self.game.unit)
+        if has_actions(frame):
+            starts = hand_starts(self.frame, self.scorer.unit)
             frame["step"] = np.arange(len(frame)) + 1 - np.repeat(starts, np.diff(starts, append=len(frame)))
         if "solved" in frame:
             frame["solved"] = frame["solved"].astype("boolean" if frame["solved"].isna().any() else bool)
-        ours = [name for name in _ORDER if name in frame] + [name for name in frame if name not in (*_ORDER, ROW)]
+        ours = [name for name in LOG_COLUMNS if name in frame] + [
+            name for name in frame if name not in (*LOG_COLUMNS, ROW)
+        ]
         others = self.carried.drop(columns=ours, errors="ignore")
         log = as_text(frame[ours])
         return pd.concat([log, others.loc[frame[ROW]].reset_index(drop=True)], axis=1) if others.shape[1] else log
@@ -69,6 +65,14 @@ class Reading:
     @cached_property
     def actions(self) -> pd.DataFrame:
         return as_text(self.log.assign(**self.replay.details()))
+
+    @property
+    def kind(self) -> LogKind:
+        return LogKind.of(self.frame)
+
+    @cached_property
+    def rules(self) -> Any:
+        return self.scorer.rules_of(self.frame)
 
     @property
     def synthetic(self) -> bool:
@@ -79,48 +83,46 @@ class Reading:
         return self.audit.ok or (self.options.skip_bad_hands and len(self.frame) > 0)
 
     def require_clean(self) -> None:
-        if not self.usable:
-            count = len(self.audit.problems)
-            lines = self.audit.problem_lines(MOST_PROBLEMS_SHOWN)
-            lines += [f"… and {count - len(lines):,} more, which `ttt check` lists."] * (count > len(lines))
-            lines += [warning for warning in self.audit.warnings if "replays cleanly" in warning]
-            way_on = (
-                "Mend them, or go on without those hands with --skip-bad-hands."
-                if len(self.frame)
-                else "No hand is left."
-            )
-            raise InputError("\n".join([f"The log has {count:,} contradiction{'s' * (count > 1)}.", *lines, way_on]))
+        if self.usable:
+            return
+        count, lines = len(self.audit.problems), self.audit.problem_lines(MOST_PROBLEMS_SHOWN)
+        if count > len(lines):
+            lines.append(f"… and {count - len(lines):,} more, which {option('`ttt check`')} lists.")
+        lines += [str(notice) for notice in self.audit.notices if notice.kind is ReplayNotice.OTHER_FIRST]
+        if len(self.frame):
+            lines.append(f"Mend them, or go on without those hands with {option('--skip-bad-hands')}.")
+        else:
+            lines.append("No hand is left.")
+        raise InputError("\n".join([f"The log has {counted(count, 'contradiction')}.", *lines]))
 
 
 def read(source: Source, options: Options) -> Reading:
     """Read and replay. Hands with a contradiction are left out, and listed in the audit."""
     ledger = Ledger()
     assembly = assemble(read_sources(source, options, ledger), options, ledger)
-    game = _recognise(assembly, ledger)
-    frame, faulty = _parse(assembly, game, options, ledger)
-    frame = structure.in_playing_order(frame, game, ledger)
-    structure.check_steps(frame, game.unit, ledger)
+    scorer = _recognise_game(assembly, ledger)
+    frame, faulty = _parse(assembly, scorer, options, ledger)
+    frame = structure.in_playing_order(frame, scorer, ledger)
+    structure.check_steps(frame, scorer.unit, ledger)
 
     dropped = []
     faulty = np.append(faulty, ledger.faulty_rows())
     replay = Replay(pd.DataFrame(columns=["participant", "group", "hand", "solved"]))
     for first_look in (True, False):
-        bad = structure.in_bad_hands(frame, faulty, game.unit)
+        bad = structure.in_bad_hands(frame, faulty, scorer.unit)
         if bad.any():
             dropped.append(frame[bad])
-            ledger.skip(frame[ROW][bad], "in a hand with a contradiction")
+            ledger.skip(frame[ROW][bad], Outcome.BAD_HAND)
             frame = frame[~bad].reset_index(drop=True)
         if frame.empty:
             replay = Replay(replay.hands.iloc[:0])
             break
-        whole = [
-            name for name in ("hand", "moves", "passes", "violations") if name in frame and frame[name].notna().all()
-        ]
+        whole = [name for name in ("hand", *COUNTS) if name in frame and frame[name].notna().all()]
         frame = frame.astype(dict.fromkeys(whole, "int64"))
-        starts = hand_starts(frame, game.unit)
-        replay = game.replay(frame, starts)
+        starts = hand_starts(frame, scorer.unit)
+        replay = scorer.replay(frame, starts)
         if first_look:
-            ledger.notes += game.advice(frame, starts, replay)
+            ledger.notices += scorer.advice(frame, starts, replay)
         if not replay.faults:
             break
         for fault in replay.faults:
@@ -131,10 +133,10 @@ def read(source: Source, options: Options) -> Reading:
             )
             ledger.problem(shown, *fault)
         faulty = ledger.faulty_rows()
-    ledger.notes += replay.notes
+    ledger.notices += replay.notices
     skipped = _skipped_hands(dropped, options, ledger)
     audit = ledger.audit(frame[ROW].to_numpy(), count_unfinished(replay.hands), skipped)
-    return Reading(game, options, audit, frame, assembly.carried, replay, _unchanged_texts(frame, ledger.sheets[0]))
+    return Reading(scorer, options, audit, frame, assembly.carried, replay, _unchanged_texts(frame, ledger.sheets[0]))
 
 
 def _unchanged_texts(frame: pd.DataFrame, sheet: Sheet) -> dict[str, Any]:
@@ -146,52 +148,58 @@ def _unchanged_texts(frame: pd.DataFrame, sheet: Sheet) -> dict[str, Any]:
     }
 
 
-def _recognise(assembly: Assembly, ledger: Ledger) -> Game:
+def _recognise_game(assembly: Assembly, ledger: Ledger) -> Scorer:
     """By the `game` column; without one, by which game can read most of the deals."""
     frame = assembly.frame
     labels = {plain(label) for label in cells.present(frame["game"])} if "game" in frame else set()
     named = [name for name in GAMES if plain(name) in labels]
     if len(named) > 1:
         raise InputError(f"{ledger.sheets[0].name}: the logs are of {' and '.join(named)}. Analyse one game at a time.")
-    game = get_game(named[0] if named else DEFAULT_GAME)
-    if not named and "deal" in frame and not _deals_read(game, frame):
-        game = max(map(get_game, GAMES), key=lambda candidate: _deals_read(candidate, frame))
+    scorer = get_scorer(named[0] if named else DEFAULT_GAME)
+    if not named and "deal" in frame and not _deals_read(scorer, frame):
+        scorer = max(map(get_scorer, GAMES), key=lambda candidate: _deals_read(candidate, frame))
     for layout in assembly.layouts.values():
         layout.require(
-            [name for name in game.required if name not in layout.chosen], f" A log of {game.title} needs them."
+            [name for name in scorer.required if name not in layout.chosen], f" A log of {scorer.title} needs them."
         )
-    return game
+    return scorer
 
 
-def _deals_read(game: Game, frame: pd.DataFrame) -> int:
+def _deals_read(scorer: Scorer, frame: pd.DataFrame) -> int:
     count = 0
     for text in frame["deal"].cat.categories[:5]:
         try:
-            count += bool(game.parse_deal(text, Options()))
+            count += bool(scorer.parse_deal(text, {}, Options().places))
         except ValueError:
             continue
     return count
 
 
-def _parse(assembly: Assembly, game: Game, options: Options, ledger: Ledger) -> tuple[pd.DataFrame, np.ndarray]:
+def _parse(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledger) -> tuple[pd.DataFrame, np.ndarray]:
     """The rows of play with their values parsed, and the rows of participants and hands that contradict themselves."""
-    codes = rows.action_reader(game, options)
-    frame = rows.fill_implied(rows.drop_furniture(assembly, game, codes, ledger), assembly, ledger)
+    codes = actions.action_codes(scorer, options)
+    frame = rows.fill_down(rows.drop_non_data_rows(assembly, scorer, codes, ledger), assembly, ledger)
     tables = [frame, *assembly.side_tables]
     values.unify_labels(tables, options, ledger)
     renumber = any(len(layout.chosen["hand"]) > 1 for layout in assembly.layouts.values())
     for table in tables:
         if "deal" in table:
-            values.parse_words(table, "deal", lambda text: game.parse_deal(text, options), ledger)
+            values.parse_words(
+                table,
+                "deal",
+                lambda text: scorer.parse_deal(text, options.cards, options.places),
+                Contradiction.BAD_DEAL,
+                ledger,
+            )
         if "hand" in table and not renumber:
-            values.parse_hands(table, False, game.unit, ledger)
+            values.parse_hands(table, False, scorer.unit, ledger)
     apply_side_tables(frame, assembly.side_tables, ledger)
     if renumber:
-        values.parse_hands(frame, True, game.unit, ledger)
+        values.parse_hands(frame, True, scorer.unit, ledger)
     if "group" not in frame:
         next(iter(assembly.layouts.values())).require(["group"])
     constant = {"group": False, "deal": True, "phase": True} | (
-        {game.unit: False} if game.unit != "participant" else {}
+        {scorer.unit: False} if scorer.unit != "participant" else {}
     )
     faulty = [
         structure.make_constant(frame, name, by_hand, ledger) for name, by_hand in constant.items() if name in frame
@@ -202,17 +210,17 @@ def _parse(assembly: Assembly, game: Game, options: Options, ledger: Ledger) -> 
             f"{ledger.sheets[0].name}: no row holds an action or a count of moves. Check the file and its columns."
         )
     for name in [name for name in ("deal", "phase") if name in frame and frame[name].isna().all()]:
-        if name == "phase" or ("legal" in frame and not len(ledger.faulty_rows())) or "action" not in frame:
+        if name == "phase" or ("legal" in frame and not len(ledger.faulty_rows())) or not has_actions(frame):
             del frame[name]
-    if "action" in frame:
-        frame = rows.expand_lists(frame, game, codes, ledger)
-    values.parse_values(frame, game, codes, ledger)
-    values.apply_rules(frame, game, options, ledger)
+    if has_actions(frame):
+        frame = actions.expand_lists(frame, scorer, codes, ledger)
+    values.parse_values(frame, scorer, codes, ledger)
+    values.apply_rules(frame, scorer, options, ledger)
     if "rt_ms" in frame:
         parse_times(frame, assembly, ledger)
-    structure.require_filled(frame, game, ledger)
-    structure.note_missing_phases(frame, ledger)
-    values.note_similar_participants(frame, ledger)
+    structure.require_filled(frame, scorer, ledger)
+    structure.notice_missing_phases(frame, ledger)
+    values.notice_similar_participants(frame, ledger)
     return frame, np.concatenate(faulty)
 
 
@@ -224,6 +232,6 @@ def _skipped_hands(dropped: list[pd.DataFrame], options: Options, ledger: Ledger
     )
     hands = hands.drop_duplicates(["participant", "hand"]).astype({"hand": "int64"})
     if options.skip_bad_hands:
-        counts = ", ".join(f"{group} {count:,}" for group, count in hands["group"].value_counts(sort=False).items())
-        ledger.note(f"{len(hands):,} hands with contradictions were skipped ({counts}).")
+        counts = [f"{group} {count:,}" for group, count in hands["group"].value_counts(sort=False).items()]
+        ledger.notice(Notice.SKIPPED_HANDS(count=len(hands), by_group=counts))
     return hands.to_dict("records")

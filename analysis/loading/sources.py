@@ -1,7 +1,6 @@
 """From files, folders and DataFrames to sheets. The content decides the format, not the file's name."""
 
 import hashlib
-import io
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,26 +9,26 @@ from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from analysis.loading import limits, otree
-from analysis.loading.delimited import read_delimited
-from analysis.loading.json_records import looks_like_json, read_json
-from analysis.loading.large_csv import read_large_csv
+from analysis.loading import limits
+from analysis.loading.formats.delimited import read_delimited
+from analysis.loading.formats.frames import from_frame, read_parquet
+from analysis.loading.formats.json_records import looks_like_json, read_json
+from analysis.loading.formats.large_csv import read_large_csv
+from analysis.loading.formats.sheet import IsKnown, Sheet
 from analysis.loading.ledger import Ledger
-from analysis.loading.names import card_place, meaning, plain
+from analysis.loading.messages import Contradiction, Notice, Outcome
+from analysis.loading.names import plain
 from analysis.loading.options import Options
-from analysis.loading.sheet import IsKnown, Sheet, column_names
-from sim.errors import InputError, quoted, suggest
-from sim.text import decode, read_bytes, require_file
+from analysis.loading.programs import PROGRAMS, tables_in, with_program
+from sim.support.errors import InputError, quoted, suggest
+from sim.support.text import decode, read_bytes, require_file
 
 OneSource: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 Source: TypeAlias = OneSource | Sequence[OneSource]
 _TEXT_ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".dat", ".json", ".jsonl", ".ndjson")
 ENDINGS = (*_TEXT_ENDINGS, ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq", ".db", ".sqlite")
-PSYCHOPY, JSPSYCH = "PsychoPy", "jsPsych"
 NO_FILE = "DataFrame"
 
 
@@ -39,39 +38,36 @@ def read_sources(source: Source, options: Options, ledger: Ledger) -> list[Sheet
 
     @cache
     def is_known(cell: str) -> bool:
-        field = otree.field_name(otree.as_exported(cell.strip()))
-        return bool(
-            meaning(field) or card_place(field) or plain(cell) == "participantcode" or plain(cell) in plain_named
-        )
+        return plain(cell) in plain_named or any(program.knows(cell.strip()) for program in PROGRAMS.values())
 
     sheets: list[Sheet] = []
     digests: dict[str, str] = {}
     items = list(_items(source, ledger))
     for item in items:
         if isinstance(item, pd.DataFrame):
-            sheets.append(_from_frame(item, NO_FILE + (f" {len(sheets) + 1}" if sheets else ""), "DataFrame", 0))
+            sheets.append(from_frame(item, NO_FILE + (f" {len(sheets) + 1}" if sheets else ""), "DataFrame", 0))
             continue
         require_file(item, limits.FILE_BYTES)
-        own, beside = _read_file(item, is_known), ThreadPoolExecutor(1)
+        in_file, beside = _read_file(item, is_known), ThreadPoolExecutor(1)
         ledger.hashes.append((str(item), beside.submit(_sha256, item)))
         beside.shutdown(wait=False)
         # A lone file can be no copy, so its hash is taken while its rows are checked.
         digest = ledger.hashes[-1][1].result() if len(items) > 1 else ""
-        for sheet in own:
+        for sheet in in_file:
             sheet.file_stem = item.stem
-        if digest in digests and any(len(sheet.frame) for sheet in own):
-            ledger.file_problem(own[0], digests[digest], "this file is a copy of that one", "Give each file once.")
-            ledger.set_aside(own, "in a duplicated file")
+        if digest in digests and any(len(sheet.frame) for sheet in in_file):
+            ledger.file_problem(in_file[0], digests[digest], Contradiction.COPIED_FILE())
+            ledger.set_aside(in_file, Outcome.COPIED_FILE)
         else:
-            sheets += own
+            sheets += in_file
         digests.setdefault(digest, str(item))
     if options.sheets:
         titles = [sheet.title for sheet in sheets if sheet.title]
         for title in set(options.sheets) - set(titles):
             raise InputError(f"No sheet or table is named {quoted(title)}. {suggest(title, titles)}")
-        ledger.set_aside([s for s in sheets if s.title and s.title not in options.sheets], "in a sheet not asked for")
+        ledger.set_aside([s for s in sheets if s.title and s.title not in options.sheets], Outcome.OTHER_SHEET)
         sheets = [sheet for sheet in sheets if not sheet.title or sheet.title in options.sheets]
-    return [_with_program(sheet, named) for sheet in sheets]
+    return [with_program(sheet, named) for sheet in sheets]
 
 
 def _items(source: Source, ledger: Ledger) -> Iterator[pd.DataFrame | Path]:
@@ -100,8 +96,8 @@ def _folder(folder: Path, ledger: Ledger) -> list[Path]:
     if not logs:
         raise InputError(f"{folder}: the folder holds no log. Logs end in {', '.join(ENDINGS)}.")
     if others := [path.name for path in files if path.suffix.lower() not in ENDINGS]:
-        shown = ", ".join(others[:10]) + (", …" if len(others) > 10 else "")
-        ledger.note(f"{folder}: {len(others):,} files of other kinds were not read: {shown}.")
+        shown = [*others[:10], "…"] if len(others) > 10 else others
+        ledger.notice(Notice.OTHER_FILES(folder=folder, count=len(others), names=shown))
     return logs
 
 
@@ -118,54 +114,16 @@ def _read_file(path: Path, is_known: IsKnown) -> list[Sheet]:
         return [sheet]
     name, data = str(path), read_bytes(path, limits.FILE_BYTES)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from analysis.loading.workbook import read_workbook
+        from analysis.loading.formats.workbook import read_workbook
 
-        return read_workbook(data, name, is_known)
+        return [sheet for grid in read_workbook(data, name, is_known) for sheet in tables_in(grid, is_known)]
     if data.startswith(b"PAR1"):
-        return [_from_frame(_read_parquet(data, name), name, "Parquet", 1)]
+        return [from_frame(read_parquet(data, name), name, "Parquet", 1)]
     if data.startswith(b"SQLite format 3\0"):
         from sim.web.export import export_log
 
-        return [_from_frame(export_log(path), name, "study database", 1)]
+        return [from_frame(export_log(path), name, "study database", 1)]
     text, encoding = decode(data, name)
     if looks_like_json(text) or (path.suffix.lower() in (".json", ".jsonl", ".ndjson") and text.strip()):
         return read_json(text, name, encoding)
-    return read_delimited(text, name, encoding, is_known)
-
-
-def _read_parquet(data: bytes, name: str) -> pd.DataFrame:
-    import pyarrow.parquet
-
-    try:
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
-        if (rows := file.metadata.num_rows) <= limits.PARQUET_ROWS:
-            table = file.read()
-            table.validate(full=True)
-            return table.to_pandas(ignore_metadata=True)
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise InputError(f"{name}: cannot be read as Parquet ({quoted(str(error))}). Export it again.") from None
-    raise InputError(f"{name}: {rows:,} rows, over the limit of {limits.PARQUET_ROWS:,}. Split the file.")
-
-
-def _from_frame(frame: pd.DataFrame, name: str, format: str, first_row: int) -> Sheet:
-    keep_index = any(level is not None and level not in frame.columns for level in frame.index.names)
-    frame = frame.reset_index(drop=not keep_index, allow_duplicates=True)
-    frame = frame.set_axis(column_names([str(column) for column in frame.columns], name), axis=1)
-    frame.attrs = {}
-    return Sheet(name, format, frame, np.arange(len(frame)) + first_row, line_word="row", typed=True)
-
-
-def _with_program(sheet: Sheet, named: set[str]) -> Sheet:
-    """Recognise the experiment software by the columns that it always writes."""
-    if sheet.program:
-        return sheet
-    if otree.is_otree(sheet):
-        return otree.unfold(sheet, named)
-    columns = set(sheet.frame.columns)
-    if "psychopyVersion" in columns or any(column.endswith((".thisN", ".thisRepN")) for column in columns):
-        sheet.program = PSYCHOPY
-    elif "trial_type" in columns and columns & {"trial_index", "time_elapsed", "rt"}:
-        sheet.program = JSPSYCH
-    if sheet.program:
-        sheet.format = f"{sheet.program} data ({sheet.format})"
-    return sheet
+    return tables_in(read_delimited(text, name, encoding, is_known), is_known)

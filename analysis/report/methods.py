@@ -1,38 +1,20 @@
 """A methods paragraph, written from the settings that were used."""
 
-from __future__ import annotations
-
-import platform
-from importlib import metadata
-from typing import TYPE_CHECKING
-
-from analysis.loading.audit import unfinished_lines
-from analysis.report.wording import amount, attrition_sentence, listed, lower_first, scope
-from analysis.stats import PRIMARY_TEST, SAME_HANDS
+from analysis.games.findings import Findings
+from analysis.report.audit import unfinished_lines
+from analysis.report.numbers import amount
+from analysis.report.wording import attrition_sentence, listed, lower_first, scope
+from analysis.schema import LogKind
+from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS, get_test
 from analysis.stats.resampling import EXACT_UP_TO, RESAMPLES
-from sim.resources import SOURCE_DIGEST
-
-if TYPE_CHECKING:
-    from analysis.comparison import Result
-
-PACKAGE = "target-the-two"
+from analysis.versions import PACKAGE, versions
 
 
-def versions() -> dict[str, str]:
-    found = {"python": platform.python_version()}
-    for name in (PACKAGE, "numpy", "pandas", "scipy", "statsmodels", "numba", "matplotlib"):
-        try:
-            found[name] = metadata.version(name)
-        except metadata.PackageNotFoundError:
-            found[name] = "not installed"
-    return found | {"simulator_source": SOURCE_DIGEST}
-
-
-def methods(result: Result) -> str:
+def methods(result: Findings) -> str:
     used = versions()
     return " ".join(
         [
-            *["All data are synthetic, produced by simulated players."] * result.synthetic,
+            *(["All data are synthetic, produced by simulated players."] if result.synthetic else []),
             *_sample(result),
             *_measures(result),
             *_tests(result),
@@ -43,9 +25,9 @@ def methods(result: Result) -> str:
     )
 
 
-def _sample(result: Result) -> list[str]:
-    game, rules = result.game, result.game.rules_of(result.reading.frame).model_dump()
-    replayed = {"action", "deal"} <= set(result.reading.frame)
+def _sample(result: Findings) -> list[str]:
+    game, rules = result.game, result.reading.rules.model_dump()
+    replayed = result.reading.kind is LogKind.FULL
     settings = ", ".join(f"{name} = {value}" for name, value in rules.items())
     parts = [
         f"Every hand of {game.title} was replayed under the rules ({settings})."
@@ -56,9 +38,9 @@ def _sample(result: Result) -> list[str]:
     ]
     if result.hands["deal"].isna().all():
         parts.append("The log had no deals, so each hand number was taken to be the same deal for everyone.")
-    if skipped := len(result.audit.skipped_hands):
+    if skipped := len(result.reading.audit.skipped_hands):
         parts.append(f"We left out {skipped:,} hands whose records contradicted the rules or themselves.")
-    steps = [step.removeprefix("without ") for step in result.flow["step"].unique() if step.startswith("without")]
+    steps = list(map(str, result.selection.exclusions))
     parts.append(f"We excluded {listed(steps)}." if steps else "No exclusion rule was applied.")
     return [
         *parts,
@@ -68,25 +50,25 @@ def _sample(result: Result) -> list[str]:
     ]
 
 
-def _computed(result: Result) -> list[str]:
+def _computed(result: Findings) -> list[str]:
     return [name for name in result.tests["measure"].unique() if result.units[name].notna().any()]
 
 
-def _measures(result: Result) -> list[str]:
+def _measures(result: Findings) -> list[str]:
     parts = []
     for primary, lead in (
         (True, "The primary measures were"),
         (False, "Secondary measures, not adjusted for multiplicity, were"),
     ):
-        own = [
+        measures = [
             result.game.measures[name] for name in _computed(result) if result.game.measures[name].primary == primary
         ]
-        if own:
-            parts.append(f"{lead} {listed(f'{lower_first(m.label)} ({m.definition})' for m in own)}.")
+        if measures:
+            parts.append(f"{lead} {listed(f'{lower_first(m.label)} ({m.definition})' for m in measures)}.")
     return parts
 
 
-def _same_hands(result: Result) -> str:
+def _same_hands(result: Findings) -> str:
     lead = "Because not everyone played and solved the same hands, conclusions rest on"
     if result.layout.paired:
         return f"{lead} the hands for which both groups were dealt alike, with the larger of the t and sign-flip p."
@@ -98,7 +80,7 @@ def _same_hands(result: Result) -> str:
     )
 
 
-def _tests(result: Result) -> list[str]:
+def _tests(result: Findings) -> list[str]:
     plan, paired, parts = result.plan, result.layout.paired, []
     if PRIMARY_TEST in plan.tests:
         parts.append(
@@ -108,9 +90,8 @@ def _tests(result: Result) -> list[str]:
             "with a 95% "
             f"percentile bootstrap interval ({RESAMPLES:,} resamples, widened for small samples) and Hedges’ g."
         )
-        parts += ["All groups were also compared at once by a permutation test of Welch’s F."] * (
-            len(result.groups) > 2
-        )
+        if len(result.groups) > 2:
+            parts.append("All groups were also compared at once by a permutation test of Welch’s F.")
     if (result.tests["test"] == SAME_HANDS).any():
         parts.append(_same_hands(result))
     if any(not match.found for match in result.matches.values()):
@@ -121,7 +102,7 @@ def _tests(result: Result) -> list[str]:
             for name in result.game.primary
             if result.units[name].notna().any()
         ]
-        pairs = " and over all pairs of groups" * (len(result.groups) > 2)
+        pairs = " and over all pairs of groups" if len(result.groups) > 2 else ""
         parts.append(
             "Within each test, Holm’s method adjusted over the primary measures that could be tested "
             f"({listed(family)}){pairs}, at α = .05."
@@ -133,17 +114,13 @@ def _tests(result: Result) -> list[str]:
         if name in plan.bounds
     ]
     by_default = all(bound == result.game.measures[name].bound for name, bound in plan.bounds.items())
-    checks = {
-        "welch": "a paired t test" if paired else "Welch’s t test",
-        "mann_whitney": "the Wilcoxon signed-rank test" if paired else "the Mann–Whitney test",
-        "gee": f"generalised estimating equations over hands clustered by {result.game.unit} (Poisson for counts "
-        "and binomial for "
-        "rates, independence working correlation, Mancl–DeRouen errors, t reference)",
-        "tost": f"two one-sided tests of equivalence ({'the software’s default ' * by_default}bounds: "
-        f"{'; '.join(bounds)})",
-        "bayes": "a JZS Bayes factor (r = √2/2)",
-    }
-    chosen = [checks[test] for test in plan.tests if test in checks]
-    if terms := plan.covariates + [f"the same measure in the {plan.baseline} phase"] * bool(plan.baseline):
-        chosen.append(f"a least-squares difference with HC3 errors, adjusted for {listed(terms)}")
-    return parts + ([f"As checks, we used {listed(chosen)}."] if chosen else [])
+    facts = {"unit": result.game.unit, "bounds": f"bounds: {'; '.join(bounds)}"}
+    if by_default:
+        facts["bounds"] = f"the software’s default {facts['bounds']}"
+    checks = [get_test(test).said(paired).methods.format(**facts) for test in plan.tests if test != PRIMARY_TEST]
+    terms = [*plan.covariates, *([f"the same measure in the {plan.baseline} phase"] if plan.baseline else [])]
+    if terms:
+        checks.append(f"a least-squares difference with HC3 errors, adjusted for {listed(terms)}")
+    if checks:
+        parts.append(f"As checks, we used {listed(checks)}.")
+    return parts

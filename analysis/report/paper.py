@@ -1,12 +1,10 @@
 """Tables and text for a paper: LaTeX, Word and Excel."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import docx
 import pandas as pd
@@ -15,11 +13,11 @@ from docx.enum.section import WD_ORIENT
 from docx.oxml.ns import qn
 from docx.shared import Pt
 
+from analysis.games.findings import Findings
+from analysis.report.apa import sentences
+from analysis.report.methods import methods
 from analysis.report.tables import Table, for_print, paper_tables
 from analysis.report.wording import SYNTHETIC
-
-if TYPE_CHECKING:
-    from analysis.comparison import Result
 
 EXCEL_ROWS = 1_048_575
 _TEX = {
@@ -95,21 +93,21 @@ def _plain_look(grid: Any, cells: pd.DataFrame) -> None:
         look.set(qn(f"w:{switch}"), value)
     letters = [min(max(len(name), column.str.len().max()), 30) + 3 for name, column in cells.items()]
     width = sum(column.width for column in grid.columns)
-    for column, own in zip(grid.columns, letters):
-        column.width = int(width * own / sum(letters))
+    for column, count in zip(grid.columns, letters):
+        column.width = int(width * count / sum(letters))
 
 
-def _warnings(result: Result) -> list[str]:
+def _warnings(result: Findings) -> list[str]:
     return [f"Warning: {warning}" for warning in result.warnings]
 
 
-def write_word(result: Result, tables: Iterable[Table], path: Path) -> None:
+def write_word(result: Findings, tables: Iterable[Table], path: Path) -> None:
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""
     page = document.sections[0]
     page.orientation, page.page_width, page.page_height = WD_ORIENT.LANDSCAPE, page.page_height, page.page_width
     document.add_heading("Methods", 1)
-    _add_sentence(document, result.methods)
+    _add_sentence(document, methods(result))
     for index, table in enumerate(tables, 1):
         document.add_heading(f"Table {index}. {_xml_safe(table.caption)}", 2)
         grid = document.add_table(0, table.cells.shape[1], "Light Shading")
@@ -119,7 +117,7 @@ def write_word(result: Result, tables: Iterable[Table], path: Path) -> None:
                 cell.paragraphs[0].add_run(_xml_safe(text)).font.size = Pt(9)
         _add_sentence(document, f"Note. {table.note}")
     document.add_heading("Results", 1)
-    for sentence in [*result.apa, *_warnings(result)]:
+    for sentence in [*sentences(result), *_warnings(result)]:
         _add_sentence(document, sentence)
     document.save(str(path))
 
@@ -143,13 +141,13 @@ def write_excel(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
                         sheet.write(row, column, value)
 
 
-def write_paper(result: Result, data: Mapping[str, pd.DataFrame], folder: Path) -> None:
+def write_paper(result: Findings, data: Mapping[str, pd.DataFrame], folder: Path) -> None:
     folder.mkdir()
     tables = [for_print(table) for table in paper_tables(result).values()]
     write_latex(tables, folder / "tables.tex")
     write_word(result, tables, folder / "results.docx")
-    about = pd.DataFrame({"about": [*[SYNTHETIC] * result.synthetic, result.methods, *result.warnings]})
+    about = pd.DataFrame({"about": [*([SYNTHETIC] if result.synthetic else []), methods(result), *result.warnings]})
     write_excel({"about": about, **data}, folder / "tables.xlsx")
     (folder / "results.txt").write_text(
-        "\n\n".join(["Methods", result.methods, "Results", *result.apa, *_warnings(result)]) + "\n", "utf-8"
+        "\n\n".join(["Methods", methods(result), "Results", *sentences(result), *_warnings(result)]) + "\n", "utf-8"
     )

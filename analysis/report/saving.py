@@ -1,22 +1,19 @@
 """Write the folder that `ttt analyze` leaves."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from analysis.output import output_folder
-from analysis.report.methods import versions
-from analysis.report.wording import findings
-from sim.writing import write_csv, write_table
-
-if TYPE_CHECKING:
-    from analysis.comparison import Result
+from analysis.games.findings import Findings
+from analysis.report.audit import audit_json
+from analysis.report.folders import output_folder
+from analysis.report.wording import answers, findings
+from analysis.versions import versions
+from sim.support.writing import write_csv, write_table
 
 RESULTS_FORMAT = 1
 
@@ -30,15 +27,15 @@ def write_json(data: dict[str, Any], path: Path) -> None:
     path.write_text(json.dumps(data, indent=1, ensure_ascii=False, allow_nan=False) + "\n", "utf-8")
 
 
-def _inputs(result: Result) -> list[dict[str, str]]:
-    if result.audit.inputs:
-        return result.audit.inputs
+def _inputs(result: Findings) -> list[dict[str, str]]:
+    if result.reading.audit.inputs:
+        return result.reading.audit.inputs
     text = io.BytesIO()
     write_csv([result.reading.log], text)
     return [{"file": "a DataFrame, hashed as our CSV", "sha256": hashlib.sha256(text.getvalue()).hexdigest()}]
 
 
-def save_result(result: Result, out: Path, tables_only: bool) -> Path:
+def save_result(result: Findings, out: Path, tables_only: bool) -> Path:
     data = {name: getattr(result, name) for name in ("verdicts", "tests", "participants", "hands", "attrition")}
     if result.game.unit != "participant":
         data["units"] = result.units
@@ -55,18 +52,18 @@ def save_result(result: Result, out: Path, tables_only: bool) -> Path:
         "seed": result.plan.seed,
         "settings": result.plan.model_dump(),
         "reading": result.reading.options.model_dump(exclude_defaults=True),
-        "rules": result.game.rules_of(result.reading.frame).model_dump(),
+        "rules": result.reading.rules.model_dump(),
         "versions": versions(),
         "inputs": _inputs(result),
-        "answers": result.answers,
+        "answers": list(map(str, answers(result))),
         "findings": findings(result),
         "warnings": result.warnings,
         "unfinished": records(result.unfinished),
         "flow": records(result.flow),
         **{name: records(frame) for name, frame in data.items()},
-        "audit": result.audit.to_dict(),
+        "audit": audit_json(result.reading.audit),
     }
-    with output_folder(out, "analyze", [entry["file"] for entry in result.audit.inputs]) as folder:
+    with output_folder(out, "analyze", [entry["file"] for entry in result.reading.audit.inputs]) as folder:
         for name, frame in data.items():
             write_table(frame, folder / f"{name}.csv")
         write_json(summary, folder / "results.json")
@@ -78,13 +75,14 @@ def save_result(result: Result, out: Path, tables_only: bool) -> Path:
     return out
 
 
-def _write_report(result: Result, data: dict[str, pd.DataFrame], folder: Path) -> None:
-    from analysis.figures.main import report_charts
+def _write_report(result: Findings, data: dict[str, pd.DataFrame], folder: Path) -> None:
+    from analysis.figures.charts import report_charts
     from analysis.report.html import report
     from analysis.report.paper import write_paper
 
     charts = report_charts(result)
     for name, chart in charts.items():
         chart.save(folder / "figures", name)
-    (folder / "report.html").write_text(report(result, charts, folder / "figures"), "utf-8")
+    captions = {name: chart.caption for name, chart in charts.items()}
+    (folder / "report.html").write_text(report(result, captions, folder / "figures"), "utf-8")
     write_paper(result, data, folder / "paper")

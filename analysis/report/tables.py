@@ -1,20 +1,16 @@
 """Tables of rounded text, which the report, LaTeX and Word all set."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from analysis.measures import Measure
-from analysis.report.apa import degrees, effect_numbers, is_ratio, name_of_test
-from analysis.report.wording import amount, number, p_value, scope
-from analysis.stats import PRIMARY_TEST, SAME_HANDS
-from analysis.stats.samples import Row
-
-if TYPE_CHECKING:
-    from analysis.comparison import Result
+from analysis.comparing.measures import Measure
+from analysis.games.findings import Findings
+from analysis.report.numbers import amount, degrees, effect_numbers, estimate_numbers, number, p_value
+from analysis.report.wording import scope
+from analysis.stats.registry import OMNIBUS, PRIMARY_TEST, SAME_HANDS, get_test
+from analysis.stats.rows import Row
 
 
 class Table(NamedTuple):
@@ -25,14 +21,14 @@ class Table(NamedTuple):
 
 
 def _label(measure: Measure) -> str:
-    return measure.label + " (%)" * (measure.kind == "share")
+    return f"{measure.label} (%)" if measure.kind == "share" else measure.label
 
 
 def _with_interval(value: str, low: str, high: str) -> str:
     return f"{value} [{low}, {high}]" if low and high else value
 
 
-def describe(result: Result) -> pd.DataFrame:
+def describe(result: Findings) -> pd.DataFrame:
     rows = []
     for name in result.tests["measure"].unique():
         measure = result.game.measures[name]
@@ -52,12 +48,11 @@ def formatted_tests(tests: pd.DataFrame, measures: Mapping[str, Measure], paired
 
 
 def _test_cells(row: Any, measure: Measure, paired: bool) -> list[str]:
-    interval = (row.estimate, row.ci_low, row.ci_high)
     return [
         _label(measure),
-        name_of_test(row.test, paired),
+        get_test(row.test).said(paired).title,
         f"{row.group_a} − {row.group_b}" if pd.notna(row.group_a) else "all",
-        _with_interval(*(number(value) if is_ratio(row.test) else amount(value, measure, "") for value in interval)),
+        _with_interval(*estimate_numbers(row, measure)),
         number(row.statistic) + (f" ({degrees(row.df)})" if pd.notna(row.df) else ""),
         p_value(row.p),
         p_value(row.p_holm),
@@ -66,15 +61,15 @@ def _test_cells(row: Any, measure: Measure, paired: bool) -> list[str]:
     ]
 
 
-def paper_tables(result: Result) -> dict[str, Table]:
-    mark = " Synthetic data." * result.synthetic
-    sign = f"Differences are {result.groups[0]} minus {result.groups[1]}. " * (len(result.groups) == 2)
+def paper_tables(result: Findings) -> dict[str, Table]:
+    mark = " Synthetic data." if result.synthetic else ""
+    sign = f"Differences are {result.groups[0]} minus {result.groups[1]}. " if len(result.groups) == 2 else ""
     tables = {
         "descriptives": Table(
             f"Measures by group, over {scope(result)}.{mark}", describe(result), f"n counts {result.game.unit}s."
         )
     }
-    is_primary = result.tests["test"].isin([PRIMARY_TEST, "omnibus", SAME_HANDS])
+    is_primary = result.tests["test"].isin([PRIMARY_TEST, OMNIBUS, SAME_HANDS])
     same_hands = ""
     if (result.tests["test"] == SAME_HANDS).any():
         same_hands = " The verdicts rest on the test on the same hands."
@@ -106,7 +101,7 @@ def paper_tables(result: Result) -> dict[str, Table]:
 def _cautions(rows: list[Row]) -> tuple[str, ...]:
     found = [f"Caution: {row['caution']}." for row in rows if "caution" in row]
     found += [
-        f"No verdict rests on the rows of {row['group_a']} and {row['group_b']}: {row['obstacle'].value}."
+        f"No verdict rests on the rows of {row['group_a']} and {row['group_b']}: {row['obstacle']}."
         for row in rows
         if "obstacle" in row and "p" in row and "group_a" in row
     ]

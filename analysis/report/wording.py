@@ -1,26 +1,20 @@
 """Verdicts in plain sentences. Nothing is decided here."""
 
-from __future__ import annotations
-
 import math
-import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from analysis.loading.audit import unfinished_lines
-from analysis.measures import Measure
-from analysis.stats import SAME_HANDS
-from analysis.stats.samples import ALPHA
-from analysis.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, SECONDARY
-
-if TYPE_CHECKING:
-    from analysis.comparison import Result
-    from analysis.questions import Question
+from analysis.comparing.measures import Measure
+from analysis.comparing.questions import QuestionData
+from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, SECONDARY
+from analysis.games.findings import Findings
+from analysis.report.audit import unfinished_lines
+from analysis.report.numbers import POINTS, amount, estimate_numbers, p_phrase
+from analysis.stats.registry import SAME_HANDS, get_test
 
 MOST_FINDINGS, MOST_STOPS = 8, 6
-POINTS = " percentage points"
 SYNTHETIC = (
     "These data are synthetic: "
     "they come from simulated players, and say nothing about the 2014 result or any real person."
@@ -31,42 +25,15 @@ class Answer(NamedTuple):
     verdict: str
     evidence: str
 
-
-def number(value: float, decimals: int = 2) -> str:
-    """With more decimals where fewer would show a value that is not zero as zero."""
-    if pd.isna(value):
-        return ""
-    if abs(value) >= 1e6 or 0 < abs(value) < 1e-6:
-        return f"{value:.2e}".replace("-", "−")
-    if value:
-        decimals = max(decimals, -math.floor(math.log10(abs(value))))
-    return f"{value + 0.0:.{decimals}f}".replace("-", "−")
-
-
-def amount(value: float, measure: Measure, percent: str = "%") -> str:
-    return number(100 * value, 1) + percent if measure.kind == "share" and pd.notna(value) else number(value)
-
-
-def p_value(p: float) -> str:
-    """APA's form. A value under .05 is never rounded up to it."""
-    if pd.isna(p):
-        return ""
-    if p < 0.001 or p > 0.999:
-        return "< .001" if p < 0.001 else "> .999"
-    decimals = next((count for count in range(3, 9) if (round(p, count) < ALPHA) == (p < ALPHA)), 9)
-    return f"{p:.{decimals}f}".removeprefix("0")
-
-
-def p_phrase(p: float, name: str = "p") -> str:
-    text = p_value(p)
-    return f"{name} {text}" if text[0] in "<>" else f"{name} = {text}"
+    def __str__(self) -> str:
+        return f"{self.verdict} {self.evidence}".strip()
 
 
 def lower_first(label: str) -> str:
     return label[0].lower() + label[1:]
 
 
-def scope(result: Result) -> str:
+def scope(result: Findings) -> str:
     return "all hands" if result.phase is None else f"the hands of the {result.phase} phase"
 
 
@@ -75,11 +42,6 @@ def listed(items: Iterable[str]) -> str:
     if not others:
         return last
     return f"{', '.join(others)}{',' if len(others) > 1 else ''} and {last}"
-
-
-def without_leading_zero(text: str) -> str:
-    """APA drops the zero of a value that cannot exceed 1."""
-    return re.sub(r"^(−?)0\.", r"\1.", text)
 
 
 def bound_phrase(bound: float, measure: Measure) -> str:
@@ -99,13 +61,11 @@ def _evidence(row: Any, measure: Measure) -> str:
         return ""
     if pd.isna(row.estimate):
         return f"{_means(row, measure)}."
-    if row.test == "gee":
-        estimate = f"{'an odds ratio' if measure.kind == 'share' else 'a ratio'} of {number(row.estimate)}"
-        low, high = number(row.ci_low), number(row.ci_high)
+    kind, (value, low, high) = get_test(row.test).estimate, estimate_numbers(row, measure)
+    if kind == "ratio":
+        estimate = f"{'an odds ratio' if measure.kind == 'share' else 'a ratio'} of {value}"
     else:
-        kind = "shift" if row.test == "mann_whitney" else "difference"
         estimate = f"a {kind} of {amount(row.estimate, measure, POINTS)}"
-        low, high = amount(row.ci_low, measure, ""), amount(row.ci_high, measure, "")
     p_name = "Holm-adjusted p" if row.question == PRIMARY else "p"
     details = [f"95% interval {low} to {high}"] if low else []
     if row.verdict == EQUIVALENT:
@@ -132,7 +92,7 @@ def answer(row: Any, measure: Measure) -> Answer:
     else:
         verdict = f"The data do not establish that {both} differ in {topic}."
         evidence.append("That does not show that they are equal.")
-        neutral = 1 if row.test == "gee" else 0
+        neutral = 1 if get_test(row.test).estimate == "ratio" else 0
         if row.ci_low > neutral or row.ci_high < neutral:
             evidence.append(f"The interval leaves out {neutral}, but it allows for less than the test does.")
     if pd.notna(row.caution):
@@ -140,7 +100,7 @@ def answer(row: Any, measure: Measure) -> Answer:
     return Answer(verdict, " ".join(filter(None, evidence)))
 
 
-def answers(result: Result) -> list[Answer]:
+def answers(result: Findings) -> list[Answer]:
     """The primary measures; or, where none was asked for, the others."""
     verdicts = result.planned_verdicts
     primary = verdicts[verdicts["question"] == PRIMARY]
@@ -148,7 +108,7 @@ def answers(result: Result) -> list[Answer]:
     return [answer(row, result.game.measures[row.measure]) for row in shown.itertuples()]
 
 
-def findings(result: Result) -> list[str]:
+def findings(result: Findings) -> list[str]:
     """A heading, then what the exploratory comparisons establish; nothing if they establish nothing."""
     verdicts = result.verdicts
     explored = verdicts[verdicts["question"] != PRIMARY]
@@ -170,7 +130,7 @@ def findings(result: Result) -> list[str]:
     return [heading, *lines] if lines else []
 
 
-def _finding(row: Any, result: Result) -> str:
+def _finding(row: Any, result: Findings) -> str:
     measure, question = result.measure(row.measure), result.questions.get(row.question)
     means = {row.group_a: row.mean_a, row.group_b: row.mean_b}
     groups = sorted(means, key=lambda group: group != row.higher)
@@ -181,7 +141,7 @@ def _finding(row: Any, result: Result) -> str:
     return f"{measure.label} is higher in {higher} than in {lower}: {values} ({p_phrase(row.p)}{doubt})."
 
 
-def _equivalences(rows: pd.DataFrame, result: Result) -> str:
+def _equivalences(rows: pd.DataFrame, result: Findings) -> str:
     bounds = [(result.measure(row.measure), row.bound) for row in rows.itertuples()]
     within = [f"{lower_first(measure.label)} (±{amount(bound, measure, POINTS)})" for measure, bound in bounds]
     defaults = [measure.bound == bound for measure, bound in bounds]
@@ -192,11 +152,11 @@ def _equivalences(rows: pd.DataFrame, result: Result) -> str:
     return f"Groups {first} and {second} are equivalent in {listed(within)}.{source}"
 
 
-def question_sentences(question: Question) -> list[str]:
+def question_sentences(question: QuestionData) -> list[str]:
     sentences = []
     for row in question.verdicts.itertuples():
         measure = question.measures[row.measure]
-        sentences.append(" ".join(filter(None, answer(row, measure))))
+        sentences.append(str(answer(row, measure)))
         perfect = [question.reference.get(row.measure, {}).get(group, math.nan) for group in (row.group_a, row.group_b)]
         first, second = (amount(value, measure) for value in perfect)
         if first and second:
@@ -224,12 +184,12 @@ def _finishers(row: Any) -> str:
     return f"{text} (stopped: {', '.join(stops[:MOST_STOPS])}{', …' if len(stops) > MOST_STOPS else ''})"
 
 
-def summary(result: Result) -> str:
+def summary(result: Findings) -> str:
     counts = [f"{result.game.title}: compared on {scope(result)}.", *unfinished_lines(result.unfinished)]
     found = findings(result)
     paragraphs = [
         [*([SYNTHETIC] if result.synthetic else []), *counts, attrition_sentence(result.attrition)],
-        [" ".join(filter(None, words)) for words in answers(result)],
+        list(map(str, answers(result))),
         [*found[:1], *(f"- {line}" for line in found[1:])],
         [f"Warning: {warning}" for warning in result.warnings],
     ]

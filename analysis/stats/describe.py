@@ -16,11 +16,10 @@ def mean_intervals(frame: pd.DataFrame, value: str, by: list[str]) -> pd.DataFra
 
 def share_interval(share: float, trials: float) -> tuple[float, float]:
     """Wilson's interval. `trials` need not be whole, so that it can be an effective sample size."""
-    pull = special.ndtri(1 - ALPHA / 2) ** 2 / trials
-    centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return float(np.clip((centre - margin) / (1 + pull), 0, share)), float(
-        np.clip((centre + margin) / (1 + pull), share, 1)
-    )
+    from statsmodels.stats.proportion import proportion_confint
+
+    low, high = proportion_confint(share * trials, trials, ALPHA, "wilson")
+    return float(np.clip(low, 0, share)), float(np.clip(high, share, 1))  # rounding can put an end past the share
 
 
 def clustered_share(hit: pd.Series, clusters: pd.Series) -> tuple[float, float, float]:

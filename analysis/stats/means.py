@@ -3,7 +3,9 @@
 import numpy as np
 from scipy import optimize, special
 
-from analysis.stats.samples import ALPHA, Row, Samples
+from analysis.stats.notes import Note
+from analysis.stats.rows import Row
+from analysis.stats.samples import ALPHA, Samples
 
 JZS_SCALE = np.sqrt(2) / 2
 _LARGE_T = 300  # SciPy's noncentral t is slow and can fail beyond this
@@ -29,7 +31,7 @@ def hedges_g(samples: Samples) -> Row:
     """
     t, df, size = samples.student()
     if df < 2:
-        return {"effect": "hedges_g", "note": "too few values for an effect size"}
+        return {"effect": "hedges_g", "notes": [Note.NO_EFFECT_SIZE]}
     scale = np.exp(special.gammaln(df / 2) - special.gammaln((df - 1) / 2)) / np.sqrt(df / 2 * size)
     low, high = sorted(np.copysign(1, t) * _noncentrality(abs(t), df, q) for q in (1 - ALPHA / 2, ALPHA / 2))
     return {"effect": "hedges_g", "effect_size": t * scale, "effect_low": low * scale, "effect_high": high * scale}
@@ -51,14 +53,14 @@ def _noncentrality(t: float, df: int, below: float) -> float:
 def welch(samples: Samples) -> Row:
     """Welch's t-test, or the paired t-test."""
     if samples.defect:
-        return {"estimate": samples.estimate, "effect": "hedges_g", "note": samples.defect}
+        return {"estimate": samples.estimate, "effect": "hedges_g", "notes": [samples.defect]}
     return t_row(samples.estimate, *samples.welch()) | hedges_g(samples)
 
 
 def tost(samples: Samples, bound: float) -> Row:
     """Two one-sided Welch tests against ±`bound`. The row has the less convincing one, and the 90% interval."""
     if samples.defect:
-        return {"estimate": samples.estimate, "note": samples.defect}
+        return {"estimate": samples.estimate, "notes": [samples.defect]}
     estimate, (error, df) = samples.estimate, samples.welch()
     margin, t = special.stdtrit(df, 1 - ALPHA) * error, (abs(estimate) - bound) / error
     return {
@@ -68,7 +70,7 @@ def tost(samples: Samples, bound: float) -> Row:
         "statistic": t if estimate >= 0 else -t,
         "df": df,
         "p": special.stdtr(df, t),
-        "note": f"equivalence within ±{bound:g}; 90% interval",
+        "notes": [Note.BOUND(bound=bound)],
     }
 
 
@@ -79,7 +81,7 @@ def bayes(samples: Samples) -> Row:
     inverse-gamma(1/2, 1/2). The sum runs over log g and in logarithms, so that it cannot overflow.
     """
     if samples.defect:
-        return {"note": samples.defect}
+        return {"notes": [samples.defect]}
     t, df, size = samples.student()
     step = 0.02
     log_g = np.arange(-12, 120, step)
@@ -88,5 +90,5 @@ def bayes(samples: Samples) -> Row:
     prior = -(np.log(2 * np.pi) + log_g + np.exp(-log_g)) / 2
     log_factor = special.logsumexp(likelihood + prior) + np.log(step)
     if log_factor > 700:
-        return {"note": f"BF10 is too large to store: log10(BF10) = {log_factor / np.log(10):.1f}"}
+        return {"notes": [Note.HUGE_BAYES_FACTOR(log10=log_factor / np.log(10))]}
     return {"statistic": np.exp(log_factor)}

@@ -8,13 +8,14 @@ import math
 import numpy as np
 from scipy import special, stats
 
-from analysis.stats.samples import ALPHA, Row, Samples
+from analysis.stats.notes import Note
+from analysis.stats.rows import Row, add_note
+from analysis.stats.samples import ALPHA, Samples
 
 EXACT_BELOW = 50
 EXACT_WITH_TIES_BELOW, EXACT_WITH_TIES_IN_ALL = 15, 500
 _Z = special.ndtri(1 - ALPHA / 2)
 _ALL_DIFFERENCES_UP_TO = 4_000_000
-_EXACT_P_ONLY = "exact p, approximate interval"
 
 
 def _tie_term(values: np.ndarray) -> float:
@@ -81,18 +82,18 @@ def _ordered_differences(a: np.ndarray, b: np.ndarray, ranks: list[int]) -> list
     return found
 
 
-def _row(shifts: list[float], depth: int, effect: float, effect_error: float, method: str) -> Row:
+def _row(shifts: list[float], depth: int, effect: float, effect_error: float, method: Note) -> Row:
     row: Row = {"estimate": (shifts[0] + shifts[1]) / 2, "effect": "rank_biserial", "effect_size": effect}
     notes = [method]
     if depth > 0:
         row["ci_low"], row["ci_high"] = shifts[2:]
     else:
-        notes.append("too few values for a 95% interval")
+        notes.append(Note.NO_INTERVAL)
     if abs(effect) < 1:
         row["effect_low"], row["effect_high"] = np.tanh(np.arctanh(effect) + _Z * effect_error * np.array([-1, 1]))
     else:
-        notes.append("the effect is at its limit, where it has no interval")
-    return row | {"note": "; ".join(notes)}
+        notes.append(Note.EFFECT_AT_LIMIT)
+    return row | {"notes": notes}
 
 
 def _ranks_to_read(total: int, depth: int) -> list[int]:
@@ -112,13 +113,13 @@ def mann_whitney(samples: Samples) -> Row:
             "p": 1.0,
             "effect": "rank_biserial",
             "effect_size": 0.0,
-            "note": "all values are equal",
+            "notes": [Note.ALL_EQUAL],
         }
     exact = max(len(a), len(b)) < EXACT_BELOW and not _tie_term(np.append(a, b))
     u, p = stats.mannwhitneyu(a, b, method="exact" if exact else "asymptotic")
-    method = "exact" if exact else "normal approximation"
+    method = Note.EXACT if exact else Note.NORMAL
     if not exact and samples.smaller < EXACT_WITH_TIES_BELOW and size <= EXACT_WITH_TIES_IN_ALL:
-        p, method = _tied_rank_sum_p(*sorted([a, b], key=len)), _EXACT_P_ONLY
+        p, method = _tied_rank_sum_p(*sorted([a, b], key=len)), Note.EXACT_P_ONLY
     # Once one sample is shifted, only the ties within each remain.
     spread = math.sqrt(pairs / 12 * (size + 1 - (_tie_term(a) + _tie_term(b)) / (size * (size - 1))))
     depth = _exact_depth(_u_frequencies(len(a), len(b))) if exact else _normal_depth(pairs, spread)
@@ -132,16 +133,16 @@ def _signed_rank(differences: np.ndarray) -> Row:
     nonzero = differences[differences != 0]
     size = len(nonzero)
     if not size:
-        return {"estimate": 0.0, "p": 1.0, "effect": "rank_biserial", "note": "no pair differs"}
+        return {"estimate": 0.0, "p": 1.0, "effect": "rank_biserial", "notes": [Note.NO_PAIR_DIFFERS]}
     total = size * (size + 1) // 2
     exact = size == len(differences) < EXACT_BELOW and not _tie_term(np.abs(nonzero))
     ranks = stats.rankdata(np.abs(nonzero))
     positive = ranks[nonzero > 0].sum()
     p = stats.wilcoxon(nonzero, correction=True, method="exact" if exact else "asymptotic").pvalue
-    method = "exact" if exact else "normal approximation"
+    method = Note.EXACT if exact else Note.NORMAL
     if not exact and size < EXACT_WITH_TIES_BELOW:
         p = _as_far_from_the_middle(_sign_frequencies((2 * ranks).astype(int)), int(2 * positive), total)
-        method = _EXACT_P_ONLY
+        method = Note.EXACT_P_ONLY
     squares = total * (2 * size + 1) / 3
     if exact:
         depth = _exact_depth(_sign_frequencies(np.arange(1, size + 1)))
@@ -156,5 +157,5 @@ def _signed_rank(differences: np.ndarray) -> Row:
         method,
     )
     if size < len(differences):
-        row["note"] += f"; {len(differences) - size} pairs that do not differ are left out"
+        add_note(row, Note.EQUAL_PAIRS(count=len(differences) - size))
     return {"statistic": positive, "p": p} | row

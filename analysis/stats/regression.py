@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats.means import t_row
-from analysis.stats.samples import NO_SPREAD, TOO_FEW, Row, Samples
+from analysis.stats.notes import Note
+from analysis.stats.rows import Row
+from analysis.stats.samples import Samples
 
 
 def gee(a: np.ndarray, b: np.ndarray, binomial: bool, paired: bool) -> Row:
@@ -27,12 +29,12 @@ def gee(a: np.ndarray, b: np.ndarray, binomial: bool, paired: bool) -> Row:
         a, b = (part[np.lexsort(part.T)] for part in (a[a[:, 1] > 0], b[b[:, 1] > 0]))
     rates = np.array([part[:, 0].sum() / part[:, 1].sum() for part in (a, b)])
     if not rates.all() or (binomial and (rates == 1).any()):
-        return {"note": f"a group's {'rate is 0 or 1' if binomial else 'mean is 0'}, so the ratio is not defined"}
+        return {"notes": [Note.EXTREME_RATE if binomial else Note.ZERO_MEAN]}
     slopes = np.array([1, -1]) / (1 - rates if binomial else 1)
     log_ratio = float(np.log(rates / (1 - rates) if binomial else rates) @ [1, -1])
-    kind = "odds ratio" if binomial else "ratio of means"
+    kind = Note.ODDS_RATIO if binomial else Note.RATIO_OF_MEANS
     if defect := Samples(a[:, 0] / a[:, 1], b[:, 0] / b[:, 1], paired).defect:
-        return {"estimate": np.exp(log_ratio), "note": f"{kind}; {defect}"}
+        return {"estimate": np.exp(log_ratio), "notes": [kind, defect]}
     events, exposure = np.vstack([a, b]).T
     clusters = np.tile(np.arange(len(a)), 2) if paired else np.arange(len(events))
     design = np.repeat(np.eye(2), [len(a), len(b)], axis=0)
@@ -42,10 +44,10 @@ def gee(a: np.ndarray, b: np.ndarray, binomial: bool, paired: bool) -> Row:
         covariance = model.fit(start_params=np.log(rates), cov_type="bias_reduced").cov_params()
     spread = float(slopes @ covariance @ slopes)
     if not spread > 1e-12 * np.trace(covariance):
-        return {"estimate": np.exp(log_ratio), "note": f"{kind}; the ratio does not vary between clusters"}
+        return {"estimate": np.exp(log_ratio), "notes": [kind, Note.CONSTANT_RATIO]}
     row = t_row(log_ratio, np.sqrt(spread), len(a) - 1 if paired else len(events) - 2)
     with np.errstate(over="ignore"):
-        return row | {name: np.exp(row[name]) for name in ("estimate", "ci_low", "ci_high")} | {"note": kind}
+        return row | {name: np.exp(row[name]) for name in ("estimate", "ci_low", "ci_high")} | {"notes": [kind]}
 
 
 def adjusted(values: np.ndarray, in_first: np.ndarray, covariates: pd.DataFrame) -> Row:
@@ -54,19 +56,19 @@ def adjusted(values: np.ndarray, in_first: np.ndarray, covariates: pd.DataFrame)
 
     complete = ~np.isnan(values) & covariates.notna().all(axis=1).to_numpy()
     values, in_first = values[complete], in_first[complete]
-    note = f"adjusted for {', '.join(covariates.columns)}"
+    note = Note.ADJUSTED_FOR(names=list(covariates.columns))
     row: Row = {"n_a": int(in_first.sum()), "n_b": int((~in_first).sum())}
     if min(row.values()) < 2:
-        return row | {"note": f"{note}; {TOO_FEW}"}
+        return row | {"notes": [note, Note.TOO_FEW]}
     terms = pd.get_dummies(covariates[complete], drop_first=True).to_numpy(float)
     terms = terms[:, np.ptp(terms, axis=0) > 0]
     design = np.column_stack([in_first, np.ones(len(values)), (terms - terms.mean(axis=0)) / terms.std(axis=0)])
     if len(values) <= design.shape[1] or np.linalg.matrix_rank(design) < design.shape[1]:
-        return row | {"note": f"{note}; the covariates are too many, or repeat the groups or each other"}
+        return row | {"notes": [note, Note.COLLINEAR]}
     fit = OLS(values, design).fit()
     row["estimate"] = fit.params[0]
     if np.abs(fit.resid).max() < 1e-10 * max(1, np.abs(values).max()):
-        return row | {"note": f"{note}; after that {NO_SPREAD}"}
+        return row | {"notes": [note, Note.NOTHING_LEFT]}
     if fit.get_influence().hat_matrix_diag.max() > 1 - 1e-8:
-        return row | {"note": f"{note}; a covariate singles out one participant, so HC3 errors are not defined"}
-    return row | t_row(fit.params[0], fit.HC3_se[0], fit.df_resid) | {"note": note}
+        return row | {"notes": [note, Note.SINGLED_OUT]}
+    return row | t_row(fit.params[0], fit.HC3_se[0], fit.df_resid) | {"notes": [note]}

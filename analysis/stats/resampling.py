@@ -13,7 +13,9 @@ import numpy as np
 from scipy import special
 
 from analysis.stats.means import hedges_g
-from analysis.stats.samples import ALPHA, TOO_FEW, Row, Samples, tie_rounding_errors, variance
+from analysis.stats.notes import Note
+from analysis.stats.rows import Row, add_note
+from analysis.stats.samples import ALPHA, Samples, tie_rounding_errors, variance
 
 RESAMPLES = 9_999
 EXACT_UP_TO = 50_000
@@ -153,11 +155,11 @@ def bootstrap_interval(samples: Samples, seed: int) -> tuple[float, float]:
 def permutation(samples: Samples, seed: int) -> Row:
     row: Row = {"estimate": samples.estimate, "p": permutation_p(samples, seed), "effect": "hedges_g"}
     if samples.defect:
-        return row | {"note": samples.defect}
+        return row | {"notes": [samples.defect]}
     low, high = bootstrap_interval(samples, seed)
     row |= {"ci_low": low, "ci_high": high, "statistic": samples.estimate / samples.welch()[0]} | hedges_g(samples)
-    method = "exact" if _is_exact(samples) else f"{RESAMPLES:,} random relabellings"
-    return row | {"note": "; ".join(filter(None, [method, row.get("note")]))}
+    method = Note.EXACT if _is_exact(samples) else Note.RANDOM_RELABELLINGS(count=RESAMPLES)
+    return row | {"notes": [method, *row.get("notes", [])]}
 
 
 def omnibus(groups: list[np.ndarray], seed: int) -> Row:
@@ -165,10 +167,10 @@ def omnibus(groups: list[np.ndarray], seed: int) -> Row:
     groups = sorted((np.sort(group[~np.isnan(group)]) for group in groups), key=lambda g: (len(g), g.tolist()))
     sizes = np.array([len(group) for group in groups])
     if sizes.min() < 2:
-        return {"note": TOO_FEW}
+        return {"notes": [Note.TOO_FEW]}
     pooled = tie_rounding_errors(np.concatenate(groups))
     if not np.ptp(pooled):
-        return {"p": 1.0, "note": "all values are equal"}
+        return {"p": 1.0, "notes": [Note.ALL_EQUAL]}
     starts, count = sizes.cumsum() - sizes, len(groups)
     constant = any(not variance(part) for part in np.split(pooled, starts[1:]))
     pooled = (pooled - pooled.mean()) / pooled.std()
@@ -183,10 +185,9 @@ def omnibus(groups: list[np.ndarray], seed: int) -> Row:
 
     observed = welch_f(pooled[None])[0]
     shuffled = np.concatenate([welch_f(rows) for rows in _shuffles(pooled, seed)])
-    row = {
-        "p": _p_value(shuffled, observed * (1 - 1e-7), False),
-        "note": f"Welch's F, {RESAMPLES:,} random relabellings",
-    }
-    return row | (
-        {"note": f"{row['note']}; a group is constant, so F is not defined"} if constant else {"statistic": observed}
-    )
+    row: Row = {"p": _p_value(shuffled, observed * (1 - 1e-7), False), "notes": [Note.WELCHS_F(count=RESAMPLES)]}
+    if constant:
+        add_note(row, Note.CONSTANT_GROUP)
+    else:
+        row["statistic"] = observed
+    return row

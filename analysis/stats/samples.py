@@ -1,16 +1,14 @@
-"""The two samples that a test compares, and the row that it returns."""
+"""The two samples that a test compares."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
-Row = dict[str, Any]
+from analysis.stats.notes import Note
+
 ALPHA = 0.05
 ROUNDING = 1e-11
 SMALL, UNEQUAL = 30, 1.5
-TOO_FEW = "a group has fewer than two values, so its spread is unknown"
-NO_SPREAD = "the values do not vary within the groups"
 
 
 def tie_rounding_errors(values: np.ndarray) -> np.ndarray:
@@ -66,13 +64,13 @@ class Samples:
         return float(tie_rounding_errors(np.array([difference]))[0])
 
     @property
-    def defect(self) -> str | None:
+    def defect(self) -> Note | None:
         """Why no standard error exists."""
         if self.smaller < 2:
-            return TOO_FEW
+            return Note.TOO_FEW
         if self.paired:
-            return None if variance(self.differences) else "the differences do not vary between tables"
-        return None if variance(self.a) or variance(self.b) else NO_SPREAD
+            return None if variance(self.differences) else Note.SAME_DIFFERENCES
+        return None if variance(self.a) or variance(self.b) else Note.NO_SPREAD
 
     def welch(self) -> tuple[float, float]:
         """The standard error of the estimate, and its (Satterthwaite) degrees of freedom."""

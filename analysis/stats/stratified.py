@@ -4,7 +4,8 @@ import numpy as np
 
 from analysis.stats.means import t_row
 from analysis.stats.resampling import permutation_p
-from analysis.stats.samples import ROUNDING, Row, Samples
+from analysis.stats.rows import Row
+from analysis.stats.samples import ROUNDING, Samples
 
 
 def stratified_samples(
@@ -50,7 +51,7 @@ def stratified_test(samples: Samples, seed: int) -> Row:
     """
     p = permutation_p(samples, seed)
     if samples.defect:
-        return {"estimate": samples.estimate, "p": p, "note": samples.defect}
+        return {"estimate": samples.estimate, "p": p, "notes": [samples.defect]}
     row = t_row(samples.estimate, *samples.welch())
     return row | {"p": max(row["p"], p)}
 

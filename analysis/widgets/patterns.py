@@ -9,15 +9,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.figures.patterns import grids
-from analysis.loading import read_clean
-from analysis.loading.options import Options
-from analysis.widgets.parts import button, image, paragraph, picture, stepper
-from sim.errors import InputError, require_choice
-from sim.patterns import cohort, players, rules
+from analysis.loading.provenance import read_clean
+from analysis.widgets.controls import button, image, paragraph, picture, stepper
+from sim.patterns import players, playing, rules
 from sim.patterns.design import Rules
 from sim.patterns.notation import DEALT
 from sim.patterns.rules import CARDS, CHIPS, FINISHER, MOVES_LEFT, NOBODY, POOL, TURN
 from sim.patterns.traits import PLAYERS, TRAITS
+from sim.support.errors import InputError, require_choice
 
 _OUTCOMES = (
     *(f"a {kind} move" for kind in rules.MOVES),
@@ -57,11 +56,26 @@ def _show(frame: Frame) -> tuple[bytes, str]:
 
 
 def replay_patterns(log: pd.DataFrame) -> w.VBox:
-    """Any hand of a PATTERNS log, swap by swap."""
-    reading = read_clean(log, Options())
-    if reading.game.name != "patterns":
-        raise InputError(f"This is a log of {reading.game.title}. Use widgets.replay for it.")
-    log, settings = reading.log, reading.game.rules_of(reading.frame).as_array()
+    """Step through any hand of a PATTERNS log, swap by swap.
+
+    Parameters
+    ----------
+    log : DataFrame
+        A log of PATTERNS.
+
+    Returns
+    -------
+    VBox
+        A widget, which needs a running kernel. Leave it as a cell's last line.
+
+    Examples
+    --------
+    >>> widget = analysis.widgets.replay_patterns(sim.simulate("patterns", 2))
+    """
+    reading = read_clean(log)
+    if reading.scorer.name != "patterns":
+        raise InputError(f"This is a log of {reading.scorer.title}. Use widgets.replay for it.")
+    log, settings = reading.log, reading.rules.as_array()
 
     def story(table: str, hand: int) -> list[Frame]:
         rows = log[(log["table"] == table) & (log["hand"] == hand)]
@@ -69,7 +83,7 @@ def replay_patterns(log: pd.DataFrame) -> w.VBox:
         first, second = (np.array(deal.split(), np.int64) for deal in seats["deal"])
         state = rules.new_hand(first, second, settings)
         names = seats["participant"].iloc[0], seats["participant"].iloc[1]
-        opening: Frame = state.copy(), names, [], "The deal." + " Synthetic data." * reading.synthetic
+        opening: Frame = state.copy(), names, [], "The deal. Synthetic data." if reading.synthetic else "The deal."
         swaps = [list(map(int, action.split("-"))) for action in rows["action"] if action != DEALT]
         return [opening, *(_swap(state, settings, names, cards) for cards in swaps)]
 
@@ -80,7 +94,26 @@ def replay_patterns(log: pd.DataFrame) -> w.VBox:
 def play_patterns(
     opponent: str = "greedy", seed: int | None = None, settings: Mapping[str, Any] | None = None
 ) -> w.VBox:
-    """Play the lower grid: click two of your cards to swap them. `settings` changes the rules, as in a design."""
+    """Play PATTERNS against the computer. Yours is the lower grid; click two cards to swap them.
+
+    Parameters
+    ----------
+    opponent : {"greedy", "lookahead", "human", "random"}
+        The simulated player.
+    seed : int, optional
+        Fixes the deals.
+    settings : dict, optional
+        Rules that are not the default, as in a design.
+
+    Returns
+    -------
+    VBox
+        A widget, which needs a running kernel. Leave it as a cell's last line.
+
+    Examples
+    --------
+    >>> widget = analysis.widgets.play_patterns("lookahead", settings={"chips": 2})
+    """
     require_choice("player", opponent, PLAYERS)
     rng, array, names = (
         np.random.default_rng(seed),
@@ -99,8 +132,8 @@ def play_patterns(
             frames.append(_swap(state, array, names, rules.grid_of(state, 1)[players.SWAPS[swap]].tolist()))
         marked = [card for frame in frames for card in frame[2]]
         view.value, text.value = _show((state, names, marked, "\n".join(frame[3] for frame in frames)))
-        for own, card in zip(cards, rules.grid_of(state, 0)):
-            own.description, own.button_style = str(card), ""
+        for face, card in zip(cards, rules.grid_of(state, 0)):
+            face.description, face.button_style = str(card), ""
 
     def click(at: int) -> None:
         if state[FINISHER] != NOBODY:
@@ -114,7 +147,7 @@ def play_patterns(
     def deal() -> None:
         nonlocal family
         dealt = np.zeros((2, CARDS), np.int64)
-        cohort.deal(dealt, key(), 0)
+        playing.deal(dealt, key(), 0)
         state[:], family = rules.new_hand(dealt[0], dealt[1], array), players.fix_on_family(dealt[1], traits, key(), 0)
         picked.clear()
         answer([])

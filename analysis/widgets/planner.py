@@ -2,19 +2,36 @@
 
 import ipywidgets as w
 
-from analysis.figures.lab import power_curve
-from analysis.lab.power import power
-from analysis.lab.studies import two_groups
-from analysis.widgets.parts import button, image, paragraph, picture
-from sim.design import DesignSource, load_design
-from sim.errors import InputError
-from sim.population import setting_of
+from analysis.api.planning import power
+from analysis.figures.planning import power_curve
+from analysis.planning.studies import two_groups
+from analysis.widgets.controls import button, image, paragraph, picture
+from sim.games import DesignSource, load_design
+from sim.study.population import setting_of
+from sim.support.errors import InputError
 
 _WIDE = {"style": {"description_width": "150px"}, "layout": {"width": "420px"}}
 
 
 def plan_study(design: DesignSource = "reminder", seed: int = 1) -> w.VBox:
-    """Set the size, the hands and each group's typical player, then press the button."""
+    """Set a study's size, its hands and each group's typical player with sliders, and estimate its power.
+
+    Parameters
+    ----------
+    design : str, path, dict or Design
+        Where the sliders start.
+    seed : int
+        The same seed gives the same estimate.
+
+    Returns
+    -------
+    VBox
+        A widget, which needs a running kernel. Leave it as a cell's last line.
+
+    Examples
+    --------
+    >>> widget = analysis.widgets.plan_study("reminder")
+    """
     study = load_design(design)
     size = w.IntSlider(30, min=4, max=200, step=2, description="Participants a group", **_WIDE)
     hands = w.IntSlider(
@@ -24,12 +41,12 @@ def plan_study(design: DesignSource = "reminder", seed: int = 1) -> w.VBox:
     sliders: dict[tuple[str, ...], w.FloatSlider] = {}
     columns = []
     for group in two_groups(study, None):
-        own: dict[tuple[str, ...], w.FloatSlider] = {}
+        of_group: dict[tuple[str, ...], w.FloatSlider] = {}
         for name, trait in study.TRAITS.items():
             median = setting_of(name, trait, [study.population, study.groups[group].population])["median"]
             reach = [float(trait.from_normal(trait.to_normal(trait.median) + step)) for step in (-2.5, 2.5)]
             low, high = min(reach[0], median), max(reach[1], median)
-            own["groups", group, "population", name] = w.FloatSlider(
+            of_group["groups", group, "population", name] = w.FloatSlider(
                 median,
                 min=low,
                 max=high,
@@ -38,8 +55,8 @@ def plan_study(design: DesignSource = "reminder", seed: int = 1) -> w.VBox:
                 description=f"{group}: {name}",
                 **_WIDE,
             )
-        sliders |= own
-        columns.append(w.VBox(list(own.values())))
+        sliders |= of_group
+        columns.append(w.VBox(list(of_group.values())))
     view, text = image(620), w.HTML(paragraph("Press the button to simulate."))
 
     def run() -> None:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.figures.boards import UNKNOWN, board
-from analysis.games.target_the_two.story import Frame, frames, is_synthetic, one_hand, play_through
-from analysis.loading import load
-from analysis.widgets.parts import button, image, paragraph, picture, stepper
-from sim.errors import require_choice
+from analysis.games.target_the_two.one_hand import Step, is_synthetic, play_through, rows_of_hand, steps_of
+from analysis.loading.provenance import read_clean
+from analysis.widgets.controls import button, image, paragraph, picture, stepper
+from sim.support.errors import require_choice
 from sim.target_the_two.notation import action_name
-from sim.target_the_two.rules import DEALS, PLACES, POSITIONS
+from sim.target_the_two.rules import PLACES, POSITIONS, Rules
 from sim.target_the_two.solutions import solve
 
 _REASONS = {
@@ -22,62 +22,99 @@ _REASONS = {
 }
 
 
-def _best(frame: Frame) -> str:
-    return " or ".join(map(action_name, frame.best))
+def _best(step: Step) -> str:
+    return " or ".join(map(action_name, step.best))
 
 
-def _deed(frame: Frame) -> str:
-    if frame.action is None or frame.position is None:
-        return f"{'Solved in' if frame.position is None else 'Not finished after'} {frame.moves} moves."
-    chose = f"{frame.position.title()} chose {action_name(frame.action)}"
-    if frame.violation:
-        return f"{chose}. Refused: {_REASONS[frame.violation]}."
-    if frame.action == "peek":
-        return f"{frame.position.title()} looked at the active card."
-    return f"Move {frame.moves + 1}: {chose}. Best: {_best(frame)}. Regret: {frame.regret:.2g}."
+def _deed(step: Step) -> str:
+    if step.action is None or step.position is None:
+        return f"{'Solved in' if step.position is None else 'Not finished after'} {step.moves} moves."
+    chose = f"{step.position.title()} chose {action_name(step.action)}"
+    if step.violation:
+        return f"{chose}. Refused: {_REASONS[step.violation]}."
+    if step.action == "peek":
+        return f"{step.position.title()} looked at the active card."
+    return f"Move {step.moves + 1}: {chose}. Best: {_best(step)}. Regret: {step.regret:.2g}."
 
 
 def replay(log: pd.DataFrame) -> w.VBox:
-    """Any hand of a log: the true board, what the participant had seen, the best move and the regret of theirs."""
-    log = load(log)
+    """Step through any hand of a log: the board, what the participant had seen, the best move and their regret.
 
-    def show(frame: Frame) -> tuple[bytes, str]:
+    Parameters
+    ----------
+    log : DataFrame
+        A log of Target The Two with deals and actions.
+
+    Returns
+    -------
+    VBox
+        A widget, which needs a running kernel. Leave it as a cell's last line.
+
+    Examples
+    --------
+    >>> widget = analysis.widgets.replay(sim.simulate("luiss", 1))
+    """
+    log = read_clean(log).log
+
+    def show(step: Step) -> tuple[bytes, str]:
         panels = [
-            lambda ax: board(frame.known, frame.position, "What the participant had seen", ax),
-            lambda ax: board(frame.board, frame.position, "All cards", ax),
+            lambda ax: board(step.known, step.position, "What the participant had seen", ax),
+            lambda ax: board(step.board, step.position, "All cards", ax),
         ]
-        return picture(panels, 5, 2.2), paragraph(_deed(frame), "Synthetic data." * is_synthetic(log))
+        return picture(panels, 5, 2.2), paragraph(_deed(step), "Synthetic data." if is_synthetic(log) else "")
 
     hands = log.groupby("participant", sort=False)["hand"].unique().map(lambda numbers: numbers.tolist()).to_dict()
-    return stepper(hands, "Participant", lambda who, hand: frames(one_hand(log, who, hand)), show, 620)
+    return stepper(hands, "Participant", lambda who, hand: steps_of(rows_of_hand(log, who, hand)), show, 620)
 
 
 def play(deal: str | None = None, first: str = "color", seed: int | None = None) -> w.VBox:
-    """Play with hidden cards, and see the regret of each move. Without `deal`, it is drawn at random."""
+    """Play Target The Two with hidden cards, and see the regret of each move.
+
+    Parameters
+    ----------
+    deal : str, optional
+        Six cards, row by row. By default, drawn at random.
+    first : {"color", "number"}
+        The place that moves first.
+    seed : int, optional
+        Fixes the deals.
+
+    Returns
+    -------
+    VBox
+        A widget, which needs a running kernel. Leave it as a cell's last line.
+
+    Examples
+    --------
+    >>> widget = analysis.widgets.play("4H 3C 4C 3H 2H 2C")
+    """
     require_choice("first place", first, POSITIONS)
+    rules = Rules(first=first)
     rng, view, text, actions = np.random.default_rng(seed), image(330), w.HTML(), list[str]()
-    solution = solve([deal or DEALS[rng.integers(len(DEALS))]], first).iloc[0]
+    solution = solve([deal or rules.deals[rng.integers(len(rules.deals))]], first).iloc[0]
 
     def draw() -> None:
-        *past, now = play_through(solution["deal"], first, actions)
+        *past, now = play_through(solution["deal"], rules, actions)
         in_sight = [
             card if place in ("target", "up", now.position) else UNKNOWN
             for place, card in zip(PLACES, now.board.split())
         ]
         view.value = picture([lambda ax: board(" ".join(in_sight), now.position, ax=ax)], 2.6, 2.1)
-        regret = sum(frame.regret for frame in past)
+        regret = sum(step.regret for step in past)
         score = f"{_deed(now)} Par {solution['par']:.2g}, optimal {solution['optimal']}, your regret {regret:.2g}."
-        text.value = paragraph(_deed(past[-1]) if past else "Bring 2♥ into Target.", score * (now.position is None))
+        text.value = paragraph(
+            _deed(past[-1]) if past else "Bring 2♥ into Target.", score if now.position is None else ""
+        )
 
     def click(place: str) -> None:
-        position = play_through(solution["deal"], first, actions)[-1].position
+        position = play_through(solution["deal"], rules, actions)[-1].position
         if position not in (None, place):
             actions.append("direct" if place in POSITIONS else place)
             draw()
 
     def deal_again() -> None:
         nonlocal solution
-        solution = solve([DEALS[rng.integers(len(DEALS))]], first).iloc[0]
+        solution = solve([rules.deals[rng.integers(len(rules.deals))]], first).iloc[0]
         actions.clear()
         draw()
 

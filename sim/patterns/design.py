@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from sim.design import MAX_HANDS, Design
-from sim.errors import InputError
 from sim.patterns.rules import HANDS_IN_A_GAME, REPEAT_READINGS
 from sim.patterns.traits import PLAYERS, TRAITS
-from sim.settings import BadSetting, Settings
-
-if TYPE_CHECKING:
-    import pandas as pd
+from sim.study.design import MAX_HANDS, Design
+from sim.support.errors import InputError
+from sim.support.settings import BadSetting, Settings
 
 
 class Rules(Settings):
@@ -64,13 +60,6 @@ class PatternsDesign(Design):
             return batches
         half = len(batches) // 2
         return [first | second for first, second in zip(batches[:half], batches[half:])]
-
-    def play(self, members: Mapping[str, range], seed: int, players: Mapping[str, Any]) -> pd.DataFrame:
-        from sim.patterns.cohort import play_cohort
-
-        if any(map(callable, players.values())):
-            raise InputError(f"PATTERNS takes only its built-in players. Choose from: {', '.join(PLAYERS)}.")
-        return play_cohort(self, members, seed, players)
 
 
 DESIGN = PatternsDesign

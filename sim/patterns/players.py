@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from sim.kernels import inlined, kernel
 from sim.patterns import rules
 from sim.patterns.rules import CARDS, CHIPS, FINISHER, GOALS_IN_A_FAMILY, NEIGHBOR, NOBODY, TURN, grid_of
 from sim.patterns.traits import FOCUS, GREEDY, HUMAN, INSIGHT, LOOKAHEAD, OVERSIGHT, SLIPS
 from sim.patterns.yardstick import HOMES, distances
-from sim.streams import uniform
+from sim.support.kernels import inlined, kernel
+from sim.support.streams import uniform
 
 SWAPS = np.array([(here, there) for here in range(CARDS) for there in range(here + 1, CARDS)])
 DRAWS = 2 * len(SWAPS) + 1  # random numbers set aside for each attempt

@@ -7,7 +7,7 @@ from itertools import permutations, product
 
 import numpy as np
 
-from sim.kernels import inlined, kernel
+from sim.support.kernels import inlined, kernel
 
 CARDS, COLUMNS, HANDS_IN_A_GAME = 12, 6, 4
 FAMILIES = {
@@ -103,12 +103,12 @@ def _pair(first: int, second: int) -> int:
 
 
 @kernel
-def kind_of_swap(own: np.ndarray, theirs: np.ndarray, here: int, there: int) -> int:
+def kind_of_swap(mine: np.ndarray, theirs: np.ndarray, here: int, there: int) -> int:
     """The first of LINE, TOP and NEIGHBOR that a swap of the places `here` and `there` is; else UNRELATED."""
     for column in range(COLUMNS):
-        if _pair(theirs[column], theirs[column + COLUMNS]) == _pair(own[here], own[there]):
+        if _pair(theirs[column], theirs[column + COLUMNS]) == _pair(mine[here], mine[there]):
             return LINE
-    if _tops(own[here], here, theirs) or _tops(own[there], there, theirs):
+    if _tops(mine[here], here, theirs) or _tops(mine[there], there, theirs):
         return TOP
     return NEIGHBOR if are_neighbors(here, there) else UNRELATED
 
@@ -117,15 +117,15 @@ def kind_of_swap(own: np.ndarray, theirs: np.ndarray, here: int, there: int) -> 
 def judge(state: np.ndarray, settings: np.ndarray, here: int, there: int) -> int:
     """The outcome if the player whose turn it is tried this swap. Those up to NEIGHBOR are moves."""
     player = state[TURN]
-    own = grid_of(state, player)
-    kind = kind_of_swap(own, grid_of(state, 1 - player), here, there)
+    mine = grid_of(state, player)
+    kind = kind_of_swap(mine, grid_of(state, 1 - player), here, there)
     if kind == UNRELATED:
         return kind
-    if settings[REPEAT] != _NEVER and state[PREVIOUS + player] == _pair(own[here], own[there]):
+    if settings[REPEAT] != _NEVER and state[PREVIOUS + player] == _pair(mine[here], mine[there]):
         return REPEATED
     if kind == NEIGHBOR and state[CHIPS + player] < settings[STAKE]:
-        after = own.copy()
-        after[here], after[there] = own[there], own[here]
+        after = mine.copy()
+        after[here], after[there] = mine[there], mine[here]
         if state[CHIPS + player] < 1 or family_formed(after) >= 0:
             return CANNOT_PAY
     return kind
@@ -137,14 +137,14 @@ def attempt(state: np.ndarray, settings: np.ndarray, here: int, there: int) -> i
     outcome, player = judge(state, settings, here, there), state[TURN]
     if outcome > NEIGHBOR:
         return outcome
-    own = grid_of(state, player)
-    own[here], own[there] = own[there], own[here]
-    won = family_formed(own) >= 0
+    mine = grid_of(state, player)
+    mine[here], mine[there] = mine[there], mine[here]
+    won = family_formed(mine) >= 0
     stake = settings[STAKE] if won else 1
     gain = min(stake, state[POOL]) if outcome == LINE else -stake if outcome == NEIGHBOR else 0
     state[CHIPS + player] += gain
     state[POOL] -= gain
-    state[PREVIOUS + player] = _pair(own[here], own[there])
+    state[PREVIOUS + player] = _pair(mine[here], mine[there])
     state[MOVES_LEFT] -= 1
     if won:
         state[FINISHER] = player

@@ -1,6 +1,6 @@
 """The PATTERNS players, and the parameters of the human-like one. Every value here is an assumption."""
 
-from sim.population import Trait
+from sim.study.population import Trait
 
 PLAYERS = ("human", "random", "greedy", "lookahead")
 HUMAN, RANDOM, GREEDY, LOOKAHEAD = range(len(PLAYERS))

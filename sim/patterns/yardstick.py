@@ -6,8 +6,8 @@ splits it, and any other joins two, so each swap changes the distance to each go
 
 import numpy as np
 
-from sim.kernels import kernel
 from sim.patterns.rules import CARDS, GOALS
+from sim.support.kernels import kernel
 
 # For each goal, the place where each card belongs.
 HOMES = np.pad(GOALS.argsort(axis=1), ((0, 0), (1, 0))).astype(np.uint8)

@@ -2,22 +2,23 @@
 
 import numpy as np
 
-from sim import streams
-from sim.target_the_two.design import TargetTheTwoDesign
-from sim.target_the_two.rules import DEALS
-from sim.target_the_two.tables import DEAL_INDEX, tables
+from sim.support import streams
+from sim.target_the_two.design import Deals, TargetTheTwoDesign
+from sim.target_the_two.tables import Tables, tables
 
 
-def deal_pool(name: str, first: str) -> np.ndarray:
-    if name == "random":
-        return np.arange(len(DEALS))
-    if name == "two_routes":
-        return np.flatnonzero(tables().two_routes)
-    return tables().favouring(name.removeprefix("favour_"), first)
+def deal_pool(deals: Deals, game: Tables) -> np.ndarray:
+    if isinstance(deals, list):
+        return np.array([game.deal_index[deal] for deal in deals])
+    if deals == "random":
+        return np.arange(len(game.start))
+    if deals == "two_routes":
+        return np.flatnonzero(game.two_routes)
+    return game.favouring(deals.removeprefix("favour_"))
 
 
 def deal_hands(design: TargetTheTwoDesign, group: str, members: range, seed: int) -> np.ndarray:
-    """Each member's deals, as indices into `DEALS`.
+    """Each member's deals, as indices into ``rules.deals``.
 
     Deals that all share are part of the design: they follow its ``deal_seed``, not the cohort's seed.
     """
@@ -25,9 +26,7 @@ def deal_hands(design: TargetTheTwoDesign, group: str, members: range, seed: int
     for number, phase in enumerate(design.phases):
         deals, hands = phase.deals_of(group), phase.length
         listed = isinstance(deals, list)
-        pool = (
-            deal_pool(deals, design.rules.first) if isinstance(deals, str) else np.array([DEAL_INDEX[d] for d in deals])
-        )
+        pool = deal_pool(deals, tables(design.rules.value))
         if not phase.same_for_all:
             keys = streams.stream_keys(members, seed, streams.DEALS, list(design.groups).index(group), number)
             draws = streams.uniforms(keys, hands)

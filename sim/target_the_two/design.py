@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import cycle, islice
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from sim.design import MAX_HANDS, Design, check_labels
-from sim.errors import InputError, quoted, suggest
-from sim.phases import compared_phase
-from sim.settings import BadSetting, Keys, Settings
+from sim.study.design import MAX_HANDS, Design, check_labels
+from sim.study.phases import compared_phase
+from sim.support.caller import option
+from sim.support.errors import InputError, quoted, suggest
+from sim.support.settings import BadSetting, Keys, Settings
 from sim.target_the_two.notation import parse_deal
 from sim.target_the_two.players import BASELINES
+from sim.target_the_two.rules import Rules
 from sim.target_the_two.traits import TRAITS
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 POOLS = ("random", "two_routes", "favour_422", "favour_442")
 LANGUAGES = ("en", "it")
@@ -25,8 +24,14 @@ ACTIONS_FOR_A_MOVE = 10
 Deals = str | list[str]
 
 
-class Rules(Settings):
+class RuleSettings(Settings):
+    """The rules that a design or a log may set."""
+
     first: Literal["color", "number"] = "color"
+
+    @property
+    def value(self) -> Rules:
+        return Rules(**self.model_dump())
 
 
 class Phase(Settings):
@@ -39,7 +44,7 @@ class Phase(Settings):
     @classmethod
     def _read_deals(cls, deals: Any) -> Any:
         if isinstance(deals, dict):
-            return {group: _checked_deals(own, [group]) for group, own in deals.items()}
+            return {group: _checked_deals(listed, [group]) for group, listed in deals.items()}
         return _checked_deals(deals, [])
 
     @model_validator(mode="after")
@@ -84,7 +89,7 @@ class TargetTheTwoDesign(Design):
     TRAITS = TRAITS
     PLAYERS = ("human", *BASELINES)
 
-    rules: Rules = Rules()
+    rules: RuleSettings = RuleSettings()
     max_moves: int = Field(default=40, ge=1, le=1_000)
     deal_seed: int = Field(default=1, ge=0, lt=2**63)
     phases: list[Phase] = Field(min_length=1)
@@ -128,32 +133,29 @@ class TargetTheTwoDesign(Design):
 
     def compared_phases(self, phase: str | None = None) -> list[Phase]:
         name = compared_phase(self.phase_names, phase, "design")
-        return [own for own in self.phases if name in (None, own.name)]
+        return [part for part in self.phases if name in (None, part.name)]
 
     @property
     def hands_compared(self) -> int:
         return sum(phase.length for phase in self.compared_phases())
 
     def deals_differ(self, groups: Sequence[str], phase: str | None = None) -> bool:
-        return any(own.deals_of(g) != own.deals_of(groups[0]) for own in self.compared_phases(phase) for g in groups)
+        return any(part.deals_of(g) != part.deals_of(groups[0]) for part in self.compared_phases(phase) for g in groups)
 
     def with_compared_phases(self, phase: str | None = None, **changes: Any) -> Self:
-        names = [own.name for own in self.compared_phases(phase)]
+        names = [part.name for part in self.compared_phases(phase)]
         return self.changed({("phases", name, key): value for name in names for key, value in changes.items()})
 
     def with_hands(self, hands: int, phase: str | None = None) -> Self:
         """Listed deals are cut short or repeated. Several compared phases share the hands in proportion."""
         phases, changes = self.compared_phases(phase), dict[tuple[str, ...], Any]()
-        for own, length in zip(phases, _shared_out(hands, phases)):
-            deals = {group: _resized(own.deals_of(group), length) for group in self.groups}
-            changes["phases", own.name, "deals"] = deals if isinstance(own.deals, dict) else next(iter(deals.values()))
-            changes["phases", own.name, "hands"] = length
+        for part, length in zip(phases, _shared_out(hands, phases)):
+            deals = {group: _resized(part.deals_of(group), length) for group in self.groups}
+            changes["phases", part.name, "deals"] = (
+                deals if isinstance(part.deals, dict) else next(iter(deals.values()))
+            )
+            changes["phases", part.name, "hands"] = length
         return self.changed(changes)
-
-    def play(self, members: Mapping[str, range], seed: int, players: Mapping[str, Any]) -> pd.DataFrame:
-        from sim.target_the_two.cohort import play_cohort
-
-        return play_cohort(self, members, seed, players)
 
 
 def _resized(deals: Deals, hands: int) -> Deals:
@@ -165,7 +167,7 @@ def _shared_out(hands: int, phases: list[Phase]) -> list[int]:
     if hands < len(phases):
         raise InputError(
             f"No phase is named test, so all {len(phases)} phases are compared, and {hands} hands are too few for "
-            "them. Give more hands, or name the phase to compare with --phase."
+            f"them. Give more hands, or name the phase to compare with {option('--phase')}."
         )
     lengths = [1] * len(phases)
     for _ in range(hands - len(phases)):

@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.kernels import inlined, kernel
-from sim.streams import normal, uniform
-from sim.target_the_two import rules
+from sim.support.kernels import inlined, kernel
+from sim.support.streams import normal, uniform
+from sim.target_the_two.rules import MOVES as MOVE_NAMES
+from sim.target_the_two.rules import POSITIONS, ROUTES, Rules, other
 from sim.target_the_two.solver import NEVER, SIXTHS, look_ahead
 from sim.target_the_two.tables import DIRECT, PASS, PEEK, SOLVED, TARGET, tables
 from sim.target_the_two.traits import FOCUS, HABIT, MEMORY, PACE, PASSING, PEEKS, PLANNING, PRACTICE, SLIPS
 
-MOVES = len(rules.MOVES)
+MOVES = len(MOVE_NAMES)
 DEPTHS = 6
 GUESS = 3  # the moves that the planner expects for each card still to be laid, beyond its horizon
 PRACTICE_GAIN = 0.6  # the share of forgetting, slips and peeks that full practice removes
@@ -33,7 +34,7 @@ class Model(NamedTuple):
     next_node: np.ndarray
     knowledge: np.ndarray
     glance: np.ndarray
-    position: np.ndarray
+    ending_route: np.ndarray  # [node]
     two_routes: np.ndarray  # [node]
     plan: np.ndarray  # [knowledge, move, depth]: extra moves over the best, as judged at that depth
     routine: np.ndarray  # [knowledge, move, route]: 1 for the route's next move, down to 0
@@ -42,8 +43,8 @@ class Model(NamedTuple):
 
 
 @cache
-def model() -> Model:
-    game = tables()
+def model(rules: Rules) -> Model:
+    game = tables(rules)
     examples = [game.states[node] for node in np.unique(game.knowledge, return_index=True)[1]]
     cards_to_lay = np.array([1 + rules.has_two_routes(state.target) for state in examples])
     value = (GUESS * SIXTHS * cards_to_lay).astype(float)
@@ -52,22 +53,22 @@ def model() -> Model:
         cost = look_ahead(game.next_node[:, :MOVES], game.violation[:, :MOVES] == 0, game.knowledge, value)
         value = cost.min(axis=1)
         plan[:, :, depth] = np.where(cost < NEVER, cost - value[:, None], 0) / SIXTHS
-    routine = np.empty((len(examples), MOVES, len(rules.ROUTES)))
-    for index, route in enumerate(rules.ROUTES):
-        last = rules.LAST_TO_MOVE[route]
-        cued = (cards_to_lay == 2) | [rules.may_lay(rules.GOAL, state.target, last) for state in examples]
+    routine = np.empty((len(examples), MOVES, len(ROUTES)))
+    for last in POSITIONS:
+        index = ROUTES.index(rules.route_ended_by(last))
+        cued = (cards_to_lay == 2) | [rules.may_lay(rules.goal, state.target, last) for state in examples]
         detour = (game.route_cost[index] - game.route_cost[index].min(axis=1, keepdims=True)) / SIXTHS
         routine[:, :, index] = cued[:, None] * np.maximum(1 - detour, 0)
     return Model(
         game.next_node,
         game.knowledge,
         game.glance,
-        game.position,
-        np.array([rules.has_two_routes(state.target) for state in game.states]),
+        game.ending_route,
+        game.has_two_routes,
         plan,
         routine,
         game.cost[:, TARGET] < NEVER,
-        np.array([rules.may_lay(s.card, s.target, rules.other(s.position)) for s in examples]),
+        np.array([rules.may_lay(s.card, s.target, other(s.position)) for s in examples]),
     )
 
 
@@ -85,8 +86,7 @@ def _practise(traits: np.ndarray, hands_played: int, depth_weights: np.ndarray) 
 
 
 @inlined
-def _reinforce(habits: np.ndarray, last_position: int) -> None:
-    used = 1 - last_position  # Number ends 422, the first route
+def _reinforce(habits: np.ndarray, used: int) -> None:
     habits[used] += HABIT_RATE * (1.0 - habits[used])
     habits[1 - used] *= 1.0 - HABIT_RATE
 
@@ -146,31 +146,31 @@ def play(
 
     Returns the number of rows, or -1 if the arrays are too short.
     """
-    next_node, knowledge, glance, position, two_routes, plan, routine, may_lay, tempted = model
+    next_node, knowledge, glance, ending_route, two_routes, plan, routine, may_lay, tempted = model
     depth_weights, habits, chances = np.empty(DEPTHS), np.empty(2), np.empty(MOVES)
     row = 0
     for person in range(len(keys)):
-        own, key, draw = traits[person], keys[person], 0
+        player, key, draw = traits[person], keys[person], 0
         habits[:] = 0.0
-        automatic = RT_HABIT * own[HABIT] / (1.0 + own[HABIT])
+        automatic = RT_HABIT * player[HABIT] / (1.0 + player[HABIT])
         for hand in range(starts.shape[1]):
             if row + max_actions > len(nodes):
                 return -1
-            skill, errors = _practise(own, hand, depth_weights)
+            skill, errors = _practise(player, hand, depth_weights)
             node, first_row, moves, action = starts[person, hand], row, 0, -1
             while node != SOLVED and moves < max_moves and row - first_row < max_actions:
                 known = knowledge[node]
-                wrong_target, direct = _slip_chances(tempted[known], may_lay[known], own[SLIPS] * errors)
+                wrong_target, direct = _slip_chances(tempted[known], may_lay[known], player[SLIPS] * errors)
                 slip = uniform(key, draw + 1)
                 slowing = -RT_PRACTICE * skill
-                if action != PEEK and uniform(key, draw) < own[PEEKS] * errors:
+                if action != PEEK and uniform(key, draw) < player[PEEKS] * errors:
                     action = PEEK
                 elif slip < wrong_target + direct:
                     action = TARGET if slip < wrong_target else DIRECT
                 else:
-                    if uniform(key, draw + 2) < (1.0 - own[MEMORY]) * errors:
+                    if uniform(key, draw + 2) < (1.0 - player[MEMORY]) * errors:
                         known = glance[node]
-                    _move_chances(plan, routine, known, may_lay[known], own, depth_weights, habits, chances)
+                    _move_chances(plan, routine, known, may_lay[known], player, depth_weights, habits, chances)
                     choice, below, action, conflict = uniform(key, draw + 3), 0.0, 0, 1.0
                     for move in range(MOVES):
                         below += chances[move]
@@ -181,13 +181,13 @@ def play(
                     slowing += RT_CONFLICT * conflict - automatic * pull
                     moves += 1
                 nodes[row], actions[row] = node, action
-                times[row] = math.ceil(own[PACE] * math.exp(slowing + RT_NOISE * normal(key, draw + 4)))
+                times[row] = math.ceil(player[PACE] * math.exp(slowing + RT_NOISE * normal(key, draw + 4)))
                 node = next_node[node, action]
                 row += 1
                 draw += DRAWS
             lengths[person, hand] = row - first_row
             if node == SOLVED and two_routes[starts[person, hand]]:
-                _reinforce(habits, position[nodes[row - 1]])
+                _reinforce(habits, ending_route[nodes[row - 1]])
     return row
 
 
@@ -199,7 +199,7 @@ def log_likelihood(
 
     Hand h has the rows ``bounds[h]`` up to ``bounds[h + 1]``; its share is written to ``by_hand[h]``.
     """
-    next_node, knowledge, glance, position, two_routes, plan, routine, may_lay, tempted = model
+    next_node, knowledge, glance, ending_route, two_routes, plan, routine, may_lay, tempted = model
     depth_weights, habits, chances = np.empty(DEPTHS), np.zeros(2), np.empty(MOVES)
     total = 0.0
     for hand in range(len(bounds) - 1):
@@ -226,5 +226,5 @@ def log_likelihood(
         total += by_hand[hand]
         last = bounds[hand + 1] - 1
         if next_node[nodes[last], actions[last]] == SOLVED and two_routes[nodes[bounds[hand]]]:
-            _reinforce(habits, position[nodes[last]])
+            _reinforce(habits, ending_route[nodes[last]])
     return total

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from sim.target_the_two.rules import ACTIONS, CARDS, GOAL, PLACE_NAMES, PLACES, POSITIONS
+from sim.target_the_two.rules import ACTIONS, CARDS, PLACE_NAMES, PLACES, POSITIONS, STANDARD, Rules
 
 _SUITS = {
     **dict.fromkeys(["hearts", "heart", "cuori", "h", "♥", "♡", "❤"], "H"),
@@ -44,7 +44,9 @@ def parse_word(text: str, choices: Sequence[str]) -> str:
     return word
 
 
-def parse_deal(text: str, codes: Mapping[str, str] | None = None, places: Sequence[str] = PLACES) -> str:
+def parse_deal(
+    text: str, codes: Mapping[str, str] | None = None, places: Sequence[str] = PLACES, rules: Rules = STANDARD
+) -> str:
     """Read six cards, listed in the order of `places`. `codes` maps a lab's own card codes to ours."""
     if codes:
         alternatives = "|".join(re.escape(code) for code in sorted(codes, key=len, reverse=True))
@@ -55,6 +57,6 @@ def parse_deal(text: str, codes: Mapping[str, str] | None = None, places: Sequen
     if _CARD.sub("", compact) or sorted(cards) != sorted(CARDS):
         raise ValueError(f"Write each of the six cards {' '.join(CARDS)} once, row by row.")
     board = dict(zip(places, cards))
-    if board["target"] == GOAL:
-        raise ValueError(f"No hand starts with {GOAL} in Target. Check the order: {', '.join(places)}.")
+    if board["target"] == rules.goal:
+        raise ValueError(f"No hand starts with {rules.goal} in Target. Check the order: {', '.join(places)}.")
     return " ".join(board[place] for place in PLACES)

@@ -6,11 +6,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sim.errors import InputError, quoted, suggest
-from sim.target_the_two import rules
-from sim.target_the_two.rules import ACTIONS, MOVES, PLACES, ROUTES
+from sim.support.errors import InputError, quoted, suggest
+from sim.target_the_two.rules import ACTIONS, MOVES, PLACES, ROUTES, Rules
 from sim.target_the_two.solver import NEVER
-from sim.target_the_two.tables import SOLVED, tables
+from sim.target_the_two.tables import SOLVED, Tables, tables
 
 
 class View(NamedTuple):
@@ -25,6 +24,7 @@ class View(NamedTuple):
     known: dict[str, str | None]  # by place, for a player who forgets nothing
     legal: tuple[str, ...]  # the allowed moves
     situation: int  # numbers the state of knowledge
+    rules: Rules
 
 
 class Player(Protocol):
@@ -44,20 +44,22 @@ class Optimal:
     """Plays perfectly with hidden cards: no regret, and par on average."""
 
     def act(self, view: View, rng: np.random.Generator) -> str:
-        return _cheapest(tables().cost[view.situation], rng)
+        return _cheapest(tables(view.rules).cost[view.situation], rng)
 
 
 class FixedRoute(Optimal):
     """Takes one route whenever there are two, like Egidi and Narduzzo's strongly routinised players."""
 
     def __init__(self, route: str) -> None:
-        self.cost = tables().route_cost[ROUTES.index(route)]
+        self.route = ROUTES.index(route)
         self.has_choice = False
 
     def act(self, view: View, rng: np.random.Generator) -> str:
         if view.moves == 0:
-            self.has_choice = rules.has_two_routes(view.target)
-        return _cheapest(self.cost[view.situation], rng) if self.has_choice else super().act(view, rng)
+            self.has_choice = view.rules.has_two_routes(view.target)
+        if not self.has_choice:
+            return super().act(view, rng)
+        return _cheapest(tables(view.rules).route_cost[self.route, view.situation], rng)
 
 
 def _cheapest(cost: np.ndarray, rng: np.random.Generator) -> str:
@@ -72,20 +74,24 @@ BASELINES: dict[str, Callable[[], Player]] = {
 }
 
 
-def _view(situation: int, hand: int, moves: int) -> View:
-    cards, position = tables().knowledges[situation]
+def _view(game: Tables, situation: int, hand: int, moves: int) -> View:
+    cards, position = game.knowledges[situation]
     known = dict(zip(PLACES, cards))
-    legal = tuple(move for move, cost in zip(MOVES, tables().cost[situation].tolist()) if cost < NEVER)
+    legal = tuple(move for move, cost in zip(MOVES, game.cost[situation].tolist()) if cost < NEVER)
     in_sight = (str(known[place]) for place in (position, "target", "up"))
     card, target, up = in_sight
-    return View(hand, moves, position, card, target, up, known, legal, situation)
+    return View(hand, moves, position, card, target, up, known, legal, situation, game.rules)
 
 
 def play(
-    make_player: Callable[[], Player], starts: np.ndarray, keys: np.ndarray, max_moves: int, max_actions: int
+    game: Tables,
+    make_player: Callable[[], Player],
+    starts: np.ndarray,
+    keys: np.ndarray,
+    max_moves: int,
+    max_actions: int,
 ) -> tuple[np.ndarray, ...]:
     """Play each participant's hands. Returns each hand's length, and each row's node, action and time."""
-    game = tables()
     lengths = np.zeros(starts.shape, np.int64)
     nodes, actions = [], []
     for person, key in enumerate(keys):
@@ -93,14 +99,14 @@ def play(
         for hand, node in enumerate(starts[person]):
             moves = 0
             while node != SOLVED and moves < max_moves and lengths[person, hand] < max_actions:
-                action = player.act(_view(int(game.knowledge[node]), hand + 1, moves), rng)
+                action = player.act(_view(game, int(game.knowledge[node]), hand + 1, moves), rng)
                 if action not in ACTIONS:
                     raise InputError(
                         f"{type(player).__name__}.act returned {quoted(action)}. {suggest(action, ACTIONS)}"
                     )
                 nodes.append(node)
                 actions.append(ACTIONS.index(action))
-                moves += rules.is_move(game.states[node], action)
+                moves += game.rules.is_move(game.states[node], action)
                 lengths[person, hand] += 1
                 node = game.next_node[node, actions[-1]]
     return lengths, np.array(nodes, np.int16), np.array(actions, np.int8), np.full(len(nodes), np.nan)

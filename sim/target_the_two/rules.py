@@ -1,10 +1,11 @@
-"""The rules of Target The Two. Everything else looks them up here or in tables compiled from here."""
+"""The rules of Target The Two. Everything else asks a `Rules` value, or the tables compiled from it."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations
 from typing import NamedTuple, TypeVar
 
 CARDS = ("2H", "3H", "4H", "2C", "3C", "4C")
-GOAL = "2H"
 PLACES = ("color", "target", "number", "down_color", "up", "down_number")
 PLACE_NAMES = ("Color", "Target", "Number", "DownColor", "Up", "DownNumber")
 POSITIONS = ("color", "number")
@@ -12,15 +13,11 @@ MOVES = ("up", "down_color", "down_number", "target", "pass")
 ACTIONS = (*MOVES, "direct", "peek")
 VIOLATIONS = ("color", "number", "direct")
 ROUTES = ("422", "442")
-LAST_TO_MOVE = {"422": "number", "442": "color"}
 
 _TARGET, _UP = PLACES.index("target"), PLACES.index("up")
 
 Board = tuple[str, ...]
 Card = TypeVar("Card")
-
-BOARDS: tuple[Board, ...] = tuple(board for board in permutations(CARDS) if board[_TARGET] != GOAL)
-DEALS = tuple(" ".join(board) for board in BOARDS)
 
 
 class State(NamedTuple):
@@ -37,10 +34,6 @@ class State(NamedTuple):
     def target(self) -> str:
         return self.board[_TARGET]
 
-    @property
-    def solved(self) -> bool:
-        return self.target == GOAL
-
 
 class Knowledge(NamedTuple):
     """The cards that a player who forgets nothing can place, with None for the others."""
@@ -53,53 +46,80 @@ def other(position: str) -> str:
     return "number" if position == "color" else "color"
 
 
-def may_lay(card: str, target: str, position: str) -> bool:
-    """Color lays a card of Target's colour; Number lays one of Target's number."""
-    return card[1] == target[1] if position == "color" else card[0] == target[0]
+@dataclass(frozen=True)
+class Rules:
+    """One variant of the game. The defaults are those of the 2014 experiment, as far as they are known."""
+
+    goal: str = "2H"  # the card that must reach Target
+    first: str = "color"  # the place that moves first
+    swap: bool = False  # Color needs the same number, and Number the same colour
+    open: bool = False  # all six cards are in sight
+
+    @cached_property
+    def boards(self) -> tuple[Board, ...]:
+        """The 600 ways in which a hand can start."""
+        return tuple(board for board in permutations(CARDS) if board[_TARGET] != self.goal)
+
+    @cached_property
+    def deals(self) -> tuple[str, ...]:
+        return tuple(" ".join(board) for board in self.boards)
+
+    def opening(self, deal: str) -> State:
+        return State(tuple(deal.split()), self.first)
+
+    def is_solved(self, state: State) -> bool:
+        return state.target == self.goal
+
+    def needs_colour(self, position: str) -> bool:
+        """Whether `position` lays a card of Target's colour. The other place lays one of Target's number."""
+        return (position == "color") != self.swap
+
+    def may_lay(self, card: str, target: str, position: str) -> bool:
+        return card[1] == target[1] if self.needs_colour(position) else card[0] == target[0]
+
+    def violation(self, state: State, action: str) -> str | None:
+        """The kind of rule that `action` would break, if any."""
+        if action == "direct":
+            return "direct"
+        if action == "target" and not self.may_lay(state.card, state.target, state.position):
+            return state.position
+        return None
+
+    def is_move(self, state: State, action: str) -> bool:
+        return action != "peek" and self.violation(state, action) is None
+
+    def step(self, state: State, action: str) -> State:
+        """The state after an attempt. A peek or a refused attempt changes nothing."""
+        if not self.is_move(state, action):
+            return state
+        return State(_exchanged(state.board, state.position, action), other(state.position))
+
+    def has_two_routes(self, target: str) -> bool:
+        return not any(self.may_lay(self.goal, target, position) for position in POSITIONS)
+
+    def route_ended_by(self, position: str) -> str:
+        """In 422 the goal is laid on a card of its number, and in 442 on a card of its colour."""
+        return "442" if self.needs_colour(position) else "422"
+
+    def glance(self, state: State) -> Knowledge:
+        """What is in sight: Target, Up and the active card."""
+        return self._looking((None,) * len(PLACES), state)
+
+    def learn(self, knowledge: Knowledge, state: State, action: str) -> Knowledge:
+        """What the player knows after attempting `action` in `state`."""
+        if not self.is_move(state, action):
+            return knowledge
+        return self._looking(_exchanged(knowledge.cards, state.position, action), self.step(state, action))
+
+    def _looking(self, cards: tuple[str | None, ...], state: State) -> Knowledge:
+        seen = list(cards)
+        for place in (_TARGET, _UP, PLACES.index(state.position)):
+            seen[place] = state.board[place]
+        # Five known cards give away the sixth.
+        return Knowledge(state.board if self.open or seen.count(None) == 1 else tuple(seen), state.position)
 
 
-def violation(state: State, action: str) -> str | None:
-    """The kind of rule that `action` would break, if any."""
-    if action == "direct":
-        return "direct"
-    if action == "target" and not may_lay(state.card, state.target, state.position):
-        return state.position
-    return None
-
-
-def is_move(state: State, action: str) -> bool:
-    return action != "peek" and violation(state, action) is None
-
-
-def step(state: State, action: str) -> State:
-    """The state after an attempt. A peek or a refused attempt changes nothing."""
-    if not is_move(state, action):
-        return state
-    return State(_exchanged(state.board, state.position, action), other(state.position))
-
-
-def has_two_routes(target: str) -> bool:
-    return not any(may_lay(GOAL, target, position) for position in POSITIONS)
-
-
-def glance(state: State) -> Knowledge:
-    """What is in sight: Target, Up and the active card."""
-    return _looking((None,) * len(PLACES), state)
-
-
-def learn(knowledge: Knowledge, state: State, action: str) -> Knowledge:
-    """What the player knows after attempting `action` in `state`."""
-    if not is_move(state, action):
-        return knowledge
-    return _looking(_exchanged(knowledge.cards, state.position, action), step(state, action))
-
-
-def _looking(cards: tuple[str | None, ...], state: State) -> Knowledge:
-    seen = list(cards)
-    for place in (_TARGET, _UP, PLACES.index(state.position)):
-        seen[place] = state.board[place]
-    # Five known cards give away the sixth.
-    return Knowledge(state.board if seen.count(None) == 1 else tuple(seen), state.position)
+STANDARD = Rules()
 
 
 def _exchanged(cards: tuple[Card, ...], position: str, move: str) -> tuple[Card, ...]:

@@ -1,6 +1,6 @@
 """The human-like player's parameters. Every value here is an assumption; see docs/simulator.md."""
 
-from sim.population import Trait
+from sim.study.population import Trait
 
 TRAITS = {
     "planning": Trait(2.2, 0.7, "log", 1, 1000),

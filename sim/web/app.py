@@ -14,13 +14,13 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict, Field
 
+from sim.support.writing import write_csv
 from sim.target_the_two.rules import ACTIONS
 from sim.web.commits import Commits
 from sim.web.export import export_log
 from sim.web.guard import Guard
 from sim.web.limits import Refusal, newcomer_allowance
 from sim.web.study import Participant, Study
-from sim.writing import write_csv
 
 STATIC = Path(__file__).parent / "static"
 

@@ -6,8 +6,8 @@ import sqlite3
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from sim.design import load_design
-from sim.errors import InputError
+from sim.games import load_design
+from sim.support.errors import InputError
 from sim.target_the_two.design import TargetTheTwoDesign
 
 APPLICATION_ID = 0x54545432  # "TTT2"
@@ -91,7 +91,9 @@ def open_study(path: Path, design: TargetTheTwoDesign) -> tuple[sqlite3.Connecti
             differing = [
                 key for key in ours if json.dumps(ours[key], sort_keys=True) != json.dumps(theirs[key], sort_keys=True)
             ]
-            if differing := differing or ["the order of groups"] * (list(design.groups) != list(stored.groups)):
+            if not differing and list(design.groups) != list(stored.groups):
+                differing = ["the order of groups"]
+            if differing:
                 raise InputError(
                     f"{path}: it holds the design {stored.name!r}, and this one differs from it in: "
                     f"{', '.join(differing)}. "

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from sim.errors import InputError
-from sim.target_the_two import rules
+from sim.support.errors import InputError
+from sim.support.frames import LOG_COLUMNS
 from sim.web import database
 from sim.web.progress import Hand
 
@@ -18,10 +18,8 @@ _QUERY = """
     SELECT id, group_name, deals, outside_id, language, joined_ms, hand, action, rt_ms, resumed, received_ms
     FROM actions JOIN participants ON participant = id ORDER BY id, sequence
 """
-_COLUMNS = [
-    *("participant", "group", "hand", "phase", "deal", "step", "position", "action", "legal", "rt_ms", "source"),
-    *("server_ms", "server_time", "resumed", "outside_id", "language"),
-]
+_SERVER_COLUMNS = ("server_ms", "server_time", "resumed", "outside_id", "language")
+_COLUMNS = [*(name for name in LOG_COLUMNS if name not in ("game", "table")), *_SERVER_COLUMNS]
 
 
 def export_log(path: Path) -> pd.DataFrame:
@@ -36,50 +34,30 @@ def export_log(path: Path) -> pd.DataFrame:
 
 def _log(connection: sqlite3.Connection, path: Path) -> pd.DataFrame:
     study, design = database.stored_study(connection, path)
-    phases, rows = design.hand_phases, list[tuple[Any, ...]]()
-    current = (0, 0)
-    for (
-        number,
-        group,
-        listed,
-        outside_id,
-        language,
-        joined,
-        hand_number,
-        action,
-        rt_ms,
-        resumed,
-        at,
-    ) in connection.execute(_QUERY):
-        if number != current[0]:
-            deals, previous = json.loads(listed), joined
-        if (number, hand_number) != current:
-            current, hand = (number, hand_number), Hand.dealt(hand_number, deals, design)
+    phases, rows, current = design.hand_phases, list[dict[str, Any]](), (0, 0)
+    cursor = connection.cursor()
+    cursor.row_factory = sqlite3.Row
+    for stored in cursor.execute(_QUERY):
+        if stored["id"] != current[0]:
+            deals, previous_ms = json.loads(stored["deals"]), stored["joined_ms"]
+        if (stored["id"], stored["hand"]) != current:
+            current, hand = (stored["id"], stored["hand"]), Hand.dealt(stored["hand"], deals, design)
+        received = datetime.fromtimestamp(stored["received_ms"] / 1000, UTC)
         rows.append(
-            (
-                *(
-                    database.participant_label(study, number),
-                    group,
-                    hand_number,
-                    phases[hand_number - 1],
-                    deals[hand_number - 1],
-                ),
-                *(
-                    hand.actions + 1,
-                    hand.state.position,
-                    action,
-                    rules.violation(hand.state, action) is None,
-                    rt_ms,
-                    "browser",
-                ),
-                *(
-                    at - previous,
-                    datetime.fromtimestamp(at / 1000, UTC).isoformat(timespec="milliseconds"),
-                    bool(resumed),
-                    outside_id,
-                    language,
-                ),
-            )
+            {name: stored[name] for name in ("hand", "action", "rt_ms", "outside_id", "language")}
+            | {
+                "participant": database.participant_label(study, stored["id"]),
+                "group": stored["group_name"],
+                "phase": phases[hand.number - 1],
+                "deal": deals[hand.number - 1],
+                "step": hand.actions + 1,
+                "position": hand.state.position,
+                "legal": hand.rules.violation(hand.state, stored["action"]) is None,
+                "source": "browser",
+                "server_ms": stored["received_ms"] - previous_ms,
+                "server_time": received.isoformat(timespec="milliseconds"),
+                "resumed": bool(stored["resumed"]),
+            }
         )
-        hand, previous = hand.after(action), at
+        hand, previous_ms = hand.after(stored["action"]), stored["received_ms"]
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"outside_id": "str"}).assign(**design.rule_columns())

@@ -2,14 +2,14 @@
 
 from typing import Any, NamedTuple
 
-from sim.target_the_two import rules
 from sim.target_the_two.design import TargetTheTwoDesign
-from sim.target_the_two.rules import PLACES, State
+from sim.target_the_two.rules import PLACES, Rules, State
 
 
 class Hand(NamedTuple):
     """A hand in play. Immutable, so that it changes only once an action is stored."""
 
+    rules: Rules
     number: int  # from 1
     state: State
     moves: int = 0
@@ -18,15 +18,17 @@ class Hand(NamedTuple):
 
     @classmethod
     def dealt(cls, number: int, deals: list[str], design: TargetTheTwoDesign) -> "Hand":
-        return cls(number, State(tuple(deals[number - 1].split()), design.rules.first))
+        return cls(design.rules.value, number, design.rules.value.opening(deals[number - 1]))
 
     def after(self, action: str) -> "Hand":
-        moved = rules.is_move(self.state, action)
+        moved = self.rules.is_move(self.state, action)
         shown = not moved and (self.shown or action == "peek")
-        return Hand(self.number, rules.step(self.state, action), self.moves + moved, self.actions + 1, shown)
+        return Hand(
+            self.rules, self.number, self.rules.step(self.state, action), self.moves + moved, self.actions + 1, shown
+        )
 
     def is_over(self, design: TargetTheTwoDesign) -> bool:
-        return self.state.solved or self.moves >= design.max_moves or self.actions >= design.max_actions
+        return self.rules.is_solved(self.state) or self.moves >= design.max_moves or self.actions >= design.max_actions
 
     def in_sight(self, design: TargetTheTwoDesign) -> dict[str, Any]:
         """The only place where cards leave the server."""
@@ -37,5 +39,5 @@ class Hand(NamedTuple):
             "moves": self.moves,
             "position": None if over else self.state.position,
             "cards": {place: card if place in visible else None for place, card in zip(PLACES, self.state.board)},
-            "ended": ("solved" if self.state.solved else "limit") if over else None,
+            "ended": ("solved" if self.rules.is_solved(self.state) else "limit") if over else None,
         }

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import uvicorn
 
-from sim.design import DesignSource, load_design
-from sim.errors import InputError
+from sim.games import DesignSource, load_design
+from sim.support.errors import InputError
 from sim.target_the_two.design import TargetTheTwoDesign
 from sim.web.app import create_app
 from sim.web.study import Study

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sim.target_the_two import rules
 from sim.target_the_two.dealing import deal_hands
 from sim.target_the_two.design import TargetTheTwoDesign
 from sim.web import database
@@ -64,15 +63,17 @@ class Study:
     def _admit(
         self, secret_hash: str, number: int, group: str, deals: str, outside_id: str | None, code: str, at: int
     ) -> Participant:
-        own = json.loads(deals)
-        participant = Participant(number, group, own, outside_id, code, Hand.dealt(1, own, self.design), last_ms=at)
+        listed = json.loads(deals)
+        participant = Participant(
+            number, group, listed, outside_id, code, Hand.dealt(1, listed, self.design), last_ms=at
+        )
         self.participants[secret_hash] = participant
         return participant
 
     def _deals(self, group: str, index: int) -> list[str]:
+        deals = self.design.rules.value.deals
         return [
-            rules.DEALS[deal]
-            for deal in deal_hands(self.design, group, range(index, index + 1), self.design.deal_seed)[0]
+            deals[deal] for deal in deal_hands(self.design, group, range(index, index + 1), self.design.deal_seed)[0]
         ]
 
     def find(self, secret: str) -> Participant | None:
@@ -134,7 +135,7 @@ class Study:
         self.connection.execute("INSERT INTO actions VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         self._apply(participant, action, now)
         # A finished hand stays on the table: the next deal is sent only when it is asked for.
-        return self._view(participant, hand.after(action)) | {"refused": rules.violation(hand.state, action)}
+        return self._view(participant, hand.after(action)) | {"refused": hand.rules.violation(hand.state, action)}
 
     def _apply(self, participant: Participant, action: str, at: int) -> None:
         if participant.hand is None:
@@ -160,21 +161,21 @@ class Study:
     def overview(self) -> dict[str, Any]:
         people = [
             {
-                "participant": database.participant_label(self.id, own.number),
-                "group": own.group,
-                "outside_id": own.outside_id,
-                "hands": len(own.deals) if own.hand is None else own.hand.number - 1,
-                "idle_seconds": (_now_ms() - own.last_ms) // 1000,
-                "code": own.code if own.hand is None else None,
+                "participant": database.participant_label(self.id, person.number),
+                "group": person.group,
+                "outside_id": person.outside_id,
+                "hands": len(person.deals) if person.hand is None else person.hand.number - 1,
+                "idle_seconds": (_now_ms() - person.last_ms) // 1000,
+                "code": person.code if person.hand is None else None,
             }
-            for own in self.participants.values()
+            for person in self.participants.values()
         ]
         groups = [
             {
                 "group": group,
                 "planned": size,
-                "joined": sum(own["group"] == group for own in people),
-                "finished": sum(own["group"] == group and own["code"] is not None for own in people),
+                "joined": sum(person["group"] == group for person in people),
+                "finished": sum(person["group"] == group and person["code"] is not None for person in people),
             }
             for group, size in self.design.sizes.items()
         ]

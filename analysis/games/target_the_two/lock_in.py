@@ -1,23 +1,19 @@
 """Do players keep the route that they were trained on?"""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from analysis.contrasts import Obstacle
-from analysis.games import codes_in
-from analysis.measures import Measure, Units, mean_of, numbers
-from analysis.questions import Asking, Question
-from sim.target_the_two.rules import DEALS, POSITIONS, ROUTES
+from analysis.arrays import codes_in, numbers
+from analysis.comparing.comparison import Comparison
+from analysis.comparing.measures import Measure, Units, mean_of
+from analysis.comparing.messages import Obstacle
+from analysis.comparing.questions import MeasureSet, QuestionData, answered, unanswerable
+from analysis.stats.survival import kaplan_meier
+from sim.target_the_two.rules import ROUTES
 from sim.target_the_two.solver import SIXTHS
-from sim.target_the_two.tables import tables
-
-if TYPE_CHECKING:
-    from analysis.comparison import Result
+from sim.target_the_two.tables import Tables, tables
 
 TITLE = "Do players keep the route that they were trained on?"
 CLEAR_MAJORITY = 0.9
@@ -57,18 +53,18 @@ TRAINED_ROUTE = {
 }
 
 
-def lock_in(result: Result, compared: pd.DataFrame) -> Question:
+def lock_in(result: Comparison, compared: pd.DataFrame) -> QuestionData:
     if compared["route"].isna().all():
-        return Question.unanswerable(TITLE, "no compared hand has a route")
-    first = POSITIONS.index(result.game.rules_of(result.reading.frame).first)
+        return unanswerable(TITLE, "no compared hand has a route")
+    game = tables(result.reading.rules.value)
     training = result.hands[(result.hands["phase"] == "training") & (result.phase not in (None, "training"))]
-    trained = _trained_routes(training, compared["participant"], first)
+    trained = _trained_routes(training, compared["participant"], game)
     if (trained == NO_ROUTE).all():
-        return Question.unanswerable(TITLE, "the log has no earlier phase named training whose deals favour one route")
+        return unanswerable(TITLE, "the log has no earlier phase named training whose deals favour one route")
 
-    route, deals = codes_in(compared["route"], ROUTES), codes_in(compared["deal"], DEALS)
+    route, deals = codes_in(compared["route"], ROUTES), codes_in(compared["deal"], game.rules.deals)
     took_422 = np.where(route == NO_ROUTE, np.nan, route == ROUTE_422)
-    hands = compared.assign(**_route_use(took_422, trained, deals, first))
+    hands = compared.assign(**_route_use(took_422, trained, deals, game))
     lost = np.where(trained == ROUTE_422, hands["sixths_lost_to_422"], hands["sixths_lost_to_442"]) / SIXTHS
     hands["lock_in_cost"] = hands["trained_route"] * lost
 
@@ -76,29 +72,38 @@ def lock_in(result: Result, compared: pd.DataFrame) -> Question:
     people = hands.assign(on_422=np.where(trained == NO_ROUTE, np.nan, trained == ROUTE_422))
     on_422 = people.drop_duplicates("participant").groupby("group")["on_422"].mean()[result.groups]
     unlike = {(a, b): Obstacle.OTHER_TRAINING for a, b in result.matches if on_422[a] != on_422[b]}
-    parts = [Asking(ONE_ROUTE, hands, result.matches)] if unlike else []
-    parts.append(Asking(TRAINED_ROUTE, hands, result.matches, unlike))
+    parts = [MeasureSet(ONE_ROUTE, hands, result.matches)] if unlike else []
+    parts.append(MeasureSet(TRAINED_ROUTE, hands, result.matches, unlike))
     notes = {group: f"trained on {_training_name(share)}" for group, share in on_422.items()}
-    question = Question.asked(result, "lock_in", TITLE, _explanation(notes, bool(unlike)), parts, hands)
+    question = answered(result, "lock_in", TITLE, _explanation(notes, bool(unlike)), parts, hands)
 
-    perfect = _route_use(np.where(route == NO_ROUTE, np.nan, tables().chance_422[first, deals]), trained, deals, first)
+    perfect = _route_use(np.where(route == NO_ROUTE, np.nan, game.chance_422[deals]), trained, deals, game)
     by_person = pd.DataFrame(perfect, hands.index).assign(lock_in_cost=0 * hands["lock_in_cost"])
     means = by_person.groupby([hands["group"], hands["participant"]]).mean().groupby("group").mean()
     reference = {name: means[name].to_dict() for name in means if name in question.measures}
     return replace(question, reference=reference, group_notes=notes)
 
 
-def _trained_routes(training: pd.DataFrame, participants: pd.Series, first: int) -> np.ndarray:
-    lengths = tables().route_length[:, first, codes_in(training["deal"], DEALS)]
+def not_yet_switched(values: pd.DataFrame) -> pd.Series:
+    """From some rows of the question's values: the Kaplan-Meier share who still keep the route, after each hand."""
+    never = values["routinised"].to_numpy() == 1
+    last = values["first_switch"].to_numpy() - never
+    switches, left = kaplan_meier(last, never)
+    hands = np.arange(last.max() + 1)
+    return pd.Series(np.append(1.0, left)[np.searchsorted(switches, hands, side="right")], hands)
+
+
+def _trained_routes(training: pd.DataFrame, participants: pd.Series, game: Tables) -> np.ndarray:
+    lengths = game.route_length[:, codes_in(training["deal"], game.rules.deals)]
     favours_422 = pd.Series(np.where(np.isnan(lengths[0]), np.nan, lengths[0] < lengths[1]), training["participant"])
     leaning = favours_422.groupby(level=0).mean().reindex(participants).to_numpy()
     clear = [leaning >= CLEAR_MAJORITY, 1 - leaning >= CLEAR_MAJORITY - 1e-9]
     return np.select(clear, [ROUTE_422, ROUTE_442], NO_ROUTE)
 
 
-def _route_use(took_422: np.ndarray, trained: np.ndarray, deals: np.ndarray, first: int) -> dict[str, np.ndarray]:
+def _route_use(took_422: np.ndarray, trained: np.ndarray, deals: np.ndarray, game: Tables) -> dict[str, np.ndarray]:
     """Each share's value in each hand, and NaN where the hand does not count. `took_422` may be a chance."""
-    chance, lengths = tables().chance_422[first, deals], tables().route_length[:, first, deals]
+    chance, lengths = game.chance_422[deals], game.route_length[:, deals]
     on_422, detour_422 = trained == ROUTE_422, lengths[0] - lengths[1]
     kept = np.where(trained == NO_ROUTE, np.nan, np.where(on_422, took_422, 1 - took_422))
     return {

@@ -3,27 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from analysis.games import codes_in
-from analysis.measures import (
+from analysis.arrays import codes_in, numbers
+from analysis.comparing.measures import (
     COMPLETION,
     MOVES_CENSORED,
     VIOLATION_RATE,
+    Fraction,
     Measure,
-    Parts,
     if_solved,
     mean_of_solved,
-    numbers,
     share,
 )
 from sim.target_the_two.rules import ROUTES
 
 
-def _route_422(hands: pd.DataFrame) -> Parts:
+def _route_422(hands: pd.DataFrame) -> Fraction:
     route = codes_in(hands["route"], ROUTES)
     return (route == 0).astype(float), np.where(route < 0, np.nan, 1.0)
 
 
-def _over_par(hands: pd.DataFrame) -> Parts:
+def _over_par(hands: pd.DataFrame) -> Fraction:
     return numbers(hands, "moves") - numbers(hands, "par"), if_solved(hands)
 
 

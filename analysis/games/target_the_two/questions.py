@@ -1,33 +1,29 @@
 """Learning, passes, violations, and where people go wrong."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from analysis.games import codes_in, hand_starts
+from analysis.arrays import codes_in, hand_starts, numbers, ratio
+from analysis.comparing.comparison import Comparison
+from analysis.comparing.matching import UNMATCHED, hand_numbers
+from analysis.comparing.measures import Measure, Units, if_solved, mean_of, share
+from analysis.comparing.questions import MeasureSet, QuestionData, answered, unanswerable
 from analysis.games.target_the_two.lock_in import lock_in
-from analysis.matching import UNMATCHED, hand_numbers
-from analysis.measures import Measure, Units, if_solved, mean_of, numbers, ratio, share
-from analysis.questions import Asking, Question
+from analysis.schema import LogKind
 from sim.target_the_two.rules import MOVES, POSITIONS, ROUTES, VIOLATIONS
 from sim.target_the_two.solver import NEVER
 from sim.target_the_two.tables import TARGET, tables
-
-if TYPE_CHECKING:
-    from analysis.comparison import Result
 
 FEWEST_FOR_A_SLOPE = 3
 COSTLIEST = 6
 NO_DEALS = "it needs the deals and the single actions, which the log lacks"
 
 
-def ask(result: Result) -> dict[str, Question]:
+def ask(result: Comparison) -> dict[str, QuestionData]:
     hands = with_action_counts(result)
     included, compared = hands[result.selection.included], hands[result.selection.compared]
     practised = _hands_for_slopes(result, included)
@@ -40,19 +36,19 @@ def ask(result: Result) -> dict[str, Question]:
     }
 
 
-def _hands_for_slopes(result: Result, hands: pd.DataFrame) -> Asking:
+def _hands_for_slopes(result: Comparison, hands: pd.DataFrame) -> MeasureSet:
     """The hands of all phases, less those whose deals differ between groups: a slope would follow the deals."""
     matches = result.match(hands, by_number_only=True)
-    numbers = hand_numbers(hands, "participant")
-    matched = [numbers[match.slots != UNMATCHED] for match in matches.values() if match.other_deals]
+    places = hand_numbers(hands, "participant")
+    matched = [places[match.slots != UNMATCHED] for match in matches.values() if match.other_deals]
     if matched and len(shared := reduce(np.intersect1d, matched)) >= FEWEST_FOR_A_SLOPE:
-        kept = hands[np.isin(numbers, shared)]
+        kept = hands[np.isin(places, shared)]
         if kept["group"].nunique() == len(result.groups):
-            return Asking({}, kept, result.match(kept, by_number_only=True))
-    return Asking({}, hands, matches)
+            return MeasureSet({}, kept, result.match(kept, by_number_only=True))
+    return MeasureSet({}, hands, matches)
 
 
-def with_action_counts(result: Result) -> pd.DataFrame:
+def with_action_counts(result: Comparison) -> pd.DataFrame:
     """The hands, with each one's place in its participant's practice and the counts that need single actions."""
     hands, log = result.hands, result.reading.actions
     added = {
@@ -60,7 +56,7 @@ def with_action_counts(result: Result) -> pd.DataFrame:
         "seconds_per_move": ratio(numbers(hands, "seconds"), numbers(hands, "moves")),
         "violation_rate": ratio(numbers(hands, "violations"), numbers(hands, "moves") + numbers(hands, "violations")),
     }
-    if "action" not in log:
+    if result.reading.kind is LogKind.COUNTS:
         return hands.assign(**added)
     starts = hand_starts(log, "participant")
     is_move = (log["legal"] & (log["action"] != "peek")).to_numpy()
@@ -71,16 +67,17 @@ def with_action_counts(result: Result) -> pd.DataFrame:
             f"attempts_at_{place}": here & (log["action"] != "peek"),
             f"violations_at_{place}": here & ~log["legal"],
         }
-    if "node" in log:
+    if result.reading.kind is LogKind.FULL:
+        game = tables(result.reading.rules.value)
         passing, wasteful = (log["action"] == "pass").to_numpy(), (log["regret"] > 0).to_numpy()
         only_pass = is_move & (log["best"] == "pass").to_numpy()
         opens_turn = np.append(True, is_move[:-1])
         opens_turn[starts] = True
-        forbidden = tables().cost[tables().knowledge[log["node"]], TARGET] >= NEVER
-        knowledge, moves = tables().knowledge[log["node"]], codes_in(log["action"], MOVES)
-        for route, cost in zip(ROUTES, tables().route_cost):
+        forbidden = game.cost[game.knowledge[log["node"]], TARGET] >= NEVER
+        knowledge, moves = game.knowledge[log["node"]], codes_in(log["action"], MOVES)
+        for route, cost in zip(ROUTES, game.route_cost):
             on_route = is_move & (cost[knowledge, moves] == cost.min(axis=1)[knowledge])
-            rows[f"sixths_lost_to_{route}"] = on_route * tables().regret[log["node"], moves]
+            rows[f"sixths_lost_to_{route}"] = on_route * game.regret[log["node"], moves]
         rows |= {
             "best_passes": passing & ~wasteful,
             "wasted_passes": passing & wasteful,
@@ -107,7 +104,7 @@ def _slope(label: str, values: Callable[[pd.DataFrame], np.ndarray]) -> Measure:
     return Measure(label, None, "other", compute=least_squares, trend=points)
 
 
-def learning(result: Result, practised: Asking, hands: pd.DataFrame) -> Question:
+def learning(result: Comparison, practised: MeasureSet, hands: pd.DataFrame) -> QuestionData:
     has_par = hands["par"].notna().any()
     curves: dict[str, tuple[str, Callable[[pd.DataFrame], np.ndarray]]] = {
         "slope_moves": (
@@ -118,7 +115,7 @@ def learning(result: Result, practised: Asking, hands: pd.DataFrame) -> Question
         "slope_time": ("Slope of seconds per move", lambda h: numbers(h, "seconds_per_move")),
     }
     slopes = {name: _slope(label, values) for name, (label, values) in curves.items()}
-    return Question.asked(
+    return answered(
         result,
         "learning",
         "Do the groups learn at different rates?",
@@ -130,17 +127,17 @@ def learning(result: Result, practised: Asking, hands: pd.DataFrame) -> Question
     )
 
 
-def _slope_scope(practised: Asking, hands: pd.DataFrame) -> str:
+def _slope_scope(practised: MeasureSet, hands: pd.DataFrame) -> str:
     if len(practised.hands) == len(hands):
         return "It covers all phases."
     first, last = practised.hands["practice"].agg(["min", "max"])
     return f"It covers only the hands whose deals the groups shared, from hand {first} to {last}."
 
 
-def passes(result: Result, hands: pd.DataFrame) -> Question:
+def passes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     title = "Are passes well used?"
-    if "best_passes" not in hands:
-        return Question.unanswerable(title, NO_DEALS)
+    if result.reading.kind is not LogKind.FULL:
+        return unanswerable(title, NO_DEALS)
     measures = {
         "best_passes": Measure("Best passes per hand", mean_of("best_passes"), "count"),
         "wasted_passes": Measure("Wasted passes per hand", mean_of("wasted_passes"), "count"),
@@ -148,20 +145,20 @@ def passes(result: Result, hands: pd.DataFrame) -> Question:
         "wasted_share": Measure("Share of passes wasted", share("wasted_passes", "passes"), "share"),
         "missed_share": Measure("Share of chances to pass missed", share("missed_passes", "pass_chances"), "share"),
     }
-    return Question.asked(
+    return answered(
         result,
         "passes",
         title,
         "A pass is a best move if no other move was better, given what the participant had seen, and wasted "
         "otherwise. It is missed where it was the only best move and another was made.",
-        [Asking(measures, hands, result.matches)],
+        [MeasureSet(measures, hands, result.matches)],
     )
 
 
-def violations(result: Result, hands: pd.DataFrame, practised: Asking, included: pd.DataFrame) -> Question:
+def violations(result: Comparison, hands: pd.DataFrame, practised: MeasureSet, included: pd.DataFrame) -> QuestionData:
     title = "Which rules do players try to break, where and when?"
-    if "attempts_at_color" not in hands:
-        return Question.unanswerable(title, "it needs the single actions, which the log lacks")
+    if result.reading.kind is LogKind.COUNTS:
+        return unanswerable(title, "it needs the single actions, which the log lacks")
     measures = {
         f"violations_{kind}": Measure(
             f"Rate of {kind} violations", share(f"violations_{kind}", "moves", "violations"), "share"
@@ -171,30 +168,30 @@ def violations(result: Result, hands: pd.DataFrame, practised: Asking, included:
     for place in POSITIONS:
         parts = share(f"violations_at_{place}", f"attempts_at_{place}")
         measures[f"violations_at_{place}"] = Measure(f"Violation rate at {place.title()}", parts, "share")
-    if "forbidden_turns" in hands:
+    if result.reading.kind is LogKind.FULL:
         measures["per_opportunity"] = Measure(
             "Forbidden Targets per opportunity",
             lambda h: (numbers(h, "violations_color") + numbers(h, "violations_number"), numbers(h, "forbidden_turns")),
             "count",
         )
     slope = _slope("Slope of violations per hand", lambda h: numbers(h, "violations"))
-    return Question.asked(
+    return answered(
         result,
         "violations",
         title,
         "Rates are shares of all attempts, or of the attempts from one place. An opportunity is a turn on which "
         "Target was forbidden. The slope is the change for each doubling of the hands played. "
         + _slope_scope(practised, included),
-        [Asking(measures, hands, result.matches), replace(practised, measures={"slope_violations": slope})],
+        [MeasureSet(measures, hands, result.matches), replace(practised, measures={"slope_violations": slope})],
         included,
     )
 
 
-def mistakes(result: Result, hands: pd.DataFrame) -> Question:
+def mistakes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     title = "Where do players go wrong?"
     log = result.reading.actions
-    if "node" not in log:
-        return Question.unanswerable(title, NO_DEALS)
+    if result.reading.kind is not LogKind.FULL:
+        return unanswerable(title, NO_DEALS)
     starts = hand_starts(log, "participant")
     log = log.assign(row=np.repeat(np.arange(len(starts)), np.diff(starts, append=len(log))))
     moves = log[log["row"].isin(hands.index) & log["regret"].notna()]
@@ -204,17 +201,17 @@ def mistakes(result: Result, hands: pd.DataFrame) -> Question:
         situations[situations["regret"] > 0].sort_values("regret", ascending=False, kind="stable").head(COSTLIEST)
     )
     if situations.empty:
-        return Question.unanswerable(title, "no move had any regret")
+        return unanswerable(title, "no move had any regret")
     met = moves.merge(situations[keys])
     usual = met[met["regret"] > 0].groupby(keys)["action"].agg(lambda actions: actions.mode().iloc[0])
     totals = met.groupby("row")["regret"].agg(visits="size", lost="sum").reindex(hands.index, fill_value=0)
     measures = {"costliest_regret": Measure("Regret per visit to these situations", share("lost", "visits"), "count")}
-    return Question.asked(
+    return answered(
         result,
         "mistakes",
         title,
         f"The {len(situations)} situations, as the player knew them, that cost most regret in all. They are chosen "
         "without regard to group.",
-        [Asking(measures, hands.join(totals), result.matches)],
+        [MeasureSet(measures, hands.join(totals), result.matches)],
         situations.join(usual.rename("usual_mistake"), on=keys).reset_index(drop=True),
     )

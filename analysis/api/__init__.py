@@ -1,0 +1,1 @@
+"""The public functions, and the thin results that show and save themselves."""

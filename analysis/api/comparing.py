@@ -1,0 +1,201 @@
+"""Compare the groups of a log."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from analysis.api.logs import Audit
+from analysis.comparing.plan import PlanSource, gather_plan
+from analysis.comparing.questions import QuestionData
+from analysis.games import get_game
+from analysis.games.findings import Findings
+from analysis.loading.provenance import read_clean
+from analysis.loading.sources import Source
+from analysis.report import apa, methods, wording
+from analysis.report.html import fragment
+from analysis.report.saving import save_result
+
+
+class Question(QuestionData):
+    """One of a game's own, exploratory questions, from `Result.questions`.
+
+    Attributes
+    ----------
+    title, explanation : str
+        The question, and how it is measured or why this log cannot answer it.
+    values, tests, verdicts : DataFrame
+        Each participant's measures, their permutation tests, and this question's rows of `Result.verdicts`.
+    reference : dict
+        For ``lock_in``, a perfect player's value of each measure on each group's deals.
+
+    Examples
+    --------
+    >>> result = analysis.compare(sim.simulate("luiss", 6))
+    >>> result.questions["passes"].title
+    'Are passes well used?'
+    """
+
+    def __repr__(self) -> str:
+        return "\n".join([self.title, self.explanation, *wording.question_sentences(self)])
+
+    def _repr_html_(self) -> str:
+        return fragment("question", question=self)
+
+
+class Result(Findings):
+    """A comparison of groups. `compare` returns one, and data/codebook.md has the columns of its tables.
+
+    Attributes
+    ----------
+    verdicts : DataFrame
+        Every claim about the groups.
+    tests, participants, hands : DataFrame
+        Every test; each participant's measures over the compared hands; and every hand's scores.
+    attrition, flow : DataFrame
+        Who finished; and what each exclusion left of each group.
+    questions : dict
+        The game's own questions by name.
+    warnings, answers, apa : list of str
+        What could change a conclusion; the primary verdicts in plain words; and each test as a sentence.
+    methods : str
+        A methods paragraph.
+
+    Examples
+    --------
+    >>> result = analysis.compare(sim.simulate("luiss", 6))
+    >>> result.attrition["finished"].tolist()
+    [6, 6]
+    """
+
+    @cached_property
+    def questions(self) -> dict[str, Question]:
+        """The game's own questions, such as ``learning`` and ``lock_in``."""
+        return {key: Question(**vars(question)) for key, question in super().questions.items()}
+
+    @property
+    def audit(self) -> Audit:
+        """How the log was read."""
+        return Audit(**vars(self.reading.audit))
+
+    @property
+    def answers(self) -> list[str]:
+        """The answer for each primary measure, in plain words."""
+        return list(map(str, wording.answers(self)))
+
+    @property
+    def apa(self) -> list[str]:
+        """A sentence in APA style for each row of `tests`."""
+        return apa.sentences(self)
+
+    @property
+    def methods(self) -> str:
+        """A methods paragraph, written from the settings that were used."""
+        return methods.methods(self)
+
+    def save(self, out: str | os.PathLike[str], tables_only: bool = False) -> Path:
+        """Write what ``ttt analyze`` writes.
+
+        Parameters
+        ----------
+        out : str or path
+            A folder. Files of an earlier run there are replaced, and no others.
+        tables_only : bool
+            Skip the figures, the report and the files for a paper.
+
+        Returns
+        -------
+        Path
+            `out`.
+
+        Examples
+        --------
+        >>> result = analysis.compare(sim.simulate("luiss", 6))
+        >>> (result.save("results", tables_only=True) / "verdicts.csv").exists()
+        True
+        """
+        return save_result(self, Path(out), tables_only)
+
+    def __repr__(self) -> str:
+        return wording.summary(self)
+
+    def _repr_html_(self) -> str:
+        return fragment("result", result=self)
+
+
+def compare(
+    log: Source,
+    measures: Sequence[str] | None = None,
+    tests: Sequence[str] | None = None,
+    seed: int | None = None,
+    *,
+    phase: str | None = None,
+    groups: Sequence[str] | None = None,
+    bounds: Mapping[str, float] | None = None,
+    covariates: Sequence[str] | None = None,
+    baseline: str | None = None,
+    exclude: Mapping[str, Any] | None = None,
+    plan: PlanSource = None,
+) -> Result:
+    """Compare groups, with the participant (in PATTERNS, the table) as the unit.
+
+    The primary test permutes the groups' labels under Welch's t, and Holm's method adjusts over the primary
+    measures. docs/statistics.md has every test, and what is done about different deals and people who left.
+
+    Parameters
+    ----------
+    log : DataFrame, path or list
+        What `load` returns, or anything that it reads without options.
+    measures, tests : list of str, optional
+        By default, all.
+    seed : int, optional
+        For random relabellings and the bootstrap; 1 by default.
+    phase : str, optional
+        The phase to compare, or ``"all"``. By default ``test`` where there is one, else all hands.
+    groups : list of str, optional
+        Which groups, in which order. Differences are first minus second.
+    bounds : dict, optional
+        A measure's smallest difference of interest, for the test of equivalence.
+    covariates : list of str, optional
+        Columns of the log to adjust for. They add the test ``adjusted``.
+    baseline : str, optional
+        An earlier phase, whose value of the same measure is adjusted for likewise.
+    exclude : dict, optional
+        Any of ``participants``, ``min_hands``, ``min_seconds`` and ``max_seconds``.
+    plan : path or dict, optional
+        A TOML file with these settings. Arguments that depart from it raise a warning in the result.
+
+    Returns
+    -------
+    Result
+        It shows itself in a notebook.
+
+    References
+    ----------
+    Janssen (1997), Statistics & Probability Letters 36, 9-21: the studentised permutation test.
+    Holm (1979), Scandinavian Journal of Statistics 6, 65-70.
+    Mancl and DeRouen (2001), Biometrics 57, 126-134: the errors of ``gee``.
+    Schuirmann (1987), Journal of Pharmacokinetics and Biopharmaceutics 15, 657-680: ``tost``.
+    Rouder, Speckman, Sun, Morey and Iverson (2009), Psychonomic Bulletin & Review 16, 225-237: ``bayes``.
+
+    Examples
+    --------
+    >>> log = sim.simulate("luiss", 8, player={"red": "route_422", "blue": "route_442"})
+    >>> analysis.compare(log).verdicts.set_index("measure").loc["use_422", ["verdict", "higher"]].tolist()
+    ['differs', 'red']
+    """
+    settings, departures = gather_plan(
+        plan,
+        measures=measures,
+        tests=tests,
+        seed=seed,
+        phase=phase,
+        groups=groups,
+        bounds=bounds,
+        covariates=covariates,
+        baseline=baseline,
+        exclude=exclude,
+    )
+    reading = read_clean(log)
+    return Result.of(reading, get_game(reading.scorer.name), settings, departures)

@@ -1,0 +1,90 @@
+"""Fit players to a pilot."""
+
+import os
+from pathlib import Path
+
+from analysis.loading.provenance import read_clean
+from analysis.loading.sources import Source
+from analysis.planning.fitting.fit import FitData, fit_reading
+from analysis.report.html import fragment
+from analysis.report.planning import fit_sections, fit_text, save_fit
+
+
+class Fit(FitData):
+    """Players fitted to a pilot. `fit` returns one.
+
+    Attributes
+    ----------
+    design : Design
+        It simulates players like the pilot's.
+    parameters, populations : DataFrame
+        The traits by participant, and by group.
+    models, recovery, behaviour : DataFrame
+        How far to trust them: rival models, recovery of known traits, and observed against re-simulated play.
+    warnings : list of str
+        What those three found.
+
+    Examples
+    --------
+    >>> fit = analysis.fit(sim.simulate("luiss", 2).query("hand <= 4"))
+    >>> fit.models["model"].tolist()
+    ['fixed route', 'planning only', 'habit']
+    """
+
+    def save(self, out: str | os.PathLike[str]) -> Path:
+        """Write what ``ttt fit`` writes.
+
+        Parameters
+        ----------
+        out : str or path
+            A folder. Files of an earlier run there are replaced, and no others.
+
+        Returns
+        -------
+        Path
+            `out`.
+
+        Examples
+        --------
+        >>> fit = analysis.fit(sim.simulate("luiss", 2).query("hand <= 4"))
+        >>> (fit.save("fit") / "design.toml").exists()
+        True
+        """
+        return save_fit(self, Path(out))
+
+    def __repr__(self) -> str:
+        return fit_text(self)
+
+    def _repr_html_(self) -> str:
+        return fragment("tables", sections=fit_sections(self), warnings=self.warnings)
+
+
+def fit(log: Source, seed: int = 1) -> Fit:
+    """Estimate each participant's traits by likelihood, shrunk towards their group.
+
+    docs/planning.md has the method, and how well each trait can be recovered.
+
+    Parameters
+    ----------
+    log : DataFrame, path or list
+        A log of Target The Two with deals and actions.
+    seed : int
+        The same seed gives the same result.
+
+    Returns
+    -------
+    Fit
+        It shows itself in a notebook.
+
+    References
+    ----------
+    Wei and Tanner (1990), Journal of the American Statistical Association 85, 699-704: Monte Carlo EM.
+    Louis (1982), Journal of the Royal Statistical Society B 44, 226-233: the errors of the populations.
+
+    Examples
+    --------
+    >>> fit = analysis.fit(sim.simulate("luiss", 2).query("hand <= 4"))
+    >>> fit.design.sizes
+    {'red': 2, 'blue': 2}
+    """
+    return Fit(**vars(fit_reading(read_clean(log), seed)))

@@ -1,0 +1,170 @@
+"""Load, check and score logs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from analysis.loading.audit import AuditData
+from analysis.loading.options import MappingSource, Options, gather_options
+from analysis.loading.provenance import marked_log, read_clean, read_or_recall
+from analysis.loading.sources import Source
+from analysis.report.audit import audit_json, audit_text
+
+
+class Audit(AuditData):
+    """How a log was read, and what became of every row. `check` returns one.
+
+    Attributes
+    ----------
+    ok : bool
+        No contradiction was found.
+    files, rows : DataFrame
+        Each file's format and columns; and how many of its rows were used, or skipped and why.
+    problems : DataFrame
+        Every contradiction, with its file, line, value and mend.
+    unfinished : DataFrame
+        Participants, hands and unfinished hands by group.
+    warnings : list of str
+        What was assumed or looks doubtful.
+
+    Examples
+    --------
+    >>> analysis.check(sim.simulate("null", 2)).ok
+    True
+    """
+
+    def to_dict(self) -> dict[str, Any]:
+        """The audit as results.json holds it."""
+        return audit_json(self)
+
+    def __repr__(self) -> str:
+        return audit_text(self)
+
+    def _repr_html_(self) -> str:
+        from analysis.report.html import fragment
+
+        return fragment("audit", audit=self)
+
+
+def load(
+    source: Source,
+    *,
+    columns: Mapping[str, str] | None = None,
+    mapping: MappingSource = None,
+    first: str | None = None,
+    skip_bad_hands: bool = False,
+) -> pd.DataFrame:
+    """Read a move log, replay it under the rules, and return it in the standard form.
+
+    Parameters
+    ----------
+    source : path, DataFrame or list
+        A file, a folder, a DataFrame, or a list of these. docs/logs.md lists the formats.
+    columns : dict, optional
+        Our column names, each with the file's name for it: ``{"group": "Trattamento"}``.
+    mapping : path or dict, optional
+        A mapping file (TOML), or a dictionary with the same keys.
+    first : {"color", "number"}, optional
+        The place that moved first, if the log does not say.
+    skip_bad_hands : bool
+        Go on without the hands that contradict the rules, instead of raising `InputError`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each attempted action; or for each hand, if the log has only counts.
+
+    Examples
+    --------
+    >>> _ = sim.save(sim.simulate("null", 2).rename(columns={"group": "Arm B"}), "moves.csv")
+    >>> log = analysis.load("moves.csv", columns={"group": "Arm B"})
+    >>> log["group"].unique().tolist()
+    ['red', 'blue']
+    """
+    return marked_log(read_clean(source, _options(columns, mapping, first, skip_bad_hands)))
+
+
+def check(
+    source: Source,
+    *,
+    columns: Mapping[str, str] | None = None,
+    mapping: MappingSource = None,
+    first: str | None = None,
+) -> Audit:
+    """Say how a log is read and what becomes of every row. Contradictions are listed, not raised.
+
+    Parameters
+    ----------
+    source : path, DataFrame or list
+        A file, a folder, a DataFrame, or a list of these. docs/logs.md lists the formats.
+    columns : dict, optional
+        Our column names, each with the file's name for it: ``{"group": "Trattamento"}``.
+    mapping : path or dict, optional
+        A mapping file (TOML), or a dictionary with the same keys.
+    first : {"color", "number"}, optional
+        The place that moved first, if the log does not say.
+
+    Returns
+    -------
+    Audit
+        It shows itself in a notebook.
+
+    Examples
+    --------
+    >>> log = sim.simulate("null", 2)
+    >>> log.loc[3, "action"] = "upp"
+    >>> analysis.check(log).problems[["line", "value", "problem"]]
+       line value             problem
+    0     3   upp  not a valid action
+    """
+    return Audit(**vars(read_or_recall(source, _options(columns, mapping, first, False)).audit))
+
+
+def hands(log: Source) -> pd.DataFrame:
+    """Score every hand of a log.
+
+    Parameters
+    ----------
+    log : DataFrame, path or list
+        What `load` returns, or anything that it reads without options.
+
+    Returns
+    -------
+    DataFrame
+        A row for each participant and hand, as in hands.csv.
+
+    Examples
+    --------
+    >>> hands = analysis.hands(sim.simulate("null", 2, player="optimal"))
+    >>> len(hands), float(hands["regret"].max())
+    (168, 0.0)
+    """
+    return read_clean(log).hands.copy()
+
+
+def actions(log: Source) -> pd.DataFrame:
+    """Return the log with what the replay knows of each action.
+
+    Parameters
+    ----------
+    log : DataFrame, path or list
+        What `load` returns, or anything that it reads without options.
+
+    Returns
+    -------
+    DataFrame
+        The log, with the ``board``, the cards that were ``known``, the ``best`` moves, and the ``violation``
+        and ``regret``.
+
+    Examples
+    --------
+    >>> actions = analysis.actions(sim.simulate("null", 2))
+    >>> wasted = actions.query("action == 'pass' and regret > 0")
+    """
+    return read_clean(log).actions.copy()
+
+
+def _options(columns: Any, mapping: MappingSource, first: str | None, skip_bad_hands: bool) -> Options:
+    rules = {"first": first} if first else None
+    return gather_options(mapping, columns=columns, rules=rules, skip_bad_hands=skip_bad_hands)

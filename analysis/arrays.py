@@ -1,0 +1,34 @@
+"""Columns of a frame as plain arrays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+
+def numbers(frame: pd.DataFrame, column: str) -> np.ndarray:
+    return frame[column].to_numpy(float, na_value=np.nan)
+
+
+def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+
+
+def codes_in(column: pd.Series, labels: Sequence[str]) -> np.ndarray:
+    """Each value's index in `labels`, or -1."""
+    values = column.astype("category").array
+    return np.append(pd.Index(labels).get_indexer(values.categories), -1).astype(np.int16).take(values.codes)
+
+
+def run_starts(*columns: np.ndarray) -> np.ndarray:
+    """The rows in which any of the columns differs from the row above, and the first."""
+    changes = np.zeros(len(columns[0]), bool)
+    changes[:1] = True
+    for column in columns:
+        changes[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(changes)
+
+
+def hand_starts(log: pd.DataFrame, unit: str) -> np.ndarray:
+    """The first row of each hand of an ordered log."""
+    return run_starts(log[unit].astype("category").array.codes, log["hand"].to_numpy())

@@ -1,0 +1,57 @@
+"""Who started, who finished, and where the others stopped."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from analysis.comparing.matching import hand_numbers
+from analysis.comparing.verdicts import DIFFERS, NOT_COMPARABLE, UNDECIDED
+from analysis.stats.resampling import RESAMPLES
+from analysis.stats.samples import ALPHA
+
+
+def attrition(hands: pd.DataFrame, unit: str, groups: Sequence[str], seed: int) -> pd.DataFrame:
+    """A row for each group. A participant finished if they reached the study's last hand.
+
+    `p` is Fisher's exact test, over all groups, of the share of units that finished.
+    """
+    hands = hands[hands["group"].isin(groups)]
+    hands = hands.assign(number=hand_numbers(hands, unit))
+    people = hands.sort_values("number").drop_duplicates("participant", keep="last")
+    people = people.assign(finished=people["number"] >= people["group"].map(_last_hands(hands, people, unit)))
+    rows = []
+    for group in groups:
+        members = people[people["group"] == group]
+        stops = members["number"][~members["finished"]].value_counts().sort_index()
+        where = ", ".join(f"{count} at hand {hand}" for hand, count in stops.items())
+        rows.append((group, len(members), members["finished"].sum(), stops.sum(), where or None))
+    table = pd.DataFrame(rows, columns=["group", "started", "finished", "stopped", "stopped_at"])
+    p = _fisher_p(people, unit, seed)
+    verdict = NOT_COMPARABLE if np.isnan(p) else DIFFERS if p < ALPHA else UNDECIDED
+    return table.astype({"stopped_at": "str"}).assign(p=p, verdict=verdict)
+
+
+def _last_hands(hands: pd.DataFrame, people: pd.DataFrame, unit: str) -> pd.Series:
+    """The number of the study's last hand, for each group."""
+    # One unit's extra hand does not make leavers of all the others.
+    reached = people.drop_duplicates(unit)["number"].to_numpy()
+    end = reached[-2] if len(reached) > 2 else reached[-1]
+    hands = hands[hands["number"] <= end]
+    phases = hands["phase"].fillna("")
+    final = hands[phases == phases[hands["number"] == end].iloc[0]].groupby("group")["number"].agg(["min", "max"])
+    # A group with a shorter earlier phase ends sooner, but plays the final phase at full length.
+    length = final["max"] - final["min"]
+    return final["max"][length == length.max()].reindex(people["group"].unique(), fill_value=end)
+
+
+def _fisher_p(people: pd.DataFrame, unit: str, seed: int) -> float:
+    units = people.groupby([unit, "group"])["finished"].all().reset_index()
+    if units[unit].duplicated().any():  # groups that share a table stop together
+        return np.nan
+    counts = pd.crosstab(units["finished"], units["group"]).to_numpy()
+    if len(counts) < 2:
+        return 1.0
+    many_groups = stats.MonteCarloMethod(n_resamples=RESAMPLES, rng=np.random.default_rng(seed))
+    return float(stats.fisher_exact(counts, method=many_groups if counts.shape[1] > 2 else None).pvalue)

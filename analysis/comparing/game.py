@@ -1,0 +1,36 @@
+"""What a comparison needs to know of a game."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.measures import Measure
+from analysis.scoring.scorer import Scorer
+
+
+@dataclass(frozen=True)
+class Game:
+    scorer: Scorer
+    measures: Mapping[str, Measure]
+    planning_measures: tuple[str, ...]  # what a power sweep reports unless asked otherwise
+    # Given hands and rules: for each hand, numbers that say what kind of deal it had.
+    deal_traits: Callable[[pd.DataFrame, Any], np.ndarray]
+
+    @property
+    def name(self) -> str:
+        return self.scorer.name
+
+    @property
+    def title(self) -> str:
+        return self.scorer.title
+
+    @property
+    def unit(self) -> str:
+        return self.scorer.unit
+
+    @property
+    def primary(self) -> list[str]:
+        return [name for name, measure in self.measures.items() if measure.primary]

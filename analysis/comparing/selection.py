@@ -1,0 +1,97 @@
+"""Which hands a comparison uses, with a count of who and what each rule removes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import numbers
+from analysis.comparing.messages import Caveat, Exclusion
+from analysis.comparing.plan import Plan
+from analysis.groups import in_order
+from analysis.messages import Message
+from sim.study.phases import compared_phase
+from sim.support.caller import option
+from sim.support.errors import InputError, match_label, quoted, suggest
+
+MOST_GROUPS = 12
+
+
+@dataclass
+class Selection:
+    groups: list[str]
+    phase: str | None  # None for all hands
+    included: np.ndarray  # hands of any phase that no rule removes
+    compared: np.ndarray
+    flow: pd.DataFrame
+    exclusions: list[Message]
+    caveats: list[Message]
+
+
+def _choose_groups(hands: pd.DataFrame, plan: Plan) -> list[str]:
+    present = in_order(hands["group"].unique())
+    groups = [match_label("group", group, present) for group in plan.groups] if plan.groups else present
+    if len(groups) < 2:
+        raise InputError(
+            f"The log has only the group {quoted(groups[0])}, and a comparison needs two. "
+            f"Add the other group's log, or name the right column with {option('--column group=NAME')}."
+        )
+    if len(groups) > MOST_GROUPS:
+        raise InputError(
+            f"The log has {len(groups)} groups ({', '.join(groups[:5])}, …), over the limit of {MOST_GROUPS}. "
+            f"Choose with {option('--groups A B')}, or name the right column with {option('--column group=NAME')}."
+        )
+    return groups
+
+
+def select(hands: pd.DataFrame, plan: Plan) -> Selection:
+    groups, rules = _choose_groups(hands, plan), plan.exclude
+    phase = compared_phase(hands["phase"].dropna().unique().tolist(), plan.phase)
+    person, names = pd.factorize(hands["participant"])
+    group = pd.Index(groups).get_indexer(hands["group"])
+    included = group >= 0
+    in_phase = np.ones(len(hands), bool) if phase is None else (hands["phase"] == phase).to_numpy()
+    flow, exclusions, caveats = [], [], []
+
+    def count(step: str, kept: np.ndarray) -> None:
+        for index, label in enumerate(groups):
+            in_group = kept & (group == index)
+            flow.append((step, label, len(np.unique(person[in_group])), int(in_group.sum())))
+            if not in_group.any():
+                raise InputError(
+                    f"No hand of group {quoted(label)} is left at the step {quoted(step)}. Change that setting."
+                )
+
+    def exclude(exclusion: Message, removed: np.ndarray) -> None:
+        included[removed] = False
+        exclusions.append(exclusion)
+        count(f"without {exclusion}", included & in_phase)
+
+    count("in the log", included)
+    if phase is not None:
+        count(f"in phase {phase}", included & in_phase)
+        if absent := np.setdiff1d(person[included], person[included & in_phase]).tolist():
+            caveats.append(Caveat.NOT_IN_PHASE(count=len(absent), phase=phase, names=list(names[absent[:20]])))
+    if rules.participants:
+        for unknown in sorted(set(rules.participants) - set(names)):
+            raise InputError(f"The log has no participant {quoted(unknown)} to exclude. {suggest(unknown, names[:40])}")
+        exclude(Exclusion.LISTED(), hands["participant"].isin(rules.participants).to_numpy())
+    for bound, beyond, kind in (
+        (rules.min_seconds, np.less, Exclusion.QUICK_HANDS),
+        (rules.max_seconds, np.greater, Exclusion.SLOW_HANDS),
+    ):
+        if bound is not None:
+            seconds = numbers(hands, "seconds") if "seconds" in hands else np.full(len(hands), np.nan)
+            if np.isnan(seconds).all():
+                raise InputError(
+                    f"{str(kind(bound=bound)).capitalize()} are to be excluded, but the log has no times. "
+                    "Drop that rule."
+                )
+            if untimed := np.isnan(seconds[included & in_phase]).sum():
+                caveats.append(Caveat.UNTIMED(count=untimed))
+            exclude(kind(bound=bound), beyond(seconds, bound))
+    if rules.min_hands:
+        too_few = np.bincount(person, included & in_phase)[person] < rules.min_hands
+        exclude(Exclusion.FEW_HANDS(count=rules.min_hands), too_few)
+    table = pd.DataFrame(flow, columns=["step", "group", "participants", "hands"])
+    return Selection(groups, phase, included, included & in_phase, table, exclusions, caveats)

@@ -1,0 +1,34 @@
+"""The figures of the report."""
+
+from collections.abc import Callable
+from functools import partial
+
+from analysis.figures import patterns, target_the_two
+from analysis.figures.groups import difference
+from analysis.figures.main import DIFFERENCE_CAPTION, computed_primary, main_chart
+from analysis.figures.style import Chart
+from analysis.games.findings import Findings
+
+# Each game's own, by file name. One that has a question's name is shown with that question, and None is left out.
+CHARTS: dict[str, dict[str, Callable[[Findings], Chart | None]]] = {
+    "target_the_two": {
+        "learning": target_the_two.learning_chart,
+        "routes": target_the_two.routes_chart,
+        "lock_in": target_the_two.lock_in_chart,
+        "passes": target_the_two.passes_chart,
+        "violations": target_the_two.violations_chart,
+        "mistakes": target_the_two.mistakes_chart,
+    },
+    "patterns": {"kinds": patterns.kinds_chart, "outcomes": patterns.outcomes_chart},
+}
+
+
+def report_charts(result: Findings) -> dict[str, Chart]:
+    charts = {"main": main_chart(result)}
+    for name in computed_primary(result):
+        caption = f"{result.game.measures[name].label}. {DIFFERENCE_CAPTION.format(unit=result.game.unit)}"
+        charts[name] = Chart(caption, [partial(difference, result, name)], height=2.8)
+    for name, make in CHARTS.get(result.game.name, {}).items():
+        if chart := make(result):
+            charts[name] = chart
+    return charts

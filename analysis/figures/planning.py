@@ -1,0 +1,139 @@
+"""Figures for planning a study."""
+
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from analysis.figures.style import GREY, INK, Chart, axes_for, group_legend, literal, looks, mark_synthetic, say_missing
+from analysis.games import get_game
+from analysis.planning.fitting.fit import FitData
+from analysis.planning.power import PowerData
+from sim.support.errors import require_choice
+
+
+def power_curve(power: PowerData, measure: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw power against group size, with 95% Monte Carlo intervals.
+
+    Parameters
+    ----------
+    power : Power
+        What `analysis.power` returns.
+    measure : str, optional
+        By default, a line for each measure and swept setting.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> power = analysis.power("reminder", [10, 20], studies=10)
+    >>> ax = analysis.figures.power_curve(power, "violation_rate")
+    """
+    ax, table, swept = axes_for(ax, 5, 3), power.table, power.settings["swept"]
+    swept = [key for key in swept if table[key].nunique() > 1]
+    if measure is not None:
+        require_choice("measure", measure, table["measure"].unique())
+        table = table[table["measure"] == measure]
+    keys = ["measure", *swept] if measure is None or not swept else swept
+    curves = {
+        ", ".join(
+            str(value) if key == "measure" else f"{key.split('.')[-1]} {value}" for key, value in zip(keys, values)
+        ): curve
+        for values, curve in table.groupby(keys, sort=False)
+    }
+    for index, (label, look) in enumerate(looks(list(curves)).items()):
+        curve = curves[label]
+        # Lines are set slightly apart, so that equal intervals do not hide each other.
+        x = curve["participants"] + (index - (len(curves) - 1) / 2) * 0.005 * np.ptp(table["participants"])
+        ax.vlines(x, 100 * curve["ci_low"], 100 * curve["ci_high"], look.color, linewidth=0.8)
+        ax.plot(x, 100 * curve["power"], markersize=3.5, **look._asdict())
+    for level in (power.settings["target"], power.settings["alpha"]):
+        ax.axhline(100 * level, color=GREY, linewidth=0.6, linestyle=":")
+    ax.set(
+        xlabel="Participants in each group", ylabel=f"Power{f' for {measure}' if measure else ''} (%)", ylim=(-2, 102)
+    )
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    if len(curves) <= 12:
+        group_legend(ax, list(curves))
+    mark_synthetic(ax, True)
+    return ax
+
+
+def power_chart(power: PowerData) -> Chart:
+    measures = power.table["measure"].unique() if power.settings["swept"] else [None]
+    return Chart(
+        "Power with 95% Monte Carlo intervals.", [partial(power_curve, power, name) for name in measures], 2, 3.0
+    )
+
+
+def fit_check(fit: FitData, measure: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw observed play against that of the fitted players.
+
+    Parameters
+    ----------
+    fit : Fit
+        What `analysis.fit` returns.
+    measure : str, optional
+        Each group's mean of this, against the middle 95% of synthetic cohorts. By default, moves by hand.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> pilot = sim.simulate("luiss", 2).query("hand <= 4")
+    >>> ax = analysis.figures.fit_check(analysis.fit(pilot), "moves")
+    """
+    ax, groups = axes_for(ax, 5 if measure is None else 3), list(fit.design.groups)
+    mark_synthetic(ax, fit.synthetic)
+    if measure is None:
+        for group, look in looks(groups).items():
+            curve = fit.curves[fit.curves["group"] == group]
+            ax.plot(
+                curve["hand"], curve["observed"], linestyle="", color=look.color, marker=look.marker, markersize=2.5
+            )
+            ax.plot(curve["hand"], curve["simulated"], color=look.color, linestyle=look.linestyle, linewidth=0.8)
+        ax.set(xlabel="Hand", ylabel="Moves per hand")
+        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+        group_legend(ax, groups, lines=False, extra=[(Line2D([], [], color=INK, linewidth=0.8), "fitted")])
+        return ax
+    measures = get_game(fit.design.game).measures
+    require_choice("measure", measure, measures)
+    rows = fit.behaviour[fit.behaviour["measure"] == measure]
+    if rows.empty:
+        return say_missing(ax, f"{measures[measure].label} was not checked.")
+    scale = 100 if measures[measure].kind == "share" else 1
+    for row in rows.itertuples():
+        at, look = groups.index(row.group), looks(groups)[row.group]
+        ax.vlines(at, scale * row.low, scale * row.high, "#cccccc", linewidth=9)
+        ax.plot(at, scale * row.observed, color=look.color, marker=look.marker, markersize=4.5)
+    ax.set_xticks(range(len(groups)), [literal(group, 10) for group in groups])
+    ax.set(xlim=(-0.6, len(groups) - 0.4), ylabel=measures[measure].label + (" (%)" if scale == 100 else ""))
+    band = Line2D([], [], color="#cccccc", linewidth=5)
+    ax.legend(
+        [band],
+        ["synthetic cohorts"],
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        borderaxespad=0,
+        frameon=False,
+        fontsize=7,
+        handlelength=1,
+    )
+    return ax
+
+
+def fit_chart(fit: FitData) -> Chart:
+    panels = [partial(fit_check, fit, name) for name in [*fit.behaviour["measure"].unique(), None]]
+    return Chart("Observed means (points) against the fitted players (bands and lines).", panels, 3, 2.2)

@@ -1,0 +1,1 @@
+"""Parse the assembled log, and record what contradicts itself."""

@@ -1,0 +1,114 @@
+"""Tell the rows that record play from those that do not, and fill what a spreadsheet leaves implied."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from analysis.loading import cells
+from analysis.loading.assemble import Assembly
+from analysis.loading.checks.actions import is_action
+from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.messages import Contradiction, Notice, Outcome
+from analysis.loading.names import plain
+from analysis.schema import has_actions, play_column
+from analysis.scoring.scorer import Scorer
+
+_SUMMARY = re.compile(r"(?i)(grand |sub)?(totals?|totale|totali|sum|somma|mean|average|media|count)\b")
+
+
+def drop_non_data_rows(assembly: Assembly, scorer: Scorer, codes: dict[str, str], ledger: Ledger) -> pd.DataFrame:
+    """Skip blank rows, repeated headers, comments and footers."""
+    frame = assembly.frame
+    hand = frame["hand"]
+    suspect = ~cells.lookup(hand, hand.cat.categories.str.contains(r"\d$"), False)
+    if has_actions(frame):
+        readable = [is_action(text, scorer, codes) for text in frame["action"].cat.categories]
+        suspect[suspect] = ~cells.lookup(frame["action"][suspect], readable, False)
+    else:
+        suspect |= frame["moves"].isna().to_numpy() & hand.isna().to_numpy()
+    if "group" in frame and frame["group"].hasnans:  # a row of totals may sum the hand numbers too
+        named_total = [bool(_SUMMARY.fullmatch(text.rstrip(":"))) for text in frame["participant"].cat.categories]
+        is_total = frame["group"].isna().to_numpy(copy=True)
+        is_total[is_total] = cells.lookup(frame["participant"][is_total], named_total, False)
+        suspect |= is_total & (frame["action"].isna().to_numpy() if has_actions(frame) else True)
+    if not suspect.any():
+        return frame
+    participants = set(cells.present(frame["participant"][~suspect]))
+    keep, reasons = np.ones(len(frame), bool), dict[Outcome, list[int]]()
+    rows = frame[suspect].astype(object)
+    for at, sheet, row in zip(
+        np.flatnonzero(suspect), ledger.sheet_of(rows[ROW].to_numpy(int)), rows.to_dict("records")
+    ):
+        layout = assembly.layouts[sheet]
+        filled = {
+            name: row[name] for name, theirs in layout.chosen.items() if pd.notna(row[name]) and theirs[0][0] != "@"
+        }
+        if reason := _why_not_data(filled, layout.chosen, participants, bool(layout.sheet.program)):
+            reasons.setdefault(reason, []).append(row[ROW])
+            keep[at] = False
+    for reason, numbers in reasons.items():
+        ledger.skip(numbers, reason)
+    ledger.withdraw_problems(frame[ROW].to_numpy()[~keep])
+    return frame if keep.all() else frame[keep].reset_index(drop=True)
+
+
+def _why_not_data(
+    row: dict[str, str], chosen: dict[str, list[str]], participants: set[str], from_program: bool
+) -> Outcome | None:
+    """Why a row that has no hand number and no action that we can read is not play; None if it may be."""
+    if not row:
+        return Outcome.BLANK
+    if sum(plain(text) == plain(chosen[name][0]) for name, text in row.items()) >= 2:
+        return Outcome.HEADER
+    first = next(iter(row.values()))
+    if row.get("participant") in participants and not any(_SUMMARY.match(text) for text in row.values()):
+        return None
+    if first.startswith(("#", "//")) or any(_SUMMARY.match(text) for text in row.values()):
+        return Outcome.COMMENT
+    only_text = not row.keys() & {"action", "moves", "deal"} and (len(row) == 1 or "hand" in row or " " in first)
+    return Outcome.TEXT if only_text and not from_program else None
+
+
+def fill_down(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> pd.DataFrame:
+    """Fill down a participant or hand that a hand-made table writes only where it changes."""
+    if not any(frame[name].isna().any() for name in ("participant", "hand")):
+        return frame
+    sheet = ledger.sheet_of(frame[ROW].to_numpy())
+    by_hand = np.isin(sheet, [number for number, layout in assembly.layouts.items() if not layout.sheet.program])
+    for name in ("participant", "hand") if has_actions(frame) else ("participant",):
+        blank = frame[name].isna() & by_hand
+        written = frame.loc[frame[name].notna() & by_hand, ["participant", "hand"]]
+        repeats = written.duplicated().any() or (name == "participant" and blank.sum() < len(written))
+        if blank.any() and not repeats:
+            frame[name] = frame[name].where(~blank, frame[name].groupby(sheet).ffill())
+            ledger.notice_rows(frame[ROW][blank & frame[name].notna()], Notice.FILLED_DOWN, name=name)
+    return frame
+
+
+def drop_without_play(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> pd.DataFrame:
+    """Skip instruction screens and unplayed rounds. A blank in the midst of a hand may be a lost move."""
+    played = play_column(frame)
+    blank = frame[played].isna().to_numpy()
+    if not blank.any():
+        return frame
+    rows = frame[ROW].to_numpy()
+    from_program = ledger.from_sheets(rows, [n for n, layout in assembly.layouts.items() if layout.sheet.program])
+    hand = frame.groupby(["participant", "hand"], observed=True, dropna=False).ngroup()
+    has_play = pd.Series(~blank).groupby(hand).transform("any").to_numpy()
+    gives_deal = ~hand.duplicated().to_numpy() & (frame["deal"].notna().to_numpy() if "deal" in frame else False)
+    traces = frame[[name for name in ("legal", "rt_ms", "passes", "violations") if name in frame]].notna().any(axis=1)
+    no_hand = frame["hand"].isna().to_numpy()
+    lost = blank & ~from_program & ((has_play & ~gives_deal) | (traces.to_numpy() & ~no_hand))
+    lost |= blank & ~from_program & no_hand & (np.arange(len(frame)) == len(frame) - 1)  # a file cut short
+    ledger.problem(frame, lost, played, Contradiction.EMPTY_CELL())
+    unplayed = blank & ~lost & ~has_play & ~no_hand
+    ledger.skip(rows[blank & ~lost], Outcome.NO_ACTION)
+    ledger.skip(rows[unplayed], Outcome.NOT_PLAYED)
+    for group, count in frame[unplayed].drop_duplicates(["participant", "hand"])["group"].value_counts().items():
+        if count:
+            ledger.notice(Notice.NOT_PLAYED(count=count, group=group, column=played))
+    kept = frame[~blank | lost].reset_index(drop=True)
+    if absent := sorted(set(cells.present(frame["participant"])) - set(cells.present(kept["participant"]))):
+        ledger.notice(Notice.NEVER_ACTED(count=len(absent), names=absent[:20]))
+    return kept

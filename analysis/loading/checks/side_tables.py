@@ -1,0 +1,47 @@
+"""Take deals, groups and phases from tables that hold no moves."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.loading import cells
+from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.messages import Contradiction, Notice, Outcome
+
+_GIVEN = {"group": Outcome.GAVE_GROUP, "phase": Outcome.GAVE_PHASE, "deal": Outcome.GAVE_DEAL}
+
+
+def _key(frame: pd.DataFrame, names: list[str]) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(frame[names].astype("str").fillna(""))
+
+
+def apply_side_tables(frame: pd.DataFrame, tables: list[pd.DataFrame], ledger: Ledger) -> None:
+    for table in tables:
+        ledger.skip(table[ROW], Outcome.NOT_NEEDED)
+    for name in _GIVEN:
+        for table in tables:
+            keys = [key for key in (["participant"] if name == "group" else ["participant", "hand"]) if key in table]
+            if name != "group" and "participant" not in table and "group" in table:
+                keys.append("group")
+            needs = "participant" if name == "group" else "hand"
+            if name in table and needs in keys and all(key in frame for key in keys):
+                _apply(frame, table.dropna(subset=[*keys, name]), keys, name, ledger)
+    listed = {label for table in tables if "participant" in table for label in cells.present(table["participant"])}
+    if absent := sorted(listed - set(cells.present(frame["participant"]))):
+        ledger.notice(Notice.ONLY_LISTED(count=len(absent), names=absent[:20]))
+
+
+def _apply(frame: pd.DataFrame, table: pd.DataFrame, keys: list[str], name: str, ledger: Ledger) -> None:
+    distinct = table.drop_duplicates([*keys, name])
+    clashing = distinct.duplicated(keys, keep=False).to_numpy()
+    ledger.problem(distinct, clashing, name, Contradiction.SIDE_TABLE_CLASH(name=name, keys=keys))
+    distinct = distinct[~clashing]
+    at = _key(distinct, keys).get_indexer(_key(frame, keys))
+    found = pd.Series(np.array([*distinct[name], None], object)[at], dtype="str")
+    in_log = frame[name].astype("str") if name in frame else found
+    differs = (in_log.notna() & found.notna() & (in_log != found)).to_numpy()
+    for source, rows in pd.Series(np.flatnonzero(differs)).groupby(distinct[ROW].to_numpy()[at[differs]]):
+        ledger.problem(
+            frame, rows.to_numpy(), name, Contradiction.SIDE_TABLE_DIFFERS(place=ledger.where(source), name=name)
+        )
+    frame[name] = cells.as_categories(in_log.fillna(found))
+    ledger.skip(distinct[ROW].to_numpy()[at[at >= 0]], _GIVEN[name])

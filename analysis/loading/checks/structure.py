@@ -1,0 +1,147 @@
+"""Put rows in order, and check that they make whole hands of whole participants."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import hand_starts, run_starts
+from analysis.loading import cells, limits
+from analysis.loading.checks.actions import too_long
+from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.messages import Contradiction, Notice
+from analysis.schema import has_actions
+from analysis.scoring.scorer import Scorer
+
+_CHANGES = {
+    "group": Contradiction.GROUP_CHANGES,
+    "table": Contradiction.TABLE_CHANGES,
+    "deal": Contradiction.DEAL_CHANGES,
+    "phase": Contradiction.PHASE_CHANGES,
+}
+
+
+def _numbered(owners: np.ndarray, hands: np.ndarray) -> np.ndarray:
+    codes, distinct = pd.factorize(hands)
+    keys = pd.factorize(owners.astype(np.int64) * (len(distinct) + 1) + codes)[0]
+    return np.where((owners < 0) | (codes < 0), -1, keys)
+
+
+def numbered(frame: pd.DataFrame, owner: str, by_hand: bool) -> np.ndarray:
+    """A number for each owner, or each of their hands; -1 where the row does not say whose it is."""
+    owners = frame[owner].array.codes
+    return _numbered(owners, frame["hand"].to_numpy()) if by_hand else owners.astype(np.int64)
+
+
+def make_constant(frame: pd.DataFrame, name: str, by_hand: bool, ledger: Ledger) -> np.ndarray:
+    """Spread `name` over each participant or hand, and return the rows of those in which it changes."""
+    owners, hands, codes = frame["participant"].array.codes, frame["hand"].to_numpy(), frame[name].array.codes
+    starts = run_starts(owners, codes, hands) if by_hand else run_starts(owners, codes)  # the rest tells nothing new
+    keys, codes = (
+        _numbered(owners[starts], hands[starts]) if by_hand else owners[starts].astype(np.int64),
+        codes[starts],
+    )
+    given = np.flatnonzero((codes >= 0) & (keys >= 0))
+    first = np.full(keys.max(initial=0) + 2, len(codes))
+    np.minimum.at(first, keys[given], given)
+    spread = np.where(keys < 0, codes, np.append(codes, -1)[first[keys]])
+    if (spread == codes).all():
+        return np.empty(0, int)
+    changed, lengths = np.flatnonzero((codes >= 0) & (codes != spread)), np.diff(starts, append=len(frame))
+    once = ~pd.DataFrame({"key": keys[changed], "code": codes[changed]}).duplicated().to_numpy()
+    ledger.problem(frame, starts[changed[once]], name, _CHANGES[name]())
+    frame[name] = pd.Categorical.from_codes(np.repeat(spread, lengths), dtype=frame[name].dtype, validate=False)
+    return frame[ROW].to_numpy()[np.repeat(np.isin(keys, keys[changed]), lengths)]
+
+
+def require_filled(frame: pd.DataFrame, scorer: Scorer, ledger: Ledger) -> None:
+    reported = ledger.faulty_rows()
+    for name in dict.fromkeys(["participant", "hand", scorer.unit, "group", "deal"]):
+        if name not in frame or not (blank := frame[name].isna().to_numpy()).any():
+            continue
+        if name in ("group", "deal"):  # one message for each participant or hand is enough
+            keys = numbered(frame, "participant", name == "deal")
+            blank = blank & (keys >= 0) & ~pd.Series(keys).duplicated().to_numpy()
+        ledger.problem(frame, blank & ~np.isin(frame[ROW], reported), name, Contradiction.MISSING_VALUE(name=name))
+
+
+def in_playing_order(frame: pd.DataFrame, scorer: Scorer, ledger: Ledger) -> pd.DataFrame:
+    """By owner (as first met), hand and step; in file order where there are no steps."""
+    owners, hands = frame[scorer.unit].array.codes, frame["hand"].to_numpy()
+    step = frame["step"].to_numpy() if "step" in frame else np.full(len(frame), np.nan)
+    if (blank := np.isnan(step)).any() or not has_actions(frame):
+        hand = numbered(frame, scorer.unit, True)
+        partly = blank & np.isin(hand, hand[~blank]) & ~np.isin(frame[ROW], ledger.faulty_rows())
+        ledger.problem(frame, partly, "step", Contradiction.EMPTY_STEP())
+        _check_without_steps(frame, hand, scorer, ledger)
+    starts, going_back = run_starts(owners, hands), np.append(False, step[1:] < step[:-1])
+    going_back[starts] = False
+    by_owner, by_hand = np.diff(pd.factorize(owners[starts])[0]), np.diff(hands[starts])
+    if not going_back.any() and ((by_owner > 0) | ((by_owner == 0) & (by_hand > 0))).all():
+        return frame
+    return frame.iloc[np.lexsort([step, hands, pd.factorize(owners)[0]])].reset_index(drop=True)
+
+
+def _check_without_steps(frame: pd.DataFrame, hand: np.ndarray, scorer: Scorer, ledger: Ledger) -> None:
+    """Without steps, only the file's layout shows a hand that was recorded twice."""
+    stepless = (hand >= 0) & (frame["step"].isna().to_numpy() if "step" in frame and has_actions(frame) else True)
+    if not stepless.any():
+        return
+    rows = pd.DataFrame({"hand": hand, "owner": frame[scorer.unit].array.codes, ROW: frame[ROW]})[stepless]
+    if not has_actions(frame):
+        again = rows.index[rows["hand"].duplicated()]
+        ledger.problem(frame, again, "hand", Contradiction.HAND_TWICE())
+        return
+    rows["sheet"] = ledger.sheet_of(rows[ROW])
+    parts = rows.drop_duplicates(["hand", "sheet"])
+    again = parts.index[parts["hand"].duplicated()]
+    ledger.problem(frame, again, "hand", Contradiction.HAND_IN_TWO_FILES())
+    runs = rows[rows["hand"] != rows.groupby("owner")["hand"].shift()]
+    resumed = runs.index[runs.duplicated(["hand", "sheet"])]
+    ledger.problem(frame, resumed, "hand", Contradiction.HAND_RESUMED())
+    if "rt_ms" in frame:
+        same = frame[["action", "rt_ms"]].assign(hand=hand)
+        twice = (same == same.shift()).all(axis=1) & stepless
+        ledger.notice_rows(frame[ROW][twice], Notice.REPEATED_ROW)
+
+
+def check_steps(frame: pd.DataFrame, unit: str, ledger: Ledger) -> None:
+    starts = hand_starts(frame, unit)
+    lengths = np.diff(starts, append=len(frame))
+    if lengths.max(initial=0) > limits.ACTIONS_IN_A_HAND:
+        raise too_long(ledger.where(frame[ROW].iloc[starts[lengths.argmax()]]), lengths.max())
+    if "step" not in frame or not has_actions(frame):
+        return
+    step = frame["step"].to_numpy()
+    change = np.diff(step, prepend=np.nan)
+    change[starts] = np.nan
+    ledger.problem(frame, change == 0, "step", Contradiction.STEP_TWICE())
+    # Steps may go up in tens, and may count on through all of a participant's hands.
+    stride = 1
+    if not (change == 1).any() and len(strides := change[change > 0]) > 5 and not (strides % strides.min()).any():
+        stride = strides.min()
+    gap = change > stride
+    firsts, owners = step[starts], frame[unit].array.codes[starts]
+    follows_on = (firsts[1:] == step[starts[1:] - 1] + stride)[owners[1:] == owners[:-1]]
+    if np.isfinite(firsts).any() and 2 * follows_on.sum() <= len(follows_on):
+        usual = pd.Series(firsts).mode().iloc[0]
+        if usual <= stride and (firsts == usual).mean() >= 0.5:
+            gap[starts[firsts > usual]] = True
+    ledger.problem(frame, gap, "step", Contradiction.STEP_MISSING())
+
+
+def in_bad_hands(frame: pd.DataFrame, faulty: np.ndarray, unit: str) -> np.ndarray:
+    """The rows of every hand that has a faulty row."""
+    if not len(faulty):
+        return np.zeros(len(frame), bool)
+    hand, rows = numbered(frame, unit, True), frame[ROW].to_numpy()
+    bad = np.isin(rows, faulty) | (hand < 0)
+    if has_actions(frame) and (hand < 0).any() and (hand >= 0).any():
+        # A row that does not say whose it is may be missing from the hand on either side of it.
+        placed = np.sort(rows[hand >= 0])
+        after = np.searchsorted(placed, rows[hand < 0])
+        bad |= np.isin(rows, placed[np.clip(np.append(after - 1, after), 0, len(placed) - 1)])
+    return np.isin(hand, hand[bad])
+
+
+def notice_missing_phases(frame: pd.DataFrame, ledger: Ledger) -> None:
+    if "phase" in frame and cells.present(frame["phase"]):
+        ledger.notice_rows(frame[ROW][frame["phase"].isna()], Notice.NO_PHASE)

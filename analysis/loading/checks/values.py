@@ -1,0 +1,129 @@
+"""Parse the text of each column, and record every cell that cannot be read."""
+
+import re
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from analysis.groups import is_colour
+from analysis.loading import cells
+from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.messages import Contradiction, Notice
+from analysis.loading.options import Options
+from analysis.schema import COUNTS, has_actions
+from analysis.scoring.scorer import Scorer
+from sim.support.errors import InputError, quoted
+from sim.support.frames import RULE_PREFIX
+from sim.target_the_two.notation import parse_word
+from sim.target_the_two.rules import POSITIONS
+
+_PHASES = {"training": "training", "test": "test", "allenamento": "training", "addestramento": "training"}
+
+
+def parse_words(
+    frame: pd.DataFrame, name: str, parse: Callable[[str], str], kind: Contradiction, ledger: Ledger
+) -> None:
+    column, texts_by_mend = frame[name], dict[str, list[str]]()
+
+    def attempt(text: str) -> str | None:
+        try:
+            return parse(text)
+        except ValueError as error:
+            texts_by_mend.setdefault(str(error), []).append(text)
+            return None
+
+    parsed = cells.recode(column, attempt)
+    for mend, texts in texts_by_mend.items():
+        ledger.problem(frame, column.isin(texts).to_numpy(), name, kind(mend=mend))
+    frame[name] = parsed
+
+
+def _parse_numbers(frame: pd.DataFrame, name: str, values: np.ndarray, kind: Contradiction, ledger: Ledger) -> None:
+    ledger.problem(frame, np.isnan(values) & frame[name].notna().to_numpy(), name, kind())
+    frame[name] = values
+
+
+def unify_labels(tables: list[pd.DataFrame], options: Options, ledger: Ledger) -> None:
+    """Give each group and phase one spelling across all tables."""
+    for name, codes in (("group", options.groups), ("phase", options.phases)):
+        having = [table for table in tables if name in table]
+        given = {code.casefold(): label for code, label in codes.items()}
+        spellings: dict[str, set[str]] = {}
+        for label in {label for table in having for label in cells.present(table[name])}:
+            spellings.setdefault(label.casefold(), set()).add(label)
+        chosen = {}
+        for key, labels in sorted(spellings.items()):
+            usual = _PHASES.get(key) if name == "phase" else key if is_colour(key) else None
+            chosen[key] = given.get(key) or usual or (min(labels) if len(labels) == 1 else min(labels).lower())
+            if len(labels) > 1:
+                ledger.notice(Notice.MERGED_LABELS(name=name, labels=sorted(labels), chosen=chosen[key]))
+        for table in having:
+            table[name] = cells.recode(table[name], _by_folded(chosen))
+
+
+def _by_folded(labels: Mapping[str, str]) -> Callable[[str], str | None]:
+    return lambda text: labels.get(text.casefold())
+
+
+def notice_similar_participants(frame: pd.DataFrame, ledger: Ledger) -> None:
+    alike: dict[str, list[str]] = {}
+    for label in cells.present(frame["participant"]):
+        alike.setdefault(label.casefold().lstrip("'0"), []).append(label)
+    for labels in [labels for labels in alike.values() if len(labels) > 1][:10]:
+        ledger.notice(Notice.SIMILAR_PARTICIPANTS(labels=labels))
+
+
+def parse_hands(frame: pd.DataFrame, renumber: bool, unit: str, ledger: Ledger) -> None:
+    if not renumber:
+        _parse_numbers(frame, "hand", cells.whole_numbers(frame["hand"]), Contradiction.BAD_HAND, ledger)
+        return
+    keys = frame[[unit, "hand"]]
+    order = keys.dropna().drop_duplicates()
+    order["number"] = order.groupby(unit, observed=True).cumcount() + 1.0
+    frame["hand"] = keys.merge(order, how="left")["number"].to_numpy()
+    ledger.notice(Notice.RENUMBERED())
+
+
+def parse_values(frame: pd.DataFrame, scorer: Scorer, codes: dict[str, str], ledger: Ledger) -> None:
+    if has_actions(frame):
+        parse_words(
+            frame,
+            "action",
+            lambda text: codes.get(text.casefold()) or scorer.parse_action(text),
+            Contradiction.BAD_ACTION,
+            ledger,
+        )
+    if "position" in frame:
+        parse_words(frame, "position", lambda text: parse_word(text, POSITIONS), Contradiction.BAD_POSITION, ledger)
+    if "source" in frame:
+        frame["source"] = cells.recode(
+            frame["source"], lambda text: "synthetic" if text.casefold() == "synthetic" else text
+        )
+    for name in [name for name in ("legal", "solved") if name in frame]:
+        _parse_numbers(frame, name, cells.flags(frame[name]), Contradiction.BAD_FLAG, ledger)
+    for name in [name for name in ("step", *COUNTS) if name in frame]:
+        values = cells.whole_numbers(frame[name])
+        _parse_numbers(frame, name, np.where(values < 0, np.nan, values), Contradiction.BAD_COUNT, ledger)
+
+
+def apply_rules(frame: pd.DataFrame, scorer: Scorer, options: Options, ledger: Ledger) -> None:
+    """Leave a constant ``rule_`` column for each rule that departs from the default."""
+    rules = {}
+    for name in scorer.rules.model_fields:
+        if (column := RULE_PREFIX + name) not in frame:
+            continue
+        # An empty cell is the default, as where logs with and without the column were joined.
+        stated = frame.pop(column).astype("str").fillna(str(scorer.rules.model_fields[name].default)).str.lower()
+        rules[name] = stated.iloc[0]
+        if name not in options.rules and (differs := (stated != rules[name]).to_numpy()).any():
+            raise InputError(
+                f"{ledger.where(frame[ROW].iloc[differs.argmax()])}: {column} is {quoted(stated[differs].iloc[0])}, "
+                f"but {quoted(rules[name])} in the first row. Analyse studies with different rules apart."
+            )
+    given = {name: str(value).lower() for name, value in (rules | options.rules).items()}
+    typed = {name: int(value) if re.fullmatch(r"[0-9]{1,9}", value) else value for name, value in given.items()}
+    for name, value in (
+        scorer.rules.checked(typed, f"rules of {scorer.title}").model_dump(exclude_defaults=True).items()
+    ):
+        frame[RULE_PREFIX + name] = value

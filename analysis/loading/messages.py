@@ -1,0 +1,126 @@
+"""What loading may find: contradictions, warnings, and reasons to skip a row."""
+
+from analysis.messages import FaultKind, Kind
+
+_RESTARTS = (
+    " If numbers restart in each session or phase, use {option:--column participant=SESSION+SUBJECT} or "
+    "{option:--column hand=PHASE+HAND}."
+)
+
+
+class Contradiction(FaultKind):
+    COPIED_FILE = "this file is a copy of that one", "Give each file once."
+    LONG_ROW = "the row is longer than the header", "Put quotes around any value that holds the separator."
+    EMPTY_CELL = "the cell is empty", "Fill it in, or remove the row."
+    MISSING_VALUE = "the cell is empty or NA", "Give the {name}."
+    BAD_DEAL = "not a valid deal", "{mend}"
+    BAD_ACTION = "not a valid action", "{mend} A mapping file can translate a lab's own codes."
+    BAD_POSITION = "not a valid position", "{mend} To ignore the column, use {option:--column position=}"
+    BAD_HAND = "not a whole number", "Write the hand's number."
+    BAD_FLAG = "neither true nor false", "Write true or false."
+    BAD_COUNT = "not a whole number of 0 or more", "Correct it."
+    BAD_TIME = (
+        "not a time",
+        "Write a number, or leave the cell empty. To ignore the column, use {option:--column rt_ms=}",
+    )
+    LISTED_TWICE = (
+        "this hand has an earlier row",
+        "Keep one row for each hand. If hand numbers restart in each phase, use {option:--column hand=PHASE+HAND}.",
+    )
+    UNEQUAL_LISTS = "the list is not as long as the list of actions", "Give one value for each action."
+    SIDE_TABLE_CLASH = "another row gives a different {name} for the same {keys: and }", "Keep the right one."
+    SIDE_TABLE_DIFFERS = "{place} gives another {name}", "Make them agree."
+    GROUP_CHANGES = (
+        "this participant is in another group in an earlier row",
+        "Give each participant one group. "
+        "If numbers restart in each group, use {option:--column participant=GROUP+SUBJECT}.",
+    )
+    TABLE_CHANGES = (
+        "this participant is at another table in an earlier row",
+        "Keep each participant at one table. "
+        "If labels restart at each table, use {option:--column participant=TABLE+PARTICIPANT}.",
+    )
+    DEAL_CHANGES = (
+        "the deal differs from that of the hand's first row",
+        "Give the starting deal on every row, or on the first only." + _RESTARTS,
+    )
+    PHASE_CHANGES = "the phase differs from that of the hand's first row", "Give each hand one phase." + _RESTARTS
+    EMPTY_STEP = "the cell is empty, unlike others of the hand", "Fill it in."
+    HAND_TWICE = "duplicated: this hand has an earlier row", "Keep one." + _RESTARTS
+    HAND_IN_TWO_FILES = "duplicated: this hand is also in an earlier file or sheet", "Keep one." + _RESTARTS
+    HAND_RESUMED = (
+        "this hand goes on after another one began, and no step column gives the order",
+        "Remove duplicated rows, or add a step column." + _RESTARTS,
+    )
+    STEP_TWICE = "duplicated: the hand has this step twice", "Remove the copy." + _RESTARTS
+    STEP_MISSING = (
+        "a gap: the step before this one is missing",
+        "Restore the missing row. If the gap is harmless, ignore the steps with {option:--column step=}",
+    )
+
+
+class Notice(Kind):
+    """A warning about files. Those with `rows` and `places` are made by `Ledger.notice_rows`."""
+
+    OTHER_FILES = "{folder}: {count:,} files of other kinds were not read: {names:, }."
+    HIDDEN_SHEET = "{name} is hidden, and was read like the others."
+    NO_MOVES = "{name} holds no moves, and was not used."
+    DATA_ABOVE_HEADER = "{name}: line {line} is above the header and was skipped, but is as full as a row of data."
+    SHORT_ROWS = (
+        "{name}: {count:,} rows have fewer cells than the header (first: line {line}). "
+        "Their last columns were read as empty."
+    )
+    RIVAL_COLUMNS = (
+        "{name}: {chosen:quoted} was taken as the {ours} column, not {rivals:quoted or }. "
+        "To change that, use {option:--column {ours}=NAME}."
+    )
+    MERGED_LABELS = "The {name} labels {labels:quoted, } were all read as {chosen:quoted}."
+    SIMILAR_PARTICIPANTS = (
+        "{labels:quoted and } were read as different participants. If they are one, make the labels equal."
+    )
+    RENUMBERED = "Hands are identified by several columns, and were numbered from 1 in the order of the file."
+    NOT_PLAYED = "{count:,} hands of group {group} have no {column}, and count as not played."
+    NEVER_ACTED = "{count:,} participants never acted, and are not counted: {names:, }."
+    ONLY_LISTED = "{count:,} participants are listed in a side table but have no moves: {names:, }."
+    THOUSANDS = "{place}: in {name:quoted}, a mark before three digits was read as separating thousands."
+    GUESSED_UNIT = (
+        "{place}: {name:quoted} has no unit. With a median of {median:g} it was read as {unit}; "
+        "{option:--time-unit} changes that."
+    )
+    SKIPPED_HANDS = "{count:,} hands with contradictions were skipped ({by_group:, })."
+    CHANGED_SINCE = "The log was changed or saved after it was loaded from {files:, }."
+    WHEN_LOADED = "When loaded: {text}"
+
+    FILLED_DOWN = "{rows}: the {name} is blank, and was taken from the row above ({places})."
+    SEVERAL_ACTIONS = "{rows}: the cell holds several actions, which were read in order ({places})."
+    ONE_TIME = "{rows}: one time is given for several actions, and was not used ({places})."
+    NEGATIVE_TIME = "{rows}: the time is negative, which is implausible, and was left empty ({places})."
+    SHORT_TIME = "{rows}: an implausible time of under {limit} ms was kept ({places})."
+    LONG_TIME = "{rows}: an implausible time of over {limit} minutes was kept ({places})."
+    REPEATED_ROW = (
+        "{rows}: the action and its time repeat the row above, which may be a duplicate; it was kept ({places})."
+    )
+    NO_PHASE = "{rows}: no phase is given, so a comparison of one phase leaves this out ({places})."
+
+
+class Outcome(Kind):
+    """What became of a row."""
+
+    USED = "used"
+    BLANK = "blank"
+    HEADER = "header"
+    ABOVE_HEADER = "above the header"
+    COMMENT = "a comment or a total"
+    TEXT = "a line of text"
+    NOT_A_RECORD = "not a record"
+    OUTSIDE_TABLES = "blank, a line of text or an empty table"
+    NO_ACTION = "no action"
+    NOT_PLAYED = "a hand that was not played"
+    BAD_HAND = "in a hand with a contradiction"
+    COPIED_FILE = "in a duplicated file"
+    OTHER_SHEET = "in a sheet not asked for"
+    OTHER_TABLE = "in a table without moves"
+    NOT_NEEDED = "no moves, and nothing that the log needs"
+    GAVE_GROUP = "no moves, but its group was used"
+    GAVE_PHASE = "no moves, but its phase was used"
+    GAVE_DEAL = "no moves, but its deal was used"

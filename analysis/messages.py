@@ -1,0 +1,52 @@
+"""Warnings, notes and faults as a kind with facts. Code decides by the kind; the words are made when shown.
+
+Each part lists its kinds, with their words, in a module of its own. In those words, ``{name:quoted}`` quotes a
+user's value, ``{names:, }`` joins a list, ``{names:quoted or }`` does both, and ``{option:--column step=}``
+names an option as the caller would write it.
+"""
+
+import string
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+from sim.support.caller import option
+from sim.support.errors import quoted
+
+
+class _Formatter(string.Formatter):
+    def format_field(self, value: Any, spec: str) -> str:
+        if value is option:
+            return option(spec)
+        if isinstance(value, list):
+            items = map(quoted, value) if spec.startswith("quoted") else map(str, value)
+            return spec.removeprefix("quoted").join(items)
+        return quoted(value) if spec == "quoted" else format(value, spec)
+
+
+def worded(template: str, facts: Mapping[str, Any]) -> str:
+    return _Formatter().format(template, option=option, **facts)
+
+
+class Kind(Enum):
+    """A member's value is its words. Calling it with the facts makes a message."""
+
+    def __call__(self, **facts: Any) -> "Message":
+        return Message(self, facts)
+
+    def __str__(self) -> str:
+        return worded(self.value, {})
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: Kind
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return worded(self.kind.value, self.facts)
+
+
+class FaultKind(Kind):
+    """A contradiction in a log. A member's value is the problem and its mend."""

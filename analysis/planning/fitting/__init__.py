@@ -1,0 +1,1 @@
+"""Fit the human-like player to a recorded log."""

@@ -1,0 +1,133 @@
+"""From a log to fitted traits, their populations and a design."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy import special
+
+from analysis.loading.reading import Reading
+from analysis.messages import Message
+from analysis.planning.fitting import checks
+from analysis.planning.fitting.hierarchy import PRIOR_SD_OF_MEANS, Posterior
+from analysis.planning.fitting.models import FITTED, Play, fit_model
+from analysis.planning.fitting.pilot_design import pilot_design
+from analysis.planning.messages import PlanningCaveat
+from analysis.schema import LogKind
+from sim.study.design import MAX_HANDS, Design
+from sim.support.errors import InputError, require_seed
+from sim.target_the_two.traits import TRAITS
+
+MAX_ROWS, MAX_PARTICIPANTS, MAX_GROUPS, FEWEST_HANDS, FEW_DRAWS = 2_000_000, 5_000, 12, 3, 15
+
+
+@dataclass(repr=False)
+class FitData:
+    """`design` simulates players like the pilot's; the tables say how far to trust it."""
+
+    parameters: pd.DataFrame  # by participant and trait
+    populations: pd.DataFrame  # by group and trait
+    models: pd.DataFrame
+    recovery: pd.DataFrame
+    behaviour: pd.DataFrame  # observed against re-simulated
+    curves: pd.DataFrame  # the same for moves by hand
+    design: Design
+    caveats: list[Message]
+    synthetic: bool
+    seed: int
+    inputs: list[dict[str, str]]
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(map(str, self.caveats)))
+
+
+def _require_fittable(reading: Reading) -> None:
+    if reading.scorer.name != "target_the_two" or reading.kind is not LogKind.FULL:
+        raise InputError("Fitting needs a log of Target The Two with its deals and single actions.")
+    hands = reading.hands.groupby("participant").size()
+    for what, count, limit in (
+        ("rows", len(reading.frame), MAX_ROWS),
+        ("participants", len(hands), MAX_PARTICIPANTS),
+        ("groups", reading.hands["group"].nunique(), MAX_GROUPS),
+        ("hands of one participant", hands.max(), MAX_HANDS // 2),
+    ):
+        if count > limit:
+            raise InputError(
+                f"The log has {count:,} {what}, over the limit of {limit:,} for fitting. Fit a part of it."
+            )
+    if (hands >= FEWEST_HANDS).sum() < 2:
+        raise InputError(f"Fitting needs at least 2 participants with {FEWEST_HANDS} hands or more. Give a longer log.")
+
+
+def fit_reading(reading: Reading, seed: int) -> FitData:
+    seed = require_seed(seed)
+    _require_fittable(reading)
+    play = Play.of(reading)
+    posterior, rules = fit_model("habit", play, seed), reading.rules.model_dump()
+    design = pilot_design(reading.log, reading.hands, play, posterior, rules, reading.synthetic, seed)
+    # Another seed, lest the checks replay the very players of a pilot that was simulated with this one.
+    fresh = int(np.random.default_rng(seed).integers(2**62))
+    tasks = delayed(checks.compare_models)(play, seed), delayed(checks.recover)(design, fresh)
+    models, recovery = Parallel(2, prefer="threads")(tasks)
+    behaviour, curves = checks.resimulate(design, reading.hands, fresh)
+    parameters = _parameters(play, posterior).merge(recovery[["trait", "recoverable"]])
+    caveats = _caveats(play, posterior, models, recovery, behaviour) + reading.audit.notices
+    tables = parameters, _populations(play, posterior), models, recovery, behaviour, curves
+    return FitData(*tables, design, caveats, reading.synthetic, seed, reading.audit.inputs)
+
+
+def _natural(labels: pd.DataFrame, **columns: np.ndarray) -> pd.DataFrame:
+    """A row for each label and trait, with `columns` moved from the normal scale to the trait's own."""
+    parts = [
+        labels.assign(
+            trait=name, **{column: TRAITS[name].from_normal(values[:, index]) for column, values in columns.items()}
+        )
+        for index, name in enumerate(FITTED)
+    ]
+    return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
+
+
+def _parameters(play: Play, posterior: Posterior) -> pd.DataFrame:
+    return _natural(
+        play.people, estimate=posterior.centres, ci_low=posterior.quantile(0.025), ci_high=posterior.quantile(0.975)
+    )
+
+
+def _populations(play: Play, posterior: Posterior) -> pd.DataFrame:
+    """The errors of the means allow for traits that can stand in for each other."""
+    margins = np.empty_like(posterior.means)
+    for group, (mean, spread) in enumerate(zip(posterior.means, posterior.spreads)):
+        members = play.group == group
+        deviations = posterior.draws[members] - posterior.centres[members][:, None]
+        covariance = np.einsum("pd,pdj,pdk->jk", posterior.weights[members], deviations, deviations)
+        # Louis's identity: the information is that of known traits, less what their uncertainty takes.
+        values, vectors = np.linalg.eigh(members.sum() * np.eye(len(mean)) - covariance / np.outer(spread, spread))
+        information = (vectors * values.clip(0)) @ vectors.T / np.outer(spread, spread) + np.eye(
+            len(mean)
+        ) / PRIOR_SD_OF_MEANS**2
+        margins[group] = special.stdtrit(max(members.sum() - 1, 1), 0.975) * np.sqrt(
+            np.diag(np.linalg.inv(information))
+        )
+    groups = pd.DataFrame({"group": play.people["group"].unique()})
+    table = _natural(
+        groups, median=posterior.means, ci_low=posterior.means - margins, ci_high=posterior.means + margins
+    )
+    return table.assign(spread=posterior.spreads.ravel())
+
+
+def _caveats(
+    play: Play, posterior: Posterior, models: pd.DataFrame, recovery: pd.DataFrame, behaviour: pd.DataFrame
+) -> list[Message]:
+    found = [PlanningCaveat.PILOT_DIFFERENCES()]
+    if weak := recovery["trait"][~recovery["recoverable"]].tolist():
+        found.append(PlanningCaveat.NOT_RECOVERABLE(limit=checks.RECOVERABLE_FROM, traits=weak))
+    if (preferred := models["model"][models["preferred"]].iloc[0]) != "habit":
+        found.append(PlanningCaveat.SIMPLER_MODEL(model=preferred))
+    off = behaviour[(behaviour["observed"] < behaviour["low"]) | (behaviour["observed"] > behaviour["high"])]
+    if len(off):
+        found.append(PlanningCaveat.POOR_FIT(cells=list(off["measure"] + " of " + off["group"])))
+    if rough := play.people["participant"][posterior.effective_draws < FEW_DRAWS].tolist():
+        found.append(PlanningCaveat.ROUGH_INTERVALS(names=rough[:20]))
+    return found

@@ -1,0 +1,118 @@
+"""Run the chunks of a sweep on workers, with a progress bar and a checkpoint."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+import joblib
+import numpy as np
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from analysis.planning.studies import STUDIES, TOTALS, Trial
+from analysis.versions import versions
+from sim.support.caller import option
+from sim.support.errors import InputError, quoted
+from sim.support.writing import replacing
+
+SECONDS_BETWEEN_SAVES = 1.0
+SECONDS_TO_CONNECT, SECONDS_FOR_A_WORKER = 10, 60
+
+
+class Checkpoint:
+    """The totals of the first chunks. Its name is a hash of all that they depend on, so no other run can use it."""
+
+    def __init__(self, folder: Path | None, trials: Sequence[Trial], studies: int) -> None:
+        settings = [[t.design.model_dump(), t.groups, t.measures, t.seed, t.alpha, t.holm, t.phase] for t in trials]
+        digest = hashlib.sha256(json.dumps([settings, studies, versions()]).encode()).hexdigest()
+        self.path = None if folder is None else folder / f".power-{digest[:16]}.json"
+        self.chunks, self.totals = 0, np.zeros((len(trials), len(trials[0].measures), TOTALS))
+        if self.path and self.path.exists():
+            try:
+                stored = json.loads(self.path.read_text())
+                self.chunks, self.totals = (
+                    int(stored["chunks"]),
+                    np.array(stored["totals"], float).reshape(self.totals.shape),
+                )
+            except (OSError, ValueError, KeyError, TypeError):
+                raise InputError(
+                    f"{self.path}: this checkpoint is damaged. Delete it to start the sweep again."
+                ) from None
+
+    def add(self, trial: int, totals: np.ndarray) -> None:
+        self.totals[trial] += totals
+        self.chunks += 1
+
+    def save(self) -> None:
+        if self.path:
+            with replacing(self.path) as file:
+                file.write(json.dumps({"chunks": self.chunks, "totals": self.totals.tolist()}).encode())
+
+
+@contextmanager
+def _workers(workers: int, scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        with joblib.parallel_config("loky", n_jobs=workers, inner_max_num_threads=1):
+            yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            f'{option("--scheduler")} needs Dask. In the project\'s folder, run: pip install ".[cluster]"'
+        ) from None
+    try:
+        client = Client(scheduler, timeout=SECONDS_TO_CONNECT)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {quoted(scheduler)} ({error}). Check the address.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=SECONDS_FOR_A_WORKER)
+        except TimeoutError:
+            raise InputError(
+                f"The scheduler at {quoted(scheduler)} has no workers. Start some with `dask worker`."
+            ) from None
+        if any(theirs != versions() for theirs in client.run(versions).values()):
+            raise InputError(
+                f"A worker has other versions than these, and could give other results: {versions()}. Install the same."
+            )
+        with joblib.parallel_config("dask", n_jobs=-1, client=client):
+            yield
+
+
+def _chunk_totals(index: int, trial: Trial, studies: range) -> tuple[int, np.ndarray]:
+    return index, trial.totals(studies)
+
+
+def _tasks(trials: Sequence[Trial], studies: int) -> Iterator[object]:
+    for index, trial in enumerate(trials):
+        chunks = trial.chunks(studies)
+        for first in chunks:
+            yield joblib.delayed(_chunk_totals)(index, trial, range(first, min(first + chunks.step, studies)))
+
+
+def run_trials(
+    trials: Sequence[Trial], studies: int, workers: int, scheduler: str | None, folder: Path | None, progress: bool
+) -> np.ndarray:
+    """Totals by trial and measure. Chunks are added in order, so every set of workers gives the same bits."""
+    checkpoint, console, saved = Checkpoint(folder, trials, studies), Console(stderr=True), time.monotonic()
+    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, disable=not progress)
+    done = int(checkpoint.totals[:, 0, STUDIES].sum())
+    if done and progress:
+        console.print(f"Resuming after {done:,} studies.", highlight=False)
+    with _workers(workers, scheduler), bar:
+        task = bar.add_task("Simulating studies", total=studies * len(trials), completed=done)
+        remaining = islice(_tasks(trials, studies), checkpoint.chunks, None)
+        for index, totals in joblib.Parallel(return_as="generator", batch_size=1)(remaining):
+            checkpoint.add(index, totals)
+            bar.advance(task, totals[0, STUDIES])
+            if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
+                checkpoint.save()
+                saved = time.monotonic()
+    if checkpoint.path:
+        checkpoint.path.unlink(missing_ok=True)
+    return checkpoint.totals

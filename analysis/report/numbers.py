@@ -1,0 +1,66 @@
+"""Numbers as text, rounded so that they never mislead."""
+
+import math
+import re
+from typing import Any
+
+import pandas as pd
+
+from analysis.comparing.measures import Measure
+from analysis.stats.registry import get_test
+from analysis.stats.samples import ALPHA
+
+POINTS = " percentage points"
+
+
+def number(value: float, decimals: int = 2) -> str:
+    """With more decimals where fewer would show a value that is not zero as zero."""
+    if pd.isna(value):
+        return ""
+    if abs(value) >= 1e6 or 0 < abs(value) < 1e-6:
+        return f"{value:.2e}".replace("-", "−")
+    if value:
+        decimals = max(decimals, -math.floor(math.log10(abs(value))))
+    return f"{value + 0.0:.{decimals}f}".replace("-", "−")
+
+
+def amount(value: float, measure: Measure, percent: str = "%") -> str:
+    return number(100 * value, 1) + percent if measure.kind == "share" and pd.notna(value) else number(value)
+
+
+def p_value(p: float) -> str:
+    """APA's form. A value under .05 is never rounded up to it."""
+    if pd.isna(p):
+        return ""
+    if p < 0.001 or p > 0.999:
+        return "< .001" if p < 0.001 else "> .999"
+    decimals = next((count for count in range(3, 9) if (round(p, count) < ALPHA) == (p < ALPHA)), 9)
+    return f"{p:.{decimals}f}".removeprefix("0")
+
+
+def p_phrase(p: float, name: str = "p") -> str:
+    text = p_value(p)
+    return f"{name} {text}" if text[0] in "<>" else f"{name} = {text}"
+
+
+def without_leading_zero(text: str) -> str:
+    """APA drops the zero of a value that cannot exceed 1."""
+    return re.sub(r"^(−?)0\.", r"\1.", text)
+
+
+def estimate_numbers(row: Any, measure: Measure) -> list[str]:
+    """A row's estimate and the ends of its interval, without a unit."""
+    values = (row.estimate, row.ci_low, row.ci_high)
+    if get_test(row.test).estimate == "ratio":
+        return [number(value) for value in values]
+    return [amount(value, measure, "") for value in values]
+
+
+def degrees(df: float) -> str:
+    return f"{df:.0f}" if abs(df - round(df)) < 1e-9 else f"{df:.2f}"
+
+
+def effect_numbers(row: Any) -> list[str]:
+    """The effect size and the ends of its interval."""
+    texts = [number(value) for value in (row.effect_size, row.effect_low, row.effect_high)]
+    return list(map(without_leading_zero, texts)) if row.effect == "rank_biserial" else texts

@@ -1,0 +1,104 @@
+"""Power, fits and chosen deals: as text, as HTML and as files."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.planning.deal_search import ChosenDealsData
+from analysis.planning.fitting.fit import FitData
+from analysis.planning.power import PowerData
+from analysis.report.folders import output_folder
+from analysis.report.saving import write_json
+from analysis.report.wording import SYNTHETIC
+from analysis.versions import versions
+from sim.study.phases import ALL_HANDS
+from sim.support.errors import InputError
+from sim.support.writing import replacing, write_table
+
+Sections = list[tuple[str, pd.DataFrame]]  # tables with their headings
+
+
+def power_sections(power: PowerData) -> Sections:
+    settings = power.settings
+    adjusted = "Holm-adjusted" if settings["holm"] else "unadjusted"
+    scope = "all hands" if settings["phase"] == ALL_HANDS else f"the {settings['phase']} phase"
+    heading = (
+        f"Power of the permutation test at {adjusted} α = {settings['alpha']:g}, from {settings['studies']:,} "
+        f"synthetic studies for each row, compared on {scope}. "
+        "It holds only as far as the design's players are like your participants."
+    )
+    sizes = power.sample_sizes.drop(columns=["target", "source"])
+    return [
+        (heading, power.table.drop(columns=["studies", "source"]).round(3)),
+        (f"Participants in each group for {settings['target']:.0%} power:", sizes),
+    ]
+
+
+def power_text(power: PowerData) -> str:
+    texts = [
+        f"{heading}\n{table.astype(object).fillna('').to_string(index=False)}"
+        for heading, table in power_sections(power)
+    ]
+    return "\n\n".join([*texts, *(f"Warning: {warning}" for warning in power.warnings)])
+
+
+def save_power(power: PowerData, out: Path) -> Path:
+    from analysis.figures.planning import power_chart
+
+    with output_folder(out, "power") as folder:
+        write_table(power.table, folder / "power.csv")
+        write_table(power.sample_sizes, folder / "sample_sizes.csv")
+        write_json({**power.settings, "synthetic": True, "versions": versions()}, folder / "power.json")
+        power_chart(power).save(folder / "figures", "power")
+    return out
+
+
+def fit_sections(fit: FitData) -> Sections:
+    first = "Populations, with 95% intervals for their medians:"
+    return [
+        (f"{SYNTHETIC} {first}" if fit.synthetic else first, fit.populations),
+        ("Models, by log-likelihood for each held-out choice:", fit.models),
+        ("Recovery of known traits from synthetic players of the fitted design:", fit.recovery),
+    ]
+
+
+def _rounded(sections: Sections) -> list[str]:
+    return [f"{heading}\n{table.round(3).to_string(index=False)}" for heading, table in sections]
+
+
+def fit_text(fit: FitData) -> str:
+    return "\n\n".join([*_rounded(fit_sections(fit)), "\n".join(f"Warning: {warning}" for warning in fit.warnings)])
+
+
+def save_fit(fit: FitData, out: Path) -> Path:
+    from analysis.figures.planning import fit_chart
+
+    with output_folder(out, "fit", [entry["file"] for entry in fit.inputs]) as folder:
+        for name in ("parameters", "populations", "models", "recovery", "behaviour"):
+            table = getattr(fit, name)
+            write_table(table.assign(source="synthetic") if fit.synthetic else table, folder / f"{name}.csv")
+        (folder / "design.toml").write_text(fit.design.to_toml("\n".join(fit.warnings)), "utf-8")
+        about = {name: getattr(fit, name) for name in ("synthetic", "seed", "inputs", "warnings")}
+        write_json(about | {"versions": versions()}, folder / "fit.json")
+        fit_chart(fit).save(folder / "figures", "fit")
+    return out
+
+
+def deals_sections(chosen: ChosenDealsData) -> Sections:
+    heading = (
+        f"Test deals chosen for {chosen.measure} on synthetic players, and judged on fresh seeds at the "
+        "design's group sizes."
+    )
+    return [(heading, chosen.gain)]
+
+
+def deals_text(chosen: ChosenDealsData) -> str:
+    return _rounded(deals_sections(chosen))[0]
+
+
+def save_deals(chosen: ChosenDealsData, path: Path) -> Path:
+    if path.suffix != ".toml" and path.exists():
+        raise InputError(f"{path}: this file is no design, and would be lost. Give a name that ends with .toml.")
+    with replacing(path) as file:
+        file.write(chosen.design.to_toml(deals_text(chosen)).encode())
+    return path

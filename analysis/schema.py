@@ -1,0 +1,68 @@
+"""The columns of each frame, and what a log of each kind can give. data/codebook.md has their meanings."""
+
+from enum import Enum, auto
+
+import pandas as pd
+
+from sim.support.frames import LOG_COLUMNS
+from sim.target_the_two.rules import VIOLATIONS
+
+# A log has a row for each action or, in place of `action`, these counts for each hand.
+COUNTS = ("moves", "passes", "violations")
+HAND_COLUMNS = (*COUNTS, "solved")
+READ_COLUMNS = (*LOG_COLUMNS, *HAND_COLUMNS)
+KEYS = ("participant", "group", "hand")
+LABELS = ("participant", "group", "phase", "table")  # free text, in which any spelling is a value
+
+HAND_LABELS = ("participant", "group", "hand", "phase", "deal")
+HAND_SCORES = (  # of Target The Two
+    *("solved", *COUNTS, *(f"violations_{kind}" for kind in VIOLATIONS)),
+    *("peeks", "optimal", "par", "regret", "route", "seconds"),
+)
+
+# Each table of results, as its columns with their types.
+TESTS_TABLE = {
+    **dict.fromkeys(["measure", "test", "group_a", "group_b"], "str"),
+    **dict.fromkeys(["n_a", "n_b"], "int64"),
+    **dict.fromkeys(["estimate", "ci_low", "ci_high", "statistic", "df", "p", "p_holm"], "float64"),
+    "effect": "str",
+    **dict.fromkeys(["effect_size", "effect_low", "effect_high"], "float64"),
+    "note": "str",
+}
+VERDICTS_TABLE = {
+    **dict.fromkeys(["question", "measure", "group_a", "group_b", "verdict"], "str"),
+    **dict.fromkeys(["estimate", "p"], "float64"),
+    **dict.fromkeys(["reason", "test", "higher", "caution"], "str"),
+    **dict.fromkeys(["ci_low", "ci_high", "mean_a", "mean_b"], "float64"),
+    **dict.fromkeys(["n_a", "n_b"], "int64"),
+    **dict.fromkeys(["bound", "p_difference", "p_equivalence"], "float64"),
+    **dict.fromkeys(["within_bound", "survives_holm"], "bool"),
+}
+PROBLEM_COLUMNS = ("file", "line", "column", "value", "problem", "mend", "counted_in")
+
+
+def table_of(rows: list[dict], columns: dict[str, str]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {name: pd.Series([row.get(name) for row in rows], dtype=kind) for name, kind in columns.items()}
+    )
+
+
+class LogKind(Enum):
+    COUNTS = auto()  # a row for each hand: moves, and perhaps passes and violations
+    ACTIONS = auto()  # actions with `legal` flags, but no deals: those counts, and violations by kind and place
+    FULL = auto()  # actions and deals, which can be replayed: everything
+
+    @classmethod
+    def of(cls, log: pd.DataFrame) -> "LogKind":
+        if "action" not in log:
+            return cls.COUNTS
+        return cls.FULL if "deal" in log else cls.ACTIONS
+
+
+def has_actions(log: pd.DataFrame) -> bool:
+    return LogKind.of(log) is not LogKind.COUNTS
+
+
+def play_column(log: pd.DataFrame) -> str:
+    """The column that is filled in every row of play."""
+    return "action" if has_actions(log) else "moves"

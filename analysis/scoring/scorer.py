@@ -1,0 +1,71 @@
+"""What loading needs to know of a game."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.messages import Message
+from sim.support.frames import RULE_PREFIX
+from sim.support.settings import Settings
+
+
+class Fault(NamedTuple):
+    """Rows, by position, whose `column` contradicts the rules."""
+
+    rows: np.ndarray
+    column: str
+    message: Message
+
+
+@dataclass
+class Replay:
+    hands: pd.DataFrame
+    columns: dict[str, Any] = field(default_factory=dict)  # log columns, as the rules give them
+    details: Callable[[], dict[str, Any]] = dict  # further columns for `analysis.actions`
+    faults: list[Fault] = field(default_factory=list)
+    notices: list[Message] = field(default_factory=list)
+
+
+class Scorer(ABC):
+    """The module ``analysis.scoring.NAME`` holds one instance of this, named ``SCORER``."""
+
+    name: str
+    title: str
+    unit: str  # the log column that owns a hand, and whose values are independent of each other
+    required: tuple[str, ...] = ()  # columns that no log of this game can do without
+    rules: type[Settings]
+
+    @abstractmethod
+    def parse_deal(self, text: str, cards: Mapping[str, str], places: Sequence[str]) -> str:
+        """The deal as our logs write it, given a lab's card codes and order. Raises ValueError with the mend."""
+
+    @abstractmethod
+    def parse_action(self, text: str) -> str:
+        """The action as our logs write it. Raises ValueError with the mend."""
+
+    @abstractmethod
+    def replay(self, log: pd.DataFrame, starts: np.ndarray) -> Replay:
+        """Score a parsed and ordered log, whose hands begin at the rows `starts`."""
+
+    def advice(self, log: pd.DataFrame, starts: np.ndarray, replay: Replay) -> list[Message]:
+        """Warnings that take a second look at the log, such as a likely wrong rule."""
+        return []
+
+    def rules_of(self, log: pd.DataFrame) -> Any:
+        """The rules that the log's ``rule_`` columns set, which the loader has made constant."""
+        given = {
+            name: log[RULE_PREFIX + name].iloc[:1].tolist()
+            for name in self.rules.model_fields
+            if RULE_PREFIX + name in log
+        }
+        return self.rules.checked({name: values[0] for name, values in given.items() if values}, "the log")
+
+
+def hand_labels(log: pd.DataFrame, rows: np.ndarray, names: Sequence[str]) -> dict[str, Any]:
+    """The columns `names` at `rows`; one that the log lacks is empty."""
+    empty = pd.Categorical.from_codes(np.full(len(rows), -1), pd.Index([], dtype="str"))
+    return {name: log[name].array.take(rows) if name in log else empty for name in names}

@@ -1,0 +1,130 @@
+"""Replay a log over the game's tables, and score its hands."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import codes_in, numbers
+from analysis.schema import HAND_LABELS, HAND_SCORES
+from analysis.scoring.messages import RuleFault
+from analysis.scoring.scorer import Fault, Replay, hand_labels
+from sim.support.frames import labelled
+from sim.target_the_two.rules import ACTIONS, MOVES, POSITIONS, ROUTES, VIOLATIONS, Rules
+from sim.target_the_two.solver import SIXTHS
+from sim.target_the_two.tables import PASS, PEEK, SOLVED, tables
+
+
+def hands_table(log: pd.DataFrame, starts: np.ndarray, scores: Mapping[str, Any], rules: Rules) -> pd.DataFrame:
+    """The columns of hands.csv. What `scores` lacks is left empty."""
+    size = len(starts)
+    columns = hand_labels(log, starts, HAND_LABELS)
+    known = {"route": labelled(np.full(size, -1), ROUTES), **scores}
+    if "deal" in log:
+        deals = codes_in(log["deal"].iloc[starts], rules.deals)
+        known |= {"optimal": tables(rules).optimal[deals], "par": tables(rules).par[deals]}
+    if "rt_ms" in log and size:
+        known["seconds"] = np.add.reduceat(log["rt_ms"].to_numpy(), starts) / 1000
+    for name in HAND_SCORES:
+        columns[name] = known[name] if name in known else np.full(size, np.nan)
+    return pd.DataFrame(columns, copy=False)
+
+
+def count_actions(actions: np.ndarray, violation: np.ndarray, starts: np.ndarray) -> dict[str, np.ndarray]:
+    """Each hand's counts, from each row's action and kind of violation."""
+    move, passing, peek = 0, len(VIOLATIONS) + 1, len(VIOLATIONS) + 2
+    plain_kinds = np.array([{PASS: passing, PEEK: peek}.get(action, move) for action in range(len(ACTIONS))], np.int8)
+    cells = np.repeat(np.arange(len(starts)) * (peek + 1), np.diff(starts, append=len(actions)))
+    cells += violation + plain_kinds.take(actions)  # a pass or a peek is never a violation
+    counts = np.bincount(cells, minlength=len(starts) * (peek + 1)).reshape(-1, peek + 1)
+    return {
+        "moves": counts[:, move] + counts[:, passing],
+        "passes": counts[:, passing],
+        "violations": counts[:, 1:passing].sum(axis=1),
+        **{f"violations_{name}": counts[:, 1 + index] for index, name in enumerate(VIOLATIONS)},
+        "peeks": counts[:, peek],
+    }
+
+
+def flag_faults(log: pd.DataFrame, checked: np.ndarray, position: np.ndarray, legal: np.ndarray) -> list[Fault]:
+    """The `checked` rows whose own position or legal flag differs from the given one."""
+    faults = []
+    if "position" in log:
+        claimed = codes_in(log["position"], POSITIONS)
+        for index, name in enumerate(POSITIONS):
+            rows = np.flatnonzero(checked & (claimed == 1 - index) & (position == index))
+            faults.append(Fault(rows, "position", RuleFault.WRONG_TURN(place=name.title())))
+    if "legal" in log:
+        flag = numbers(log, "legal")
+        for allowed, kind in ((True, RuleFault.IS_ALLOWED), (False, RuleFault.IS_FORBIDDEN)):
+            rows = np.flatnonzero(checked & (flag == (not allowed)) & (legal == allowed))
+            faults.append(Fault(rows, "legal", kind()))
+    return [fault for fault in faults if len(fault.rows)]
+
+
+def walk(
+    next_node: np.ndarray, openings: np.ndarray, starts: np.ndarray, actions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The node before each row (SOLVED once its hand has ended), and each hand's final node.
+
+    All hands advance together, so the loop is as long as the longest hand.
+    """
+    nodes, lengths = np.full(len(actions), SOLVED, np.int16), np.diff(starts, append=len(actions))
+    rows, ends, current = starts, starts + lengths, openings.astype(np.int16)
+    while len(rows):
+        nodes[rows] = current
+        rows, current = rows + 1, next_node.take(current.astype(np.intp) * len(ACTIONS) + actions.take(rows))
+        going = np.flatnonzero((current != SOLVED) & (rows < ends))
+        rows, ends, current = rows.take(going), ends.take(going), current.take(going)
+    last = starts + lengths - 1
+    final = np.where(nodes[last] == SOLVED, SOLVED, next_node[nodes[last], actions[last]])
+    return nodes, final
+
+
+@cache
+def _node_labels(rules: Rules) -> tuple[pd.Categorical, pd.Categorical, pd.Categorical]:
+    """For each node: the board, the cards that are known, and the best moves."""
+    game = tables(rules)
+    best = (game.cost == game.cost.min(axis=1, keepdims=True)) @ (1 << np.arange(len(MOVES)))
+    sets = [" ".join(m for i, m in enumerate(MOVES) if bits >> i & 1) for bits in range(1 << len(MOVES))]
+    seen = [" ".join(card or "??" for card in known.cards) for known in game.knowledges]
+    return (
+        pd.Categorical([" ".join(state.board) for state in game.states], rules.deals),
+        pd.Categorical(seen).take(game.knowledge),
+        labelled(best[game.knowledge], sets),
+    )
+
+
+def replay(log: pd.DataFrame, starts: np.ndarray, rules: Rules) -> Replay:
+    game = tables(rules)
+    actions, deals = codes_in(log["action"], ACTIONS), codes_in(log["deal"].iloc[starts], rules.deals)
+    nodes, final = walk(game.next_node, game.start[deals], starts, actions)
+    cells = nodes.astype(np.intp) * len(ACTIONS) + actions
+    violation, position, regret = game.violation.take(cells), game.position.take(nodes), game.regret.take(cells)
+    solved, last = final == SOLVED, np.append(starts[1:], len(log)) - 1
+    scores = {
+        "solved": solved,
+        **count_actions(actions, violation, starts),
+        "regret": np.add.reduceat(regret, starts, dtype=np.int64) / SIXTHS,
+        "route": labelled(np.where(solved & game.two_routes[deals], game.ending_route[nodes[last]], -1), ROUTES),
+    }
+    faults = flag_faults(log, nodes != SOLVED, position, violation == 0)
+    if len(late := np.flatnonzero(nodes == SOLVED)):
+        faults.append(Fault(late, "action", RuleFault.AFTER_THE_GOAL(goal=rules.goal)))
+
+    def details() -> dict[str, Any]:
+        is_move = (violation == 0) & (actions != PEEK)
+        boards, known, best = _node_labels(rules)
+        return {
+            "board": boards.take(nodes),
+            "known": known.take(nodes),
+            "violation": labelled(violation - 1, VIOLATIONS),
+            "best": best.take(nodes),
+            "regret": np.where(is_move, regret / SIXTHS, np.nan),
+            "node": nodes,
+        }
+
+    columns = {"position": labelled(position, POSITIONS), "legal": violation == 0}
+    return Replay(hands_table(log, starts, scores, rules), columns, details, faults)

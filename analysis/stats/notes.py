@@ -1,0 +1,53 @@
+"""What a row of tests may say of itself."""
+
+from analysis.messages import Kind
+
+
+class Note(Kind):
+    TOO_FEW = "a group has fewer than two values, so its spread is unknown"
+    NO_SPREAD = "the values do not vary within the groups"
+    SAME_DIFFERENCES = "the differences do not vary between tables"
+    ALL_EQUAL = "all values are equal"
+    EXACT = "exact"
+    EXACT_P_ONLY = "exact p, approximate interval"
+    NORMAL = "normal approximation"
+    RANDOM_RELABELLINGS = "{count:,} random relabellings"
+    WELCHS_F = "Welch's F, {count:,} random relabellings"
+    CONSTANT_GROUP = "a group is constant, so F is not defined"
+    NO_EFFECT_SIZE = "too few values for an effect size"
+    NO_INTERVAL = "too few values for a 95% interval"
+    EFFECT_AT_LIMIT = "the effect is at its limit, where it has no interval"
+    NO_PAIR_DIFFERS = "no pair differs"
+    EQUAL_PAIRS = "{count} pairs that do not differ are left out"
+    BOUND = "equivalence within ±{bound:g}; 90% interval"
+    NO_BOUND = "no smallest difference of interest is set"
+    HUGE_BAYES_FACTOR = "BF10 is too large to store: log10(BF10) = {log10:.1f}"
+    ODDS_RATIO = "odds ratio"
+    RATIO_OF_MEANS = "ratio of means"
+    NO_RATIO = "this measure is neither a count nor a rate, so it has no ratio"
+    EXTREME_RATE = "a group's rate is 0 or 1, so the ratio is not defined"
+    ZERO_MEAN = "a group's mean is 0, so the ratio is not defined"
+    CONSTANT_RATIO = "the ratio does not vary between clusters"
+    ADJUSTED_FOR = "adjusted for {names:, }"
+    COLLINEAR = "the covariates are too many, or repeat the groups or each other"
+    NOTHING_LEFT = "after that the values do not vary within the groups"
+    SINGLED_OUT = "a covariate singles out one participant, so HC3 errors are not defined"
+    TINY_P = "p is smaller still, but cannot be stored"
+    UNSTORABLE = "{names: and } cannot be stored"
+    CUT_INTERVAL = "the interval is cut at 100 percentage points"
+    OVER_HANDS = "with the hand as the unit, p = {p:.3g}"
+    WITHOUT_VALUE = "{count} without a value left out"
+    WITHOUT_HANDS = "{count} without these hands left out"
+    PAIRED = "paired within tables"
+    PAIRED_AS = "paired within tables: {method}"
+    CAUTION = "caution: {caution}"
+    NO_VERDICT = "no verdict: {obstacle}"
+
+
+class Caution(Kind):
+    """The sample sizes at which a test misses its error rate (benchmarks/calibration.py)."""
+
+    FALSE_POSITIVES = "with small, unequal groups this test can give over 6% false positives"
+    NARROW_INTERVAL = "with small, unequal groups the interval can be too narrow, though p holds"
+    TINY_GROUP = "with under 6 in a group, intervals and approximate p-values are rough"
+    NARROW_RANK_INTERVAL = "with small groups the interval of the rank-biserial r can be too narrow"

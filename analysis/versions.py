@@ -1,0 +1,18 @@
+"""The versions that a result depends on."""
+
+import platform
+from importlib import metadata
+
+from sim.support.resources import SOURCE_DIGEST
+
+PACKAGE = "target-the-two"
+
+
+def versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for name in (PACKAGE, "numpy", "pandas", "scipy", "statsmodels", "numba", "matplotlib"):
+        try:
+            found[name] = metadata.version(name)
+        except metadata.PackageNotFoundError:
+            found[name] = "not installed"
+    return found | {"simulator_source": SOURCE_DIGEST}

@@ -1,0 +1,1 @@
+"""What the designs of all games share: groups, phases and populations."""

@@ -1,0 +1,175 @@
+"""A study: its groups, their sizes and their populations. Each game adds its own keys."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from sim.study.population import Population, Trait, check_population, draw_traits
+from sim.support.errors import InputError, quoted, require_whole, suggest
+from sim.support.frames import RULE_PREFIX
+from sim.support.settings import BadSetting, Keys, Settings
+
+if TYPE_CHECKING:
+    import numpy as np
+
+DEFAULT_GAME = "target_the_two"
+MAX_PARTICIPANTS = 10_000_000
+MAX_HANDS = 2_000
+
+
+class Group(Settings):
+    participants: int | None = Field(default=None, ge=1, le=MAX_PARTICIPANTS)
+    player: str = "human"
+    population: Population = {}
+    instructions: str | dict[str, str] | None = None
+
+
+class Design(Settings):
+    """A study: who plays, in which groups, and what they are dealt. `sim.load_design` returns one.
+
+    Attributes
+    ----------
+    groups, participants, population, rules
+        The keys of the design file; docs/simulator.md lists them all.
+
+    Examples
+    --------
+    >>> sim.load_design("luiss").sizes
+    {'red': 30, 'blue': 30}
+    """
+
+    TRAITS: ClassVar[Mapping[str, Trait]]
+    PLAYERS: ClassVar[tuple[str, ...]]
+
+    format: Literal[1] = 1
+    game: str = DEFAULT_GAME
+    name: str = "study"
+    description: str = ""
+    participants: int = Field(default=30, ge=1, le=MAX_PARTICIPANTS)
+    rules: Settings
+    population: Population = {}
+    groups: dict[str, Group] = Field(min_length=1, max_length=50)
+
+    @model_validator(mode="after")
+    def _check_groups(self) -> Self:
+        check_population(self.population, self.TRAITS, ["population"])
+        check_labels({name: ["groups", name] for name in self.groups})
+        for name, group in self.groups.items():
+            check_population(group.population, self.TRAITS, ["groups", name, "population"])
+            if group.player not in self.PLAYERS:
+                message = f"unknown player {quoted(group.player)}. {suggest(group.player, self.PLAYERS)}"
+                raise BadSetting(["groups", name, "player"], message)
+        return self
+
+    @property
+    @abstractmethod
+    def hands_each(self) -> int:
+        """How many hands one participant plays."""
+
+    @property
+    def phase_names(self) -> list[str]:
+        return []
+
+    @property
+    def hands_compared(self) -> int:
+        return self.hands_each
+
+    @abstractmethod
+    def with_hands(self, hands: int, phase: str | None = None) -> Self:
+        """The same study with this many compared hands. `phase` is as for `compared_phase`."""
+
+    def deals_differ(self, groups: Sequence[str], phase: str | None = None) -> bool:
+        """Whether `groups` are dealt differently in the compared hands."""
+        return False
+
+    def batches(self, size: int) -> list[dict[str, range]]:
+        """The whole cohort, in log order, as arguments for `sim.games.play` of at most `size` members a group."""
+        return [
+            {group: range(first, min(first + size, total))}
+            for group, total in self.sizes.items()
+            for first in range(0, total, size)
+        ]
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {name: group.participants or self.participants for name, group in self.groups.items()}
+
+    def with_participants(self, participants: int | None) -> Self:
+        if participants is None:
+            return self
+        size = require_whole("The number of participants", participants, 1, MAX_PARTICIPANTS)
+        unset = {("groups", name, "participants"): None for name in self.groups}
+        return self.changed({("participants",): size, **unset})
+
+    def changed(self, changes: Mapping[Any, Any]) -> Self:
+        """Make a copy with some keys set.
+
+        Parameters
+        ----------
+        changes : dict
+            Values by dotted key. A key may be a tuple of its parts, for names that hold a dot.
+
+        Returns
+        -------
+        Design
+            The copy, checked as a design file is.
+
+        Examples
+        --------
+        >>> careful = sim.load_design("null").changed({"groups.blue.population.slips": 0.05})
+        >>> careful.groups["blue"].population["slips"].median
+        0.05
+        """
+        data = self.model_dump(exclude_none=True)
+        for key, value in changes.items():
+            keys, table = tuple(key.split(".")) if isinstance(key, str) else key, data
+            for depth in range(len(keys) - 1):
+                table = _descend(table, keys, depth)
+            value = value.item() if hasattr(value, "item") else value
+            if not isinstance(table, dict):
+                raise InputError(f"{'.'.join(keys)} is not a key of a design. Name a single setting.")
+            if keys[-2:-1] == ("population",) and not isinstance(value, dict):
+                # A bare number sets the median, and must not reset a spread that the design gives.
+                value = {**table.get(keys[-1], {}), "median": value}
+            table[keys[-1]] = value
+        return self.checked(data, f"design {self.name!r}")
+
+    def traits(self, group: str, members: range, seed: int) -> np.ndarray:
+        """Each member's own parameters, a column for each of `TRAITS`."""
+        from sim.support import streams
+
+        keys = streams.stream_keys(members, seed, streams.TRAITS, list(self.groups).index(group))
+        layers = [self.population, self.groups[group].population]
+        return draw_traits(self.TRAITS, layers, streams.normals(keys, len(self.TRAITS)))
+
+    def rule_columns(self) -> dict[str, Any]:
+        """The rules that depart from the default. A log carries them, so that it replays unaided."""
+        departures = self.rules.model_dump(exclude_defaults=True)
+        return {RULE_PREFIX + name: value for name, value in departures.items()}
+
+
+def _descend(table: Any, keys: tuple[str, ...], depth: int) -> Any:
+    key = keys[depth]
+    if isinstance(table, list):
+        table = {entry["name"]: entry for entry in table if isinstance(entry, dict)}
+    elif isinstance(table, dict) and depth and keys[depth - 1] == "population":
+        return table.setdefault(key, {})
+    if not isinstance(table, dict) or key not in table:
+        choices = suggest(key, table) if isinstance(table, dict) else "Name a single setting."
+        raise InputError(f"{'.'.join(keys)}: the design has no {key!r} there. {choices}")
+    return table[key]
+
+
+def check_labels(labels: Mapping[str, Keys]) -> None:
+    """Refuse labels that the loader would tidy or merge, so that a log reads back as it was written."""
+    seen = set()
+    for label, keys in labels.items():
+        if not label or label != " ".join(label.split()) or not label.isprintable():
+            raise BadSetting(keys, f"{quoted(label)} is empty or has stray spaces. Rename it.")
+        if label.casefold() in seen:
+            raise BadSetting(keys, f"{quoted(label)} differs from another name only in case. Rename it.")
+        seen.add(label.casefold())

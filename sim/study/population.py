@@ -1,0 +1,79 @@
+"""Traits, and the populations that players draw them from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from sim.support.errors import suggest
+from sim.support.settings import BadSetting, Keys, Settings
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A parameter of a player. It is normal on its `scale`, with standard deviation `spread`."""
+
+    median: float
+    spread: float
+    scale: Literal["log", "logit", "linear"]
+    low: float
+    high: float
+
+    def to_normal(self, value: Any) -> Any:
+        with np.errstate(divide="ignore"):
+            if self.scale == "log":
+                return np.log(value - self.low)
+            return np.log(value) - np.log1p(-value) if self.scale == "logit" else value
+
+    def from_normal(self, value: Any) -> Any:
+        with np.errstate(over="ignore"):
+            if self.scale == "log":
+                value = self.low + np.exp(value)
+            elif self.scale == "logit":
+                value = 1 / (1 + np.exp(-value))
+        return np.clip(value, self.low, self.high)
+
+
+class Distribution(Settings):
+    """What a design says of a trait. A bare number sets the median."""
+
+    median: float | None = None
+    spread: float | None = Field(default=None, ge=0, le=10)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_number(cls, data: Any) -> Any:
+        return data if isinstance(data, dict | Distribution) else {"median": data}
+
+
+Population = dict[str, Distribution]
+
+
+def check_population(population: Population, traits: Mapping[str, Trait], keys: Keys) -> None:
+    for name, distribution in population.items():
+        if name not in traits:
+            raise BadSetting([*keys, name], f"unknown trait. {suggest(name, traits)}")
+        trait, median = traits[name], distribution.median
+        if median is not None and not trait.low <= median <= trait.high:
+            raise BadSetting([*keys, name], f"{median:g} is out of range. Give {trait.low:g} to {trait.high:g}.")
+
+
+def setting_of(name: str, trait: Trait, layers: list[Population]) -> dict[str, float]:
+    """A trait's median and spread. Later layers override earlier ones, and all override the default."""
+    settings = {"median": trait.median, "spread": trait.spread}
+    for layer in layers:
+        if name in layer:
+            settings |= layer[name].model_dump(exclude_none=True)
+    return settings
+
+
+def draw_traits(traits: Mapping[str, Trait], layers: list[Population], normals: np.ndarray) -> np.ndarray:
+    """Turn standard normals (players by traits) into traits."""
+    values = np.empty_like(normals)
+    for column, (name, trait) in enumerate(traits.items()):
+        settings = setting_of(name, trait, layers)
+        centre = trait.to_normal(settings["median"])
+        values[:, column] = trait.from_normal(centre + settings["spread"] * normals[:, column])
+    return values

@@ -1,0 +1,1 @@
+"""Errors, random streams, settings and files. Nothing here knows a game."""

@@ -1,0 +1,45 @@
+"""Name an option as the caller would write it: on the command line, or in Python."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_on_command_line = False
+
+
+def _entry(text: str) -> str:
+    """``group=NAME`` as a dictionary."""
+    key, _, value = text.partition("=")
+    return f'{{"{key}": "{value}"}}'
+
+
+_IN_PYTHON: dict[str, Callable[[str], str]] = {
+    "--column": lambda value: f"columns={_entry(value)}",
+    "--exclude": lambda value: f'exclude={{"participants": ["{value}"]}}' if value else "exclude=",
+    "--first": lambda value: f'first="{value}"',
+    "--groups": lambda value: 'groups=["A", "B"]' if value else "groups=",
+    "--min-hands": lambda value: f'exclude={{"min_hands": {value}}}',
+    "--phase": lambda value: "phase=",
+    "--rule": lambda value: 'mapping={"rules": {...}}',
+    "--scheduler": lambda value: "scheduler=",
+    "--sheet": lambda value: f'mapping={{"sheets": ["{value}"]}}',
+    "--skip-bad-hands": lambda value: "skip_bad_hands=True",
+    "--time-unit": lambda value: f'mapping={{"time_unit": "{value or "..."}"}}',
+    "`ttt": lambda value: f"`analysis.{value}",
+}
+
+
+def option(text: str) -> str:
+    """`text` is an option as the command line spells it, such as ``--column group=NAME``."""
+    flag, _, value = text.partition(" ")
+    in_python = _IN_PYTHON[flag](value)
+    return text if _on_command_line else in_python
+
+
+@contextmanager
+def command_line() -> Iterator[None]:
+    global _on_command_line
+    before, _on_command_line = _on_command_line, True
+    try:
+        yield
+    finally:
+        _on_command_line = before

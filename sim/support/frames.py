@@ -1,0 +1,39 @@
+"""Build logs from integer codes without making a Python string for each row."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+# The standard log's columns, in their order. `game` and `table` are for a game with several players.
+LOG_COLUMNS = (
+    *("game", "table", "participant", "group", "hand", "phase", "deal"),
+    *("step", "position", "action", "legal", "rt_ms", "source"),
+)
+RULE_PREFIX = "rule_"
+
+
+def labelled(codes: np.ndarray, labels: Sequence[str]) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(labels), validate=False)
+
+
+def texts(codes: np.ndarray, labels: Sequence[str | None]) -> pd.api.extensions.ExtensionArray:
+    """``labels[codes]`` as a text column. A negative code is a missing value."""
+    missing = codes < 0
+    indices = pa.array(codes, mask=missing if missing.any() else None)
+    return pd.array(pa.array(labels, pa.large_string()).take(indices), dtype="str")
+
+
+def as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """Turn categories into plain text, which users can edit and filter without surprises."""
+    coded = {name: column.array for name, column in frame.items() if isinstance(column.dtype, pd.CategoricalDtype)}
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:  # as many as Arrow may use, which OMP_NUM_THREADS sets
+        made = threads.map(lambda values: texts(values.codes, values.categories.array), coded.values())
+    columns = {name: column.array for name, column in frame.items()} | dict(zip(coded, made))
+    return pd.DataFrame(columns, frame.index, copy=False)
+
+
+def member_labels(group: str, members: range) -> list[str]:
+    return [f"{group}-{member + 1:03d}" for member in members]

@@ -1,0 +1,112 @@
+"""Write tables to disk: whole or not at all, and with users' text kept as text."""
+
+import glob
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from sim.support.errors import InputError
+
+# A spreadsheet runs a cell that starts like this. Text that already has the apostrophe gets a second,
+# so that `unescape` is an exact inverse.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NUMBER = re.compile(r"-\d+(\.\d+)?")
+
+
+def escape(text: str) -> str:
+    return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def unescape(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+@contextmanager
+def replacing(path: Path, check: Callable[[Path], None] | None = None) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` only once it is complete, and has passed `check`."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: this is not a file. Give the name of a file to write.")
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _clear_abandoned(path)
+        try:
+            with partial.open("wb") as file:
+                yield file
+            if check:
+                check(partial)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
+
+
+def _clear_abandoned(path: Path) -> None:
+    """Remove what a terminated run wrote towards `path`."""
+    for other in path.parent.glob(f".partial-*-{glob.escape(path.name)}"):
+        if other.name.split("-", 2)[2] == path.name:
+            with suppress(OSError):
+                other.unlink()
+
+
+def write_table(
+    frames: pd.DataFrame | Iterable[pd.DataFrame], path: Path, check: Callable[[Path], None] | None = None
+) -> int:
+    """Write CSV or Parquet, by the file's ending, one piece at a time. Returns the number of rows."""
+    if path.suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(f"{path}: cannot write this kind of file. End the name with .csv or .parquet.")
+    write = write_csv if path.suffix.lower() == ".csv" else _write_parquet
+    with replacing(path, check) as file:
+        return write([frames] if isinstance(frames, pd.DataFrame) else frames, file)
+
+
+def write_csv(frames: Iterable[pd.DataFrame], file: BinaryIO) -> int:
+    """UTF-8, numbers unrounded, ``true`` and ``false``, and an empty cell for what is not defined."""
+    rows = 0
+    for index, frame in enumerate(frames):
+        if index == 0:
+            file.write((",".join(_cell(str(name)) for name in frame.columns) + "\n").encode())
+        if len(frame):
+            cells = [_cells(column) for _, column in frame.items()]
+            lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
+            file.write(("\n".join(lines.to_pylist()) + "\n").encode())
+        rows += len(frame)
+    return rows
+
+
+def _cells(column: pd.Series) -> pa.Array:
+    if pd.api.types.is_numeric_dtype(column):
+        text = pa.array(column, from_pandas=True).cast(pa.string())
+        # A decimal keeps its point, so that a reader's column types do not depend on the values.
+        is_decimal = pd.api.types.is_float_dtype(column) and column.name != "rt_ms"
+        return pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0") if is_decimal else text
+    codes, values = pd.factorize(column)
+    return pa.array([_cell(str(value)) for value in values], pa.string()).take(pa.array(codes, mask=codes < 0))
+
+
+def _cell(text: str) -> str:
+    text = escape(text)
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def _write_parquet(frames: Iterable[pd.DataFrame], file: BinaryIO) -> int:
+    rows, writer = 0, None
+    try:
+        for frame in frames:
+            table = pa.Table.from_pandas(frame, preserve_index=False)
+            writer = writer or pq.ParquetWriter(file, table.schema)
+            writer.write_table(table)
+            rows += len(frame)
+    finally:
+        if writer:
+            writer.close()
+    return rows

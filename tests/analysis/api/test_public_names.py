@@ -1,0 +1,104 @@
+"""The released names, their docstrings and their examples."""
+
+import doctest
+import gc
+import inspect
+import pickle
+from functools import reduce
+
+import matplotlib.pyplot as plt
+import pytest
+
+import analysis
+import sim
+from analysis.api.comparing import Question, Result
+from analysis.api.fitting import Fit
+from analysis.api.logs import Audit
+from analysis.api.planning import ChosenDeals, Power
+from sim.study.design import Design
+from tests.helpers import WORKED, refusal, ttt
+
+# Each released function with its parameters, in order. Later releases may only add to them.
+RELEASED = {
+    "sim.simulate": "design participants seed player",
+    "sim.load_design": "source",
+    "sim.solve": "deals first",
+    "analysis.load": "source columns mapping first skip_bad_hands",
+    "analysis.check": "source columns mapping first",
+    "analysis.hands": "log",
+    "analysis.actions": "log",
+    "analysis.compare": "log measures tests seed phase groups bounds covariates baseline exclude plan",
+    "analysis.power": "design participants studies seed hands vary measures groups target alpha holm workers "
+    "scheduler checkpoints progress",
+    "analysis.choose_deals": "design hands measure seed groups effort",
+    "analysis.fit": "log seed",
+    "analysis.games.patterns.outcomes": "logs",
+    "analysis.figures.board": "cards position caption ax",
+    "analysis.figures.difference": "result measure ax",
+    "analysis.figures.first_switch": "result ax",
+    "analysis.figures.fit_check": "fit measure ax",
+    "analysis.figures.grids": "near far labels marked ax",
+    "analysis.figures.hand_outcomes": "table ax",
+    "analysis.figures.hand_strip": "log participant hand ax",
+    "analysis.figures.learning_curve": "result measure ax",
+    "analysis.figures.main_figure": "result ax",
+    "analysis.figures.measures_by_group": "result measures label ax",
+    "analysis.figures.mistake": "result rank ax",
+    "analysis.figures.pass_quality": "result ax",
+    "analysis.figures.power_curve": "power measure ax",
+    "analysis.figures.route_use": "result ax",
+    "analysis.figures.violation_kinds": "result ax",
+    "analysis.widgets.plan_study": "design seed",
+    "analysis.widgets.play": "deal first seed",
+    "analysis.widgets.play_patterns": "opponent seed settings",
+    "analysis.widgets.replay": "log",
+    "analysis.widgets.replay_patterns": "log",
+}
+MODULES = (sim, analysis, analysis.figures, analysis.widgets)
+PUBLIC = [
+    *filter(callable, (getattr(module, name) for module in MODULES for name in module.__all__)),
+    *(analysis.games.patterns.outcomes, Audit, Question, Result, Power, ChosenDeals, Fit, Design, Design.changed),
+    *(Result.save, Power.save, ChosenDeals.save, Fit.save),
+]
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_released_function_keeps_its_parameters(name):
+    package, *path = name.split(".")
+    parameters = inspect.signature(reduce(getattr, path, {"sim": sim, "analysis": analysis}[package])).parameters
+    released = RELEASED[name].split()
+    assert [key for key in parameters if key in released] == released
+    added = [parameter for key, parameter in parameters.items() if key not in released]
+    assert all(new.kind is new.KEYWORD_ONLY and new.default is not new.empty for new in added)
+
+
+@pytest.mark.parametrize("public", dict.fromkeys(PUBLIC), ids=lambda public: public.__qualname__)
+def test_a_docstring_is_whole_and_its_example_runs(public, tmp_path, monkeypatch):
+    text = inspect.getdoc(public)
+    if not inspect.isclass(public):
+        described = text.split("Parameters\n----------\n")[1].split("Returns\n-------\n")
+        names = [
+            name for line in described[0].splitlines() if " : " in line for name in line.split(" : ")[0].split(", ")
+        ]
+        assert sorted(names) == sorted(set(inspect.signature(public).parameters) - {"self"})
+        assert len(described) == 2
+    monkeypatch.chdir(tmp_path)
+    example = doctest.DocTestParser().get_doctest(text, {"sim": sim, "analysis": analysis}, "example", None, 0)
+    outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example)
+    plt.close("all")
+    assert outcome.attempted
+    assert not outcome.failed
+
+
+def test_a_mend_is_named_in_the_callers_terms(worked, tmp_path):
+    worked.rename(columns={"group": "x"}).to_csv(path := tmp_path / "log.csv", index=False)
+    assert 'columns={"group": "NAME"}' in refusal(analysis.load, path)
+    assert "--" not in refusal(analysis.load, path).replace(str(path), "")
+    assert "--column group=NAME" in ttt("check", path, status=2)
+
+
+def test_a_loaded_log_holds_only_text_and_its_copies_keep_the_audit():
+    log = analysis.load(WORKED).copy()
+    gc.collect()
+    assert {type(value) for value in log.attrs.values()} == {str}
+    assert analysis.compare(pickle.loads(pickle.dumps(log)), ["moves"]).audit.inputs[0]["file"] == str(WORKED)

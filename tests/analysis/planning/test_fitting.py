@@ -1,0 +1,93 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import analysis
+import sim
+from analysis.loading.provenance import read_clean
+from analysis.planning.fitting import checks as fit_checks
+from analysis.planning.fitting.hierarchy import fit_hierarchy
+from analysis.planning.fitting.models import Play
+from tests.helpers import SAMPLES, WORKED, refusal
+
+PILOT = (
+    sim.load_design("luiss")
+    .changed({"groups.blue.population.slips": 0.5, "population.pace": 900})
+    .with_participants(15)
+)
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return analysis.fit(sim.simulate(PILOT, seed=2))
+
+
+def test_the_sampler_matches_the_closed_form_of_a_normal_model():
+    rng = np.random.default_rng(0)
+    observed = rng.normal([3, -1], np.hypot(1, 0.5), (400, 2))
+
+    def likelihood(draws):
+        fit = -(((draws - observed[:, None]) / 0.5) ** 2).sum(axis=2) / 2
+        return np.stack([fit, 0 * fit], axis=2)
+
+    posterior = fit_hierarchy(likelihood, np.zeros(400, int), np.zeros(2), np.ones(2), 1)
+    between = observed.var(axis=0) - 0.25
+    np.testing.assert_allclose(posterior.means[0], observed.mean(axis=0), atol=0.02)
+    np.testing.assert_allclose(posterior.spreads[0], np.sqrt(between), atol=0.02)
+    shrunk = observed.mean(axis=0) + between / (between + 0.25) * (observed - observed.mean(axis=0))
+    np.testing.assert_allclose(posterior.centres, shrunk, atol=0.1)
+    np.testing.assert_allclose(
+        posterior.quantile(0.975).mean(axis=0) - shrunk.mean(axis=0), 1.96 * (1 / between + 4) ** -0.5, atol=0.03
+    )
+
+
+def test_a_pilot(fitted, tmp_path):
+    slips = fitted.populations.query("trait == 'slips'").set_index("group")
+    assert (slips["ci_low"] < [0.15, 0.5]).all()
+    assert (slips["ci_high"] > [0.15, 0.5]).all()
+    assert slips.loc["red", "ci_high"] < slips.loc["blue", "ci_low"]
+    assert fitted.design.groups["red"].population["pace"].median == pytest.approx(900, rel=0.2)
+
+    truth = np.concatenate([PILOT.traits(group, range(15), 2) for group in PILOT.groups])
+    estimates = fitted.parameters.pivot(index="participant", columns="trait", values="estimate").loc[
+        fitted.parameters["participant"].unique()
+    ]
+    for trait in ("planning", "habit", "slips"):
+        assert (
+            estimates[trait].corr(pd.Series(truth[:, list(PILOT.TRAITS).index(trait)], estimates.index), "spearman")
+            > 0.7
+        )
+    assert fitted.models.query("preferred")["model"].tolist() == ["habit"]
+    assert not fitted.parameters.query("trait == 'practice'")["recoverable"].any()
+    assert "practice" in fitted.warnings[1]
+
+    path = fitted.save(tmp_path) / "design.toml"
+    assert "synthetic pilot" in path.read_text()
+    assert (
+        sim.simulate(path, 1).drop_duplicates(["group", "hand"])["deal"].tolist()
+        == sim.simulate(PILOT, 1).drop_duplicates(["group", "hand"])["deal"].tolist()
+    )
+    assert analysis.power(path, 10, 20, hands=10, measures=["violation_rate"]).table["power"][0] > 0.3
+
+
+@pytest.mark.parametrize(
+    ("changes", "model"),
+    [
+        ({"population.habit": 0}, "planning only"),
+        ({"groups.red.player": "route_422", "groups.blue.player": "route_442"}, "fixed route"),
+    ],
+)
+def test_simpler_players_get_the_simpler_model(changes, model):
+    play = Play.of(read_clean(sim.simulate(PILOT.changed(changes), 6)))
+    assert fit_checks.compare_models(play, 1).query("preferred")["model"].tolist() == [model]
+
+
+def test_a_tiny_log_is_fitted_and_flagged():
+    fit = analysis.fit(WORKED)
+    assert not fit.recovery.set_index("trait")["recoverable"][["habit", "planning"]].any()
+    assert (fit.parameters["ci_low"] < fit.parameters["ci_high"]).all()
+
+
+def test_logs_that_cannot_be_fitted(worked):
+    assert "deals and single actions" in refusal(analysis.fit, SAMPLES / "forms" / "counts-only.csv")
+    assert "at least 2 participants" in refusal(analysis.fit, worked.query("hand == '1'"))

@@ -1,0 +1,112 @@
+"""A folder holds one whole run, and no file of recorded data is ever replaced."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import analysis
+import sim
+from analysis.report import folders
+from analysis.report.folders import output_folder
+from tests.helpers import SAMPLES, refusal, ttt
+
+RECORDED = "participant,group,hand,moves\np1,red,1,4\n"
+
+
+def contents(folder):
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in folder.rglob("*") if path.is_file()}
+
+
+def write_run(out, run, names=("a.csv", "b.csv", "figures/c.svg")):
+    with output_folder(out, "test") as folder:
+        for name in names:
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(f"run\n{run}\n")
+
+
+def fail_at_move(monkeypatch, number, error):
+    real, calls = Path.replace, []
+
+    def replace(source, target):
+        calls.append(source)
+        if len(calls) == number:
+            raise error
+        return real(source, target)
+
+    monkeypatch.setattr(Path, "replace", replace)
+
+
+@pytest.mark.parametrize("number", range(1, 9))
+def test_a_file_that_cannot_be_moved_leaves_the_earlier_run_whole(tmp_path, monkeypatch, number):
+    write_run(tmp_path, 1)
+    before = contents(tmp_path)
+    fail_at_move(monkeypatch, number, PermissionError(13, "Permission denied"))
+    assert "Close any program" in refusal(write_run, tmp_path, 2, ("a.csv", "b.csv", "d.csv"))
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("number", [1, 3, 6, 8])
+def test_the_next_run_clears_up_after_a_terminated_one(tmp_path, monkeypatch, number):
+    write_run(tmp_path, 1)
+    before = contents(tmp_path)
+    with monkeypatch.context() as killed:
+        fail_at_move(killed, number, SystemExit())
+        killed.setattr(folders, "_discard", lambda scratch, out: None)
+        with pytest.raises(SystemExit):
+            write_run(tmp_path, 2, ("a.csv", "b.csv", "d.csv"))
+    assert list(tmp_path.glob(".partial-*"))
+    with pytest.raises(ZeroDivisionError), output_folder(tmp_path, "test"):
+        raise ZeroDivisionError
+    assert contents(tmp_path) == before
+
+
+def test_a_run_that_is_still_writing_is_left_alone(tmp_path):
+    with output_folder(tmp_path, "other") as folder:
+        (folder / "other.txt").write_text("other")
+        write_run(tmp_path, 1)
+    assert {"other.txt", "a.csv"} <= set(contents(tmp_path))
+
+
+@pytest.mark.parametrize("after_a_run", [False, True])
+def test_a_table_of_the_users_own_is_not_replaced_or_removed(tmp_path, after_a_run):
+    if after_a_run:
+        write_run(tmp_path, 1)
+    (tmp_path / "b.csv").write_text(RECORDED)
+    assert "may hold recorded data" in refusal(write_run, tmp_path, 2)
+    write_run(tmp_path, 3, ["a.csv"])
+    assert (tmp_path / "b.csv").read_text() == RECORDED
+
+
+@pytest.mark.parametrize("name", ["log.csv", "log.parquet"])
+def test_only_a_wholly_synthetic_log_is_replaced(tmp_path, name):
+    log, path = sim.simulate("null", 1), tmp_path / name
+    assert sim.save(log, path) == sim.save(log, path) == len(log)
+    sim.save(pd.concat([log, log.tail(1).assign(source="browser")]), path)
+    before = path.read_bytes()
+    assert "may hold recorded data" in refusal(sim.save, log, path)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "command", [["simulate", "null"], ["solve", "--all"], ["export", SAMPLES / "study-schema-1.db"], ["demo"]]
+)
+def test_no_command_replaces_a_recorded_log(tmp_path, command):
+    (path := tmp_path / "synthetic-log.csv").write_text(RECORDED)
+    assert "may hold recorded data" in ttt(*command, "--out", tmp_path if command == ["demo"] else path, status=2)
+    assert contents(tmp_path) == {path.name: RECORDED}
+
+
+def test_an_export_replaces_only_an_earlier_export_of_its_study(tmp_path):
+    lines = (SAMPLES / "study-schema-1.csv").read_text().splitlines(keepends=True)
+    (path := tmp_path / "log.csv").write_text("".join(lines[:5]))
+    ttt("export", SAMPLES / "study-schema-1.db", "--out", path)
+    assert path.read_text() == "".join(lines)
+    path.write_text("".join(lines) + "other" + lines[-1])
+    assert "may hold recorded data" in ttt("export", SAMPLES / "study-schema-1.db", "--out", path, status=2)
+
+
+def test_chosen_deals_replace_no_log(tmp_path):
+    (path := tmp_path / "log.csv").write_text(RECORDED)
+    chosen = analysis.choose_deals(sim.load_design("null").with_participants(2), 2, effort=0.01)
+    assert "would be lost" in refusal(chosen.save, path)
