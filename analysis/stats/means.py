@@ -57,11 +57,11 @@ def welch(samples: Samples) -> Row:
     return t_row(samples.estimate, *samples.welch()) | hedges_g(samples)
 
 
-def tost(samples: Samples, bound: float) -> Row:
+def tost(samples: Samples, bound: float, cautious: bool = False) -> Row:
     """Two one-sided Welch tests against ±`bound`. The row has the less convincing one, and the 90% interval."""
     if samples.defect:
         return {"estimate": samples.estimate, "notes": [samples.defect]}
-    estimate, (error, df) = samples.estimate, samples.welch()
+    estimate, (error, df) = samples.estimate, samples.cautious_welch() if cautious else samples.welch()
     margin, t = special.stdtrit(df, 1 - ALPHA) * error, (abs(estimate) - bound) / error
     return {
         "estimate": estimate,

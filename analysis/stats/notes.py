@@ -48,6 +48,6 @@ class Caution(Kind):
     """The sample sizes at which a test misses its error rate (benchmarks/calibration.py)."""
 
     FALSE_POSITIVES = "with small, unequal groups this test can give over 6% false positives"
-    NARROW_INTERVAL = "with small, unequal groups the interval can be too narrow, though p holds"
+    FEW_PAIRS = "with under 10 pairs this test can give about 6% false positives"
     TINY_GROUP = "with under 6 in a group, intervals and approximate p-values are rough"
     NARROW_RANK_INTERVAL = "with small groups the interval of the rank-biserial r can be too narrow"

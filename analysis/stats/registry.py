@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -14,7 +15,7 @@ from analysis.stats.samples import Samples
 
 PRIMARY_TEST, OMNIBUS, ADJUSTED = "permutation", "omnibus", "adjusted"
 SAME_HANDS, SAME_HANDS_TOST = "same_hands", "same_hands_tost"
-FEWEST_CALIBRATED, FEW_FOR_RANKS = 6, 10
+FEWEST_CALIBRATED, FEW = 6, 10
 
 
 @dataclass
@@ -44,26 +45,25 @@ class StatisticalTest:
     paired_words: Words | None = None
     role: Literal["difference", "equivalence", "check"] = "check"  # a verdict can rest on the first two
     estimate: Literal["difference", "shift", "ratio"] = "difference"
-    liberal_if_unequal: bool = False  # see docs/statistics.md#calibration
-    narrow_if_unequal: bool = False
+    liberal_if_small: bool = False  # see docs/statistics.md#calibration
 
     def said(self, paired: bool) -> Words:
         return self.paired_words if paired and self.paired_words else self.words
 
     def caution(self, samples: Samples) -> Caution | None:
-        if self.liberal_if_unequal and samples.small_and_unequal:
+        if self.liberal_if_small and samples.small_and_unequal:
             return Caution.FALSE_POSITIVES
         if samples.smaller < FEWEST_CALIBRATED:
             return Caution.TINY_GROUP
-        if self.narrow_if_unequal and samples.small_and_unequal:
-            return Caution.NARROW_INTERVAL
-        if self.estimate == "shift" and samples.smaller < FEW_FOR_RANKS:
+        if self.liberal_if_small and samples.paired and samples.smaller < FEW:
+            return Caution.FEW_PAIRS
+        if self.estimate == "shift" and samples.smaller < FEW:
             return Caution.NARROW_RANK_INTERVAL
         return None
 
 
-def _tost(data: GroupData) -> Row:
-    return means.tost(data.samples, data.bound) if data.bound else {"notes": [Note.NO_BOUND]}
+def _tost(data: GroupData, cautious: bool = False) -> Row:
+    return means.tost(data.samples, data.bound, cautious) if data.bound else {"notes": [Note.NO_BOUND]}
 
 
 def _gee(data: GroupData) -> Row:
@@ -85,7 +85,7 @@ TESTS = {
         Words("Welch's t test", "Welch’s t test"),
         Words("paired t test", "a paired t test", note="paired t-test"),
         role="difference",
-        liberal_if_unequal=True,
+        liberal_if_small=True,
     ),
     "mann_whitney": StatisticalTest(
         lambda data: ranks.mann_whitney(data.samples),
@@ -103,13 +103,13 @@ TESTS = {
         ),
         role="difference",
         estimate="ratio",
-        liberal_if_unequal=True,
+        liberal_if_small=True,
     ),
     "tost": StatisticalTest(
         _tost,
         Words("equivalence test", "two one-sided tests of equivalence ({bounds})"),
         role="equivalence",
-        liberal_if_unequal=True,
+        liberal_if_small=True,
     ),
     "bayes": StatisticalTest(
         lambda data: means.bayes(data.samples), Words("Bayes factor", "a JZS Bayes factor (r = √2/2)", "BF10")
@@ -121,11 +121,13 @@ ADDED_TESTS = {
         lambda data: stratified.stratified_test(data.samples, data.seed),
         Words("test on the same hands"),
         role="difference",
-        narrow_if_unequal=True,
+        liberal_if_small=True,
     ),
-    SAME_HANDS_TOST: replace(TESTS["tost"], words=Words("equivalence test on the same hands")),
+    SAME_HANDS_TOST: replace(
+        TESTS["tost"], run=partial(_tost, cautious=True), words=Words("equivalence test on the same hands")
+    ),
     ADJUSTED: StatisticalTest(
-        lambda data: regression.adjusted(*data.covariates()), Words("adjusted difference"), liberal_if_unequal=True
+        lambda data: regression.adjusted(*data.covariates()), Words("adjusted difference"), liberal_if_small=True
     ),
 }
 # The one test over more than two groups, which `resampling.omnibus` runs.

@@ -130,9 +130,8 @@ def bootstrap_interval(samples: Samples, seed: int) -> tuple[float, float]:
     """A percentile interval, widened for small samples.
 
     Each group's resampled deviations are scaled by √(n / (n - 1)), and the tails are cut at Φ(-t), with t the
-    97.5% point for Welch's degrees of freedom, instead of at 2.5%. In small, unequal groups those degrees of
-    freedom come out too high just when the smaller group's spread comes out too low, so there the interval is
-    stretched to the smaller group's own n - 1, the least that they can be.
+    97.5% point for Welch's degrees of freedom, instead of at 2.5%. It is then stretched to those of
+    `Samples.cautious_welch`.
     """
     parts, sign = _canonical(samples)
     sizes = tuple(map(len, parts))
@@ -146,8 +145,7 @@ def bootstrap_interval(samples: Samples, seed: int) -> tuple[float, float]:
     if np.array_equal(parts[0], -parts[0][::-1] if samples.paired else parts[1]):  # then no order is canonical
         deviations = np.append(deviations, -deviations)
     t = special.stdtrit(samples.welch()[1], ALPHA / 2)
-    if samples.small_and_unequal:
-        deviations *= special.stdtrit(samples.smaller - 1, ALPHA / 2) / t
+    deviations *= special.stdtrit(samples.cautious_welch()[1], ALPHA / 2) / t
     low, high = np.quantile(sign * deviations, [special.ndtr(t), special.ndtr(-t)]) + samples.estimate
     return float(low), float(high)
 

@@ -79,6 +79,13 @@ class Samples:
         df = sum(shares) ** 2 / sum(share**2 / (len(part) - 1) for share, part in zip(shares, parts))
         return float(np.sqrt(sum(shares))), df
 
+    def cautious_welch(self) -> tuple[float, float]:
+        """As `welch`. In small, unequal groups its degrees of freedom come out too high just when the smaller
+        group's spread comes out too low, so there they are the smaller group's n - 1, the least that they can be.
+        """
+        error, df = self.welch()
+        return error, self.smaller - 1 if self.small_and_unequal else df
+
     def student(self) -> tuple[float, int, float]:
         """Student's t, its degrees of freedom, and the n for which Cohen's d is t / sqrt(n)."""
         n_a, n_b = len(self.a), len(self.b)

@@ -52,7 +52,7 @@ def stratified_test(samples: Samples, seed: int) -> Row:
     p = permutation_p(samples, seed)
     if samples.defect:
         return {"estimate": samples.estimate, "p": p, "notes": [samples.defect]}
-    row = t_row(samples.estimate, *samples.welch())
+    row = t_row(samples.estimate, *samples.cautious_welch())
     return row | {"p": max(row["p"], p)}
 
 
