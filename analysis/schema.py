@@ -38,7 +38,7 @@ VERDICTS_TABLE = {
     **dict.fromkeys(["bound", "p_difference", "p_equivalence"], "float64"),
     **dict.fromkeys(["within_bound", "survives_holm"], "bool"),
 }
-PROBLEM_COLUMNS = ("file", "line", "column", "value", "problem", "mend", "counted_in")
+PROBLEM_COLUMNS = ("file", "line", "column", "value", "problem", "mend", "counted_in", "cause")
 
 
 def table_of(rows: list[dict], columns: dict[str, str]) -> pd.DataFrame:

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 SPEED = ("loading", "comparison", "simulation", "sweeps", "patterns", "server")
-NAMES = (*SPEED, "findings", "recovery", "calibration", "claims")
+NAMES = (*SPEED, "findings", "recovery", "calibration", "claims", "fuzz")
 ONE_CORE = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 missed = []

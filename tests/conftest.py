@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import analysis
 import sim
-from tests.helpers import WORKED
+from tests.helpers import CLEAN, WORKED
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
@@ -33,3 +33,22 @@ def luiss():
 @pytest.fixture(scope="session")
 def result(luiss):
     return analysis.compare(luiss)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Saves a DataFrame or a text as a file, and returns its path."""
+
+    def save(content, name="log.csv", encoding="utf-8"):
+        text = content.to_csv(index=False, lineterminator="\n") if isinstance(content, pd.DataFrame) else content
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return tmp_path / name
+
+    return save
+
+
+@pytest.fixture
+def clean():
+    """Counts of 6 red and 6 blue people, with two hands each."""
+    return pd.read_csv(CLEAN)

@@ -12,6 +12,8 @@ import analysis
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
 WORKED = SAMPLES / "worked-example.csv"
+FAULTS = SAMPLES / "faults"
+CLEAN = FAULTS / "clean.csv"
 COUNTS = ["solved", "moves", "passes", "violations"]
 TTT = [sys.executable, "-m", "analysis"]
 
@@ -23,6 +25,14 @@ def expected_hands():
 def assert_worked(source, columns=("participant", "group", "hand", *COUNTS), **options):
     hands = analysis.hands(analysis.load(source, **options)).sort_values(["participant", "hand"], ignore_index=True)
     pd.testing.assert_frame_equal(hands[list(columns)], expected_hands()[list(columns)])
+
+
+def assert_clean(source, keys=("participant", "group", "hand"), **options):
+    """`source` has the people and moves of clean.csv. Returns its warnings as one text."""
+    log, columns = analysis.load(source, **options), [*keys, "moves"]
+    found, expected = (table[columns].sort_values(columns).to_numpy().tolist() for table in (log, pd.read_csv(CLEAN)))
+    assert found == expected
+    return " ".join(analysis.check(log).warnings)
 
 
 def refusal(function, *arguments, **options):

@@ -11,8 +11,8 @@ from analysis.comparing.plan import PlanSource, gather_plan
 from analysis.comparing.questions import QuestionData
 from analysis.games import get_game
 from analysis.games.findings import Findings
+from analysis.loading.files import Source
 from analysis.loading.provenance import read_clean
-from analysis.loading.sources import Source
 from analysis.report import apa, methods, wording
 from analysis.report.html import fragment
 from analysis.report.saving import save_result

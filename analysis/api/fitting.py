@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from analysis.loading.files import Source
 from analysis.loading.provenance import read_clean
-from analysis.loading.sources import Source
 from analysis.planning.fitting.fit import FitData, fit_reading
 from analysis.report.html import fragment
 from analysis.report.planning import fit_sections, fit_text, save_fit

@@ -1,15 +1,18 @@
 """Load, check and score logs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from analysis.loading.audit import AuditData
+from analysis.loading.columns import UnmatchedColumns
+from analysis.loading.files import Source
 from analysis.loading.options import MappingSource, Options, gather_options
 from analysis.loading.provenance import marked_log, read_clean, read_or_recall
-from analysis.loading.sources import Source
+from analysis.loading.suggestion import offer_of_a_mapping
 from analysis.report.audit import audit_json, audit_text
+from sim.support.errors import InputError
 
 
 class Audit(AuditData):
@@ -22,11 +25,13 @@ class Audit(AuditData):
     files, rows : DataFrame
         Each file's format and columns; and how many of its rows were used, or skipped and why.
     problems : DataFrame
-        Every contradiction, with its file, line, value and mend.
+        Every contradiction, with its file, line, value, mend and cause.
     unfinished : DataFrame
         Participants, hands and unfinished hands by group.
     warnings : list of str
-        What was assumed or looks doubtful.
+        What was assumed or looks doubtful: the first few of each cause.
+    all_warnings : DataFrame
+        All of them.
 
     Examples
     --------
@@ -53,6 +58,7 @@ def load(
     columns: Mapping[str, str] | None = None,
     mapping: MappingSource = None,
     first: str | None = None,
+    missing: Sequence[str | float] | None = None,
     skip_bad_hands: bool = False,
 ) -> pd.DataFrame:
     """Read a move log, replay it under the rules, and return it in the standard form.
@@ -67,6 +73,8 @@ def load(
         A mapping file (TOML), or a dictionary with the same keys.
     first : {"color", "number"}, optional
         The place that moved first, if the log does not say.
+    missing : list, optional
+        Codes that stand for a missing value, such as ``[999, -99]``.
     skip_bad_hands : bool
         Go on without the hands that contradict the rules, instead of raising `InputError`.
 
@@ -82,7 +90,7 @@ def load(
     >>> log["group"].unique().tolist()
     ['red', 'blue']
     """
-    return marked_log(read_clean(source, _options(columns, mapping, first, skip_bad_hands)))
+    return marked_log(read_clean(source, _options(columns, mapping, first, missing, skip_bad_hands)))
 
 
 def check(
@@ -91,6 +99,7 @@ def check(
     columns: Mapping[str, str] | None = None,
     mapping: MappingSource = None,
     first: str | None = None,
+    missing: Sequence[str | float] | None = None,
 ) -> Audit:
     """Say how a log is read and what becomes of every row. Contradictions are listed, not raised.
 
@@ -104,6 +113,8 @@ def check(
         A mapping file (TOML), or a dictionary with the same keys.
     first : {"color", "number"}, optional
         The place that moved first, if the log does not say.
+    missing : list, optional
+        Codes that stand for a missing value, such as ``[999, -99]``.
 
     Returns
     -------
@@ -118,7 +129,10 @@ def check(
        line value             problem
     0     3   upp  not a valid action
     """
-    return Audit(**vars(read_or_recall(source, _options(columns, mapping, first, False)).audit))
+    try:
+        return Audit(**vars(read_or_recall(source, _options(columns, mapping, first, missing, False)).audit))
+    except UnmatchedColumns as error:
+        raise InputError(f"{error}\n\n{offer_of_a_mapping(error)}") from None
 
 
 def hands(log: Source) -> pd.DataFrame:
@@ -165,6 +179,6 @@ def actions(log: Source) -> pd.DataFrame:
     return read_clean(log).actions.copy()
 
 
-def _options(columns: Any, mapping: MappingSource, first: str | None, skip_bad_hands: bool) -> Options:
+def _options(columns: Any, mapping: MappingSource, first: str | None, missing: Any, skip_bad_hands: bool) -> Options:
     rules = {"first": first} if first else None
-    return gather_options(mapping, columns=columns, rules=rules, skip_bad_hands=skip_bad_hands)
+    return gather_options(mapping, columns=columns, rules=rules, missing=missing, skip_bad_hands=skip_bad_hands)

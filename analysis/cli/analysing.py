@@ -10,6 +10,7 @@ from typer import Option
 
 from analysis.cli import arguments
 from analysis.report.paths import require_folder
+from sim.support.errors import InputError
 
 if TYPE_CHECKING:
     from analysis.loading.reading import Reading
@@ -26,6 +27,8 @@ def _read(context: typer.Context) -> Reading:
         columns=arguments.pairs("--column", given["column"]),
         rules=arguments.pairs("--rule", given["rule"]) | ({"first": given["first"]} if given["first"] else {}),
         time_unit=given["time_unit"],
+        decimal=given["decimal"],
+        missing=[code for text in given["missing"] or [] for code in text.split(",")],
         sheets=list(given["sheet"] or []),
         skip_bad_hands=given["skip_bad_hands"],
     )
@@ -40,16 +43,39 @@ def check(
     first: arguments.First = None,
     rule: arguments.Rule = None,
     time_unit: arguments.TimeUnit = None,
+    decimal: arguments.Decimal = None,
+    missing: arguments.Missing = None,
     sheet: arguments.Sheet = None,
     skip_bad_hands: arguments.SkipBadHands = False,
+    problems: Annotated[Path | None, Option(metavar="CSV", help="Write every contradiction as a table.")] = None,
+    write_mapping: Annotated[
+        Path | None, Option(metavar="TOML", help="If columns cannot be matched, write the suggested mapping here.")
+    ] = None,
 ) -> None:
     """Say how logs are read, and account for every row."""
+    from analysis.loading.columns import UnmatchedColumns
+    from analysis.loading.suggestion import offer_of_a_mapping, suggest_mapping
     from analysis.report.audit import audit_text
+    from sim.support.recorded import require_same_columns
+    from sim.support.writing import replacing, write_table
 
-    reading = _read(context)
-    print(
-        f"A {'synthetic log' if reading.synthetic else 'log'} of {reading.scorer.title}.\n{audit_text(reading.audit)}"
-    )
+    if write_mapping and write_mapping.exists():
+        raise InputError(f"{write_mapping}: this file exists, and would be lost. Choose another name.")
+    try:
+        reading = _read(context)
+    except UnmatchedColumns as error:
+        if write_mapping is None:
+            raise InputError(f"{error}\n\n{offer_of_a_mapping(error)}") from None
+        with replacing(write_mapping) as file:
+            file.write(suggest_mapping(error.columns).encode())
+        raise InputError(f"{error}\n\nWrote {write_mapping}. Correct it, and use --mapping {write_mapping}.") from None
+    kind, audit = "synthetic log" if reading.synthetic else "log", reading.audit
+    print(f"A {kind} of {reading.scorer.title}.\n{audit_text(audit)}")
+    if problems:
+        require_same_columns(problems, list(audit.problems.columns))
+        print(f"Wrote {write_table(audit.problems, problems):,} contradictions to {problems}")
+    elif len(audit.problems) > len(audit.problem_lines()):
+        print("For the whole list, add --problems FILE.csv.")
     if not reading.usable:
         raise typer.Exit(2)
 
@@ -86,6 +112,8 @@ def analyze(
     first: arguments.First = None,
     rule: arguments.Rule = None,
     time_unit: arguments.TimeUnit = None,
+    decimal: arguments.Decimal = None,
+    missing: arguments.Missing = None,
     sheet: arguments.Sheet = None,
     skip_bad_hands: arguments.SkipBadHands = False,
 ) -> None:
@@ -124,6 +152,8 @@ def fit(
     first: arguments.First = None,
     rule: arguments.Rule = None,
     time_unit: arguments.TimeUnit = None,
+    decimal: arguments.Decimal = None,
+    missing: arguments.Missing = None,
     sheet: arguments.Sheet = None,
     skip_bad_hands: arguments.SkipBadHands = False,
 ) -> None:

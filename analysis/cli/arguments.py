@@ -23,6 +23,8 @@ Mapping = Annotated[Path | None, Option(metavar="TOML", help="A mapping file for
 First = Annotated[str | None, Option(metavar="PLACE", help="Who moved first: color (the default) or number.")]
 Rule = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="A rule that was not the default. Repeatable.")]
 TimeUnit = Annotated[str | None, Option(metavar="ms|s", help="The unit of response times.")]
+Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, where numbers leave it in doubt.")]
+Missing = Annotated[list[str] | None, Option(metavar="CODE", help="A code for a missing value. Repeatable.")]
 Sheet = Annotated[list[str] | None, Option(metavar="NAME", help="Read only this sheet of a workbook. Repeatable.")]
 SkipBadHands = Annotated[bool, Option("--skip-bad-hands", help="Go on without hands that contradict the rules.")]
 

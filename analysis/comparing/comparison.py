@@ -49,7 +49,7 @@ class Comparison:
         filled = {
             "measures": measures,
             "groups": selection.groups,
-            "phase": selection.phase or ALL_HANDS,
+            "phase": None if selection.practice else selection.phase or ALL_HANDS,
             "bounds": {name: bound for name, bound in bounds.items() if bound},
         }
         comparison = cls(reading, game, plan.model_copy(update=filled), hands, selection, list(departures))
@@ -108,6 +108,11 @@ class Comparison:
             return False
         return any(permutation_p(self.layout.samples(shares, *pair), self.plan.seed) < ALPHA for pair in self.matches)
 
+    @cached_property
+    def _covariates_from_log(self) -> tuple[pd.DataFrame, list[Message]]:
+        unit, reading = self.game.unit, self.reading
+        return covariates.from_log(reading.log, self.plan.covariates, unit, self._units.labels[unit], reading.options)
+
     def _covariates(self, measures: list[str]) -> Mapping[str, pd.DataFrame]:
         """For each measure, a row of terms for each unit; nothing unless the plan adjusts."""
         plan, unit = self.plan, self.game.unit
@@ -115,11 +120,11 @@ class Comparison:
             return {}
         if self.layout.paired:
             raise InputError("A paired comparison cannot be adjusted for covariates or a baseline. Leave them out.")
-        from_log = covariates.from_log(self.reading.log, plan.covariates, unit, self._units.labels[unit])
+        from_log = self._covariates_from_log[0]
         if not plan.baseline:
             return dict.fromkeys(measures, from_log)
         phase = match_label("phase", plan.baseline, self.hands["phase"].dropna().unique().tolist())
-        if self.phase in (None, phase):
+        if (self.compared["phase"] == phase).any():
             raise InputError(
                 f"The baseline {phase!r} is among the compared hands. Compare another phase with {option('--phase')}."
             )
@@ -201,6 +206,8 @@ class Comparison:
             *caveats.about_missing_values(self.participants, self.compared, measures),
             *caveats.about_little_play(self.compared),
         ]
+        if self.plan.covariates:
+            found += self._covariates_from_log[1]
         if others := sorted(set(self.hands["group"]) - set(self.groups)):
             found.append(Caveat.OTHER_GROUPS(groups=others))
         if self.synthetic and (self.reading.frame["source"] != "synthetic").any():

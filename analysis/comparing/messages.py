@@ -44,6 +44,19 @@ class Caveat(Kind):
         "`same_hands`), and the plain tests stand beside them. This cannot allow for leaving that depends on how "
         "someone would have played."
     )
+    PRACTICE_LEFT_OUT = (
+        "The hands of {phases:quoted and } are taken for practice, and are not compared. "
+        "To include them, use {option:--phase all}."
+    )
+    POOLED_PHASES = (
+        "No phase is named test, so the phases {phases:quoted and } are pooled. If one is practice, that changes the "
+        "results: choose the phase to compare with {option:--phase NAME}."
+    )
+    THOUSANDS = "In the covariate {name:quoted}, the {mark} was read as marking thousands: {example} is {value:g}."
+    MISSING_CODE = (
+        "The covariate {name:quoted} has the value {code:g}, far from all others, and it was used as a number. "
+        "If it is a code for a missing value, use {option:--missing {code:g}}."
+    )
     NOT_IN_PHASE = "{count:,} participants have no hand in phase {phase}, and are not compared: {names:, }."
     UNTIMED = "{count:,} hands have no time, and were kept whatever the time bounds."
     NEVER_SOLVED = "The comparison of {measures} leaves out {count:,} of the participants, who solved no hand: {names}."

@@ -10,7 +10,7 @@ from analysis.comparing.messages import Caveat, Exclusion
 from analysis.comparing.plan import Plan
 from analysis.groups import in_order
 from analysis.messages import Message
-from sim.study.phases import compared_phase
+from sim.study.phases import ALL_HANDS, is_practice, is_test, phases_to_compare
 from sim.support.caller import option
 from sim.support.errors import InputError, match_label, quoted, suggest
 
@@ -20,7 +20,8 @@ MOST_GROUPS = 12
 @dataclass
 class Selection:
     groups: list[str]
-    phase: str | None  # None for all hands
+    phase: str | None  # None where several are pooled
+    practice: list[str]  # phases that were left out of the pooled ones
     included: np.ndarray  # hands of any phase that no rule removes
     compared: np.ndarray
     flow: pd.DataFrame
@@ -44,14 +45,33 @@ def _choose_groups(hands: pd.DataFrame, plan: Plan) -> list[str]:
     return groups
 
 
+def _choose_phases(hands: pd.DataFrame, wanted: str | None) -> tuple[str | None, list[str], list[Message]]:
+    """The one phase that is compared, or else those that are left out; and what the reader must be told."""
+    present, unnamed = hands["phase"].dropna().unique().tolist(), hands["phase"].hasnans
+    if wanted == ALL_HANDS and ALL_HANDS not in present:
+        return None, [], []
+    chosen = phases_to_compare(present, wanted)
+    if wanted is not None or any(map(is_test, chosen)):
+        return chosen[0], [], []
+    if unnamed:  # hands without a phase are no practice
+        chosen = [phase for phase in chosen if not is_practice(phase)]
+    practice = [phase for phase in present if phase not in chosen]
+    caveats = [Caveat.PRACTICE_LEFT_OUT(phases=practice)] if practice else []
+    if len(chosen) > 1:
+        caveats.append(Caveat.POOLED_PHASES(phases=chosen[:20]))
+    if practice and len(chosen) == 1 and not unnamed:
+        return chosen[0], [], caveats
+    return None, practice, caveats
+
+
 def select(hands: pd.DataFrame, plan: Plan) -> Selection:
     groups, rules = _choose_groups(hands, plan), plan.exclude
-    phase = compared_phase(hands["phase"].dropna().unique().tolist(), plan.phase)
+    phase, practice, caveats = _choose_phases(hands, plan.phase)
     person, names = pd.factorize(hands["participant"])
     group = pd.Index(groups).get_indexer(hands["group"])
     included = group >= 0
-    in_phase = np.ones(len(hands), bool) if phase is None else (hands["phase"] == phase).to_numpy()
-    flow, exclusions, caveats = [], [], []
+    in_phase = (~hands["phase"].isin(practice) if phase is None else hands["phase"] == phase).to_numpy()
+    flow, exclusions = [], []
 
     def count(step: str, kept: np.ndarray) -> None:
         for index, label in enumerate(groups):
@@ -68,10 +88,14 @@ def select(hands: pd.DataFrame, plan: Plan) -> Selection:
         count(f"without {exclusion}", included & in_phase)
 
     count("in the log", included)
-    if phase is not None:
-        count(f"in phase {phase}", included & in_phase)
+    if phase is not None or practice:
+        count(f"in phase {phase}" if phase is not None else "after practice", included & in_phase)
         if absent := np.setdiff1d(person[included], person[included & in_phase]).tolist():
-            caveats.append(Caveat.NOT_IN_PHASE(count=len(absent), phase=phase, names=list(names[absent[:20]])))
+            caveats.append(
+                Caveat.NOT_IN_PHASE(
+                    count=len(absent), phase=phase or "other than practice", names=list(names[absent[:20]])
+                )
+            )
     if rules.participants:
         for unknown in sorted(set(rules.participants) - set(names)):
             raise InputError(f"The log has no participant {quoted(unknown)} to exclude. {suggest(unknown, names[:40])}")
@@ -94,4 +118,4 @@ def select(hands: pd.DataFrame, plan: Plan) -> Selection:
         too_few = np.bincount(person, included & in_phase)[person] < rules.min_hands
         exclude(Exclusion.FEW_HANDS(count=rules.min_hands), too_few)
     table = pd.DataFrame(flow, columns=["step", "group", "participants", "hands"])
-    return Selection(groups, phase, included, included & in_phase, table, exclusions, caveats)
+    return Selection(groups, phase, practice, included, included & in_phase, table, exclusions, caveats)

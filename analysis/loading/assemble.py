@@ -1,24 +1,27 @@
 """Stack the sheets into one table under our column names, and sort out tables that only add to it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.types import union_categoricals
 
 from analysis.loading import cells
-from analysis.loading.columns import SHEET, Columns, match_columns
-from analysis.loading.formats.json_records import RESULT
-from analysis.loading.formats.sheet import Sheet
+from analysis.loading.carried import carried_columns
+from analysis.loading.columns import RESULT_NUMBER, SHEET, Columns
+from analysis.loading.formats.sheet import EXTRA_CELLS, Sheet
 from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.matching import holds_actions, match_columns
 from analysis.loading.messages import Contradiction, Notice, Outcome
-from analysis.loading.names import EXACT, meaning
+from analysis.loading.names import POSSIBLE
 from analysis.loading.options import Options
 from analysis.loading.programs import PROGRAMS
-from analysis.schema import HAND_COLUMNS, KEYS
+from analysis.schema import KEYS
 from sim.support.caller import option
-from sim.support.errors import InputError
-from sim.support.frames import RULE_PREFIX, as_text
+from sim.support.errors import InputError, first_few
+from sim.support.frames import RULE_PREFIX
 
 _ADVICE = {
     "participant": " Use participant=@file, @sheet or (in JATOS) @result if each of those holds one participant.",
@@ -26,6 +29,8 @@ _ADVICE = {
     "action": " A log needs actions, or a `moves` count for each hand.",
     "deal": " Without deals, a `legal` column lets moves be counted.",
 }
+SCOPE = ("_session", "_part")  # hold the columns of `Program.scope`
+_WORTH_THREADS = 50_000  # rows
 
 
 @dataclass
@@ -35,11 +40,16 @@ class Assembly:
     side_tables: list[pd.DataFrame]  # deals by hand, or groups by participant
     layouts: dict[int, Columns]  # by the ledger's sheet number
 
+    @property
+    def logs(self) -> list[Columns]:
+        return list(dict.fromkeys(self.layouts.values()))
+
 
 def assemble(sheets: list[Sheet], options: Options, ledger: Ledger) -> Assembly:
     logs, sides = _logs_and_side_tables([match_columns(sheet, options) for sheet in sheets], ledger)
     for program in PROGRAMS.values():
-        program.align([log.chosen for log in logs], [(table.sheet.frame, table.chosen) for table in [*logs, *sides]])
+        of_program = ([table for table in tables if table.program is program] for tables in (logs, sides))
+        ledger.notices += program.complete_keys(*of_program)
     supplied = {name for side in sides for name in side.chosen}
     for name in ("participant", "group"):
         _take_from_sheet_names(logs, name, supplied, options)
@@ -49,12 +59,16 @@ def assemble(sheets: list[Sheet], options: Options, ledger: Ledger) -> Assembly:
             f"{names[0]} has a row for each action, but {names[1]} has counts for each hand. "
             f"Give one kind only; in a workbook, choose with {option('--sheet NAME')}."
         )
-    parts, carried, layouts = [], [], {}
+    parts, carried, layouts = [], [], dict[int, Columns]()
     for log in logs:
+        _leave_to_side_tables(log, sides)
         _require(log, supplied)
+        first_sheet, first_row = len(ledger.sheets), ledger.offsets[-1]
         parts.append(_our_columns(log, ledger))
-        carried.append(_carried(log).set_axis(parts[-1][ROW].to_numpy()))
-        layouts[len(ledger.sheets) - 1] = log
+        carried.append(carried_columns(log, ledger.notices).set_axis(pd.RangeIndex(first_row, ledger.offsets[-1])))
+        layouts |= dict.fromkeys(range(first_sheet, len(ledger.sheets)), log)
+    if not any(map(len, parts)):
+        raise InputError(f"{logs[0].sheet.name}: it holds only bots, previews or unused slots. Export a real session.")
     side_tables = [_our_columns(side, ledger) for side in sides]
     return Assembly(_stack(parts), pd.concat(carried) if len(carried) > 1 else carried[0], side_tables, layouts)
 
@@ -64,44 +78,77 @@ def _holds_play(columns: Columns) -> bool:
     return "action" in named or {"moves", "hand"} <= named
 
 
+def _surely_holds_play(columns: Columns) -> bool:
+    """A questionnaire has a `response` too."""
+    actions = columns.chosen.get("action") or columns.doubts.get("action", [])
+    is_named = "action" in columns.options.columns and "action" not in columns.not_found
+    return _holds_play(columns) and (not actions or is_named or any(holds_actions(columns, name) for name in actions))
+
+
+def _only_seems_to_hold_play(columns: Columns) -> bool:
+    actions = columns.chosen.get("action") or columns.doubts.get("action", [])
+    by_name = [columns.program.meaning(name, columns) for name in actions]
+    is_vague = columns.program.has_other_tables or all(meant and meant[1] == POSSIBLE for meant in by_name)
+    return bool(actions) and is_vague and not _surely_holds_play(columns)
+
+
 def _adds_to_play(columns: Columns) -> bool:
     named = {*columns.chosen, *columns.doubts}
-    if columns.program.has_own_tables:
+    if columns.program.has_other_tables:
         return bool(named & {"deal", "group", "phase"})
     if "hand" not in named:
         return {"participant", "group"} <= named
+    if "deal" not in named or "hand" not in columns.chosen:
+        return False
     keys = [columns.column(name) for name in KEYS if name in columns.chosen]
+    keys.append(pd.Series(columns.sheet.by_part(range(len(columns.sheet.parts)))))
     # Several rows for a hand make it a log whose actions we failed to find.
-    return "deal" in named and "hand" in columns.chosen and not pd.concat(keys, axis=1).dropna().duplicated().any()
+    return not pd.concat(keys, axis=1).dropna().duplicated().any()
 
 
 def _logs_and_side_tables(tables: list[Columns], ledger: Ledger) -> tuple[list[Columns], list[Columns]]:
-    filled = [table for table in tables if len(table.sheet.frame)]
+    filled = [table for table in tables if len(table.sheet.lines)]
     if not filled:
-        names = ", ".join(dict.fromkeys(table.sheet.name for table in tables)) or "the input"
+        names = first_few(list(dict.fromkeys(table.sheet.name for table in tables)), 5) or "the input"
         raise InputError(f"{names}: there are no rows below a header. Check that it is the right file.")
     if not any(map(_holds_play, filled)):
-        _require(max(filled, key=lambda table: (len(table.chosen), len(table.sheet.frame.columns))), set())
+        _require(max(filled, key=lambda table: (len(table.chosen), len(table.sheet.names))), set())
+    if len(filled) > 1 and any(map(_surely_holds_play, filled)):
+        for table in filter(_only_seems_to_hold_play, filled):
+            table.chosen.pop("action", None)
+            table.doubts.pop("action", None)
     logs, sides = [], []
     for table in tables:
-        sheet = table.sheet
-        if len(sheet.frame) and _holds_play(table):
+        sheet, named = table.sheet, {*table.chosen, *table.doubts}
+        if len(sheet.lines) and _holds_play(table):
             logs.append(table)
-        elif len(sheet.frame) and _adds_to_play(table):
-            table.not_found = {}
-            table.require([])
+        elif len(sheet.lines) and _adds_to_play(table):
             sides.append(table)
-        elif (
-            len(sheet.frame)
-            and not table.program.has_own_tables
-            and len({*table.chosen, *table.doubts} & {*KEYS, "deal"}) > 1
-        ):
+        elif len(sheet.lines) and not table.program.has_other_tables and len(named & {*KEYS, "deal"}) > 1:
             _require(table, set())
         else:
             ledger.set_aside([sheet], Outcome.OTHER_TABLE)
-            if not table.program.has_own_tables and (len(sheet.frame) or not sheet.title):
-                ledger.notice(Notice.NO_MOVES(name=sheet.name))
+            if table.program.warns_of_other_tables and (len(sheet.lines) or not sheet.title):
+                ledger.notices += [Notice.NO_MOVES(name=part.name) for part in sheet.parts]
+    for side in sides:
+        # The user's name for a column beats what another table seems to hold, except for the keys that link them.
+        for name in set(side.not_found) - {"participant", "hand"}:
+            side.chosen.pop(name, None)
+        side.doubts = {name: names for name, names in side.doubts.items() if name in (*KEYS, "deal", "phase")}
+        side.doubts = {name: names for name, names in side.doubts.items() if name not in side.not_found}
+        side.chosen = {name: names for name, names in side.chosen.items() if name in (*KEYS, "deal", "phase")}
+        side.not_found = {}
+        side.require([])
     return logs, sides
+
+
+def _leave_to_side_tables(log: Columns, sides: list[Columns]) -> None:
+    """A column that the user named need not be in the table of moves."""
+    for name in [name for name in ("group", "deal", "phase") if name in log.not_found]:
+        if any(name in side.chosen for side in sides):
+            del log.not_found[name]
+            log.chosen.pop(name, None)
+            log.doubts.pop(name, None)
 
 
 def _take_from_sheet_names(logs: list[Columns], name: str, supplied: set[str], options: Options) -> None:
@@ -116,7 +163,7 @@ def _take_from_sheet_names(logs: list[Columns], name: str, supplied: set[str], o
 
 
 def _require(log: Columns, supplied: set[str]) -> None:
-    have = {*log.chosen, *(supplied & {"deal", "group"})}
+    have = {*log.chosen, *({"moves"} & set(log.doubts)), *(supplied & {"deal", "group"})}
     missing = [name for name in KEYS if name not in have]
     if "action" in have or "moves" not in have:
         if not have & {"deal", "legal"}:
@@ -127,50 +174,42 @@ def _require(log: Columns, supplied: set[str]) -> None:
 
 
 def _our_columns(columns: Columns, ledger: Ledger) -> pd.DataFrame:
-    sheet = columns.sheet
-    frame = pd.DataFrame({name: columns.column(name) for name in columns.chosen}, copy=False)
-    for name in sheet.frame.columns:
-        if name.startswith(RULE_PREFIX):
-            frame[name] = columns.text(name)
-    if columns.program.names_participant_once and "participant" in frame:
-        batch = sheet.frame[RESULT].array.codes if RESULT in sheet.frame else np.zeros(len(frame))
-        names = frame["participant"].groupby(batch)
-        frame["participant"] = frame["participant"].fillna(
-            names.transform("first").where(names.transform("nunique") == 1)
-        )
-    frame[ROW] = ledger.add(sheet, columns.describe())
-    if sheet.overlong:
-        extra = frame[[ROW]].assign(cells=pd.Series(sheet.lines).map(sheet.overlong))
+    sheet, program = columns.sheet, columns.program
+    if len(sheet.lines) > _WORTH_THREADS:
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            list(threads.map(columns.text, {name for names in columns.chosen.values() for name in names}))
+    found = {name: columns.column(name) for name in columns.chosen}
+    found |= {name: columns.text(name) for name in sheet.names if name.startswith(RULE_PREFIX)}
+    found |= {name: columns.text(column) for name, column in zip(SCOPE, program.scope)}
+    frame = pd.DataFrame(found | {ROW: ledger.add(sheet, columns.describe())}, copy=False)
+    if program.names_participant_once and "participant" in frame and frame["participant"].hasnans:
+        names = frame["participant"].groupby(_runs(columns))
+        only = names.transform("first").where(names.transform("nunique") == 1)
+        frame["participant"] = frame["participant"].fillna(only)
+    if EXTRA_CELLS in sheet.names:
+        extra = frame[[ROW]].assign(cells=columns.text(EXTRA_CELLS))
         ledger.problem(extra, extra["cells"].notna().to_numpy(), "cells", Contradiction.LONG_ROW())
-    return frame
+    kept = np.ones(len(frame), bool)
+    for outcome, rows in program.rows_to_skip(columns).items():
+        if (rows := rows & kept).any():
+            kept &= ~rows
+            ledger.skip(frame[ROW][rows], outcome)
+            count = frame["participant"][rows].nunique() if "participant" in frame else rows.sum()
+            ledger.notice(Notice.NOT_PEOPLE(name=sheet.name, count=count, outcome=outcome))
+    if kept.all():
+        return frame
+    ledger.withdraw_problems(frame[ROW].to_numpy()[~kept])
+    frame = frame[kept].reset_index(drop=True)
+    return frame.assign(**{name: frame[name].cat.remove_unused_categories() for name in found})
 
 
-def _carried(columns: Columns) -> pd.DataFrame:
+def _runs(columns: Columns) -> list[np.ndarray]:
+    """What tells one participant's run of the experiment from the next."""
     sheet = columns.sheet
-    used = {part for name, parts in columns.chosen.items() for part in parts if len(parts) == 1 or name == "deal"}
-    kept = {}
-    for name, column in sheet.frame.items():
-        if name in used or name in (RESULT, ROW) or name.startswith(RULE_PREFIX):
-            continue
-        if name.startswith("unnamed_") and column.isna().all():
-            continue
-        meant, rank = meaning(name) or ("", None)
-        # Renamed, so that the returned log cannot be read differently a second time.
-        clashes = (rank == EXACT and meant not in HAND_COLUMNS) or meant in columns.options.columns
-        is_text = isinstance(column.dtype, pd.CategoricalDtype) and sheet.format != "DataFrame"
-        kept[f"{name}_original" if clashes else name] = _numbers_or_text(columns.text(name)) if is_text else column
-    return as_text(pd.DataFrame(kept, index=sheet.frame.index))
-
-
-def _numbers_or_text(column: pd.Series) -> pd.Series:
-    """Numbers or flags, where every cell is one and nothing is lost by that (as the zeros of 007 would be)."""
-    text = column.cat.categories
-    if len(text) and set(text) <= {"true", "false"} and column.notna().all():
-        return column == "true"
-    if not len(text) or not text.str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?").all():
-        return column
-    values = pd.Series(cells.decimals(column), column.index)
-    return values if values.isna().any() or text.str.contains(".", regex=False).any() else values.astype("int64")
+    if sheet.study_result:
+        return [columns.text(RESULT_NUMBER).array.codes]
+    files = sheet.by_part(pd.factorize(np.array([part.name for part in sheet.parts], object))[0])
+    return [files, columns.text(RESULT_NUMBER).array.codes] if columns.result_column else [files]
 
 
 def _stack(parts: list[pd.DataFrame]) -> pd.DataFrame:

@@ -1,12 +1,16 @@
 """The account of a reading."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.messages import Message
-from sim.support.errors import quoted
+from analysis.loading.messages import Notice
+from analysis.messages import Kind, Message
+from sim.support.errors import counted, quoted
+
+FEW_SHOWN = 4
 
 
 @dataclass(repr=False)
@@ -26,14 +30,47 @@ class AuditData:
         return self.problems.empty
 
     @property
-    def warnings(self) -> list[str]:
-        return list(dict.fromkeys(map(str, self.notices)))
+    def all_warnings(self) -> pd.DataFrame:
+        """Every warning, with its cause."""
+        rows = dict.fromkeys((notice.kind.name.lower(), str(notice)) for notice in self.notices)
+        return pd.DataFrame(list(rows), columns=["cause", "warning"])
 
-    def problem_lines(self, most: int | None = None) -> list[str]:
-        return [
-            f"{row.file}, {row.counted_in} {row.line}: {row.column} {quoted(row.value)}: {row.problem}. {row.mend}"
-            for row in self.problems.iloc[:most].itertuples()
-        ]
+    @property
+    def warnings(self) -> list[str]:
+        """The first few warnings of each cause, with a count of the others."""
+        by_kind: dict[Kind, dict[str, None]] = {}
+        for notice in self.notices:
+            by_kind.setdefault(notice.kind, {})[str(notice)] = None
+        found = []
+        for kind, texts in by_kind.items():
+            most = len(texts) if kind is Notice.WHEN_LOADED else FEW_SHOWN
+            found += list(texts)[:most]
+            if len(texts) > most:
+                found[-1] += f" There are {len(texts) - most:,} more warnings like this."
+        return found
+
+    def problem_lines(self) -> list[str]:
+        """For each cause, its first row in full, and then a count of the others with the first few."""
+        lines = []
+        for _, rows in self.problems.groupby(["cause", "column"], sort=False):
+            first, *more = rows.head(1 + FEW_SHOWN).itertuples()
+            place = f"{first.file}, {first.counted_in} {first.line}"
+            lines.append(f"{place}: {first.column} {quoted(first.value)}: {first.problem}. {first.mend}")
+            if more:
+                places = [_briefly(row, first) for row in more] + (["…"] if len(rows) > 1 + FEW_SHOWN else [])
+                lines.append(f"  Likewise in {counted(len(rows) - 1, 'more row')}: {'; '.join(places)}")
+                if (values := rows["value"].unique()).size > 1 and len(rows) > 1 + FEW_SHOWN:
+                    lines.append(
+                        f"  The values: {', '.join(map(quoted, values[:10]))}{', …' if len(values) > 10 else ''}"
+                    )
+        return lines
+
+
+def _briefly(row: Any, first: Any) -> str:
+    """What a further row of a cause adds to the first."""
+    file = "" if row.file == first.file else f"{row.file}, "
+    problem = "" if row.problem == first.problem else f" ({row.problem})"
+    return f"{file}{row.counted_in} {row.line} {quoted(row.value)}{problem}"
 
 
 def count_unfinished(hands: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,9 @@
 """Read columns of text as labels, numbers and flags. Each distinct value is read once."""
 
+import datetime
 import json
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,9 +15,9 @@ import pyarrow.compute as pc
 
 from analysis.arrays import run_starts
 
-MISSING = frozenset(
-    ["", "na", "n/a", "nan", "none", "null", "-", "–", "—", "#n/a", "#n/d", "n.d.", ".", "[]", "undefined"]
-)
+MISSING = frozenset(["", "na", "n/a", "nan", "none", "null", "-", "–", "—", "n.d.", ".", "[]", "undefined"])
+# Each language's Excel has its own words, such as #REF!, #RIF!, #N/A and #NOME?; LibreOffice also has Err:502.
+SPREADSHEET_ERROR = re.compile(r"#[A-ZÄÖÜ¡¿][A-ZÄÖÜ/0_]+[!?]|#N/[AD]|#NV|Err:\d{3}")
 _FLAGS = {
     **dict.fromkeys(
         ["true", "t", "1", "1.0", "1,0", "yes", "y", "vero", "v", "si", "sì", "s", "wahr", "vrai", "verdadero"], 1.0
@@ -32,6 +34,8 @@ def cell_text(value: Any) -> str:
         return "true" if value else "false"
     if isinstance(value, float | np.floating):
         return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
+    if isinstance(value, datetime.timedelta) and value is not pd.NaT:
+        return f"{value.total_seconds()} s"
     if isinstance(value, list | tuple | dict | np.ndarray):
         return json.dumps(value.tolist() if isinstance(value, np.ndarray) else value, ensure_ascii=False, default=str)
     return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
@@ -47,15 +51,35 @@ def categories(codes: np.ndarray, labels: Sequence[str | None] | pd.Index, index
     )
 
 
+def _differs_from_above(cells: pa.ChunkedArray) -> np.ndarray:
+    return np.append(True, pc.not_equal(cells[1:], cells[:-1]).to_numpy())
+
+
+def _encoded(cells: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
+    """Codes and distinct values."""
+    cells, starts = cells.fill_null("") if cells.null_count else cells, None
+    # Comparing with the row above is cheaper than hashing, where most rows repeat it.
+    if len(cells) > 1000 and _differs_from_above(cells[:1000]).mean() < 1 / 3:
+        starts = _differs_from_above(cells)
+    chunks = (cells if starts is None else cells.filter(starts)).dictionary_encode().chunks  # they share one dictionary
+    labels = chunks[-1].dictionary
+    kind = np.min_scalar_type(-len(labels) - 2)
+    codes = np.concatenate([chunk.indices.to_numpy() for chunk in chunks], dtype=kind, casting="same_kind")
+    codes = codes if starts is None else np.repeat(codes, np.diff(np.flatnonzero(starts), append=len(cells)))
+    return codes, pd.Index(pd.array(labels, dtype="str"))
+
+
 def as_categories(column: pd.Series) -> pd.Series:
     """Any column as categories of text, with empty cells missing."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, values = column.array.codes, column.cat.categories
+    elif column.dtype == "str" and len(column):
+        codes, values = _encoded(pa.chunked_array(pa.array(column.array)))
     else:
         codes, values = pd.factorize(column.map(cell_text) if column.dtype == object else column)
     if values.dtype == "str":
-        if isinstance(column.dtype, pd.CategoricalDtype) and not (values == "").any():
-            return column
+        if not (values == "").any():
+            return pd.Series(pd.Categorical.from_codes(codes, values, validate=False), column.index, copy=False)
         return categories(codes, values.where(values != ""), column.index)
     return categories(codes, [cell_text(value) or None for value in values.tolist()], column.index)
 
@@ -93,35 +117,12 @@ def unless_missing(text: str) -> str | None:
     return None if text.casefold() in MISSING else text
 
 
+def where_text(column: pd.Series, test: Callable[[str], Any]) -> np.ndarray:
+    """The rows whose text passes `test`."""
+    passing = [bool(test(text)) for text in column.cat.categories.tolist()]
+    return lookup(column, passing, False) if any(passing) else np.zeros(len(column), bool)
+
+
 def flags(column: pd.Series) -> np.ndarray:
     """1, 0, or NaN for what is empty or no flag."""
     return lookup(column, [_FLAGS.get(text.casefold(), np.nan) for text in column.cat.categories], np.nan)
-
-
-def _plain_numbers(text: pd.Index) -> np.ndarray:
-    valid = text.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
-    return (
-        pa.array(text.where(valid, "nan").str.removeprefix("+").array, pa.large_string())
-        .cast(pa.float64())
-        .to_numpy(zero_copy_only=False)
-    )
-
-
-def whole_numbers(column: pd.Series) -> np.ndarray:
-    """NaN for what is empty or not a whole number. 1.000 could be one or a thousand, so it is neither."""
-    text = column.cat.categories
-    values = _plain_numbers(text.str.replace(",", ".").str.removeprefix("'"))
-    usable = (values == np.round(values)) & (np.abs(values) < 2**53) & ~text.str.fullmatch(r"[1-9]\d{0,2}[.,]000")
-    return lookup(column, np.where(usable, values, np.nan), np.nan)
-
-
-def decimals(column: pd.Series, thousands: bool = False) -> np.ndarray:
-    """Numbers with a decimal point or comma; NaN for the rest. With `thousands`, 1,473 is 1473."""
-    if column.cat.categories.str.fullmatch("[0-9]+").all():
-        return lookup(column, _plain_numbers(column.cat.categories), np.nan)
-    text = column.cat.categories.str.replace("−", "-").str.replace(r"(\d)[ '’](\d{3})", r"\1\2", regex=True)
-    least = 1 if thousands else 2
-    for group, point in (",.", ".,"):
-        grouped = text.str.fullmatch(rf"-?[1-9]\d{{0,2}}((\{group}\d{{3}})+\{point}\d+|(\{group}\d{{3}}){{{least},}})")
-        text = text.where(~grouped, text.str.replace(group, ""))
-    return lookup(column, _plain_numbers(text.str.replace(",", ".")), np.nan)

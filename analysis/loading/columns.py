@@ -1,28 +1,41 @@
-"""Decide which of a sheet's columns are ours. Where two could be meant, ask."""
+"""A sheet's columns under our names, and the error when some cannot be matched."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.groups import is_colour
 from analysis.loading import cells
-from analysis.loading.formats.json_records import RESULT
-from analysis.loading.formats.sheet import Sheet
-from analysis.loading.messages import Notice
-from analysis.loading.names import EXACT, POSSIBLE, USUAL, card_place, plain, time_unit
+from analysis.loading.cells import SPREADSHEET_ERROR
+from analysis.loading.formats.sheet import HIDDEN, RESULT, Sheet
+from analysis.loading.names import plain, time_unit
+from analysis.loading.numerals import decimals
 from analysis.loading.options import Options
 from analysis.loading.programs import PROGRAMS
 from analysis.loading.programs.program import Program
-from analysis.schema import HAND_COLUMNS, LABELS
+from analysis.schema import LABELS
 from sim.support.caller import option
-from sim.support.errors import InputError, quoted, suggest
+from sim.support.errors import InputError, first_few, quoted, suggest
 from sim.support.writing import unescape
 
 FILE, SHEET, RESULT_NUMBER = "@file", "@sheet", "@result"
+_STUDY_RESULT_IDS = ("studyresultid", "jatosstudyresultid")
 
 
-@dataclass
+class UnmatchedColumns(InputError):
+    """It knows the table, so that a mapping can be suggested."""
+
+    def __init__(self, message: str, columns: "Columns") -> None:
+        super().__init__(message)
+        self.columns = columns
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InputError, (str(self),)  # for a worker process, which should not send the table back
+
+
+@dataclass(eq=False)
 class Columns:
     """A sheet, and for each of our columns the one or more of its own that make it."""
 
@@ -30,27 +43,42 @@ class Columns:
     options: Options
     chosen: dict[str, list[str]] = field(default_factory=dict)
     doubts: dict[str, list[str]] = field(default_factory=dict)
-    not_found: dict[str, str] = field(default_factory=dict)
+    not_found: dict[str, str] = field(default_factory=dict)  # by our name: the user's, which the sheet lacks
+    as_read: dict[str, pd.Series] = field(default_factory=dict)  # the columns that were looked at, before tidying
     _texts: dict[str, pd.Series] = field(default_factory=dict)
 
     @property
     def program(self) -> Program:
         return PROGRAMS[self.sheet.program]
 
+    @property
+    def visible(self) -> list[str]:
+        return [name for name in self.sheet.names if name not in HIDDEN]
+
+    @cached_property
+    def result_column(self) -> str | None:
+        """The column that ``@result`` stands for. Only the pieces of a joined file leave doubt who is who."""
+        names = self.sheet.names
+        return next((name for name in names if plain(name) in _STUDY_RESULT_IDS), RESULT if RESULT in names else None)
+
     def text(self, column: str) -> pd.Series:
         """One of the sheet's columns as trimmed text."""
         if column not in self._texts:
-            sheet, index = self.sheet, self.sheet.frame.index
-            if column in (FILE, SHEET):
-                raw = cells.categories(
-                    np.zeros(len(index), int), [sheet.file_stem if column == FILE else sheet.title], index
-                )
-            else:
-                raw = sheet.frame[RESULT if column == RESULT_NUMBER else column]
-            self._texts[column] = cells.clean(cells.as_categories(raw), self._tidy)
+            self.as_read[column] = cells.as_categories(self._raw(column))
+            self._texts[column] = cells.clean(self.as_read[column], self.tidy)
         return self._texts[column]
 
-    def _tidy(self, text: str) -> str | None:
+    def _raw(self, column: str) -> pd.Series:
+        sheet = self.sheet
+        label = {FILE: "file_stem", SHEET: "title", RESULT_NUMBER: "study_result"}.get(column)
+        if column == RESULT_NUMBER and not sheet.study_result:
+            return sheet.frame[self.result_column]
+        if label:
+            parts = sheet.by_part(range(len(sheet.parts)))
+            return cells.categories(parts, [getattr(part, label) for part in sheet.parts], sheet.frame.index)
+        return sheet.frame[column]
+
+    def tidy(self, text: str) -> str | None:
         if self.sheet.escaped:
             # ="007" is how some exports keep a spreadsheet from dropping the zeros.
             text = text[2:-1] if text.startswith('="') and text.endswith('"') else unescape(text)
@@ -63,16 +91,25 @@ class Columns:
         if len(parts) == 1:
             return parts[0]
         if ours == "deal":
-            joined = parts[0].astype("str").str.cat([part.astype("str") for part in parts[1:]], sep=" ", na_rep="")
-            return cells.recode(cells.as_categories(joined), cells.trimmed)
+            whole = parts[0].astype("str").str.cat([part.astype("str") for part in parts[1:]], sep=" ", na_rep="")
+            return cells.recode(cells.as_categories(whole), cells.trimmed)
         return cells.as_categories(parts[0].astype("str").str.cat([part.astype("str") for part in parts[1:]], sep="-"))
 
     def _unless_missing(self, text: str) -> str | None:
-        return text if text in self.options.actions else cells.unless_missing(text)
+        return text if text in self.options.actions or self.options.is_missing(text) else cells.unless_missing(text)
 
     def is_numeric(self, column: str) -> bool:
-        values = cells.recode(self.text(column), cells.unless_missing).dropna()
-        return len(values) > 0 and np.isfinite(cells.decimals(values)).mean() > 0.5
+        text = self.text(column)
+        filled = cells.recode(text, lambda cell: None if self._is_no_value(cell) else cell).dropna()
+        return len(filled) > 0 and np.isfinite(decimals(filled)).mean() > 0.5
+
+    def has_values(self, column: str) -> bool:
+        return not all(map(self._is_no_value, cells.present(self.text(column))))
+
+    def _is_no_value(self, text: str) -> bool:
+        return bool(
+            cells.unless_missing(text) is None or self.options.is_missing(text) or SPREADSHEET_ERROR.fullmatch(text)
+        )
 
     @property
     def time_unit(self) -> str | None:
@@ -80,137 +117,40 @@ class Columns:
         return self.options.time_unit or time_unit(name) or self.program.time_unit
 
     def describe(self) -> str:
-        parts = []
-        for ours, theirs in self.chosen.items():
+        parts, order = [], {name: index for index, name in enumerate(self.sheet.names)}
+        for ours, theirs in sorted(self.chosen.items(), key=lambda item: order.get(item[1][0], -1)):
             unit = f" (in {self.time_unit})" if ours == "rt_ms" and self.time_unit else ""
             parts.append((ours if theirs == [ours] else f"{ours} = {' + '.join(theirs)}") + unit)
         return ", ".join(parts)
 
     def require(self, missing: list[str], advice: str = "") -> None:
         """Stop unless no column is in doubt and nothing is `missing`."""
-        sheet, found = self.sheet, [name for name in self.sheet.frame.columns if name != RESULT]
+        place, found = self.sheet.header_place, self.visible
         messages = [
-            f"{sheet.header_place}: no column is named {quoted(theirs)}, which was given for {ours}. "
-            f"{suggest(theirs, found[:60])}"
+            f"{place}: no column is named {quoted(theirs)}, which was given for {ours}. {suggest(theirs, found[:60])}"
             for ours, theirs in self.not_found.items()
         ]
-        messages += [
-            f"{sheet.header_place}: {' and '.join(map(quoted, theirs))} could each be the {ours} column. "
-            f"Say which with {option(f'--column {ours}=NAME')}."
-            for ours, theirs in self.doubts.items()
-            if ours in missing or not missing
-        ]
+        messages += [self._doubt(ours) for ours in self.doubts if ours in missing or not missing]
         if missing := [name for name in missing if name not in self.doubts and name not in self.not_found]:
-            shown = ", ".join(name[:60] for name in found[:80]) + (
-                f" and {len(found) - 80:,} more" if len(found) > 80 else ""
-            )
             messages.append(
-                f"{sheet.header_place}: read as {sheet.format}.\n  Columns missing: {', '.join(missing)}.\n"
-                f"  Columns found: {shown or 'none'}.\n  Taken as ours: {self.describe() or 'none'}.\n"
+                f"{place}: read as {self.sheet.format}.\n  Columns missing: {', '.join(missing)}.\n"
+                f"  Columns found: {first_few([name[:60] for name in found], 80) or 'none'}.\n"
+                f"  Taken as ours: {self.describe() or 'none'}.\n"
                 f"  If they are there under other names, use {option(f'--column {missing[0]}=NAME')} or a mapping "
                 f"file.{advice}"
             )
         if messages:
-            raise InputError("\n".join(messages))
+            raise UnmatchedColumns("\n".join(messages), self)
 
-
-def match_columns(sheet: Sheet, options: Options) -> Columns:
-    columns = Columns(sheet, options)
-    for ours, theirs in options.columns.items():
-        if theirs:
-            whole = _find(sheet, theirs)
-            parts = [whole] if whole else [_find(sheet, part) for part in theirs.split("+")]
-            if all(parts):
-                columns.chosen[ours] = [part for part in parts if part]
-            else:
-                columns.not_found[ours] = theirs
-    taken = {parts[0] for parts in columns.chosen.values() if len(parts) == 1}
-    candidates = _candidates(columns, [name for name in sheet.frame.columns if name not in taken])
-    # Actions come first: the rows that have one show which time column is theirs.
-    for ours in sorted(set(candidates) - set(options.columns), key=lambda name: name != "action"):
-        has_actions = "action" in columns.chosen or "action" in columns.doubts
-        if not (has_actions and ours in HAND_COLUMNS and (ours != "solved" or "deal" in candidates)):
-            _choose(columns, ours, candidates[ours])
-    if "deal" not in columns.chosen and "deal" not in options.columns:
-        _choose_six_cards(columns)
-    columns.program.complete_keys(sheet.frame, columns.chosen, options.columns)
-    order = {name: index for index, name in enumerate(sheet.frame.columns)}
-    columns.chosen = dict(sorted(columns.chosen.items(), key=lambda item: order.get(item[1][0], -1)))
-    return columns
-
-
-def _find(sheet: Sheet, name: str) -> str | None:
-    name = name.strip()
-    if name in sheet.frame or name in (FILE, SHEET) or (name == RESULT_NUMBER and RESULT in sheet.frame):
-        return name
-    alike = [
-        c
-        for c in sheet.frame.columns
-        if plain(name) and plain(name) in (plain(c), plain(PROGRAMS[sheet.program].field_name(c)))
-    ]
-    return alike[0] if len(alike) == 1 else None
-
-
-def _candidates(columns: Columns, names: list[str]) -> dict[str, dict[str, int]]:
-    found: dict[str, dict[str, int]] = {}
-    for name in names:
-        meant = columns.program.meaning(name, columns.is_numeric)
-        if meant is None:
-            continue
-        ours, rank = meant
-        if ours == "moves" and columns.text(name).notna().any() and not columns.is_numeric(name):
-            ours, rank = "action", USUAL
-        found.setdefault(ours, {})[name] = rank
-    actions = found.get("action", {})
-    for name in [name for name in actions if len(actions) > 1 and plain(name) in ("move", "mossa")]:
-        if columns.is_numeric(name):  # beside a column of actions, a numeric "move" counts them
-            found.setdefault("step", {})[name] = POSSIBLE
-            del actions[name]
-    return found
-
-
-def _choose(columns: Columns, ours: str, ranks: dict[str, int]) -> None:
-    if len(ranks) == 1 and (ours != "rt_ms" or EXACT in ranks.values()):
-        columns.chosen[ours] = list(ranks)
-        return
-    rows = columns.column("action").notna() if ours == "rt_ms" and "action" in columns.chosen else slice(None)
-    filled = {name: rank for name, rank in ranks.items() if columns.text(name)[rows].notna().any()}
-    if not filled and ours == "rt_ms":
-        return
-    ranks = filled or {min(ranks, key=ranks.__getitem__): EXACT}
-    best = min(ranks, key=ranks.__getitem__)
-    rivals = [
-        name for name, rank in ranks.items() if rank <= max(ranks[best], USUAL) and not _same(columns, ours, best, name)
-    ]
-    # Our own name wins, unless it looks like a matching group beside the real treatment.
-    suspect = (
-        ours == "group"
-        and bool(rivals)
-        and (columns.is_numeric(best) or _colours(columns, rivals[0]) > _colours(columns, best))
-    )
-    if rivals and (suspect or any(ranks[name] == ranks[best] for name in rivals)):
-        columns.doubts[ours] = [best, *rivals]
-        return
-    columns.chosen[ours] = [best]
-    if rivals:
-        columns.sheet.notices.append(
-            Notice.RIVAL_COLUMNS(name=columns.sheet.name, chosen=best, ours=ours, rivals=rivals)
+    def _doubt(self, ours: str) -> str:
+        place, theirs = self.sheet.header_place, self.doubts[ours]
+        if len({name.split("'")[0] for name in theirs}) > 1:
+            return (
+                f"{place}: {' and '.join(map(quoted, theirs[:10]))} could each be the {ours} column. "
+                f"Say which with {option(f'--column {ours}=NAME')}."
+            )
+        numbers = sorted(self.sheet.names.index(name) + 1 for name in theirs[:10])
+        return (
+            f"{place}: columns {' and '.join(map(str, numbers))} have the same name, {quoted(min(theirs))}, "
+            f"but differ. Rename one, or choose by position, as in {option(f'--column {ours}=#{numbers[-1]}')}."
         )
-
-
-def _colours(columns: Columns, name: str) -> bool:
-    return all(map(is_colour, cells.present(columns.text(name))))
-
-
-def _same(columns: Columns, ours: str, first: str, second: str) -> bool:
-    same_unit = ours != "rt_ms" or time_unit(first) == time_unit(second)
-    return first == second or (
-        same_unit and columns.text(first).astype("str").equals(columns.text(second).astype("str"))
-    )
-
-
-def _choose_six_cards(columns: Columns) -> None:
-    places = {card_place(columns.program.field_name(name)): name for name in columns.sheet.frame.columns}
-    for order in (columns.options.places, range(6), range(1, 7)):
-        if all(place in places for place in order):
-            columns.chosen["deal"] = [places[place] for place in order]

@@ -15,14 +15,21 @@ from analysis.loading.messages import Notice, Outcome
 from analysis.messages import Message, worded
 from analysis.schema import KEYS, PROBLEM_COLUMNS
 from sim.support.errors import counted
+from sim.support.frames import texts
 
 ROW = "_row"  # the column that holds each row's number in the ledger
 
 
-def line_ranges(lines: Any, most: int = 8) -> str:
+def line_ranges(lines: np.ndarray, most: int = 8) -> str:
     """``2-5, 9``, cut after `most` ranges."""
-    lines = np.unique(lines) if np.any(np.diff(lines) <= 0) else np.asarray(lines)
-    breaks = np.flatnonzero(np.diff(lines) > 1)
+    if len(lines) == 1:
+        return str(lines[0])
+    steps = lines[1:] - lines[:-1]
+    if steps.min() < 0:
+        return line_ranges(np.sort(lines), most)
+    if steps.max() <= 1 and lines[0] < lines[-1]:
+        return f"{lines[0]}-{lines[-1]}"
+    breaks = np.flatnonzero(steps > 1)
     firsts, lasts = lines[np.append(0, breaks + 1)], lines[np.append(breaks, -1)]
     parts = [str(first) if first == last else f"{first}-{last}" for first, last in zip(firsts[:most], lasts)]
     return ", ".join(parts) + (", …" if len(firsts) > most else "")
@@ -50,12 +57,16 @@ class Ledger:
         self._skips: list[tuple[np.ndarray, Outcome]] = []
 
     def add(self, sheet: Sheet, reading: str) -> np.ndarray:
-        """Enter a sheet, and return the numbers of its rows."""
-        self.sheets.append(sheet)
-        self.readings.append(reading)
-        self.offsets.append(self.offsets[-1] + len(sheet.frame))
-        self.notices += sheet.notices
-        return np.arange(*self.offsets[-2:])
+        """Enter each part of a sheet, and return the numbers of its rows."""
+        first = self.offsets[-1]
+        for part in sheet.parts:
+            self.sheets.append(part)
+            self.readings.append(reading)
+            self.offsets.append(self.offsets[-1] + len(part.lines))
+            self.notices += part.notices
+        if sheet.joined:
+            self.notices += sheet.notices
+        return np.arange(first, self.offsets[-1])
 
     def set_aside(self, sheets: Iterable[Sheet], reason: Outcome) -> None:
         for sheet in sheets:
@@ -89,8 +100,10 @@ class Ledger:
         """Record a contradiction in the rows of `frame` that the mask or positions `chosen` pick."""
         rows = frame[ROW].to_numpy()[chosen]
         if len(rows):
-            values = frame[column].array[chosen] if column in frame else [""] * len(rows)
-            self.problems.append(Problem(message, column, rows, np.array(list(map(cell_text, values)), object)))
+            values = frame[column].array[chosen] if column in frame else np.full(len(rows), np.nan)
+            codes, distinct = pd.factorize(values)
+            shown = np.array([*map(cell_text, distinct), ""], object)[codes]
+            self.problems.append(Problem(message, column, rows, shown))
 
     def file_problem(self, sheet: Sheet, value: str, message: Message) -> None:
         self.problems.append(Problem(message, "content", np.array([-1]), np.array([value], object), sheet))
@@ -128,7 +141,8 @@ class Ledger:
             codes = outcome[first:last]
             lines = {reasons[code]: sheet.lines[codes == code] for code in np.flatnonzero(np.bincount(codes))}
             for reason, more in sheet.skipped.items():
-                lines[reason] = np.append(lines.get(reason, np.empty(0, int)), more)
+                if more:
+                    lines[reason] = np.append(lines[reason], more) if reason in lines else np.array(more)
             account += [(sheet.name, str(reason), len(at), line_ranges(at)) for reason, at in lines.items()]
         return pd.DataFrame(account, columns=["file", "outcome", "rows", "lines"])
 
@@ -136,19 +150,15 @@ class Ledger:
         if not len(self.faulty_rows()):
             return pd.DataFrame(columns=list(PROBLEM_COLUMNS))
         lines, parts = np.concatenate([sheet.lines for sheet in self.sheets]), []
+        names, words_for_line = ([getattr(sheet, name) for sheet in self.sheets] for name in ("name", "line_word"))
         for problem in self.problems:
-            sheets = [problem.sheet] if problem.sheet else [self.sheets[at] for at in self.sheet_of(problem.rows)]
             words, mend = (worded(template, problem.message.facts) for template in problem.message.kind.value)
-            part = {
-                "file": [sheet.name for sheet in sheets],
-                "line": (problem.sheet.header_line or 1) if problem.sheet else lines[problem.rows],
-                "column": problem.column,
-                "value": problem.values,
-                "problem": words,
-                "mend": mend,
-                "counted_in": [sheet.line_word for sheet in sheets],
-            }
-            parts.append(pd.DataFrame(part, problem.rows))
-        return (
-            pd.concat(part for part in parts if len(part)).sort_index(kind="stable").drop_duplicates(ignore_index=True)
-        )
+            part: dict[str, Any] = {"column": problem.column, "value": problem.values, "problem": words, "mend": mend}
+            if sheet := problem.sheet:
+                part |= {"file": sheet.name, "line": sheet.header_line or 1, "counted_in": sheet.line_word}
+            else:
+                at = self.sheet_of(problem.rows)
+                part |= {"file": texts(at, names), "line": lines[problem.rows], "counted_in": texts(at, words_for_line)}
+            parts.append(pd.DataFrame(part | {"cause": problem.message.kind.name.lower()}, problem.rows))
+        table = pd.concat(part for part in parts if len(part))[list(PROBLEM_COLUMNS)]
+        return table.sort_index(kind="stable").drop_duplicates(ignore_index=True)

@@ -3,8 +3,8 @@
 from analysis.messages import FaultKind, Kind
 
 _RESTARTS = (
-    " If numbers restart in each session or phase, use {option:--column participant=SESSION+SUBJECT} or "
-    "{option:--column hand=PHASE+HAND}."
+    " If hand numbers restart in each phase, use {option:--column hand=PHASE+HAND}. "
+    "If different people have the same label, give each their own."
 )
 
 
@@ -31,10 +31,25 @@ class Contradiction(FaultKind):
     SIDE_TABLE_CLASH = "another row gives a different {name} for the same {keys: and }", "Keep the right one."
     SIDE_TABLE_DIFFERS = "{place} gives another {name}", "Make them agree."
     GROUP_CHANGES = (
-        "this participant is in another group in an earlier row",
-        "Give each participant one group. "
-        "If numbers restart in each group, use {option:--column participant=GROUP+SUBJECT}.",
+        "participant {participant:quoted} is in another group in an earlier row",
+        "If people played in both conditions, keep each as one person: the study needs a paired test, which is not "
+        "offered here, so compare only the condition that each had first. If different people have the same label, "
+        "give each their own.",
     )
+    NO_GROUP = (
+        "participant {participant:quoted} has no group",
+        "Give the group, or go on without them with {option:--skip-bad-hands}.",
+    )
+    GROUP_IS_MISSING = (
+        "participant {participant:quoted} has no group, as this stands for a missing value",
+        "Give the group, or go on without them with {option:--missing {label}}. "
+        "If it is a group's name, list it under [groups] in a mapping.",
+    )
+    ERROR_CELL = (
+        "the cell in column {column:quoted} holds a spreadsheet's error, or a formula that was never calculated",
+        "Mend the formula, and save the workbook again.",
+    )
+    NEGATIVE_COUNT = "a count cannot be negative", "If it is a code for a missing value, use {option:--missing {code}}."
     TABLE_CHANGES = (
         "this participant is at another table in an earlier row",
         "Keep each participant at one table. "
@@ -62,8 +77,34 @@ class Contradiction(FaultKind):
 class Notice(Kind):
     """A warning about files. Those with `rows` and `places` are made by `Ledger.notice_rows`."""
 
-    OTHER_FILES = "{folder}: {count:,} files of other kinds were not read: {names:, }."
+    OTHER_FILES = "{folder}: {count:,} files of other kinds were not read: {names}."
     HIDDEN_SHEET = "{name} is hidden, and was read like the others."
+    HIDDEN_ROWS = (
+        "{name}: {count:,} rows are hidden or filtered out (rows {rows}), and were read like the others. "
+        "To leave them out, delete them or exclude those participants."
+    )
+    ROW_NAMES = (
+        "{name}: each row has one cell more than the header, and its first was read as a row name, as R writes it."
+    )
+    SAME_NAME = "{name}: two columns are named {first:quoted}. The second is carried as {second:quoted}."
+    STRAY_ACTIONS = (
+        "{name}: {column:quoted} does not hold whole hands of actions, so the counts in {counts:quoted} were used. "
+        "If it holds a lab's own codes, translate them in a mapping."
+    )
+    NOT_PEOPLE = "{name}: {count:,} participants were left out, each as {outcome}."
+    DEMO_SESSION = "{name} has rows of a demo session, which were read like the others."
+    RESULTS_AS_PEOPLE = (
+        "Each of the {count:,} results was taken as one participant. That is wrong if the study has several "
+        "components with play: then give JATOS's archive of results, which says who is who."
+    )
+    SPLIT_BY_GROUP = (
+        "{count:,} participant labels occur in several groups, and were read as different people. If they are the "
+        "same people, these tests are wrong, because they ignore the pairing."
+    )
+    DECIMAL_LABELS = "The {name} labels {whole:quoted} and {decimal:quoted} were read as one, and others likewise."
+    MISSING_AS_LABEL = "{label:quoted} looks like a missing value, but was read as the label of a {name}."
+    DECLARED_MISSING = "{count:,} cells of {name} hold a code that was declared missing, and were read as empty."
+    WITHOUT_GROUP = "{count:,} participants have a group that was declared missing, and are not counted: {names}."
     NO_MOVES = "{name} holds no moves, and was not used."
     DATA_ABOVE_HEADER = "{name}: line {line} is above the header and was skipped, but is as full as a row of data."
     SHORT_ROWS = (
@@ -78,7 +119,7 @@ class Notice(Kind):
     SIMILAR_PARTICIPANTS = (
         "{labels:quoted and } were read as different participants. If they are one, make the labels equal."
     )
-    RENUMBERED = "Hands are identified by several columns, and were numbered from 1 in the order of the file."
+    RENUMBERED = "Hands are identified by several columns, and were numbered from 1, in this order: {blocks}."
     NOT_PLAYED = "{count:,} hands of group {group} have no {column}, and count as not played."
     NEVER_ACTED = "{count:,} participants never acted, and are not counted: {names:, }."
     ONLY_LISTED = "{count:,} participants are listed in a side table but have no moves: {names:, }."
@@ -91,6 +132,12 @@ class Notice(Kind):
     CHANGED_SINCE = "The log was changed or saved after it was loaded from {files:, }."
     WHEN_LOADED = "When loaded: {text}"
 
+    MISSING_CODE = (
+        "{rows}: {name} is {code:g}, far from all other values, and was used as a number. If it is a code for a "
+        "missing value, use {option:--missing {code:g}} ({places})."
+    )
+    NO_MOVES_MADE = "{rows}: the count of moves is 0, so the hand counts as unfinished ({places})."
+    SEVERAL_CLICKS = "{rows}: several times are given for one action, and the last was used ({places})."
     FILLED_DOWN = "{rows}: the {name} is blank, and was taken from the row above ({places})."
     SEVERAL_ACTIONS = "{rows}: the cell holds several actions, which were read in order ({places})."
     ONE_TIME = "{rows}: one time is given for several actions, and was not used ({places})."
@@ -114,6 +161,10 @@ class Outcome(Kind):
     TEXT = "a line of text"
     NOT_A_RECORD = "not a record"
     OUTSIDE_TABLES = "blank, a line of text or an empty table"
+    BOT = "a bot"
+    UNUSED_SLOT = "a slot that nobody visited"
+    PREVIEW = "a preview of the survey"
+    DECLARED_MISSING = "a value that was declared missing"
     NO_ACTION = "no action"
     NOT_PLAYED = "a hand that was not played"
     BAD_HAND = "in a hand with a contradiction"

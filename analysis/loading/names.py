@@ -2,17 +2,23 @@
 
 import re
 import unicodedata
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 
 from analysis.schema import READ_COLUMNS
 from sim.target_the_two.notation import parse_word
-from sim.target_the_two.rules import PLACES
+from sim.target_the_two.rules import ACTIONS, PLACES
 
 EXACT, USUAL, POSSIBLE = 0, 1, 2
 
 # For each of our columns: its usual other names, then those that count only when none of these is there.
 _OTHER_NAMES = {
-    "participant": ("subject subj pid sid player soggetto partecipante giocatore", "id codice user utente prolificpid"),
+    "participant": (
+        "subject subj pid sid player soggetto partecipante giocatore",
+        "id codice user utente prolificpid workerid",
+    ),
     "group": ("condition cond treatment gruppo condizione trattamento", "arm team squadra"),
     "hand": ("round period trial mano periodo prova", "partita turno problem"),
     "deal": (
@@ -39,6 +45,7 @@ _TIME = re.compile(
 _VAGUE_TIMES = ("time", "tempo", "duration", "durata", "tr", "")
 
 
+@lru_cache(maxsize=65_536)
 def plain(name: str) -> str:
     """Lower case, without accents, spaces or punctuation."""
     return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", name).casefold())
@@ -58,7 +65,7 @@ def _known_names() -> dict[str, tuple[str, int]]:
 _KNOWN = _known_names()
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65_536)
 def meaning(name: str) -> tuple[str, int] | None:
     """Which of our columns `name` stands for, and how surely."""
     if (key := plain(name)) in _KNOWN:
@@ -81,6 +88,23 @@ def time_unit(name: str) -> str | None:
     return "s" if re.search(r"(?i)[\W_](s|sec|secs|seconds)\W*$", name) else None
 
 
+def look_like_actions(texts: Iterable[str], codes: Collection[str] = ()) -> bool:
+    """Whether most of the first `texts` hold an action of either game, or one of a lab's own `codes`."""
+    folded = {code.casefold() for code in codes}
+    verdicts = [_holds_an_action(text, folded) for text in islice(texts, 100)]
+    return 2 * sum(verdicts) > len(verdicts)
+
+
+def _holds_an_action(text: str, codes: set[str]) -> bool:
+    if re.fullmatch(r"(?i)(1?\d|a) ?- ?(1?\d|a)", text) or text.casefold() in codes:
+        return True
+    for word in re.findall(r"(?i)(?:down\s+)?\w+", text[:200]):
+        with suppress(ValueError):
+            return word.casefold() in codes or bool(parse_word(word, ACTIONS))
+    return False
+
+
+@lru_cache(maxsize=65_536)
 def card_place(name: str) -> str | int | None:
     """The place, or the position in the deal, of a column that holds one card."""
     key = plain(name)

@@ -1,12 +1,15 @@
 """How to read a lab's files: the keys of a mapping file."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import numpy as np
 from pydantic import field_validator, model_validator
 
+from analysis.loading.cells import cell_text
 from analysis.schema import READ_COLUMNS
 from sim.support.errors import quoted, suggest
 from sim.support.settings import BadSetting, Settings, read_toml
@@ -24,6 +27,8 @@ class Options(Settings):
     phases: dict[str, str] = {}
     places: list[str] = list(PLACES)
     time_unit: Literal["ms", "s"] | None = None
+    decimal: Literal[".", ","] | None = None
+    missing: list[str] = []
     sheets: list[str] = []
     rules: dict[str, str | int] = {}
     skip_bad_hands: bool = False
@@ -32,6 +37,16 @@ class Options(Settings):
     @classmethod
     def _codes_as_text(cls, codes: Any) -> Any:
         return {str(code): value for code, value in codes.items()} if isinstance(codes, dict) else codes
+
+    @field_validator("missing", mode="before")
+    @classmethod
+    def _missing_as_text(cls, codes: Any) -> Any:
+        listed = codes if np.iterable(codes) and not isinstance(codes, str) else [codes]
+        return [code.strip() if isinstance(code, str) else cell_text(code) for code in listed]
+
+    def is_missing(self, text: str) -> bool:
+        """Whether `text` is one of the declared codes, in any case and with any decimal zeros."""
+        return any(re.fullmatch(rf"(?i){re.escape(code)}([.,]0+)?", text) for code in self.missing)
 
     @field_validator("places")
     @classmethod
@@ -60,6 +75,6 @@ def gather_options(mapping: MappingSource, **given: Any) -> Options:
         (data, text), name = read_toml(Path(mapping)), str(mapping)
     stored = Options.checked(data, name, text).model_dump()
     for key, value in given.items():
-        if value:
+        if value is not None and value is not False and not (isinstance(value, Mapping | list) and not value):
             stored[key] = stored[key] | dict(value) if isinstance(stored.get(key), dict) else value
     return Options.checked(stored, "options")

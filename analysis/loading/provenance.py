@@ -12,10 +12,10 @@ from dataclasses import replace
 
 import pandas as pd
 
+from analysis.loading.files import Source
 from analysis.loading.messages import Notice
 from analysis.loading.options import Options
 from analysis.loading.reading import Reading, read
-from analysis.loading.sources import Source
 
 _KEY = "ttt_origin"
 _SMALL_ROWS = 200_000

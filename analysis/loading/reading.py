@@ -1,7 +1,7 @@
 """The one path from any source to a checked log, its hands and its audit."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,17 +9,18 @@ import pandas as pd
 
 from analysis.arrays import hand_starts
 from analysis.loading import cells
-from analysis.loading.assemble import Assembly, assemble
-from analysis.loading.audit import AuditData, count_unfinished
-from analysis.loading.checks import actions, rows, structure, values
+from analysis.loading.assemble import SCOPE, Assembly, assemble
+from analysis.loading.audit import FEW_SHOWN, AuditData, count_unfinished
+from analysis.loading.checks import actions, missing, people, rows, structure, values
+from analysis.loading.checks.numbering import number_hands
 from analysis.loading.checks.side_tables import apply_side_tables
 from analysis.loading.checks.times import parse_times
-from analysis.loading.formats.sheet import Sheet
+from analysis.loading.files import Source
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.names import plain
 from analysis.loading.options import Options
-from analysis.loading.sources import Source, read_sources
+from analysis.loading.sources import read_sources
 from analysis.schema import COUNTS, LogKind, has_actions
 from analysis.scoring import get_scorer
 from analysis.scoring.messages import ReplayNotice
@@ -29,8 +30,6 @@ from sim.study.design import DEFAULT_GAME
 from sim.support.caller import option
 from sim.support.errors import InputError, counted
 from sim.support.frames import LOG_COLUMNS, as_text
-
-MOST_PROBLEMS_SHOWN = 1000
 
 
 @dataclass
@@ -85,9 +84,9 @@ class Reading:
     def require_clean(self) -> None:
         if self.usable:
             return
-        count, lines = len(self.audit.problems), self.audit.problem_lines(MOST_PROBLEMS_SHOWN)
-        if count > len(lines):
-            lines.append(f"… and {count - len(lines):,} more, which {option('`ttt check`')} lists.")
+        count, lines = len(self.audit.problems), self.audit.problem_lines()
+        if count > FEW_SHOWN:
+            lines.append(f"For the whole list, use {option('--problems FILE.csv')}.")
         lines += [str(notice) for notice in self.audit.notices if notice.kind is ReplayNotice.OTHER_FIRST]
         if len(self.frame):
             lines.append(f"Mend them, or go on without those hands with {option('--skip-bad-hands')}.")
@@ -136,16 +135,17 @@ def read(source: Source, options: Options) -> Reading:
     ledger.notices += replay.notices
     skipped = _skipped_hands(dropped, options, ledger)
     audit = ledger.audit(frame[ROW].to_numpy(), count_unfinished(replay.hands), skipped)
-    return Reading(scorer, options, audit, frame, assembly.carried, replay, _unchanged_texts(frame, ledger.sheets[0]))
+    return Reading(scorer, options, audit, frame, assembly.carried, replay, _unchanged_texts(frame, assembly))
 
 
-def _unchanged_texts(frame: pd.DataFrame, sheet: Sheet) -> dict[str, Any]:
+def _unchanged_texts(frame: pd.DataFrame, assembly: Assembly) -> dict[str, Any]:
     """The columns that the clean-up left exactly as they were read, whose text need not be built again."""
-    return {
-        name: text
-        for name, text in sheet.texts.items()
-        if name in frame and name in sheet.frame and frame[name].equals(sheet.frame[name]) and not frame[name].hasnans
-    }
+    log, found = assembly.logs[0], {}
+    for name, (theirs, *more) in log.chosen.items():
+        is_text = not more and theirs in log.sheet.names and log.sheet.frame[theirs].dtype == "str"
+        if is_text and name in frame and frame[name].equals(log.as_read[theirs]) and not frame[name].hasnans:
+            found[name] = log.sheet.frame[theirs].array
+    return found
 
 
 def _recognise_game(assembly: Assembly, ledger: Ledger) -> Scorer:
@@ -158,7 +158,7 @@ def _recognise_game(assembly: Assembly, ledger: Ledger) -> Scorer:
     scorer = get_scorer(named[0] if named else DEFAULT_GAME)
     if not named and "deal" in frame and not _deals_read(scorer, frame):
         scorer = max(map(get_scorer, GAMES), key=lambda candidate: _deals_read(candidate, frame))
-    for layout in assembly.layouts.values():
+    for layout in assembly.logs:
         layout.require(
             [name for name in scorer.required if name not in layout.chosen], f" A log of {scorer.title} needs them."
         )
@@ -178,26 +178,30 @@ def _deals_read(scorer: Scorer, frame: pd.DataFrame) -> int:
 def _parse(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledger) -> tuple[pd.DataFrame, np.ndarray]:
     """The rows of play with their values parsed, and the rows of participants and hands that contradict themselves."""
     codes = actions.action_codes(scorer, options)
-    frame = rows.fill_down(rows.drop_non_data_rows(assembly, scorer, codes, ledger), assembly, ledger)
-    tables = [frame, *assembly.side_tables]
+    frame = rows.drop_non_data_rows(assembly, scorer, codes, ledger)
+    tables = [
+        missing.drop_declared(table, options, ledger)
+        for table in [rows.fill_down(frame, assembly, ledger), *assembly.side_tables]
+    ]
+    frame = tables[0]
+    for table in tables:
+        missing.find_error_cells(table, assembly.layouts, ledger)
+    values.merge_decimal_labels(tables, options, ledger)
+    missing_groups = missing.empty_missing_labels(tables, options, ledger)
     values.unify_labels(tables, options, ledger)
-    renumber = any(len(layout.chosen["hand"]) > 1 for layout in assembly.layouts.values())
+    renumber = any(len(log.chosen["hand"]) > 1 for log in assembly.logs)
+    parse_deal = partial(scorer.parse_deal, cards=options.cards, places=options.places)
     for table in tables:
         if "deal" in table:
-            values.parse_words(
-                table,
-                "deal",
-                lambda text: scorer.parse_deal(text, options.cards, options.places),
-                Contradiction.BAD_DEAL,
-                ledger,
-            )
+            values.parse_words(table, "deal", parse_deal, Contradiction.BAD_DEAL, ledger)
         if "hand" in table and not renumber:
-            values.parse_hands(table, False, scorer.unit, ledger)
-    apply_side_tables(frame, assembly.side_tables, ledger)
+            values.parse_hands(table, ledger)
+    apply_side_tables(frame, tables[1:], ledger)
+    frame = frame.drop(columns=list(SCOPE), errors="ignore")
     if renumber:
-        values.parse_hands(frame, True, scorer.unit, ledger)
+        number_hands(frame, scorer.unit, rows.blanks_are_meant(frame, assembly, ledger), ledger)
     if "group" not in frame:
-        next(iter(assembly.layouts.values())).require(["group"])
+        assembly.logs[0].require(["group"])
     constant = {"group": False, "deal": True, "phase": True} | (
         {scorer.unit: False} if scorer.unit != "participant" else {}
     )
@@ -218,9 +222,14 @@ def _parse(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledger)
     values.apply_rules(frame, scorer, options, ledger)
     if "rt_ms" in frame:
         parse_times(frame, assembly, ledger)
-    structure.require_filled(frame, scorer, ledger)
+    missing.notice_codes(frame, ledger)
+    if not has_actions(frame) and "solved" not in frame:
+        ledger.notice_rows(frame[ROW][frame["moves"] == 0], Notice.NO_MOVES_MADE)
+    structure.require_filled(frame, scorer, missing_groups, ledger)
     structure.notice_missing_phases(frame, ledger)
-    values.notice_similar_participants(frame, ledger)
+    people.check_results(frame, assembly.logs, ledger)
+    people.notice_split_people(assembly.logs, ledger)
+    people.notice_similar_participants(frame, ledger)
     return frame, np.concatenate(faulty)
 
 

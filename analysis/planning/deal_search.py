@@ -48,8 +48,8 @@ def search_deals(
     compared, pair = base.compared_phases(phase), two_groups(base, groups)
     if len(compared) > 1 and base.deals_differ(pair, phase):
         raise InputError(
-            "No phase is named test, so deals would be chosen for all hands, in place of those that set the groups "
-            f"apart. Name the phase with {option('--phase')}: {', '.join(base.phase_names)}."
+            "No phase is named test, so deals would be chosen for several phases, in place of those that set the "
+            f"groups apart. Name the phase with {option('--phase')}: {', '.join(base.phase_names)}."
         )
     hands = sum(part.length for part in compared) if hands is None else hands
     count = require_whole("The number of hands", hands, 1, MAX_HANDS)

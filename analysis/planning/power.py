@@ -20,7 +20,7 @@ from analysis.planning.workers import run_trials
 from analysis.stats.describe import share_interval
 from sim.games import DesignSource, load_design
 from sim.study.design import MAX_HANDS
-from sim.study.phases import ALL_HANDS, compared_phase
+from sim.study.phases import ALL_HANDS, phases_to_compare
 from sim.support.errors import InputError, quoted, require_seed, require_whole
 
 MAX_STUDIES, MAX_GROUP, MAX_CELLS, MAX_WORKERS = 1_000_000, 10_000, 1_000, 256
@@ -78,7 +78,7 @@ def sweep(
     if (count := math.prod(map(len, axes.values()))) > MAX_CELLS:
         raise InputError(f"The sweep has {count:,} combinations, over the limit of {MAX_CELLS:,}. Give fewer values.")
     pair, names = two_groups(base, groups), checked_measures(get_game(base.game), measures)
-    compared = compared_phase(base.phase_names, phase, "design")
+    compared = phases_to_compare(base.phase_names, phase, "design")
     cells, trials = [dict(zip(axes, values)) for values in product(*axes.values())], []
     for cell in cells:
         study = base.changed({key: value for key, value in cell.items() if key not in ("hands", "participants")})
@@ -104,7 +104,7 @@ def sweep(
         "holm": holm,
         "target": target,
         "groups": pair,
-        "phase": compared or ALL_HANDS,
+        "phase": " and ".join(compared) if len(compared) == 1 or compared != base.phase_names else ALL_HANDS,
         "deals_differ": any(trial.design.deals_differ(pair, phase) for trial in trials),
         "swept": swept,
     }

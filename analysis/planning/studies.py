@@ -17,7 +17,7 @@ from analysis.stats.resampling import permutation_p
 from analysis.stats.samples import Samples
 from sim.games import play
 from sim.study.design import Design
-from sim.study.phases import compared_phase
+from sim.study.phases import phases_to_compare
 from sim.support.caller import option
 from sim.support.errors import InputError, match_label, require_choice
 
@@ -50,8 +50,8 @@ def checked_measures(game: Game, measures: Sequence[str] | None) -> list[str]:
 def compared_hands(design: Design, members: dict[str, range], seed: int, phase: str | None = None) -> pd.DataFrame:
     game, log = get_game(design.game), play(design, members, seed, {})
     hands = game.scorer.replay(log, hand_starts(log, game.unit)).hands
-    phase = compared_phase(design.phase_names, phase, "design")
-    return hands if phase is None else hands[hands["phase"] == phase]
+    phases = phases_to_compare(design.phase_names, phase, "design")
+    return hands[hands["phase"].isin(phases)] if phases else hands
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.loading.audit import AuditData
+from analysis.loading.audit import FEW_SHOWN, AuditData
 from analysis.loading.messages import Outcome
+from sim.support.errors import first_few
+
+MOST_FILES = 40
 
 
 def unfinished_lines(counts: pd.DataFrame) -> list[str]:
@@ -22,16 +25,51 @@ def unfinished_lines(counts: pd.DataFrame) -> list[str]:
     return lines
 
 
+def files_table(audit: AuditData) -> pd.DataFrame:
+    """The files, with many that were read alike as one row."""
+    rows = []
+    for (format, columns), alike in audit.files.drop_duplicates().groupby(["format", "columns"], sort=False):
+        names = alike["file"].tolist()
+        if len(names) > FEW_SHOWN:
+            rows.append((f"{len(names):,} files ({first_few(names, 2)})", format, columns, names))
+        else:
+            rows += [(name, format, columns, [name]) for name in names]
+    return pd.DataFrame(rows, columns=["file", "format", "columns", "names"])
+
+
+def rows_table(audit: AuditData) -> pd.DataFrame:
+    """What became of the rows of each entry of `files_table`."""
+    entry_of = {name: entry.file for entry in files_table(audit).itertuples() for name in entry.names}
+    rows = []
+    for (entry, outcome), alike in audit.rows.groupby([audit.rows["file"].map(entry_of), "outcome"], sort=False):
+        lines = ", ".join(alike["lines"].head(FEW_SHOWN)) + (", …" if len(alike) > FEW_SHOWN else "")
+        is_one_file = alike["file"].iloc[0] == entry
+        rows.append(
+            (
+                entry,
+                outcome,
+                alike["rows"].sum(),
+                f"at {lines}" if is_one_file else f"in {alike['file'].nunique():,} of them",
+            )
+        )
+    return pd.DataFrame(rows, columns=["file", "outcome", "rows", "where"])
+
+
 def audit_text(audit: AuditData) -> str:
-    lines = []
-    for file in audit.files.drop_duplicates().itertuples():
+    lines, rows = [], rows_table(audit)
+    files = files_table(audit)
+    for file in files.head(MOST_FILES).itertuples():
         lines.append(f"{file.file}: {file.format}")
         if file.columns:
             lines.append(f"  columns: {file.columns}")
-        for row in audit.rows[audit.rows["file"] == file.file].itertuples():
+        for row in rows[rows["file"] == file.file].itertuples():
             outcome = row.outcome if row.outcome == Outcome.USED.value else f"skipped: {row.outcome}"
-            lines.append(f"  {row.rows:>9,} {outcome} (at {row.lines})")
-    lines += ["", *unfinished_lines(audit.unfinished), *(f"Warning: {warning}" for warning in audit.warnings)]
+            lines.append(f"  {row.rows:>9,} {outcome} ({row.where})")
+        rows = rows[rows["file"] != file.file]  # a file with several headers has several entries
+    if len(files) > MOST_FILES:
+        lines.append(f"… and {len(files) - MOST_FILES:,} more.")
+    lines += ["", *unfinished_lines(audit.unfinished.head(MOST_FILES))]
+    lines += [f"Warning: {warning}" for warning in audit.warnings]
     lines.append("No contradictions." if audit.ok else f"Contradictions: {len(audit.problems):,}.")
     return "\n".join([*lines, *audit.problem_lines()])
 

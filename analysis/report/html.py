@@ -12,7 +12,7 @@ import pandas as pd
 from analysis.games.findings import Findings
 from analysis.report import tables, wording
 from analysis.report.apa import sentences
-from analysis.report.audit import unfinished_lines
+from analysis.report.audit import files_table, rows_table, unfinished_lines
 from analysis.report.methods import methods
 from analysis.report.numbers import number
 
@@ -35,7 +35,12 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {"wording": wording, "tables": tables, "unfinished_lines": unfinished_lines}
-    environment.globals |= {"methods": methods, "apa_sentences": sentences}
+    environment.globals |= {
+        "files_table": files_table,
+        "rows_table": rows_table,
+        "methods": methods,
+        "apa_sentences": sentences,
+    }
     environment.filters["cell"] = _cell
     return environment
 

@@ -34,6 +34,8 @@ def lower_first(label: str) -> str:
 
 
 def scope(result: Findings) -> str:
+    if result.selection.practice:
+        return f"all hands but those of {listed(result.selection.practice)}"
     return "all hands" if result.phase is None else f"the hands of the {result.phase} phase"
 
 

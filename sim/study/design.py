@@ -80,7 +80,7 @@ class Design(Settings):
 
     @abstractmethod
     def with_hands(self, hands: int, phase: str | None = None) -> Self:
-        """The same study with this many compared hands. `phase` is as for `compared_phase`."""
+        """The same study with this many compared hands. `phase` is as for `phases_to_compare`."""
 
     def deals_differ(self, groups: Sequence[str], phase: str | None = None) -> bool:
         """Whether `groups` are dealt differently in the compared hands."""

@@ -14,17 +14,22 @@ def _entry(text: str) -> str:
 
 _IN_PYTHON: dict[str, Callable[[str], str]] = {
     "--column": lambda value: f"columns={_entry(value)}",
+    "--decimal": lambda value: f'mapping={{"decimal": "{value}"}}',
+    "--missing": lambda value: (
+        f"missing=[{value if value.lstrip('-').isdigit() else repr(value)}]" if value else "missing="
+    ),
+    "--problems": lambda value: "analysis.check(...).problems",
     "--exclude": lambda value: f'exclude={{"participants": ["{value}"]}}' if value else "exclude=",
     "--first": lambda value: f'first="{value}"',
     "--groups": lambda value: 'groups=["A", "B"]' if value else "groups=",
     "--min-hands": lambda value: f'exclude={{"min_hands": {value}}}',
-    "--phase": lambda value: "phase=",
+    "--phase": lambda value: f'phase="{value}"' if value else "phase=",
     "--rule": lambda value: 'mapping={"rules": {...}}',
     "--scheduler": lambda value: "scheduler=",
     "--sheet": lambda value: f'mapping={{"sheets": ["{value}"]}}',
     "--skip-bad-hands": lambda value: "skip_bad_hands=True",
     "--time-unit": lambda value: f'mapping={{"time_unit": "{value or "..."}"}}',
-    "`ttt": lambda value: f"`analysis.{value}",
+    "--mapping": lambda value: f'mapping="{value}"',
 }
 
 
@@ -32,6 +37,8 @@ def option(text: str) -> str:
     """`text` is an option as the command line spells it, such as ``--column group=NAME``."""
     flag, _, value = text.partition(" ")
     in_python = _IN_PYTHON[flag](value)
+    if flag == "--problems":  # only one command has it
+        text = f"ttt check LOG {text}"
     return text if _on_command_line else in_python
 
 

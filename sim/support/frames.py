@@ -27,8 +27,12 @@ def texts(codes: np.ndarray, labels: Sequence[str | None]) -> pd.api.extensions.
 
 
 def as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    """Turn categories into plain text, which users can edit and filter without surprises."""
-    coded = {name: column.array for name, column in frame.items() if isinstance(column.dtype, pd.CategoricalDtype)}
+    """Turn categories of text into plain text, which users can edit and filter without surprises."""
+    coded = {
+        name: column.array
+        for name, column in frame.items()
+        if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.inferred_type in ("string", "empty")
+    }
     with ThreadPoolExecutor(pa.cpu_count()) as threads:  # as many as Arrow may use, which OMP_NUM_THREADS sets
         made = threads.map(lambda values: texts(values.codes, values.categories.array), coded.values())
     columns = {name: column.array for name, column in frame.items()} | dict(zip(coded, made))

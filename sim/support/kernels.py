@@ -1,4 +1,4 @@
-"""Compile functions with numba, cached on disk."""
+"""Compile functions with numba, cached on disk where that can be written."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -14,7 +14,11 @@ def _compiled(function: Function, **options: Any) -> Any:
     # This names the cache file. numba checks only a kernel's own source, so without the digest a cached
     # kernel would outlive a change to a rule that it calls.
     function.__qualname__ += f"_{SOURCE_DIGEST}"
-    return njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    options |= {"nogil": True, "error_model": "numpy"}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # there is nowhere to write: a read-only installation, and no home folder
+        return njit(**options)(function)
 
 
 def kernel(function: Function) -> Function:

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from sim.study.design import MAX_HANDS, Design, check_labels
-from sim.study.phases import compared_phase
+from sim.study.phases import phases_to_compare
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted, suggest
 from sim.support.settings import BadSetting, Keys, Settings
@@ -132,8 +132,8 @@ class TargetTheTwoDesign(Design):
         return [phase.name for phase in self.phases]
 
     def compared_phases(self, phase: str | None = None) -> list[Phase]:
-        name = compared_phase(self.phase_names, phase, "design")
-        return [part for part in self.phases if name in (None, part.name)]
+        names = phases_to_compare(self.phase_names, phase, "design")
+        return [part for part in self.phases if part.name in names]
 
     @property
     def hands_compared(self) -> int:
@@ -166,7 +166,7 @@ def _shared_out(hands: int, phases: list[Phase]) -> list[int]:
     """At least one hand for each phase, and each further hand for the phase that is furthest behind its share."""
     if hands < len(phases):
         raise InputError(
-            f"No phase is named test, so all {len(phases)} phases are compared, and {hands} hands are too few for "
+            f"No phase is named test, so {len(phases)} phases are compared together, and {hands} hands are too few for "
             f"them. Give more hands, or name the phase to compare with {option('--phase')}."
         )
     lengths = [1] * len(phases)

@@ -4,7 +4,7 @@ import json
 import secrets
 import sqlite3
 from contextlib import ExitStack, closing
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from sim.games import load_design
 from sim.support.errors import InputError
@@ -60,15 +60,22 @@ def stored_study(connection: sqlite3.Connection, path: Path) -> tuple[str, Targe
     return study, design
 
 
+def file_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so a UNC path keeps its server in the path: ``file:////server/share``."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
 def snapshot(path: Path) -> sqlite3.Connection:
     """A consistent copy in memory. The file is not changed, and a server may be writing to it."""
     if not path.is_file():
         raise InputError(f"{path}: no such file. Give the file that `ttt serve --db` was given.")
     # Without a journal beside it the file is whole, and reading it as immutable leaves no side files.
-    mode = "mode=ro" if path.with_name(path.name + "-wal").exists() else "immutable=1"
+    real = path.resolve()  # the journal lies beside the file itself, not beside a link to it
+    mode = "mode=ro" if real.with_name(real.name + "-wal").exists() else "immutable=1"
     copy = sqlite3.connect(":memory:")
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as source:
+        with closing(sqlite3.connect(f"{file_uri(real)}?{mode}", uri=True)) as source:
             source.backup(copy)
     except sqlite3.Error as error:
         copy.close()

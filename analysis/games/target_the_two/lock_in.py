@@ -57,7 +57,7 @@ def lock_in(result: Comparison, compared: pd.DataFrame) -> QuestionData:
     if compared["route"].isna().all():
         return unanswerable(TITLE, "no compared hand has a route")
     game = tables(result.reading.rules.value)
-    training = result.hands[(result.hands["phase"] == "training") & (result.phase not in (None, "training"))]
+    training = result.hands[(result.hands["phase"] == "training") & (not (compared["phase"] == "training").any())]
     trained = _trained_routes(training, compared["participant"], game)
     if (trained == NO_ROUTE).all():
         return unanswerable(TITLE, "the log has no earlier phase named training whose deals favour one route")

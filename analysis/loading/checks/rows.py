@@ -7,12 +7,14 @@ import pandas as pd
 
 from analysis.loading import cells
 from analysis.loading.assemble import Assembly
+from analysis.loading.cells import SPREADSHEET_ERROR
 from analysis.loading.checks.actions import is_action
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.names import plain
 from analysis.schema import has_actions, play_column
 from analysis.scoring.scorer import Scorer
+from sim.support.errors import InputError
 
 _SUMMARY = re.compile(r"(?i)(grand |sub)?(totals?|totale|totali|sum|somma|mean|average|media|count)\b")
 
@@ -44,6 +46,11 @@ def drop_non_data_rows(assembly: Assembly, scorer: Scorer, codes: dict[str, str]
         filled = {
             name: row[name] for name, theirs in layout.chosen.items() if pd.notna(row[name]) and theirs[0][0] != "@"
         }
+        if _is_other_header(filled, layout.chosen):
+            raise InputError(
+                f"{ledger.where(row[ROW])}: this row is a header with the columns in another order, so the rows below "
+                "it are in the wrong columns. Give the files that were joined, or the joined file itself."
+            )
         if reason := _why_not_data(filled, layout.chosen, participants, bool(layout.sheet.program)):
             reasons.setdefault(reason, []).append(row[ROW])
             keep[at] = False
@@ -51,6 +58,13 @@ def drop_non_data_rows(assembly: Assembly, scorer: Scorer, codes: dict[str, str]
         ledger.skip(numbers, reason)
     ledger.withdraw_problems(frame[ROW].to_numpy()[~keep])
     return frame if keep.all() else frame[keep].reset_index(drop=True)
+
+
+def _is_other_header(row: dict[str, str], chosen: dict[str, list[str]]) -> bool:
+    """Readers of files split a table there, so it can be left only in a table that came with its types."""
+    names = {plain(theirs[0]) for theirs in chosen.values()}
+    moved = [name for name, text in row.items() if plain(text) in names - {plain(chosen[name][0])}]
+    return bool(moved) and sum(plain(text) in names for text in row.values()) >= 2
 
 
 def _why_not_data(
@@ -63,6 +77,8 @@ def _why_not_data(
         return Outcome.HEADER
     first = next(iter(row.values()))
     if row.get("participant") in participants and not any(_SUMMARY.match(text) for text in row.values()):
+        return None
+    if SPREADSHEET_ERROR.fullmatch(first):
         return None
     if first.startswith(("#", "//")) or any(_SUMMARY.match(text) for text in row.values()):
         return Outcome.COMMENT
@@ -86,6 +102,12 @@ def fill_down(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> pd.Dat
     return frame
 
 
+def blanks_are_meant(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> np.ndarray:
+    """The rows that a program wrote, in which an empty cell is no slip of the hand."""
+    numbers = [n for n, layout in assembly.layouts.items() if layout.sheet.program or layout.sheet.declares_missing]
+    return ledger.from_sheets(frame[ROW].to_numpy(), numbers)
+
+
 def drop_without_play(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> pd.DataFrame:
     """Skip instruction screens and unplayed rounds. A blank in the midst of a hand may be a lost move."""
     played = play_column(frame)
@@ -93,7 +115,8 @@ def drop_without_play(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -
     if not blank.any():
         return frame
     rows = frame[ROW].to_numpy()
-    from_program = ledger.from_sheets(rows, [n for n, layout in assembly.layouts.items() if layout.sheet.program])
+    from_program = blanks_are_meant(frame, assembly, ledger)
+    reported = np.isin(rows, ledger.faulty_rows())
     hand = frame.groupby(["participant", "hand"], observed=True, dropna=False).ngroup()
     has_play = pd.Series(~blank).groupby(hand).transform("any").to_numpy()
     gives_deal = ~hand.duplicated().to_numpy() & (frame["deal"].notna().to_numpy() if "deal" in frame else False)
@@ -101,11 +124,14 @@ def drop_without_play(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -
     no_hand = frame["hand"].isna().to_numpy()
     lost = blank & ~from_program & ((has_play & ~gives_deal) | (traces.to_numpy() & ~no_hand))
     lost |= blank & ~from_program & no_hand & (np.arange(len(frame)) == len(frame) - 1)  # a file cut short
-    ledger.problem(frame, lost, played, Contradiction.EMPTY_CELL())
+    ledger.problem(frame, lost & ~reported, played, Contradiction.EMPTY_CELL())
+    lost |= blank & reported
     unplayed = blank & ~lost & ~has_play & ~no_hand
     ledger.skip(rows[blank & ~lost], Outcome.NO_ACTION)
     ledger.skip(rows[unplayed], Outcome.NOT_PLAYED)
-    for group, count in frame[unplayed].drop_duplicates(["participant", "hand"])["group"].value_counts().items():
+    for group, count in (
+        frame[unplayed].drop_duplicates(["participant", "hand"])["group"].value_counts(sort=False).items()
+    ):
         if count:
             ledger.notice(Notice.NOT_PLAYED(count=count, group=group, column=played))
     kept = frame[~blank | lost].reset_index(drop=True)

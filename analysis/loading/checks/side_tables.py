@@ -1,17 +1,21 @@
 """Take deals, groups and phases from tables that hold no moves."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from analysis.loading import cells
+from analysis.loading.assemble import SCOPE
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice, Outcome
 
 _GIVEN = {"group": Outcome.GAVE_GROUP, "phase": Outcome.GAVE_PHASE, "deal": Outcome.GAVE_DEAL}
+SESSION, _PART = SCOPE
 
 
-def _key(frame: pd.DataFrame, names: list[str]) -> pd.MultiIndex:
-    return pd.MultiIndex.from_frame(frame[names].astype("str").fillna(""))
+def _key(frame: pd.DataFrame, names: Sequence[str]) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(frame[list(names)].astype("str").fillna(""))
 
 
 def apply_side_tables(frame: pd.DataFrame, tables: list[pd.DataFrame], ledger: Ledger) -> None:
@@ -19,15 +23,30 @@ def apply_side_tables(frame: pd.DataFrame, tables: list[pd.DataFrame], ledger: L
         ledger.skip(table[ROW], Outcome.NOT_NEEDED)
     for name in _GIVEN:
         for table in tables:
-            keys = [key for key in (["participant"] if name == "group" else ["participant", "hand"]) if key in table]
-            if name != "group" and "participant" not in table and "group" in table:
-                keys.append("group")
-            needs = "participant" if name == "group" else "hand"
-            if name in table and needs in keys and all(key in frame for key in keys):
-                _apply(frame, table.dropna(subset=[*keys, name]), keys, name, ledger)
+            if name in table and (keys := _keys(frame, table, name)):
+                _apply(frame, _nearest_to_play(frame, table.dropna(subset=[*keys, name])), keys, name, ledger)
     listed = {label for table in tables if "participant" in table for label in cells.present(table["participant"])}
     if absent := sorted(listed - set(cells.present(frame["participant"]))):
         ledger.notice(Notice.ONLY_LISTED(count=len(absent), names=absent[:20]))
+
+
+def _keys(frame: pd.DataFrame, table: pd.DataFrame, name: str) -> list[str]:
+    """The columns by which `table` gives `name`; none if it cannot."""
+    whose = next(([key] for key in ("participant", SESSION) if key in table and key in frame), [])
+    if name == "group":
+        return whose
+    if "hand" not in table:
+        return []
+    by_group = ["group"] if "participant" not in table and "group" in table and "group" in frame else []
+    return [*whose, "hand", *by_group]
+
+
+def _nearest_to_play(frame: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """A session's other treatments, such as a quiz, speak only where the one with the play is silent."""
+    if _PART not in table or _PART not in frame:
+        return table
+    with_play = pd.Series(_key(table, SCOPE).isin(_key(frame.drop_duplicates(list(SCOPE)), SCOPE)), table.index)
+    return table[with_play | ~with_play.groupby(table[SESSION], observed=True).transform("any")]
 
 
 def _apply(frame: pd.DataFrame, table: pd.DataFrame, keys: list[str], name: str, ledger: Ledger) -> None:

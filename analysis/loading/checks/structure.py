@@ -1,5 +1,7 @@
 """Put rows in order, and check that they make whole hands of whole participants."""
 
+from collections.abc import Callable, Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -8,9 +10,11 @@ from analysis.loading import cells, limits
 from analysis.loading.checks.actions import too_long
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice
+from analysis.messages import Message
 from analysis.schema import has_actions
 from analysis.scoring.scorer import Scorer
 
+_MOST_NAMED = 200
 _CHANGES = {
     "group": Contradiction.GROUP_CHANGES,
     "table": Contradiction.TABLE_CHANGES,
@@ -47,12 +51,32 @@ def make_constant(frame: pd.DataFrame, name: str, by_hand: bool, ledger: Ledger)
         return np.empty(0, int)
     changed, lengths = np.flatnonzero((codes >= 0) & (codes != spread)), np.diff(starts, append=len(frame))
     once = ~pd.DataFrame({"key": keys[changed], "code": codes[changed]}).duplicated().to_numpy()
-    ledger.problem(frame, starts[changed[once]], name, _CHANGES[name]())
+    if name == "group":
+        _problem_of_each_person(frame, starts[changed[once]], ledger, lambda person: _CHANGES[name](participant=person))
+    else:
+        ledger.problem(frame, starts[changed[once]], name, _CHANGES[name]())
     frame[name] = pd.Categorical.from_codes(np.repeat(spread, lengths), dtype=frame[name].dtype, validate=False)
     return frame[ROW].to_numpy()[np.repeat(np.isin(keys, keys[changed]), lengths)]
 
 
-def require_filled(frame: pd.DataFrame, scorer: Scorer, ledger: Ledger) -> None:
+def _problem_of_each_person(
+    frame: pd.DataFrame, rows: np.ndarray, ledger: Ledger, message: Callable[[str], Message]
+) -> None:
+    """A problem with the group, which names the participant of each of the first rows."""
+    people = frame["participant"].array.take(rows)
+    for at, person in enumerate(people[:_MOST_NAMED]):
+        ledger.problem(frame, rows[at : at + 1], "group", message(person))
+    ledger.problem(frame, rows[_MOST_NAMED:], "group", message("…"))
+
+
+def require_filled(frame: pd.DataFrame, scorer: Scorer, missing_groups: Mapping[str, str], ledger: Ledger) -> None:
+    """`missing_groups` has, by participant, the word such as NA that stood for their group."""
+
+    def without_group(person: str) -> Message:
+        if person in missing_groups:
+            return Contradiction.GROUP_IS_MISSING(participant=person, label=missing_groups[person])
+        return Contradiction.NO_GROUP(participant=person)
+
     reported = ledger.faulty_rows()
     for name in dict.fromkeys(["participant", "hand", scorer.unit, "group", "deal"]):
         if name not in frame or not (blank := frame[name].isna().to_numpy()).any():
@@ -60,7 +84,12 @@ def require_filled(frame: pd.DataFrame, scorer: Scorer, ledger: Ledger) -> None:
         if name in ("group", "deal"):  # one message for each participant or hand is enough
             keys = numbered(frame, "participant", name == "deal")
             blank = blank & (keys >= 0) & ~pd.Series(keys).duplicated().to_numpy()
-        ledger.problem(frame, blank & ~np.isin(frame[ROW], reported), name, Contradiction.MISSING_VALUE(name=name))
+        blank = np.flatnonzero(blank & ~np.isin(frame[ROW], reported))
+        if name == "group":
+            shown = frame.assign(group=frame["participant"].astype("str").map(missing_groups))
+            _problem_of_each_person(shown, blank, ledger, without_group)
+        else:
+            ledger.problem(frame, blank, name, Contradiction.MISSING_VALUE(name=name))
 
 
 def in_playing_order(frame: pd.DataFrame, scorer: Scorer, ledger: Ledger) -> pd.DataFrame:
@@ -139,6 +168,8 @@ def in_bad_hands(frame: pd.DataFrame, faulty: np.ndarray, unit: str) -> np.ndarr
         placed = np.sort(rows[hand >= 0])
         after = np.searchsorted(placed, rows[hand < 0])
         bad |= np.isin(rows, placed[np.clip(np.append(after - 1, after), 0, len(placed) - 1)])
+    if "group" in frame:  # reported once for each participant
+        bad |= frame["group"].isna().to_numpy()
     return np.isin(hand, hand[bad])
 
 

@@ -7,8 +7,10 @@ import pandas as pd
 
 from analysis.loading import cells
 from analysis.loading.assemble import Assembly
+from analysis.loading.columns import Columns
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice
+from analysis.loading.numerals import decimals, marks_of
 from analysis.schema import has_actions
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted
@@ -17,26 +19,52 @@ FASTEST_MS, SLOWEST_MS = 50, 600_000
 SURELY_SECONDS_BELOW, SURELY_MS_FROM = 30, 100
 
 
+_WITH_UNIT = re.compile(r"(?i)(.*\d) ?(ms|msec|millisecond[si]?|s|secs?|second[si]?|min|minut(?:es?|[io]))\.?")
+_CLOCK = re.compile(r"(?:0 days )?(?:(\d{1,2}):)?(\d{1,3}):([0-5]\d(?:[.,]\d+)?)")
+
+
+def _number_and_unit(text: str) -> tuple[str, float]:
+    """A time as the text of a number, and the milliseconds in its unit; NaN if the cell names none."""
+    if text.startswith("[") and text.endswith("]"):  # PsychoPy lists the time of every key or click
+        text = re.split(r", ", text[1:-1])[-1].strip()
+    if clock := _CLOCK.fullmatch(text):
+        seconds = 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
+        return f"{seconds:.6f}", 1000.0
+    if found := _WITH_UNIT.fullmatch(text):
+        unit = found[2].lower()
+        return found[1], 1.0 if unit.startswith(("ms", "mil")) else 60_000.0 if unit.startswith("min") else 1000.0
+    return text, np.nan
+
+
 def parse_times(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> None:
-    column, rows = frame["rt_ms"], frame[ROW].to_numpy()
-    if column.cat.categories.str.startswith("[").any():  # PsychoPy writes a single time as a list
-        column = cells.recode(column, lambda text: re.sub(r"^\[([^,]*)\]$", r"\1", text))
-    times = cells.decimals(column)
-    ledger.problem(frame, np.isnan(times) & column.notna().to_numpy(), "rt_ms", Contradiction.BAD_TIME())
-    alike: dict[tuple[str, str | None, bool], list[int]] = {}
+    column, rows, units = frame["rt_ms"], frame[ROW].to_numpy(), None
+    if not column.cat.categories.str.fullmatch(r"[0-9.,]+").all():
+        texts, factors = zip(*map(_number_and_unit, column.cat.categories))
+        ledger.notice_rows(rows[cells.where_text(column, re.compile(r"\[.*, .*\]").fullmatch)], Notice.SEVERAL_CLICKS)
+        units, column = cells.lookup(column, factors, np.nan), cells.categories(column.array.codes, texts, column.index)
+    times = decimals(column)
+    ledger.problem(frame, np.isnan(times) & frame["rt_ms"].notna().to_numpy(), "rt_ms", Contradiction.BAD_TIME())
+    alike: dict[tuple[str, str | None, bool, str], list[int]] = {}
     for number, layout in assembly.layouts.items():
         if "rt_ms" in layout.chosen:
-            alike.setdefault((layout.chosen["rt_ms"][0], layout.time_unit, layout.sheet.typed), []).append(number)
-    for (name, unit, typed), numbers in alike.items():
-        in_column = ledger.from_sheets(rows, numbers) & ~np.isnan(times)
-        if not in_column.any():
-            continue
-        place = ledger.sheets[numbers[0]].header_place
-        if unit != "s" and not typed and _has_thousands(column, in_column, times, unit, place, name):
-            times[in_column] = cells.decimals(column, thousands=True)[in_column]
-            ledger.notice(Notice.THOUSANDS(place=place, name=name))
-        if (unit or _evident_unit(times[in_column], place, name, ledger)) == "s":
-            times[in_column] = np.round(times[in_column] * 1000, 6)
+            key = layout.chosen["rt_ms"][0], layout.time_unit, layout.sheet.typed, layout.sheet.separator
+            alike.setdefault(key, []).append(number)
+    for (name, unit, typed, _), numbers in alike.items():
+        chosen, layout = ledger.from_sheets(rows, numbers) & ~np.isnan(times), assembly.layouts[numbers[0]]
+        place = layout.sheet.header_place
+        # Cells that name their unit are judged apart from those that rely on the column's.
+        for factor in [np.nan] if units is None else np.unique(units[chosen]):
+            part = chosen if units is None else chosen & ((units == factor) | (np.isnan(units) & np.isnan(factor)))
+            stated = unit if np.isnan(factor) else "ms" if factor == 1 else "s"
+            if not part.any():
+                continue
+            if not typed and (marks := _thousands(column, part, times, stated, layout)):
+                times[part] = decimals(column, marks)[part]
+                ledger.notice(Notice.THOUSANDS(place=place, name=name))
+            if np.isnan(factor):
+                factor = 1000 if (unit or _evident_unit(times[part], place, name, ledger)) == "s" else 1
+            if factor != 1:
+                times[part] = np.round(times[part] * factor, 6)
     ledger.notice_rows(rows[times < 0], Notice.NEGATIVE_TIME)
     times[times < 0] = np.nan
     ledger.notice_rows(rows[times < FASTEST_MS], Notice.SHORT_TIME, limit=FASTEST_MS)
@@ -45,24 +73,23 @@ def parse_times(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> None
     frame["rt_ms"] = times
 
 
-def _has_thousands(
-    column: pd.Series, in_column: np.ndarray, times: np.ndarray, unit: str | None, place: str, name: str
-) -> bool:
-    """Whether 1,473 is 1473 here: as milliseconds, 1.473 is no human's time, unlike the values beside it."""
-    marked = column.cat.categories.str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}")
-    if not marked.any():
-        return False
-    column, times = column[in_column], times[in_column]
-    grouped = cells.lookup(column, marked, False)
-    if not grouped.any() or np.median(times[grouped]) >= FASTEST_MS:
-        return False
-    others = times[~grouped]
-    if len(others):
-        return bool(np.median(others) >= SURELY_MS_FROM)
+def _thousands(column: pd.Series, rows: np.ndarray, times: np.ndarray, unit: str | None, layout: Columns) -> list[str]:
+    """The marks that set off thousands in `rows`. As milliseconds, 1.473 is no human's time."""
+    if not marks_of(column.cat.categories).example:
+        return []
+    marks = marks_of(pd.Index(cells.present(column[rows]), dtype="str"), layout.options.decimal)
+    if not marks.unclear or unit == "s":
+        return marks.thousands
+    doubtful = cells.where_text(column, re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}").fullmatch)[rows]
+    if np.median(times[rows][doubtful]) >= FASTEST_MS:
+        return []
+    if not doubtful.all():
+        return marks.unclear if marks.beside_hundreds else []
     if unit is None:
-        return False  # 1.473 s and 1,473 ms are the same time
+        return []  # 1.473 s and 1,473 ms are the same time
     raise InputError(
-        f"{place}: {quoted(name)} holds values such as {quoted(column.iloc[0])}, too small for milliseconds. "
+        f"{layout.sheet.header_place}: {quoted(layout.chosen['rt_ms'][0])} holds values such as "
+        f"{quoted(marks.example)}, too small for milliseconds. "
         f"If they are seconds, or thousands of milliseconds, use {option('--time-unit s')}."
     )
 

@@ -10,14 +10,16 @@ from analysis.groups import is_colour
 from analysis.loading import cells
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice
+from analysis.loading.numerals import whole_numbers
 from analysis.loading.options import Options
-from analysis.schema import COUNTS, has_actions
+from analysis.schema import COUNTS, LABELS, has_actions
 from analysis.scoring.scorer import Scorer
 from sim.support.errors import InputError, quoted
 from sim.support.frames import RULE_PREFIX
 from sim.target_the_two.notation import parse_word
 from sim.target_the_two.rules import POSITIONS
 
+_DECIMAL_ZEROS = re.compile(r"(?<=\d)[.,]0+(?=-|$)")
 _PHASES = {"training": "training", "test": "test", "allenamento": "training", "addestramento": "training"}
 
 
@@ -66,23 +68,21 @@ def _by_folded(labels: Mapping[str, str]) -> Callable[[str], str | None]:
     return lambda text: labels.get(text.casefold())
 
 
-def notice_similar_participants(frame: pd.DataFrame, ledger: Ledger) -> None:
-    alike: dict[str, list[str]] = {}
-    for label in cells.present(frame["participant"]):
-        alike.setdefault(label.casefold().lstrip("'0"), []).append(label)
-    for labels in [labels for labels in alike.values() if len(labels) > 1][:10]:
-        ledger.notice(Notice.SIMILAR_PARTICIPANTS(labels=labels))
+def merge_decimal_labels(tables: list[pd.DataFrame], options: Options, ledger: Ledger) -> None:
+    """A program that met an empty cell writes 1 as 1.0. Where both spellings occur, they are one label."""
+    for name in LABELS:
+        having = [table for table in tables if name in table]
+        labels = {label for table in having for label in table[name].cat.categories.tolist()}
+        whole = {label: _DECIMAL_ZEROS.sub("", label) for label in labels if _DECIMAL_ZEROS.search(label)}
+        known = labels | set({"group": options.groups, "phase": options.phases}.get(name, ()))
+        if twins := sorted(label for label in whole if whole[label] in known):
+            ledger.notice(Notice.DECIMAL_LABELS(name=name, whole=whole[twins[0]], decimal=twins[0]))
+            for table in having:
+                table[name] = cells.recode(table[name], lambda label: _DECIMAL_ZEROS.sub("", label))
 
 
-def parse_hands(frame: pd.DataFrame, renumber: bool, unit: str, ledger: Ledger) -> None:
-    if not renumber:
-        _parse_numbers(frame, "hand", cells.whole_numbers(frame["hand"]), Contradiction.BAD_HAND, ledger)
-        return
-    keys = frame[[unit, "hand"]]
-    order = keys.dropna().drop_duplicates()
-    order["number"] = order.groupby(unit, observed=True).cumcount() + 1.0
-    frame["hand"] = keys.merge(order, how="left")["number"].to_numpy()
-    ledger.notice(Notice.RENUMBERED())
+def parse_hands(frame: pd.DataFrame, ledger: Ledger) -> None:
+    _parse_numbers(frame, "hand", whole_numbers(frame["hand"]), Contradiction.BAD_HAND, ledger)
 
 
 def parse_values(frame: pd.DataFrame, scorer: Scorer, codes: dict[str, str], ledger: Ledger) -> None:
@@ -103,7 +103,11 @@ def parse_values(frame: pd.DataFrame, scorer: Scorer, codes: dict[str, str], led
     for name in [name for name in ("legal", "solved") if name in frame]:
         _parse_numbers(frame, name, cells.flags(frame[name]), Contradiction.BAD_FLAG, ledger)
     for name in [name for name in ("step", *COUNTS) if name in frame]:
-        values = cells.whole_numbers(frame[name])
+        values = whole_numbers(frame[name])
+        if name in COUNTS:
+            for code in np.unique(values[values < 0])[:20]:
+                ledger.problem(frame, values == code, name, Contradiction.NEGATIVE_COUNT(code=int(code)))
+                frame[name] = frame[name].mask(values == code)
         _parse_numbers(frame, name, np.where(values < 0, np.nan, values), Contradiction.BAD_COUNT, ledger)
 
 

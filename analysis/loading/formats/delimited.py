@@ -1,41 +1,63 @@
 """CSV and its relatives."""
 
 import csv
+import io
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from analysis.loading import limits
-from analysis.loading.formats.sheet import HEADER_SEARCH_ROWS, SURELY_A_HEADER, Grid, IsKnown, Record, known_names
+from analysis.loading.formats.grid import (
+    HEADER_SEARCH_ROWS,
+    SURELY_A_HEADER,
+    Grid,
+    IsKnown,
+    Record,
+    is_blank,
+    known_names,
+)
+from analysis.loading.formats.quick_csv import quick_rows
+from analysis.loading.formats.sheet import require_size
 from sim.support.errors import InputError, quoted
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-HEAD_CHARACTERS = 2_000_000
+HEAD_BYTES = 2_000_000
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.CHARACTERS_IN_A_CELL))
 
 
-def read_delimited(text: str, name: str, encoding: str, is_known: IsKnown) -> Grid:
-    head = text[:HEAD_CHARACTERS].split("\n", HEADER_SEARCH_ROWS)[:HEADER_SEARCH_ROWS]
-    declared = re.match(r'(?i)"?sep=(.)', head[0])
-    separator = declared[1] if declared and declared[1] != '"' else _separator(head, is_known)
-    records = list(_records(text, separator, name))
-    if inner := unwrapped(records):
-        return read_delimited(inner, name, encoding, is_known)
-    return Grid(name, records, describe_format(separator, encoding), encoding, from_text=True)
+def read_delimited(data: bytes, name: str, encoding: str, is_known: IsKnown) -> Grid:
+    """`data` is UTF-8, as `as_utf8` returns it."""
+    head = (line.rstrip("\n") for line in islice(_lines(data[:HEAD_BYTES]), HEADER_SEARCH_ROWS))
+    first = next(head, "")
+    declared = re.match(r'(?i)"?sep=(.)', first)
+    separator = declared[1] if declared and declared[1] != '"' else _separator(first, head, is_known)
+    records = partial(_records, data, separator, name)
+    if inner := unwrapped(records()):
+        return read_delimited(inner.encode(), name, encoding, is_known)
+    format = describe_format(separator, encoding)
+    return Grid(name, records, format, encoding, separator, quick_rows=partial(quick_rows, data, separator))
+
+
+def _lines(data: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8", "ignore")  # the head may end within a character
 
 
 def describe_format(separator: str, encoding: str) -> str:
     return f"text separated by {SEPARATORS.get(separator, repr(separator))}, {encoding}"
 
 
-def unwrapped(records: list[Record]) -> str | None:
+def unwrapped(records: Iterable[Record]) -> str | None:
     """The CSV text within a table that a spreadsheet opened as a single column."""
-    if any("".join(cells[1:]).strip() for _, cells in records):
-        return None
-    lines = [cells[0] if cells else "" for _, cells in records]
+    lines = []
+    for _, cells in records:
+        if not is_blank(cells[1:]):
+            return None
+        lines.append(cells[0] if cells else "")
     packed = any(line.count(mark) >= 3 for line in lines[:HEADER_SEARCH_ROWS] for mark in ",;\t")
     quoted_again = any(line.startswith('"') and line.count('"') == 2 and line.endswith('"') for line in lines[:1])
     return "\n".join(lines) if packed and not quoted_again and not any("\n" in line for line in lines) else None
@@ -48,55 +70,64 @@ def split_line(line: str, separator: str) -> list[str]:
         return [line]
 
 
-def _separator(head: list[str], is_known: IsKnown) -> str:
+def _separator(first: str, further: Iterable[str], is_known: IsKnown) -> str:
+    usual = max(",;\t|", key=first.count)
+    if known_names(split_line(first, usual), is_known, SURELY_A_HEADER) == SURELY_A_HEADER:
+        return usual
+    head = [line for line in (first, *further) if line.strip()]
+
     def merit(separator: str) -> tuple[int, float]:
-        rows = [split_line(line, separator) for line in head if line.strip()] or [[]]
-        known = max(known_names(cells, is_known) for cells in rows)
+        rows = [split_line(line, separator) for line in head] or [[]]
+        known = max(known_names(cells, is_known, SURELY_A_HEADER) for cells in rows)
         return known if known > 1 else 0, float(np.median([len(cells) for cells in rows]))
 
-    usual = max(",;\t|", key=head[0].count)
-    if known_names(split_line(head[0], usual), is_known) >= SURELY_A_HEADER:
-        return usual
     best = max(",;\t|", key=merit)
     # Spaces split any prose into known words, so they count only when nothing else splits the lines.
     return " " if merit(best) <= (0, 1) and merit(" ")[0] >= 3 else best
 
 
-def _records(text: str, separator: str, name: str) -> Iterator[Record]:
-    lines = text.removesuffix("\n").split("\n")
-    feed = (line + "\n" for line in lines)
-    at = 0
-    while at < len(lines):
-        reader, offset = csv.reader(feed, delimiter=separator, skipinitialspace=True, strict=True), at
-        try:
-            for cells in reader:
-                end = offset + reader.line_num
-                if (
-                    end - at > 1
-                    and len(cells) > 2
-                    and all(line.count(separator) >= len(cells) - 1 for line in lines[at:end])
-                ):
-                    raise _open_quote(name, at, lines)
-                yield at + 1, cells
-                at = end
-        except csv.Error as error:
-            if "limit" in str(error) and len(lines[at]) > limits.CHARACTERS_IN_A_CELL:
+def _records(data: bytes, separator: str, name: str) -> Iterator[Record]:
+    source, again, taken, at = _lines(data), deque[str](), list[str](), 1
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else source.readline(limits.CHARACTERS_IN_A_LINE + 1):
+            if len(line) > limits.CHARACTERS_IN_A_LINE:
                 raise InputError(
-                    f"{name}, line {at + 1}: a cell is over the limit of {limits.CHARACTERS_IN_A_CELL:,} "
+                    f"{name}, line {at + len(taken)}: the line is over the limit of {limits.CHARACTERS_IN_A_LINE:,} "
+                    "characters. Check that this is a table."
+                )
+            taken.append(line)
+            yield line
+
+    while True:
+        try:
+            for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True):
+                if len(taken) > 1 and len(cells) > 2 and all(line.count(separator) >= len(cells) - 1 for line in taken):
+                    raise _open_quote(name, at, taken[0])
+                if len(cells) > limits.COLUMNS:
+                    require_size(f"{name}, line {at}", 0, len(cells))
+                yield at, cells
+                at += len(taken)
+                taken.clear()
+            return
+        except csv.Error as error:
+            line = taken[0].rstrip("\n")
+            if "limit" in str(error) and len(line) > limits.CHARACTERS_IN_A_CELL:
+                raise InputError(
+                    f"{name}, line {at}: a cell is over the limit of {limits.CHARACTERS_IN_A_CELL:,} "
                     "characters. Remove its column."
                 ) from None
-            loose = _split_loosely(lines[at], separator)
-            if loose is None:
-                raise _open_quote(name, at, lines) from None
-            yield at + 1, loose
+            if (loose := _split_loosely(line, separator)) is None:
+                raise _open_quote(name, at, line) from None
+            yield at, loose
             at += 1
-            if offset + reader.line_num != at:
-                feed = (line + "\n" for line in islice(lines, at, None))
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
 
 
-def _open_quote(name: str, at: int, lines: list[str]) -> InputError:
+def _open_quote(name: str, line: int, text: str) -> InputError:
     return InputError(
-        f"{name}, line {at + 1}: a quotation mark in {quoted(lines[at])} is not closed on its line, "
+        f"{name}, line {line}: a quotation mark in {quoted(text.rstrip())} is not closed on its line, "
         "and would swallow the rows below. Close or remove it."
     )
 

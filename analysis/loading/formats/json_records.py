@@ -9,11 +9,10 @@ import numpy as np
 
 from analysis.loading import limits
 from analysis.loading.cells import cell_text
-from analysis.loading.formats.sheet import Sheet, column_names, text_frame
+from analysis.loading.formats.sheet import RESULT, Sheet, column_names, require_size, text_table
 from analysis.loading.messages import Outcome
 from sim.support.errors import InputError, quoted
 
-RESULT = "json_result"  # numbers the top-level values: in JATOS, each is one participant's
 _SPACE = re.compile(r"\s*")
 _NOT_STRUCTURE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[^\[\]{}"\n]+')
 
@@ -24,8 +23,8 @@ class _Object(dict[str, Any]):
     line = 0
 
 
-def looks_like_json(text: str) -> bool:
-    return bool(re.match(r'\s*(\[\s*[\[\]{]|\{\s*["}])', text))
+def looks_like_json(data: bytes) -> bool:
+    return bool(re.match(rb'\s*(\[\s*[\[\]{]|\{\s*["}])', data))
 
 
 def read_json(text: str, name: str, encoding: str) -> list[Sheet]:
@@ -39,9 +38,8 @@ def read_json(text: str, name: str, encoding: str) -> list[Sheet]:
                 lines.append(record_line)
     keys = list(dict.fromkeys(key for record in records for key in record))
     names = column_names([_encodable(key) for key in keys], name)
-    if len(keys) * len(records) > limits.CELLS_IN_A_SHEET:
-        raise InputError(f"{name}: over the limit of {limits.CELLS_IN_A_SHEET:,} cells. Save it as CSV or Parquet.")
-    frame = text_frame([[_encodable(cell_text(record.get(key))) for key in keys] for record in records], names)
+    require_size(name, len(records), len(keys))
+    frame = text_table([[_encodable(cell_text(record.get(key))) for key in keys] for record in records], names)
     sheet = Sheet(name, f"JSON, {encoding}; each record counts as a row", frame, np.array(lines, int), typed=True)
     sheet.skip(Outcome.NOT_A_RECORD, stray)
     return [sheet]

@@ -1,134 +1,155 @@
 """What every reader returns: a table of cells that remembers where each row came from."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from analysis.loading import limits
 from analysis.loading.cells import as_categories
-from analysis.loading.messages import Notice, Outcome
+from analysis.loading.messages import Outcome
 from analysis.messages import Message
 from sim.support.errors import InputError
 
-HEADER_SEARCH_ROWS = 200
-SURELY_A_HEADER = 4  # known names in the first row
-Record = tuple[int, list[str]]  # a line number and its cells
-IsKnown = Callable[[str], bool]
+# Columns of our own, which no user sees.
+RESULT = "json_result"  # numbers the pieces that a file was joined from: in JATOS, each is one component's result
+EXTRA_CELLS = "_extra_cells"  # what a row holds beyond the header's last column
+HIDDEN = (RESULT, EXTRA_CELLS)
 
 
 @dataclass
 class Sheet:
     name: str  # as messages show it: the file, and the sheet or table within it
     format: str
-    frame: pd.DataFrame
+    # Text stays in Arrow until it is needed, which makes many small files and very wide ones cheap.
+    cells: pa.Table | pd.DataFrame
     lines: np.ndarray
     title: str = ""  # of the sheet or table
     file_stem: str = ""
     line_word: str = "line"
     header_line: int | None = None
+    separator: str = ""
     program: str = ""  # the key in `programs.PROGRAMS` of the lab program that wrote it
     typed: bool = False  # numbers came as numbers, so a point in them is a decimal point
     escaped: bool = False  # text may carry the apostrophe that keeps spreadsheets from running it
-    skipped: dict[Outcome, list[int]] = field(default_factory=dict)  # lines that are not in `frame`, by reason
-    overlong: dict[int, str] = field(default_factory=dict)  # by line: cells beyond the header's last
-    texts: dict[str, Any] = field(default_factory=dict)  # columns as plain text, where the reader has them anyway
+    declares_missing: bool = False  # an empty cell was declared missing, and is no slip
+    skipped: dict[Outcome, list[int]] = field(default_factory=dict)  # lines that are not in `cells`, by reason
     notices: list[Message] = field(default_factory=list)
+    person_columns: frozenset[str] = frozenset()  # after `unfolded`: those that describe a person, not a hand
+    study_result: str = ""  # the folder of a JATOS archive that it came from
+    joined: list["Sheet"] = field(default_factory=list)  # the sheets whose rows these are, if several
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        if isinstance(self.cells, pd.DataFrame):
+            return self.cells
+        return pd.DataFrame(dict(zip(self.names, map(as_series_array, self.cells.columns))), copy=False)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.cells.columns if isinstance(self.cells, pd.DataFrame) else self.cells.column_names)
+
+    @property
+    def parts(self) -> list["Sheet"]:
+        return self.joined or [self]
 
     @property
     def header_place(self) -> str:
         return f"{self.name}, {self.line_word} {self.header_line}" if self.header_line else self.name
+
+    def by_part(self, values: Sequence[Any]) -> np.ndarray:
+        """Spread one value for each part over its rows."""
+        return np.repeat(np.asarray(values), [len(part.lines) for part in self.parts])
 
     def skip(self, reason: Outcome, lines: Sequence[int]) -> None:
         if len(lines):
             self.skipped.setdefault(reason, []).extend(lines)
 
 
-@dataclass
-class Grid:
-    """Rows of cells in which no header has been sought yet."""
-
-    name: str
-    records: list[Record]
-    format: str
-    encoding: str
-    from_text: bool
-    title: str = ""  # of a workbook's sheet
-    notices: list[Message] = field(default_factory=list)  # they apply if the grid holds a table
+def as_series_array(cells: pa.Array | pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
+    return pd.arrays.ArrowStringArray(cells, dtype=_TEXT)
 
 
-def known_names(cells: Sequence[str], is_known: IsKnown) -> int:
-    return sum(is_known(cell) for cell in set(cells) if len(cell) < 200)
+_TEXT = pd.StringDtype("pyarrow", np.nan)
 
 
-def find_header(records: Sequence[Record], is_known: IsKnown) -> int:
-    """The record with most names that we know; failing that, the first of the widest."""
-    head = [cells for _, cells in records[:HEADER_SEARCH_ROWS]]
-    if known_names(head[0], is_known) >= SURELY_A_HEADER:
-        return 0
-    scores = [known_names(cells, is_known) for cells in head]
-    if max(scores) < 2:
-        scores = [sum(bool(cell.strip()) for cell in cells) for cells in head]
-        return next(index for index, score in enumerate(scores) if score >= 0.8 * max(scores))
-    return scores.index(max(scores))
+def require_size(name: str, rows: int, columns: int) -> None:
+    if columns > limits.COLUMNS:
+        raise InputError(f"{name}: {columns:,} columns, over the limit of {limits.COLUMNS:,}. Remove some.")
+    if rows * columns > limits.CELLS_IN_A_SHEET:
+        raise InputError(
+            f"{name}: {rows:,} rows of {columns:,} cells, over the limit of {limits.CELLS_IN_A_SHEET:,} cells. "
+            "Remove the columns that are not needed, or split the file."
+        )
 
 
 def column_names(header: Sequence[str], name: str) -> list[str]:
     """Trimmed and distinct. A repeated name gets a mark that does not change its meaning."""
-    if len(header) > limits.COLUMNS:
-        raise InputError(f"{name}: {len(header):,} columns, over the limit of {limits.COLUMNS:,}. Remove some.")
-    names: dict[str, None] = {}
+    require_size(name, 0, len(header))
+    names, repeats = dict[str, None](), Counter[str]()
     for index, cell in enumerate(header):
-        label = " ".join(cell.split()) or f"unnamed_{index + 1}"
+        label = written = " ".join(cell.split()) or f"unnamed_{index + 1}"
         while label in names:
-            label += "'"
+            repeats[written] += 1
+            label = written + ("'" * repeats[written] if repeats[written] < 4 else f"'{repeats[written]}")
         names[label] = None
     return list(names)
 
 
-def text_frame(rows: Sequence[Sequence[str]], names: Sequence[str]) -> pd.DataFrame:
-    columns = list(zip_longest(*rows, fillvalue=""))
-    columns += [("",) * len(rows)] * (len(names) - len(columns))
-    return pd.DataFrame({name: as_categories(pd.Series(cells, dtype="str")) for name, cells in zip(names, columns)})
+def text_table(rows: Sequence[Sequence[str]], names: Sequence[str]) -> pa.Table:
+    """Short rows are filled up with empty cells."""
+    columns = [pa.array(cells, pa.large_string()) for cells in zip_longest(*rows, fillvalue="")]
+    empty = pa.array([""] * len(rows), pa.large_string())
+    return pa.table(columns + [empty] * (len(names) - len(columns)), list(names))
 
 
-def find_table(grid: Grid, is_known: IsKnown) -> Sheet:
-    """Find the header among rows of cells, and make a sheet of the rows below it."""
-    name, records = grid.name, grid.records
-    sheet = Sheet(name, grid.format, pd.DataFrame(), np.empty(0, int), grid.title, escaped=grid.from_text)
-    if grid.title:
-        sheet.line_word = "row"
-    sheet.skip(Outcome.BLANK, [line for line, cells in records if not "".join(cells).strip()])
-    records = [record for record in records if "".join(record[1]).strip()]
-    if not records:
-        return sheet
-    at = find_header(records, is_known)
-    (sheet.header_line, header), body = records[at], records[at + 1 :]
-    names = column_names(header, name)
-    sheet.skip(Outcome.ABOVE_HEADER, [line for line, _ in records[:at]])
-    sheet.skip(Outcome.HEADER, [sheet.header_line])
-    sheet.notices += [
-        Notice.DATA_ABOVE_HEADER(name=name, line=line)
-        for line, cells in records[:at]
-        if sum(bool(cell.strip()) for cell in cells) >= max(4, len(header) - 1)
-    ][:3]
-    width = len(names)
-    sheet.overlong = {line: ",".join(cells[width:]) for line, cells in body if "".join(cells[width:]).strip()}
-    sheet.frame = text_frame([cells[:width] for _, cells in body], names)
-    sheet.lines = np.array([line for line, _ in body], int)
-    if grid.from_text:
-        _notice_short_rows(sheet, body)
-    if len(sheet.frame):
-        sheet.notices += grid.notices
-    return sheet
+def joined(sheets: Sequence[Sheet]) -> Sheet:
+    """The rows of several sheets of text as one, with columns matched by name."""
+    if len(sheets) == 1:
+        return sheets[0]
+    parts = [part for sheet in sheets for part in sheet.parts]
+    names = {name for sheet in sheets for name in sheet.names}
+    require_size(sheets[0].name, sum(len(sheet.lines) for sheet in sheets), len(names))
+    cells = pa.concat_tables([sheet.cells for sheet in sheets], promote_options="default").combine_chunks()
+    lines = np.concatenate([sheet.lines for sheet in sheets])
+    return replace(sheets[0], cells=cells, lines=lines, joined=parts, skipped={}, notices=[])
 
 
-def _notice_short_rows(sheet: Sheet, body: Sequence[Record]) -> None:
-    width = len(sheet.frame.columns)
-    if sheet.frame.columns[-1].startswith("unnamed_"):  # a header that ends with the separator
-        width -= 1
-    if short := [line for line, cells in body if 3 <= len(cells) < width]:
-        sheet.notices.append(Notice.SHORT_ROWS(name=sheet.name, count=len(short), line=short[0]))
+def reshaped(sheet: Sheet, frame: pd.DataFrame, format: str, rows_from_each: int = 1) -> Sheet:
+    """`sheet` with other cells, in which each of its rows has become `rows_from_each`."""
+    parts = [replace(part, format=format, lines=np.repeat(part.lines, rows_from_each)) for part in sheet.joined]
+    return replace(sheet, cells=frame, format=format, lines=np.repeat(sheet.lines, rows_from_each), joined=parts)
+
+
+def unfolded(
+    sheet: Sheet, hands: Sequence[Mapping[str, str]], labels: Mapping[str, Sequence[str]], format: str
+) -> Sheet:
+    """From a row for each person to a row for each person and hand.
+
+    `hands` has, for each hand, its fields with their columns. `labels` has further columns, with a value for each hand.
+    """
+    frame, people = sheet.frame, len(sheet.lines)
+    fields = dict.fromkeys(name for hand in hands for name in hand)
+    used = {column for hand in hands for column in hand.values()}
+    shared = [name for name in sheet.names if name not in used and name not in fields and name not in labels]
+    require_size(sheet.name, people * len(hands), len(shared) + len(fields))
+    long = frame[shared].iloc[np.repeat(np.arange(people), len(hands))].reset_index(drop=True)
+    by_person = np.arange(people * len(hands)).reshape(len(hands), people).T.ravel()
+    nothing, columns = pa.nulls(people, pa.large_string()), {}
+    for name in fields:
+        stacked = pa.concat_arrays([_as_arrow_text(frame[hand[name]]) if name in hand else nothing for hand in hands])
+        columns[name] = as_series_array(stacked.take(by_person))
+    columns |= {name: pd.array(np.tile(values, people), dtype="str") for name, values in labels.items()}
+    long = pd.concat([long, pd.DataFrame(columns)], axis=1)
+    return replace(reshaped(sheet, long, format, len(hands)), person_columns=frozenset(shared))
+
+
+def _as_arrow_text(column: pd.Series) -> pa.Array:
+    text = column if column.dtype == "str" else as_categories(column).astype("str")
+    return pa.chunked_array(pa.array(text.array, pa.large_string())).combine_chunks()

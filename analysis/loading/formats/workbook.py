@@ -3,17 +3,20 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from analysis.loading import limits
 from analysis.loading.cells import cell_text
 from analysis.loading.formats.delimited import read_delimited, unwrapped
-from analysis.loading.formats.sheet import Grid, IsKnown, Record
+from analysis.loading.formats.grid import Grid, IsKnown, Record, is_blank
+from analysis.loading.formats.sheet import require_size
+from analysis.loading.formats.workbook_details import Details, column_number, sheet_details
 from analysis.loading.messages import Notice
-from sim.support.errors import InputError
+from sim.support.errors import InputError, first_few
 
 _CELL_COLUMN = re.compile(rb"""c\s[^<>]*?\br=["']([A-Za-z]{1,4})\d""")
 _CELL_ROW = re.compile(rb"""\sr=["'][A-Za-z]{0,4}(\d{1,12})["']""")
@@ -28,7 +31,7 @@ def _reading(name: str) -> Iterator[None]:
     except BaseException as error:  # a panic in the reader's Rust code is not an Exception
         raise InputError(
             f"{name}: cannot be opened as a workbook ({error}). If it is damaged or has a password, "
-            "save it again as .xlsx or CSV. If it is a zip archive, unpack it."
+            "save it again as .xlsx or CSV."
         ) from None
 
 
@@ -45,7 +48,7 @@ def _check_size(data: bytes, name: str) -> None:
                 continue
             # The reader allocates the whole rectangle, so one stray cell far away would exhaust memory.
             rows = max(map(int, set(_CELL_ROW.findall(content))), default=0)
-            columns = max(map(_column_number, set(_CELL_COLUMN.findall(content))), default=0)
+            columns = max(map(column_number, set(_CELL_COLUMN.findall(content))), default=0)
             if rows * columns > limits.CELLS_IN_A_SHEET:
                 raise InputError(
                     f"{name}: a sheet spans {rows:,} rows and {columns:,} columns, over the limit of "
@@ -53,35 +56,49 @@ def _check_size(data: bytes, name: str) -> None:
                 )
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters.upper())))
-
-
-def _sheets(data: bytes) -> Iterator[tuple[str, bool, list[Record]]]:
+def _sheets(data: bytes) -> Iterator[tuple[str, bool, list[list[str]]]]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     for about in book.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet:
             continue
         sheet = book.get_sheet_by_name(about.name)
-        grid = [[cell_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+        rows = [[cell_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
         for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
-            for row in grid[top + 1 : bottom + 1]:
-                row[left : left + 1] = grid[top][left : left + 1]
-        yield about.name, about.visible != SheetVisibleEnum.Visible, list(enumerate(grid, 1))
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
+        yield about.name, about.visible != SheetVisibleEnum.Visible, rows
+
+
+def _put_errors(rows: list[list[str]], errors: Mapping[tuple[int, int], str], name: str) -> None:
+    for (row, column), error in errors.items():
+        require_size(name, row + 1, column + 1)
+        rows += [[] for _ in range(row + 1 - len(rows))]
+        rows[row] += [""] * (column + 1 - len(rows[row]))
+        rows[row][column] = error
+
+
+def _numbered(rows: list[list[str]]) -> Iterator[Record]:
+    return enumerate(rows, 1)
 
 
 def read_workbook(data: bytes, name: str, is_known: IsKnown) -> list[Grid]:
     with _reading(name):
         if data.startswith(b"PK"):
             _check_size(data, name)
-        sheets = list(_sheets(data))
+        sheets, details = list(_sheets(data)), sheet_details(data)
     grids = []
-    for title, hidden, records in sheets:
-        place = f"{name}, sheet {title}"
-        if text := unwrapped(records):
-            grid = read_delimited(text, place, "in one column of a workbook", is_known)
+    for title, hidden, rows in sheets:
+        place, found = f"{name}, sheet {title}", details.get(title, Details())
+        _put_errors(rows, found.errors, place)
+        records = partial(_numbered, rows)
+        if text := unwrapped(records()):
+            grid = read_delimited(text.encode(), place, "in one column of a workbook", is_known)
         else:
-            grid = Grid(place, records, "workbook", "workbook", from_text=False)
+            grid = Grid(place, records, "workbook", "workbook")
+        if unseen := [row + 1 for row in found.hidden_rows if row < len(rows) and not is_blank(rows[row])]:
+            grid.notices.append(
+                Notice.HIDDEN_ROWS(name=place, count=len(unseen), rows=first_few(list(map(str, unseen)), 8))
+            )
         grid.title = title
         if hidden:
             grid.notices.append(Notice.HIDDEN_SHEET(name=place))

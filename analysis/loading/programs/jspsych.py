@@ -1,7 +1,7 @@
-"""jsPsych, also as JATOS stores it."""
+"""jsPsych, and whatever else JATOS stores."""
 
 from analysis.loading.formats.sheet import Sheet
-from analysis.loading.programs.program import Program
+from analysis.loading.programs.program import Program, Table
 
 
 class JsPsych(Program):
@@ -11,5 +11,18 @@ class JsPsych(Program):
     names_participant_once = True
 
     def wrote(self, sheet: Sheet) -> bool:
-        columns = set(sheet.frame.columns)
-        return "trial_type" in columns and bool(columns & {"trial_index", "time_elapsed", "rt"})
+        return "trial_type" in sheet.names and not {"trial_index", "time_elapsed", "rt"}.isdisjoint(sheet.names)
+
+    def meaning(self, column: str, table: Table) -> tuple[str, int] | None:
+        return None if column == "success" else super().meaning(column, table)  # of preloading and full screen
+
+
+class Jatos(Program):
+    """An archive of results from another library."""
+
+    name = "JATOS"
+    missing = ("null",)
+    names_participant_once = True
+
+    def wrote(self, sheet: Sheet) -> bool:
+        return bool(sheet.study_result)

@@ -1,32 +1,57 @@
-"""oTree's exports. The wide one is unfolded into a row for each participant and round."""
+"""oTree's exports: a file for each app, or the wide one with a row for each participant."""
 
 import re
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from analysis.loading.cells import as_categories
-from analysis.loading.formats.sheet import Sheet, column_names
-from analysis.loading.names import EXACT, meaning, plain
-from analysis.loading.programs.program import Chosen, IsNumeric, Program
+from analysis.loading import cells
+from analysis.loading.formats.sheet import Sheet, column_names, reshaped, unfolded
+from analysis.loading.messages import Notice, Outcome
+from analysis.loading.names import EXACT, look_like_actions, meaning, plain
+from analysis.loading.options import Options
+from analysis.loading.programs.program import Program, Table
+from analysis.messages import Message
 
-APP, ROUND = "otree_app", "subsession.round_number"
+APP, ROUND, CODE = "otree_app", "subsession.round_number", "participant.code"
 _WIDE = re.compile(r"([^.]+)\.(\d{1,6})\.((?:player|group|subsession)\..+)")
 _PREFIX = re.compile(r"^(?:[^.]+\.\d+\.)?(?:player|group|subsession|participant|session\.config)\.")
+# What oTree and a browser add to the app's name: game_2024-05-01.csv, game (accessed 2024-05-01) (1).csv
+_AFTER_THE_APP = re.compile(r"[ _-]*\(?(accessed )?\d{4}-\d\d-\d\d.*$| ?\(\d+\)$")
 
 
 class OTree(Program):
     name = "oTree"
+    has_other_tables = True
 
     def wrote(self, sheet: Sheet) -> bool:
-        names = {plain(column) for column in sheet.frame.columns}
+        names = set(map(plain, sheet.names))
         telling = {"sessioncode", "roundnumber", "subsessionroundnumber", "participantidinsession", "idingroup"}
-        return "participant.code" in sheet.frame or ("participantcode" in names and bool(names & telling))
+        return CODE in sheet.names or ("participantcode" in names and bool(names & telling))
 
-    def prepare(self, sheet: Sheet, named: set[str]) -> Sheet:
-        return _unfold(sheet, named)
+    def prepare(self, sheet: Sheet, options: Options) -> Sheet:
+        frame = sheet.frame.set_axis(column_names(list(map(_as_exported, sheet.names)), sheet.name), axis=1)
+        rounds: dict[str, dict[int, dict[str, str]]] = {}  # by app and round: each field's column
+        for column in frame.columns:
+            if found := _WIDE.fullmatch(column):
+                rounds.setdefault(found[1], {}).setdefault(int(found[2]), {})[found[3]] = column
+        format = f"oTree {'wide' if rounds else 'per-app'} export ({sheet.format})"
+        if not rounds:
+            apps = sheet.by_part([_AFTER_THE_APP.sub("", part.file_stem) or part.name for part in sheet.parts])
+            return reshaped(sheet, frame.assign(**{APP: pd.array(apps, dtype="str")}), format)
+        sheet = reshaped(sheet, frame, format)
+        played = [(app, number) for app in _apps_with_play(rounds, frame, options) for number in sorted(rounds[app])]
+        if not played:
+            return sheet
+        labels = {APP: [app for app, _ in played], ROUND: [str(number) for _, number in played]}
+        hands = [
+            {name: column for name, column in rounds[app][number].items() if name != ROUND} for app, number in played
+        ]
+        sheet = reshaped(
+            sheet, frame.drop(columns=[rounds[app][n][ROUND] for app, n in played if ROUND in rounds[app][n]]), format
+        )
+        return unfolded(sheet, hands, labels, f"{format}; each round counts as a row")
 
     def field_name(self, column: str) -> str:
         return _field_name(column)
@@ -34,23 +59,41 @@ class OTree(Program):
     def knows(self, column: str) -> bool:
         return plain(column) == "participantcode" or super().knows(_field_name(_as_exported(column)))
 
-    def meaning(self, column: str, is_numeric: IsNumeric) -> tuple[str, int] | None:
+    def meaning(self, column: str, table: Table) -> tuple[str, int] | None:
         if plain(column) == "participantcode":
             return "participant", EXACT
-        meant = super().meaning(column, is_numeric)
-        if meant is None or column.endswith("." + ROUND):  # the latter is another app's round
+        meant = super().meaning(column, table)
+        if meant is None or meant[0] == "participant":
             return None
-        is_matching_group = meant[0] == "group" and "group" in plain(_field_name(column)) and is_numeric(column)
-        return None if is_matching_group else meant
+        if meant[0] == "group":
+            is_matching_group = "group" in plain(_field_name(column)) and table.is_numeric(column)
+            return None if is_matching_group else meant
+        # Another app, the participant and the session may know the treatment, but nothing of a hand.
+        return None if _WIDE.fullmatch(column) or column.startswith(("participant.", "session.")) else meant
 
-    def complete_keys(self, frame: pd.DataFrame, chosen: Chosen, given: Collection[str]) -> None:
-        """Rounds restart in each app, and the apps are the phases."""
-        if APP not in frame or frame[APP].nunique() < 2:
-            return
-        if chosen.get("hand") == [ROUND] and "hand" not in given:
-            chosen["hand"] = [APP, ROUND]
-        if "phase" not in chosen and "phase" not in given:
-            chosen["phase"] = [APP]
+    def complete_keys(self, logs: Sequence[Table], others: Sequence[Table]) -> list[Message]:
+        """Where people played in several apps, those are the phases, and the rounds restart in each."""
+        found: list[Message] = []
+        for log in logs:
+            if "session.is_demo" in log.sheet.names and (cells.flags(log.text("session.is_demo")) == 1).any():
+                found.append(Notice.DEMO_SESSION(name=log.sheet.name))
+        played = [_who_played_which_app(log) for log in logs if APP in log.sheet.names and "participant" in log.chosen]
+        if not played or not pd.concat(played).drop_duplicates()["participant"].duplicated().any():
+            return found
+        for table in (log for log in logs if APP in log.sheet.names):
+            if "hand" in table.chosen and "hand" not in table.options.columns:
+                table.chosen["hand"] = [APP, *table.chosen["hand"]]
+            if "phase" not in table.chosen and "phase" not in table.options.columns:
+                table.chosen["phase"] = [APP]
+        return found
+
+    def rows_to_skip(self, table: Table) -> dict[Outcome, np.ndarray]:
+        marks = {Outcome.BOT: ("participant._is_bot", 1), Outcome.UNUSED_SLOT: ("participant.visited", 0)}
+        return {
+            outcome: cells.flags(table.text(column)) == value
+            for outcome, (column, value) in marks.items()
+            if column in table.sheet.names
+        }
 
 
 def _as_exported(column: str) -> str:
@@ -64,32 +107,29 @@ def _field_name(column: str) -> str:
     return _PREFIX.sub("", column)
 
 
-def _unfold(sheet: Sheet, named: set[str]) -> Sheet:
-    """Stack the rounds of the apps that hold actions, counts or a field that the user `named`."""
-    sheet.frame = sheet.frame.set_axis(column_names(list(map(_as_exported, sheet.frame.columns)), sheet.name), axis=1)
-    rounds: dict[tuple[str, int], dict[str, str]] = {}
-    for column in sheet.frame.columns:
-        if found := _WIDE.fullmatch(column):
-            rounds.setdefault((found[1], int(found[2])), {})[column] = found[3]
+def _apps_with_play(rounds: dict[str, dict[int, dict[str, str]]], frame: pd.DataFrame, options: Options) -> list[str]:
+    """Those with the field that the user named for actions or moves; or else with counts of moves or with actions."""
+    named = {options.columns[ours] for ours in ("action", "moves") if options.columns.get(ours)}
 
-    def holds_play(field: str) -> bool:
-        meant = meaning(_field_name(field))
-        return bool({field, _field_name(field)} & named) or (meant is not None and meant[0] in ("action", "moves"))
+    def holds_play(field: str, column: str, sure: bool) -> bool:
+        if named:
+            return bool({field, _field_name(field)} & named)
+        ours = (meaning(_field_name(field)) or [""])[0]
+        if ours == "action" and sure:
+            return look_like_actions(cells.present(cells.as_categories(frame[column])), options.actions)
+        return ours in ("action", "moves")
 
-    apps = {app for (app, _), fields in rounds.items() if any(map(holds_play, fields.values()))}
-    played = {key: fields for key, fields in rounds.items() if key[0] in apps}
-    format = f"oTree {'wide' if rounds else 'per-app'} export ({sheet.format})"
-    if not played:
-        return replace(sheet, format=format)
-    shared = sheet.frame.drop(columns=[column for fields in played.values() for column in fields])
-    parts = [
-        sheet.frame[list(fields)].rename(columns=fields).astype(object).assign(**{APP: app, ROUND: str(number)})
-        for (app, number), fields in played.items()
-    ]
-    long = pd.concat(parts).sort_index(kind="stable")
-    rows = long.index.to_numpy()
-    long = long.reset_index(drop=True).apply(as_categories)
-    frame = pd.concat([shared.iloc[rows].reset_index(drop=True), long], axis=1)
-    frame = frame.loc[:, ~frame.columns.duplicated(keep="last")]
-    format += "; each round counts as a row"
-    return replace(sheet, frame=frame, lines=np.asarray(sheet.lines)[rows], format=format)
+    for sure in (True, False):
+        columns = {
+            app: (item for fields in by_round.values() for item in fields.items()) for app, by_round in rounds.items()
+        }
+        if apps := [app for app, items in columns.items() if any(holds_play(*item, sure) for item in items)]:
+            return apps
+    return []
+
+
+def _who_played_which_app(log: Table) -> pd.DataFrame:
+    play = log.chosen.get("action") or log.chosen.get("moves")
+    played = log.text(play[0]).notna() if play else slice(None)
+    pairs = pd.DataFrame({"participant": log.text(log.chosen["participant"][0]), "app": log.text(APP)})
+    return pairs[played].drop_duplicates().astype("str")

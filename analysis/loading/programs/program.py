@@ -1,15 +1,31 @@
 """What a lab program does differently from a table made by hand."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from typing import Protocol
 
+import numpy as np
 import pandas as pd
 
-from analysis.loading.formats.sheet import Grid, Sheet
+from analysis.loading.formats.grid import Grid
+from analysis.loading.formats.sheet import Sheet, reshaped
+from analysis.loading.messages import Outcome
 from analysis.loading.names import card_place, meaning
+from analysis.loading.options import Options
+from analysis.messages import Message
 
 Chosen = dict[str, list[str]]  # for each of our columns, the one or more of a sheet's that make it
-IsNumeric = Callable[[str], bool]
+
+
+class Table(Protocol):
+    """A sheet whose columns have been matched with ours."""
+
+    sheet: Sheet
+    options: Options
+    chosen: Chosen
+
+    def text(self, column: str) -> pd.Series: ...
+
+    def is_numeric(self, column: str) -> bool: ...
 
 
 class Program:
@@ -18,20 +34,26 @@ class Program:
     name = ""
     time_unit: str | None = None  # of a response time whose name has none
     missing: tuple[str, ...] = ()  # how it writes an empty cell
-    has_own_tables = False  # it writes tables that hold no play, which need no warning
+    has_other_tables = False  # beside play it writes tables that may give groups or deals, or nothing
+    warns_of_other_tables = True
     names_participant_once = False  # on one trial of each run
+    scope: tuple[str, ...] = ()  # columns, widest first, to which another table's groups and deals are confined
 
     def split(self, grid: Grid) -> list[Sheet]:
         """The tables of a file in a layout of this program's own; none if `grid` is no such file."""
         return []
 
+    def extra_header_rows(self, header: list[str], below: list[list[str]]) -> int:
+        """How many of the two rows `below` a header of this program belong to it."""
+        return 0
+
     def wrote(self, sheet: Sheet) -> bool:
         """Whether `sheet` has the columns that this program always writes."""
         return False
 
-    def prepare(self, sheet: Sheet, named: set[str]) -> Sheet:
-        """The sheet with a row for each action or hand. `named` has the columns that the user named."""
-        return replace(sheet, format=f"{self.name} data ({sheet.format})")
+    def prepare(self, sheet: Sheet, options: Options) -> Sheet:
+        """The sheet with a row for each action or hand."""
+        return reshaped(sheet, sheet.frame, f"{self.name} data ({sheet.format})")
 
     def field_name(self, column: str) -> str:
         """The name that the experimenter gave, without what the program put around it."""
@@ -41,12 +63,18 @@ class Program:
         """Whether `column` helps to tell a header from a title."""
         return bool(meaning(column) or card_place(column))
 
-    def meaning(self, column: str, is_numeric: IsNumeric) -> tuple[str, int] | None:
+    def meaning(self, column: str, table: Table) -> tuple[str, int] | None:
         """Which of our columns `column` stands for, and how surely."""
         return meaning(self.field_name(column))
 
-    def complete_keys(self, frame: pd.DataFrame, chosen: Chosen, given: Collection[str]) -> None:
-        """Add to `chosen` what makes a participant or a hand unique, except where the user has `given` it."""
+    def times_of_actions(self, candidates: list[str], table: Table) -> list[str]:
+        """Those of some columns of times that could be the times of the table's actions."""
+        return candidates
 
-    def align(self, logs: Sequence[Chosen], tables: Sequence[tuple[pd.DataFrame, Chosen]]) -> None:
-        """Make all `tables` of a study name their hands alike. `logs` are those that hold play."""
+    def complete_keys(self, logs: Sequence[Table], others: Sequence[Table]) -> list[Message]:
+        """Add to each table's `chosen` what makes a participant or a hand unique in the whole study."""
+        return []
+
+    def rows_to_skip(self, table: Table) -> dict[Outcome, np.ndarray]:
+        """Masks of the rows that are of no participant."""
+        return {}

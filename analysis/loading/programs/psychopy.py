@@ -1,8 +1,18 @@
 """PsychoPy: a file for each participant, with times in seconds."""
 
+import re
+
+from analysis.loading import cells
 from analysis.loading.formats.sheet import Sheet
-from analysis.loading.names import USUAL
-from analysis.loading.programs.program import IsNumeric, Program
+from analysis.loading.names import POSSIBLE, USUAL, look_like_actions
+from analysis.loading.programs.program import Program, Table
+
+_BEFORE_PLAY = re.compile(r"(?i)ready|start|instr|istr|welcome|continue|intro|wait|pause|break|fix|consent|pronto")
+_GOING_ON = {"space", "return", "enter"}
+
+
+def _component(column: str) -> str:
+    return column.rpartition(".")[0]
 
 
 class PsychoPy(Program):
@@ -12,8 +22,23 @@ class PsychoPy(Program):
     names_participant_once = True
 
     def wrote(self, sheet: Sheet) -> bool:
-        columns = sheet.frame.columns
-        return "psychopyVersion" in columns or any(column.endswith((".thisN", ".thisRepN")) for column in columns)
+        return "psychopyVersion" in sheet.names or any(name.endswith((".thisN", ".thisRepN")) for name in sheet.names)
 
-    def meaning(self, column: str, is_numeric: IsNumeric) -> tuple[str, int] | None:
-        return ("rt_ms", USUAL) if column.endswith(".rt") else super().meaning(column, is_numeric)
+    def meaning(self, column: str, table: Table) -> tuple[str, int] | None:
+        if column.endswith((".rt", ".time")):  # of a keyboard, and of a mouse
+            return "rt_ms", USUAL
+        if column.endswith(".clicked_name") and look_like_actions(cells.present(table.text(column))):
+            return "action", POSSIBLE
+        return super().meaning(column, table)
+
+    def times_of_actions(self, candidates: list[str], table: Table) -> list[str]:
+        """That of the component which recorded the actions; or else any but those of a key that starts a screen."""
+        source = _component(table.chosen.get("action", [""])[0])
+        if source and (same := [name for name in candidates if _component(name) == source]):
+            return same
+        candidates = [name for name in candidates if not _BEFORE_PLAY.search(_component(name))]
+        return [name for name in candidates if not self._only_goes_on(name, table)] or candidates
+
+    def _only_goes_on(self, time: str, table: Table) -> bool:
+        keys = f"{_component(time)}.keys"
+        return keys in table.sheet.names and {key.strip("[]'") for key in cells.present(table.text(keys))} <= _GOING_ON

@@ -1,15 +1,17 @@
 """z-Tree's output: several tables, interleaved in one tab-separated file."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 import numpy as np
-import pandas as pd
 
-from analysis.loading.formats.sheet import Grid, Record, Sheet, column_names, text_frame
+from analysis.loading.formats.grid import Grid, Record
+from analysis.loading.formats.sheet import Sheet, column_names, require_size, text_table
 from analysis.loading.messages import Outcome
 from analysis.loading.names import plain
-from analysis.loading.programs.program import Chosen, IsNumeric, Program
+from analysis.loading.programs.program import Program, Table
+from analysis.messages import Message
 from sim.support.errors import InputError, quoted
 
 SESSION, TREATMENT_NUMBER = "ztree_session", "ztree_part"
@@ -17,43 +19,40 @@ SESSION, TREATMENT_NUMBER = "ztree_session", "ztree_part"
 
 class ZTree(Program):
     name = "z-Tree"
-    has_own_tables = True
+    has_other_tables = True
+    warns_of_other_tables = False
+    scope = (SESSION, TREATMENT_NUMBER)
 
     def split(self, grid: Grid) -> list[Sheet]:
-        if not any(_is_header(cells) and re.fullmatch(r"\w+", cells[2]) for _, cells in grid.records[:5]):
+        if not any(_is_header(cells) and re.fullmatch(r"\w+", cells[2]) for _, cells in islice(grid.records(), 5)):
             return []
-        return _split_tables(grid.records, grid.name, grid.encoding)
+        return _split_tables(grid.records(), grid.name, grid.encoding)
 
-    def meaning(self, column: str, is_numeric: IsNumeric) -> tuple[str, int] | None:
-        meant = super().meaning(column, is_numeric)
-        if meant is None or column.startswith(("Time", "TreatmentNumber", "TreatmentID")):
+    def meaning(self, column: str, table: Table) -> tuple[str, int] | None:
+        meant = super().meaning(column, table)
+        if meant is None or column.startswith(("Time", "TreatmentNumber", "TreatmentID", "Stage")):
             return None
         is_matching_group = meant[0] == "group" and "group" in plain(column)
         return None if is_matching_group else meant
 
-    def complete_keys(self, frame: pd.DataFrame, chosen: Chosen, given: Collection[str]) -> None:
-        """Subjects are numbered within a session, and periods within a treatment."""
-        if SESSION not in frame:
-            return
-        if chosen.get("participant") == ["Subject"]:
-            chosen["participant"] = [SESSION, "Subject"]
-        if chosen.get("hand") == ["Period"] and "hand" not in given and frame[TREATMENT_NUMBER].nunique() > 1:
-            chosen["hand"] = [TREATMENT_NUMBER, "Period"]
-
-    def align(self, logs: Sequence[Chosen], tables: Sequence[tuple[pd.DataFrame, Chosen]]) -> None:
-        """That periods restart matters only if play spans several treatments."""
-        with_treatment, alone = [TREATMENT_NUMBER, "Period"], ["Period"]
-        spans_several = any(chosen.get("hand") == with_treatment for chosen in logs)
-        for frame, chosen in tables:
-            if TREATMENT_NUMBER in frame and chosen.get("hand") in (with_treatment, alone):
-                chosen["hand"] = with_treatment if spans_several else alone
+    def complete_keys(self, logs: Sequence[Table], others: Sequence[Table]) -> list[Message]:
+        """Subjects are numbered within a session. Periods restart in each treatment."""
+        spans_several = any(log.text(TREATMENT_NUMBER).nunique() > 1 for log in logs)
+        for table in [*logs, *others]:
+            if table.chosen.get("participant") == ["Subject"]:
+                table.chosen["participant"] = [SESSION, "Subject"]
+            if spans_several and table.chosen.get("hand") == ["Period"] and "hand" not in table.options.columns:
+                table.chosen["hand"] = [TREATMENT_NUMBER, "Period"]
+        return []
 
 
 def _is_header(cells: list[str]) -> bool:
-    return len(cells) > 3 and cells[1].isdigit() and (cells[3] == "Period" or cells[2:4] == ["session", "Subject"])
+    return (
+        len(cells) > 3 and cells[1].strip().isdigit() and (cells[3] == "Period" or cells[2:4] == ["session", "Subject"])
+    )
 
 
-def _split_tables(records: list[Record], name: str, encoding: str) -> list[Sheet]:
+def _split_tables(records: Iterable[Record], name: str, encoding: str) -> list[Sheet]:
     headers: dict[str, list[str]] = {}
     rows: dict[str, dict[int, dict[str, str]]] = {}
     skipped: dict[str, dict[Outcome, list[int]]] = {}
@@ -80,7 +79,8 @@ def _split_tables(records: list[Record], name: str, encoding: str) -> list[Sheet
     sheets = []
     for table, by_line in rows.items():
         names = list(dict.fromkeys([*(label for row in by_line.values() for label in row), *headers[table]]))
-        frame = text_frame([[row.get(label, "") for label in names] for row in by_line.values()], names)
+        require_size(name, len(by_line), len(names))
+        frame = text_table([[row.get(label, "") for label in names] for row in by_line.values()], names)
         sheet = Sheet(f"{name}, table {table}", f"z-Tree output, {encoding}", frame, np.array(list(by_line), int))
         sheet.title, sheet.skipped = table, skipped[table]
         sheet.header_line = skipped[table][Outcome.HEADER][0]

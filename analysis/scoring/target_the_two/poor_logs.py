@@ -53,6 +53,7 @@ def from_flags(log: pd.DataFrame, starts: np.ndarray, rules: Rules) -> Replay:
 def from_counts(log: pd.DataFrame, rules: Rules) -> Replay:
     scores = {name: log[name].to_numpy() for name in COUNTS if name in log}
     solved = numbers(log, "solved") if "solved" in log else np.full(len(log), np.nan)
+    solved = np.where(np.isnan(solved) & (scores["moves"] == 0), 0.0, solved)  # no hand is dealt solved
     hands = hands_table(log, np.arange(len(log)), {**scores, "solved": _flags(solved)}, rules)
     moves = numbers(hands, "moves")
     too_few = (solved != 0) & (moves < np.fmax(numbers(hands, "optimal"), 1))

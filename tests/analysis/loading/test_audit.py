@@ -11,8 +11,8 @@ import pytest
 import analysis
 import sim
 from analysis.loading import limits
-from analysis.loading.formats import large_csv
-from tests.helpers import SAMPLES, WORKED, design, expected_hands, refusal
+from analysis.loading.formats import quick_csv
+from tests.helpers import SAMPLES, WORKED, design, expected_hands, refusal, ttt
 
 
 def edited(tmp_path, *edits):
@@ -26,7 +26,7 @@ def edited(tmp_path, *edits):
 
 @pytest.fixture(params=["csv module", "arrow"])
 def either_reader(request, monkeypatch):
-    monkeypatch.setattr(large_csv, "FROM_BYTES", 0 if request.param == "arrow" else 10**9)
+    monkeypatch.setattr(quick_csv, "ENABLED", request.param == "arrow")
 
 
 FAULTS = [
@@ -39,7 +39,7 @@ FAULTS = [
     ((49, "3045", "30,45"), "line 49: cells 'synthetic': the row is longer than the header"),
     ((62, ",1,color", ",1,colr"), "line 62: position 'colr'"),
     ((84, ",down_color,", ",,"), "line 84: action '': the cell is empty"),
-    ((90, "blue", "red"), "line 90: group 'red': this participant is in another group"),
+    ((90, "blue", "red"), "line 90: group 'red': participant '044' is in another group"),
 ]
 
 
@@ -212,3 +212,30 @@ def test_an_edit_in_place_is_replayed_afresh(tmp_path):
     assert analysis.hands(log)["moves"][0] == analysis.hands(pickle.loads(pickle.dumps(log)))["moves"][0] == 2
     log.loc[1, "action"] = "pass"
     assert analysis.hands(log)["passes"][0] == 1
+
+
+class TestLongLists:
+    def test_one_cause_is_a_count_and_a_few_lines(self, saved, luiss, tmp_path):
+        path, count = saved(luiss.replace({"action": {"up": "U"}})), (luiss["action"] == "up").sum()
+        said = ttt("check", path, "--problems", tmp_path / "all.csv", status=2)
+        assert f"Likewise in {count - 1:,} more rows" in said
+        assert len(said.splitlines()) < 20
+        assert len(pd.read_csv(tmp_path / "all.csv")) == len(analysis.check(path).problems) == count
+        assert len(refusal(analysis.load, path).splitlines()) < 7
+
+    def test_many_files_are_one_entry(self, saved, luiss, tmp_path):
+        for name, rows in luiss.groupby("participant"):
+            saved(rows.to_csv(index=False).replace(",synthetic\n", "\n", 1), f"{name}.csv")
+        audit = analysis.check(tmp_path)
+        assert "16 files (" in repr(audit)
+        assert f"{len(luiss):,} used (in 16 of them)" in repr(audit)
+        assert "There are 12 more warnings like this." in repr(audit)
+        assert len(repr(audit).splitlines()) < 15
+        assert (len(audit.files), len(audit.all_warnings)) == (16, 16)
+
+
+def test_limits_on_width(tmp_path, monkeypatch):
+    (path := tmp_path / "log.csv").write_text("participant,group,hand,moves" + ",x" * 50_000 + "\na,red,1,5\n")
+    assert "50,004 columns, over the limit" in refusal(analysis.load, path)
+    monkeypatch.setattr(limits, "CHARACTERS_IN_A_LINE", 1000)
+    assert "the line is over the limit" in refusal(analysis.load, path)

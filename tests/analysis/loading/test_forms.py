@@ -8,22 +8,12 @@ import pytest
 
 import analysis
 import sim
-from analysis.loading.formats.large_csv import read_large_csv
+from analysis.loading.formats.quick_csv import quick_rows
 from tests.helpers import COUNTS, SAMPLES, WORKED, assert_worked, expected_hands, refusal
 
 CORE = ["participant", "group", "hand", "deal", "action"]
 EVERYTHING = expected_hands().columns
 PLACES = ["Color", "Target", "Number", "DownColor", "Up", "DownNumber"]
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="log.csv", encoding="utf-8"):
-        text = content.to_csv(index=False, lineterminator="\n") if isinstance(content, pd.DataFrame) else content
-        (tmp_path / name).write_bytes(text.encode(encoding))
-        return tmp_path / name
-
-    return save
 
 
 def workbook(path, sheets):
@@ -287,7 +277,7 @@ def test_two_candidates_are_asked_about(worked):
 
 def test_numbers_that_restart(worked):
     worked["participant"] = worked.groupby("group")["participant"].transform(lambda own: pd.factorize(own)[0])
-    assert '"participant": "GROUP+SUBJECT"' in refusal(analysis.load, worked)
+    assert "If different people have the same label" in refusal(analysis.load, worked)
     worked.loc[worked["hand"] == "3", ["phase", "hand"]] = "late", "1"
     hands = analysis.hands(analysis.load(worked, columns={"participant": "group+participant", "hand": "phase+hand"}))
     assert hands[["hand", *COUNTS]].equals(expected_hands()[["hand", *COUNTS]])
@@ -359,7 +349,7 @@ def test_a_json_file_gets_a_json_error(saved, worked):
 def test_a_file_of_several_blocks_takes_the_quick_way(saved):
     log = sim.simulate("luiss", 80).replace({"group": {"blue": "più"}})
     path = saved(log.to_csv(index=False, lineterminator="\r\n"), encoding="utf-8-sig")
-    assert read_large_csv(path, lambda name: True).lines[-1] == len(log) + 1
+    assert quick_rows(path.read_bytes(), ",", 2, log.shape[1]).lines[-1] == len(log) + 1
     pd.testing.assert_frame_equal(analysis.load(path), log)
     untidy = log.assign(action=log["action"].str.upper(), participant=" " + log["participant"])[::-1]
     for name, rows in {"reversed.csv": untidy, "untidy.csv": untidy[::-1]}.items():

@@ -1,0 +1,102 @@
+"""Cells that stand for no value: declared codes, spreadsheets' errors, and words such as NA for a label."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from analysis.loading import cells
+from analysis.loading.cells import SPREADSHEET_ERROR
+from analysis.loading.columns import Columns
+from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.messages import Contradiction, Notice, Outcome
+from analysis.loading.numerals import missing_codes
+from analysis.loading.options import Options
+from analysis.loading.sources import STUDY_DATABASE
+from analysis.schema import COUNTS, HAND_COLUMNS, READ_COLUMNS, has_actions
+from sim.support.errors import first_few
+
+_MAY_BE_DECLARED = ("group", "phase", "deal", "legal", "position", "rt_ms", *HAND_COLUMNS)
+# A treatment may well be called "none" or "-", so only the spellings of programs count.
+_MISSING_LABEL = re.compile(r"(?i:#?n/?a|#?n/d|n\.[ad]\.|nan|<na>|null|undefined|missing)|None|\.")
+
+
+def drop_declared(frame: pd.DataFrame, options: Options, ledger: Ledger) -> pd.DataFrame:
+    """Empty the cells that hold a code which the user declared. A hand or a person goes if it needs that cell."""
+    if not options.missing:
+        return frame
+    dropped = np.zeros(len(frame), bool)
+    for name in [name for name in _MAY_BE_DECLARED if name in frame]:
+        if not (declared := cells.where_text(frame[name], options.is_missing)).any():
+            continue
+        frame[name] = cells.recode(frame[name], lambda text: None if options.is_missing(text) else text)
+        if name == "group" and "participant" in frame:
+            people = frame["participant"]
+            lacking = people.isin(people[declared]) & ~people.isin(people[frame["group"].notna()]) & people.notna()
+            if names := cells.present(people[lacking]):
+                ledger.notice(Notice.WITHOUT_GROUP(count=len(names), names=first_few(names)))
+            dropped |= lacking.to_numpy()
+        else:
+            ledger.notice(Notice.DECLARED_MISSING(count=declared.sum(), name=name))
+            if name == "moves" and not has_actions(frame):
+                dropped |= declared
+    ledger.skip(frame[ROW][dropped], Outcome.DECLARED_MISSING)
+    return frame[~dropped].reset_index(drop=True) if dropped.any() else frame
+
+
+def find_error_cells(frame: pd.DataFrame, layouts: Mapping[int, Columns], ledger: Ledger) -> None:
+    """Report each error. The cell is then empty, and is not reported again."""
+    for name in [name for name in READ_COLUMNS if name in frame]:
+        text = frame[name].cat.categories
+        if not text.str.startswith(("#", "Err:")).any():
+            continue
+        # As a lookup that found nothing, #N/A is Excel's way to leave a label or a time empty.
+        tolerated = ("#N/A", "#N/D") if name in ("group", "phase", "rt_ms") else ()
+        errors = [label for label in text if SPREADSHEET_ERROR.fullmatch(label) and label not in tolerated]
+        if (found := frame[name].isin(errors).to_numpy()).any():
+            layout = layouts.get(int(ledger.sheet_of(frame[ROW].iloc[found.argmax()])))
+            column = layout.chosen.get(name, [name])[0] if layout else name
+            ledger.problem(frame, found, name, Contradiction.ERROR_CELL(column=column))
+            frame[name] = frame[name].cat.remove_categories(errors)
+        if name == "rt_ms":
+            frame[name] = cells.recode(frame[name], lambda label: None if label in ("#N/A", "#N/D") else label)
+
+
+def empty_missing_labels(tables: list[pd.DataFrame], options: Options, ledger: Ledger) -> dict[str, str]:
+    """Empty a group or phase such as NA. Returns that label for each participant who had it as their group."""
+    found: dict[str, str] = {}
+    for name, given in (("group", options.groups), ("phase", options.phases)):
+        having = [table for table in tables if name in table]
+        labels = {label for table in having for label in cells.present(table[name])}
+        missing = {label for label in labels if _MISSING_LABEL.fullmatch(label) and label not in given}
+        if name == "group" and missing:
+            missing -= _designed_groups(tables[0], missing, ledger)
+            if len({label.casefold() for label in labels}) <= 2:  # without it there would be nothing to compare
+                ledger.notices += [Notice.MISSING_AS_LABEL(label=label, name=name) for label in sorted(missing)]
+                continue
+        for table in having if missing else []:
+            lacking = table[name].isin(missing)
+            if name == "group" and "participant" in table:
+                found |= dict(zip(table["participant"][lacking], table[name][lacking]))
+            table[name] = table[name].mask(lacking)
+    for label in filter(_MISSING_LABEL.fullmatch, cells.present(tables[0]["participant"])):
+        ledger.notice(Notice.MISSING_AS_LABEL(label=label, name="participant"))
+    return found
+
+
+def _designed_groups(frame: pd.DataFrame, labels: set[str], ledger: Ledger) -> set[str]:
+    """Those of `labels` that came from a design, through the simulator or the server."""
+    if any(sheet.format == STUDY_DATABASE for sheet in ledger.sheets):
+        return labels
+    people = cells.present(frame["participant"])
+    return {label for label in labels if f"{label}-001" in people}
+
+
+def notice_codes(frame: pd.DataFrame, ledger: Ledger) -> None:
+    """Warn of counts and times such as 999, which would be averaged."""
+    for name in [name for name in (*COUNTS, "rt_ms") if name in frame]:
+        values = frame[name].to_numpy()
+        highest = np.fmax.reduce(values, initial=0)
+        for code in missing_codes(values) if re.fullmatch(r"9+[6-9]|8+|7+", f"{highest:.0f}") else []:
+            ledger.notice_rows(frame[ROW][values == code], Notice.MISSING_CODE, name=name, code=code)

@@ -1,0 +1,47 @@
+"""Whether those who were read as participants are one person each."""
+
+import pandas as pd
+
+from analysis.loading import cells
+from analysis.loading.columns import RESULT_NUMBER, Columns
+from analysis.loading.formats.sheet import RESULT
+from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.messages import Notice
+from sim.support.errors import InputError
+
+
+def check_results(frame: pd.DataFrame, logs: list[Columns], ledger: Ledger) -> None:
+    """In a flat file of JATOS each result is one component, and nothing says which are one person's."""
+    flat = [log for log in logs if RESULT_NUMBER in log.chosen.get("participant", []) and not log.sheet.study_result]
+    if not any(log.result_column == RESULT for log in flat):
+        return
+    keys = [name for name in ("hand", "phase") if name in frame]
+    starts = frame.dropna(subset="hand").sort_values("hand", kind="stable").drop_duplicates("participant")
+    openings = starts.groupby(keys, observed=True, dropna=False, sort=False).ngroup()
+    if (openings > 0).sum() > max(1, len(starts) / 4):
+        raise InputError(
+            f"{ledger.where(starts[ROW][openings > 0].iloc[0])}: this result starts with another hand or phase than "
+            "the first does, so the results are components of a study, and not one participant each. Give JATOS's "
+            "archive of results, or name a column that holds the participant."
+        )
+    ledger.notice(Notice.RESULTS_AS_PEOPLE(count=len(starts)))
+
+
+def notice_split_people(logs: list[Columns], ledger: Ledger) -> None:
+    """A participant that is made of the group and a label may be one person cut in two."""
+    pairs = []
+    for log in logs:
+        group, parts = log.chosen.get("group", []), log.chosen.get("participant", [])
+        if len(group) == 1 and group[0] in parts and len(parts) == 2:
+            label = next(part for part in parts if part != group[0])
+            pairs.append(pd.DataFrame({"label": log.text(label), "group": log.text(group[0])}).astype("str"))
+    if pairs and (count := (pd.concat(pairs).groupby("label")["group"].nunique() > 1).sum()):
+        ledger.notice(Notice.SPLIT_BY_GROUP(count=count))
+
+
+def notice_similar_participants(frame: pd.DataFrame, ledger: Ledger) -> None:
+    alike: dict[str, list[str]] = {}
+    for label in cells.present(frame["participant"]):
+        alike.setdefault(label.casefold().lstrip("'0"), []).append(label)
+    for labels in [labels for labels in alike.values() if len(labels) > 1][:10]:
+        ledger.notice(Notice.SIMILAR_PARTICIPANTS(labels=labels))

@@ -1,0 +1,53 @@
+"""A quick way through tidy CSV. It gives the rows that the careful reader would give, or leaves the file to it."""
+
+import re
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from analysis.loading import limits
+from analysis.loading.formats.grid import Rows
+
+ENABLED = True  # tests switch it off, to compare the two ways
+# Arrow fails on a row that spans more than two blocks, so no cell that passes is over the limit.
+_BLOCK_BYTES = limits.CHARACTERS_IN_A_CELL // 2
+
+
+def quick_rows(data: bytes, separator: str, first_line: int, width: int) -> Rows | None:
+    """The rows of UTF-8 `data` from `first_line` on, if each is one line of `width` cells with regular quotes."""
+    if not ENABLED or separator == " " or not separator.isascii() or width > limits.COLUMNS:
+        return None
+    start = _start_of_line(data, first_line)
+    body, has_quotes = pa.py_buffer(data)[start:], data.find(b'"', start) >= 0
+    if has_quotes and not _quotes_are_regular(body, separator):
+        return None
+    names = [str(index) for index in range(width)]
+    try:
+        cells = pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            pyarrow.csv.ReadOptions(use_threads=len(body) > _BLOCK_BYTES, block_size=_BLOCK_BYTES, column_names=names),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, quote_char='"' if has_quotes else False, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+        )
+    except pa.ArrowException:
+        return None
+    return Rows(cells, np.arange(first_line, first_line + len(cells)), np.broadcast_to(width, len(cells)))
+
+
+def _start_of_line(data: bytes, line: int) -> int:
+    ends = re.finditer(rb"\r\n?|\n", data)
+    return next(islice(ends, line - 2, None)).end() if line > 1 else 0
+
+
+def _quotes_are_regular(body: pa.Buffer, separator: str) -> bool:
+    """Quotes stand only around whole cells, are doubled inside, and close on their line."""
+    mark = f"\\x{ord(separator):02x}"
+    cell = rf'("([^"\r\n]|"")*"|[^"\r\n{mark}]*)'
+    offsets = pa.py_buffer(np.array([0, len(body)], np.int64))
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, body])
+    return pc.match_substring_regex(whole, rf"\A({cell}[\r\n{mark}])*{cell}\z")[0].as_py()

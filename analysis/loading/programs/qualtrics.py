@@ -1,0 +1,35 @@
+"""Qualtrics: the questions' texts and ids stand below the header, and the survey's own columns are not the game's."""
+
+import numpy as np
+
+from analysis.loading import cells
+from analysis.loading.formats.sheet import Sheet
+from analysis.loading.messages import Outcome
+from analysis.loading.names import POSSIBLE
+from analysis.loading.programs.program import Program, Table
+
+_SURVEY_COLUMNS = ("Finished", "Duration (in seconds)")
+
+
+class Qualtrics(Program):
+    name = "Qualtrics"
+
+    def extra_header_rows(self, header: list[str], below: list[list[str]]) -> int:
+        for count, row in enumerate(below, 1):
+            if any(cell.lstrip().startswith('{"ImportId"') for cell in row):
+                return count
+        # Its workbooks have the texts only.
+        return int(bool(below) and ("ResponseId", "Response ID") in zip(header, below[0]))
+
+    def wrote(self, sheet: Sheet) -> bool:
+        return {"ResponseId", "StartDate"} <= set(sheet.names)
+
+    def meaning(self, column: str, table: Table) -> tuple[str, int] | None:
+        if column == "ResponseId":
+            return "participant", POSSIBLE
+        return None if column in _SURVEY_COLUMNS else super().meaning(column, table)
+
+    def rows_to_skip(self, table: Table) -> dict[Outcome, np.ndarray]:
+        if "DistributionChannel" not in table.sheet.names:
+            return {}
+        return {Outcome.PREVIEW: cells.where_text(table.text("DistributionChannel"), ("preview", "test").__contains__)}
