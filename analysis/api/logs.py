@@ -154,7 +154,7 @@ def hands(log: Source) -> pd.DataFrame:
     >>> len(hands), float(hands["regret"].max())
     (168, 0.0)
     """
-    return read_clean(log).hands.copy()
+    return read_clean(log).hands.copy(deep=False)
 
 
 def actions(log: Source) -> pd.DataFrame:
@@ -176,7 +176,7 @@ def actions(log: Source) -> pd.DataFrame:
     >>> actions = analysis.actions(sim.simulate("null", 2))
     >>> wasted = actions.query("action == 'pass' and regret > 0")
     """
-    return read_clean(log).actions.copy()
+    return read_clean(log).actions.copy(deep=False)
 
 
 def _options(columns: Any, mapping: MappingSource, first: str | None, missing: Any, skip_bad_hands: bool) -> Options:

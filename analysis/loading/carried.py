@@ -33,10 +33,13 @@ def carried_columns(columns: Columns, notices: list[Message]) -> pd.DataFrame:
     sheet = columns.sheet
     used = {part for name, parts in columns.chosen.items() for part in parts if len(parts) == 1 or name == "deal"}
     kept = {}
-    for name, column in sheet.frame.items():
+    arrow = sheet.cells if isinstance(sheet.cells, pa.Table) else None
+    for at, name in enumerate(sheet.names):
         if name in used or name in (*HIDDEN, ROW) or name.startswith(RULE_PREFIX):
             continue
-        if column.dtype == "str" and sheet.format != NO_FILE:
+        if arrow is not None:
+            values = _typed(arrow[at], columns)
+        elif (column := sheet.frame[name]).dtype == "str" and sheet.format != NO_FILE:
             values = _typed(pa.chunked_array(pa.array(column.array)), columns)
         else:
             values = _as_given(column, columns.options)
@@ -49,7 +52,7 @@ def carried_columns(columns: Columns, notices: list[Message]) -> pd.DataFrame:
         clashes = (rank == EXACT and meant not in HAND_COLUMNS) or meant in columns.options.columns
         clashes |= bool(meant) and meant not in columns.chosen and (name in sheet.person_columns or bool(sheet.program))
         kept[f"{name}_original" if clashes else name] = values
-    return pd.DataFrame(kept, index=sheet.frame.index, copy=False)
+    return pd.DataFrame(kept, index=pd.RangeIndex(len(sheet.lines)), copy=False)
 
 
 def _as_given(column: pd.Series, options: Options) -> Any:
@@ -67,7 +70,7 @@ def _typed(text: pa.ChunkedArray, columns: Columns) -> Any:
         numbers = _plain_numbers(text)
         if numbers is not None:
             return numbers
-    encoded = text.fill_null("").combine_chunks().dictionary_encode()
+    encoded = (text.fill_null("") if text.null_count else text).combine_chunks().dictionary_encode()
     codes, tidied = encoded.indices.to_numpy(), map(columns.tidy, encoded.dictionary.to_pylist())
     labels = [None if label is None or options.is_missing(label) else label for label in tidied]
     if set(labels) <= {"true", "false"}:

@@ -71,12 +71,12 @@ class Columns:
     def _raw(self, column: str) -> pd.Series:
         sheet = self.sheet
         label = {FILE: "file_stem", SHEET: "title", RESULT_NUMBER: "study_result"}.get(column)
-        if column == RESULT_NUMBER and not sheet.study_result:
-            return sheet.frame[self.result_column]
+        if column == RESULT_NUMBER and self.result_column and not sheet.study_result:
+            return sheet.column(self.result_column)
         if label:
             parts = sheet.by_part(range(len(sheet.parts)))
-            return cells.categories(parts, [getattr(part, label) for part in sheet.parts], sheet.frame.index)
-        return sheet.frame[column]
+            return cells.categories(parts, [getattr(part, label) for part in sheet.parts], pd.RangeIndex(len(parts)))
+        return sheet.column(column)
 
     def tidy(self, text: str) -> str | None:
         if self.sheet.escaped:

@@ -11,12 +11,13 @@ from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
 import pandas as pd
+import pyarrow as pa
 
 from analysis.loading import limits
 from analysis.loading.messages import Notice
 from analysis.messages import Message
 from sim.support.errors import InputError, first_few, quoted
-from sim.support.text import read_bytes, require_file
+from sim.support.text import require_file
 
 OneSource: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 Source: TypeAlias = OneSource | Sequence[OneSource]
@@ -44,7 +45,7 @@ _JATOS_RESULT = re.compile(r"(?:^|/)(study_result_\d+)/(comp-result_\d+)/(.+)")
 class File:
     name: str
     path: Path  # of the file, or of the archive that holds it
-    read: Callable[[], bytes]
+    read: Callable[[], pa.Buffer]
     stem: str
     ending: str
     in_archive: bool = False
@@ -70,8 +71,14 @@ def files_of(source: Source, notices: list[Message]) -> Iterator[pd.DataFrame | 
 
 
 def _on_disk(path: Path) -> File:
-    file = File(str(path), path, partial(read_bytes, path, limits.FILE_BYTES), path.stem, path.suffix.lower())
+    file = File(str(path), path, partial(_read, path), path.stem, path.suffix.lower())
     return _with_jatos_names(file, path.absolute().as_posix())
+
+
+def _read(path: Path) -> pa.Buffer:
+    require_file(path, limits.FILE_BYTES)
+    with pa.OSFile(str(path)) as file:
+        return file.read_buffer()
 
 
 def _with_jatos_names(file: File, place: str) -> File:
@@ -97,7 +104,7 @@ def _in_archive(path: Path) -> dict[str, File]:
                     f"{path}: its logs unpack to {size:,} bytes, over the limit of {limits.UNPACKED_ARCHIVE_BYTES:,}. "
                     "Unpack it, and give the folder."
                 )
-            contents = {member.filename: archive.read(member) for member in wanted}
+            contents = {member.filename: pa.py_buffer(archive.read(member)) for member in wanted}
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError, NotImplementedError) as error:

@@ -24,7 +24,7 @@ _recent: deque[Reading] = deque(maxlen=8)  # so that a copy of a small log outli
 
 
 def marked_log(reading: Reading) -> pd.DataFrame:
-    log, token = reading.log.copy(), uuid.uuid4().hex
+    log, token = reading.log.copy(deep=False), uuid.uuid4().hex
     files = [entry["file"] for entry in reading.audit.inputs[:5]]
     log.attrs[_KEY] = json.dumps({"files": files, "warnings": reading.audit.warnings, "token": token})
     _readings[token] = reading

@@ -142,9 +142,9 @@ def _unchanged_texts(frame: pd.DataFrame, assembly: Assembly) -> dict[str, Any]:
     """The columns that the clean-up left exactly as they were read, whose text need not be built again."""
     log, found = assembly.logs[0], {}
     for name, (theirs, *more) in log.chosen.items():
-        is_text = not more and theirs in log.sheet.names and log.sheet.frame[theirs].dtype == "str"
+        is_text = not more and theirs in log.sheet.names and log.sheet.column(theirs).dtype == "str"
         if is_text and name in frame and frame[name].equals(log.as_read[theirs]) and not frame[name].hasnans:
-            found[name] = log.sheet.frame[theirs].array
+            found[name] = log.sheet.column(theirs).array
     return found
 
 

@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from analysis.loading.files import File, Source, files_of
 from analysis.loading.formats.delimited import read_delimited
@@ -15,13 +16,14 @@ from analysis.loading.formats.frames import from_frame, read_labelled, read_parq
 from analysis.loading.formats.grid import IsKnown
 from analysis.loading.formats.json_records import looks_like_json, read_json
 from analysis.loading.formats.sheet import Sheet, joined
+from analysis.loading.formats.text import as_utf8
 from analysis.loading.ledger import Ledger
 from analysis.loading.messages import Contradiction, Outcome
 from analysis.loading.names import plain
 from analysis.loading.options import Options
 from analysis.loading.programs import PROGRAMS, tables_in, with_program
 from sim.support.errors import InputError, quoted, suggest
-from sim.support.text import as_utf8, decode
+from sim.support.text import decode
 
 NO_FILE, STUDY_DATABASE = "DataFrame", "study database"
 SQLITE = b"SQLite format 3\0"
@@ -43,8 +45,8 @@ def read_sources(source: Source, options: Options, ledger: Ledger) -> list[Sheet
             sheets.append(from_frame(item, NO_FILE + (f" {len(sheets) + 1}" if sheets else ""), "DataFrame", 0))
             continue
         data = item.read()
-        digest = _hash(item, data, ledger)
         in_file = _read_file(item, data, is_known)
+        digest = _hash(item, data, ledger)
         for sheet in (part for table in in_file for part in (table, *table.joined)):
             sheet.file_stem, sheet.study_result = item.stem, item.study_result
         # A lone file can be no copy, and two people may well answer a component of JATOS alike.
@@ -86,44 +88,46 @@ def _join_alike(sheets: list[Sheet]) -> list[Sheet]:
     return [joined(list(alike)) for _, alike in groupby(sheets, likeness)]
 
 
-def _hash(file: File, data: bytes, ledger: Ledger) -> Future[str]:
+def _hash(file: File, data: pa.Buffer, ledger: Ledger) -> Future[str]:
     """Enter the file among the inputs, and return the digest of `data`. That of a large file is taken aside."""
-
-    def digest(path: Path, content: bytes) -> str:
-        found = hashlib.sha256(content)
-        if content.startswith(SQLITE):
-            with suppress(OSError):  # a running study keeps its latest actions in a journal
-                found.update(path.with_name(path.name + "-wal").read_bytes())
-        return found.hexdigest()
-
     if len(data) < _HASH_ASIDE_FROM_BYTES:
-        done = Future[str]()
-        done.set_result(digest(file.path.resolve() if data.startswith(SQLITE) else file.path, data))
+        digest = Future[str]()
+        digest.set_result(_sha256(data, file.path))
     else:
         aside = ThreadPoolExecutor(1)
-        done = aside.submit(digest, file.path.resolve(), data)
+        digest = aside.submit(_sha256, data, file.path)
         aside.shutdown(wait=False)
-    ledger.hashes.append((file.name, done))
-    return done
+    ledger.hashes.append((file.name, digest))
+    return digest
 
 
-def _read_file(file: File, data: bytes, is_known: IsKnown) -> list[Sheet]:
-    name = file.name
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+def _sha256(data: pa.Buffer, path: Path) -> str:
+    digest = hashlib.sha256(data)
+    if data[: len(SQLITE)].to_pybytes() == SQLITE:
+        with suppress(OSError):  # a running study keeps its latest actions in a journal
+            digest.update(Path(f"{path.resolve()}-wal").read_bytes())
+    return digest.hexdigest()
+
+
+def _read_file(file: File, data: pa.Buffer, is_known: IsKnown) -> list[Sheet]:
+    name, start = file.name, data[:100].to_pybytes()
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from analysis.loading.formats.workbook import read_workbook
 
-        return [sheet for grid in read_workbook(data, name, is_known) for sheet in tables_in(grid, is_known)]
-    if data.startswith(b"PAR1"):
+        grids = read_workbook(data.to_pybytes(), name, is_known)
+        return [sheet for grid in grids for sheet in tables_in(grid, is_known)]
+    if start.startswith(b"PAR1"):
         return [from_frame(read_parquet(data, name), name, "Parquet", 1)]
-    if data.startswith((b"$FL2", b"$FL3", b"<stata_dta>")) or (file.ending == ".dta" and b"\0" in data[:10]):
-        return [read_labelled(data, name)]
-    if data.startswith(SQLITE):
+    if start.startswith((b"$FL2", b"$FL3", b"<stata_dta>")) or (file.ending == ".dta" and b"\0" in start[:10]):
+        return [read_labelled(data.to_pybytes(), name)]
+    if start.startswith(SQLITE):
         from sim.web.export import export_log
 
         if file.in_archive:
             raise InputError(f"{name}: a study database cannot be read within an archive. Unpack it.")
         return [from_frame(export_log(file.path), name, STUDY_DATABASE, 1)]
-    text, encoding = as_utf8(data, name)
-    if looks_like_json(text) or (file.ending in (".json", ".jsonl", ".ndjson") and text.strip()):
-        return read_json(decode(data, name)[0], name, encoding)
-    return tables_in(read_delimited(text, name, encoding, is_known), is_known)
+    text = as_utf8(data, name)
+    head = text.head(10_000)
+    if looks_like_json(head) or (file.ending in (".json", ".jsonl", ".ndjson") and head.strip()):
+        return read_json(decode(data.to_pybytes(), name)[0], name, text.encoding)
+    return tables_in(read_delimited(text, name, is_known), is_known)

@@ -35,15 +35,6 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return path.read_bytes()
 
 
-def as_utf8(data: bytes, name: str) -> tuple[bytes, str]:
-    """As `decode`, but as bytes, whose lines may end in any one way. Plain text is not copied."""
-    body = data.removeprefix(codecs.BOM_UTF8)
-    if body.isascii() and not (b"\0" in body or body.endswith(b"\x1a") or (b"\r" in body and b"\r\r" in body)):
-        return body, "utf-8"
-    text, encoding = decode(data, name)
-    return text.encode(), encoding
-
-
 def decode(data: bytes, name: str) -> tuple[str, str]:
     """Return the text, with ``\\n`` for every line end, and the name of its encoding."""
     encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)

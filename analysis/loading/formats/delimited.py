@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice
 
 import numpy as np
+import pyarrow as pa
 
 from analysis.loading import limits
 from analysis.loading.formats.grid import (
@@ -22,6 +23,7 @@ from analysis.loading.formats.grid import (
 )
 from analysis.loading.formats.quick_csv import quick_rows
 from analysis.loading.formats.sheet import require_size
+from analysis.loading.formats.text import Text
 from sim.support.errors import InputError, quoted
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -30,21 +32,20 @@ HEAD_BYTES = 2_000_000
 csv.field_size_limit(max(csv.field_size_limit(), limits.CHARACTERS_IN_A_CELL))
 
 
-def read_delimited(data: bytes, name: str, encoding: str, is_known: IsKnown) -> Grid:
-    """`data` is UTF-8, as `as_utf8` returns it."""
-    head = (line.rstrip("\n") for line in islice(_lines(data[:HEAD_BYTES]), HEADER_SEARCH_ROWS))
+def read_delimited(text: Text, name: str, is_known: IsKnown) -> Grid:
+    head = (line.rstrip("\n") for line in islice(_lines(text.utf8[:HEAD_BYTES]), HEADER_SEARCH_ROWS))
     first = next(head, "")
     declared = re.match(r'(?i)"?sep=(.)', first)
     separator = declared[1] if declared and declared[1] != '"' else _separator(first, head, is_known)
-    records = partial(_records, data, separator, name)
+    records = partial(_records, text.utf8, separator, name)
     if inner := unwrapped(records()):
-        return read_delimited(inner.encode(), name, encoding, is_known)
-    format = describe_format(separator, encoding)
-    return Grid(name, records, format, encoding, separator, quick_rows=partial(quick_rows, data, separator))
+        return read_delimited(Text.of(inner, text.encoding), name, is_known)
+    format = describe_format(separator, text.encoding)
+    return Grid(name, records, format, text.encoding, separator, quick_rows=partial(quick_rows, text, separator))
 
 
-def _lines(data: bytes) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8", "ignore")  # the head may end within a character
+def _lines(data: pa.Buffer) -> io.TextIOWrapper:
+    return io.TextIOWrapper(pa.BufferReader(data), "utf-8", "ignore")  # the head may end within a character
 
 
 def describe_format(separator: str, encoding: str) -> str:
@@ -86,7 +87,7 @@ def _separator(first: str, further: Iterable[str], is_known: IsKnown) -> str:
     return " " if merit(best) <= (0, 1) and merit(" ")[0] >= 3 else best
 
 
-def _records(data: bytes, separator: str, name: str) -> Iterator[Record]:
+def _records(data: pa.Buffer, separator: str, name: str) -> Iterator[Record]:
     source, again, taken, at = _lines(data), deque[str](), list[str](), 1
 
     def feed() -> Iterator[str]:

@@ -17,11 +17,11 @@ from analysis.schema import COUNTS
 from sim.support.errors import InputError, quoted
 
 
-def read_parquet(data: bytes, name: str) -> pd.DataFrame:
+def read_parquet(data: pa.Buffer, name: str) -> pd.DataFrame:
     import pyarrow.parquet
 
     try:
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
         if (rows := file.metadata.num_rows) <= limits.PARQUET_ROWS:
             table = file.read()
             table.validate(full=True)

@@ -1,5 +1,6 @@
 """Find the tables in rows of cells: the header, and every later row that is a header too."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
@@ -104,12 +105,12 @@ def _head(records: Iterator[Record], is_known: IsKnown, sheet: Sheet) -> list[Re
 
 
 def _header_position(head: list[list[str]], is_known: IsKnown) -> int:
-    """The first row that is surely a header, or else the one with most names that we know, or else the widest."""
+    """Of the rows above the data, the first with most names that we know, or else the first wide one."""
     scores = []
     for at, cells in enumerate(head[:HEADER_SEARCH_ROWS]):
         scores.append(known_names(cells, is_known, SURELY_A_HEADER))
         if scores[-1] == SURELY_A_HEADER or (scores[-1] >= 2 and _stands_above_data(cells, head[at + 1 : at + 2])):
-            return at
+            break
     if max(scores) < 2:
         scores = [sum(bool(cell.strip()) for cell in cells) for cells in head[:HEADER_SEARCH_ROWS]]
         return next(index for index, score in enumerate(scores) if score >= 0.8 * max(scores))

@@ -10,18 +10,18 @@ import pyarrow.csv
 
 from analysis.loading import limits
 from analysis.loading.formats.grid import Rows
+from analysis.loading.formats.text import Text
 
 ENABLED = True  # tests switch it off, to compare the two ways
 # Arrow fails on a row that spans more than two blocks, so no cell that passes is over the limit.
 _BLOCK_BYTES = limits.CHARACTERS_IN_A_CELL // 2
 
 
-def quick_rows(data: bytes, separator: str, first_line: int, width: int) -> Rows | None:
-    """The rows of UTF-8 `data` from `first_line` on, if each is one line of `width` cells with regular quotes."""
+def quick_rows(text: Text, separator: str, first_line: int, width: int) -> Rows | None:
+    """The rows of `text` from `first_line` on, if each is one line of `width` cells with regular quotes."""
     if not ENABLED or separator == " " or not separator.isascii() or width > limits.COLUMNS:
         return None
-    start = _start_of_line(data, first_line)
-    body, has_quotes = pa.py_buffer(data)[start:], data.find(b'"', start) >= 0
+    body, has_quotes = text.utf8[_start_of_line(text.utf8, first_line) :], text.has_quotes
     if has_quotes and not _quotes_are_regular(body, separator):
         return None
     names = [str(index) for index in range(width)]
@@ -39,7 +39,7 @@ def quick_rows(data: bytes, separator: str, first_line: int, width: int) -> Rows
     return Rows(cells, np.arange(first_line, first_line + len(cells)), np.broadcast_to(width, len(cells)))
 
 
-def _start_of_line(data: bytes, line: int) -> int:
+def _start_of_line(data: pa.Buffer, line: int) -> int:
     ends = re.finditer(rb"\r\n?|\n", data)
     return next(islice(ends, line - 2, None)).end() if line > 1 else 0
 

@@ -51,6 +51,12 @@ class Sheet:
             return self.cells
         return pd.DataFrame(dict(zip(self.names, map(as_series_array, self.cells.columns))), copy=False)
 
+    def column(self, name: str) -> pd.Series:
+        """One column, without making a frame of all."""
+        if isinstance(self.cells, pd.DataFrame):
+            return self.cells[name]
+        return pd.Series(as_series_array(self.cells[name]), copy=False)
+
     @cached_property
     def names(self) -> list[str]:
         return list(self.cells.columns if isinstance(self.cells, pd.DataFrame) else self.cells.column_names)

@@ -4,11 +4,13 @@ import json
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import analysis
 import sim
 from analysis.loading.formats.quick_csv import quick_rows
+from analysis.loading.formats.text import as_utf8
 from tests.helpers import COUNTS, SAMPLES, WORKED, assert_worked, expected_hands, refusal
 
 CORE = ["participant", "group", "hand", "deal", "action"]
@@ -349,7 +351,7 @@ def test_a_json_file_gets_a_json_error(saved, worked):
 def test_a_file_of_several_blocks_takes_the_quick_way(saved):
     log = sim.simulate("luiss", 80).replace({"group": {"blue": "più"}})
     path = saved(log.to_csv(index=False, lineterminator="\r\n"), encoding="utf-8-sig")
-    assert quick_rows(path.read_bytes(), ",", 2, log.shape[1]).lines[-1] == len(log) + 1
+    assert quick_rows(as_utf8(pa.py_buffer(path.read_bytes()), "log"), ",", 2, log.shape[1]).lines[-1] == len(log) + 1
     pd.testing.assert_frame_equal(analysis.load(path), log)
     untidy = log.assign(action=log["action"].str.upper(), participant=" " + log["participant"])[::-1]
     for name, rows in {"reversed.csv": untidy, "untidy.csv": untidy[::-1]}.items():

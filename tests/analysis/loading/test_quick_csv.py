@@ -5,11 +5,13 @@ from pathlib import Path
 from unittest import mock
 
 import pandas as pd
+import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import analysis
 from analysis.loading.formats import quick_csv
+from analysis.loading.formats.text import as_utf8
 from tests.helpers import CLEAN, FAULTS, SAMPLES, WORKED
 
 ORIGINALS = [
@@ -79,6 +81,8 @@ def test_both_ways_agree(text, edits, ending):
 
 
 def test_the_quick_way_takes_regular_quotes_and_no_others():
-    assert quick_csv.quick_rows(b'a,b\n"x ""y""",", z"\n', ",", 2, 2).cells.to_pylist() == [{"0": 'x "y"', "1": ", z"}]
+    assert quick_csv.quick_rows(
+        as_utf8(pa.py_buffer(b'a,b\n"x ""y""",", z"\n'), "log"), ",", 2, 2
+    ).cells.to_pylist() == [{"0": 'x "y"', "1": ", z"}]
     for row in (b'x "y",z', b' "x",z', b'"x"y,z', b'"x\ny",z', b'"x,z'):
-        assert quick_csv.quick_rows(b"a,b\n" + row, ",", 2, 2) is None
+        assert quick_csv.quick_rows(as_utf8(pa.py_buffer(b"a,b\n" + row), "log"), ",", 2, 2) is None
