@@ -7,12 +7,13 @@ from analysis.loading.formats.sheet import Sheet
 from analysis.loading.names import POSSIBLE, USUAL, look_like_actions
 from analysis.loading.programs.program import Program, Table
 
+_OWN_COLUMN = re.compile(r"(?i)^psychopy[ _]?version$|\.this[ _]?(rep[ _]?)?n$")
 _BEFORE_PLAY = re.compile(r"(?i)ready|start|instr|istr|welcome|continue|intro|wait|pause|break|fix|consent|pronto")
 _GOING_ON = {"space", "return", "enter"}
 
 
 def _component(column: str) -> str:
-    return column.rpartition(".")[0]
+    return column.lower().rpartition(".")[0]
 
 
 class PsychoPy(Program):
@@ -22,12 +23,12 @@ class PsychoPy(Program):
     names_participant_once = True
 
     def wrote(self, sheet: Sheet) -> bool:
-        return "psychopyVersion" in sheet.names or any(name.endswith((".thisN", ".thisRepN")) for name in sheet.names)
+        return any(map(_OWN_COLUMN.search, sheet.names))
 
     def meaning(self, column: str, table: Table) -> tuple[str, int] | None:
-        if column.endswith((".rt", ".time")):  # of a keyboard, and of a mouse
+        if column.lower().endswith((".rt", ".time")):  # of a keyboard, and of a mouse
             return "rt_ms", USUAL
-        if column.endswith(".clicked_name") and look_like_actions(cells.present(table.text(column))):
+        if column.lower().endswith(".clicked_name") and look_like_actions(cells.present(table.text(column))):
             return "action", POSSIBLE
         return super().meaning(column, table)
 
@@ -40,5 +41,5 @@ class PsychoPy(Program):
         return [name for name in candidates if not self._only_goes_on(name, table)] or candidates
 
     def _only_goes_on(self, time: str, table: Table) -> bool:
-        keys = f"{_component(time)}.keys"
-        return keys in table.sheet.names and {key.strip("[]'") for key in cells.present(table.text(keys))} <= _GOING_ON
+        keys = next((name for name in table.sheet.names if name.lower() == f"{_component(time)}.keys"), None)
+        return keys is not None and {key.strip("[]'") for key in cells.present(table.text(keys))} <= _GOING_ON

@@ -99,6 +99,10 @@ class TestPsychoPy:
     def test_a_mouse_and_not_the_start_key(self):
         assert set(analysis.load(FAULTS / "psychopy-mouse")["rt_ms"]) == {1550}
 
+    def test_headers_in_another_case(self):
+        files = [pd.read_csv(path).rename(columns=str.upper) for path in (FAULTS / "psychopy-mouse").iterdir()]
+        assert set(analysis.load(files)["rt_ms"]) == {1550}
+
     @pytest.mark.parametrize(
         "others",
         [
