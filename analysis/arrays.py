@@ -14,10 +14,14 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
 
 
+def _as_categories(column: pd.Series) -> pd.Categorical:
+    return column.array if isinstance(column.dtype, pd.CategoricalDtype) else pd.Categorical(column)
+
+
 def codes_in(column: pd.Series, labels: Sequence[str]) -> np.ndarray:
     """Each value's index in `labels`, or -1."""
-    values = column.astype("category").array
-    return np.append(pd.Index(labels).get_indexer(values.categories), -1).astype(np.int16).take(values.codes)
+    values, index = _as_categories(column), {label: at for at, label in enumerate(labels)}
+    return np.array([*(index.get(label, -1) for label in values.categories.tolist()), -1], np.int16).take(values.codes)
 
 
 def run_starts(*columns: np.ndarray) -> np.ndarray:
@@ -31,4 +35,4 @@ def run_starts(*columns: np.ndarray) -> np.ndarray:
 
 def hand_starts(log: pd.DataFrame, unit: str) -> np.ndarray:
     """The first row of each hand of an ordered log."""
-    return run_starts(log[unit].astype("category").array.codes, log["hand"].to_numpy())
+    return run_starts(_as_categories(log[unit]).codes, log["hand"].to_numpy())

@@ -177,7 +177,7 @@ def _our_columns(columns: Columns, ledger: Ledger) -> pd.DataFrame:
     sheet, program = columns.sheet, columns.program
     if len(sheet.lines) > _WORTH_THREADS:
         with ThreadPoolExecutor(pa.cpu_count()) as threads:
-            list(threads.map(columns.text, {name for names in columns.chosen.values() for name in names}))
+            list(threads.map(columns.text, dict.fromkeys(name for names in columns.chosen.values() for name in names)))
     found = {name: columns.column(name) for name in columns.chosen}
     found |= {name: columns.text(name) for name in sheet.names if name.startswith(RULE_PREFIX)}
     found |= {name: columns.text(column) for name, column in zip(SCOPE, program.scope)}

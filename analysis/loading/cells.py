@@ -104,8 +104,15 @@ def lookup(column: pd.Series, values: Any, missing: Any) -> np.ndarray:
 def present(column: pd.Series) -> list[str]:
     """The categories that some row holds."""
     codes = column.array.codes
-    used = np.unique(codes[run_starts(codes)])
-    return column.cat.categories[used[used >= 0]].tolist()
+    used = np.zeros(len(column.cat.categories) + 1, bool)
+    used[codes[run_starts(codes)]] = True
+    return column.cat.categories[used[:-1]].tolist()
+
+
+def are_same_and_filled(column: pd.Series, other: pd.Series) -> bool:
+    if not isinstance(column.dtype, pd.CategoricalDtype) or not column.cat.categories.equals(other.cat.categories):
+        return False
+    return np.array_equal(column.array.codes, other.array.codes) and column.array.codes.min(initial=0) >= 0
 
 
 def trimmed(text: str) -> str | None:

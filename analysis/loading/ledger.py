@@ -1,13 +1,14 @@
 """The running account of a reading: where each row came from, and what became of it."""
 
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import run_starts
 from analysis.loading.audit import AuditData
 from analysis.loading.cells import cell_text
 from analysis.loading.formats.sheet import Sheet
@@ -48,13 +49,19 @@ class Problem:
 
 class Ledger:
     def __init__(self) -> None:
-        self.hashes: list[tuple[str, Future[str]]] = []
+        self.hashes: list[tuple[str, Callable[[], str]]] = []  # each input, and what gives its SHA-256
         self.sheets: list[Sheet] = []
         self.readings: list[str] = []  # for each sheet: which columns were taken for ours
         self.offsets = [0]
         self.notices: list[Message] = []
         self.problems: list[Problem] = []
         self._skips: list[tuple[np.ndarray, Outcome]] = []
+
+    def hash_aside(self) -> None:
+        """Let an idle core take the digests, while the checks run on one."""
+        aside = ThreadPoolExecutor(1)
+        self.hashes = [(file, aside.submit(digest).result) for file, digest in self.hashes]
+        aside.shutdown(wait=False)
 
     def add(self, sheet: Sheet, reading: str) -> np.ndarray:
         """Enter each part of a sheet, and return the numbers of its rows."""
@@ -89,7 +96,8 @@ class Ledger:
 
     def from_sheets(self, rows: np.ndarray, sheets: list[int]) -> np.ndarray:
         """Which of `rows` are in one of the numbered sheets."""
-        return np.repeat(np.isin(np.arange(len(self.sheets)), sheets), np.diff(self.offsets)).take(rows)
+        chosen = np.isin(np.arange(len(self.sheets)), sheets)
+        return np.ones(len(rows), bool) if chosen.all() else np.repeat(chosen, np.diff(self.offsets)).take(rows)
 
     def where(self, row: int) -> str:
         index = int(self.sheet_of(row))
@@ -126,7 +134,7 @@ class Ledger:
             skipped_hands=pd.DataFrame(skipped_hands, columns=list(KEYS)),
             unfinished=unfinished,
             notices=self.notices,
-            inputs=[{"file": file, "sha256": digest.result()} for file, digest in self.hashes],
+            inputs=[{"file": file, "sha256": digest()} for file, digest in self.hashes],
         )
 
     def _rows_table(self, used: np.ndarray) -> pd.DataFrame:
@@ -139,7 +147,8 @@ class Ledger:
         account = []
         for sheet, first, last in zip(self.sheets, self.offsets, self.offsets[1:]):
             codes = outcome[first:last]
-            lines = {reasons[code]: sheet.lines[codes == code] for code in np.flatnonzero(np.bincount(codes))}
+            present = np.unique(codes[run_starts(codes)])
+            lines = {reasons[code]: sheet.lines[codes == code] if len(present) > 1 else sheet.lines for code in present}
             for reason, more in sheet.skipped.items():
                 if more:
                     lines[reason] = np.append(lines[reason], more) if reason in lines else np.array(more)

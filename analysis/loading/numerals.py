@@ -18,18 +18,18 @@ HUNDREDS = 100
 
 def _plain_numbers(text: pd.Index) -> np.ndarray:
     valid = text.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?")
-    return (
-        pa.array(text.where(valid, "nan").str.removeprefix("+").array, pa.large_string())
-        .cast(pa.float64())
-        .to_numpy(zero_copy_only=False)
-    )
+    return _as_floats(text.where(valid, "nan").str.removeprefix("+"))
+
+
+def _as_floats(text: pd.Index) -> np.ndarray:
+    return pa.array(text.array, pa.large_string()).cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def whole_numbers(column: pd.Series) -> np.ndarray:
     """NaN for what is empty or not a whole number. 1.000 could be one or a thousand, so it is neither."""
     text = column.cat.categories
     if text.str.fullmatch("[0-9]{1,15}").all():
-        return lookup(column, _plain_numbers(text), np.nan)
+        return lookup(column, _as_floats(text), np.nan)
     values = _plain_numbers(text.str.replace(",", ".").str.removeprefix("'"))
     usable = (values == np.round(values)) & (np.abs(values) < 2**53) & ~text.str.fullmatch(r"[1-9]\d{0,2}[.,]000")
     return lookup(column, np.where(usable, values, np.nan), np.nan)
@@ -38,7 +38,7 @@ def whole_numbers(column: pd.Series) -> np.ndarray:
 def decimals(column: pd.Series, thousands: Collection[str] = ()) -> np.ndarray:
     """Numbers with a decimal point or comma; NaN for the rest. With a comma among `thousands`, 1,473 is 1473."""
     if column.cat.categories.str.fullmatch("[0-9]+").all():
-        return lookup(column, _plain_numbers(column.cat.categories), np.nan)
+        return lookup(column, _as_floats(column.cat.categories), np.nan)
     text = column.cat.categories.str.replace("−", "-").str.replace(r"(\d)[ '’](\d{3})", r"\1\2", regex=True)
     for group, point in _OTHER_MARK.items():
         least = 1 if group in thousands else 2

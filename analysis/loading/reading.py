@@ -51,7 +51,7 @@ class Reading:
         frame = self.frame.assign(**self.replay.columns | self.texts)
         if has_actions(frame):
             starts = hand_starts(self.frame, self.scorer.unit)
-            frame["step"] = np.arange(len(frame)) + 1 - np.repeat(starts, np.diff(starts, append=len(frame)))
+            frame["step"] = np.arange(len(frame)) - np.repeat(starts - 1, np.diff(starts, append=len(frame)))
         if "solved" in frame:
             frame["solved"] = frame["solved"].astype("boolean" if frame["solved"].isna().any() else bool)
         ours = [name for name in LOG_COLUMNS if name in frame] + [
@@ -99,6 +99,7 @@ def read(source: Source, options: Options) -> Reading:
     """Read and replay. Hands with a contradiction are left out, and listed in the audit."""
     ledger = Ledger()
     assembly = assemble(read_sources(source, options, ledger), options, ledger)
+    ledger.hash_aside()
     scorer = _recognise_game(assembly, ledger)
     frame, faulty = _parse(assembly, scorer, options, ledger)
     frame = structure.in_playing_order(frame, scorer, ledger)
@@ -143,7 +144,7 @@ def _unchanged_texts(frame: pd.DataFrame, assembly: Assembly) -> dict[str, Any]:
     log, found = assembly.logs[0], {}
     for name, (theirs, *more) in log.chosen.items():
         is_text = not more and theirs in log.sheet.names and log.sheet.column(theirs).dtype == "str"
-        if is_text and name in frame and frame[name].equals(log.as_read[theirs]) and not frame[name].hasnans:
+        if is_text and name in frame and cells.are_same_and_filled(frame[name], log.as_read[theirs]):
             found[name] = log.sheet.column(theirs).array
     return found
 

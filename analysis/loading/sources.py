@@ -1,9 +1,9 @@
 """From files and DataFrames to sheets. The content decides the format, not the file's name."""
 
 import hashlib
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
 
@@ -27,7 +27,6 @@ from sim.support.text import decode
 
 NO_FILE, STUDY_DATABASE = "DataFrame", "study database"
 SQLITE = b"SQLite format 3\0"
-_HASH_ASIDE_FROM_BYTES = 1_000_000
 
 
 def read_sources(source: Source, options: Options, ledger: Ledger) -> list[Sheet]:
@@ -46,18 +45,21 @@ def read_sources(source: Source, options: Options, ledger: Ledger) -> list[Sheet
             continue
         data = item.read()
         in_file = _read_file(item, data, is_known)
-        digest = _hash(item, data, ledger)
+        digest: Callable[[], str] = partial(_sha256, data, item.path)
+        if len(items) > 1 or data[: len(SQLITE)].to_pybytes() == SQLITE:  # needed now; a database may still grow
+            digest = partial(str, digest())
+        ledger.hashes.append((item.name, digest))
         for sheet in (part for table in in_file for part in (table, *table.joined)):
             sheet.file_stem, sheet.study_result = item.stem, item.study_result
         # A lone file can be no copy, and two people may well answer a component of JATOS alike.
         may_be_copy = len(items) > 1 and not item.study_result and any(len(sheet.lines) for sheet in in_file)
-        if may_be_copy and digest.result() in first_with_digest:
-            ledger.file_problem(in_file[0], first_with_digest[digest.result()], Contradiction.COPIED_FILE())
+        if may_be_copy and digest() in first_with_digest:
+            ledger.file_problem(in_file[0], first_with_digest[digest()], Contradiction.COPIED_FILE())
             ledger.set_aside(in_file, Outcome.COPIED_FILE)
             continue
         sheets += in_file
         if may_be_copy:
-            first_with_digest[digest.result()] = item.name
+            first_with_digest[digest()] = item.name
     sheets = _join_alike(_chosen_sheets(sheets, options, ledger))
     return [with_program(sheet, options) for sheet in sheets]
 
@@ -86,19 +88,6 @@ def _join_alike(sheets: list[Sheet]) -> list[Sheet]:
         return frozenset(sheet.names), sheet.format
 
     return [joined(list(alike)) for _, alike in groupby(sheets, likeness)]
-
-
-def _hash(file: File, data: pa.Buffer, ledger: Ledger) -> Future[str]:
-    """Enter the file among the inputs, and return the digest of `data`. That of a large file is taken aside."""
-    if len(data) < _HASH_ASIDE_FROM_BYTES:
-        digest = Future[str]()
-        digest.set_result(_sha256(data, file.path))
-    else:
-        aside = ThreadPoolExecutor(1)
-        digest = aside.submit(_sha256, data, file.path)
-        aside.shutdown(wait=False)
-    ledger.hashes.append((file.name, digest))
-    return digest
 
 
 def _sha256(data: pa.Buffer, path: Path) -> str:

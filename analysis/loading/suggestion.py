@@ -1,5 +1,6 @@
 """A mapping file for a table whose columns could not be matched, filled in with guesses from its values."""
 
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -18,6 +19,11 @@ from sim.target_the_two.notation import parse_deal
 from sim.target_the_two.rules import ACTIONS
 
 _MOST_COLUMNS, _MOST_VALUES, _MOST_GROUPS = 200, 20, 8
+# What lab programs write for their own ends. It often looks like a group or a count.
+_BOOKKEEPING = re.compile(
+    r"id_in_|^participant\.(_|label|visited|time_|mturk)|payoff$|ClientNumber$|^(Total)?Profit$|^Group$|^Time[A-Z]|"
+    r"\.this(RepN|TrialN|Index)$"
+)
 
 
 def offer_of_a_mapping(error: UnmatchedColumns) -> str:
@@ -34,8 +40,10 @@ def suggest_mapping(columns: Columns) -> str:
         if ours in chosen or (ours in ("action", "moves") and {"action", "moves"} & {*chosen, *guesses}):
             continue
         known = {key: name for key, name in (chosen | guesses).items() if name in columns.sheet.names}
-        doubted = columns.doubts.get(ours, [])
-        if found := next((name for name in doubted or free if guess(columns, name, known)), next(iter(doubted), None)):
+        doubted, likely = columns.doubts.get(ours, []), [name for name in free if not _BOOKKEEPING.search(name)]
+        if found := next(
+            (name for name in doubted or likely if guess(columns, name, known)), next(iter(doubted), None)
+        ):
             guesses[ours] = found
             free = [name for name in free if name != found]
     known = chosen | guesses

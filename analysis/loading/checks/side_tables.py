@@ -26,7 +26,7 @@ def apply_side_tables(frame: pd.DataFrame, tables: list[pd.DataFrame], ledger: L
             if name in table and (keys := _keys(frame, table, name)):
                 _apply(frame, _nearest_to_play(frame, table.dropna(subset=[*keys, name])), keys, name, ledger)
     listed = {label for table in tables if "participant" in table for label in cells.present(table["participant"])}
-    if absent := sorted(listed - set(cells.present(frame["participant"]))):
+    if listed and (absent := sorted(listed - set(cells.present(frame["participant"])))):
         ledger.notice(Notice.ONLY_LISTED(count=len(absent), names=absent[:20]))
 
 

@@ -29,6 +29,11 @@ def _numbered(owners: np.ndarray, hands: np.ndarray) -> np.ndarray:
     return np.where((owners < 0) | (codes < 0), -1, keys)
 
 
+def _rise(owners: np.ndarray, hands: np.ndarray) -> bool:
+    """Whether each pair of owner and hand comes after the one above."""
+    return bool(((owners[1:] > owners[:-1]) | ((owners[1:] == owners[:-1]) & (hands[1:] > hands[:-1]))).all())
+
+
 def numbered(frame: pd.DataFrame, owner: str, by_hand: bool) -> np.ndarray:
     """A number for each owner, or each of their hands; -1 where the row does not say whose it is."""
     owners = frame[owner].array.codes
@@ -39,10 +44,10 @@ def make_constant(frame: pd.DataFrame, name: str, by_hand: bool, ledger: Ledger)
     """Spread `name` over each participant or hand, and return the rows of those in which it changes."""
     owners, hands, codes = frame["participant"].array.codes, frame["hand"].to_numpy(), frame[name].array.codes
     starts = run_starts(owners, codes, hands) if by_hand else run_starts(owners, codes)  # the rest tells nothing new
-    keys, codes = (
-        _numbered(owners[starts], hands[starts]) if by_hand else owners[starts].astype(np.int64),
-        codes[starts],
-    )
+    if by_hand and _rise(owners[starts], hands[starts]):  # each hand is one run of one value
+        return np.empty(0, int)
+    keys = _numbered(owners[starts], hands[starts]) if by_hand else owners[starts].astype(np.int64)
+    codes = codes[starts]
     given = np.flatnonzero((codes >= 0) & (keys >= 0))
     first = np.full(keys.max(initial=0) + 2, len(codes))
     np.minimum.at(first, keys[given], given)
@@ -103,8 +108,7 @@ def in_playing_order(frame: pd.DataFrame, scorer: Scorer, ledger: Ledger) -> pd.
         _check_without_steps(frame, hand, scorer, ledger)
     starts, going_back = run_starts(owners, hands), np.append(False, step[1:] < step[:-1])
     going_back[starts] = False
-    by_owner, by_hand = np.diff(pd.factorize(owners[starts])[0]), np.diff(hands[starts])
-    if not going_back.any() and ((by_owner > 0) | ((by_owner == 0) & (by_hand > 0))).all():
+    if not going_back.any() and _rise(pd.factorize(owners[starts])[0], hands[starts]):
         return frame
     return frame.iloc[np.lexsort([step, hands, pd.factorize(owners)[0]])].reset_index(drop=True)
 

@@ -42,7 +42,8 @@ def parse_words(
 
 
 def _parse_numbers(frame: pd.DataFrame, name: str, values: np.ndarray, kind: Contradiction, ledger: Ledger) -> None:
-    ledger.problem(frame, np.isnan(values) & frame[name].notna().to_numpy(), name, kind())
+    if (unread := np.isnan(values)).any():
+        ledger.problem(frame, unread & frame[name].notna().to_numpy(), name, kind())
     frame[name] = values
 
 
@@ -72,6 +73,8 @@ def merge_decimal_labels(tables: list[pd.DataFrame], options: Options, ledger: L
     """A program that met an empty cell writes 1 as 1.0. Where both spellings occur, they are one label."""
     for name in LABELS:
         having = [table for table in tables if name in table]
+        if not any(table[name].cat.categories.str.contains("[.,]0").any() for table in having):
+            continue
         labels = {label for table in having for label in table[name].cat.categories.tolist()}
         whole = {label: _DECIMAL_ZEROS.sub("", label) for label in labels if _DECIMAL_ZEROS.search(label)}
         known = labels | set({"group": options.groups, "phase": options.phases}.get(name, ()))
@@ -108,7 +111,8 @@ def parse_values(frame: pd.DataFrame, scorer: Scorer, codes: dict[str, str], led
             for code in np.unique(values[values < 0])[:20]:
                 ledger.problem(frame, values == code, name, Contradiction.NEGATIVE_COUNT(code=int(code)))
                 frame[name] = frame[name].mask(values == code)
-        _parse_numbers(frame, name, np.where(values < 0, np.nan, values), Contradiction.BAD_COUNT, ledger)
+        values[values < 0] = np.nan
+        _parse_numbers(frame, name, values, Contradiction.BAD_COUNT, ledger)
 
 
 def apply_rules(frame: pd.DataFrame, scorer: Scorer, options: Options, ledger: Ledger) -> None:

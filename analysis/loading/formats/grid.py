@@ -145,10 +145,12 @@ def _gather(records: Iterator[Record], name: str) -> Rows:
 
 def _rows_without_numbers(cells: pa.Table) -> np.ndarray:
     """Only these can be blank or headers: a row of data has at least its hand's number."""
-    rows, sample = np.arange(len(cells)), cells[:1]
+    sample = cells[:1]
     likely = (at for at in range(min(cells.num_columns, 100)) if len(sample) and sample[at][0].as_py().isdigit())
     if (probe := next(likely, None)) is not None:
-        rows = np.flatnonzero(~pc.ascii_is_decimal(cells[probe]).to_numpy())
+        rows = pc.indices_nonzero(pc.invert(pc.ascii_is_decimal(cells[probe]))).to_numpy().astype(int)
+    else:
+        rows = np.arange(len(cells))
     for at in range(cells.num_columns):
         if not len(rows):
             break

@@ -168,3 +168,8 @@ class TestSuggestedMapping:
     def test_counts(self, clean):
         offer = refusal(analysis.check, clean.set_axis(["a", "b", "c", "d"], axis=1)).split("\n\n", 2)[2]
         assert_clean(clean.set_axis(["a", "b", "c", "d"], axis=1), mapping=tomllib.loads(offer))
+
+    def test_a_programs_own_numbering_is_not_guessed_to_be_the_group(self, clean):
+        seats = clean["participant"].str[1:].astype(int) % 4
+        log = clean.rename(columns={"group": "farbe"}).assign(ClientNumber=seats).iloc[:, ::-1]
+        assert 'group = "farbe"' in refusal(analysis.check, log)
