@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 from sim.support.errors import InputError
 
 if TYPE_CHECKING:
-    pass
     from analysis.api.comparing import compare
     from analysis.api.fitting import fit
     from analysis.api.logs import actions, check, hands, load
+    from analysis.api.measures import Measure
     from analysis.api.planning import choose_deals, power
 
 __all__ = [
     "InputError",
+    "Measure",
     "actions",
     "check",
     "choose_deals",
@@ -30,6 +31,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["actions", "check", "hands", "load"], "analysis.api.logs"),
     **dict.fromkeys(["choose_deals", "power"], "analysis.api.planning"),
+    "Measure": "analysis.api.measures",
     "compare": "analysis.api.comparing",
     "fit": "analysis.api.fitting",
 }

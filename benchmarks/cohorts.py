@@ -12,6 +12,7 @@ import pandas as pd
 
 import analysis
 import sim
+from analysis.games import get_game
 
 ATTRITION = "attrition"
 SIZE = 30
@@ -39,7 +40,8 @@ class Cohort:
 
     def verdicts(self, seed, pool=None):
         """One study's verdicts, with attrition as a further row."""
-        result = analysis.compare(self.log(seed, pool), tests=["permutation"])
+        game = get_game(sim.load_design(self.design).game)
+        result = analysis.compare(self.log(seed, pool), [*game.measures, *game.on_request], ["permutation"])
         red, blue = result.attrition["stopped"]
         attrition = {"question": ATTRITION, "measure": ATTRITION, "estimate": red - blue}
         attrition |= result.attrition[["verdict", "p"]].iloc[0].to_dict()
@@ -145,6 +147,10 @@ CONTROLS = {
         effects=higher("violation_rate", "per_opportunity", "violations_at_color", "violations_at_number")
         | higher("violations_color", "violations_number", "violations_direct"),
     ),
+    "red is slow": Cohort(
+        "null", red(pace=4000), effects=higher("seconds_per_hand", "seconds_per_move", "first_pause")
+    ),
+    "red is unfocused": Cohort("null", red(focus=1), effects=higher("choice_entropy") | lower("repetition")),
     "only red learns, over 120 hands": Cohort(
         "null",
         red(practice=0.03)

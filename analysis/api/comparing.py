@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.api.logs import Audit
+from analysis.api.measures import Measure, as_settings
 from analysis.comparing.plan import PlanSource, gather_plan
 from analysis.comparing.questions import QuestionData
 from analysis.games import get_game
@@ -126,10 +127,11 @@ class Result(Findings):
 
 def compare(
     log: Source,
-    measures: Sequence[str] | None = None,
+    measures: Sequence[str | Measure] | None = None,
     tests: Sequence[str] | None = None,
     seed: int | None = None,
     *,
+    primary: Sequence[str | Measure] | None = None,
     phase: str | None = None,
     groups: Sequence[str] | None = None,
     bounds: Mapping[str, float] | None = None,
@@ -147,12 +149,16 @@ def compare(
     ----------
     log : DataFrame, path or list
         What `load` returns, or anything that it reads without options.
-    measures, tests : list of str, optional
+    measures : list of str or Measure, optional
+        By default, the usual ones of the game. data/codebook.md also lists those that are compared on request.
+    tests : list of str, optional
         By default, all.
     seed : int, optional
         For random relabellings and the bootstrap; 1 by default.
+    primary : list of str or Measure, optional
+        The measures that Holm's method covers and the headline reports. Choose them before you see the data.
     phase : str, optional
-        The phase to compare, or ``"all"``. By default ``test`` where there is one, else all hands.
+        The phase to compare, or ``"all"``. By default ``test`` where there is one, else all but practice.
     groups : list of str, optional
         Which groups, in which order. Differences are first minus second.
     bounds : dict, optional
@@ -185,9 +191,10 @@ def compare(
     >>> analysis.compare(log).verdicts.set_index("measure").loc["use_422", ["verdict", "higher"]].tolist()
     ['differs', 'red']
     """
+    named, functions = as_settings(measures=measures, primary=primary)
     settings, departures = gather_plan(
         plan,
-        measures=measures,
+        **named,
         tests=tests,
         seed=seed,
         phase=phase,
@@ -198,4 +205,4 @@ def compare(
         exclude=exclude,
     )
     reading = read_clean(log)
-    return Result.of(reading, get_game(reading.scorer.name), settings, departures)
+    return Result.of(reading, get_game(reading.scorer.name), settings, departures, functions)

@@ -13,6 +13,7 @@ from analysis.report.paths import require_folder
 from sim.support.errors import InputError
 
 if TYPE_CHECKING:
+    from analysis.api.measures import Measure
     from analysis.loading.reading import Reading
 
 
@@ -33,6 +34,20 @@ def _read(context: typer.Context) -> Reading:
         skip_bad_hands=given["skip_bad_hands"],
     )
     return read(list(given["logs"]), options)
+
+
+def _measures(texts: list[str] | None) -> list[str | Measure] | None:
+    """``peek_rate=peeks/moves`` defines one. Either side of the stroke may add columns with +."""
+    from analysis.api.measures import Measure
+
+    def parse(text: str) -> str | Measure:
+        name, equals, formula = text.partition("=")
+        if not equals:
+            return text
+        top, bottom = ([part.strip() for part in side.strip(" ()").split("+")] for side in formula.partition("/")[::2])
+        return Measure(name.strip(), numerator=top, denominator=bottom if "/" in formula else None)
+
+    return None if texts is None else list(map(parse, texts))
 
 
 def check(
@@ -91,7 +106,13 @@ def analyze(
         bool, Option("--tables-only", help="Skip the figures, the report and the paper files.")
     ] = False,
     plan: Annotated[Path | None, Option(metavar="TOML", help="An analysis plan.")] = None,
-    measure: arguments.Measures = None,
+    measure: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Only this measure; or your own, as NAME=COLUMN/COLUMN. Repeatable."),
+    ] = None,
+    primary: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A measure for Holm's family and the headline. Repeatable.")
+    ] = None,
     bound: Annotated[
         list[str] | None, Option(metavar="MEASURE=SIZE", help="The smallest difference of interest.")
     ] = None,
@@ -119,6 +140,7 @@ def analyze(
 ) -> None:
     """Compare the groups, and write tables, figures and a report."""
     from analysis.api.comparing import Result
+    from analysis.api.measures import as_settings
     from analysis.comparing.plan import gather_plan
     from analysis.games import get_game
 
@@ -129,7 +151,7 @@ def analyze(
         groups=groups,
         phase=phase,
         seed=seed,
-        measures=measure,
+        **as_settings(measures=_measures(measure), primary=_measures(primary))[0],
         bounds={name: arguments.typed(size) for name, size in arguments.pairs("--bound", bound).items()},
         covariates=covariate,
         baseline=baseline,

@@ -14,6 +14,7 @@ from analysis.comparing.game import Game
 from analysis.comparing.matching import Matches, match_hands
 from analysis.comparing.measures import COMPLETION, Units
 from analysis.comparing.messages import Caveat
+from analysis.comparing.own_measures import OfHands, about_missing_codes, with_measures
 from analysis.comparing.plan import Plan
 from analysis.comparing.selection import Selection, select
 from analysis.comparing.verdicts import PRIMARY, SECONDARY, decide, verdict_table
@@ -25,7 +26,7 @@ from analysis.stats.rows import Row, tidy
 from analysis.stats.samples import ALPHA
 from sim.study.phases import ALL_HANDS
 from sim.support.caller import option
-from sim.support.errors import InputError, match_label, require_choice
+from sim.support.errors import InputError, match_label
 
 
 @dataclass(repr=False, eq=False)
@@ -40,10 +41,17 @@ class Comparison:
     departures: list[Message]
 
     @classmethod
-    def of(cls, reading: Reading, game: Game, plan: Plan, departures: Sequence[Message] = ()) -> Self:
-        for name in [*(plan.measures or ()), *plan.bounds]:
-            require_choice("measure", name, game.measures)
-        hands, measures = reading.hands.copy(), plan.measures or list(game.measures)
+    def of(
+        cls,
+        reading: Reading,
+        game: Game,
+        plan: Plan,
+        departures: Sequence[Message] = (),
+        functions: Mapping[str, OfHands] | None = None,
+    ) -> Self:
+        game, hands = with_measures(game, plan, reading, functions or {}), reading.hands.copy()
+        measures = plan.measures or list(game.measures)
+        measures = [*(name for name in plan.primary or () if name not in measures), *measures]
         selection = select(hands, plan)
         bounds = {name: game.measures[name].bound for name in measures} | plan.bounds
         filled = {
@@ -205,6 +213,7 @@ class Comparison:
             *self.selection.caveats,
             *caveats.about_missing_values(self.participants, self.compared, measures),
             *caveats.about_little_play(self.compared),
+            *about_missing_codes(self.plan, self.reading),
         ]
         if self.plan.covariates:
             found += self._covariates_from_log[1]

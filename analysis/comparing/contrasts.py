@@ -145,7 +145,8 @@ class Contrasts:
             both, terms = np.append(a, b), pd.DataFrame(covariates, self.units.labels.index)
             return self.units.values(measure)[both], np.arange(len(both)) < len(a), terms.iloc[both]
 
-        row |= get_test(test).run(GroupData(samples, self.seed, bound, measure.kind, totals, with_covariates))
+        kind = measure.kind if measure.fraction else "other"  # a GEE needs each hand's numbers
+        row |= get_test(test).run(GroupData(samples, self.seed, bound, kind, totals, with_covariates))
         self._add_notes(row, pair, samples, measure)
         return row
 

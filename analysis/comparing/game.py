@@ -1,13 +1,14 @@
 """What a comparison needs to know of a game."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.comparing.measures import Measure
+from analysis.loading.reading import Reading
 from analysis.scoring.scorer import Scorer
 
 
@@ -18,6 +19,7 @@ class Game:
     planning_measures: tuple[str, ...]  # what a power sweep reports unless asked otherwise
     # Given hands and rules: for each hand, numbers that say what kind of deal it had.
     deal_traits: Callable[[pd.DataFrame, Any], np.ndarray]
+    on_request: Mapping[str, Callable[[Reading], Measure]] = field(default_factory=dict)  # compared only if named
 
     @property
     def name(self) -> str:

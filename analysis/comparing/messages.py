@@ -57,6 +57,7 @@ class Caveat(Kind):
         "The covariate {name:quoted} has the value {code:g}, far from all others, and it was used as a number. "
         "If it is a code for a missing value, use {option:--missing {code:g}}."
     )
+    MISSING_CODE_IN_MEASURE = MISSING_CODE.replace("covariate", "column")
     NOT_IN_PHASE = "{count:,} participants have no hand in phase {phase}, and are not compared: {names:, }."
     UNTIMED = "{count:,} hands have no time, and were kept whatever the time bounds."
     NEVER_SOLVED = "The comparison of {measures} leaves out {count:,} of the participants, who solved no hand: {names}."

@@ -1,12 +1,13 @@
 """An analysis plan: every choice that affects the numbers, fit to be registered before a study."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from analysis.comparing.messages import Caveat
 from analysis.messages import Message
@@ -15,6 +16,7 @@ from sim.support.errors import quoted, suggest
 from sim.support.settings import BadSetting, Settings, read_toml
 
 DEFAULT_SEED = 1
+_LISTS = ("measures", "primary", "tests", "groups", "covariates", "participants", "numerator", "denominator")
 PlanSource = Mapping[str, Any] | str | os.PathLike[str] | None
 
 
@@ -25,9 +27,40 @@ class Exclusions(Settings):
     min_hands: int | None = Field(default=None, ge=1)
 
 
+class Definition(Settings):
+    """A measure of the user's own."""
+
+    numerator: list[str] = []
+    denominator: list[str] = []
+    label: str | None = Field(default=None, pattern=r"^\S[^\x00-\x1f]*$", max_length=80)
+    kind: Literal["other", "count", "share"] = "other"
+    in_python: bool = False  # a function, which only a Python caller can give
+
+    @field_validator("numerator", "denominator", mode="before")
+    @classmethod
+    def _one_or_several(cls, columns: Any) -> Any:
+        return [columns] if isinstance(columns, str) else columns
+
+    @model_validator(mode="after")
+    def _check_form(self) -> Self:
+        if self.in_python and (self.numerator or self.denominator or self.kind != "other"):
+            raise BadSetting([], "a measure that is a function has no numerator, denominator or kind. Remove them.")
+        if not self.in_python and not self.numerator:
+            raise BadSetting([], 'a measure needs a column, as in numerator = "peeks".')
+        return self
+
+    @property
+    def in_words(self) -> str:
+        if self.in_python:
+            return "computed from each participant’s hands by the authors’ own function"
+        top, bottom = " plus ".join(self.numerator), " plus ".join(self.denominator)
+        return f"the sum of {top} divided by the sum of {bottom}" if bottom else f"the mean of {top} over hands"
+
+
 class Plan(Settings):
     format: Literal[1] = 1
     measures: list[str] | None = Field(default=None, min_length=1)
+    primary: list[str] | None = Field(default=None, min_length=1)
     tests: list[str] = Field(default_factory=lambda: list(TESTS), min_length=1)
     phase: str | None = None
     groups: list[str] | None = Field(default=None, min_length=2)
@@ -36,13 +69,18 @@ class Plan(Settings):
     covariates: list[str] = []
     baseline: str | None = None
     exclude: Exclusions = Exclusions()
+    define: dict[str, Definition] = {}
 
     @model_validator(mode="after")
     def _check_lists(self) -> Self:
         for test in self.tests:
             if test not in TESTS:
                 raise BadSetting(["tests"], f"unknown test {quoted(test)}. {suggest(test, TESTS)}")
-        for key in ("measures", "tests", "groups", "covariates"):
+        for name in self.define:
+            if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,31}", name):
+                mend = "Use a letter, then up to 31 letters, digits and underscores; a label may be any text."
+                raise BadSetting(["define", name], f"{quoted(name)} cannot name a measure. {mend}")
+        for key in ("measures", "primary", "tests", "groups", "covariates"):
             names = [name.casefold() for name in getattr(self, key) or []]
             if len(set(names)) < len(names):
                 raise BadSetting([key], f"{quoted(getattr(self, key))} has a name twice. Give each once.")
@@ -53,7 +91,7 @@ def _plain(key: str, value: Any) -> Any:
     """What Python callers pass, as the types that TOML would give."""
     if isinstance(value, Mapping):
         return {name: _plain(name, item) for name, item in value.items()}
-    if key in ("measures", "tests", "groups", "covariates", "participants") and np.iterable(value):
+    if key in _LISTS and np.iterable(value):
         return [value] if isinstance(value, str) else [str(item) for item in value]
     return value.item() if isinstance(value, np.generic) else value
 
@@ -70,5 +108,7 @@ def gather_plan(source: PlanSource, **given: Any) -> tuple[Plan, list[Message]]:
         if value is not None:
             value = _plain(key, value)
             settings[key] = stored[key] | value if isinstance(value, dict) and isinstance(stored[key], dict) else value
-    departures = [key for key in stored if settings[key] != stored[key]] if source is not None else []
-    return Plan.checked(settings, "settings"), [Caveat.DEPARTS(plan=name, keys=departures)] if departures else []
+    plan = Plan.checked(settings, "settings")
+    used = plan.model_dump()
+    departures = [key for key in stored if used[key] != stored[key]] if source is not None else []
+    return plan, [Caveat.DEPARTS(plan=name, keys=departures)] if departures else []

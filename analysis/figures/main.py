@@ -22,9 +22,9 @@ def computed_primary(result: Findings) -> list[str]:
 
 def main_chart(result: Findings) -> Chart:
     names = computed_primary(result)[:3]
-    caption = (
-        f"The primary measures over the compared hands, then moves hand by hand. {DIFFERENCE_CAPTION} {CURVE_CAPTION}"
-    )
+    first = "first three " if len(computed_primary(result)) > 3 else ""
+    lead = f"The {first}primary measures over the compared hands, then moves hand by hand."
+    caption = f"{lead} {DIFFERENCE_CAPTION} {CURVE_CAPTION}"
     panels = [*(partial(difference, result, name) for name in names), partial(learning_curve, result, "moves")]
     return Chart(
         caption.format(unit=result.game.unit), panels, max(len(names), 2) if len(result.groups) == 2 else 2, 2.4

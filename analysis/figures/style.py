@@ -124,7 +124,7 @@ def group_legend(ax: Axes, groups: Sequence[str], lines: bool = True, extra: Seq
 
 
 def say_missing(ax: Axes, text: str) -> Axes:
-    ax.text(0.5, 0.5, textwrap.fill(text, 30), ha="center", va="center", color=GREY, transform=ax.transAxes)
+    ax.text(0.5, 0.5, literal(text, 30, 20), ha="center", va="center", color=GREY, transform=ax.transAxes)
     ax.set_axis_off()
     return ax
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.comparing.comparison import Comparison
 from analysis.comparing.measures import Measure
+from analysis.comparing.own_measures import require_free
 from analysis.comparing.questions import QuestionData
 from analysis.comparing.verdicts import with_exploratory_holm
 
@@ -16,7 +17,10 @@ class Findings(Comparison):
     @cached_property
     def questions(self) -> Mapping[str, QuestionData]:
         """The game's own questions, such as ``learning`` and ``lock_in``."""
-        return import_module(f"analysis.games.{self.game.name}").ask(self)
+        questions = import_module(f"analysis.games.{self.game.name}").ask(self)
+        for name in self.plan.define:
+            require_free(name, [*questions, *(key for question in questions.values() for key in question.measures)])
+        return questions
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:

@@ -117,7 +117,8 @@ def _tests(result: Findings) -> list[str]:
     facts = {"unit": result.game.unit, "bounds": f"bounds: {'; '.join(bounds)}"}
     if by_default:
         facts["bounds"] = f"the software’s default {facts['bounds']}"
-    checks = [get_test(test).said(paired).methods.format(**facts) for test in plan.tests if test != PRIMARY_TEST]
+    gave_numbers = set(result.tests.dropna(subset=["estimate", "statistic", "p"], how="all")["test"]) - {PRIMARY_TEST}
+    checks = [get_test(test).said(paired).methods.format(**facts) for test in plan.tests if test in gave_numbers]
     terms = [*plan.covariates, *([f"the same measure in the {plan.baseline} phase"] if plan.baseline else [])]
     if terms:
         checks.append(f"a least-squares difference with HC3 errors, adjusted for {listed(terms)}")

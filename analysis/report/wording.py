@@ -30,7 +30,8 @@ class Answer(NamedTuple):
 
 
 def lower_first(label: str) -> str:
-    return label[0].lower() + label[1:]
+    """Unless it opens with an abbreviation, such as RT."""
+    return label if label[1:2].isupper() else label[0].lower() + label[1:]
 
 
 def scope(result: Findings) -> str:

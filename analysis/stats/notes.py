@@ -24,7 +24,7 @@ class Note(Kind):
     HUGE_BAYES_FACTOR = "BF10 is too large to store: log10(BF10) = {log10:.1f}"
     ODDS_RATIO = "odds ratio"
     RATIO_OF_MEANS = "ratio of means"
-    NO_RATIO = "this measure is neither a count nor a rate, so it has no ratio"
+    NO_RATIO = "it needs a measure that sums over hands and is of the kind count or share"
     EXTREME_RATE = "a group's rate is 0 or 1, so the ratio is not defined"
     ZERO_MEAN = "a group's mean is 0, so the ratio is not defined"
     CONSTANT_RATIO = "the ratio does not vary between clusters"

@@ -7,6 +7,7 @@ from analysis.arrays import codes_in
 from analysis.comparing.game import Game
 from analysis.games.target_the_two.measures import MEASURES
 from analysis.games.target_the_two.questions import ask
+from analysis.games.target_the_two.routine import ON_REQUEST
 from analysis.scoring.target_the_two import SCORER
 from sim.target_the_two.design import RuleSettings
 from sim.target_the_two.tables import tables
@@ -21,4 +22,4 @@ def _deal_traits(hands: pd.DataFrame, rules: RuleSettings) -> np.ndarray:
     return traits[codes_in(hands["deal"], game.rules.deals)]
 
 
-GAME = Game(SCORER, MEASURES, ("moves", "pass_rate", "violation_rate", "regret", "share_422"), _deal_traits)
+GAME = Game(SCORER, MEASURES, ("moves", "pass_rate", "violation_rate", "regret", "share_422"), _deal_traits, ON_REQUEST)

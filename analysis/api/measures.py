@@ -1,0 +1,71 @@
+"""A measure that the user defines."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import pandas as pd
+
+from sim.support.errors import InputError, quoted
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A measure of your own, for `compare`: a ratio of columns, or a function of a participant's hands.
+
+    Parameters
+    ----------
+    name : str
+        Letters, digits and underscores. It names the column in the tables.
+    function : callable, optional
+        Gets one participant's compared hands, with the columns of `hands`, and returns a number or NaN.
+    numerator, denominator : str or list of str, optional
+        Columns of `hands`, or columns of the log with one number for each hand. Several are added. The measure is
+        the sum of the numerator over the sum of the denominator, or over the number of hands if there is none.
+        Unfinished hands count, and hands that lack a value do not.
+    label : str, optional
+        For sentences, tables and figures.
+    kind : {"other", "count", "share"}
+        For a ratio. ``count`` adds a Poisson GEE, and ``share`` a binomial one and shows percent.
+
+    Examples
+    --------
+    >>> peeking = analysis.Measure("peek_rate", numerator="peeks", denominator="moves")
+    >>> longest = analysis.Measure("longest_hand", lambda hands: hands["moves"].max())
+    >>> result = analysis.compare(sim.simulate("luiss", 6), [peeking, longest], primary=["peek_rate"])
+    >>> result.verdicts[["question", "measure"]].head(2).to_numpy().tolist()
+    [['primary', 'peek_rate'], ['secondary', 'longest_hand']]
+    """
+
+    name: str
+    function: Callable[[pd.DataFrame], Any] | None = None
+    _: KW_ONLY
+    numerator: str | Sequence[str] | None = None
+    denominator: str | Sequence[str] | None = None
+    label: str | None = None
+    kind: str = "other"
+
+    def __post_init__(self) -> None:
+        if (self.function is None) == (self.numerator is None) or not (self.numerator or callable(self.function)):
+            raise InputError(f"The measure {quoted(self.name)} needs either a function or numerator=COLUMN.")
+
+
+def as_settings(**lists: Any) -> tuple[dict[str, Any], dict[str, Callable[[pd.DataFrame], Any]]]:
+    """Lists of names and measures, as a plan's lists of names and its definitions; and the functions."""
+    settings, own = dict[str, Any](), dict[str, Measure]()
+    for key, given in lists.items():
+        if isinstance(given, str) or not (isinstance(given, Measure) or pd.api.types.is_list_like(given)):
+            settings[key] = given
+            continue
+        items = [given] if isinstance(given, Measure) else list(given)
+        for item in items:
+            if isinstance(item, Measure) and own.setdefault(item.name, item) != item:
+                raise InputError(f"Two measures are named {quoted(item.name)}. Rename one.")
+        settings[key] = [item.name if isinstance(item, Measure) else item for item in items]
+    settings["define"] = {name: _definition(measure) for name, measure in own.items()}
+    return settings, {name: measure.function for name, measure in own.items() if measure.function}
+
+
+def _definition(measure: Measure) -> dict[str, Any]:
+    given = {key: getattr(measure, key) for key in ("numerator", "denominator", "label", "kind")}
+    return {key: value for key, value in given.items() if value is not None} | {"in_python": bool(measure.function)}
