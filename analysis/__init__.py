@@ -7,6 +7,7 @@ from sim.support.errors import InputError
 
 if TYPE_CHECKING:
     from analysis.api.comparing import compare
+    from analysis.api.designs import anova, model
     from analysis.api.fitting import fit
     from analysis.api.logs import actions, check, hands, load
     from analysis.api.measures import Measure
@@ -16,6 +17,7 @@ __all__ = [
     "InputError",
     "Measure",
     "actions",
+    "anova",
     "check",
     "choose_deals",
     "compare",
@@ -24,6 +26,7 @@ __all__ = [
     "games",
     "hands",
     "load",
+    "model",
     "power",
     "widgets",
 ]
@@ -31,6 +34,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["actions", "check", "hands", "load"], "analysis.api.logs"),
     **dict.fromkeys(["choose_deals", "power"], "analysis.api.planning"),
+    **dict.fromkeys(["anova", "model"], "analysis.api.designs"),
     "Measure": "analysis.api.measures",
     "compare": "analysis.api.comparing",
     "fit": "analysis.api.fitting",

@@ -36,8 +36,14 @@ VERDICTS_TABLE = {
     **dict.fromkeys(["ci_low", "ci_high", "mean_a", "mean_b"], "float64"),
     **dict.fromkeys(["n_a", "n_b"], "int64"),
     **dict.fromkeys(["bound", "p_difference", "p_equivalence"], "float64"),
-    **dict.fromkeys(["within_bound", "survives_holm"], "bool"),
+    **dict.fromkeys(["within_bound", "survives_holm", "adjusted"], "bool"),
+    "effect": "str",
+    **dict.fromkeys(["statistic", "df", "df2", "effect_size"], "float64"),
 }
+ANOVA_TABLE = {"effect": "str", **dict.fromkeys(["df1", "df2", "statistic", "p", "effect_size"], "float64")}
+_ESTIMATE = dict.fromkeys(["estimate", "se", "df", "statistic", "p", "ci_low", "ci_high"], "float64")
+CONTRASTS_TABLE = {"contrast": "str", **_ESTIMATE, "p_holm": "float64"}
+COEFFICIENTS_TABLE = {"term": "str", **_ESTIMATE}
 PROBLEM_COLUMNS = ("file", "line", "column", "value", "problem", "mend", "counted_in", "cause")
 
 

@@ -10,7 +10,7 @@ PACKAGE = "target-the-two"
 
 def versions() -> dict[str, str]:
     found = {"python": platform.python_version()}
-    for name in (PACKAGE, "numpy", "pandas", "scipy", "statsmodels", "numba", "matplotlib"):
+    for name in (PACKAGE, "numpy", "pandas", "scipy", "statsmodels", "mixedlm", "numba", "matplotlib"):
         try:
             found[name] = metadata.version(name)
         except metadata.PackageNotFoundError:

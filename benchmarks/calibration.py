@@ -7,7 +7,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import sim
-from analysis.comparing.contrasts import Contrasts, Layout
+from analysis.comparing.contrasts import Contrasts
+from analysis.comparing.layout import Layout
 from analysis.comparing.matching import match_hands
 from analysis.comparing.measures import Units
 from analysis.games import get_game

@@ -14,6 +14,7 @@ SAMPLES = ROOT / "tests" / "samples"
 WORKED = SAMPLES / "worked-example.csv"
 FAULTS = SAMPLES / "faults"
 CLEAN = FAULTS / "clean.csv"
+FACTORIAL = SAMPLES / "factorial"
 COUNTS = ["solved", "moves", "passes", "violations"]
 TTT = [sys.executable, "-m", "analysis"]
 

@@ -4,16 +4,19 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from analysis.api.logs import Audit
 from analysis.api.measures import Measure, as_settings
-from analysis.comparing.plan import PlanSource, gather_plan
+from analysis.comparing.own_measures import OfHands
+from analysis.comparing.plan import Plan, PlanSource, gather_plan
 from analysis.comparing.questions import QuestionData
 from analysis.games import get_game
 from analysis.games.findings import Findings
 from analysis.loading.files import Source
+from analysis.loading.options import Options
 from analysis.loading.provenance import read_clean
+from analysis.messages import Message
 from analysis.report import apa, methods, wording
 from analysis.report.html import fragment
 from analysis.report.saving import save_result
@@ -54,8 +57,8 @@ class Result(Findings):
         Every claim about the groups.
     tests, participants, hands : DataFrame
         Every test; each participant's measures over the compared hands; and every hand's scores.
-    attrition, flow : DataFrame
-        Who finished; and what each exclusion left of each group.
+    attrition, flow, balance : DataFrame
+        Who finished; what each exclusion left of each group; and the people's own columns by group.
     questions : dict
         The game's own questions by name.
     warnings, answers, apa : list of str
@@ -69,6 +72,11 @@ class Result(Findings):
     >>> result.attrition["finished"].tolist()
     [6, 6]
     """
+
+    @classmethod
+    def from_log(cls, log: Source, plan: Plan, departures: Sequence[Message], functions: Mapping[str, OfHands]) -> Self:
+        reading = read_clean(log, Options(missing=plan.missing or []), plan.people, plan.needs_group)
+        return cls.of(reading, get_game(reading.scorer.name), plan, departures, functions)
 
     @cached_property
     def questions(self) -> dict[str, Question]:
@@ -95,7 +103,7 @@ class Result(Findings):
         """A methods paragraph, written from the settings that were used."""
         return methods.methods(self)
 
-    def save(self, out: str | os.PathLike[str], tables_only: bool = False) -> Path:
+    def save(self, out: str | os.PathLike[str], tables_only: bool = False, *, archive: bool = False) -> Path:
         """Write what ``ttt analyze`` writes.
 
         Parameters
@@ -104,6 +112,8 @@ class Result(Findings):
             A folder. Files of an earlier run there are replaced, and no others.
         tables_only : bool
             Skip the figures, the report and the files for a paper.
+        archive : bool
+            Also write the folder ``archive``: the data, a codebook and a script that remakes every number.
 
         Returns
         -------
@@ -116,7 +126,7 @@ class Result(Findings):
         >>> (result.save("results", tables_only=True) / "verdicts.csv").exists()
         True
         """
-        return save_result(self, Path(out), tables_only)
+        return save_result(self, Path(out), tables_only, archive)
 
     def __repr__(self) -> str:
         return wording.summary(self)
@@ -132,6 +142,9 @@ def compare(
     seed: int | None = None,
     *,
     primary: Sequence[str | Measure] | None = None,
+    by: str | None = None,
+    cluster: str | None = None,
+    levels: Mapping[str, Sequence[str]] | None = None,
     phase: str | None = None,
     groups: Sequence[str] | None = None,
     bounds: Mapping[str, float] | None = None,
@@ -157,6 +170,12 @@ def compare(
         For random relabellings and the bootstrap; 1 by default.
     primary : list of str or Measure, optional
         The measures that Holm's method covers and the headline reports. Choose them before you see the data.
+    by : str, optional
+        Compare the levels of this column in place of the groups. One that changes within people gives paired tests.
+    cluster : str, optional
+        A column such as the sitting, whose members got the treatment together. It is then the unit of the tests.
+    levels : dict, optional
+        For a column, the levels to use, in order: ``{"pay": ["time", "moves"]}``.
     phase : str, optional
         The phase to compare, or ``"all"``. By default ``test`` where there is one, else all but practice.
     groups : list of str, optional
@@ -164,13 +183,14 @@ def compare(
     bounds : dict, optional
         A measure's smallest difference of interest, for the test of equivalence.
     covariates : list of str, optional
-        Columns of the log to adjust for. They add the test ``adjusted``.
+        Columns to adjust for, which add the test ``adjusted``. Write numbered labels as ``"factor(lab)"``.
     baseline : str, optional
         An earlier phase, whose value of the same measure is adjusted for likewise.
     exclude : dict, optional
         Any of ``participants``, ``min_hands``, ``min_seconds`` and ``max_seconds``.
     plan : path or dict, optional
-        A TOML file with these settings. Arguments that depart from it raise a warning in the result.
+        A TOML file with these settings, or those of `anova` and `model`.
+        Arguments that depart from it raise a warning in the result.
 
     Returns
     -------
@@ -197,6 +217,9 @@ def compare(
         **named,
         tests=tests,
         seed=seed,
+        by=by,
+        cluster=cluster,
+        levels=levels,
         phase=phase,
         groups=groups,
         bounds=bounds,
@@ -204,5 +227,4 @@ def compare(
         baseline=baseline,
         exclude=exclude,
     )
-    reading = read_clean(log)
-    return Result.of(reading, get_game(reading.scorer.name), settings, departures, functions)
+    return Result.from_log(log, settings, departures, functions)

@@ -59,6 +59,7 @@ def load(
     mapping: MappingSource = None,
     first: str | None = None,
     missing: Sequence[str | float] | None = None,
+    people: Source | None = None,
     skip_bad_hands: bool = False,
 ) -> pd.DataFrame:
     """Read a move log, replay it under the rules, and return it in the standard form.
@@ -75,6 +76,9 @@ def load(
         The place that moved first, if the log does not say.
     missing : list, optional
         Codes that stand for a missing value, such as ``[999, -99]``.
+    people : path or DataFrame, optional
+        A table with a row for each participant, such as a questionnaire. Its columns are joined to the log, and a
+        warning names who is missing on either side.
     skip_bad_hands : bool
         Go on without the hands that contradict the rules, instead of raising `InputError`.
 
@@ -90,7 +94,7 @@ def load(
     >>> log["group"].unique().tolist()
     ['red', 'blue']
     """
-    return marked_log(read_clean(source, _options(columns, mapping, first, missing, skip_bad_hands)))
+    return marked_log(read_clean(source, _options(columns, mapping, first, missing, skip_bad_hands), people))
 
 
 def check(
@@ -100,6 +104,7 @@ def check(
     mapping: MappingSource = None,
     first: str | None = None,
     missing: Sequence[str | float] | None = None,
+    people: Source | None = None,
 ) -> Audit:
     """Say how a log is read and what becomes of every row. Contradictions are listed, not raised.
 
@@ -115,6 +120,9 @@ def check(
         The place that moved first, if the log does not say.
     missing : list, optional
         Codes that stand for a missing value, such as ``[999, -99]``.
+    people : path or DataFrame, optional
+        A table with a row for each participant, such as a questionnaire. Its columns are joined to the log, and a
+        warning names who is missing on either side.
 
     Returns
     -------
@@ -130,7 +138,7 @@ def check(
     0     3   upp  not a valid action
     """
     try:
-        return Audit(**vars(read_or_recall(source, _options(columns, mapping, first, missing, False)).audit))
+        return Audit(**vars(read_or_recall(source, _options(columns, mapping, first, missing, False), people).audit))
     except UnmatchedColumns as error:
         raise InputError(f"{error}\n\n{offer_of_a_mapping(error)}") from None
 

@@ -9,31 +9,37 @@ import typer
 from typer import Option
 
 from analysis.cli import arguments
+from analysis.progress import working
 from analysis.report.paths import require_folder
 from sim.support.errors import InputError
 
 if TYPE_CHECKING:
     from analysis.api.measures import Measure
+    from analysis.comparing.plan import Plan
     from analysis.loading.reading import Reading
 
 
-def _read(context: typer.Context) -> Reading:
+def _read(context: typer.Context, plan: Plan | None = None) -> Reading:
     """Read the logs with the reading options, which all these commands name alike."""
     from analysis.loading.options import gather_options
     from analysis.loading.reading import read
 
     given = context.params
+    missing = [code for text in given["missing"] or [] for code in text.split(",")]
     options = gather_options(
         given["mapping"],
         columns=arguments.pairs("--column", given["column"]),
         rules=arguments.pairs("--rule", given["rule"]) | ({"first": given["first"]} if given["first"] else {}),
         time_unit=given["time_unit"],
         decimal=given["decimal"],
-        missing=[code for text in given["missing"] or [] for code in text.split(",")],
+        missing=list(dict.fromkeys([*((plan and plan.missing) or ()), *missing])),
         sheets=list(given["sheet"] or []),
         skip_bad_hands=given["skip_bad_hands"],
     )
-    return read(list(given["logs"]), options)
+    with working("Reading the log"):
+        if plan is None:
+            return read(list(given["logs"]), options, given.get("people"))
+        return read(list(given["logs"]), options, plan.people, plan.needs_group)
 
 
 def _measures(texts: list[str] | None) -> list[str | Measure] | None:
@@ -62,6 +68,7 @@ def check(
     missing: arguments.Missing = None,
     sheet: arguments.Sheet = None,
     skip_bad_hands: arguments.SkipBadHands = False,
+    people: arguments.People = None,
     problems: Annotated[Path | None, Option(metavar="CSV", help="Write every contradiction as a table.")] = None,
     write_mapping: Annotated[
         Path | None, Option(metavar="TOML", help="If columns cannot be matched, write the suggested mapping here.")
@@ -108,11 +115,41 @@ def analyze(
     plan: Annotated[Path | None, Option(metavar="TOML", help="An analysis plan.")] = None,
     measure: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Only this measure; or your own, as NAME=COLUMN/COLUMN. Repeatable."),
+        Option(
+            "--measure",
+            "--measures",
+            metavar="NAME",
+            help="Only this measure; or your own, as NAME=COLUMN/COLUMN. Repeatable.",
+        ),
     ] = None,
     primary: Annotated[
         list[str] | None, Option(metavar="NAME", help="A measure for Holm's family and the headline. Repeatable.")
     ] = None,
+    people: arguments.People = None,
+    by: Annotated[str | None, Option(metavar="COLUMN", help="Compare this column's levels, not the groups.")] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="COLUMN", help="Its members, such as a sitting's, got the treatment together.")
+    ] = None,
+    between: Annotated[list[str] | None, Option(metavar="COLUMN", help="A factor of an ANOVA. Repeatable.")] = None,
+    within: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="A factor that changes within people. Repeatable.")
+    ] = None,
+    contrast: Annotated[
+        list[str] | None,
+        Option("--contrast", "--contrasts", metavar="NAME=A - B", help="A planned contrast of cells. Repeatable."),
+    ] = None,
+    formula: Annotated[
+        list[str] | None, Option("--formula", "--model", metavar="Y ~ X", help="A model of the hands. Repeatable.")
+    ] = None,
+    family: Annotated[
+        list[str] | None, Option(metavar="NAME", help="gaussian, poisson or binomial: once, or for each formula.")
+    ] = None,
+    levels: Annotated[
+        list[str] | None, Option(metavar="COLUMN=A,B", help="The levels to use, in order. Repeatable.")
+    ] = None,
+    archive: Annotated[
+        bool, Option("--archive", help="Also write the data, a codebook and scripts for a journal or OSF.")
+    ] = False,
     bound: Annotated[
         list[str] | None, Option(metavar="MEASURE=SIZE", help="The smallest difference of interest.")
     ] = None,
@@ -138,7 +175,7 @@ def analyze(
     sheet: arguments.Sheet = None,
     skip_bad_hands: arguments.SkipBadHands = False,
 ) -> None:
-    """Compare the groups, and write tables, figures and a report."""
+    """Compare groups, or run an ANOVA or a model, and write tables, figures and a report."""
     from analysis.api.comparing import Result
     from analysis.api.measures import as_settings
     from analysis.comparing.plan import gather_plan
@@ -153,14 +190,23 @@ def analyze(
         seed=seed,
         **as_settings(measures=_measures(measure), primary=_measures(primary))[0],
         bounds={name: arguments.typed(size) for name, size in arguments.pairs("--bound", bound).items()},
+        people=people,
+        by=by,
+        cluster=cluster,
+        between=between,
+        within=within,
+        contrasts=arguments.pairs("--contrast", contrast) or None,
+        formula=formula,
+        family=family,
+        levels={name: text.split(",") for name, text in arguments.pairs("--levels", levels).items()} or None,
         covariates=covariate,
         baseline=baseline,
         exclude={name: value for name, value in rules.items() if value is not None},
     )
-    reading = _read(context)
+    reading = _read(context, settings)
     reading.require_clean()
     result = Result.of(reading, get_game(reading.scorer.name), settings, departures)
-    result.save(out, tables_only)
+    result.save(out, tables_only, archive=archive)
     print(f"{result}\n\nWrote {out if tables_only else out / 'report.html'}")
 
 

@@ -8,19 +8,26 @@ from scipy import stats
 
 from analysis.comparing.matching import hand_numbers
 from analysis.comparing.verdicts import DIFFERS, NOT_COMPARABLE, UNDECIDED
-from analysis.stats.resampling import RESAMPLES
+from analysis.stats.resampling import RESAMPLES, omnibus
 from analysis.stats.samples import ALPHA
 
 
-def attrition(hands: pd.DataFrame, unit: str, groups: Sequence[str], seed: int) -> pd.DataFrame:
+def attrition(
+    hands: pd.DataFrame, unit: str, groups: Sequence[str], seed: int, clusters: pd.Series | None = None
+) -> pd.DataFrame:
     """A row for each group. A participant finished if they reached the study's last hand.
 
-    `p` is Fisher's exact test, over all groups, of the share of units that finished.
+    `p` is Fisher's exact test, over all groups, of the share of units that finished. With `clusters` it is the
+    permutation test of each cluster's share.
     """
     hands = hands[hands["group"].isin(groups)]
     hands = hands.assign(number=hand_numbers(hands, unit))
+    members = hands[["participant", "group"]].drop_duplicates()
+    if members["participant"].duplicated().any():  # conditions within people: there is one study for all
+        hands = hands.assign(group=groups[0])
     people = hands.sort_values("number").drop_duplicates("participant", keep="last")
     people = people.assign(finished=people["number"] >= people["group"].map(_last_hands(hands, people, unit)))
+    people = people.drop(columns="group").merge(members, on="participant")
     rows = []
     for group in groups:
         members = people[people["group"] == group]
@@ -28,7 +35,13 @@ def attrition(hands: pd.DataFrame, unit: str, groups: Sequence[str], seed: int) 
         where = ", ".join(f"{count} at hand {hand}" for hand, count in stops.items())
         rows.append((group, len(members), members["finished"].sum(), stops.sum(), where or None))
     table = pd.DataFrame(rows, columns=["group", "started", "finished", "stopped", "stopped_at"])
-    p = _fisher_p(people, unit, seed)
+    units = people.groupby([unit, "group"])["finished"].all().reset_index()
+    if len(groups) < 2 or units[unit].duplicated().any():  # groups that share a table, or people, stop together
+        p = np.nan
+    elif clusters is None:
+        p = _fisher_p(units, seed)
+    else:
+        p = _clustered_p(units, clusters.reindex(units[unit]).to_numpy(), seed)
     verdict = NOT_COMPARABLE if np.isnan(p) else DIFFERS if p < ALPHA else UNDECIDED
     return table.astype({"stopped_at": "str"}).assign(p=p, verdict=verdict)
 
@@ -46,10 +59,14 @@ def _last_hands(hands: pd.DataFrame, people: pd.DataFrame, unit: str) -> pd.Seri
     return final["max"][length == length.max()].reindex(people["group"].unique(), fill_value=end)
 
 
-def _fisher_p(people: pd.DataFrame, unit: str, seed: int) -> float:
-    units = people.groupby([unit, "group"])["finished"].all().reset_index()
-    if units[unit].duplicated().any():  # groups that share a table stop together
-        return np.nan
+def _clustered_p(units: pd.DataFrame, clusters: np.ndarray, seed: int) -> float:
+    shares = units.groupby([clusters, "group"])["finished"].mean().unstack()
+    if (shares.count(axis=1) > 1).any():  # clusters that hold several groups did not get the treatment
+        return _fisher_p(units, seed)
+    return omnibus(list(shares.to_numpy().T), seed).get("p", np.nan)
+
+
+def _fisher_p(units: pd.DataFrame, seed: int) -> float:
     counts = pd.crosstab(units["finished"], units["group"]).to_numpy()
     if len(counts) < 2:
         return 1.0

@@ -1,6 +1,6 @@
 """What a reader must know of the compared hands before trusting a comparison."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -29,15 +29,33 @@ def about_deals(hands: pd.DataFrame, matches: Matches) -> list[Message]:
     return found
 
 
-def about_leaving(attrition: pd.DataFrame, uneven: bool, completion_differs: bool) -> list[Message]:
+def about_leaving(attrition: pd.DataFrame, completion_differs: bool) -> list[Message]:
     found = []
     if (attrition["verdict"] == DIFFERS).any():
         counts = [f"{row.stopped} of {row.started} in {row.group}" for row in attrition.itertuples()]
         found.append(Caveat.UNEQUAL_LEAVING(counts=counts))
     if completion_differs:
         found.append(Caveat.UNEQUAL_COMPLETION())
-    if uneven or completion_differs:
-        found.append(Caveat.SAME_HANDS(verb="played" if uneven else "solved"))
+    return found
+
+
+def about_order(hands: pd.DataFrame, pairs: Iterable[tuple[str, str]]) -> list[Message]:
+    """For conditions within people, which stand in `group`."""
+    spans = hands.groupby(["group", "participant"])["hand"].agg(["min", "max"])
+    found = []
+    for pair in pairs:
+        for earlier, later in (pair, pair[::-1]):
+            gaps = (spans["min"][later] - spans["max"][earlier]).dropna()
+            if len(gaps) and (gaps > 0).all():
+                found.append(Caveat.FIXED_ORDER(pair=[earlier, later]))
+    return found
+
+
+def about_missing_conditions(hands: pd.DataFrame, groups: Sequence[str]) -> list[Message]:
+    found = []
+    for group in groups:
+        if names := sorted(set(hands["participant"]) - set(hands["participant"][hands["group"] == group])):
+            found.append(Caveat.LACKS_A_CONDITION(count=len(names), level=group, names=first_few(names)))
     return found
 
 
@@ -47,7 +65,7 @@ def about_missing_values(people: pd.DataFrame, hands: pd.DataFrame, measures: Ma
     for name, measure in measures.items():
         absent = people[name].isna()
         if absent.any() and not absent.all():
-            labels_by_absent.setdefault(tuple(people["participant"][absent]), []).append(measure.label.lower())
+            labels_by_absent.setdefault(tuple(people["participant"][absent].unique()), []).append(measure.label.lower())
     solvers, found = set(hands["participant"][numbers(hands, "solved") != 0]), []
     for names, labels in labels_by_absent.items():
         kind = Caveat.NEVER_SOLVED if solvers.isdisjoint(names) else Caveat.NO_VALUE

@@ -7,49 +7,18 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from analysis.comparing.layout import Layout
 from analysis.comparing.matching import UNMATCHED, Alignment, Match, Matches, largest_complete_block
 from analysis.comparing.measures import Measure, Units
 from analysis.comparing.messages import Obstacle
+from analysis.groups import plural
 from analysis.stats import resampling
 from analysis.stats.multiplicity import holm
 from analysis.stats.notes import Note
 from analysis.stats.registry import ADJUSTED, OMNIBUS, PRIMARY_TEST, SAME_HANDS, SAME_HANDS_TOST, GroupData, get_test
 from analysis.stats.rows import Row, add_note, blank_unstorable, cut_to_shares
 from analysis.stats.samples import Samples
-from analysis.stats.stratified import stratified_samples, trend_p
-from sim.support.caller import option
-from sim.support.errors import InputError
-
-
-@dataclass
-class Layout:
-    """Which rows of a table of units belong to each group. If paired, partners have the same index."""
-
-    rows: dict[str, np.ndarray]
-    paired: bool
-
-    @classmethod
-    def of(cls, labels: pd.DataFrame, unit: str, groups: Sequence[str]) -> "Layout":
-        names, member_of = labels[unit].to_numpy(object), labels["group"].to_numpy(object)
-        rows = {group: np.flatnonzero(member_of == group) for group in groups}
-        shared = labels[unit].duplicated(keep=False).to_numpy()
-        if not shared.any():
-            return cls(rows, False)
-        if not shared.all() or len(groups) > 2:
-            example = (
-                f"{unit} {names[~shared][0]!r} has one group and {names[shared][0]!r} has two"
-                if not shared.all()
-                else f"there are {len(groups)} groups"
-            )
-            raise InputError(
-                f"Groups that share a {unit} are compared in pairs, but {example}. "
-                f"Analyse one kind of {unit} and two groups at a time, "
-                f"with {option('--groups')} or {option('--exclude')}."
-            )
-        return cls({group: at[np.argsort(names[at])] for group, at in rows.items()}, True)
-
-    def samples(self, values: np.ndarray, first: str, second: str) -> Samples:
-        return Samples(values[self.rows[first]], values[self.rows[second]], self.paired)
+from analysis.stats.stratified import crossover_samples, stratified_samples, trend_p
 
 
 @dataclass
@@ -83,9 +52,10 @@ class Contrasts:
             matched = {pair: self._on_same_hands(measure, *pair) for pair in plain if not known[pair]}
             known |= {pair: Obstacle.OTHER_HANDS for pair, samples in matched.items() if not samples.smaller}
         rows: list[Row] = []
-        if len(groups) > 2 and PRIMARY_TEST in tests:
-            row = resampling.omnibus([values[at] for at in self.layout.rows.values()], self.seed)
-            rows.append({"test": OMNIBUS, "n_a": np.count_nonzero(~np.isnan(values)), **row})
+        if len(groups) > 2 and PRIMARY_TEST in tests and not self.layout.paired:
+            by_group = [self.layout.means(values, group) for group in groups]
+            row = resampling.omnibus(by_group, self.seed)
+            rows.append({"test": OMNIBUS, "n_a": np.count_nonzero(~np.isnan(by_group)), **row})
             if uncompared := next((known[pair] for pair in plain if plain[pair].smaller and known[pair]), None):
                 _mark_uncompared(rows[-1], uncompared)
         for test in [*tests, *([ADJUSTED] if covariates is not None else [])]:
@@ -110,18 +80,35 @@ class Contrasts:
         return None
 
     def _on_same_hands(self, measure: Measure, first: str, second: str) -> Samples:
-        units, slots = self.units, self.matches[first, second].slots
+        units, layout, slots = self.units, self.layout, self.matches[first, second].slots
         in_first, kept = (units.hands["group"] == first).to_numpy(), slots != UNMATCHED
-        if measure.fraction and not self.layout.paired:
-            top, bottom = np.broadcast_arrays(*measure.fraction(units.hands))
-            return stratified_samples(top[kept], bottom[kept], slots[kept], units.codes[kept], in_first[kept])
-        if not self.layout.paired:  # the two sides of a table play the same hands in any case
+        if measure.fraction and not layout.opponents:
+            top, bottom = (part[kept] for part in np.broadcast_arrays(*measure.fraction(units.hands)))
+            rows = units.codes[kept]
+            if layout.paired:
+                return self._crossover(top, bottom, slots[kept], rows, in_first[kept])
+            return stratified_samples(top, bottom, slots[kept], layout.owners[rows], in_first[kept])
+        takes_turns = layout.within_units and self.matches[first, second].alignment is Alignment.NUMBER
+        if not layout.opponents and not takes_turns:  # the two sides of a table play the same hands in any case
             kept = largest_complete_block(slots, units.codes, in_first)
         values = np.full(len(units.labels), np.nan)
         if kept.any():
             block = Units(units.hands[kept], list(units.labels))
             values[units.codes[kept][block.first_rows]] = block.values(measure)
-        return self.layout.samples(values, first, second)
+        if takes_turns and not layout.opponents:
+            # Such a value belongs to a whole run of hands, so equal runs take the place of equal hands.
+            runs = pd.Series(slots[kept]).groupby(units.codes[kept]).agg(frozenset)
+            if runs.duplicated(keep=False).mean() > 0.5:  # else the conditions were drawn hand by hand
+                rows = runs.index.to_numpy()
+                sides = np.isin(rows, layout.rows[first])
+                return self._crossover(values[rows], np.ones(len(rows)), pd.factorize(runs)[0], rows, sides)
+        return layout.samples(values, first, second)
+
+    def _crossover(
+        self, top: np.ndarray, bottom: np.ndarray, strata: np.ndarray, rows: np.ndarray, in_first: np.ndarray
+    ) -> Samples:
+        paired = self.layout.units if self.layout.within_units else self.layout.owners
+        return crossover_samples(top, bottom, strata, paired[rows], self.layout.owners[rows], in_first)
 
     def _test(
         self,
@@ -135,15 +122,18 @@ class Contrasts:
         row = _described(test, pair, samples)
         if not samples.smaller:
             return row
-        a, b = (self.layout.rows[group] for group in pair)
+        layout = self.layout
 
         def totals() -> tuple[np.ndarray, np.ndarray]:
-            by_unit = np.column_stack(self.units.totals(measure))
-            return by_unit[a], by_unit[b]
+            parts = self.units.totals(measure)
+            a, b = (np.column_stack([layout.totals(part, group) for part in parts]) for group in pair)
+            return a, b
 
-        def with_covariates() -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
+        def with_covariates() -> tuple[np.ndarray, np.ndarray, pd.DataFrame, np.ndarray | None]:
+            a, b = (layout.rows[group] for group in pair)
             both, terms = np.append(a, b), pd.DataFrame(covariates, self.units.labels.index)
-            return self.units.values(measure)[both], np.arange(len(both)) < len(a), terms.iloc[both]
+            clusters = layout.owners[both] if layout.clustered else None
+            return self.units.values(measure)[both], np.arange(len(both)) < len(a), terms.iloc[both], clusters
 
         kind = measure.kind if measure.fraction else "other"  # a GEE needs each hand's numbers
         row |= get_test(test).run(GroupData(samples, self.seed, bound, kind, totals, with_covariates))
@@ -161,12 +151,14 @@ class Contrasts:
                 add_note(row, Note.OVER_HANDS(p=row["p_over_hands"]))
         if measure.kind == "share" and test.estimate != "ratio":
             cut_to_shares(row)
-        if left_out := sum(len(self.layout.rows[group]) for group in pair) - row["n_a"] - row["n_b"]:
+        if left_out := sum(map(self.layout.count, pair)) - row["n_a"] - row["n_b"]:
             kind = Note.WITHOUT_HANDS if row["test"] in (SAME_HANDS, SAME_HANDS_TOST) else Note.WITHOUT_VALUE
             add_note(row, kind(count=left_out))
         if samples.paired:
             method = test.said(paired=True).note
-            add_note(row, Note.PAIRED_AS(method=method) if method else Note.PAIRED)
+            add_note(row, (Note.PAIRED_AS if method else Note.PAIRED)(units=plural(self.layout.owner), method=method))
+        elif self.layout.clustered:
+            add_note(row, Note.CLUSTERED(units=plural(self.layout.owner)))
         if pd.notna(row.get("p", row.get("statistic"))) and (caution := test.caution(samples)):
             row["caution"] = caution
             add_note(row, Note.CAUTION(caution=caution))

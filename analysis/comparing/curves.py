@@ -24,7 +24,8 @@ def group_means(values: pd.DataFrame, name: str, measure: Measure, along: Sequen
 def means_by_hand(result: Comparison, measure: Measure) -> pd.DataFrame:
     """Over all phases."""
     units = Units(result.hands[result.selection.included], [result.game.unit, "group", "hand"])
-    return group_means(units.labels.assign(value=units.values(measure)), "value", measure, ["hand"])
+    values = result.by_cluster(units.labels.assign(value=units.values(measure)), ["hand"])
+    return group_means(values, "value", measure, ["hand"])
 
 
 def par_by_hand(result: Comparison) -> pd.DataFrame:

@@ -52,12 +52,21 @@ def hand_numbers(hands: pd.DataFrame, unit: str) -> np.ndarray:
 
 
 def match_hands(
-    hands: pd.DataFrame, unit: str, groups: Sequence[str], deal_traits: np.ndarray, by_number_only: bool = False
+    hands: pd.DataFrame,
+    unit: str,
+    groups: Sequence[str],
+    deal_traits: np.ndarray,
+    by_number_only: bool = False,
+    clusters: pd.Series | None = None,
 ) -> Matches:
-    """A match for each two `groups`. `deal_traits` has a row for each hand, with what makes its deal hard or easy."""
+    """A match for each two `groups`. `deal_traits` has a row for each hand, with what makes its deal hard or easy.
+
+    The units of one of the `clusters` may have been dealt together.
+    """
     played = pd.DataFrame(
         {
             "unit": pd.factorize(hands[unit])[0],
+            "owner": pd.factorize(hands[unit] if clusters is None else clusters.reindex(hands[unit]))[0],
             "number": hand_numbers(hands, unit),
             "phase": pd.factorize(hands["phase"])[0] + 1,
             "deal": _deal_codes(hands, unit),
@@ -68,7 +77,8 @@ def match_hands(
     for first, second in combinations(range(len(groups)), 2):
         rows = np.flatnonzero((group == first) | (group == second))
         pair = played.iloc[rows].assign(first=group[rows] == first).reset_index(drop=True)
-        match = _match_pair(pair, deal_traits[rows], by_number_only)
+        in_both = unit == "participant" and pair["unit"][pair["first"]].isin(pair["unit"][~pair["first"]]).any()
+        match = (_match_conditions if in_both else _match_pair)(pair, deal_traits[rows], by_number_only)
         slots = np.full(len(hands), UNMATCHED)
         slots[rows] = match.slots
         matches[groups[first], groups[second]] = Match(slots, match.alignment, match.other_deals, match.even)
@@ -98,6 +108,18 @@ def _match_pair(pair: pd.DataFrame, traits: np.ndarray, by_number_only: bool) ->
     ):
         return by_place
     return (_by_deal(pair) if by_number.other_deals else None) or by_number
+
+
+def _match_conditions(pair: pd.DataFrame, traits: np.ndarray, by_number_only: bool) -> Match:
+    """Within people. If the order was varied, each hand was played in both conditions; if not, the deals must agree."""
+    by_number = _matched(pair, pair["number"].to_numpy(), traits, Alignment.NUMBER)
+    if (by_number.slots != UNMATCHED).mean() >= 0.5 or by_number_only or (pair["deal"] < 0).any():
+        return by_number
+    place = pair.groupby(["unit", "first"]).cumcount().to_numpy()
+    by_place = _matched(pair.assign(phase=0), place, traits, Alignment.PLACE_IN_PHASE)
+    if not by_place.other_deals:
+        return by_place
+    return _by_deal(pair) or (by_number if by_number.found else by_place)
 
 
 def _by_deal(pair: pd.DataFrame) -> Match | None:
@@ -136,7 +158,7 @@ def _unlike_slots(pair: pd.DataFrame, shared: np.ndarray, traits: np.ndarray) ->
     dealt = dealt[dealt.groupby("slot")["deal"].transform("nunique") > 1]
     unlike = [shared[:0]]
     for _, phase in dealt.groupby(dealt.groupby("slot")["phase"].transform("first")):
-        by_side = phase.groupby(["slot", "first"]).agg(deals=("deal", "nunique"), units=("unit", "nunique"))
+        by_side = phase.groupby(["slot", "first"]).agg(deals=("deal", "nunique"), units=("owner", "nunique"))
         by_slot = by_side.groupby("slot").max()
         listed = (by_slot["deals"] == 1) & (by_slot["units"] > 1)  # each group had a deal of its own
         varied = phase[~phase["slot"].isin(by_slot.index[listed])]
@@ -151,11 +173,11 @@ def _drawn_alike(dealt: pd.DataFrame, traits: np.ndarray) -> bool:
     first, slot = dealt["first"].to_numpy(), dealt["slot"].to_numpy()
     if first.all() or not first.any():
         return True
-    members = dealt["unit"].to_numpy() * 2 + first
+    members = dealt["owner"].to_numpy() * 2 + first
     if same_items_p(dealt["deal"].to_numpy(), slot, members, first) < UNLIKE_BELOW:
         return False
     # Small groups have too few relabellings for that p, but their hands may still show different pools.
-    units = dealt.groupby("first")["unit"].nunique()
+    units = dealt.groupby("first")["owner"].nunique()
     if units.min() < 2:
         return True
     for trait in traits.T:

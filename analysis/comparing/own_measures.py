@@ -13,6 +13,7 @@ from analysis.comparing.game import Game
 from analysis.comparing.measures import Fraction, Measure, Units
 from analysis.comparing.messages import Caveat
 from analysis.comparing.plan import Definition, Plan
+from analysis.comparing.variables import row_finder
 from analysis.loading.numerals import missing_codes
 from analysis.loading.reading import Reading
 from analysis.messages import Message
@@ -31,13 +32,17 @@ _TAKEN = (
     "time",
     "routes",
     "kinds",
+    "interaction",
+    "coefficients",
 )  # by columns and figures
 
 
-def with_measures(game: Game, plan: Plan, reading: Reading, functions: Mapping[str, OfHands]) -> Game:
+def with_measures(
+    game: Game, plan: Plan, reading: Reading, functions: Mapping[str, OfHands], modelled: Sequence[str] = ()
+) -> Game:
     """`game`, with the measures that `plan` adds and its choice of primary ones."""
     asked, measures = [*(plan.measures or ()), *(plan.primary or ())], dict(game.measures)
-    measures |= {name: make(reading) for name, make in game.on_request.items() if name in asked}
+    measures |= {name: make(reading) for name, make in game.on_request.items() if name in (*asked, *modelled)}
     for name, definition in plan.define.items():
         require_free(name, [*_TAKEN, *measures, *game.on_request])
         measures[name] = _defined(name, definition, reading, functions.get(name))
@@ -56,7 +61,7 @@ def about_missing_codes(plan: Plan, reading: Reading) -> list[Message]:
     """Loading looks for codes such as 999 in our columns only."""
     used = {column for own in plan.define.values() for column in (*own.numerator, *own.denominator)}
     return [
-        Caveat.MISSING_CODE_IN_MEASURE(name=column, code=code)
+        Caveat.MISSING_CODE(name=column, code=code)
         for column in sorted(used - set(reading.hands))
         for code in missing_codes(numbers(reading.log, column))
     ]
@@ -95,12 +100,6 @@ def _ratio_of_columns(name: str, definition: Definition, reading: Reading) -> Ca
     return lambda hands: (top[rows := find(hands)], bottom[rows])
 
 
-def row_finder(reading: Reading) -> Callable[[pd.DataFrame], np.ndarray]:
-    """A function that gives, for any selection of hands, their rows among all."""
-    index = pd.MultiIndex.from_frame(reading.hands[_KEYS])
-    return lambda hands: index.get_indexer(pd.MultiIndex.from_frame(hands[_KEYS]))
-
-
 def _in_hand(reading: Reading, chosen: np.ndarray) -> str:
     participant, hand = reading.hands[_KEYS].iloc[chosen.argmax()]
     return f"in hand {hand} of participant {quoted(participant)}"
@@ -110,7 +109,7 @@ def _column(name: str, column: str, reading: Reading) -> np.ndarray:
     """A number for each hand: one of our scores, or a column of the user's that is constant within a hand."""
     hands, log, lead = reading.hands, reading.log, f"The measure {quoted(name)}:"
     if column not in hands and column not in log:
-        choices = [*hands.select_dtypes(["number", "bool"]), *reading.carried]
+        choices = [*hands.select_dtypes(["number", "bool"]), *reading.people, *reading.carried]
         raise InputError(f"{lead} no column is named {quoted(column)}. {suggest(column, choices)}")
     table = hands if column in hands else log
     if not pd.api.types.is_numeric_dtype(table[column]):

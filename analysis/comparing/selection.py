@@ -8,7 +8,6 @@ import pandas as pd
 from analysis.arrays import numbers
 from analysis.comparing.messages import Caveat, Exclusion
 from analysis.comparing.plan import Plan
-from analysis.groups import in_order
 from analysis.messages import Message
 from sim.study.phases import ALL_HANDS, is_practice, is_test, phases_to_compare
 from sim.support.caller import option
@@ -29,15 +28,9 @@ class Selection:
     caveats: list[Message]
 
 
-def _choose_groups(hands: pd.DataFrame, plan: Plan) -> list[str]:
-    present = in_order(hands["group"].unique())
+def _choose_groups(present: list[str], plan: Plan) -> list[str]:
     groups = [match_label("group", group, present) for group in plan.groups] if plan.groups else present
-    if len(groups) < 2:
-        raise InputError(
-            f"The log has only the group {quoted(groups[0])}, and a comparison needs two. "
-            f"Add the other group's log, or name the right column with {option('--column group=NAME')}."
-        )
-    if len(groups) > MOST_GROUPS:
+    if len(groups) > MOST_GROUPS and plan.in_pairs:
         raise InputError(
             f"The log has {len(groups)} groups ({', '.join(groups[:5])}, …), over the limit of {MOST_GROUPS}. "
             f"Choose with {option('--groups A B')}, or name the right column with {option('--column group=NAME')}."
@@ -64,13 +57,28 @@ def _choose_phases(hands: pd.DataFrame, wanted: str | None) -> tuple[str | None,
     return None, practice, caveats
 
 
-def select(hands: pd.DataFrame, plan: Plan) -> Selection:
-    groups, rules = _choose_groups(hands, plan), plan.exclude
+def _in_phase(hands: pd.DataFrame, phase: str | None, practice: list[str]) -> np.ndarray:
+    return (~hands["phase"].isin(practice) if phase is None else hands["phase"] == phase).to_numpy()
+
+
+def changes_within_people(hands: pd.DataFrame) -> bool:
+    return bool(hands[["participant", "group"]].drop_duplicates().dropna()["participant"].duplicated().any())
+
+
+def default_hands(hands: pd.DataFrame) -> np.ndarray:
+    """Those that are compared unless a phase is named."""
+    return _in_phase(hands, *_choose_phases(hands, None)[:2])
+
+
+def select(hands: pd.DataFrame, levels: list[str], plan: Plan) -> Selection:
     phase, practice, caveats = _choose_phases(hands, plan.phase)
+    in_phase, rules = _in_phase(hands, phase, practice), plan.exclude
+    if changes_within_people(hands):  # practice may be a condition of its own
+        levels = [level for level in levels if level in set(hands["group"][in_phase].unique())] or levels
+    groups = _choose_groups(levels, plan)
     person, names = pd.factorize(hands["participant"])
     group = pd.Index(groups).get_indexer(hands["group"])
     included = group >= 0
-    in_phase = (~hands["phase"].isin(practice) if phase is None else hands["phase"] == phase).to_numpy()
     flow, exclusions = [], []
 
     def count(step: str, kept: np.ndarray) -> None:

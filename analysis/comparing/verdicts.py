@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from analysis.comparing.messages import Failure
 from analysis.schema import VERDICTS_TABLE, table_of
 from analysis.stats.multiplicity import holm
 from analysis.stats.registry import SAME_HANDS, get_test, with_role
@@ -13,6 +14,10 @@ from analysis.stats.samples import ALPHA
 
 DIFFERS, EQUIVALENT, UNDECIDED, NOT_COMPARABLE = "differs", "equivalent", "undecided", "not_comparable"
 PRIMARY, SECONDARY = "primary", "secondary"
+# The tests of a claim that is not about two groups.
+ANOVA, CONTRAST, SIMPLE_EFFECT, COEFFICIENT = "anova", "contrast", "simple_effect", "coefficient"
+PERFECT_PLAY, PRACTICE = "perfect_play", "practice"
+_NUMBERS = ("estimate", "ci_low", "ci_high", "statistic", "df", "effect_size")
 
 
 def decide(question: str, rows: Sequence[Row], bound: float | None = None) -> list[Row]:
@@ -29,7 +34,7 @@ def _verdict(question: str, tests: dict[str, Row], bound: float | None) -> Row:
     equivalence = next((tests[name] for name in with_role("equivalence") if name in tests), {})
     shown = difference or next(iter(tests.values()))
     verdict = {name: shown[name] for name in ("measure", "group_a", "group_b", "mean_a", "mean_b", "n_a", "n_b")}
-    verdict |= {"question": question, "within_bound": False, "survives_holm": False}
+    verdict |= {"question": question, "within_bound": False, "survives_holm": False, "adjusted": question == PRIMARY}
     if obstacle := shown.get("obstacle"):
         return verdict | {"verdict": NOT_COMPARABLE, "reason": str(obstacle)}
 
@@ -37,7 +42,7 @@ def _verdict(question: str, tests: dict[str, Row], bound: float | None) -> Row:
     p_difference, p_equivalence = difference.get(p_column, np.nan), equivalence.get(p_column, np.nan)
     if difference.get("p_over_hands", 0) > p_difference:  # a trend must hold over deals as well as over people
         p_difference = difference["p_over_hands"]
-    verdict |= {name: difference.get(name) for name in ("test", "estimate", "ci_low", "ci_high")}
+    verdict |= {name: difference.get(name) for name in ("test", *_NUMBERS)}
     verdict |= {"p": p_difference, "p_difference": p_difference, "p_equivalence": p_equivalence}
     verdict |= {"bound": bound if equivalence else None, "within_bound": p_equivalence < ALPHA}
     p_name = "the Holm-adjusted p" if question == PRIMARY else "the unadjusted p"
@@ -58,6 +63,26 @@ def _verdict(question: str, tests: dict[str, Row], bound: float | None) -> Row:
     if caution := (equivalence if verdict["verdict"] == EQUIVALENT else difference).get("caution"):
         verdict["caution"] = str(caution)
     return verdict
+
+
+def decide_effect(question: str, row: Row) -> Row:
+    """A verdict on a row with an `effect`, which may have `p_holm`, an `obstacle`, a `failure` and `cautions`."""
+    kept = ("measure", "effect", "test", "group_a", "mean_a", "n_a", "df2", *_NUMBERS)
+    verdict = {"n_a": 0, "n_b": 0} | {name: row[name] for name in kept if name in row}
+    verdict |= {"question": question, "within_bound": False, "survives_holm": False, "adjusted": False}
+    if obstacle := row.get("obstacle"):
+        return verdict | dict.fromkeys([*_NUMBERS, "df2"]) | {"verdict": NOT_COMPARABLE, "reason": str(obstacle)}
+    p = np.max([row.get("p_holm", row.get("p", np.nan)), row.get("p_over_hands", 0)])
+    if row.get("failure") or np.isnan(p):
+        return verdict | {"verdict": UNDECIDED, "reason": str(row.get("failure", Failure.NO_SPREAD))}
+    reason = f"the {'Holm-adjusted' if 'p_holm' in row else 'unadjusted'} p is "
+    reason += "under .05" if p < ALPHA else ".05 or more"
+    if "p_over_hands" in row:
+        reason += ", as the larger of those over participants and over hands"
+    if row.get("same_hands"):
+        reason += ", allowing for the hands that each played"
+    verdict |= {"verdict": DIFFERS if p < ALPHA else UNDECIDED, "p": p, "p_difference": p, "reason": reason}
+    return verdict | {"adjusted": "p_holm" in row, "caution": ", and ".join(map(str, row.get("cautions", []))) or None}
 
 
 def _higher(row: Row) -> str:

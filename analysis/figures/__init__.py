@@ -1,6 +1,7 @@
 """Figures. Each function takes ``ax=`` and returns the axes that it drew on."""
 
 from analysis.figures.boards import board, hand_strip
+from analysis.figures.effects import coefficients, interaction
 from analysis.figures.groups import difference, learning_curve, measures_by_group
 from analysis.figures.main import main_figure
 from analysis.figures.patterns import grids, hand_outcomes
@@ -9,12 +10,14 @@ from analysis.figures.target_the_two import first_switch, mistake, pass_quality,
 
 __all__ = [
     "board",
+    "coefficients",
     "difference",
     "first_switch",
     "fit_check",
     "grids",
     "hand_outcomes",
     "hand_strip",
+    "interaction",
     "learning_curve",
     "main_figure",
     "measures_by_group",

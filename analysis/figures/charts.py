@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import partial
 
 from analysis.figures import patterns, target_the_two
+from analysis.figures.effects import anova_chart, model_chart
 from analysis.figures.groups import difference
-from analysis.figures.main import DIFFERENCE_CAPTION, computed_primary, main_chart
+from analysis.figures.main import computed_primary, difference_caption, main_chart
 from analysis.figures.style import Chart
 from analysis.games.findings import Findings
 
@@ -25,8 +26,14 @@ CHARTS: dict[str, dict[str, Callable[[Findings], Chart | None]]] = {
 
 def report_charts(result: Findings) -> dict[str, Chart]:
     charts = {"main": main_chart(result)}
+    if result.anovas and result.plan.in_pairs:
+        charts["interaction"] = anova_chart(result)
+    if result.models and (result.anovas or result.plan.in_pairs):
+        charts["coefficients"] = model_chart(result)
+    if not result.plan.in_pairs:
+        return charts
     for name in computed_primary(result):
-        caption = f"{result.game.measures[name].label}. {DIFFERENCE_CAPTION.format(unit=result.game.unit)}"
+        caption = f"{result.game.measures[name].label}. {difference_caption(result)}"
         charts[name] = Chart(caption, [partial(difference, result, name)], height=2.8)
     for name, make in CHARTS.get(result.game.name, {}).items():
         if chart := make(result):

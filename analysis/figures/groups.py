@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
@@ -34,14 +35,14 @@ def _find(result: Findings, name: str) -> tuple[Measure, pd.DataFrame, pd.DataFr
         return result.game.measures[name], result.units, result.planned_verdicts
     owners = {key: question for question in result.questions.values() for key in question.measures}
     require_choice("measure", name, [*result.game.measures, *owners])
-    return owners[name].measures[name], owners[name].values, owners[name].verdicts
+    return owners[name].measures[name], result.by_cluster(owners[name].values), owners[name].verdicts
 
 
-def _scale(measure: Measure) -> float:
+def scale_of(measure: Measure) -> float:
     return 100 if measure.kind == "share" else 1
 
 
-def _axis_label(measure: Measure) -> str:
+def axis_label(measure: Measure) -> str:
     return literal(measure.label + (" (%)" if measure.kind == "share" else ""), 24)
 
 
@@ -50,14 +51,25 @@ def _interleaved(count: int) -> np.ndarray:
     return np.argsort(np.arange(count) * 0.618034 % 1)
 
 
-def _swarm(ax: Axes, at: float, values: np.ndarray, look: Look, half_width: float, span: float) -> None:
+def swarm(
+    ax: Axes, at: float, values: np.ndarray, look: Look, half_width: float, span: float, faint: bool = False
+) -> None:
     """Every value as a point; those of similar height fan out sideways, without randomness."""
     values = np.sort(values)
     bins = np.unique(np.round(values / (span / 35 or 1)), return_counts=True)[1]
     spacing = min(half_width / 3, 2 * half_width / max(bins.max(initial=1) - 1, 1))
     offsets = np.concatenate([[], *((_interleaved(count) - (count - 1) / 2) * spacing for count in bins)])
     size = float(np.clip(350 / max(len(values), 1), 2.5, 16))
-    ax.scatter(at + offsets, values, size, look.color, marker=look.marker, alpha=0.75, linewidths=0, zorder=2)
+    ax.scatter(
+        at + offsets,
+        values,
+        size,
+        look.color,
+        marker=look.marker,
+        alpha=0.25 if faint else 0.75,
+        linewidths=0,
+        zorder=2,
+    )
 
 
 def difference(result: Findings, measure: str = "moves", ax: Axes | None = None) -> Axes:
@@ -93,7 +105,7 @@ def difference(result: Findings, measure: str = "moves", ax: Axes | None = None)
     """
     ax = axes_for(ax)
     about, units, verdicts = _find(result, measure)
-    values, groups, scale = units[measure] * _scale(about), result.groups, _scale(about)
+    values, groups, scale = units[measure] * scale_of(about), result.groups, scale_of(about)
     mark_synthetic(ax, result.synthetic)
     if values.isna().all():
         return say_missing(ax, f"{about.label} cannot be computed from this log.")
@@ -106,9 +118,11 @@ def difference(result: Findings, measure: str = "moves", ax: Axes | None = None)
     letters = max(6, int(14 * inches / (len(groups) + len(rows))))
     for at, (group, look) in enumerate(looks(groups).items()):
         points = values[units["group"] == group].dropna().to_numpy()
-        _swarm(ax, at, points, look, 0.33, values.max() - values.min())
+        swarm(ax, at, points, look, 0.33, values.max() - values.min())
         ax.hlines(means.get(group, np.nan), at - 0.38, at + 0.38, INK, linewidth=1.1, zorder=3)
         labels.append(f"{literal(group, letters, 4)}\nn={len(points)}")
+    if result.within_people and len(groups) == 2:
+        _join_pairs(ax, values.set_axis([units[result.unit], units["group"]]).unstack().reindex(columns=groups))
     if len(rows):
         zero, right = means[groups[-1]], len(groups) + len(rows) - 0.5
         ax.hlines(zero, len(groups) - 0.6, right, GREY, linewidth=0.6, linestyles=":")
@@ -138,8 +152,16 @@ def difference(result: Findings, measure: str = "moves", ax: Axes | None = None)
     if len(labels) > 5:  # too many to stand side by side
         labels = [label.replace("\n", " ") for label in labels]
     ax.set_xticks(range(len(labels)), labels, rotation=90 if len(labels) > 5 else 0)
-    ax.set(xlim=(-0.55, len(labels) - 0.5), ylabel=_axis_label(about))
+    ax.set(xlim=(-0.55, len(labels) - 0.5), ylabel=axis_label(about))
     return ax
+
+
+def _join_pairs(ax: Axes, pairs: pd.DataFrame) -> None:
+    """The test is of each person's change, which the two swarms alone do not show."""
+    ends = [[(0.15, first), (0.85, second)] for first, second in pairs.dropna().to_numpy()]
+    ax.add_collection(
+        LineCollection(ends, colors=GREY, linewidths=0.4, alpha=min(0.4, 20 / max(len(ends), 1)), zorder=1)
+    )
 
 
 def _mark_perfect_play(ax: Axes, result: Findings, measure: str, scale: float) -> None:
@@ -178,13 +200,13 @@ def measures_by_group(result: Findings, measures: Mapping[str, str], label: str,
     ax = axes_for(ax)
     mark_synthetic(ax, result.synthetic)
     found = {name: _find(result, name) for name in measures}
-    span = max(units[name].max() * _scale(about) for name, (about, units, _) in found.items())
+    span = max(units[name].max() * scale_of(about) for name, (about, units, _) in found.items())
     width = 0.84 / len(result.groups)
     for at, (name, (about, units, _)) in enumerate(found.items()):
-        means = _scale(about) * group_means(units, name, about).set_index("group")
+        means = scale_of(about) * group_means(units, name, about).set_index("group")
         for index, (group, look) in enumerate(looks(result.groups).items()):
             x, points = at - 0.42 + width * (index + 0.5), units[name][units["group"] == group].dropna().to_numpy()
-            _swarm(ax, x, _scale(about) * points, look, width * 0.38, span)
+            swarm(ax, x, scale_of(about) * points, look, width * 0.38, span)
             ax.vlines(x, means.loc[group, "low"], means.loc[group, "high"], INK, linewidth=1.1, zorder=3)
             ax.hlines(means.loc[group, "mean"], x - width * 0.4, x + width * 0.4, INK, linewidth=1.1, zorder=3)
     ax.set_xticks(range(len(measures)), list(measures.values()))
@@ -226,7 +248,7 @@ def learning_curve(result: Findings, measure: str = "moves", ax: Axes | None = N
     if means["mean"].isna().all():
         return say_missing(ax, f"{about.label} cannot be computed from this log.")
     for group, look in looks(result.groups).items():
-        curve = _scale(about) * means[means["group"] == group].set_index("hand")[["mean", "low", "high"]]
+        curve = scale_of(about) * means[means["group"] == group].set_index("hand")[["mean", "low", "high"]]
         ax.fill_between(curve.index, curve["low"], curve["high"], color=look.color, alpha=0.15, linewidth=0)
         ax.plot(curve.index, curve["mean"], markersize=2.2, **look._asdict())
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
@@ -237,7 +259,7 @@ def learning_curve(result: Findings, measure: str = "moves", ax: Axes | None = N
             ax.plot(par[group], color=GREY if shared else look.color, linewidth=0.7, linestyle=":")
         extra = [(Line2D([], [], color=GREY, linewidth=0.7, linestyle=":"), "par")]
     _mark_phases(ax, hands)
-    ax.set(xlabel="Hand", ylabel=_axis_label(about))
+    ax.set(xlabel="Hand", ylabel=axis_label(about))
     group_legend(ax, result.groups, extra=extra)
     return ax
 

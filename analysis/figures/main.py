@@ -5,34 +5,39 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
+from analysis.figures.effects import anova_chart, model_chart
 from analysis.figures.groups import difference, learning_curve
 from analysis.figures.style import TWO_COLUMNS, Chart, new_figure
 from analysis.games.findings import Findings
+from analysis.groups import plural
 from sim.support.errors import InputError
-
-DIFFERENCE_CAPTION = (
-    "Each point is a {unit}, each bar a group's mean, and each diamond a difference with its 95% interval."
-)
-CURVE_CAPTION = "Bands are 95% intervals over {unit}s."
 
 
 def computed_primary(result: Findings) -> list[str]:
     return [name for name in result.game.primary if result.units[name].notna().any()] or result.game.primary[:1]
 
 
-def main_chart(result: Findings) -> Chart:
-    names = computed_primary(result)[:3]
-    first = "first three " if len(computed_primary(result)) > 3 else ""
-    lead = f"The {first}primary measures over the compared hands, then moves hand by hand."
-    caption = f"{lead} {DIFFERENCE_CAPTION} {CURVE_CAPTION}"
-    panels = [*(partial(difference, result, name) for name in names), partial(learning_curve, result, "moves")]
-    return Chart(
-        caption.format(unit=result.game.unit), panels, max(len(names), 2) if len(result.groups) == 2 else 2, 2.4
+def difference_caption(result: Findings) -> str:
+    if not result.has_pairs:
+        return f"Each point is a {result.unit}, and the bar is their mean."
+    return (
+        f"Each point is a {result.unit}, each bar a group's mean, and each diamond a difference with its 95% interval."
     )
 
 
+def main_chart(result: Findings) -> Chart:
+    if not result.plan.in_pairs:
+        return anova_chart(result) if result.anovas else model_chart(result)
+    names = computed_primary(result)[:3]
+    first = "first three " if len(computed_primary(result)) > 3 else ""
+    lead = f"The {first}primary measures over the compared hands, then moves hand by hand."
+    caption = f"{lead} {difference_caption(result)} Bands are 95% intervals over {plural(result.unit)}."
+    panels = [*(partial(difference, result, name) for name in names), partial(learning_curve, result, "moves")]
+    return Chart(caption, panels, max(len(names), 2) if len(result.groups) <= 2 else 2, 2.4)
+
+
 def main_figure(result: Findings, ax: Sequence[Axes] | None = None) -> list[Axes]:
-    """Draw the figure for a journal: the primary measures, and moves hand by hand.
+    """Draw the figure for a journal: the primary measures and moves hand by hand, or an ANOVA's or a model's.
 
     Parameters
     ----------

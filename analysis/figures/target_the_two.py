@@ -11,12 +11,15 @@ from analysis.figures.groups import difference, learning_curve, measures_by_grou
 from analysis.figures.style import Chart, axes_for, group_legend, looks, mark_synthetic, say_missing
 from analysis.games.findings import Findings
 from analysis.games.target_the_two.lock_in import not_yet_switched
+from analysis.groups import plural
 from sim.support.errors import require_whole
 from sim.target_the_two.notation import action_name
 
 
 def _question(result: Findings, key: str) -> QuestionData:
     absent = unanswerable(key, f"it is about Target The Two, and this log is of {result.game.title}")
+    if not result.plan.in_pairs:
+        absent = unanswerable(key, "it needs a result of analysis.compare")
     return result.questions.get(key, absent)
 
 
@@ -177,13 +180,14 @@ def mistake(result: Findings, rank: int = 1, ax: Axes | None = None) -> Axes:
     return board(row["known"], row["position"], caption=caption, ax=ax)
 
 
-_POINTS = "Points are participants, and bars are means with 95% intervals."
+def _points(result: Findings) -> str:
+    return f"Points are {plural(result.unit)}, and bars are means with 95% intervals."
 
 
 def learning_chart(result: Findings) -> Chart:
     columns = {"moves": "moves", "regret": "regret", "time": "seconds"}
     panels = [partial(learning_curve, result, name) for name in columns if result.hands[columns[name]].notna().any()]
-    caption = "Means by hand, with 95% intervals over participants. Moves and regret are of solved hands."
+    caption = f"Means by hand, with 95% intervals over {plural(result.unit)}. Moves and regret are of solved hands."
     return Chart(caption, panels, height=2.1)
 
 
@@ -213,7 +217,7 @@ def lock_in_chart(result: Findings) -> Chart | None:
 def passes_chart(result: Findings) -> Chart | None:
     if not result.questions["passes"].measures:
         return None
-    return Chart(f"Passes by their worth. {_POINTS}", [partial(pass_quality, result)])
+    return Chart(f"Passes by their worth. {_points(result)}", [partial(pass_quality, result)])
 
 
 def violations_chart(result: Findings) -> Chart | None:
@@ -227,7 +231,7 @@ def violations_chart(result: Findings) -> Chart | None:
     ]
     if "per_opportunity" in measures:
         panels.append(partial(difference, result, "per_opportunity"))
-    return Chart(f"Violations by kind, by place, over practice and per opportunity. {_POINTS}", panels, 2, 2.3)
+    return Chart(f"Violations by kind, by place, over practice and per opportunity. {_points(result)}", panels, 2, 2.3)
 
 
 def mistakes_chart(result: Findings) -> Chart | None:

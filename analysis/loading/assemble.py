@@ -15,7 +15,7 @@ from analysis.loading.formats.sheet import EXTRA_CELLS, Sheet
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.matching import holds_actions, match_columns
 from analysis.loading.messages import Contradiction, Notice, Outcome
-from analysis.loading.names import POSSIBLE
+from analysis.loading.names import POSSIBLE, plain
 from analysis.loading.options import Options
 from analysis.loading.programs import PROGRAMS
 from analysis.schema import KEYS
@@ -39,18 +39,23 @@ class Assembly:
     carried: pd.DataFrame  # the other columns, indexed by ROW
     side_tables: list[pd.DataFrame]  # deals by hand, or groups by participant
     layouts: dict[int, Columns]  # by the ledger's sheet number
+    people: list[pd.DataFrame]  # like side tables, with the participant and perhaps the group
+    people_columns: pd.DataFrame  # their other columns, indexed by ROW
 
     @property
     def logs(self) -> list[Columns]:
         return list(dict.fromkeys(self.layouts.values()))
 
 
-def assemble(sheets: list[Sheet], options: Options, ledger: Ledger) -> Assembly:
+def assemble(
+    sheets: list[Sheet], people: list[Columns], options: Options, ledger: Ledger, needs_group: bool
+) -> Assembly:
     logs, sides = _logs_and_side_tables([match_columns(sheet, options) for sheet in sheets], ledger)
     for program in PROGRAMS.values():
         of_program = ([table for table in tables if table.program is program] for tables in (logs, sides))
         ledger.notices += program.complete_keys(*of_program)
-    supplied = {name for side in sides for name in side.chosen}
+    _keep_other_factors(people, [*logs, *sides], options)
+    supplied = {name for side in [*sides, *people] for name in side.chosen}
     for name in ("participant", "group"):
         _take_from_sheet_names(logs, name, supplied, options)
     if len({"action" in log.chosen for log in logs}) > 1:
@@ -61,8 +66,10 @@ def assemble(sheets: list[Sheet], options: Options, ledger: Ledger) -> Assembly:
         )
     parts, carried, layouts = [], [], dict[int, Columns]()
     for log in logs:
-        _leave_to_side_tables(log, sides)
-        _require(log, supplied)
+        _leave_to_side_tables(log, [*sides, *people])
+        if not needs_group:
+            log.doubts.pop("group", None)
+        _require(log, supplied if needs_group else {*supplied, "group"})
         first_sheet, first_row = len(ledger.sheets), ledger.offsets[-1]
         parts.append(_our_columns(log, ledger))
         carried.append(carried_columns(log, ledger.notices).set_axis(pd.RangeIndex(first_row, ledger.offsets[-1])))
@@ -70,7 +77,28 @@ def assemble(sheets: list[Sheet], options: Options, ledger: Ledger) -> Assembly:
     if not any(map(len, parts)):
         raise InputError(f"{logs[0].sheet.name}: it holds only bots, previews or unused slots. Export a real session.")
     side_tables = [_our_columns(side, ledger) for side in sides]
-    return Assembly(_stack(parts), pd.concat(carried) if len(carried) > 1 else carried[0], side_tables, layouts)
+    people_tables, people_columns = [], []
+    for table in people:
+        first_row = ledger.offsets[-1]
+        people_tables.append(_our_columns(table, ledger))
+        rows = pd.RangeIndex(first_row, ledger.offsets[-1])
+        people_columns.append(carried_columns(table, ledger.notices, of_people=True).set_axis(rows))
+    return Assembly(_stack(parts), _joined(carried), side_tables, layouts, people_tables, _joined(people_columns))
+
+
+def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    if len(frames) > 1:
+        return pd.concat(frames)
+    return frames[0] if frames else pd.DataFrame()
+
+
+def _keep_other_factors(people: list[Columns], others: list[Columns], options: Options) -> None:
+    """Where the log has its groups, a `condition` of the people is another factor."""
+    has_groups = any("group" in {*table.chosen, *table.doubts} - set(table.not_found) for table in others)
+    for table in people:
+        theirs = plain("+".join(table.chosen.get("group", [])))
+        if has_groups and theirs not in ("group", plain(options.columns.get("group", ""))):
+            del table.chosen["group"]
 
 
 def _holds_play(columns: Columns) -> bool:

@@ -79,10 +79,11 @@ def count_unfinished(hands: pd.DataFrame) -> pd.DataFrame:
     played, unknown, unfinished = (
         np.bincount(group[chosen], minlength=len(names)) for chosen in (slice(None), np.isnan(solved), solved == 0)
     )
+    members = pd.unique(pd.factorize(hands["participant"])[0] * len(names) + group)
     return pd.DataFrame(
         {
             "group": list(names),
-            "participants": np.bincount(group[~hands["participant"].duplicated().to_numpy()], minlength=len(names)),
+            "participants": np.bincount(members % max(len(names), 1), minlength=len(names)),
             "hands": played,
             "unfinished": pd.Series(unfinished, dtype="Int64").mask(unknown == played),
             "unknown": unknown,

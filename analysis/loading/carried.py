@@ -29,7 +29,7 @@ _IS_DOUBTFUL = re.compile(_DOUBTFUL_POINT).fullmatch
 _FEW_ROWS = 100
 
 
-def carried_columns(columns: Columns, notices: list[Message]) -> pd.DataFrame:
+def carried_columns(columns: Columns, notices: list[Message], of_people: bool = False) -> pd.DataFrame:
     sheet = columns.sheet
     used = {part for name, parts in columns.chosen.items() for part in parts if len(parts) == 1 or name == "deal"}
     kept = {}
@@ -51,7 +51,7 @@ def carried_columns(columns: Columns, notices: list[Message]) -> pd.DataFrame:
         # Renamed, so that the returned log cannot be read differently a second time.
         clashes = (rank == EXACT and meant not in HAND_COLUMNS) or meant in columns.options.columns
         clashes |= bool(meant) and meant not in columns.chosen and (name in sheet.person_columns or bool(sheet.program))
-        kept[f"{name}_original" if clashes else name] = values
+        kept[f"{name}_original" if clashes and not of_people else name] = values
     return pd.DataFrame(kept, index=pd.RangeIndex(len(sheet.lines)), copy=False)
 
 
@@ -60,7 +60,7 @@ def _as_given(column: pd.Series, options: Options) -> Any:
     if options.missing:
         column = column.mask(cells.where_text(cells.as_categories(column), options.is_missing))
     is_category_of_text = isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype == "str"
-    return column.astype("str").array if is_category_of_text else column.array
+    return column.astype("str").array if is_category_of_text and not column.cat.ordered else column.array
 
 
 def _typed(text: pa.ChunkedArray, columns: Columns) -> Any:

@@ -32,9 +32,9 @@ class Contradiction(FaultKind):
     SIDE_TABLE_DIFFERS = "{place} gives another {name}", "Make them agree."
     GROUP_CHANGES = (
         "participant {participant:quoted} is in another group in an earlier row",
-        "If people played in both conditions, keep each as one person: the study needs a paired test, which is not "
-        "offered here, so compare only the condition that each had first. If different people have the same label, "
-        "give each their own.",
+        "Correct the group, or if different people have the same label, give each their own. If people played in "
+        "both conditions, keep each as one person, for a paired test; where hand numbers restart in each condition, "
+        "use {option:--column hand=CONDITION+HAND}.",
     )
     NO_GROUP = (
         "participant {participant:quoted} has no group",
@@ -123,6 +123,18 @@ class Notice(Kind):
     NOT_PLAYED = "{count:,} hands of group {group} have no {column}, and count as not played."
     NEVER_ACTED = "{count:,} participants never acted, and are not counted: {names:, }."
     ONLY_LISTED = "{count:,} participants are listed in a side table but have no moves: {names:, }."
+    GROUPS_WITHIN_PEOPLE = (
+        "{count:,} of the {total:,} participants played some hands in one group and some in another, so the groups "
+        "were read as conditions within people. If different people have the same label, give each their own."
+    )
+    PEOPLE_WITHOUT_MOVES = "The log has no moves of {count:,} of those in {name}: {names}."
+    NOT_AMONG_PEOPLE = "{name} lacks {count:,} of the log's participants, whose columns from it are empty: {names}."
+    PEOPLE_RESPELLED = (
+        "{count:,} labels in the file of people differ from the log's only in case or leading zeros, and were "
+        "joined: {theirs:quoted} is {ours:quoted}."
+    )
+    PEOPLE_RENAMED = "The people's column {theirs:quoted} has the name of one of ours, and is carried as {ours:quoted}."
+    PERSON_WITHOUT_LABEL = "{rows}: no participant is named, so this was not joined to the log ({places})."
     THOUSANDS = "{place}: in {name:quoted}, a mark before three digits was read as separating thousands."
     GUESSED_UNIT = (
         "{place}: {name:quoted} has no unit. With a median of {median:g} it was read as {unit}; "
@@ -175,3 +187,4 @@ class Outcome(Kind):
     GAVE_GROUP = "no moves, but its group was used"
     GAVE_PHASE = "no moves, but its phase was used"
     GAVE_DEAL = "no moves, but its deal was used"
+    GAVE_PERSON = "no moves, but joined to its participant"

@@ -9,6 +9,7 @@ import uuid
 import weakref
 from collections import deque
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
@@ -26,7 +27,8 @@ _recent: deque[Reading] = deque(maxlen=8)  # so that a copy of a small log outli
 def marked_log(reading: Reading) -> pd.DataFrame:
     log, token = reading.log.copy(deep=False), uuid.uuid4().hex
     files = [entry["file"] for entry in reading.audit.inputs[:5]]
-    log.attrs[_KEY] = json.dumps({"files": files, "warnings": reading.audit.warnings, "token": token})
+    origin = {"files": files, "warnings": reading.audit.warnings, "token": token}
+    log.attrs[_KEY] = json.dumps(origin | {"people": list(reading.people), "renamed": reading.renamed})
     _readings[token] = reading
     weakref.finalize(log, lambda kept: None, reading)  # holds the reading until the frame is gone
     if len(log) <= _SMALL_ROWS:
@@ -34,21 +36,43 @@ def marked_log(reading: Reading) -> pd.DataFrame:
     return log
 
 
-def read_or_recall(source: Source, options: Options) -> Reading:
+def read_or_recall(source: Source, options: Options, people: Source | None = None, needs_group: bool = True) -> Reading:
     """As `read`. A loaded log whose cells are all unchanged is not read again."""
     if not isinstance(source, pd.DataFrame) or _KEY not in source.attrs:
-        return read(source, options)
+        return read(source, options, people, needs_group)
     origin = json.loads(source.attrs[_KEY])
     earlier = _readings.get(origin.get("token"))
-    if earlier and options == Options() and earlier.log.equals(source):
+    unchanged = earlier is not None and earlier.log.equals(source)
+    if earlier and unchanged and _has_all(earlier, options, people):
         return earlier
-    reading = read(source, options)
-    history = [Notice.CHANGED_SINCE(files=origin["files"])] if origin["files"] else []
+    if people is None:
+        source, people = _apart_from_people(source, origin.get("people", []))
+    reading = read(source, options, people, needs_group)
+    history = [Notice.CHANGED_SINCE(files=origin["files"])] if origin["files"] and not unchanged else []
     history += [Notice.WHEN_LOADED(text=text) for text in origin["warnings"] if text not in reading.audit.warnings]
-    return replace(reading, audit=replace(reading.audit, notices=reading.audit.notices + history))
+    audit = replace(reading.audit, notices=reading.audit.notices + history)
+    return replace(reading, audit=audit, renamed=origin.get("renamed", {}) | reading.renamed)
 
 
-def read_clean(source: Source, options: Options | None = None) -> Reading:
-    reading = read_or_recall(source, options or Options())
+def _has_all(earlier: Reading, options: Options, people: Source | None) -> bool:
+    """Whether a plan asks for no more than was done in loading."""
+    read_already = [Path(entry["file"]).resolve() for entry in earlier.audit.inputs if people is not None]
+    is_joined = people is None or (isinstance(people, str) and Path(people).resolve() in read_already)
+    return is_joined and options in (Options(), Options(missing=earlier.options.missing))
+
+
+def _apart_from_people(log: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """So that the people's columns stay theirs, and none is taken for a column of the log."""
+    if "participant" not in log or not (names := [name for name in names if name in log]):
+        return log, None
+    values_of_each = log.groupby("participant", observed=True)[names].nunique(dropna=False).max()
+    names = [name for name in names if values_of_each[name] <= 1]
+    return log.drop(columns=names), log.drop_duplicates("participant")[["participant", *names]] if names else None
+
+
+def read_clean(
+    source: Source, options: Options | None = None, people: Source | None = None, needs_group: bool = True
+) -> Reading:
+    reading = read_or_recall(source, options or Options(), people, needs_group)
     reading.require_clean()
     return reading

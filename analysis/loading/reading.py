@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import hand_starts
+from analysis.groups import ONE_GROUP
 from analysis.loading import cells
 from analysis.loading.assemble import SCOPE, Assembly, assemble
 from analysis.loading.audit import FEW_SHOWN, AuditData, count_unfinished
@@ -15,13 +16,15 @@ from analysis.loading.checks import actions, missing, people, rows, structure, v
 from analysis.loading.checks.numbering import number_hands
 from analysis.loading.checks.side_tables import apply_side_tables
 from analysis.loading.checks.times import parse_times
+from analysis.loading.columns import Columns
 from analysis.loading.files import Source
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.names import plain
 from analysis.loading.options import Options
+from analysis.loading.people import link_labels, people_table, read_people, with_the_logs_values
 from analysis.loading.sources import read_sources
-from analysis.schema import COUNTS, LogKind, has_actions
+from analysis.schema import COUNTS, LABELS, LogKind, has_actions
 from analysis.scoring import get_scorer
 from analysis.scoring.messages import ReplayNotice
 from analysis.scoring.scorer import Replay, Scorer
@@ -41,6 +44,9 @@ class Reading:
     carried: pd.DataFrame
     replay: Replay
     texts: dict[str, Any]  # see `_unchanged_texts`
+    people: pd.DataFrame  # the columns of a file of people, by participant
+    renamed: dict[str, str]  # the user's name for a label of ours, with our name
+    orders: dict[str, list[str]]  # the levels of our labels, where they came as ordered categories
 
     @cached_property
     def hands(self) -> pd.DataFrame:
@@ -57,9 +63,12 @@ class Reading:
         ours = [name for name in LOG_COLUMNS if name in frame] + [
             name for name in frame if name not in (*LOG_COLUMNS, ROW)
         ]
-        others = self.carried.drop(columns=ours, errors="ignore")
-        log = as_text(frame[ours])
-        return pd.concat([log, others.loc[frame[ROW]].reset_index(drop=True)], axis=1) if others.shape[1] else log
+        parts = [as_text(frame[ours])]
+        if (others := self.carried.drop(columns=[*ours, *self.people], errors="ignore")).shape[1]:
+            parts.append(others.loc[frame[ROW]].reset_index(drop=True))
+        if self.people.shape[1]:
+            parts.append(self.people.reindex(parts[0]["participant"]).reset_index(drop=True))
+        return pd.concat(parts, axis=1) if len(parts) > 1 else parts[0]
 
     @cached_property
     def actions(self) -> pd.DataFrame:
@@ -95,13 +104,18 @@ class Reading:
         raise InputError("\n".join([f"The log has {counted(count, 'contradiction')}.", *lines]))
 
 
-def read(source: Source, options: Options) -> Reading:
-    """Read and replay. Hands with a contradiction are left out, and listed in the audit."""
+def read(source: Source, options: Options, people: Source | None = None, needs_group: bool = True) -> Reading:
+    """Read and replay. Hands with a contradiction are left out, and listed in the audit.
+
+    An analysis that names its own factors needs no group. A log without one then has a single group.
+    """
     ledger = Ledger()
-    assembly = assemble(read_sources(source, options, ledger), options, ledger)
+    sheets = read_sources(source, options, ledger)
+    people_tables = [] if people is None else read_people(people, options, ledger)
+    assembly = assemble(sheets, people_tables, options, ledger, needs_group)
     ledger.hash_aside()
     scorer = _recognise_game(assembly, ledger)
-    frame, faulty = _parse(assembly, scorer, options, ledger)
+    frame, faulty, by_person = _parse(assembly, scorer, options, ledger, needs_group)
     frame = structure.in_playing_order(frame, scorer, ledger)
     structure.check_steps(frame, scorer.unit, ledger)
 
@@ -136,7 +150,19 @@ def read(source: Source, options: Options) -> Reading:
     ledger.notices += replay.notices
     skipped = _skipped_hands(dropped, options, ledger)
     audit = ledger.audit(frame[ROW].to_numpy(), count_unfinished(replay.hands), skipped)
-    return Reading(scorer, options, audit, frame, assembly.carried, replay, _unchanged_texts(frame, assembly))
+    texts, (renamed, orders) = _unchanged_texts(frame, assembly), _as_the_user_had_them(assembly.logs + people_tables)
+    return Reading(scorer, options, audit, frame, assembly.carried, replay, texts, by_person, renamed, orders)
+
+
+def _as_the_user_had_them(tables: list[Columns]) -> tuple[dict[str, str], dict[str, list[str]]]:
+    renamed, orders = {}, {}
+    for table in tables:
+        for ours, (theirs, *more) in table.chosen.items():
+            if ours in (*LABELS, "hand") and not more and theirs in table.sheet.names:
+                renamed[theirs] = ours
+                if getattr(kind := table.sheet.column(theirs).dtype, "ordered", False):
+                    orders[ours] = list(map(cells.cell_text, kind.categories))
+    return renamed, orders
 
 
 def _unchanged_texts(frame: pd.DataFrame, assembly: Assembly) -> dict[str, Any]:
@@ -176,15 +202,18 @@ def _deals_read(scorer: Scorer, frame: pd.DataFrame) -> int:
     return count
 
 
-def _parse(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledger) -> tuple[pd.DataFrame, np.ndarray]:
-    """The rows of play with their values parsed, and the rows of participants and hands that contradict themselves."""
+def _parse(
+    assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledger, needs_group: bool
+) -> tuple[pd.DataFrame, np.ndarray, pd.DataFrame]:
+    """The rows of play with their values parsed, those that contradict themselves, and the table of people."""
     codes = actions.action_codes(scorer, options)
     frame = rows.drop_non_data_rows(assembly, scorer, codes, ledger)
     tables = [
         missing.drop_declared(table, options, ledger)
-        for table in [rows.fill_down(frame, assembly, ledger), *assembly.side_tables]
+        for table in [rows.fill_down(frame, assembly, ledger), *assembly.side_tables, *assembly.people]
     ]
-    frame = tables[0]
+    frame, *sides = tables[: 1 + len(assembly.side_tables)]
+    listed = tables[1 + len(sides) :]
     for table in tables:
         missing.find_error_cells(table, assembly.layouts, ledger)
     values.merge_decimal_labels(tables, options, ledger)
@@ -197,15 +226,20 @@ def _parse(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledger)
             values.parse_words(table, "deal", parse_deal, Contradiction.BAD_DEAL, ledger)
         if "hand" in table and not renumber:
             values.parse_hands(table, ledger)
-    apply_side_tables(frame, tables[1:], ledger)
+    for table in listed:
+        link_labels(frame, table, ledger)
+    apply_side_tables(frame, sides, listed, ledger)
     frame = frame.drop(columns=list(SCOPE), errors="ignore")
     if renumber:
         number_hands(frame, scorer.unit, rows.blanks_are_meant(frame, assembly, ledger), ledger)
     if "group" not in frame:
-        assembly.logs[0].require(["group"])
-    constant = {"group": False, "deal": True, "phase": True} | (
-        {scorer.unit: False} if scorer.unit != "participant" else {}
-    )
+        if needs_group:
+            assembly.logs[0].require(["group"])
+        frame["group"] = cells.categories(np.zeros(len(frame), np.int8), [ONE_GROUP], frame.index)
+    if scorer.unit == "participant":
+        constant = {"group": structure.has_groups_within_people(frame, ledger), "deal": True, "phase": True}
+    else:
+        constant = {"group": False, "deal": True, "phase": True, scorer.unit: False}
     faulty = [
         structure.make_constant(frame, name, by_hand, ledger) for name, by_hand in constant.items() if name in frame
     ]
@@ -231,7 +265,11 @@ def _parse(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledger)
     people.check_results(frame, assembly.logs, ledger)
     people.notice_split_people(assembly.logs, ledger)
     people.notice_similar_participants(frame, ledger)
-    return frame, np.concatenate(faulty)
+    by_person = pd.DataFrame()
+    if listed:
+        by_person = people_table(frame, listed, assembly.people_columns, ledger)
+        by_person = with_the_logs_values(by_person, frame, assembly.carried)
+    return frame, np.concatenate(faulty), by_person
 
 
 def _skipped_hands(dropped: list[pd.DataFrame], options: Options, ledger: Ledger) -> list[dict[str, object]]:

@@ -7,19 +7,20 @@ import pandas as pd
 from analysis.comparing.measures import Measure
 from analysis.comparing.verdicts import DIFFERS
 from analysis.games.findings import Findings
+from analysis.report import effects
 from analysis.report.numbers import POINTS, amount, degrees, effect_numbers, estimate_numbers, number, p_phrase
-from analysis.report.wording import bound_phrase, lower_first
+from analysis.report.phrases import lower_first
+from analysis.report.wording import bound_phrase
 from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS, SAME_HANDS_TOST, get_test
 from analysis.stats.rows import Row
 
 
 def sentences(result: Findings) -> list[str]:
     verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.planned_verdicts.itertuples()}
-    found = []
+    found = list(effects.apa_sentences(result))
     for row, details in zip(result.tests.itertuples(), result.test_rows):
-        sentence = _sentence(row, verdicts.get((row.measure, row.group_a, row.group_b)), details, result)
-        found.append(f"[Synthetic data] {sentence}" if result.synthetic else sentence)
-    return found
+        found.append(_sentence(row, verdicts.get((row.measure, row.group_a, row.group_b)), details, result))
+    return [f"[Synthetic data] {sentence}" if result.synthetic else sentence for sentence in found]
 
 
 def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
@@ -50,11 +51,20 @@ def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
 def _described(result: Findings, row: Any) -> str:
     measure, parts = result.game.measures[row.measure], []
     for group in (row.group_a, row.group_b):
-        values = result.units.loc[result.units["group"] == group, row.measure].dropna()
+        values = _tested_values(result, row, group)
         spread = f"SD = {amount(round(values.std(), 12), measure)}, " if len(values) > 1 else ""
         mean = "unadjusted M" if row.test == SAME_HANDS else "M"
         parts.append(f"{group} ({mean} = {amount(values.mean(), measure)}, {spread}n = {len(values)})")
     return " and ".join(parts)
+
+
+def _tested_values(result: Findings, row: Any, group: str) -> pd.Series:
+    """Of people who played both conditions, if that is the design."""
+    units = result.units.dropna(subset=row.measure)
+    if result.within_people:
+        units = units[units["group"].isin([row.group_a, row.group_b])]
+        units = units[units[result.unit].duplicated(keep=False)]
+    return units.loc[units["group"] == group, row.measure]
 
 
 def _figures(row: Any, measure: Measure, paired: bool) -> list[str]:

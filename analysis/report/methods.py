@@ -1,13 +1,21 @@
 """A methods paragraph, written from the settings that were used."""
 
+from analysis.comparing.models import ModelData
 from analysis.games.findings import Findings
+from analysis.groups import plural
 from analysis.report.audit import unfinished_lines
 from analysis.report.numbers import amount
-from analysis.report.wording import attrition_sentence, listed, lower_first, scope
+from analysis.report.phrases import listed, lower_first
+from analysis.report.wording import attrition_sentence, scope
 from analysis.schema import LogKind
 from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS, get_test
 from analysis.stats.resampling import EXACT_UP_TO, RESAMPLES
 from analysis.versions import PACKAGE, versions
+
+_ONE_GROUP = (
+    "Slopes over practice and distances from a perfect hidden-card player were tested against 0, with the largest p "
+    "of a t test, a sign-flip test and, except for regret itself, a t test with the hand as the unit."
+)
 
 
 def methods(result: Findings) -> str:
@@ -16,8 +24,11 @@ def methods(result: Findings) -> str:
         [
             *(["All data are synthetic, produced by simulated players."] if result.synthetic else []),
             *_sample(result),
-            *_measures(result),
-            *_tests(result),
+            *(_measures(result) if result.plan.in_pairs or result.anovas else []),
+            *(_anova(result) if result.anovas else []),
+            *(_model(model, used["mixedlm"]) for model in result.models),
+            *(_tests(result) if result.has_pairs else []),
+            *([_ONE_GROUP] if result.plan.in_pairs and not result.has_pairs and result.verdicts["p"].count() else []),
             f"The analysis used {PACKAGE} {used[PACKAGE]} with SciPy {used['scipy']} and statsmodels "
             f"{used['statsmodels']}, "
             f"and the random seed {result.plan.seed}.",
@@ -33,8 +44,7 @@ def _sample(result: Findings) -> list[str]:
         f"Every hand of {game.title} was replayed under the rules ({settings})."
         if replayed
         else "Counts were taken from the log without a replay.",
-        f"We compared {listed(result.groups)} on {scope(result)}, with the {game.unit} as the unit of analysis"
-        + (", in pairs, because the groups played against each other." if result.layout.paired else "."),
+        _design(result),
     ]
     if result.hands["deal"].isna().all():
         parts.append("The log had no deals, so each hand number was taken to be the same deal for everyone.")
@@ -46,12 +56,71 @@ def _sample(result: Findings) -> list[str]:
         *parts,
         "The sample was as follows "
         f"({'; '.join(line.removesuffix('.') for line in unfinished_lines(result.unfinished))}).",
-        attrition_sentence(result.attrition),
+        attrition_sentence(result),
     ]
 
 
+def _design(result: Findings) -> str:
+    unit = f"with the {result.unit} as the unit of analysis"
+    if not result.has_pairs:
+        return f"We analysed {scope(result)}{f', {unit}' if result.plan.in_pairs or result.anovas else ''}."
+    layout, pairing = result.layout, ""
+    if layout.clustered:
+        unit += " and the mean of its participants as its value"
+    if layout.opponents:
+        pairing = ", in pairs, because the groups played against each other"
+    elif layout.paired:
+        pairing = f", in pairs, because each {layout.owner} gave values for more than one"
+    column = f"the levels of {result.plan.by}, " if result.plan.by else ""
+    return f"We compared {column}{listed(result.groups)}{',' if column else ''} on {scope(result)}, {unit}{pairing}."
+
+
 def _computed(result: Findings) -> list[str]:
-    return [name for name in result.tests["measure"].unique() if result.units[name].notna().any()]
+    return [name for name in result.plan.measures or () if result.units[name].notna().any()]
+
+
+def _anova(result: Findings) -> list[str]:
+    plan, grid = result.plan, next(iter(result.anovas.values())).design.grid
+    factors = [
+        f"{name} ({', '.join(levels)}; {'within' if name in (plan.within or ()) else 'between'} {plural(result.unit)})"
+        for name, levels in grid.levels.items()
+    ]
+    corrected = ", Greenhouse–Geisser corrected degrees of freedom" if plan.within else ""
+    parts = [
+        f"We ran an analysis of variance on {listed(factors)}, with type III sums of squares{corrected} and "
+        "generalised η². Means over cells weigh each cell alike. Contrasts were t tests on each one’s own pooled "
+        "error, with unadjusted 95% intervals."
+    ]
+    if sum(name in result.game.primary for name in result.anovas) > 1:
+        parts.append("Holm’s method adjusted each effect over the primary measures.")
+    planned = "over all planned contrasts, and " if plan.contrasts else ""
+    parts.append(f"It also adjusted {planned}" if len(parts) > 1 else f"Holm’s method adjusted {planned}")
+    parts[-1] += "over the simple effects of one factor at the levels of the same other factors."
+    if any(anova.on_same_hands for anova in result.anovas.values()):
+        parts.append(
+            "Because not everyone played the same hands, conclusions rest on values from which each hand’s effect, "
+            "estimated within people by least squares, was taken out."
+        )
+    return parts
+
+
+def _model(model: ModelData, version: str) -> str:
+    unit = model.study.unit
+    size = f"{len(model.hands):,} hands of {model.hands[unit].nunique():,} {plural(unit)}"
+    kind = {"gaussian": "linear", "poisson": "Poisson (log link)", "binomial": "binomial (logit link)"}[model.family]
+    if not model.formula.random:
+        how = f"regression, with CR2 errors clustered by {unit} and Satterthwaite’s degrees of freedom"
+    elif model.family == "gaussian":
+        how = f"mixed model, by REML with Satterthwaite’s degrees of freedom (mixedlm {version})"
+    else:
+        how = f"mixed model, by Laplace’s approximation with Wald’s z tests (mixedlm {version})"
+    references = [f"{level} for {name}" for name, level in model.references.items()]
+    coding = f" The reference levels were {listed(references)}." if references else ""
+    measure = model.study.game.measures.get(model.formula.outcome.column)
+    outcome = f" The outcome was {measure.definition}, taken hand by hand." if measure else ""
+    return (
+        f"We fitted {model.formula.text} to {size} as a {kind} {how}.{outcome}{coding} Its p-values are not adjusted."
+    )
 
 
 def _measures(result: Findings) -> list[str]:
@@ -70,12 +139,17 @@ def _measures(result: Findings) -> list[str]:
 
 def _same_hands(result: Findings) -> str:
     lead = "Because not everyone played and solved the same hands, conclusions rest on"
+    if result.layout.paired and not result.layout.opponents:
+        return (
+            f"{lead} least squares with an effect for each hand and each {result.layout.owner} and CR2 errors; p was "
+            "the larger of that from t and that from flipping the signs of their contributions."
+        )
     if result.layout.paired:
         return f"{lead} the hands for which both groups were dealt alike, with the larger of the t and sign-flip p."
     return (
         f"{lead} the difference within the hands that both groups were dealt alike (least squares with an effect "
-        f"for each hand and errors clustered by {result.game.unit}; p was the larger of that from t and that from "
-        f"permuting the {result.game.unit}s’ contributions). A measure that is no mean over hands was compared among "
+        f"for each hand and errors clustered by {result.unit}; p was the larger of that from t and that from "
+        f"permuting the {plural(result.unit)}’ contributions). A measure that is no mean over hands was compared among "
         "those who played the same hands. This assumes that leaving did not depend on how someone would have played."
     )
 
@@ -90,7 +164,7 @@ def _tests(result: Findings) -> list[str]:
             "with a 95% "
             f"percentile bootstrap interval ({RESAMPLES:,} resamples, widened for small samples) and Hedges’ g."
         )
-        if len(result.groups) > 2:
+        if len(result.groups) > 2 and not paired:
             parts.append("All groups were also compared at once by a permutation test of Welch’s F.")
     if (result.tests["test"] == SAME_HANDS).any():
         parts.append(_same_hands(result))
@@ -114,14 +188,15 @@ def _tests(result: Findings) -> list[str]:
         if name in plan.bounds
     ]
     by_default = all(bound == result.game.measures[name].bound for name, bound in plan.bounds.items())
-    facts = {"unit": result.game.unit, "bounds": f"bounds: {'; '.join(bounds)}"}
+    facts = {"unit": result.unit, "bounds": f"bounds: {'; '.join(bounds)}"}
     if by_default:
         facts["bounds"] = f"the software’s default {facts['bounds']}"
     gave_numbers = set(result.tests.dropna(subset=["estimate", "statistic", "p"], how="all")["test"]) - {PRIMARY_TEST}
     checks = [get_test(test).said(paired).methods.format(**facts) for test in plan.tests if test in gave_numbers]
     terms = [*plan.covariates, *([f"the same measure in the {plan.baseline} phase"] if plan.baseline else [])]
     if terms:
-        checks.append(f"a least-squares difference with HC3 errors, adjusted for {listed(terms)}")
+        errors = "HC3" if result.clusters is None else "CR2"
+        checks.append(f"a least-squares difference with {errors} errors, adjusted for {listed(terms)}")
     if checks:
         parts.append(f"As checks, we used {listed(checks)}.")
     return parts

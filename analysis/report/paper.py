@@ -16,7 +16,8 @@ from docx.shared import Pt
 from analysis.games.findings import Findings
 from analysis.report.apa import sentences
 from analysis.report.methods import methods
-from analysis.report.tables import Table, for_print, paper_tables
+from analysis.report.tables import for_print, paper_tables
+from analysis.report.text_table import Table
 from analysis.report.wording import SYNTHETIC
 
 EXCEL_ROWS = 1_048_575
@@ -33,13 +34,17 @@ _TEX = {
     "–": "--",
     "’": "'",
     "±": r"$\pm$",
+    "η": r"$\eta$",
+    "²": "$^2$",
+    "†": r"\dag{}",
 }
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,landscape,margin=2cm]{geometry}
 \usepackage{array,booktabs,longtable}
 """
 _WRAPPED = {"Measure": "3.3cm", "Test": "3.2cm", "Groups": "2.6cm", "Group": "4cm"}
-_SYMBOL = re.compile(r"\b(M|SD|Mdn|n|t|p|g|r|F|U|V|OR)(?=\([\d.]+\) =| [=<>] )")
+_WRAPPED |= dict.fromkeys(["Variable", "Cell", "Effect", "Term", "Grouping"], "5.5cm") | {"Contrast": "8cm"}
+_SYMBOL = re.compile(r"\b(M|SD|Mdn|n|t|p|g|r|F|U|V|OR|b|z)(?=\([\d., ]+\) =| [=<>] )")
 
 
 def tex(text: str) -> str:

@@ -3,12 +3,15 @@
 import hashlib
 import io
 import json
+import os
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from analysis.comparing.plan import Plan
 from analysis.games.findings import Findings
+from analysis.progress import counting, working
 from analysis.report.audit import audit_json
 from analysis.report.folders import output_folder
 from analysis.report.wording import answers, findings
@@ -35,16 +38,49 @@ def _inputs(result: Findings) -> list[dict[str, str]]:
     return [{"file": "a DataFrame, hashed as our CSV", "sha256": hashlib.sha256(text.getvalue()).hexdigest()}]
 
 
-def save_result(result: Findings, out: Path, tables_only: bool) -> Path:
+def result_tables(result: Findings) -> dict[str, pd.DataFrame]:
+    """By the name of each one's file."""
     data = {name: getattr(result, name) for name in ("verdicts", "tests", "participants", "hands", "attrition")}
-    if result.game.unit != "participant":
+    if result.unit != "participant":
         data["units"] = result.units
+    if len(result.balance):
+        data["balance"] = result.balance
+    anovas = {"anova": "table", "anova_on_same_hands": "table_on_same_hands"}
+    for name in ("anova", "anova_on_same_hands", "cells", "contrasts", "simple_effects"):
+        data |= _stacked(name, "measure", {key: getattr(a, anovas.get(name, name)) for key, a in result.anovas.items()})
+    for name in ("coefficients", "random_effects"):
+        data |= _stacked(name, "model", {f"{m.formula.text} ({m.family})": getattr(m, name) for m in result.models})
     if asked := [
         question.tests.assign(question=name) for name, question in result.questions.items() if question.measures
     ]:
         data["questions"] = pd.concat(asked, ignore_index=True)
     if result.synthetic:
         data = {name: frame.assign(source="synthetic") for name, frame in data.items()}
+    return data
+
+
+def _stacked(name: str, key: str, tables: dict[str, pd.DataFrame | None]) -> dict[str, pd.DataFrame]:
+    filled = {label: table for label, table in tables.items() if table is not None and len(table)}
+    return {name: pd.concat(filled, names=[key]).reset_index(key).reset_index(drop=True)} if filled else {}
+
+
+def _plan_beside(result: Findings, out: Path) -> Plan:
+    """A plan names its file of people from its own folder."""
+    if not (people := result.plan.people):
+        return result.plan
+    try:
+        place = Path(os.path.relpath(Path(people).resolve(), out.resolve()))
+    except ValueError:  # on another drive
+        place = Path(people).resolve()
+    return result.plan.model_copy(update={"people": place.as_posix()})
+
+
+def save_result(result: Findings, out: Path, tables_only: bool, archive: bool = False) -> Path:
+    with working("Computing the tables"):
+        return _save(result, result_tables(result), out, tables_only, archive)
+
+
+def _save(result: Findings, data: dict[str, pd.DataFrame], out: Path, tables_only: bool, archive: bool) -> Path:
     summary = {
         "format": RESULTS_FORMAT,
         "game": result.game.name,
@@ -64,14 +100,18 @@ def save_result(result: Findings, out: Path, tables_only: bool) -> Path:
         "audit": audit_json(result.reading.audit),
     }
     with output_folder(out, "analyze", [entry["file"] for entry in result.reading.audit.inputs]) as folder:
-        for name, frame in data.items():
+        for name, frame in counting(data.items(), "Writing table"):
             write_table(frame, folder / f"{name}.csv")
         write_json(summary, folder / "results.json")
         (folder / "plan-used.toml").write_text(
-            result.plan.to_toml("Rerun with: ttt analyze LOG --plan THIS_FILE --out DIR"), "utf-8"
+            _plan_beside(result, out).to_toml("Rerun with: ttt analyze LOG --plan THIS_FILE --out DIR"), "utf-8"
         )
         if not tables_only:
             _write_report(result, data, folder)
+        if archive:
+            from analysis.report.archive.writing import write_archive
+
+            write_archive(result, folder, result_tables)
     return out
 
 
@@ -81,7 +121,7 @@ def _write_report(result: Findings, data: dict[str, pd.DataFrame], folder: Path)
     from analysis.report.paper import write_paper
 
     charts = report_charts(result)
-    for name, chart in charts.items():
+    for name, chart in counting(charts.items(), "Drawing figure"):
         chart.save(folder / "figures", name)
     captions = {name: chart.caption for name, chart in charts.items()}
     (folder / "report.html").write_text(report(result, captions, folder / "figures"), "utf-8")

@@ -1,41 +1,31 @@
-"""Tables of rounded text, which the report, LaTeX and Word all set."""
+"""The tables of a result, for the report and for a paper."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
 from analysis.comparing.measures import Measure
 from analysis.games.findings import Findings
+from analysis.groups import plural
+from analysis.report import design_tables
 from analysis.report.numbers import amount, degrees, effect_numbers, estimate_numbers, number, p_value
+from analysis.report.text_table import Table, column_label, with_interval
 from analysis.report.wording import scope
 from analysis.stats.registry import OMNIBUS, PRIMARY_TEST, SAME_HANDS, get_test
 from analysis.stats.rows import Row
 
 
-class Table(NamedTuple):
-    caption: str
-    cells: pd.DataFrame
-    note: str
-    cautions: tuple[str, ...] = ()  # from the column of notes, for pages that have no room for it
-
-
-def _label(measure: Measure) -> str:
-    return f"{measure.label} (%)" if measure.kind == "share" else measure.label
-
-
-def _with_interval(value: str, low: str, high: str) -> str:
-    return f"{value} [{low}, {high}]" if low and high else value
-
-
 def describe(result: Findings) -> pd.DataFrame:
     rows = []
-    for name in result.tests["measure"].unique():
+    for name in result.plan.measures or ():
         measure = result.game.measures[name]
         for group in result.groups:
             values = result.units.loc[result.units["group"] == group, name].dropna()
             figures = (values.mean(), round(values.std(), 12), values.median()) if len(values) else (float("nan"),) * 3
-            rows.append([_label(measure), group, str(len(values)), *(amount(value, measure, "") for value in figures)])
+            rows.append(
+                [column_label(measure), group, str(len(values)), *(amount(value, measure, "") for value in figures)]
+            )
     return pd.DataFrame(rows, columns=["Measure", "Group", "n", "M", "SD", "Mdn"])
 
 
@@ -49,26 +39,40 @@ def formatted_tests(tests: pd.DataFrame, measures: Mapping[str, Measure], paired
 
 def _test_cells(row: Any, measure: Measure, paired: bool) -> list[str]:
     return [
-        _label(measure),
+        column_label(measure),
         get_test(row.test).said(paired).title,
         f"{row.group_a} − {row.group_b}" if pd.notna(row.group_a) else "all",
-        _with_interval(*estimate_numbers(row, measure)),
+        with_interval(*estimate_numbers(row, measure)),
         number(row.statistic) + (f" ({degrees(row.df)})" if pd.notna(row.df) else ""),
         p_value(row.p),
         p_value(row.p_holm),
-        _with_interval(*effect_numbers(row)),
+        with_interval(*effect_numbers(row)),
         row.note if pd.notna(row.note) else "",
     ]
 
 
 def paper_tables(result: Findings) -> dict[str, Table]:
+    tables = design_tables.balance_table(result)
+    if result.plan.in_pairs or not result.anovas:
+        counted = f"n counts {plural(result.unit)}."
+        tables["descriptives"] = Table(f"Measures by group, over {scope(result)}.", describe(result), counted)
+    tables |= design_tables.anova_tables(result) | design_tables.model_tables(result)
+    tables |= _test_tables(result) if result.has_pairs else design_tables.one_group_table(result)
     mark = " Synthetic data." if result.synthetic else ""
+    return {name: table._replace(caption=table.caption + mark) for name, table in tables.items()}
+
+
+def main_tables(result: Findings) -> list[Table]:
+    """What a result shows of itself in a notebook."""
+    tables = paper_tables(result)
+    tests = "primary" if "primary" in tables else "checks"
+    names = [name for name in tables if name in ("anova", "one_group", tests) or name.startswith("model_")]
+    return [tables[name] for name in names or ["descriptives"]]
+
+
+def _test_tables(result: Findings) -> dict[str, Table]:
     sign = f"Differences are {result.groups[0]} minus {result.groups[1]}. " if len(result.groups) == 2 else ""
-    tables = {
-        "descriptives": Table(
-            f"Measures by group, over {scope(result)}.{mark}", describe(result), f"n counts {result.game.unit}s."
-        )
-    }
+    tables = {}
     is_primary = result.tests["test"].isin([PRIMARY_TEST, OMNIBUS, SAME_HANDS])
     same_hands = ""
     if (result.tests["test"] == SAME_HANDS).any():
@@ -94,7 +98,7 @@ def paper_tables(result: Findings) -> dict[str, Table]:
             cells = formatted_tests(result.tests[rows], result.game.measures, result.layout.paired)
             cautions = _cautions([row for row, shown in zip(result.test_rows, rows) if shown])
             note = f"{sign}{note} Holm’s adjustment covers the primary measures."
-            tables[name] = Table(caption + mark, cells, note, cautions)
+            tables[name] = Table(caption, cells, note, cautions)
     return tables
 
 

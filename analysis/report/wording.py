@@ -1,8 +1,7 @@
 """Verdicts in plain sentences. Nothing is decided here."""
 
 import math
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -10,8 +9,10 @@ from analysis.comparing.measures import Measure
 from analysis.comparing.questions import QuestionData
 from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, SECONDARY
 from analysis.games.findings import Findings
+from analysis.report import effects
 from analysis.report.audit import unfinished_lines
 from analysis.report.numbers import POINTS, amount, estimate_numbers, p_phrase
+from analysis.report.phrases import Answer, listed, lower_first
 from analysis.stats.registry import SAME_HANDS, get_test
 
 MOST_FINDINGS, MOST_STOPS = 8, 6
@@ -21,30 +22,18 @@ SYNTHETIC = (
 )
 
 
-class Answer(NamedTuple):
-    verdict: str
-    evidence: str
-
-    def __str__(self) -> str:
-        return f"{self.verdict} {self.evidence}".strip()
-
-
-def lower_first(label: str) -> str:
-    """Unless it opens with an abbreviation, such as RT."""
-    return label if label[1:2].isupper() else label[0].lower() + label[1:]
-
-
 def scope(result: Findings) -> str:
     if result.selection.practice:
         return f"all hands but those of {listed(result.selection.practice)}"
     return "all hands" if result.phase is None else f"the hands of the {result.phase} phase"
 
 
-def listed(items: Iterable[str]) -> str:
-    *others, last = items
-    if not others:
-        return last
-    return f"{', '.join(others)}{',' if len(others) > 1 else ''} and {last}"
+def title(result: Findings) -> str:
+    if result.plan.factors:
+        return f"{result.game.title}: {' × '.join(result.plan.factors)}"
+    if not result.plan.in_pairs:
+        return f"{result.game.title}: a model of {listed(dict.fromkeys(model.outcome for model in result.models))}"
+    return f"{result.game.title}: {' against '.join(result.groups)}"
 
 
 def bound_phrase(bound: float, measure: Measure) -> str:
@@ -108,14 +97,17 @@ def answers(result: Findings) -> list[Answer]:
     verdicts = result.planned_verdicts
     primary = verdicts[verdicts["question"] == PRIMARY]
     shown = primary if len(primary) else verdicts
-    return [answer(row, result.game.measures[row.measure]) for row in shown.itertuples()]
+    of_pairs = [answer(row, result.game.measures[row.measure]) for row in shown.itertuples()]
+    return [*effects.answers(result), *of_pairs]
 
 
 def findings(result: Findings) -> list[str]:
     """A heading, then what the exploratory comparisons establish; nothing if they establish nothing."""
     verdicts = result.verdicts
     explored = verdicts[verdicts["question"] != PRIMARY]
-    heading = f"Exploratory findings, from {explored['p_difference'].count()} unadjusted comparisons."
+    kind = "unadjusted comparisons" if not result.anovas else "comparisons"
+    heading = f"Exploratory findings, from {explored['p_difference'].count()} {kind}."
+    explored, of_effects = explored[explored["effect"].isna()], effects.findings(result)
     if not (verdicts["question"] == PRIMARY).any():  # then the answers have the secondary measures
         explored = explored[explored["question"] != SECONDARY]
     # A question may ask again what a secondary measure asks.
@@ -128,7 +120,10 @@ def findings(result: Findings) -> list[str]:
         lines.append(f"The table of verdicts has {len(differing) - MOST_FINDINGS} more.")
     equivalent = explored[explored["verdict"] == EQUIVALENT]
     lines += [_equivalences(rows, result) for _, rows in equivalent.groupby(["group_a", "group_b"], sort=False)]
-    if not shown["survives_holm"].all():
+    lines += [effects.finding(row, result) for row in of_effects.head(MOST_FINDINGS).itertuples()]
+    if len(of_effects) > MOST_FINDINGS:
+        lines.append(f"The table of verdicts has {len(of_effects) - MOST_FINDINGS} more effects.")
+    if not shown["survives_holm"].all() or not of_effects["survives_holm"].head(MOST_FINDINGS).all():
         heading += " “May be chance” marks a difference that does not survive Holm’s adjustment over all of them."
     return [heading, *lines] if lines else []
 
@@ -156,6 +151,8 @@ def _equivalences(rows: pd.DataFrame, result: Findings) -> str:
 
 
 def question_sentences(question: QuestionData) -> list[str]:
+    if len(question.values) and question.values["group"].nunique() == 1 and not question.verdicts["group_b"].count():
+        return effects.of_one_group(question)
     sentences = []
     for row in question.verdicts.itertuples():
         measure = question.measures[row.measure]
@@ -168,7 +165,8 @@ def question_sentences(question: QuestionData) -> list[str]:
     return sentences
 
 
-def attrition_sentence(attrition: pd.DataFrame) -> str:
+def attrition_sentence(result: Findings) -> str:
+    attrition = result.attrition
     if not attrition["stopped"].any():
         return "Everyone who started reached the last hand."
     text = f"The last hand was reached by {listed(map(_finishers, attrition.itertuples()))}."
@@ -176,7 +174,9 @@ def attrition_sentence(attrition: pd.DataFrame) -> str:
     if verdict == NOT_COMPARABLE:
         return text
     claim = "The groups differ" if verdict == DIFFERS else "The data do not establish that the groups differ"
-    return f"{text} {claim} in this (Fisher’s exact test, {p_phrase(p)})."
+    is_by_cluster = result.clusters is not None and not result.layout.paired
+    test = f"permutation test by {result.unit}" if is_by_cluster else "Fisher’s exact test"
+    return f"{text} {claim} in this ({test}, {p_phrase(p)})."
 
 
 def _finishers(row: Any) -> str:
@@ -191,7 +191,7 @@ def summary(result: Findings) -> str:
     counts = [f"{result.game.title}: compared on {scope(result)}.", *unfinished_lines(result.unfinished)]
     found = findings(result)
     paragraphs = [
-        [*([SYNTHETIC] if result.synthetic else []), *counts, attrition_sentence(result.attrition)],
+        [*([SYNTHETIC] if result.synthetic else []), *counts, attrition_sentence(result)],
         list(map(str, answers(result))),
         [*found[:1], *(f"- {line}" for line in found[1:])],
         [f"Warning: {warning}" for warning in result.warnings],

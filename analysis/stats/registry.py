@@ -6,7 +6,6 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from analysis.stats import means, ranks, regression, resampling, stratified
 from analysis.stats.notes import Caution, Note
@@ -27,7 +26,7 @@ class GroupData:
     bound: float | None  # the smallest difference of interest
     kind: Literal["count", "share", "other"]
     totals: Callable[[], tuple[np.ndarray, np.ndarray]]  # for each group, a row of events and exposure for each unit
-    covariates: Callable[[], tuple[np.ndarray, np.ndarray, pd.DataFrame]]  # values, who is in the first group, terms
+    covariates: Callable[[], tuple]  # values, who is in the first group, terms, and clusters or None
 
 
 @dataclass(frozen=True)

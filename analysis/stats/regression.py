@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from analysis.stats.clustered import cr2
 from analysis.stats.means import t_row
 from analysis.stats.notes import Note
 from analysis.stats.rows import Row
@@ -50,14 +51,17 @@ def gee(a: np.ndarray, b: np.ndarray, binomial: bool, paired: bool) -> Row:
         return row | {name: np.exp(row[name]) for name in ("estimate", "ci_low", "ci_high")} | {"notes": [kind]}
 
 
-def adjusted(values: np.ndarray, in_first: np.ndarray, covariates: pd.DataFrame) -> Row:
-    """The group coefficient of a least-squares fit with `covariates`, with HC3 errors (ANCOVA)."""
+def adjusted(
+    values: np.ndarray, in_first: np.ndarray, covariates: pd.DataFrame, clusters: np.ndarray | None = None
+) -> Row:
+    """The group coefficient of a least-squares fit with `covariates` (ANCOVA), with HC3 errors or CR2 by cluster."""
     from statsmodels.regression.linear_model import OLS
 
     complete = ~np.isnan(values) & covariates.notna().all(axis=1).to_numpy()
     values, in_first = values[complete], in_first[complete]
     note = Note.ADJUSTED_FOR(names=list(covariates.columns))
-    row: Row = {"n_a": int(in_first.sum()), "n_b": int((~in_first).sum())}
+    owners = np.arange(len(values)) if clusters is None else clusters[complete]
+    row: Row = {"n_a": len(np.unique(owners[in_first])), "n_b": len(np.unique(owners[~in_first]))}
     if min(row.values()) < 2:
         return row | {"notes": [note, Note.TOO_FEW]}
     terms = pd.get_dummies(covariates[complete], drop_first=True).to_numpy(float)
@@ -69,6 +73,11 @@ def adjusted(values: np.ndarray, in_first: np.ndarray, covariates: pd.DataFrame)
     row["estimate"] = fit.params[0]
     if np.abs(fit.resid).max() < 1e-10 * max(1, np.abs(values).max()):
         return row | {"notes": [note, Note.NOTHING_LEFT]}
+    if clusters is not None:
+        sandwich = cr2(design, fit.resid, owners)
+        if np.isnan(sandwich.df[0]) or not sandwich.errors[0]:
+            return row | {"notes": [note, Note.COLLINEAR]}
+        return row | t_row(fit.params[0], sandwich.errors[0], sandwich.df[0]) | {"notes": [note]}
     if fit.get_influence().hat_matrix_diag.max() > 1 - 1e-8:
         return row | {"notes": [note, Note.SINGLED_OUT]}
     return row | t_row(fit.params[0], fit.HC3_se[0], fit.df_resid) | {"notes": [note]}

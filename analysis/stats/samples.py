@@ -36,6 +36,7 @@ class Samples:
     a: np.ndarray
     b: np.ndarray
     paired: bool = False
+    most_df: float = np.inf  # where the values stand for a fit that has fewer
     differences: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:
@@ -84,7 +85,7 @@ class Samples:
         group's spread comes out too low, so there they are the smaller group's n - 1, the least that they can be.
         """
         error, df = self.welch()
-        return error, self.smaller - 1 if self.small_and_unequal else df
+        return error, min(self.smaller - 1 if self.small_and_unequal else df, self.most_df)
 
     def student(self) -> tuple[float, int, float]:
         """Student's t, its degrees of freedom, and the n for which Cohen's d is t / sqrt(n)."""

@@ -1,7 +1,9 @@
 """A difference between two groups whose units were not all seen in the same strata (here: hands)."""
 
 import numpy as np
+from scipy import linalg, sparse
 
+from analysis.stats.clustered import cr2
 from analysis.stats.means import t_row
 from analysis.stats.resampling import permutation_p
 from analysis.stats.rows import Row
@@ -43,6 +45,58 @@ def stratified_samples(
     return Samples(means[0] + len(a) * (a - a.mean()), means[1] + len(b) * (b - b.mean()))
 
 
+def crossover_samples(
+    top: np.ndarray, bottom: np.ndarray, stratum: np.ndarray, unit: np.ndarray, owner: np.ndarray, in_first: np.ndarray
+) -> Samples:
+    """As `stratified_samples`, for units that were seen on both sides. The fit also has an effect for each unit.
+
+    There is a pair of values for each `owner`, which is the unit or its cluster. Their differences have the side's
+    coefficient as their mean, and its CR2 error as their standard error.
+    """
+    known = ~np.isnan(top) & (bottom > 0)
+    kept = known & np.isin(unit, np.intersect1d(unit[known & in_first], unit[known & ~in_first]))
+    nothing = Samples(np.empty(0), np.empty(0), True)
+    if not kept.any():
+        return nothing
+    values, weights, unit = top[kept] / bottom[kept], bottom[kept], np.unique(unit[kept], return_inverse=True)[1]
+    stratum = np.unique(stratum[kept], return_inverse=True)[1]
+    columns = np.column_stack([values, in_first[kept], stratum[:, None] == np.arange(1, stratum.max() + 1)])
+    unit_means = _indicators(unit, weights).T @ columns / np.bincount(unit, weights)[:, None]
+    columns = (columns - unit_means[unit]) * np.sqrt(weights)[:, None]
+    outcome, side, strata = columns[:, 0], columns[:, 1], columns[:, 2:]
+    rest = columns[:, :2] - strata @ linalg.lstsq(strata, columns[:, :2], cond=1e-10)[0]
+    if rest[:, 1] @ rest[:, 1] < 1e-9 * (side @ side):  # the strata alone tell the sides apart
+        return nothing
+    estimate = rest[:, 1] @ outcome / (rest[:, 1] @ rest[:, 1])
+    sandwich = cr2(columns[:, 1:], rest[:, 0] - estimate * rest[:, 1], owner[kept])
+    deviations = sandwich.influence[:, 0] - sandwich.influence[:, 0].mean()
+    if (length := np.linalg.norm(deviations)) > ROUNDING:
+        deviations *= sandwich.errors[0] * np.sqrt(len(deviations) * (len(deviations) - 1)) / length
+    middle, halves = np.average(values, weights=weights), (estimate + deviations) / 2
+    return Samples(middle + halves, middle - halves, True, sandwich.df[0])
+
+
+def _indicators(codes: np.ndarray, weights: np.ndarray | float = 1.0) -> sparse.csr_array:
+    return sparse.csr_array((weights * np.ones(len(codes)), (np.arange(len(codes)), codes)))
+
+
+def stratum_effects(
+    values: np.ndarray, weights: np.ndarray, stratum: np.ndarray, unit: np.ndarray, cell: np.ndarray
+) -> np.ndarray:
+    """The effect of each observation's stratum, in a least-squares fit that also has units and cells.
+
+    What strata and cells could both explain goes to the cells, so the effects of a cell's own strata sum to 0.
+    """
+    stratum, unit, cell = (np.unique(codes, return_inverse=True)[1] for codes in (stratum, unit, cell))
+    design = sparse.hstack([_indicators(cell), _indicators(stratum), sparse.csr_array(values[:, None])]).tocsr()
+    by_unit = _indicators(unit, weights / np.sqrt(np.bincount(unit, weights))[unit]).T @ design
+    products = (design.T @ (design * weights[:, None]) - by_unit.T @ by_unit).toarray()
+    cells, zero = cell.max() + 1, 1e-10 * weights.sum()
+    crossed = products[cells:, :cells]
+    products = products[cells:, cells:] - crossed @ linalg.pinvh(products[:cells, :cells], zero) @ crossed.T
+    return (linalg.pinvh(products[:-1, :-1], zero) @ products[:-1, -1])[stratum]
+
+
 def stratified_test(samples: Samples, seed: int) -> Row:
     """Welch's t and its interval, with the larger of its own p and the permutation test's.
 
@@ -72,8 +126,28 @@ def trend_p(x: np.ndarray, y: np.ndarray, stratum: np.ndarray, in_first: np.ndar
     gaps = np.bincount(stratum, y * in_first) / n_a - np.bincount(stratum, y * ~in_first) / n_b
     weights, places = n_a * n_b / (n_a + n_b), np.bincount(stratum, x) / (n_a + n_b)
     gaps, places = gaps - np.average(gaps, weights=weights), places - np.average(places, weights=weights)
+    return _slope_p(places, gaps, weights, len(gaps) - 2)
+
+
+def _slope_p(places: np.ndarray, gaps: np.ndarray, weights: np.ndarray, df: int) -> float:
+    """Of weighted least squares through the origin."""
     if np.abs(gaps).max() < ROUNDING or not places.any():
         return 1.0
-    slope, df = weights @ (places * gaps) / (weights @ places**2), len(gaps) - 2
+    slope = weights @ (places * gaps) / (weights @ places**2)
     error = np.sqrt(weights @ (gaps - slope * places) ** 2 / df / (weights @ places**2))
     return float(t_row(slope, max(error, ROUNDING), df)["p"])
+
+
+def over_strata_p(x: np.ndarray, y: np.ndarray, stratum: np.ndarray, block: np.ndarray | None = None) -> float:
+    """As `trend_p`, for one group. `x` is 1 for the mean of `y`; for a trend, each `block` has its own level."""
+    known = ~np.isnan(y)
+    first_rows, stratum = np.unique(stratum[known], return_index=True, return_inverse=True)[1:]
+    weights, levels = np.bincount(stratum).astype(float), 0
+    places, means = (np.bincount(stratum, values[known]) / weights for values in (x, y))
+    if block is not None and known.any():
+        block = np.unique(block[known][first_rows], return_inverse=True)[1]
+        totals = np.bincount(block, weights)
+        places, means = (part - (np.bincount(block, part * weights) / totals)[block] for part in (places, means))
+        levels = len(totals)
+    df = len(means) - 1 - levels
+    return _slope_p(places, means, weights, df) if df > 0 else np.nan

@@ -13,6 +13,13 @@ def _entry(text: str) -> str:
 
 
 _IN_PYTHON: dict[str, Callable[[str], str]] = {
+    "--between": lambda value: "analysis.anova",
+    "--within": lambda value: f'within=["{value}"]',
+    "--by": lambda value: f'by="{value}"',
+    "--cluster": lambda value: f'cluster="{value}"',
+    "--family": lambda value: f'family="{value}"',
+    "--people": lambda value: "people=",
+    "--formula": lambda value: "analysis.model",
     "--column": lambda value: f"columns={_entry(value)}",
     "--decimal": lambda value: f'mapping={{"decimal": "{value}"}}',
     "--missing": lambda value: (

@@ -70,7 +70,7 @@ def lock_in(result: Comparison, compared: pd.DataFrame) -> QuestionData:
 
     # The share of each group's trained people who had 422; NaN for a group without any.
     people = hands.assign(on_422=np.where(trained == NO_ROUTE, np.nan, trained == ROUTE_422))
-    on_422 = people.drop_duplicates("participant").groupby("group")["on_422"].mean()[result.groups]
+    on_422 = people.drop_duplicates(["participant", "group"]).groupby("group")["on_422"].mean()[result.groups]
     unlike = {(a, b): Obstacle.OTHER_TRAINING for a, b in result.matches if on_422[a] != on_422[b]}
     parts = [MeasureSet(ONE_ROUTE, hands, result.matches)] if unlike else []
     parts.append(MeasureSet(TRAINED_ROUTE, hands, result.matches, unlike))
@@ -124,7 +124,9 @@ def _training_name(share_on_422: float) -> str:
 
 def _explanation(notes: dict[str, str], training_differs: bool) -> str:
     trained = ". ".join(f"Group {group} was {note}" for group, note in notes.items())
-    if training_differs:
+    if len(notes) == 1:
+        comparison = "With no other group, the values are only described."
+    elif training_differs:
         comparison = (
             "The deals do not treat the routes alike, so groups with different training are compared in their use "
             "of one route. Lock-in shows as more use of 422 in the group that was trained on it."

@@ -11,8 +11,10 @@ from analysis.arrays import codes_in, hand_starts, numbers, ratio
 from analysis.comparing.comparison import Comparison
 from analysis.comparing.matching import UNMATCHED, hand_numbers
 from analysis.comparing.measures import Measure, Units, if_solved, mean_of, share
+from analysis.comparing.one_group import against_zero
 from analysis.comparing.questions import MeasureSet, QuestionData, answered, unanswerable
 from analysis.games.target_the_two.lock_in import lock_in
+from analysis.games.target_the_two.perfect_play import moves_over_perfect, perfect_play
 from analysis.schema import LogKind
 from sim.target_the_two.rules import MOVES, POSITIONS, ROUTES, VIOLATIONS
 from sim.target_the_two.solver import NEVER
@@ -27,8 +29,11 @@ def ask(result: Comparison) -> dict[str, QuestionData]:
     hands = with_action_counts(result)
     included, compared = hands[result.selection.included], hands[result.selection.compared]
     practised = _hands_for_slopes(result, included)
-    return {
-        "learning": learning(result, practised, included),
+    if len(result.groups) == 1:
+        first = {"learning": practice(result, included), "perfect_play": perfect_play(result, compared)}
+    else:
+        first = {"learning": learning(result, practised, included)}
+    return first | {
         "lock_in": lock_in(result, compared),
         "passes": passes(result, compared),
         "violations": violations(result, compared, practised, included),
@@ -88,7 +93,7 @@ def with_action_counts(result: Comparison) -> pd.DataFrame:
     return hands.assign(**added, **{name: np.add.reduceat(np.asarray(row, int), starts) for name, row in rows.items()})
 
 
-def _slope(label: str, values: Callable[[pd.DataFrame], np.ndarray]) -> Measure:
+def _slope(label: str, values: Callable[[pd.DataFrame], np.ndarray], within_phases: bool = False) -> Measure:
     def points(hands: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         return np.log2(numbers(hands, "practice")), values(hands)
 
@@ -97,7 +102,8 @@ def _slope(label: str, values: Callable[[pd.DataFrame], np.ndarray]) -> Measure:
         known = ~np.isnan(y)
         codes, x, y, size = units.codes[known], x[known], y[known], len(units.labels)
         counts = np.bincount(codes, minlength=size)
-        x = x - ratio(np.bincount(codes, x, size), counts)[codes]
+        runs = codes + size * (pd.factorize(units.hands["phase"])[0][known] + 1) if within_phases else codes
+        x = x - ratio(np.bincount(runs, x), np.bincount(runs))[runs]
         squares = np.where(counts >= FEWEST_FOR_A_SLOPE, np.bincount(codes, x * x, size), 0)
         return ratio(np.bincount(codes, x * y, size), squares)
 
@@ -125,6 +131,25 @@ def learning(result: Comparison, practised: MeasureSet, hands: pd.DataFrame) -> 
         [replace(practised, measures=slopes)],
         hands,
     )
+
+
+def practice(result: Comparison, hands: pd.DataFrame) -> QuestionData:
+    """Learning in a single group, where no other group stands for the deals."""
+    has_deals = hands["deal"].notna().any()
+    moves = moves_over_perfect(result, hands) if has_deals else numbers(hands, "moves")
+    label = "Slope of moves over perfect play" if has_deals else "Slope of moves"
+    slopes = {
+        "slope_moves": _slope(label, lambda h: numbers(h, "extra_moves") * if_solved(h), True),
+        "slope_regret": _slope("Slope of regret", lambda h: numbers(h, "regret") * if_solved(h), True),
+        "slope_time": _slope("Slope of seconds per move", lambda h: numbers(h, "seconds_per_move"), True),
+    }
+    explanation = (
+        "A slope is a participant's change for each doubling of the hands played, fitted to three hands or more. "
+        "It is taken within phases, whose deals may differ. Negative slopes are improvement. Deals that happen to get "
+        "easier also move a slope, so it must hold over the hands as well as over the participants."
+    )
+    title = "Does play change with practice?"
+    return against_zero(result, "learning", title, explanation, slopes, hands.assign(extra_moves=moves))
 
 
 def _slope_scope(practised: MeasureSet, hands: pd.DataFrame) -> str:

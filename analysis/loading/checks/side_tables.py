@@ -18,11 +18,13 @@ def _key(frame: pd.DataFrame, names: Sequence[str]) -> pd.MultiIndex:
     return pd.MultiIndex.from_frame(frame[list(names)].astype("str").fillna(""))
 
 
-def apply_side_tables(frame: pd.DataFrame, tables: list[pd.DataFrame], ledger: Ledger) -> None:
-    for table in tables:
+def apply_side_tables(
+    frame: pd.DataFrame, tables: list[pd.DataFrame], people: list[pd.DataFrame], ledger: Ledger
+) -> None:
+    for table in [*tables, *people]:
         ledger.skip(table[ROW], Outcome.NOT_NEEDED)
     for name in _GIVEN:
-        for table in tables:
+        for table in [*tables, *people]:
             if name in table and (keys := _keys(frame, table, name)):
                 _apply(frame, _nearest_to_play(frame, table.dropna(subset=[*keys, name])), keys, name, ledger)
     listed = {label for table in tables if "participant" in table for label in cells.present(table["participant"])}

@@ -40,6 +40,21 @@ def numbered(frame: pd.DataFrame, owner: str, by_hand: bool) -> np.ndarray:
     return _numbered(owners, frame["hand"].to_numpy()) if by_hand else owners.astype(np.int64)
 
 
+def has_groups_within_people(frame: pd.DataFrame, ledger: Ledger) -> bool:
+    """Whether the group changes by design: for most people, and between hands. A slip or a reused label does not."""
+    owners, groups = frame["participant"].array.codes, frame["group"].array.codes
+    if len(run_starts(owners, groups)) <= len(frame["participant"].cat.categories):
+        return False
+    played = frame[["participant", "hand", "group"]].dropna().drop_duplicates()
+    groups_of_each = played.groupby("participant", observed=True)["group"].nunique()
+    count, total = int((groups_of_each > 1).sum()), len(groups_of_each)
+    split_hands = played.duplicated(["participant", "hand"]).sum()
+    if count < max(2, total / 2) or split_hands >= count / 2:
+        return False
+    ledger.notice(Notice.GROUPS_WITHIN_PEOPLE(count=count, total=total))
+    return True
+
+
 def make_constant(frame: pd.DataFrame, name: str, by_hand: bool, ledger: Ledger) -> np.ndarray:
     """Spread `name` over each participant or hand, and return the rows of those in which it changes."""
     owners, hands, codes = frame["participant"].array.codes, frame["hand"].to_numpy(), frame[name].array.codes
@@ -88,7 +103,7 @@ def require_filled(frame: pd.DataFrame, scorer: Scorer, missing_groups: Mapping[
             continue
         if name in ("group", "deal"):  # one message for each participant or hand is enough
             keys = numbered(frame, "participant", name == "deal")
-            blank = blank & (keys >= 0) & ~pd.Series(keys).duplicated().to_numpy()
+            blank = blank & (keys >= 0) & ~pd.Series(np.where(blank, keys, -1)).duplicated().to_numpy()
         blank = np.flatnonzero(blank & ~np.isin(frame[ROW], reported))
         if name == "group":
             shown = frame.assign(group=frame["participant"].astype("str").map(missing_groups))

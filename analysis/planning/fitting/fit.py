@@ -46,6 +46,8 @@ class FitData:
 def _require_fittable(reading: Reading) -> None:
     if reading.scorer.name != "target_the_two" or reading.kind is not LogKind.FULL:
         raise InputError("Fitting needs a log of Target The Two with its deals and single actions.")
+    if (reading.hands.groupby("participant")["group"].nunique() > 1).any():
+        raise InputError("Fitting needs one group for each participant. Fit the hands of one condition at a time.")
     hands = reading.hands.groupby("participant").size()
     for what, count, limit in (
         ("rows", len(reading.frame), MAX_ROWS),

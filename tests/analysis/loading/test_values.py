@@ -72,10 +72,10 @@ class TestLabels:
 
     def test_people_in_both_conditions_are_never_told_to_be_split(self, clean):
         both = clean.assign(participant=clean["participant"][:12].tolist() * 2)
-        for log in (both, both.assign(hand=both["hand"] + 2 * (both["group"] == "blue"))):
-            message = refusal(analysis.load, log)
-            assert "paired test" in message
-            assert '"participant":' not in message
+        message = refusal(analysis.load, both)
+        assert 'for a paired test; where hand numbers restart in each condition, use columns={"hand":' in message
+        assert '"participant":' not in message
+        assert "conditions within people" in " ".join(analysis.check(both, columns={"hand": "group+hand"}).warnings)
         split = analysis.check(both, columns={"participant": "group+participant"})
         assert "they ignore the pairing" in split.warnings[0]
 

@@ -1,0 +1,51 @@
+"""Claims about a single group: whether a measure of its people is, on average, not zero."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.comparison import Comparison
+from analysis.comparing.layout import Layout
+from analysis.comparing.matching import hand_numbers
+from analysis.comparing.measures import Measure, Units
+from analysis.comparing.questions import QuestionData
+from analysis.comparing.verdicts import PERFECT_PLAY, PRACTICE, decide_effect, verdict_table
+from analysis.stats.notes import Caution, Note
+from analysis.stats.registry import FEWEST_CALIBRATED
+from analysis.stats.rows import Row, add_note, blank_unstorable, tidy
+from analysis.stats.samples import Samples
+from analysis.stats.stratified import over_strata_p, stratified_test
+
+_EFFECTS = {PERFECT_PLAY: "against perfect play", PRACTICE: "change with practice"}
+
+
+def against_zero(
+    result: Comparison, key: str, title: str, explanation: str, measures: Mapping[str, Measure], hands: pd.DataFrame
+) -> QuestionData:
+    """Slopes are tested for a change with practice, and other measures as distances from perfect play."""
+    units = Units(hands, [result.game.unit, "group"])
+    layout = Layout.of(units.labels, result.game.unit, result.groups, result.clusters)
+    group, rows = result.groups[0], list[Row]()
+    for name, measure in measures.items():
+        values, test = layout.means(units.values(measure), group), PRACTICE if measure.trend else PERFECT_PLAY
+        samples = Samples(values, np.zeros(len(values)), paired=True)
+        if not samples.smaller:
+            continue
+        row: Row = {"measure": name, "test": test, "group_a": group, "n_a": samples.smaller, "n_b": 0}
+        row |= blank_unstorable(stratified_test(samples, result.plan.seed)) | {"mean_a": samples.estimate}
+        if measure.kind != "count":  # a count that perfect play keeps at 0 owes nothing to the luck of the deals
+            row["p_over_hands"] = _over_hands(measure, hands, result.game.unit)
+            add_note(row, Note.OVER_HANDS(p=row["p_over_hands"]))
+        rows.append(row | {"cautions": [Caution.TINY_GROUP] if samples.smaller < FEWEST_CALIBRATED else []})
+    verdicts = verdict_table(decide_effect(key, row | {"effect": _EFFECTS[row["test"]]}) for row in rows)
+    return QuestionData(title, explanation, measures, units.table(measures.items()), tidy(rows), hands, verdicts)
+
+
+def _over_hands(measure: Measure, hands: pd.DataFrame, unit: str) -> float:
+    """Everyone may have played the same deals, so a claim must also hold with the hand as the unit."""
+    numbers = hand_numbers(hands, unit)
+    if measure.trend:
+        return over_strata_p(*measure.trend(hands), numbers, pd.factorize(hands["phase"])[0])
+    by_hand = Units(hands, ["participant", "hand"]).values(measure)
+    return over_strata_p(np.ones(len(hands)), by_hand, numbers)

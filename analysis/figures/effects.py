@@ -1,0 +1,133 @@
+"""Figures for an ANOVA and for a model."""
+
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from analysis.comparing.anova import AnovaData
+from analysis.comparing.model_columns import INTERCEPT
+from analysis.figures.groups import axis_label, scale_of, swarm
+from analysis.figures.style import GREY, INK, Chart, axes_for, group_legend, literal, looks, mark_synthetic, say_missing
+from analysis.games.findings import Findings
+from sim.support.errors import require_choice, require_whole
+
+MOST_TERMS = 30
+
+
+def interaction(result: Findings, measure: str | None = None, x: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw an ANOVA's cell means with their 95% intervals, over every participant.
+
+    Parameters
+    ----------
+    result : Anova
+        What `analysis.anova` returns, or `analysis.compare` for a plan with factors.
+    measure : str, optional
+        By default, the first that was analysed.
+    x : str, optional
+        The factor along the bottom; the others make the lines. By default the first within factor, or else the
+        last between factor.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> result = analysis.anova(sim.simulate("null", 6), "moves", between=["group"], within=["phase"])
+    >>> ax = analysis.figures.interaction(result)
+    >>> [label.get_text() for label in ax.get_xticklabels()]
+    ['training', 'test']
+    """
+    ax = axes_for(ax)
+    if not result.anovas:
+        return say_missing(ax, "This result has no ANOVA. Use analysis.anova.")
+    require_choice("measure", measure := measure or next(iter(result.anovas)), result.anovas)
+    anova, factors = result.anovas[measure], result.plan.factors
+    require_choice("factor", x := x or (result.plan.within or factors[-1:])[0], factors)
+    mark_synthetic(ax, result.synthetic)
+    cells, along, scale = anova.design.grid.cells, factors.index(x), scale_of(anova.measure)
+    levels = _in_playing_order(anova, x)
+    line_of = [", ".join(cell[:along] + cell[along + 1 :]) for cell in cells]
+    lines = list(dict.fromkeys(line_of))
+    width, values = min(0.22, 0.8 / len(lines)), scale * anova.values["value"].to_numpy()
+    for index, (line, look) in enumerate(looks(lines).items()):
+        rows = sorted(
+            (at for at in range(len(cells)) if line_of[at] == line), key=lambda at: levels.index(cells[at][along])
+        )
+        places = np.arange(len(levels)) + width * (index - (len(lines) - 1) / 2)
+        for place, row in zip(places, rows):
+            swarm(ax, place, values[anova.values["cell"] == row], look, width * 0.4, np.ptp(values), faint=True)
+        mean, low, high = scale * anova.cells.loc[rows, ["mean", "ci_low", "ci_high"]].to_numpy().T
+        ax.vlines(places, low, high, look.color, linewidth=1.3, zorder=3)
+        ax.plot(places, mean, markersize=4.5, markeredgecolor="white", markeredgewidth=0.5, zorder=4, **look._asdict())
+    ax.set_xticks(range(len(levels)), [literal(level, max(6, 30 // len(levels))) for level in levels])
+    ax.set(xlim=(-0.5, len(levels) - 0.5), xlabel=literal(x), ylabel=axis_label(anova.measure))
+    if len(lines) > 1:
+        group_legend(ax, lines)
+    return ax
+
+
+def _in_playing_order(anova: AnovaData, factor: str) -> list[str]:
+    design = anova.design
+    if factor not in design.within or factor in (design.study.plan.levels or ()) or design.varied_order:
+        return design.grid.levels[factor]
+    labels = design.study.grouping.factors[factor][design.hands.index]
+    return design.hands["hand"].groupby(labels, observed=True).mean().sort_values().index.tolist()
+
+
+def coefficients(result: Findings, model: int = 1, ax: Axes | None = None) -> Axes:
+    """Draw a model's coefficients, apart from the intercept, with their 95% intervals.
+
+    Parameters
+    ----------
+    result : Model
+        What `analysis.model` returns, or `analysis.compare` for a plan with a formula.
+    model : int
+        Which of a plan's formulas, from 1.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> result = analysis.model(sim.simulate("null", 6), "moves ~ group + par")
+    >>> ax = analysis.figures.coefficients(result)
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['group[red]', 'par']
+    """
+    ax = axes_for(ax)
+    if not result.models:
+        return say_missing(ax, "This result has no model. Use analysis.model.")
+    fitted = result.models[require_whole("The model", model, 1, len(result.models)) - 1]
+    mark_synthetic(ax, result.synthetic)
+    table = fitted.coefficients
+    table = (table[table["term"] != INTERCEPT] if len(table) > 1 else table).head(MOST_TERMS)
+    places = np.arange(len(table))
+    ax.axvline(0, color=GREY, linewidth=0.6, linestyle=":")
+    ax.hlines(places, table["ci_low"], table["ci_high"], INK, linewidth=1.1)
+    ax.plot(table["estimate"].where(table["se"].notna()), places, "D", color=INK, markersize=3)
+    ax.set_yticks(places, [literal(term.replace("]:", "]: "), 26, 2) for term in table["term"]])
+    scale = {"gaussian": "Change in", "poisson": "Log ratio of", "binomial": "Log odds ratio of"}[fitted.family]
+    ax.set(ylim=(len(table) - 0.5, -0.5), xlabel=literal(f"{scale} {fitted.outcome}"))
+    return ax
+
+
+def anova_chart(result: Findings) -> Chart:
+    names = [name for name in result.anovas if name in result.game.primary] or list(result.anovas)
+    caption = f"Cell means with 95% intervals. Each faint point is a {result.unit}."
+    return Chart(caption, [partial(interaction, result, name) for name in names[:6]], 3 if len(names) > 2 else 2, 2.9)
+
+
+def model_chart(result: Findings) -> Chart:
+    terms = max(len(model.columns) for model in result.models)
+    caption = "Coefficients with 95% intervals" + (f": the first {MOST_TERMS}." if terms > MOST_TERMS + 1 else ".")
+    panels = [partial(coefficients, result, number + 1) for number in range(len(result.models))]
+    return Chart(caption, panels, 1, 0.9 + 0.3 * min(terms, MOST_TERMS))

@@ -1,0 +1,125 @@
+"""Join a table with a row for each participant, such as a questionnaire, to the log."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.loading import cells
+from analysis.loading.columns import Columns
+from analysis.loading.files import Source
+from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.matching import match_columns
+from analysis.loading.messages import Notice, Outcome
+from analysis.loading.options import Options
+from analysis.loading.sources import NO_FILE, read_sources
+from analysis.schema import HAND_SCORES, READ_COLUMNS
+from sim.support.errors import InputError, first_few, quoted
+
+_KEYS = ("participant", "group")
+
+
+def read_people(source: Source, options: Options, ledger: Ledger) -> list[Columns]:
+    """The tables of `source` that name participants. Only that column and the group can be ours."""
+    named = {key: theirs for key, theirs in options.columns.items() if key in _KEYS and "@" not in theirs}
+    options = options.model_copy(update={"columns": named, "sheets": []})
+    tables = []
+    for sheet in read_sources(source, options, ledger):
+        is_frame = sheet.name.startswith(NO_FILE) and not sheet.file_stem
+        table = match_columns(replace(sheet, name="the DataFrame of people") if is_frame else sheet, options)
+        table.chosen = {key: table.chosen[key] for key in _KEYS if key in table.chosen}
+        table.doubts = {key: names for key, names in table.doubts.items() if key == "participant"}
+        table.not_found = {}
+        tables.append(table)
+    useful = [table for table in tables if "participant" in table.chosen and len(table.sheet.lines)]
+    if not useful:
+        for table in sorted(tables, key=lambda table: -len(table.sheet.names))[:1]:
+            missing = [] if "participant" in table.chosen else ["participant"]
+            table.require(missing, " A file of people needs a column with the log's participants.")
+        name = tables[0].sheet.name if tables else "The file of people"
+        raise InputError(f"{name}: there are no rows below a header. Give a row for each participant.")
+    ledger.set_aside([table.sheet for table in tables if table not in useful], Outcome.OTHER_TABLE)
+    return useful
+
+
+def link_labels(frame: pd.DataFrame, table: pd.DataFrame, ledger: Ledger) -> None:
+    """Give a table of people the log's spelling, where a spreadsheet has made 7 of 007 or the case differs."""
+    in_log, listed = set(cells.present(frame["participant"])), set(cells.present(table["participant"]))
+    unlisted, strangers = _by_loose_label(in_log - listed), _by_loose_label(listed - in_log)
+    respelled = {label: unlisted[key] for key, label in strangers.items() if key in unlisted}
+    if respelled:
+        example = min(respelled)
+        ledger.notice(Notice.PEOPLE_RESPELLED(count=len(respelled), theirs=example, ours=respelled[example]))
+        table["participant"] = cells.recode(table["participant"], lambda label: respelled.get(label, label))
+
+
+def _by_loose_label(labels: set[str]) -> dict[str, str]:
+    loose = {label: label.casefold().lstrip("'0") for label in labels}
+    counts = Counter(loose.values())
+    return {key: label for label, key in loose.items() if counts[key] == 1}
+
+
+def people_table(frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
+    """A row for each participant of `frame`. `values` has the other columns of `tables`, by row."""
+    listed = pd.concat([table.set_index(ROW)["participant"].astype("str") for table in tables])
+    if listed.hasnans:
+        ledger.notice_rows(listed.index[listed.isna()], Notice.PERSON_WITHOUT_LABEL)
+    in_log, source = cells.present(frame["participant"]), ledger.sheets[int(ledger.sheet_of(listed.index[0]))].name
+    if not listed.isin(in_log).any():
+        raise InputError(
+            f"{source}: none of its participants ({first_few(listed.dropna().unique().tolist(), 3)}) is in the log "
+            f"({first_few(in_log, 3)}). Give them the same labels in both."
+        )
+    if strangers := sorted(set(listed.dropna()) - set(in_log)):
+        ledger.notice(Notice.PEOPLE_WITHOUT_MOVES(name=source, count=len(strangers), names=first_few(strangers)))
+    if unlisted := sorted(set(in_log) - set(listed)):
+        ledger.notice(Notice.NOT_AMONG_PEOPLE(name=source, count=len(unlisted), names=first_few(unlisted)))
+    listed = listed[listed.isin(in_log)]
+    ledger.skip(listed.index, Outcome.GAVE_PERSON)
+    values = values.loc[listed.index]
+    if listed.duplicated().any():
+        _require_agreement(values, listed, ledger)
+        values = values.groupby(listed, sort=False).first()
+    else:
+        values = values.set_axis(listed)
+    return _with_free_names(values, ledger).reindex(pd.Index(in_log, name="participant", dtype="str"))
+
+
+def _require_agreement(values: pd.DataFrame, listed: pd.Series, ledger: Ledger) -> None:
+    for name, column in values.items():
+        distinct = pd.DataFrame({"person": listed, "value": column}).dropna().drop_duplicates()
+        if (again := distinct["person"].duplicated()).any():
+            person, value = distinct[again].iloc[0]
+            earlier = distinct[distinct["person"] == person].iloc[0]
+            raise InputError(
+                f"{ledger.where(again.idxmax())}: participant {quoted(person)} has {name} "
+                f"{quoted(cells.cell_text(value))}, but {quoted(cells.cell_text(earlier['value']))} in "
+                f"{ledger.where(earlier.name)}. Keep one row for each participant."
+            )
+
+
+def _with_free_names(values: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
+    """A questionnaire's `regret`, or the `hand` that someone writes with, is not ours."""
+    names = {name: f"{name}_original" for name in values if name in (*READ_COLUMNS, *HAND_SCORES)}
+    ledger.notices += [Notice.PEOPLE_RENAMED(theirs=theirs, ours=ours) for theirs, ours in names.items()]
+    return values.rename(columns=names)
+
+
+def with_the_logs_values(people: pd.DataFrame, frame: pd.DataFrame, carried: pd.DataFrame) -> pd.DataFrame:
+    """A column that the log has too must agree with it, and the log fills its gaps."""
+    owners = frame["participant"].astype("str").to_numpy()
+    for name in people.columns.intersection(carried.columns):
+        logged = pd.DataFrame({"person": owners, "value": carried[name].loc[frame[ROW]].array})
+        logged = logged.dropna().drop_duplicates().set_index("person")["value"]
+        given = people[name].reindex(logged.index)
+        texts = [np.array([cells.cell_text(value).casefold() for value in side]) for side in (logged, given)]
+        if (differs := (texts[0] != texts[1]) & (given.notna().to_numpy() | logged.index.duplicated())).any():
+            at = differs.argmax()
+            raise InputError(
+                f"Participant {quoted(logged.index[at])} has {name} {quoted(texts[0][at])} in the log, but "
+                f"{quoted(texts[1][at])} in the file of people. Make them agree, or rename one of the two columns."
+            )
+        if given.hasnans:
+            people[name] = people[name].astype(object).fillna(logged).infer_objects()
+    return people

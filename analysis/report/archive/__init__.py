@@ -1,0 +1,1 @@
+"""The folder that a journal or a repository asks for."""

@@ -1,0 +1,162 @@
+"""Write the archive. Its results are computed anew from its own files, so its script is known to give them."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.formula import Formula
+from analysis.comparing.plan import Plan
+from analysis.games import get_game
+from analysis.games.findings import Findings
+from analysis.loading.options import Options
+from analysis.loading.provenance import read_clean
+from analysis.progress import counting
+from analysis.report import wording
+from analysis.report.archive import privacy
+from analysis.report.archive.labelled import label_of, plain_names, write_labelled
+from analysis.report.archive.r_script import hands_for_r, r_facts, r_value
+from analysis.report.methods import methods
+from analysis.versions import PACKAGE, versions
+from sim.support.errors import InputError, quoted
+from sim.support.writing import write_table
+
+Tables = dict[str, pd.DataFrame]
+_ROWS = {
+    "log": "attempted action, or hand if only counts were recorded",
+    "actions": "row of the log, with what a replay under the rules knows of it",
+    "hands": "participant and hand",
+    "people": "participant",
+    "participants": "participant and group, with the measures over the compared hands",
+}
+
+
+def write_archive(result: Findings, folder: Path, tables_of: Callable[[Findings], Tables]) -> None:
+    """Writes ``folder / "archive"``, and beside it the key to any labels that had to be replaced."""
+    for name in (name for name, definition in result.plan.define.items() if definition.in_python):
+        raise InputError(
+            f"The measure {quoted(name)} is a Python function, which an archive cannot hold. Compute it as a column "
+            f"of the log, and define the measure with numerator=COLUMN."
+        )
+    archive, used = folder / "archive", _used_columns(result)
+    private = privacy.private_columns(result.reading, used.values())
+    labels = privacy.new_labels(result.reading)
+    if labels:
+        key = pd.DataFrame({"participant_in_archive": labels.values(), "participant_in_log": labels.keys()})
+        write_table(key, folder / "archive-key-keep-private.csv")
+    data, options = _shared_data(result, used, private, labels)
+    for name in data:
+        write_table(data[name], archive / "data" / f"{name}.csv")
+    plan = _shared_plan(result.plan, labels)
+    reading = read_clean(archive / "data" / "log.csv", options, archive / "data" / "people.csv")
+    again = Findings.of(reading, get_game(result.game.name), plan)
+    _require_same_numbers(result, again)
+    (archive / "plan.toml").write_text(plan.to_toml("The settings of the analysis. remake.py runs them."), "utf-8")
+    for name, table in tables_of(again).items():
+        write_table(table, archive / "results" / f"{name}.csv")
+
+    hands, column_labels = hands_for_r(again)
+    actions = reading.actions.drop(columns=["node", "group_original", *reading.people], errors="ignore")
+    data |= {"actions": actions, "hands": hands, "participants": again.participants}
+    codebook = _write_data(again, data, column_labels, archive / "data")
+    facts = {"result": again, "private": private, "relabelled": bool(labels), "codebook": codebook, "rows": _ROWS}
+    facts |= {"mapping": options.model_dump(exclude_defaults=True), "versions": versions(), "package": PACKAGE}
+    facts |= {"skipped": len(result.reading.audit.skipped_hands), **r_facts(again, hands)}
+    for name in ("README.md", "codebook.md", "remake.py", "refit.R"):
+        (archive / name).write_text(_render(name, facts), "utf-8")
+    (archive / "versions.json").write_text(json.dumps(versions(), indent=1) + "\n", "utf-8")
+
+
+def _used_columns(result: Findings) -> dict[str, str]:
+    """The plan's names, each with the column that it stands for."""
+    plan = result.plan
+    names = [*plan.columns, *(plan.levels or ()), *(Formula.of(text).outcome.column for text in plan.formula or ())]
+    names += [column for own in plan.define.values() for column in (*own.numerator, *own.denominator)]
+    return {name: result.variables.column_name(name) for name in names if name not in result.game.measures}
+
+
+def _shared_data(
+    result: Findings, used: dict[str, str], private: list[str], labels: dict[str, str]
+) -> tuple[Tables, Options]:
+    reading, options = result.reading, result.reading.options
+    log = reading.log.drop(columns=private)
+    if labels:
+        log["participant"] = log["participant"].map(labels)
+    of_people = [name for name in reading.people if name not in private]
+    people = log.drop_duplicates("participant")[["participant", *of_people]].reset_index(drop=True)
+    if not (log.groupby("participant")["group"].nunique() > 1).any():
+        people.insert(1, "group", log.drop_duplicates("participant")["group"].to_numpy())
+    # Where the plan calls one of our columns by the user's name, the log keeps it under both.
+    columns = {ours: name for name, ours in used.items() if reading.renamed.get(name) == ours != name}
+    log = log.drop(columns=of_people).assign(**{name: log[ours] for ours, name in columns.items()})
+    groups, phases = ({label: label for label in given.values()} for given in (options.groups, options.phases))
+    options = Options(columns=columns, decimal="." if options.decimal else None, groups=groups, phases=phases)
+    return {"log": log, "people": people}, options
+
+
+def _shared_plan(plan: Plan, labels: dict[str, str]) -> Plan:
+    excluded = [labels.get(label, label) for label in plan.exclude.participants]
+    exclude = plan.exclude.model_copy(update={"participants": excluded})
+    return plan.model_copy(update={"people": "data/people.csv", "missing": None, "exclude": exclude})
+
+
+def _require_same_numbers(result: Findings, again: Findings) -> None:
+    before, after = (found.verdicts[["estimate", "statistic", "p"]].to_numpy() for found in (result, again))
+    if before.shape != after.shape or not np.allclose(before, after, rtol=1e-6, equal_nan=True):
+        raise InputError(
+            "The archive's files would not give the same results, so nothing was written. Save the loaded log as CSV, "
+            "analyse that, and please report this fault."
+        )
+
+
+def _write_data(
+    result: Findings, data: Tables, labels: dict[str, str], folder: Path
+) -> dict[str, list[dict[str, str]]]:
+    """Returns each table's entries for the codebook."""
+    measures = {name: f"{m.label}: {m.definition}" for name, m in result.game.measures.items()}
+    codebook = {}
+    for name in counting(_ROWS, "Archiving table"):
+        table = data[name]
+        if result.synthetic and "source" not in table and name != "people":  # whose columns are joined to the log
+            table = table.assign(source="synthetic")
+        known = {column: label_of(column, measures if name == "participants" else labels) for column in table}
+        write_table(table, folder / f"{name}.csv")
+        write_labelled(table, known, f"{name}{' (synthetic)' if result.synthetic else ''}", folder / name)
+        plain = plain_names(table)
+        codebook[name] = [
+            {"name": column, "plain": plain[column], "label": known[column], "values": _values(table[column])}
+            for column in table
+        ]
+    return codebook
+
+
+def _values(column: pd.Series) -> str:
+    distinct = column.dropna().unique()
+    if not len(distinct):
+        return "always empty"
+    if pd.api.types.is_bool_dtype(column):
+        return "true or false"
+    if pd.api.types.is_numeric_dtype(column):
+        return f"{distinct.min():.4g} to {distinct.max():.4g}"
+    return ", ".join(sorted(map(str, distinct))) if len(distinct) <= 12 else f"{len(distinct):,} different"
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|&]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(str(text).split()))
+
+
+def _render(name: str, facts: dict[str, Any]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"md": _markdown, "r": r_value, "python": repr, "plain": lambda name, plain: plain[name]}
+    return environment.get_template(f"{name}.jinja").render(wording=wording, methods=methods, **facts)

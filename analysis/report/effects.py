@@ -1,0 +1,243 @@
+"""Words for the verdicts that are not about two groups: effects, contrasts, coefficients and a single group."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.curves import group_means
+from analysis.comparing.measures import Measure
+from analysis.comparing.models import ModelData
+from analysis.comparing.questions import QuestionData
+from analysis.comparing.verdicts import (
+    ANOVA,
+    COEFFICIENT,
+    DIFFERS,
+    NOT_COMPARABLE,
+    PERFECT_PLAY,
+    PRACTICE,
+    PRIMARY,
+    SIMPLE_EFFECT,
+    verdict_table,
+)
+from analysis.games.findings import Findings
+from analysis.report.numbers import POINTS, amount, degrees, number, p_phrase, without_leading_zero
+from analysis.report.phrases import Answer, listed, lower_first
+
+_PLAIN = Measure("", None, "other")
+RATIO_NAMES = {"poisson": "ratio of means", "binomial": "odds ratio"}
+
+
+def _p(row: Any) -> str:
+    return p_phrase(row.p, "Holm-adjusted p" if row.adjusted else "p")
+
+
+def _figures(row: Any, measure: Measure) -> str:
+    """In APA's form."""
+    if row.test == ANOVA:
+        size = without_leading_zero(number(row.effect_size, 3))
+        return f"F({degrees(row.df)}, {degrees(row.df2)}) = {number(row.statistic)}, {_p(row)}, generalised η² = {size}"
+    name = {COEFFICIENT: "b", PERFECT_PLAY: "M", PRACTICE: "M"}.get(row.test, "difference")
+    parts = [f"{name} = {amount(row.estimate, measure, POINTS)}"]
+    if pd.notna(row.statistic):
+        parts.append(f"95% CI [{amount(row.ci_low, measure, '')}, {amount(row.ci_high, measure, '')}]")
+        parts.append(f"{f't({degrees(row.df)})' if pd.notna(row.df) else 'z'} = {number(row.statistic)}")
+    return ", ".join([*parts, _p(row)])
+
+
+def _established_effects(result: Findings, measure: str) -> list[set[str]]:
+    """Each as its factors."""
+    verdicts = result.anova_verdicts
+    chosen = (verdicts["measure"] == measure) & (verdicts["test"] == ANOVA) & (verdicts["verdict"] == DIFFERS)
+    return [set(effect.split(":")) for effect in verdicts["effect"][chosen]]
+
+
+def _interacts_with(result: Findings, measure: str, factors: set[str]) -> list[str]:
+    """The factors of the established interactions that go beyond `factors`."""
+    wider = _established_effects(result, measure)
+    return [name for name in result.plan.factors if name not in factors and any(factors | {name} <= w for w in wider)]
+
+
+def _claim(row: Any, measure: Measure) -> str:
+    topic, factors = lower_first(measure.label), row.effect.split(":")
+    if row.test != ANOVA:
+        return f"In {topic}, {_name(row)} is {'above' if row.estimate > 0 else 'below'} 0"
+    if len(factors) == 1:
+        return f"{measure.label} differs with {row.effect}"
+    return f"The factors {listed(factors)} interact in {topic}"
+
+
+def _name(row: Any) -> str:
+    if row.test == ANOVA:
+        return f"the interaction {row.effect}" if ":" in row.effect else f"the main effect of {row.effect}"
+    if row.test == COEFFICIENT:
+        return f"the term {row.effect}"
+    return f"the contrast {row.effect}"
+
+
+def _established(row: Any, result: Findings) -> Answer:
+    measure, evidence = result.game.measures[row.measure], []
+    if row.test == ANOVA and row.effect in result.plan.factors:
+        anova = result.anovas[row.measure]
+        grid, cells = anova.design.grid, anova.on_same_hands or anova.plain
+        means = {level: grid.mean_at({row.effect: level}) @ cells.means.ravel() for level in grid.levels[row.effect]}
+        evidence.append(f"The means are {listed(f'{amount(mean, measure)} in {at}' for at, mean in means.items())}.")
+    figures = _figures(row, measure)
+    evidence.append(f"{figures[0].upper()}{figures[1:]}.")
+    if row.test == ANOVA and (others := _interacts_with(result, row.measure, set(row.effect.split(":")))):
+        evidence.append(f"This is an average over {listed(others)}, with which it interacts.")
+    return Answer(f"{_claim(row, measure)}.", " ".join(evidence))
+
+
+def _established_term(row: Any, model: ModelData) -> Answer:
+    term = next(column.term for column in model.columns if column.name == row.effect)
+    others = dict.fromkeys(
+        v.name for wider in model.formula.fixed if set(term) < set(wider) for v in wider if v not in term
+    )
+    evidence = [f"{_figures(row, _PLAIN)}{_as_ratio(row, model)}."]
+    if others:
+        evidence.append(f"It holds where {listed(f'{name} is {model.references.get(name, 0)}' for name in others)}.")
+    direction = "positive" if row.estimate > 0 else "negative"
+    return Answer(f"In the model of {model.outcome}, the term {row.effect} is {direction}.", " ".join(evidence))
+
+
+def _as_ratio(row: Any, model: ModelData) -> str:
+    return f", {RATIO_NAMES[model.family]} = {number(np.exp(row.estimate))}" if model.family in RATIO_NAMES else ""
+
+
+def _others(verdicts: pd.DataFrame, topic: str) -> Iterator[Answer]:
+    """All that is not established, in as few sentences as there are reasons."""
+    untested = verdicts[verdicts["p"].isna()]
+    undecided = verdicts[verdicts["p"].notna() & (verdicts["verdict"] != DIFFERS)]
+    if len(undecided):
+        names = listed((f"{_name(row)} ({_p(row)})" for row in undecided.itertuples()), "or")
+        yield Answer(f"In {topic}, the data do not establish {names}.", "That does not show that there is none.")
+    for reason, rows in untested.groupby("reason", sort=False):
+        yield Answer(
+            f"In {topic}, there is no verdict on {listed(map(_name, rows.itertuples()), 'or')}.",
+            f"{reason[0].upper()}{reason[1:]}.",
+        )
+
+
+def _cautions(verdicts: pd.DataFrame) -> Iterator[Answer]:
+    tested = verdicts.dropna(subset="p")
+    for caution, rows in tested.groupby("caution", sort=False):
+        lead = "Note" if len(rows) == len(tested) else f"For {listed(rows['effect'].unique())}, note"
+        yield Answer("", f"{lead} that {caution}.")
+
+
+def answers(result: Findings) -> list[Answer]:
+    if result.plan.in_pairs and not result.has_pairs:
+        return _about_one_group(result)
+    found = []
+    planned = result.anova_verdicts[result.anova_verdicts["question"] == PRIMARY]
+    if planned.empty:
+        planned = result.anova_verdicts[result.anova_verdicts["test"] == ANOVA]
+    for name, verdicts in planned.groupby("measure", sort=False):
+        found += [_established(row, result) for row in verdicts[verdicts["verdict"] == DIFFERS].itertuples()]
+        found += _others(verdicts, lower_first(result.game.measures[name].label))
+    found += _cautions(planned)
+    for model in result.models:
+        verdicts = verdict_table(model.verdicts)
+        found += [_established_term(row, model) for row in verdicts[verdicts["verdict"] == DIFFERS].itertuples()]
+        found += [*_others(verdicts, f"the model of {model.outcome}"), *_cautions(verdicts)]
+    return found
+
+
+def _follows_an_interaction(row: Any, result: Findings) -> bool:
+    """A simple effect is worth words only where the effect that it takes apart is established."""
+    claims = result.anovas[row.measure].claims
+    factors = next(
+        claim["factors"] for claim in claims if claim["test"] == SIMPLE_EFFECT and claim["effect"] == row.effect
+    )
+    is_said = len(factors) == 1 and len(result.anovas[row.measure].design.grid.levels[factors[0]]) == 2
+    return not is_said and set(factors) in _established_effects(result, row.measure)
+
+
+def _worth_words(result: Findings) -> pd.DataFrame:
+    verdicts = result.verdicts[result.verdicts["effect"].notna() & result.verdicts["measure"].isin(result.anovas)]
+    verdicts = verdicts[~verdicts["test"].isin([COEFFICIENT, PERFECT_PLAY, PRACTICE])]
+    kept = [row.test != SIMPLE_EFFECT or _follows_an_interaction(row, result) for row in verdicts.itertuples()]
+    return verdicts.loc[kept]
+
+
+def findings(result: Findings) -> pd.DataFrame:
+    """The exploratory effects that differ, the clearest first."""
+    verdicts = _worth_words(result)
+    return verdicts[(verdicts["question"] != PRIMARY) & (verdicts["verdict"] == DIFFERS)].sort_values(
+        "p", kind="stable"
+    )
+
+
+def finding(row: Any, result: Findings) -> str:
+    measure = result.game.measures[row.measure]
+    size = "" if row.test == ANOVA else f"{amount(row.estimate, measure, POINTS)}; "
+    return f"{_claim(row, measure)} ({size}{_p(row)}{'' if row.survives_holm else '; may be chance'})."
+
+
+def _described(values: pd.DataFrame, name: str, measure: Measure) -> str:
+    mean, low, high = group_means(values, name, measure)[["mean", "low", "high"]].iloc[0]
+    interval = f" (95% interval {amount(low, measure, '')} to {amount(high, measure, '')})" if pd.notna(low) else ""
+    return f"{measure.label} averaged {amount(mean, measure)}{interval}."
+
+
+def _about_one_group(result: Findings) -> list[Answer]:
+    names = [name for name in result.game.primary if result.units[name].notna().any()]
+    found = [Answer(_described(result.units, name, result.game.measures[name]), "") for name in names]
+    for question in result.questions.values():
+        found += [_against_zero(row, question.measures[row.measure]) for row in question.verdicts.itertuples()]
+    return found
+
+
+def _against_zero(row: Any, measure: Measure) -> Answer:
+    if pd.isna(row.p):
+        return Answer(f"{measure.label} cannot be tested: {row.reason}.", "")
+    evidence = f"{_figures(row, measure)}." + (f" Note that {row.caution}." if pd.notna(row.caution) else "")
+    if row.test == PERFECT_PLAY:
+        claim = f"play is {'worse' if row.estimate > 0 else 'better'} than that of a perfect player"
+        doubt = "play differs from that of a perfect player"
+    else:
+        claim, doubt = (
+            f"play gets {'worse' if row.estimate > 0 else 'better'} with practice",
+            "play changes with practice",
+        )
+    if row.verdict == DIFFERS:
+        return Answer(f"{measure.label}: {claim}.", evidence)
+    if row.ci_low > 0 or row.ci_high < 0:
+        evidence += " The interval leaves out 0, but it takes the deals as given, and the test does not."
+    return Answer(f"{measure.label}: the data do not establish that {doubt}.", evidence)
+
+
+def of_one_group(question: QuestionData) -> list[str]:
+    if len(question.verdicts):
+        return [str(_against_zero(row, question.measures[row.measure])) for row in question.verdicts.itertuples()]
+    sentences = []
+    for name, measure in question.measures.items():
+        if question.values[name].notna().any():
+            sentence = f"{measure.label} averaged {amount(question.values[name].mean(), measure)}."
+            perfect = [amount(value, measure) for value in question.reference.get(name, {}).values()]
+            sentences.append(f"{sentence} A perfect player would average {perfect[0]}." if any(perfect) else sentence)
+    return sentences
+
+
+def _apa(row: Any, measure: Measure, subject: str, more: str = "") -> str:
+    if row.verdict == NOT_COMPARABLE or pd.isna(row.p):
+        return f"No test is reported for {lower_first(subject)}: {row.reason}."
+    outcome = "statistically significant" if row.verdict == DIFFERS else "not statistically significant"
+    caution = f" Note that {row.caution}." if pd.notna(row.caution) else ""
+    return f"{subject} was {outcome}, {_figures(row, measure)}{more}.{caution}"
+
+
+def apa_sentences(result: Findings) -> Iterator[str]:
+    for row in _worth_words(result).itertuples():
+        measure, name = result.game.measures[row.measure], _name(row)
+        allowing = ", allowing for the hand," if result.anovas[row.measure].on_same_hands else ""
+        yield _apa(row, measure, f"T{name[1:]} in {lower_first(measure.label)}{allowing}")
+    for model in result.models:
+        for row in verdict_table(model.verdicts).itertuples():
+            yield _apa(row, _PLAIN, f"The term {row.effect} in the model of {model.outcome}", _as_ratio(row, model))
+    for question in result.questions.values():
+        for row in question.verdicts.dropna(subset="effect").itertuples():
+            measure = question.measures[row.measure]
+            yield _apa(row, measure, f"The difference of the {lower_first(measure.label)} from 0")
