@@ -31,8 +31,7 @@ def bare():
 
 
 def ours():
-    resampling._kept_relabellings.cache_clear()
-    resampling._kept_resample_counts.cache_clear()
+    resampling._kept.clear()
     analysis.compare(log, ["moves"], ["permutation", "gee"])
 
 

@@ -192,6 +192,8 @@ class Study:
     def balance(self) -> pd.DataFrame:
         """The people's own columns by group: means and shares, with the largest standardised difference."""
         design = [self.plan.by, *self.plan.factors, self.plan.cluster]
+        if GROUP_IN_LOG in self.hands and self.hands.groupby(GROUP_IN_LOG)["group"].nunique().max() == 1:
+            design.append(GROUP_IN_LOG)  # it is made of the factors
         columns = self.people.drop(columns=[name for name in design if name in self.people])
         if self.within_people:
             return people.balance(columns, pd.Series(ALL_HANDS, self._group_of.index), [ALL_HANDS])

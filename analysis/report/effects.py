@@ -22,7 +22,7 @@ from analysis.comparing.verdicts import (
     verdict_table,
 )
 from analysis.games.findings import Findings
-from analysis.report.numbers import POINTS, amount, degrees, number, p_phrase, without_leading_zero
+from analysis.report.numbers import POINTS, amount, degrees, number, p_phrase, p_value, without_leading_zero
 from analysis.report.phrases import Answer, listed, lower_first
 
 _PLAIN = Measure("", None, "other")
@@ -111,8 +111,10 @@ def _others(verdicts: pd.DataFrame, topic: str) -> Iterator[Answer]:
     untested = verdicts[verdicts["p"].isna()]
     undecided = verdicts[verdicts["p"].notna() & (verdicts["verdict"] != DIFFERS)]
     if len(undecided):
-        names = listed((f"{_name(row)} ({_p(row)})" for row in undecided.itertuples()), "or")
-        yield Answer(f"In {topic}, the data do not establish {names}.", "That does not show that there is none.")
+        names = listed(map(_name, undecided.itertuples()), "or")
+        values = [_p(undecided.iloc[0]), *(p_value(p) for p in undecided["p"].iloc[1:])]
+        evidence = f"That does not show that there is none ({', '.join(values)})."
+        yield Answer(f"In {topic}, the data do not establish {names}.", evidence)
     for reason, rows in untested.groupby("reason", sort=False):
         yield Answer(
             f"In {topic}, there is no verdict on {listed(map(_name, rows.itertuples()), 'or')}.",

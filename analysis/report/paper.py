@@ -36,7 +36,7 @@ _TEX = {
     "±": r"$\pm$",
     "η": r"$\eta$",
     "²": "$^2$",
-    "†": r"\dag{}",
+    "†": r"$\dagger$",
 }
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,landscape,margin=2cm]{geometry}

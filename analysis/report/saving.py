@@ -19,15 +19,24 @@ from analysis.versions import versions
 from sim.support.writing import write_csv, write_table
 
 RESULTS_FORMAT = 1
+LONGEST_INDENTED = 5000  # rows
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """Unrounded, which `DataFrame.to_json` is not, and with null for what is not defined."""
-    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+    names = list(frame.columns)
+    columns = [column.to_numpy(object, na_value=None).tolist() for _, column in frame.items()]
+    return [dict(zip(names, row)) for row in zip(*columns)]
 
 
 def write_json(data: dict[str, Any], path: Path) -> None:
-    path.write_text(json.dumps(data, indent=1, ensure_ascii=False, allow_nan=False) + "\n", "utf-8")
+    """Indented, except for long tables: Python indents ten times as slowly as it writes."""
+    entries = []
+    for key, value in data.items():
+        indent = None if isinstance(value, list) and len(value) > LONGEST_INDENTED else 1
+        text = json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False).replace("\n", "\n ")
+        entries.append(f" {json.dumps(key)}: {text}")
+    path.write_text("{\n" + ",\n".join(entries) + "\n}\n", "utf-8")
 
 
 def _inputs(result: Findings) -> list[dict[str, str]]:

@@ -52,12 +52,13 @@ def _test_cells(row: Any, measure: Measure, paired: bool) -> list[str]:
 
 
 def paper_tables(result: Findings) -> dict[str, Table]:
-    tables = design_tables.balance_table(result)
+    tables = {}
     if result.plan.in_pairs or not result.anovas:
         counted = f"n counts {plural(result.unit)}."
         tables["descriptives"] = Table(f"Measures by group, over {scope(result)}.", describe(result), counted)
     tables |= design_tables.anova_tables(result) | design_tables.model_tables(result)
     tables |= _test_tables(result) if result.has_pairs else design_tables.one_group_table(result)
+    tables |= design_tables.balance_table(result)
     mark = " Synthetic data." if result.synthetic else ""
     return {name: table._replace(caption=table.caption + mark) for name, table in tables.items()}
 

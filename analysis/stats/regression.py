@@ -1,7 +1,5 @@
 """GEE over hands, and the difference adjusted for covariates."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 
@@ -17,11 +15,9 @@ def gee(a: np.ndarray, b: np.ndarray, binomial: bool, paired: bool) -> Row:
 
     `a` and `b` have a row for each cluster: its events and its exposure (hands, or trials). With the group as
     the only predictor and an independence working correlation, these totals give the same fit as the single
-    hands. The model is saturated, so the binomial result is the Poisson one moved to the logit scale.
+    hands. The model is saturated, so the binomial result is the Poisson one moved to the logit scale, and the
+    errors have a closed form. statsmodels gives the same, but takes seconds for thousands of clusters.
     """
-    from statsmodels.genmod.families import Poisson
-    from statsmodels.genmod.generalized_estimating_equations import GEE
-
     if paired:
         both = np.column_stack([a, b])
         both = both[(both[:, 1] > 0) & (both[:, 3] > 0)]
@@ -36,19 +32,20 @@ def gee(a: np.ndarray, b: np.ndarray, binomial: bool, paired: bool) -> Row:
     kind = Note.ODDS_RATIO if binomial else Note.RATIO_OF_MEANS
     if defect := Samples(a[:, 0] / a[:, 1], b[:, 0] / b[:, 1], paired).defect:
         return {"estimate": np.exp(log_ratio), "notes": [kind, defect]}
-    events, exposure = np.vstack([a, b]).T
-    clusters = np.tile(np.arange(len(a)), 2) if paired else np.arange(len(events))
-    design = np.repeat(np.eye(2), [len(a), len(b)], axis=0)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the degenerate cases that it warns of are handled here
-        model = GEE(events, design, clusters, family=Poisson(), offset=np.log(exposure))
-        covariance = model.fit(start_params=np.log(rates), cov_type="bias_reduced").cov_params()
+    pulls = [_pulls(*part.T) for part in (a, b)]
+    covariance = np.array(pulls) @ np.array(pulls).T if paired else np.diag([pull @ pull for pull in pulls])
     spread = float(slopes @ covariance @ slopes)
     if not spread > 1e-12 * np.trace(covariance):
         return {"estimate": np.exp(log_ratio), "notes": [kind, Note.CONSTANT_RATIO]}
-    row = t_row(log_ratio, np.sqrt(spread), len(a) - 1 if paired else len(events) - 2)
+    row = t_row(log_ratio, np.sqrt(spread), len(a) - 1 if paired else len(a) + len(b) - 2)
     with np.errstate(over="ignore"):
         return row | {name: np.exp(row[name]) for name in ("estimate", "ci_low", "ci_high")} | {"notes": [kind]}
+
+
+def _pulls(events: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+    """Each cluster's influence on the log of the rate, stretched by its leverage."""
+    share = exposure / exposure.sum()
+    return (events / events.sum() - share) / (1 - share)
 
 
 def adjusted(

@@ -1,12 +1,11 @@
 """The permutation test and its bootstrap interval.
 
-All relabellings are one matrix product, and the matrix is kept. That makes the real test cheap enough for
-power sweeps, which `scipy.stats.permutation_test` is not.
+All relabellings are one matrix product, and the matrix is kept for the next measure or study. That makes the real
+test cheap enough for power sweeps and large studies, which `scipy.stats.permutation_test` is not.
 """
 
 import math
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, combinations
 
 import numpy as np
@@ -21,7 +20,21 @@ RESAMPLES = 9_999
 EXACT_UP_TO = 50_000
 _TIE = 1e-12
 _CELLS_AT_ONCE = 200_000
-_KEPT_UP_TO_UNITS = 5_000
+_KEPT_BYTES, _KEPT_DRAWS = 400_000_000, 32
+_kept: dict[tuple, list[np.ndarray]] = {}  # the most recently used last
+
+
+def _shared(key: tuple, size: int, draw: Callable[[], Iterable[np.ndarray]]) -> Iterable[np.ndarray]:
+    """The batches that `draw` gives, drawn once if their `size` in bytes allows."""
+    if size > _KEPT_BYTES / 2:
+        return draw()
+    batches = _kept.pop(key, None)
+    if batches is None:
+        batches = list(draw())
+        while len(_kept) >= _KEPT_DRAWS or size + sum(b.nbytes for kept in _kept.values() for b in kept) > _KEPT_BYTES:
+            del _kept[next(iter(_kept))]
+    _kept[key] = batches
+    return batches
 
 
 def _batches(total: int, width: int) -> Iterator[int]:
@@ -37,20 +50,19 @@ def _shuffles(labels: np.ndarray, seed: int) -> Iterator[np.ndarray]:
 def _draw_relabellings(first: int, total: int, seed: int) -> Iterable[np.ndarray]:
     """Batches of rows that each mark who is in the first group."""
     if math.comb(total, first) > EXACT_UP_TO:
-        return _shuffles(np.arange(total) < first, seed)
+        return _shuffles((np.arange(total) < first).astype(np.intp), seed)  # NumPy shuffles words fastest
     members = np.fromiter(chain.from_iterable(combinations(range(total), first)), int).reshape(-1, first)
     marks = np.zeros((len(members), total), bool)
     np.put_along_axis(marks, members, True, axis=1)
     return [marks]
 
 
-@lru_cache(maxsize=8)
-def _kept_relabellings(first: int, total: int, seed: int) -> list[np.ndarray]:
-    return list(_draw_relabellings(first, total, seed))
+def relabellings(first: int, total: int, seed: int) -> Iterator[np.ndarray]:
+    def packed() -> Iterator[np.ndarray]:
+        return (np.packbits(marks.astype(bool), axis=1) for marks in _draw_relabellings(first, total, seed))
 
-
-def relabellings(first: int, total: int, seed: int) -> Iterable[np.ndarray]:
-    return (_kept_relabellings if total <= _KEPT_UP_TO_UNITS else _draw_relabellings)(first, total, seed)
+    batches = _shared(("relabellings", first, total, seed), RESAMPLES * total // 8, packed)
+    return (np.unpackbits(batch, axis=1, count=total) for batch in batches)
 
 
 def _p_value(statistics: np.ndarray, observed: float, exact: bool) -> float:
@@ -108,22 +120,18 @@ def _sign_flip_p(differences: np.ndarray, seed: int, exact: bool) -> float:
         flips: Iterable[np.ndarray] = [(np.arange(2**size)[:, None] >> np.arange(size)) & 1]
     else:
         rng = np.random.default_rng(seed)
-        flips = (rng.integers(2, size=(rows, size)) for rows in _batches(RESAMPLES, size))
-    return _p_value(np.abs(np.concatenate([(1.0 - 2 * flip) @ scaled for flip in flips])), abs(scaled.sum()), exact)
+        drawn = (rng.integers(2, size=(rows, size)).astype(np.uint8) for rows in _batches(RESAMPLES, size))
+        flips = _shared(("flips", size, seed), RESAMPLES * size, lambda: drawn)
+    return _p_value(np.abs(np.concatenate([(1.0 - 2.0 * flip) @ scaled for flip in flips])), abs(scaled.sum()), exact)
 
 
-def _resample_counts(sizes: tuple[int, ...], seed: int) -> Iterator[tuple[int, np.ndarray]]:
-    """Batches of rows that each say how often a resample holds each value, with the number of their sample."""
+def _resample_counts(sizes: tuple[int, ...], seed: int) -> Iterator[np.ndarray]:
+    """Batches of rows that each say how often a resample holds each value: of one sample, and then of the next."""
     rng = np.random.default_rng(seed)
-    for sample, size in enumerate(sizes):
+    for size in sizes:
         for rows in _batches(RESAMPLES, size):
             drawn = rng.integers(size, size=(rows, size)) + size * np.arange(rows)[:, None]
-            yield sample, np.bincount(drawn.ravel(), minlength=rows * size).reshape(rows, size).astype(np.uint8)
-
-
-@lru_cache(maxsize=16)
-def _kept_resample_counts(sizes: tuple[int, ...], seed: int) -> list[tuple[int, np.ndarray]]:
-    return list(_resample_counts(sizes, seed))
+            yield np.bincount(drawn.ravel(), minlength=rows * size).reshape(rows, size).astype(np.uint8)
 
 
 def bootstrap_interval(samples: Samples, seed: int) -> tuple[float, float]:
@@ -135,13 +143,12 @@ def bootstrap_interval(samples: Samples, seed: int) -> tuple[float, float]:
     """
     parts, sign = _canonical(samples)
     sizes = tuple(map(len, parts))
-    source = _kept_resample_counts if sum(sizes) <= _KEPT_UP_TO_UNITS // 5 else _resample_counts
-    sums: list[list[np.ndarray]] = [[] for _ in parts]
-    for sample, counts in source(sizes, seed):
-        sums[sample].append(counts.astype(float) @ (parts[sample] - parts[sample].mean()))
+    counts = iter(_shared(("resamples", sizes, seed), RESAMPLES * sum(sizes), lambda: _resample_counts(sizes, seed)))
     deviations = np.zeros(RESAMPLES)
-    for direction, size, batches in zip((1, -1), sizes, sums):
-        deviations += direction * np.concatenate(batches) / np.sqrt(size * (size - 1))
+    for direction, size, part in zip((1, -1), sizes, parts):
+        centred = part - part.mean()
+        sums = [next(counts).astype(float) @ centred for _ in _batches(RESAMPLES, size)]
+        deviations += direction * np.concatenate(sums) / np.sqrt(size * (size - 1))
     if np.array_equal(parts[0], -parts[0][::-1] if samples.paired else parts[1]):  # then no order is canonical
         deviations = np.append(deviations, -deviations)
     t = special.stdtrit(samples.welch()[1], ALPHA / 2)
