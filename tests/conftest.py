@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import analysis
 import sim
-from tests.helpers import CLEAN, WORKED
+from tests.helpers import CLEAN, FACTORIAL, WORKED
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
@@ -52,3 +52,9 @@ def saved(tmp_path):
 def clean():
     """Counts of 6 red and 6 blue people, with two hands each."""
     return pd.read_csv(CLEAN)
+
+
+@pytest.fixture(scope="session")
+def study():
+    """Synthetic and unbalanced: training × pay between 39 people, and phase × clock within them."""
+    return analysis.load(FACTORIAL / "moves.csv", people=FACTORIAL / "people.csv")

@@ -120,7 +120,9 @@ class AnovaData:
     @cached_property
     def _cautions(self) -> list[Kind]:
         sizes, design = self.plain.sizes, self.design
+        hands = np.bincount(design.hands["_cell"] // design.width) / sizes
         troubles = {
+            Caution.THIN_CELL: design.uneven and hands.max() >= UNEQUAL * hands.min(),
             Caution.UNEQUAL_CELLS: sizes.max() >= UNEQUAL * sizes.min(),
             Caution.TINY_GROUP: sizes.min() < FEWEST_CALIBRATED,
             Caution.ESTIMATED_ORDER: design.varied_order and self.on_same_hands is not None,

@@ -60,10 +60,13 @@ class ModelData:
             _random_term(part, effects, [groupings[v.column][kept] for v in part.grouping], family)
             for part, effects in zip(formula.random, parts)
         ]
-        if terms:
-            fit = mixed_fit(outcome, design, terms)
-        else:
-            fit = clustered_fit(outcome, design, pd.factorize(hands[study.unit])[0])
+        try:
+            if terms:
+                fit = mixed_fit(outcome, design, terms)
+            else:
+                fit = clustered_fit(outcome, design, pd.factorize(hands[study.unit])[0])
+        except (ValueError, ArithmeticError, RuntimeError) as error:
+            raise InputError(f"The model {text} cannot be fitted to these hands ({error}). Use fewer terms.") from error
         names = [[effect.name for effect in effects] for effects in parts]
         return cls(study, formula, family, hands, values, columns, names, fit, left_out)
 

@@ -14,9 +14,9 @@ from analysis.stats.samples import ALPHA
 
 DIFFERS, EQUIVALENT, UNDECIDED, NOT_COMPARABLE = "differs", "equivalent", "undecided", "not_comparable"
 PRIMARY, SECONDARY = "primary", "secondary"
-# The tests of a claim that is not about two groups.
-ANOVA, CONTRAST, SIMPLE_EFFECT, COEFFICIENT = "anova", "contrast", "simple_effect", "coefficient"
-PERFECT_PLAY, PRACTICE = "perfect_play", "practice"
+# Of the claims that are not about two groups.
+EFFECT_TESTS = ("anova", "contrast", "simple_effect", "coefficient", "perfect_play", "practice")
+ANOVA, CONTRAST, SIMPLE_EFFECT, COEFFICIENT, PERFECT_PLAY, PRACTICE = EFFECT_TESTS
 _NUMBERS = ("estimate", "ci_low", "ci_high", "statistic", "df", "effect_size")
 
 

@@ -101,6 +101,8 @@ def _require_agreement(values: pd.DataFrame, listed: pd.Series, ledger: Ledger) 
 
 def _with_free_names(values: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
     """A questionnaire's `regret`, or the `hand` that someone writes with, is not ours."""
+    if "source" in values and set(values["source"].dropna()) == {"synthetic"}:  # our own mark, which the log has too
+        values = values.drop(columns="source")
     names = {name: f"{name}_original" for name in values if name in (*READ_COLUMNS, *HAND_SCORES)}
     ledger.notices += [Notice.PEOPLE_RENAMED(theirs=theirs, ours=ours) for theirs, ours in names.items()]
     return values.rename(columns=names)

@@ -118,6 +118,8 @@ def _laplace_errors(fit: Any) -> np.ndarray:
     from statsmodels.tools.numdiff import approx_hess2
 
     known = np.sqrt(np.diag(fit.vcov()))
+    if not fit.joint_fit:  # the search gave up before it came to the coefficients
+        return known
     steps = np.append(np.full(len(fit.theta), 1e-3), _STEP * known)
     curvature = approx_hess2(np.append(fit.theta, fit.beta), fit.as_function("deviance"), steps)
     try:

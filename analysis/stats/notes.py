@@ -63,3 +63,4 @@ class Caution(Kind):
     DEALS_AS_SAMPLE = "these levels had different deals, which the model takes as drawn alike"
     UNEVEN_RUNS = "people played different hands, which this measure cannot allow for, so it may follow their deals"
     OTHER_DEALS = "this sets a difference on some deals against that on others, so it may come from the deals"
+    THIN_CELL = "with far fewer hands in one cell than in another, this test can give over 6% false positives"

@@ -1,6 +1,7 @@
 import shutil
 
 import nbformat
+import pandas as pd
 import pytest
 from nbclient import NotebookClient
 
@@ -28,4 +29,5 @@ def test_a_notebook_runs_from_top_to_bottom(path, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "data" / "examples").glob("*.csv")), ids=lambda path: path.name)
 def test_example_logs_are_clean_and_say_synthetic(path):
-    assert set(analysis.load(path)["source"]) == {"synthetic"}
+    table = pd.read_csv(path) if path.name.endswith(".people.csv") else analysis.load(path)
+    assert set(table["source"]) == {"synthetic"}

@@ -12,6 +12,7 @@ import pytest
 import analysis
 import sim
 from analysis.api.comparing import Question, Result
+from analysis.api.designs import Anova, Model
 from analysis.api.fitting import Fit
 from analysis.api.logs import Audit
 from analysis.api.planning import ChosenDeals, Power
@@ -57,7 +58,19 @@ RELEASED = {
 MODULES = (sim, analysis, analysis.figures, analysis.widgets)
 PUBLIC = [
     *filter(callable, (getattr(module, name) for module in MODULES for name in module.__all__)),
-    *(analysis.games.patterns.outcomes, Audit, Question, Result, Power, ChosenDeals, Fit, Design, Design.changed),
+    *(
+        analysis.games.patterns.outcomes,
+        Audit,
+        Question,
+        Result,
+        Anova,
+        Model,
+        Power,
+        ChosenDeals,
+        Fit,
+        Design,
+        Design.changed,
+    ),
     *(Result.save, Power.save, ChosenDeals.save, Fit.save),
 ]
 

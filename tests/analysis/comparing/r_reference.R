@@ -81,4 +81,4 @@ keep_cr2("cr2 poisson", glm(moves ~ training + age, poisson, test, epsilon = 1e-
 keep_cr2("cr2 binomial", glm(cbind(passes, moves - passes) ~ pay + clock, binomial, test, epsilon = 1e-14), test$participant)
 found$name <- gsub("__", "", found$name)
 found$value <- signif(found$value, 10)
-write.csv(found, "tests/analysis/designs/r_reference.csv", row.names = FALSE, fileEncoding = "UTF-8")
+write.csv(found, "tests/analysis/comparing/r_reference.csv", row.names = FALSE, fileEncoding = "UTF-8")

@@ -1,0 +1,39 @@
+"""Each kind of claim where it must be false and where it must be true. benchmarks/design_claims.py runs many more."""
+
+from functools import cache
+
+import pandas as pd
+import pytest
+
+from analysis.comparing import verdicts
+from benchmarks import design_cohorts
+from benchmarks.design_cohorts import CONTROLS, PLACEBOS, found
+
+
+@pytest.fixture(autouse=True)
+def small_pool(monkeypatch):
+    monkeypatch.setattr(design_cohorts, "POOL", 30)
+
+
+@cache
+def of_control(name):
+    return CONTROLS[name].verdicts(0)
+
+
+@pytest.mark.parametrize("name", CONTROLS)
+def test_a_built_in_effect_is_found_with_its_sign(name):
+    assert found(CONTROLS[name], of_control(name)).to_dict() == dict.fromkeys(CONTROLS[name].effects, True)
+
+
+@pytest.mark.parametrize("name", PLACEBOS)
+def test_a_placebo_gives_no_clear_difference(name):
+    table = pd.concat([PLACEBOS[name].verdicts(seed) for seed in range(2)])
+    assert table["p"].min() > 0.001
+
+
+def test_every_kind_of_claim_has_a_positive_control():
+    built_in = pd.concat(
+        [of_control(name)[lambda table, s=study: table["claim"].isin(s.effects)] for name, study in CONTROLS.items()]
+    )
+    assert set(built_in["test"]) >= set(verdicts.EFFECT_TESTS)
+    assert set(of_control("one group that learns")["claim"]) == set(CONTROLS["one group that learns"].effects)
