@@ -47,7 +47,7 @@ def about_order(hands: pd.DataFrame, pairs: Iterable[tuple[str, str]]) -> list[M
         for earlier, later in (pair, pair[::-1]):
             gaps = (spans["min"][later] - spans["max"][earlier]).dropna()
             if len(gaps) and (gaps > 0).all():
-                found.append(Caveat.FIXED_ORDER(pair=[earlier, later]))
+                found.append(Caveat.FIXED_ORDER(earlier=earlier, later=later))
     return found
 
 

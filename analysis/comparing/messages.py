@@ -87,7 +87,7 @@ class Caveat(Kind):
     )
     NOT_IN_LOG = "The log does not give {names: or }, so there is no ANOVA of that."
     FIXED_ORDER = (
-        "Everyone played {pair[0]} before {pair[1]}, so a difference between them may come from practice or fatigue."
+        "Everyone played {earlier} before {later}, so a difference between them may come from practice or fatigue."
     )
     CROSSOVER = (
         "The conditions did not fall on the same hands for everyone, so the verdicts allow for the hand (the test "

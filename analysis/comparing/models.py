@@ -138,8 +138,8 @@ class ModelData:
     def caveats(self) -> list[Message]:
         facts = {"outcome": self.outcome, "ratio": self.fit.dispersion, "family": self.family}
         troubles = {
-            Caveat.NOT_CONVERGED: not self.fit.converged,
             Caveat.SEPARATED: self._without_limit.any(),
+            Caveat.NOT_CONVERGED: not self.fit.converged,
             Caveat.HANDS_AS_INDEPENDENT: self._takes_hands_as_independent,
             Caveat.SINGULAR: self.fit.singular,
             Caveat.OVERDISPERSED: self._overdispersed,

@@ -111,7 +111,8 @@ def _column(name: str, column: str, reading: Reading) -> np.ndarray:
     if column not in hands and column not in log:
         choices = [*hands.select_dtypes(["number", "bool"]), *reading.people, *reading.carried]
         raise InputError(f"{lead} no column is named {quoted(column)}. {suggest(column, choices)}")
-    table = hands if column in hands else log
+    is_ours = column in hands and (column not in log or hands[column].notna().any())
+    table = hands if is_ours else log
     if not pd.api.types.is_numeric_dtype(table[column]):
         raise InputError(
             f"{lead} the column {quoted(column)} holds text, or numbers that could be read in two ways. "

@@ -48,7 +48,8 @@ class Study:
         departures: Sequence[Message] = (),
         functions: Mapping[str, OfHands] | None = None,
     ) -> Self:
-        variables, formulas = Variables(reading, plan.levels or {}), [Formula.of(text) for text, _ in plan.models]
+        variables = Variables(reading, plan.levels or {}, plan.covariates)
+        formulas = [Formula.of(text) for text, _ in plan.models]
         known = {*game.measures, *game.on_request, *plan.define}
         outcomes = list(dict.fromkeys(f.outcome.column for f in formulas if f.outcome.column in known))
         only_models = not plan.in_pairs and not plan.factors

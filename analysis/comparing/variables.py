@@ -11,6 +11,7 @@ from analysis.comparing.messages import Caveat
 from analysis.groups import in_order
 from analysis.loading import cells
 from analysis.loading.cells import SPREADSHEET_ERROR
+from analysis.loading.ledger import ROW
 from analysis.loading.names import plain
 from analysis.loading.numerals import decimals, marks_of, missing_codes
 from analysis.loading.reading import Reading
@@ -51,17 +52,20 @@ def question_of_labels(name: str, values: pd.Series) -> Message:
 
 
 class Variables:
-    def __init__(self, reading: Reading, levels: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, reading: Reading, levels: Mapping[str, Sequence[str]], covariates: Sequence[str]) -> None:
         self.reading = reading
         self.levels = dict(levels)  # the orders that the user gave, and those that ordered categories turn out to have
         self.caveats: list[Message] = []
+        # A column of the user's wins over a score of that name if the log cannot give the score, or as a covariate.
+        theirs = [name for name in reading.hands if name in reading.carried and name not in reading.frame]
+        self._ours = set(reading.hands) - {n for n in theirs if n in covariates or reading.hands[n].isna().all()}
         for name in levels:
             self.column_name(name)
 
     def column_name(self, name: str) -> str:
         """The name under which loading kept what the user calls `name`."""
         reading = self.reading
-        known = [*reading.hands, *reading.people, *reading.carried]
+        known = [*reading.hands, *reading.people, *reading.carried, *reading.frame.columns.drop(ROW)]
         for candidate in (name, f"{name}_original", reading.renamed.get(name)):
             if candidate in known:
                 return str(candidate)
@@ -71,7 +75,7 @@ class Variables:
         )
 
     def is_ours(self, name: str) -> bool:
-        return self.column_name(name) in self.reading.hands
+        return self.column_name(name) in self._ours
 
     def is_of_people(self, name: str) -> bool:
         return self.column_name(name) in self.reading.people
@@ -83,7 +87,7 @@ class Variables:
     def as_loaded(self, name: str) -> pd.Series:
         reading, column = self.reading, self.column_name(name)
         hands = reading.hands
-        if column in hands:
+        if column in self._ours:
             return hands[column]
         if column in reading.people:
             return reading.people[column].reindex(hands["participant"]).set_axis(hands.index)

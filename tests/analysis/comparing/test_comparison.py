@@ -97,7 +97,7 @@ def test_a_plan_reruns_to_identical_numbers(tmp_path):
         ({"bounds": {"moves": -1}}, "bounds.moves"),
         ({"exclude": {"participants": ["7"]}}, "no participant '7'"),
         ({"exclude": {"min_hands": 9}}, "No hand of group 'red' is left"),
-        ({"covariates": ["rt_ms"]}, "changes within participant"),
+        ({"covariates": ["rt_ms"]}, "changes within hand 1 of participant"),
         ({"baseline": "test"}, "among the compared hands"),
     ],
 )
@@ -105,8 +105,18 @@ def test_bad_settings(options, words):
     assert words in refusal(analysis.compare, WORKED, **options)
 
 
-def test_one_group_is_not_enough():
-    assert "a comparison needs two" in refusal(analysis.compare, counts_log(red=[3, 4]))
+def test_one_group_is_described_with_a_warning():
+    result = analysis.compare(counts_log(red=[3, 4]))
+    assert result.answers[0].startswith("Moves per hand averaged 3.50")
+    assert result.warnings[0].startswith("The log has only the group 'red'")
+
+
+def test_a_users_column_is_not_mistaken_for_a_score_of_its_name(luiss):
+    log = luiss.assign(regret=luiss["participant"].str[-1].astype(int) + 20.5)
+    named = analysis.compare(log.rename(columns={"regret": "scale"}), ["moves"], ["welch"], covariates=["scale"])
+    assert analysis.compare(log, ["moves"], ["welch"], covariates=["regret"]).tests["p"].equals(named.tests["p"])
+    timed = counts_log(red=[3, 4, 5], blue=[3, 4, 6]).assign(seconds=[10, 20, 30, 40, 50, 90])
+    assert analysis.model(timed, "seconds ~ group").coefficients["estimate"].tolist() == pytest.approx([60, -40])
 
 
 class TestQuestions:

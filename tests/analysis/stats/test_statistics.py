@@ -172,7 +172,10 @@ def test_one_measure_does_not_depend_on_others_or_on_row_order(luiss, result):
     shuffled = luiss.sample(frac=1, random_state=1).astype({"group": pd.CategoricalDtype(["green", "blue", "red"])})
     for measure in ("pass_rate", "regret"):
         expected = result.tests[result.tests["measure"] == measure].reset_index(drop=True)
-        pd.testing.assert_frame_equal(analysis.compare(shuffled, [measure]).tests, expected, check_exact=True)
+        found = analysis.compare(shuffled, [measure]).tests
+        if measure == "regret":  # alone, it is primary
+            expected["p_holm"] = expected["p"]
+        pd.testing.assert_frame_equal(found, expected, check_exact=True)
 
 
 def test_three_groups_get_an_omnibus_test_and_adjusted_pairs():
