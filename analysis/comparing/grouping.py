@@ -51,8 +51,10 @@ class Grouping:
         clusters = None
         if plan.cluster and variables.column_name(plan.cluster) != unit:
             clusters = variables.by_unit(plan.cluster, variables.labels(plan.cluster).astype("str"), unit)
-            clusters = clusters.rename(plan.cluster)
-            hands[plan.cluster] = clusters.reindex(hands[unit]).to_numpy()
+            if plan.cluster == "group" and GROUP_IN_LOG not in hands:
+                raise InputError("The cluster cannot be the group that is compared. Name a column such as the sitting.")
+            clusters = clusters.rename(GROUP_IN_LOG if plan.cluster == "group" else plan.cluster)
+            hands[clusters.name] = clusters.reindex(hands[unit]).to_numpy()
         added = {name: factor.astype("str") for name, factor in factors.items() if name not in hands}
         return cls(hands.assign(**added), levels, factors, clusters, spans_phases)
 

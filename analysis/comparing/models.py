@@ -228,10 +228,10 @@ class ModelData:
 def _with_cluster(formula: Formula, study: Study) -> Formula:
     """A mixed model gets a random intercept for the cluster, unless it has one."""
     grouped = {variable.column for part in formula.random for variable in part.grouping}
-    if study.clusters is None or not formula.random or study.unit in grouped:
+    if study.clusters is None or not formula.random or (cluster := str(study.plan.cluster)) in grouped:
         return formula
-    name = study.unit if study.unit.isidentifier() else f"`{study.unit}`"
-    added = RandomPart(((),), (Variable(study.unit),))
+    name = cluster if cluster.isidentifier() else f"`{cluster}`"
+    added = RandomPart(((),), (Variable(cluster),))
     return replace(formula, text=f"{formula.text} + (1 | {name})", random=(*formula.random, added))
 
 

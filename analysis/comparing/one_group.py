@@ -34,6 +34,8 @@ def against_zero(
             continue
         row: Row = {"measure": name, "test": test, "group_a": group, "n_a": samples.smaller, "n_b": 0}
         row |= blank_unstorable(stratified_test(samples, result.plan.seed)) | {"mean_a": samples.estimate}
+        if samples.smaller < 2:
+            row["failure"] = Note.TOO_FEW
         if measure.kind != "count":  # a count that perfect play keeps at 0 owes nothing to the luck of the deals
             row["p_over_hands"] = _over_hands(measure, hands, result.game.unit)
             add_note(row, Note.OVER_HANDS(p=row["p_over_hands"]))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.comparing import model_columns
 from analysis.comparing.formula import Term, Variable
+from analysis.comparing.grouping import GROUP_IN_LOG
 from analysis.comparing.measures import Units
 from analysis.comparing.models import ModelData
 from analysis.games.findings import Findings
@@ -61,12 +62,15 @@ def _parts(result: Findings, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 def r_facts(result: Findings, hands: pd.DataFrame) -> dict[str, Any]:
     names = plain_names(hands)
+    in_plan = names | ({"group": GROUP_IN_LOG} if GROUP_IN_LOG in hands else {})  # `group` now is what was compared
     return {
         "columns": names,
+        "between": [in_plan[name] for name in result.plan.between or ()],
+        "within": [in_plan[name] for name in result.plan.within or ()],
         "unit": names[result.game.unit],
         "owner": names[result.unit],
         "measures": _tested(result),
-        "models": [_model_facts(model, names) for model in result.models],
+        "models": [_model_facts(model, in_plan) for model in result.models],
     }
 
 

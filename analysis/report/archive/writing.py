@@ -158,5 +158,5 @@ def _render(name: str, facts: dict[str, Any]) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"md": _markdown, "r": r_value, "python": repr, "plain": lambda name, plain: plain[name]}
+    environment.filters |= {"md": _markdown, "r": r_value, "python": repr}
     return environment.get_template(f"{name}.jinja").render(wording=wording, methods=methods, **facts)

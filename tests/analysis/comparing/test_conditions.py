@@ -126,6 +126,13 @@ def in_sittings(red, blue, size=4):
 
 
 class TestClusters:
+    def test_the_logs_groups_can_be_the_clusters_of_another_column(self):
+        log = in_sittings([12, 15, 9], [5, 10, 8])
+        expected = analysis.compare(log, cluster="sitting").tests["p"]
+        renamed = log.rename(columns={"group": "pay", "sitting": "group"})
+        assert analysis.compare(renamed, by="pay", cluster="group").tests["p"].equals(expected)
+        assert "cannot be the group that is compared" in refusal(analysis.compare, log, cluster="group")
+
     def test_sittings_are_relabelled_whole(self):
         red, blue = [12, 15, 9, 14, 20], [5, 10, 8, 4]
         result = analysis.compare(in_sittings(red, blue), ["moves"], cluster="sitting")
