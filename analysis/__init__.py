@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from analysis.api.measures import Measure
     from analysis.api.planning import choose_deals, power
 
+__version__ = "0.1.0"
 __all__ = [
     "InputError",
     "Measure",

@@ -77,7 +77,7 @@ def sittings(careless=False):
     def log(seed):
         rng, parts = np.random.default_rng(seed), []
         for at in range(16):
-            shared = {"planning": 3 * rng.lognormal(0, 0.4), "slips": 0.1 * rng.lognormal(0, 0.6)}
+            shared = {"planning": 1 + 2 * rng.lognormal(0, 0.6), "slips": rng.uniform(0.02, 0.3)}
             part = people(
                 int(rng.integers(3, 9)), 16 * seed + at, at, **(shared | (CARELESS if careless and at < 8 else {}))
             )

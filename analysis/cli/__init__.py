@@ -2,15 +2,16 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
+import analysis
 from analysis.cli import analysing, planning, recording, starting
 from sim.support.caller import command_line
 from sim.support.errors import InputError
 
 app = typer.Typer(
-    help="Simulate, record and analyse the Target The Two card experiment.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -30,6 +31,21 @@ for command in (
     recording.export,
 ):
     app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"ttt {analysis.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Simulate, record and analyse the Target The Two card experiment."""
 
 
 def main() -> None:

@@ -14,14 +14,12 @@ from sim.support.resources import shipped
 
 def demo(out: arguments.OutFolder = Path("out/demo")) -> None:
     """Simulate a synthetic cohort, and write its report."""
-    from analysis.api.comparing import compare
-    from sim.simulation import save, simulate
+    from analysis.api.demo import run_demo
 
     require_folder(out)
-    log = out / "synthetic-log.csv"
-    save(simulate("luiss"), log)
-    result = compare(log)
-    print(f"{result}\n\nWrote {result.save(out) / 'report.html'}")
+    result, truth = run_demo(out)
+    print(f"{result}\n\nBuilt in: {truth.description} The report has the true differences beside the estimates.")
+    print(f"Wrote {out / 'report.html'}")
 
 
 def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them. No file is overwritten.")]) -> None:

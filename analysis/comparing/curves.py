@@ -1,4 +1,4 @@
-"""Means with their intervals, by group and by hand: the numbers behind the figures."""
+"""Means with their intervals, by group and by block of hands: the numbers behind the figures."""
 
 from collections.abc import Sequence
 
@@ -7,10 +7,12 @@ import pandas as pd
 
 from analysis.arrays import numbers
 from analysis.comparing.comparison import Comparison
+from analysis.comparing.matching import hand_numbers
 from analysis.comparing.measures import Measure, Units
 from analysis.stats.describe import mean_intervals
 
 TIME = Measure("Seconds per move", lambda hands: (numbers(hands, "seconds"), numbers(hands, "moves")), "count")
+USUAL_BLOCKS = 9
 _LIMITS = {"share": (0, 1), "count": (0, np.inf), "other": (-np.inf, np.inf)}
 
 
@@ -21,16 +23,45 @@ def group_means(values: pd.DataFrame, name: str, measure: Measure, along: Sequen
     return table
 
 
-def means_by_hand(result: Comparison, measure: Measure) -> pd.DataFrame:
-    """Over all phases."""
-    units = Units(result.hands[result.selection.included], [result.game.unit, "group", "hand"])
-    values = result.by_cluster(units.labels.assign(value=units.values(measure)), ["hand"])
-    return group_means(values, "value", measure, ["hand"])
-
-
-def par_by_hand(result: Comparison) -> pd.DataFrame:
-    """A column for each group; empty where the log has no par."""
+def _in_blocks(result: Comparison, size: int | None) -> pd.DataFrame:
+    """The hands of all phases, each with the middle hand number of its `block`. No block spans two phases."""
     hands = result.hands[result.selection.included]
-    if "par" not in hands or hands["par"].isna().all():
-        return pd.DataFrame()
-    return hands.groupby(["hand", "group"])["par"].mean().unstack()
+    number = pd.Series(hand_numbers(hands, result.game.unit), hands.index)
+    size = size or max(1, round(number.nunique() / USUAL_BLOCKS))
+    phases = [hands["group"], hands["phase"].fillna("")]
+    first, last = (number.groupby(phases).transform(end) for end in ("min", "max"))
+    blocks = ((last - first + 1) / size).round().clip(lower=1)
+    keys = [*phases, (number - first) * blocks // (last - first + 1)]
+    middle = (number.groupby(keys).transform("min") + number.groupby(keys).transform("max")) / 2
+    return hands.assign(number=number, block=middle)
+
+
+def means_by_block(result: Comparison, measure: Measure, size: int | None = None) -> pd.DataFrame:
+    """A row for each group and block of about `size` hands, with the `perfect` player's value on its deals."""
+    units = Units(_in_blocks(result, size), [result.game.unit, "group", "block"])
+    values = units.labels.assign(value=units.values(measure), perfect=np.nan)
+    name = next((name for name, own in result.game.measures.items() if own is measure), "")
+    if result.game.perfect and (fraction := result.game.perfect(units.hands, result.reading.rules).get(name)):
+        values["perfect"] = units.values(Measure("", lambda hands: fraction, "other"))
+    values = result.by_cluster(values, ["block"])
+    perfect = values.groupby(["group", "block"])["perfect"].mean()
+    return group_means(values, "value", measure, ["block"]).join(perfect, on=["group", "block"])
+
+
+def phase_spans(result: Comparison) -> pd.DataFrame:
+    """Each phase's first and last hand number; empty unless a few phases follow one another."""
+    spans = _in_blocks(result, 1).groupby("phase")["number"].agg(["min", "max"]).sort_values("min")
+    in_turn = (spans["min"].to_numpy()[1:] > spans["max"].to_numpy()[:-1]).all()
+    return spans if 1 < len(spans) <= 5 and in_turn else spans.iloc[:0]
+
+
+def still_playing(result: Comparison) -> pd.DataFrame:
+    """For each hand number and group, the share of those who started that reached it, before any exclusion."""
+    hands = result.hands[result.hands["group"].isin(result.groups)]
+    number = pd.Series(hand_numbers(hands, result.game.unit), hands.index)
+    people = hands.assign(last=number.groupby(hands["participant"]).transform("max"))
+    people, reached = people.drop_duplicates(["participant", "group"]), np.unique(number)
+    shares = {
+        group: (rows["last"].to_numpy() >= reached[:, None]).mean(axis=1) for group, rows in people.groupby("group")
+    }
+    return pd.DataFrame(shares, reached)

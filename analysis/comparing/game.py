@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.measures import Measure
+from analysis.comparing.measures import Fraction, Measure
 from analysis.loading.reading import Reading
 from analysis.scoring.scorer import Scorer
 
@@ -20,6 +20,8 @@ class Game:
     # Given hands and rules: for each hand, numbers that say what kind of deal it had.
     deal_traits: Callable[[pd.DataFrame, Any], np.ndarray]
     on_request: Mapping[str, Callable[[Reading], Measure]] = field(default_factory=dict)  # compared only if named
+    # Given hands and rules: by measure, each hand's numerator and denominator for a perfect player.
+    perfect: Callable[[pd.DataFrame, Any], Mapping[str, Fraction]] | None = None
 
     @property
     def name(self) -> str:

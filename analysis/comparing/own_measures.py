@@ -32,6 +32,7 @@ _TAKEN = (
     "time",
     "routes",
     "kinds",
+    "attrition",
     "interaction",
     "coefficients",
 )  # by columns and figures

@@ -1,14 +1,23 @@
 """Figures. Each function takes ``ax=`` and returns the axes that it drew on."""
 
 from analysis.figures.boards import board, hand_strip
+from analysis.figures.curves import attrition_curve, learning_curve
 from analysis.figures.effects import coefficients, interaction
-from analysis.figures.groups import difference, learning_curve, measures_by_group
+from analysis.figures.groups import difference, measures_by_group
 from analysis.figures.main import main_figure
 from analysis.figures.patterns import grids, hand_outcomes
 from analysis.figures.planning import fit_check, power_curve
-from analysis.figures.target_the_two import first_switch, mistake, pass_quality, route_use, violation_kinds
+from analysis.figures.target_the_two import (
+    first_switch,
+    mistake,
+    pass_quality,
+    route_by_deal,
+    route_use,
+    violation_kinds,
+)
 
 __all__ = [
+    "attrition_curve",
     "board",
     "coefficients",
     "difference",
@@ -24,6 +33,7 @@ __all__ = [
     "mistake",
     "pass_quality",
     "power_curve",
+    "route_by_deal",
     "route_use",
     "violation_kinds",
 ]

@@ -4,14 +4,24 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyBboxPatch
 
-from analysis.figures.style import GREY, INK, SMALL, axes_for, mark_synthetic
+from analysis.figures.colours import (
+    ACTIVE,
+    COVERED,
+    GREY,
+    HEARTS,
+    INK,
+)
+from analysis.figures.style import (
+    SMALL,
+    axes_for,
+    mark_synthetic,
+)
 from analysis.games.target_the_two.one_hand import Step, is_synthetic, rows_of_hand, steps_of
 from sim.support.errors import InputError, quoted, require_choice
 from sim.target_the_two.notation import action_name, card_face, parse_deal
 from sim.target_the_two.rules import CARDS, PLACE_NAMES, PLACES, POSITIONS
 
 UNKNOWN = "??"
-ACTIVE = "#1a9850"
 _WIDTH, _HEIGHT = 3.9, 3.3
 
 
@@ -29,9 +39,9 @@ def _draw(ax: Axes, cards: list[str], position: str | None, left: float, top: fl
         x, y = left + 0.65 + 1.3 * (index % 3), top - 0.65 - (1.65 if names else 1.35) * (index // 3)
         in_sight = place in ("target", "up", position)
         edge, line = (ACTIVE, 2.0) if place == position else (GREY, 0.6)
-        card_patch(ax, x, y, 0.9 if names else 1.1, 1.15, "white" if in_sight else "#d9dde3", edge, line)
+        card_patch(ax, x, y, 0.9 if names else 1.1, 1.15, "white" if in_sight else COVERED, edge, line)
         face = "?" if card == UNKNOWN else card_face(card)
-        ax.text(x, y, face, ha="center", va="center", fontsize=size, color="#c62828" if card[1] == "H" else INK)
+        ax.text(x, y, face, ha="center", va="center", fontsize=size, color=HEARTS if card[1] == "H" else INK)
         if names:
             ax.text(x, y - 0.66, PLACE_NAMES[index], ha="center", va="top", fontsize=SMALL - 0.5, color=INK)
 

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from analysis.figures import patterns, target_the_two
+from analysis.figures import patterns
+from analysis.figures import target_the_two_charts as target_the_two
+from analysis.figures.chart import Chart
+from analysis.figures.curves import attrition_curve
 from analysis.figures.effects import anova_chart, model_chart
-from analysis.figures.groups import difference
+from analysis.figures.groups import difference, room_for_names
 from analysis.figures.main import computed_primary, difference_caption, main_chart
-from analysis.figures.style import Chart
 from analysis.games.findings import Findings
 
 # Each game's own, by file name. One that has a question's name is shown with that question, and None is left out.
@@ -30,11 +32,13 @@ def report_charts(result: Findings) -> dict[str, Chart]:
         charts["interaction"] = anova_chart(result)
     if result.models and (result.anovas or result.plan.in_pairs):
         charts["coefficients"] = model_chart(result)
+    if result.attrition["stopped"].any():
+        charts["attrition"] = Chart("Who was still playing.", [partial(attrition_curve, result)], height=2.2)
     if not result.plan.in_pairs:
         return charts
     for name in computed_primary(result):
         caption = f"{result.game.measures[name].label}. {difference_caption(result)}"
-        charts[name] = Chart(caption, [partial(difference, result, name)], height=2.8)
+        charts[name] = Chart(caption, [partial(difference, result, name)], 1, 2.8, room_for_names(result.groups))
     for name, make in CHARTS.get(result.game.name, {}).items():
         if chart := make(result):
             charts[name] = chart

@@ -7,15 +7,41 @@ from matplotlib.axes import Axes
 
 from analysis.comparing.anova import AnovaData
 from analysis.comparing.model_columns import INTERCEPT
+from analysis.figures.chart import Chart
+from analysis.figures.colours import (
+    GREY,
+    INK,
+    Labels,
+    Order,
+    Palette,
+    looks,
+)
 from analysis.figures.groups import axis_label, scale_of, swarm
-from analysis.figures.style import GREY, INK, Chart, axes_for, group_legend, literal, looks, mark_synthetic, say_missing
+from analysis.figures.style import (
+    axes_for,
+    finished,
+    group_legend,
+    literal,
+    mark_synthetic,
+    name_ticks,
+    say_missing,
+)
 from analysis.games.findings import Findings
 from sim.support.errors import require_choice, require_whole
 
 MOST_TERMS = 30
 
 
-def interaction(result: Findings, measure: str | None = None, x: str | None = None, ax: Axes | None = None) -> Axes:
+def interaction(
+    result: Findings,
+    measure: str | None = None,
+    x: str | None = None,
+    ax: Axes | None = None,
+    *,
+    palette: Palette = None,
+    order: Order = None,
+    labels: Labels = None,
+) -> Axes:
     """Draw an ANOVA's cell means with their 95% intervals, over every participant.
 
     Parameters
@@ -29,6 +55,12 @@ def interaction(result: Findings, measure: str | None = None, x: str | None = No
         last between factor.
     ax : Axes, optional
         Where to draw. By default, in a new figure.
+    palette : str, list or dict, optional
+        A seaborn palette's name, or a colour for each line.
+    order : list of str, optional
+        The lines to draw, in order.
+    labels : list or dict, optional
+        The lines' names in the figure.
 
     Returns
     -------
@@ -52,23 +84,23 @@ def interaction(result: Findings, measure: str | None = None, x: str | None = No
     cells, along, scale = anova.design.grid.cells, factors.index(x), scale_of(anova.measure)
     levels = _in_playing_order(anova, x)
     line_of = [", ".join(cell[:along] + cell[along + 1 :]) for cell in cells]
-    lines = list(dict.fromkeys(line_of))
-    width, values = min(0.22, 0.8 / len(lines)), scale * anova.values["value"].to_numpy()
-    for index, (line, look) in enumerate(looks(lines).items()):
+    shown = looks(list(dict.fromkeys(line_of)), palette, order, labels)
+    width, values = min(0.22, 0.8 / len(shown)), scale * anova.values["value"].to_numpy()
+    for index, (line, look) in enumerate(shown.items()):
         rows = sorted(
             (at for at in range(len(cells)) if line_of[at] == line), key=lambda at: levels.index(cells[at][along])
         )
-        places = np.arange(len(levels)) + width * (index - (len(lines) - 1) / 2)
+        places = np.arange(len(levels)) + width * (index - (len(shown) - 1) / 2)
         for place, row in zip(places, rows):
             swarm(ax, place, values[anova.values["cell"] == row], look, width * 0.4, np.ptp(values), faint=True)
         mean, low, high = scale * anova.cells.loc[rows, ["mean", "ci_low", "ci_high"]].to_numpy().T
-        ax.vlines(places, low, high, look.color, linewidth=1.3, zorder=3)
-        ax.plot(places, mean, markersize=4.5, markeredgecolor="white", markeredgewidth=0.5, zorder=4, **look._asdict())
-    ax.set_xticks(range(len(levels)), [literal(level, max(6, 30 // len(levels))) for level in levels])
+        ax.vlines(places, low, high, color=look.color, linewidth=1.3, zorder=3)
+        ax.plot(places, mean, markersize=4.5, markeredgecolor="white", markeredgewidth=0.5, zorder=4, **look.line)
+    name_ticks(ax, [[level] for level in levels])
     ax.set(xlim=(-0.5, len(levels) - 0.5), xlabel=literal(x), ylabel=axis_label(anova.measure))
-    if len(lines) > 1:
-        group_legend(ax, lines)
-    return ax
+    if len(shown) > 1:
+        group_legend(ax, shown)
+    return finished(ax)
 
 
 def _in_playing_order(anova: AnovaData, factor: str) -> list[str]:
@@ -114,10 +146,10 @@ def coefficients(result: Findings, model: int = 1, ax: Axes | None = None) -> Ax
     ax.axvline(0, color=GREY, linewidth=0.6, linestyle=":")
     ax.hlines(places, table["ci_low"], table["ci_high"], INK, linewidth=1.1)
     ax.plot(table["estimate"].where(table["se"].notna()), places, "D", color=INK, markersize=3)
-    ax.set_yticks(places, [literal(term.replace("]:", "]: "), 26, 2) for term in table["term"]])
+    ax.set_yticks(places, [literal(term.replace("]:", "]: "), 26) for term in table["term"]])
     scale = {"gaussian": "Change in", "poisson": "Log ratio of", "binomial": "Log odds ratio of"}[fitted.family]
     ax.set(ylim=(len(table) - 0.5, -0.5), xlabel=literal(f"{scale} {fitted.outcome}"))
-    return ax
+    return finished(ax)
 
 
 def anova_chart(result: Findings) -> Chart:

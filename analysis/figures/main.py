@@ -5,9 +5,19 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
+from analysis.figures.chart import Chart
+from analysis.figures.colours import (
+    Labels,
+    Order,
+    Palette,
+)
+from analysis.figures.curves import learning_curve
 from analysis.figures.effects import anova_chart, model_chart
-from analysis.figures.groups import difference, learning_curve
-from analysis.figures.style import TWO_COLUMNS, Chart, new_figure
+from analysis.figures.groups import difference, room_for_names
+from analysis.figures.style import (
+    TWO_COLUMNS,
+    new_figure,
+)
 from analysis.games.findings import Findings
 from analysis.groups import plural
 from sim.support.errors import InputError
@@ -18,26 +28,30 @@ def computed_primary(result: Findings) -> list[str]:
 
 
 def difference_caption(result: Findings) -> str:
-    if not result.has_pairs:
-        return f"Each point is a {result.unit}, and the bar is their mean."
-    return (
-        f"Each point is a {result.unit}, each bar a group's mean, and each diamond a difference with its 95% interval."
-    )
+    marks = "; diamonds, differences" if result.has_pairs else ""
+    return f"Points are {plural(result.unit)}; bars, means{marks}. Intervals are 95%."
 
 
 def main_chart(result: Findings) -> Chart:
     if not result.plan.in_pairs:
         return anova_chart(result) if result.anovas else model_chart(result)
     names = computed_primary(result)[:3]
-    first = "first three " if len(computed_primary(result)) > 3 else ""
-    lead = f"The {first}primary measures over the compared hands, then moves hand by hand."
-    caption = f"{lead} {difference_caption(result)} Bands are 95% intervals over {plural(result.unit)}."
+    lead = "The first three primary measures. " if len(computed_primary(result)) > 3 else ""
     panels = [*(partial(difference, result, name) for name in names), partial(learning_curve, result, "moves")]
-    return Chart(caption, panels, max(len(names), 2) if len(result.groups) <= 2 else 2, 2.4)
+    across = {1: 3, 2: 3, 3: 2, 4: 2}.get(len(result.groups), 1)
+    across = min(across, max(len(names), 2))
+    return Chart(lead + difference_caption(result), panels, across, 2.3, room_for_names(result.groups))
 
 
-def main_figure(result: Findings, ax: Sequence[Axes] | None = None) -> list[Axes]:
-    """Draw the figure for a journal: the primary measures and moves hand by hand, or an ANOVA's or a model's.
+def main_figure(
+    result: Findings,
+    ax: Sequence[Axes] | None = None,
+    *,
+    palette: Palette = None,
+    order: Order = None,
+    labels: Labels = None,
+) -> list[Axes]:
+    """Draw the figure for a journal: the primary measures and moves over practice, or an ANOVA's or a model's.
 
     Parameters
     ----------
@@ -45,6 +59,12 @@ def main_figure(result: Findings, ax: Sequence[Axes] | None = None) -> list[Axes
         What `analysis.compare` returns.
     ax : list of Axes, optional
         One for each panel, usually four. By default, in a new figure 178 mm wide.
+    palette : str, list or dict, optional
+        A seaborn palette's name, or a colour for each group.
+    order : list of str, optional
+        The groups to draw, in order.
+    labels : list or dict, optional
+        The groups' names in the figure.
 
     Returns
     -------
@@ -59,6 +79,8 @@ def main_figure(result: Findings, ax: Sequence[Axes] | None = None) -> list[Axes
     4
     """
     chart = main_chart(result)
+    if result.plan.in_pairs or result.anovas:
+        chart.panels = [partial(panel, palette=palette, order=order, labels=labels) for panel in chart.panels]
     if ax is None:
         return chart.draw(TWO_COLUMNS, new_figure(TWO_COLUMNS, 5)).axes
     axes = list(getattr(ax, "flat", [ax] if isinstance(ax, Axes) else ax))

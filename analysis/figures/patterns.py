@@ -7,9 +7,23 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from analysis.figures.boards import ACTIVE, card_patch
+from analysis.figures.boards import card_patch
+from analysis.figures.chart import Chart
+from analysis.figures.colours import (
+    ACTIVE,
+    FAR_SIDE,
+    GREY,
+    INK,
+    looks,
+)
 from analysis.figures.groups import measures_by_group
-from analysis.figures.style import GREY, INK, Chart, axes_for, group_legend, literal, looks, mark_synthetic
+from analysis.figures.style import (
+    axes_for,
+    finished,
+    group_legend,
+    literal,
+    mark_synthetic,
+)
 from analysis.games.findings import Findings
 from sim.patterns.notation import parse_grid
 from sim.support.errors import InputError, quoted
@@ -54,9 +68,9 @@ def grids(
         for at, card in enumerate(cards):
             x, y = turn * (at % 6 - 2.5 + (0.08 if at % 6 > 2 else -0.08)), -turn * (0.8 + 1.2 * (at // 6))
             edge, line = (ACTIVE, 2.0) if (side, int(card)) in marked else (GREY, 0.6)
-            card_patch(ax, x, y, 0.86, 1.08, "#eef1f5" if side else "white", edge, line)
+            card_patch(ax, x, y, 0.86, 1.08, FAR_SIDE if side else "white", edge, line)
             ax.text(x, y, card, ha="center", va="center", fontsize=10, color=INK)
-        ax.text(0, -turn * 2.9, literal(labels[side], 50, 1), ha="center", va="center", fontsize=8)
+        ax.text(0, -turn * 2.9, literal(labels[side], 50), ha="center", va="center", fontsize=8)
     ax.axhline(0, color=GREY, linewidth=0.5, linestyle=":")
     ax.set(xlim=(-3.2, 3.2), ylim=(-3.2, 3.2), aspect="equal")
     ax.set_axis_off()
@@ -97,9 +111,9 @@ def hand_outcomes(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.set_yticks(np.arange(len(names)), names)
     ax.set(xlabel="Share of hands (%)", ylim=(len(names) - 0.5, -0.5), xlim=(-2, None))
     if len(logs) > 1:
-        group_legend(ax, logs, lines=False)
+        group_legend(ax, looks(logs), lines=False)
     mark_synthetic(ax, bool((table["source"] == "synthetic").any()))
-    return ax
+    return finished(ax)
 
 
 def kinds_chart(result: Findings) -> Chart:
@@ -109,11 +123,11 @@ def kinds_chart(result: Findings) -> Chart:
         partial(measures_by_group, result, moves, "Share of moves (%)"),
         partial(measures_by_group, result, violations, "Share of attempts (%)"),
     ]
-    return Chart("Moves and violations by kind. Points are tables, and bars are means with 95% intervals.", panels, 2)
+    return Chart("Moves and violations by kind.", panels, 2)
 
 
 def outcomes_chart(result: Findings) -> Chart | None:
     if (table := result.questions["outcomes"].table) is None:
         return None
-    caption = "Shares with 95% intervals. Dotted lines mark an even game."
+    caption = "Dotted lines mark an even game."
     return Chart(caption, [partial(hand_outcomes, table)], height=2.1)

@@ -7,7 +7,25 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from analysis.figures.style import GREY, INK, Chart, axes_for, group_legend, literal, looks, mark_synthetic, say_missing
+from analysis.figures.chart import Chart
+from analysis.figures.colours import (
+    GREY,
+    INK,
+    PALE,
+    Labels,
+    Order,
+    Palette,
+    looks,
+)
+from analysis.figures.style import (
+    axes_for,
+    finished,
+    group_legend,
+    legend_above,
+    mark_synthetic,
+    name_ticks,
+    say_missing,
+)
 from analysis.games import get_game
 from analysis.planning.fitting.fit import FitData
 from analysis.planning.power import PowerData
@@ -48,12 +66,12 @@ def power_curve(power: PowerData, measure: str | None = None, ax: Axes | None = 
         ): curve
         for values, curve in table.groupby(keys, sort=False)
     }
-    for index, (label, look) in enumerate(looks(list(curves)).items()):
+    for index, (label, look) in enumerate((shown := looks(list(curves))).items()):
         curve = curves[label]
         # Lines are set slightly apart, so that equal intervals do not hide each other.
         x = curve["participants"] + (index - (len(curves) - 1) / 2) * 0.005 * np.ptp(table["participants"])
         ax.vlines(x, 100 * curve["ci_low"], 100 * curve["ci_high"], look.color, linewidth=0.8)
-        ax.plot(x, 100 * curve["power"], markersize=3.5, **look._asdict())
+        ax.plot(x, 100 * curve["power"], markersize=3.5, **look.line)
     for level in (power.settings["target"], power.settings["alpha"]):
         ax.axhline(100 * level, color=GREY, linewidth=0.6, linestyle=":")
     ax.set(
@@ -61,7 +79,7 @@ def power_curve(power: PowerData, measure: str | None = None, ax: Axes | None = 
     )
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     if len(curves) <= 12:
-        group_legend(ax, list(curves))
+        group_legend(ax, shown)
     mark_synthetic(ax, True)
     return ax
 
@@ -73,7 +91,15 @@ def power_chart(power: PowerData) -> Chart:
     )
 
 
-def fit_check(fit: FitData, measure: str | None = None, ax: Axes | None = None) -> Axes:
+def fit_check(
+    fit: FitData,
+    measure: str | None = None,
+    ax: Axes | None = None,
+    *,
+    palette: Palette = None,
+    order: Order = None,
+    labels: Labels = None,
+) -> Axes:
     """Draw observed play against that of the fitted players.
 
     Parameters
@@ -84,6 +110,12 @@ def fit_check(fit: FitData, measure: str | None = None, ax: Axes | None = None) 
         Each group's mean of this, against the middle 95% of synthetic cohorts. By default, moves by hand.
     ax : Axes, optional
         Where to draw. By default, in a new figure.
+    palette : str, list or dict, optional
+        A seaborn palette's name, or a colour for each group.
+    order : list of str, optional
+        The groups to draw, in order.
+    labels : list or dict, optional
+        The groups' names in the figure.
 
     Returns
     -------
@@ -96,9 +128,10 @@ def fit_check(fit: FitData, measure: str | None = None, ax: Axes | None = None) 
     >>> ax = analysis.figures.fit_check(analysis.fit(pilot), "moves")
     """
     ax, groups = axes_for(ax, 5 if measure is None else 3), list(fit.design.groups)
+    shown = looks(groups, palette, order, labels)
     mark_synthetic(ax, fit.synthetic)
     if measure is None:
-        for group, look in looks(groups).items():
+        for group, look in shown.items():
             curve = fit.curves[fit.curves["group"] == group]
             ax.plot(
                 curve["hand"], curve["observed"], linestyle="", color=look.color, marker=look.marker, markersize=2.5
@@ -106,32 +139,23 @@ def fit_check(fit: FitData, measure: str | None = None, ax: Axes | None = None) 
             ax.plot(curve["hand"], curve["simulated"], color=look.color, linestyle=look.linestyle, linewidth=0.8)
         ax.set(xlabel="Hand", ylabel="Moves per hand")
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
-        group_legend(ax, groups, lines=False, extra=[(Line2D([], [], color=INK, linewidth=0.8), "fitted")])
-        return ax
+        group_legend(ax, shown, lines=False, extra=[(Line2D([], [], color=INK, linewidth=0.8), "fitted")])
+        return finished(ax)
     measures = get_game(fit.design.game).measures
     require_choice("measure", measure, measures)
-    rows = fit.behaviour[fit.behaviour["measure"] == measure]
+    rows = fit.behaviour[(fit.behaviour["measure"] == measure) & fit.behaviour["group"].isin(list(shown))]
     if rows.empty:
         return say_missing(ax, f"{measures[measure].label} was not checked.")
     scale = 100 if measures[measure].kind == "share" else 1
     for row in rows.itertuples():
-        at, look = groups.index(row.group), looks(groups)[row.group]
-        ax.vlines(at, scale * row.low, scale * row.high, "#cccccc", linewidth=9)
+        at, look = list(shown).index(row.group), shown[row.group]
+        ax.vlines(at, scale * row.low, scale * row.high, PALE, linewidth=9)
         ax.plot(at, scale * row.observed, color=look.color, marker=look.marker, markersize=4.5)
-    ax.set_xticks(range(len(groups)), [literal(group, 10) for group in groups])
-    ax.set(xlim=(-0.6, len(groups) - 0.4), ylabel=measures[measure].label + (" (%)" if scale == 100 else ""))
-    band = Line2D([], [], color="#cccccc", linewidth=5)
-    ax.legend(
-        [band],
-        ["synthetic cohorts"],
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        borderaxespad=0,
-        frameon=False,
-        fontsize=7,
-        handlelength=1,
-    )
-    return ax
+    name_ticks(ax, [[look.name] for look in shown.values()])
+    ax.set(xlim=(-0.6, len(shown) - 0.4), ylabel=measures[measure].label + (" (%)" if scale == 100 else ""))
+    band = Line2D([], [], color=PALE, linewidth=5)
+    legend_above(ax, [(band, "synthetic cohorts")])
+    return finished(ax)
 
 
 def fit_chart(fit: FitData) -> Chart:

@@ -1,86 +1,64 @@
-"""The look that all figures share, and their layout at print size."""
+"""The look that all figures share. Whatever the user has set in matplotlib or seaborn wins over it."""
 
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from string import ascii_lowercase
-from typing import Any, NamedTuple
+from typing import Any
 
 import matplotlib as mpl
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
 
-from analysis.groups import BLUE, RED
+from analysis.figures.colours import GREY, Look, plain
+from analysis.figures.fonts import supply_glyphs
 
 ONE_COLUMN, TWO_COLUMNS = 3.35, 7.0  # inches: 85 and 178 mm
-INK, GREY = "#222222", "#777777"
 SMALL = 6.5
-FORMATS = ("png", "pdf", "svg")
-_OTHER_COLOURS = ("#1b7f5c", "#e69f00", "#6a3d9a", "#56b4e9", "#555555", "#cc79a7")
-_OTHER_MARKERS = "^DvPX<>ph*"
-_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)))
-_STYLE = {
-    **sns.axes_style("ticks"),
-    **dict.fromkeys(["font.size", "axes.labelsize", "axes.titlesize"], 8),
-    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 7),
+_SIZES = {"font.size": 8, "xtick.labelsize": 7, "ytick.labelsize": 7}
+_LINES = {
     **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
-    **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon", "axes.formatter.useoffset"], False),
-    # It comes with matplotlib, so figures are alike everywhere. One face only: each costs 0.1 s a PDF to embed.
-    "font.family": "DejaVu Sans",
+    **dict.fromkeys(["axes.spines.top", "axes.spines.right", "axes.formatter.useoffset"], False),
     "lines.linewidth": 1.1,
-    "pdf.fonttype": 42,
-    "svg.fonttype": "path",
-    "svg.hashsalt": "ttt",
 }
+_FILES = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.hashsalt": "ttt"}  # journals reject Type 3 fonts
+_LETTER_WIDTH = 0.58  # of the font's size, on average
 
 
-class Look(NamedTuple):
-    color: str
-    marker: str
-    linestyle: Any
-
-
-def looks(groups: Sequence[str]) -> dict[str, Look]:
-    """Groups differ in colour, lightness, shape and dash, so that grey print and colour-blind eyes lose nothing."""
-    found, others = {}, 0
-    for index, group in enumerate(groups):
-        if group.casefold() in RED:
-            found[group] = Look("#e4492f", "o", _DASHES[0])
-        elif group.casefold() in BLUE:
-            found[group] = Look("#0b4596", "s", _DASHES[1])
-        else:
-            found[group] = Look(_OTHER_COLOURS[others % 6], _OTHER_MARKERS[others % 10], _DASHES[index % 4])
-            others += 1
-    return found
-
-
-def literal(text: str, width: int = 40, lines: int = 3) -> str:
-    """A user's label, wrapped, and never read as mathematics."""
-    wrapped = textwrap.wrap(text, width)
-    if len(wrapped) > lines:  # long labels tend to differ at the end
-        wrapped = [*wrapped[: lines - 1], "…" + text[1 - width :]]
-    return "\n".join(wrapped).replace("$", r"\$")
+def _unless_set(settings: Mapping[str, Any]) -> dict[Any, Any]:
+    theirs: Any = mpl.rcParams
+    defaults: Any = mpl.rcParamsDefault
+    return {key: value for key, value in settings.items() if theirs[key] == defaults[key]}
 
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    sizes = _unless_set(_SIZES)
+    with (
+        mpl.rc_context(_unless_set(_LINES | _FILES) | (sizes if "font.size" in sizes else {})),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # `supply_glyphs` has said so, once
         yield
 
 
+class JournalFigure(Figure):
+    """Saves with its fonts embedded as TrueType."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with mpl.rc_context(_unless_set(_FILES)):
+            super().savefig(*arguments, **options)
+
+
 def new_figure(width: float, height: float) -> Figure:
-    """A figure that a notebook shows by itself."""
+    """A figure that a notebook shows by itself. It grows with the user's font, so that labels keep their room."""
     import matplotlib.pyplot as plt
 
-    return plt.figure(figsize=(width, height), dpi=150, layout="constrained")
+    scale = 1 if "font.size" in _unless_set(_SIZES) else max(1, mpl.rcParams["font.size"] / _SIZES["font.size"])
+    size = (width * scale, height * scale)
+    return plt.figure(figsize=size, dpi=150 / scale, layout="constrained", FigureClass=JournalFigure)
 
 
 def axes_for(ax: Axes | None, width: float = 4.2, height: float = 2.7) -> Axes:
@@ -92,97 +70,75 @@ def axes_for(ax: Axes | None, width: float = 4.2, height: float = 2.7) -> Axes:
         return figure.subplots()
 
 
+def small(ax: Axes) -> float:
+    """The size of legends and notes."""
+    return float(ax.xaxis.label.get_fontsize()) * 7 / 8
+
+
+def literal(text: str, width: int = 40) -> str:
+    """A user's label, wrapped between words only."""
+    return plain("\n".join(textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)))
+
+
+def name_ticks(ax: Axes, names: Sequence[Sequence[str]]) -> None:
+    """A name in several parts under each place from 0: wrapped if each word fits, and else turned upright."""
+    figure, size = ax.get_figure(root=True), ax.xaxis.majorTicks[0].label1.get_fontsize()
+    room = 72 * 0.85 * ax.get_position().width * (figure.get_figwidth() if figure else 3) / len(names)  # in points
+    letters = int(room / (_LETTER_WIDTH * float(size)))
+    if max(len(word) for parts in names for part in parts for word in part.split()) <= letters:
+        ax.set_xticks(range(len(names)), ["\n".join(literal(part, letters) for part in parts) for parts in names])
+    else:
+        lines = max(1, int(room / (1.25 * float(size))))
+        labels = [" ".join(parts) for parts in names]
+        labels = [literal(label, max(16, len(label) // lines + 8) if lines > 1 else 1000) for label in labels]
+        ax.set_xticks(range(len(names)), labels, rotation=90, fontsize=min(float(size), max(room, 4.5)))
+
+
 def mark_synthetic(ax: Axes, synthetic: bool) -> None:
     """Label the figure once, however many panels it has."""
     figure = ax.get_figure(root=True)
     if synthetic and figure is not None and not figure.get_supxlabel():
-        figure.supxlabel("synthetic data", x=0.995, ha="right", fontsize=SMALL, color=GREY)
+        figure.supxlabel("synthetic data", x=0.995, ha="right", fontsize=small(ax) * 0.93, color=GREY)
 
 
-def group_legend(ax: Axes, groups: Sequence[str], lines: bool = True, extra: Sequence[tuple[Any, str]] = ()) -> None:
-    """Above the plot, where it covers no data."""
-    handles = [
-        Line2D([], [], color=look.color, marker=look.marker, markersize=3.5, linestyle=look.linestyle if lines else "")
-        for look in looks(groups).values()
-    ]
-    labels = [literal(group, 24, 2) for group in groups] + [label for _, label in extra]
-    columns = 4 if max(map(len, labels)) <= 8 else 1 if len(labels) < 5 else 2
+def legend_above(ax: Axes, entries: Sequence[tuple[Any, str]]) -> None:
+    """Where it covers no data."""
+    figure, labels = ax.get_figure(root=True), [literal(label, 24) for _, label in entries]
+    room = 72 * ax.get_position().width * (figure.get_figwidth() if figure else 3)
+    widest = max(len(line) for label in labels for line in label.split("\n"))
     ax.legend(
-        handles + [handle for handle, _ in extra],
+        [handle for handle, _ in entries],
         labels,
         loc="lower right",
         bbox_to_anchor=(1, 1),
-        ncols=columns,
+        ncols=max(1, int(room / (small(ax) * (_LETTER_WIDTH * widest + 3.3)))),
         borderaxespad=0.1,
         borderpad=0.1,
         columnspacing=0.9,
         handletextpad=0.4,
         labelspacing=0.25,
         frameon=False,
-        fontsize=7,
+        fontsize=small(ax),
     )
 
 
-def say_missing(ax: Axes, text: str) -> Axes:
-    ax.text(0.5, 0.5, literal(text, 30, 20), ha="center", va="center", color=GREY, transform=ax.transAxes)
-    ax.set_axis_off()
+def group_legend(
+    ax: Axes, looks: Mapping[str, Look], lines: bool = True, extra: Sequence[tuple[Any, str]] = ()
+) -> None:
+    handles = [Line2D([], [], markersize=3.5, **(look.line if lines else look.points)) for look in looks.values()]
+    legend_above(ax, [*zip(handles, (look.name for look in looks.values())), *extra])
+
+
+def finished(ax: Axes) -> Axes:
+    supply_glyphs(ax)
     return ax
 
 
-Panel = Callable[..., Any]  # takes ax=
-
-
-@dataclass
-class Chart:
-    """A figure of the report: panels, and how many stand side by side at two-column width."""
-
-    caption: str
-    panels: Sequence[Panel]
-    across: int = 1
-    height: float = 2.5  # of one panel
-
-    def draw(self, width: float, figure: Figure | None = None) -> Figure:
-        across = min(self.across, len(self.panels)) if width > ONE_COLUMN else 1
-        down = -(-len(self.panels) // across)
-        with styled():
-            figure = figure or Figure(layout="constrained")
-            figure.set_size_inches(width, min(self.height * down, 9.2))
-            rows = figure.add_gridspec(down, 1)
-            # Each row shares out the whole width, so a last row with fewer panels has wider ones.
-            cells = [
-                cell
-                for row in range(down)
-                for cell in _cells(rows[row], min(across, len(self.panels) - row * across), across == 1)
-            ]
-            for index, (panel, cell) in enumerate(zip(self.panels, cells)):
-                ax = figure.add_subplot(cell)
-                panel(ax=ax)
-                if len(self.panels) > 1:
-                    ax.annotate(
-                        f"({ascii_lowercase[index % 26]})",
-                        (0, 1),
-                        (-28, 6),
-                        "axes fraction",
-                        "offset points",
-                        fontsize=9,
-                    )
-        return figure
-
-    def save(self, folder: Path, name: str) -> None:
-        """``name.png``, ``.pdf`` and ``.svg`` at two-column width, and the same under ``one-column``."""
-        for width, place in ((TWO_COLUMNS, folder), (ONE_COLUMN, folder / "one-column")):
-            place.mkdir(parents=True, exist_ok=True)
-            figure = self.draw(width)
-            for format in FORMATS:
-                undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(format)
-                with styled():
-                    figure.savefig(place / f"{name}.{format}", dpi=300, metadata=undated)
-                    figure.set_layout_engine(None)  # laid out once; the other formats reuse it
-
-
-def _cells(row: SubplotSpec, count: int, stacked: bool) -> list[SubplotSpec]:
-    grid = None if stacked else row.subgridspec(1, count, wspace=0.06)
-    return [row] if grid is None else [grid[index] for index in range(count)]
+def say_missing(ax: Axes, text: str) -> Axes:
+    size = ax.xaxis.label.get_fontsize()
+    ax.text(0.5, 0.5, literal(text, 30), ha="center", va="center", color=GREY, size=size, transform=ax.transAxes)
+    ax.set_axis_off()
+    return finished(ax)
 
 
 def png(figure: Figure, dpi: int = 120) -> bytes:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.loading.audit import FEW_SHOWN, AuditData
 from analysis.loading.messages import Outcome
-from sim.support.errors import first_few
+from sim.support.errors import counted, first_few
 
 MOST_FILES = 40
 
@@ -20,7 +20,8 @@ def unfinished_lines(counts: pd.DataFrame) -> list[str]:
         else:
             unfinished = f"at least {row.unfinished:,}" if row.unknown else f"{row.unfinished:,}"
         lines.append(
-            f"Group {row.group}: {row.participants:,} participants, {row.hands:,} hands, {unfinished} unfinished."
+            f"Group {row.group}: {counted(row.participants, 'participant')}, {counted(row.hands, 'hand')}, "
+            f"{unfinished} unfinished."
         )
     return lines
 

@@ -1,6 +1,7 @@
 """The report, and the pieces of it that notebooks show."""
 
 import base64
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -10,11 +11,14 @@ import jinja2
 import pandas as pd
 
 from analysis.games.findings import Findings
-from analysis.report import tables, wording
+from analysis.games.target_the_two.routes import ROUTES_EXPLAINED
+from analysis.report import overview, tables, wording
 from analysis.report.apa import sentences
 from analysis.report.audit import files_table, rows_table, unfinished_lines
 from analysis.report.methods import methods
 from analysis.report.numbers import number
+
+_NUMBERS = re.compile(r"([-−<>\d.,%\s\[\]()]|e[+−]\d)*")
 
 
 def _cell(value: Any) -> str:
@@ -23,6 +27,12 @@ def _cell(value: Any) -> str:
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else number(value)
     return str(value)
+
+
+def _numeric_columns(frame: pd.DataFrame) -> list[bool]:
+    """Those that are set flush right."""
+    texts = ([_cell(value) for value in frame.iloc[:300, at]] for at in range(frame.shape[1]))
+    return [any(cells) and all(_NUMBERS.fullmatch(cell) for cell in cells) for cells in texts]
 
 
 @cache
@@ -34,14 +44,19 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"wording": wording, "tables": tables, "unfinished_lines": unfinished_lines}
+    environment.globals |= {
+        "wording": wording,
+        "tables": tables,
+        "overview": overview,
+        "unfinished_lines": unfinished_lines,
+    }
     environment.globals |= {
         "files_table": files_table,
         "rows_table": rows_table,
         "methods": methods,
         "apa_sentences": sentences,
     }
-    environment.filters["cell"] = _cell
+    environment.filters |= {"cell": _cell, "numeric_columns": _numeric_columns}
     return environment
 
 
@@ -49,10 +64,13 @@ def fragment(name: str, **arguments: Any) -> str:
     return str(getattr(_templates().get_template("fragments.html").module, f"{name}_fragment")(**arguments))
 
 
-def report(result: Findings, captions: Mapping[str, str], folder: Path) -> str:
-    """One page that needs no other file: the figures in `folder` are embedded."""
-    figures = {
-        name: {"caption": caption, "png": base64.b64encode((folder / f"{name}.png").read_bytes()).decode()}
-        for name, caption in captions.items()
-    }
-    return _templates().get_template("report.html").render(result=result, figures=figures)
+def report(result: Findings, captions: Mapping[str, str], folder: Path, truth: overview.Truth | None = None) -> str:
+    """One page that needs no other file. The figures in `folder` are embedded, in their narrow form too."""
+
+    def picture(name: str, width: str = ".") -> str:
+        return "data:image/png;base64," + base64.b64encode((folder / width / f"{name}.png").read_bytes()).decode()
+
+    page = _templates().get_template("report.html")
+    return page.render(
+        result=result, captions=captions, picture=picture, truth=truth, routes_explained=ROUTES_EXPLAINED
+    )

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -26,6 +27,16 @@ def number(value: float, decimals: int = 2) -> str:
 
 def amount(value: float, measure: Measure, percent: str = "%") -> str:
     return number(100 * value, 1) + percent if measure.kind == "share" and pd.notna(value) else number(value)
+
+
+def amounts_apart(values: Sequence[float], measure: Measure, percent: str = "%") -> list[str]:
+    """With enough decimals, up to three more than usual, to show the first digit of the largest gap among them."""
+    scale, usual, unit = (100, 1, percent) if measure.kind == "share" else (1, 2, "")
+    known = [scale * value for value in values if pd.notna(value)]
+    gap = max(known) - min(known) if known else 0
+    needed = -math.floor(math.log10(gap)) if gap > 1e-9 else usual
+    decimals = min(max(usual, needed), usual + 3)
+    return [number(scale * value, decimals) + unit if pd.notna(value) else "" for value in values]
 
 
 def p_value(p: float) -> str:

@@ -14,6 +14,7 @@ from analysis.games.findings import Findings
 from analysis.progress import counting, working
 from analysis.report.audit import audit_json
 from analysis.report.folders import output_folder
+from analysis.report.overview import Truth
 from analysis.report.wording import answers, findings
 from analysis.versions import versions
 from sim.support.writing import write_csv, write_table
@@ -84,12 +85,16 @@ def _plan_beside(result: Findings, out: Path) -> Plan:
     return result.plan.model_copy(update={"people": place.as_posix()})
 
 
-def save_result(result: Findings, out: Path, tables_only: bool, archive: bool = False) -> Path:
+def save_result(
+    result: Findings, out: Path, tables_only: bool, archive: bool = False, truth: Truth | None = None
+) -> Path:
     with working("Computing the tables"):
-        return _save(result, result_tables(result), out, tables_only, archive)
+        return _save(result, result_tables(result), out, tables_only, archive, truth)
 
 
-def _save(result: Findings, data: dict[str, pd.DataFrame], out: Path, tables_only: bool, archive: bool) -> Path:
+def _save(
+    result: Findings, data: dict[str, pd.DataFrame], out: Path, tables_only: bool, archive: bool, truth: Truth | None
+) -> Path:
     summary = {
         "format": RESULTS_FORMAT,
         "game": result.game.name,
@@ -116,7 +121,7 @@ def _save(result: Findings, data: dict[str, pd.DataFrame], out: Path, tables_onl
             _plan_beside(result, out).to_toml("Rerun with: ttt analyze LOG --plan THIS_FILE --out DIR"), "utf-8"
         )
         if not tables_only:
-            _write_report(result, data, folder)
+            _write_report(result, data, folder, truth)
         if archive:
             from analysis.report.archive.writing import write_archive
 
@@ -124,14 +129,14 @@ def _save(result: Findings, data: dict[str, pd.DataFrame], out: Path, tables_onl
     return out
 
 
-def _write_report(result: Findings, data: dict[str, pd.DataFrame], folder: Path) -> None:
+def _write_report(result: Findings, data: dict[str, pd.DataFrame], folder: Path, truth: Truth | None) -> None:
+    from analysis.figures.chart import save_charts
     from analysis.figures.charts import report_charts
     from analysis.report.html import report
     from analysis.report.paper import write_paper
 
     charts = report_charts(result)
-    for name, chart in counting(charts.items(), "Drawing figure"):
-        chart.save(folder / "figures", name)
+    save_charts(charts, folder / "figures")
     captions = {name: chart.caption for name, chart in charts.items()}
-    (folder / "report.html").write_text(report(result, captions, folder / "figures"), "utf-8")
+    (folder / "report.html").write_text(report(result, captions, folder / "figures", truth), "utf-8")
     write_paper(result, data, folder / "paper")

@@ -11,7 +11,7 @@ from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRI
 from analysis.games.findings import Findings
 from analysis.report import effects
 from analysis.report.audit import unfinished_lines
-from analysis.report.numbers import POINTS, amount, estimate_numbers, p_phrase
+from analysis.report.numbers import POINTS, amount, amounts_apart, estimate_numbers, p_phrase
 from analysis.report.phrases import Answer, listed, lower_first
 from analysis.stats.registry import SAME_HANDS, get_test
 
@@ -33,7 +33,9 @@ def title(result: Findings) -> str:
         return f"{result.game.title}: {' × '.join(result.plan.factors)}"
     if not result.plan.in_pairs:
         return f"{result.game.title}: a model of {listed(dict.fromkeys(model.outcome for model in result.models))}"
-    return f"{result.game.title}: {' against '.join(result.groups)}"
+    return (
+        f"{result.game.title}: {' against '.join(result.groups) if len(result.groups) == 2 else listed(result.groups)}"
+    )
 
 
 def bound_phrase(bound: float, measure: Measure) -> str:
@@ -43,7 +45,7 @@ def bound_phrase(bound: float, measure: Measure) -> str:
 
 def _means(row: Any, measure: Measure) -> str:
     lead = "On the same hands, group" if row.test == SAME_HANDS else "Group"
-    first, second = amount(row.mean_a, measure), amount(row.mean_b, measure)
+    first, second = amounts_apart([row.mean_a, row.mean_b], measure)
     return f"{lead} {row.group_a} averaged {first} and {row.group_b} {second}"
 
 
@@ -134,7 +136,7 @@ def _finding(row: Any, result: Findings) -> str:
     groups = sorted(means, key=lambda group: group != row.higher)
     notes = question.group_notes if question else {}
     higher, lower = (f"{group} ({notes[group]})" if group in notes else group for group in groups)
-    values = " against ".join(amount(means[group], measure) for group in groups)
+    values = " against ".join(amounts_apart([means[group] for group in groups], measure))
     doubt = "" if row.survives_holm else "; may be chance"
     return f"{measure.label} is higher in {higher} than in {lower}: {values} ({p_phrase(row.p)}{doubt})."
 

@@ -6,6 +6,7 @@ import pandas as pd
 from analysis.arrays import codes_in
 from analysis.comparing.game import Game
 from analysis.games.target_the_two.measures import MEASURES
+from analysis.games.target_the_two.perfect_play import perfect_fractions
 from analysis.games.target_the_two.questions import ask
 from analysis.games.target_the_two.routine import ON_REQUEST
 from analysis.scoring.target_the_two import SCORER
@@ -22,4 +23,11 @@ def _deal_traits(hands: pd.DataFrame, rules: RuleSettings) -> np.ndarray:
     return traits[codes_in(hands["deal"], game.rules.deals)]
 
 
-GAME = Game(SCORER, MEASURES, ("moves", "pass_rate", "violation_rate", "regret", "share_422"), _deal_traits, ON_REQUEST)
+GAME = Game(
+    SCORER,
+    MEASURES,
+    ("moves", "pass_rate", "violation_rate", "regret", "share_422"),
+    _deal_traits,
+    ON_REQUEST,
+    perfect_fractions,
+)

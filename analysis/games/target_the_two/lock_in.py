@@ -10,6 +10,7 @@ from analysis.comparing.comparison import Comparison
 from analysis.comparing.measures import Measure, Units, mean_of
 from analysis.comparing.messages import Obstacle
 from analysis.comparing.questions import MeasureSet, QuestionData, answered, unanswerable
+from analysis.games.target_the_two.routes import ROUTES_EXPLAINED
 from analysis.stats.survival import kaplan_meier
 from sim.target_the_two.rules import ROUTES
 from sim.target_the_two.solver import SIXTHS
@@ -134,7 +135,7 @@ def _explanation(notes: dict[str, str], training_differs: bool) -> str:
     else:
         comparison = "The groups had the same training, so a difference says which of them keeps to it more."
     return (
-        f"{trained}. A participant's trained route is the one that at least "
+        f"{ROUTES_EXPLAINED} {trained}. A participant's trained route is the one that at least "
         f"{CLEAR_MAJORITY:.0%} of their two-route training deals favour. {comparison} A route is the worse choice on "
         "a deal where a perfect player with hidden cards never takes it, and longer where it is so with open cards. "
         "The cost is the regret of the moves that followed the trained route, in hands that ended by it, for "

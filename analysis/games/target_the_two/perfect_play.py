@@ -1,4 +1,4 @@
-"""How far a single group is from a perfect player who sees only what they see."""
+"""The perfect player, who sees only what a participant sees, and how far a single group is from them."""
 
 from functools import cache
 
@@ -7,9 +7,10 @@ import pandas as pd
 
 from analysis.arrays import codes_in, numbers
 from analysis.comparing.comparison import Comparison
-from analysis.comparing.measures import Measure, mean_of_solved
+from analysis.comparing.measures import Fraction, Measure, mean_of_solved
 from analysis.comparing.one_group import against_zero
 from analysis.comparing.questions import QuestionData, unanswerable
+from sim.target_the_two.design import RuleSettings
 from sim.target_the_two.rules import MOVES, Rules
 from sim.target_the_two.tables import tables
 
@@ -17,25 +18,39 @@ TITLE = "How far is play from perfect?"
 
 
 @cache
-def perfect_moves(rules: Rules) -> np.ndarray:
-    """For each deal, the mean moves of a perfect player who splits ties evenly.
+def perfect_counts(rules: Rules, counted: tuple[str, ...] = MOVES) -> np.ndarray:
+    """For each deal, the mean number of the moves `counted` by a perfect player who splits ties evenly.
 
     Unlike par, this holds the luck of that very deal's hidden cards.
     """
     game = tables(rules)
-    after = game.next_node[:, : len(MOVES)]
+    after, counts = game.next_node[:, : len(MOVES)], np.isin(MOVES, counted)
     best = (game.cost == game.cost.min(axis=1, keepdims=True))[game.knowledge]
-    moves = np.zeros(len(after))
+    ahead = np.zeros(len(after))
     while True:
-        updated = 1 + (np.where(after < 0, 0, moves[after]) * best).sum(axis=1) / best.sum(axis=1)
-        if np.allclose(updated, moves, rtol=0, atol=1e-12):
+        updated = ((counts + np.where(after < 0, 0, ahead[after])) * best).sum(axis=1) / best.sum(axis=1)
+        if np.allclose(updated, ahead, rtol=0, atol=1e-12):
             return updated[game.start]
-        moves = updated
+        ahead = updated
+
+
+def perfect_fractions(hands: pd.DataFrame, settings: RuleSettings) -> dict[str, Fraction]:
+    """What a perfect player would add to each measure on each hand's deal."""
+    rules = settings.value
+    deals = codes_in(hands["deal"], rules.deals)
+    by_deal = (perfect_counts(rules), perfect_counts(rules, ("pass",)), tables(rules).chance_422)
+    moves, passes, took_422 = (np.append(values, np.nan)[deals] for values in by_deal)
+    nothing = (0 * moves, 1.0)
+    return {
+        "moves": (moves, 1.0),
+        "pass_rate": (passes, moves),
+        "share_422": (took_422, 1.0),
+        **dict.fromkeys(["regret", "violation_rate"], nothing),
+    }
 
 
 def moves_over_perfect(result: Comparison, hands: pd.DataFrame) -> np.ndarray:
-    rules = result.reading.rules.value
-    return numbers(hands, "moves") - np.append(perfect_moves(rules), np.nan)[codes_in(hands["deal"], rules.deals)]
+    return numbers(hands, "moves") - perfect_fractions(hands, result.reading.rules)["moves"][0]
 
 
 def perfect_play(result: Comparison, hands: pd.DataFrame) -> QuestionData:

@@ -17,7 +17,7 @@ from analysis.api.fitting import Fit
 from analysis.api.logs import Audit
 from analysis.api.planning import ChosenDeals, Power
 from sim.study.design import Design
-from tests.helpers import WORKED, refusal, ttt
+from tests.helpers import ROOT, WORKED, refusal, ttt
 
 # Each released function with its parameters, in order. Later releases may only add to them.
 RELEASED = {
@@ -115,3 +115,8 @@ def test_a_loaded_log_holds_only_text_and_its_copies_keep_the_audit():
     gc.collect()
     assert {type(value) for value in log.attrs.values()} == {str}
     assert analysis.compare(pickle.loads(pickle.dumps(log)), ["moves"]).audit.inputs[0]["file"] == str(WORKED)
+
+
+def test_the_version_is_the_same_everywhere():
+    assert ttt("--version").strip() == f"ttt {analysis.__version__}"
+    assert f"\nversion: {analysis.__version__}\n" in (ROOT / "CITATION.cff").read_text("utf-8")

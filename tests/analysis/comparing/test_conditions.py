@@ -10,7 +10,7 @@ from scipy import stats
 
 import analysis
 import sim
-from analysis.games.target_the_two.perfect_play import perfect_moves
+from analysis.games.target_the_two.perfect_play import perfect_counts
 from benchmarks.design_cohorts import two_conditions
 from sim.target_the_two.rules import Rules
 from tests.helpers import counts_log, refusal
@@ -187,7 +187,7 @@ class TestClusters:
 
 class TestOneGroup:
     def test_the_perfect_players_moves_average_to_par(self):
-        assert perfect_moves(Rules()).mean() == pytest.approx(121 / 30)
+        assert perfect_counts(Rules()).mean() == pytest.approx(121 / 30)
 
     def test_it_is_described_and_set_against_perfect_play(self, luiss):
         result = analysis.compare(luiss.query("group == 'red'"))

@@ -94,7 +94,7 @@ def test_the_first_switch_is_cumulative(result):
 
 def test_times_by_hand(result):
     red = result.hands.query("group == 'red'").eval("pace = seconds / moves").groupby("hand")["pace"].mean()
-    assert figures.learning_curve(result, "time").lines[0].get_ydata() == pytest.approx(red.to_numpy())
+    assert figures.learning_curve(result, "time", block=1).lines[0].get_ydata() == pytest.approx(red.to_numpy())
 
 
 def test_the_costliest_situation(result):

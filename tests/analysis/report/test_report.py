@@ -39,7 +39,7 @@ def test_the_full_output_keeps_text_as_text(nasty, tmp_path):
     page = (out / "report.html").read_text("utf-8")
     assert "<b>" not in page
     assert "=1+1 &lt;b&gt;$x^$" in page
-    assert not re.search(r'(src|href)="(?!data:)|@import|url\(', page)
+    assert not re.search(r'(src|srcset|href)="(?!data:|#)|@import|url\(', page)
     body = page.split("<body>")[1]
     assert body.index("synthetic") < body.index("<h1>") < body.index("pass rate") < body.index("<figure>")
 
@@ -138,7 +138,7 @@ def test_the_difference_plot_shows_the_numbers(result):
 
 
 def test_the_learning_curve_shows_the_means(result):
-    red = figures.learning_curve(result).lines[0]
+    red = figures.learning_curve(result, block=1).lines[0]
     assert red.get_ydata() == pytest.approx(
         result.hands.query("group == 'red' and solved").groupby("hand")["moves"].mean().to_numpy()
     )

@@ -1,0 +1,108 @@
+"""A figure of the report: its panels, laid out at print size, and its files."""
+
+import multiprocessing
+import sys
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from string import ascii_lowercase
+from typing import Any
+
+import joblib
+from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
+
+from analysis.figures.style import ONE_COLUMN, TWO_COLUMNS, JournalFigure, small, styled
+from analysis.progress import counting
+
+Panel = Callable[..., Any]  # takes ax=
+FOLDERS = {TWO_COLUMNS: ".", ONE_COLUMN: "one-column"}
+PAGE_HEIGHT = 9.2
+# Without a date, so that equal results give equal files.
+_FORMATS: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "svg": {"metadata": {"Date": None}},
+}
+
+
+@dataclass
+class Chart:
+    caption: str
+    panels: Sequence[Panel]
+    across: int = 1  # at two-column width
+    height: float = 2.5  # of one panel
+    for_labels: float = 0  # more height for each panel, where long names stand upright
+
+    def draw(self, width: float, figure: Figure | None = None) -> Figure:
+        across = min(self.across, len(self.panels)) if width > ONE_COLUMN else 1
+        down = -(-len(self.panels) // across)
+        scale = figure.get_figwidth() / width if figure else 1
+        with styled():
+            figure = figure or JournalFigure(layout="constrained")
+            figure.set_size_inches(
+                scale * width, scale * (min(self.height * down, PAGE_HEIGHT) + self.for_labels * down)
+            )
+            rows = figure.add_gridspec(down, 1)
+            # Each row shares out the whole width, so a last row with fewer panels has wider ones.
+            cells = [
+                cell
+                for row in range(down)
+                for cell in _cells(rows[row], min(across, len(self.panels) - row * across), across == 1)
+            ]
+            for index, (panel, cell) in enumerate(zip(self.panels, cells)):
+                ax = figure.add_subplot(cell)
+                panel(ax=ax)
+                if len(self.panels) > 1:
+                    letter = f"({ascii_lowercase[index % 26]})"
+                    ax.annotate(letter, (0, 1), (-28, 6), "axes fraction", "offset points", fontsize=small(ax) * 9 / 7)
+        return figure
+
+    def save(self, folder: Path, name: str, widths: Sequence[float] = tuple(FOLDERS)) -> None:
+        """``name.png``, ``.pdf`` and ``.svg`` at two-column width, and the same under ``one-column``."""
+        for width in widths:
+            (place := folder / FOLDERS[width]).mkdir(parents=True, exist_ok=True)
+            figure = self.draw(width)
+            with styled():
+                # Laid out once and without drawing. With an engine, each format would draw the figure twice.
+                if engine := figure.get_layout_engine():
+                    engine.execute(figure)
+                figure.set_layout_engine(None)
+                for ending, options in _FORMATS.items():
+                    figure.savefig(place / f"{name}.{ending}", dpi=300, **options)
+
+
+def _cells(row: SubplotSpec, count: int, stacked: bool) -> list[SubplotSpec]:
+    grid = None if stacked else row.subgridspec(1, count, wspace=0.06)
+    return [row] if grid is None else [grid[index] for index in range(count)]
+
+
+_forked: dict[str, Chart] = {}  # charts hold functions and cannot be sent to a worker, which inherits them instead
+
+
+def _save_forked(folder: Path, name: str, width: float) -> list[str]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        _forked[name].save(folder, name, [width])
+    return [str(warning.message) for warning in caught]
+
+
+def save_charts(charts: Mapping[str, Chart], folder: Path) -> None:
+    """On Linux, on several cores. Elsewhere a process cannot be forked safely."""
+    workers = min(joblib.cpu_count(), 8)
+    if sys.platform != "linux" or workers < 2 or multiprocessing.current_process().daemon:
+        for name, chart in counting(charts.items(), "Drawing figure"):
+            chart.save(folder, name)
+        return
+    _forked.update(charts)
+    try:
+        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+            longest_first = sorted(charts, key=lambda name: -len(charts[name].panels))
+            jobs = [pool.submit(_save_forked, folder, name, width) for name in longest_first for width in FOLDERS]
+            said = [message for job in counting(jobs, "Drawing figure") for message in job.result()]
+    finally:
+        _forked.clear()
+    for message in dict.fromkeys(said):
+        warnings.warn(message, stacklevel=1)
