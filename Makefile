@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lab lint benchmarks
+.PHONY: demo test lab notebooks lint benchmarks
 
 demo: $(INSTALLED)
 	$(BIN)/ttt demo --out out/demo
@@ -11,7 +11,10 @@ test: $(INSTALLED)
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
 
 lab: $(INSTALLED)
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab notebooks/00-start-here.ipynb --notebook-dir .
+
+notebooks: $(INSTALLED)
+	$(BIN)/python -m tests.notebooks
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -15,7 +15,7 @@ _tasks: list[str] = []  # the outermost first
 def _report(done: threading.Event) -> None:
     """On a screen one line is redrawn. In a file or a pipe, a new one comes now and then."""
     start, stream, width = time.monotonic(), sys.stderr, 0
-    redraws = stream.isatty() or "ipykernel" in sys.modules
+    redraws = stream.isatty() or type(stream).__module__.startswith("ipykernel")
     pause = QUIET_SECONDS
     while not done.wait(pause):
         line = f"{''.join(_tasks[-1:])} ({time.monotonic() - start:.0f} s)"

@@ -98,6 +98,26 @@ class Result(Findings):
         """A sentence in APA style for each row of `tests`."""
         return apa.sentences(self)
 
+    def apa_for(self, measure: str) -> list[str]:
+        """Give the sentences of `apa` that are about one measure.
+
+        Parameters
+        ----------
+        measure : str
+            Its name, as in `verdicts`.
+
+        Returns
+        -------
+        list of str
+            For groups, the primary test comes first.
+
+        Examples
+        --------
+        >>> analysis.compare(sim.simulate("luiss", 6)).apa_for("pass_rate")[0]
+        '[Synthetic data] The difference in pass rate between red ...'
+        """
+        return apa.sentences(self, measure)
+
     @property
     def methods(self) -> str:
         """A methods paragraph, written from the settings that were used."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from analysis.loading.files import Source
 from analysis.loading.provenance import read_clean
 from analysis.planning.fitting.fit import FitData, fit_reading
+from analysis.progress import working
 from analysis.report.html import fragment
 from analysis.report.planning import fit_sections, fit_text, save_fit
 
@@ -87,4 +88,5 @@ def fit(log: Source, seed: int = 1) -> Fit:
     >>> fit.design.sizes
     {'red': 2, 'blue': 2}
     """
-    return Fit(**vars(fit_reading(read_clean(log), seed)))
+    with working("Fitting players"):
+        return Fit(**vars(fit_reading(read_clean(log), seed)))

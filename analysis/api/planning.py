@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from analysis.planning.deal_search import ChosenDealsData, search_deals
 from analysis.planning.power import PowerData, sweep
+from analysis.planning.workers import Progressing
+from analysis.progress import working
 from analysis.report.html import fragment
 from analysis.report.planning import deals_sections, deals_text, power_sections, power_text, save_deals, save_power
 from sim.games import DesignSource
@@ -74,7 +77,7 @@ def power(
     workers: int = 1,
     scheduler: str | None = None,
     checkpoints: str | os.PathLike[str] | None = None,
-    progress: bool = False,
+    progress: Progressing = False,
 ) -> Power:
     """Estimate power by simulating whole studies, each tested as `compare` does.
 
@@ -108,8 +111,8 @@ def power(
         The address of a Dask scheduler to run on instead.
     checkpoints : path, optional
         A folder in which an interrupted sweep keeps its progress. The same call then resumes.
-    progress : bool
-        Show a progress bar.
+    progress : bool or callable
+        Show a progress bar; or a function that is told the share done, and can stop the sweep by raising.
 
     Returns
     -------
@@ -126,24 +129,25 @@ def power(
     >>> power.table["participants"].tolist()
     [10, 20]
     """
-    swept = sweep(
-        design,
-        participants,
-        studies,
-        seed,
-        hands=hands,
-        vary=vary,
-        measures=measures,
-        groups=groups,
-        phase=phase,
-        target=target,
-        alpha=alpha,
-        holm=holm,
-        workers=workers,
-        scheduler=scheduler,
-        checkpoints=checkpoints,
-        progress=progress,
-    )
+    with nullcontext() if progress else working("Simulating studies"):
+        swept = sweep(
+            design,
+            participants,
+            studies,
+            seed,
+            hands=hands,
+            vary=vary,
+            measures=measures,
+            groups=groups,
+            phase=phase,
+            target=target,
+            alpha=alpha,
+            holm=holm,
+            workers=workers,
+            scheduler=scheduler,
+            checkpoints=checkpoints,
+            progress=progress,
+        )
     return Power(**vars(swept))
 
 
@@ -235,4 +239,5 @@ def choose_deals(
     >>> chosen.design.hands_compared
     3
     """
-    return ChosenDeals(**vars(search_deals(design, hands, measure, seed, groups, phase, effort)))
+    with working("Searching for deals"):
+        return ChosenDeals(**vars(search_deals(design, hands, measure, seed, groups, phase, effort)))

@@ -37,7 +37,7 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them
             shutil.copyfile(source, target)
             copied += 1
     print(f"Copied {copied} files to {folder}." + (f" Kept {kept} that were there." if kept else ""))
-    print(f'Open them with: jupyter lab "{folder}"')
+    print(f'Start with: jupyter lab "{folder / "notebooks" / "00-start-here.ipynb"}"')
 
 
 def solve(

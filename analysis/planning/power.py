@@ -16,7 +16,7 @@ from analysis.games import get_game
 from analysis.planning import studies as sums
 from analysis.planning.messages import PlanningCaveat
 from analysis.planning.studies import Trial, checked_measures, two_groups
-from analysis.planning.workers import run_trials
+from analysis.planning.workers import Progressing, run_trials
 from analysis.stats.describe import share_interval
 from sim.games import DesignSource, load_design
 from sim.study.design import MAX_HANDS
@@ -58,7 +58,7 @@ def sweep(
     workers: int,
     scheduler: str | None,
     checkpoints: str | os.PathLike[str] | None,
-    progress: bool,
+    progress: Progressing,
 ) -> PowerData:
     """See `analysis.power`."""
     base, seed = load_design(design), require_seed(seed)

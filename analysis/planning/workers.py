@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -21,6 +21,7 @@ from sim.support.writing import replacing
 
 SECONDS_BETWEEN_SAVES = 1.0
 SECONDS_TO_CONNECT, SECONDS_FOR_A_WORKER = 10, 60
+Progressing = bool | Callable[[float], None]  # show a bar, or tell a function the share that is done
 
 
 class Checkpoint:
@@ -96,13 +97,18 @@ def _tasks(trials: Sequence[Trial], studies: int) -> Iterator[object]:
 
 
 def run_trials(
-    trials: Sequence[Trial], studies: int, workers: int, scheduler: str | None, folder: Path | None, progress: bool
+    trials: Sequence[Trial],
+    studies: int,
+    workers: int,
+    scheduler: str | None,
+    folder: Path | None,
+    progress: Progressing,
 ) -> np.ndarray:
     """Totals by trial and measure. Chunks are added in order, so every set of workers gives the same bits."""
     checkpoint, console, saved = Checkpoint(folder, trials, studies), Console(stderr=True), time.monotonic()
-    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, disable=not progress)
+    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, disable=progress is not True)
     done = int(checkpoint.totals[:, 0, STUDIES].sum())
-    if done and progress:
+    if done and progress is True:
         console.print(f"Resuming after {done:,} studies.", highlight=False)
     with _workers(workers, scheduler), bar:
         task = bar.add_task("Simulating studies", total=studies * len(trials), completed=done)
@@ -110,6 +116,8 @@ def run_trials(
         for index, totals in joblib.Parallel(return_as="generator", batch_size=1)(remaining):
             checkpoint.add(index, totals)
             bar.advance(task, totals[0, STUDIES])
+            if callable(progress):
+                progress(bar.tasks[0].percentage / 100)
             if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
                 checkpoint.save()
                 saved = time.monotonic()

@@ -13,14 +13,19 @@ from analysis.report.phrases import lower_first
 from analysis.report.wording import bound_phrase
 from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS, SAME_HANDS_TOST, get_test
 from analysis.stats.rows import Row
+from sim.support.errors import require_choice
 
 
-def sentences(result: Findings) -> list[str]:
+def sentences(result: Findings, measure: str | None = None) -> list[str]:
     verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.planned_verdicts.itertuples()}
-    found = list(effects.apa_sentences(result))
+    found = list(effects.apa_sentences(result))  # each with its measure
     for row, details in zip(result.tests.itertuples(), result.test_rows):
-        found.append(_sentence(row, verdicts.get((row.measure, row.group_a, row.group_b)), details, result))
-    return [f"[Synthetic data] {sentence}" if result.synthetic else sentence for sentence in found]
+        verdict = verdicts.get((row.measure, row.group_a, row.group_b))
+        found.append((row.measure, _sentence(row, verdict, details, result)))
+    if measure is not None:
+        require_choice("measure", measure, dict(found))
+    mark = "[Synthetic data] " if result.synthetic else ""
+    return [mark + sentence for name, sentence in found if measure in (None, name)]
 
 
 def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:

@@ -231,15 +231,18 @@ def _apa(row: Any, measure: Measure, subject: str, more: str = "") -> str:
     return f"{subject} was {outcome}, {_figures(row, measure)}{more}.{caution}"
 
 
-def apa_sentences(result: Findings) -> Iterator[str]:
+def apa_sentences(result: Findings) -> Iterator[tuple[str, str]]:
     for row in _worth_words(result).itertuples():
         measure, name = result.game.measures[row.measure], _name(row)
         allowing = ", allowing for the hand," if result.anovas[row.measure].on_same_hands else ""
-        yield _apa(row, measure, f"T{name[1:]} in {lower_first(measure.label)}{allowing}")
+        yield row.measure, _apa(row, measure, f"T{name[1:]} in {lower_first(measure.label)}{allowing}")
     for model in result.models:
         for row in verdict_table(model.verdicts).itertuples():
-            yield _apa(row, _PLAIN, f"The term {row.effect} in the model of {model.outcome}", _as_ratio(row, model))
+            yield (
+                row.measure,
+                _apa(row, _PLAIN, f"The term {row.effect} in the model of {model.outcome}", _as_ratio(row, model)),
+            )
     for question in result.questions.values():
         for row in question.verdicts.dropna(subset="effect").itertuples():
             measure = question.measures[row.measure]
-            yield _apa(row, measure, f"The difference of the {lower_first(measure.label)} from 0")
+            yield row.measure, _apa(row, measure, f"The difference of the {lower_first(measure.label)} from 0")

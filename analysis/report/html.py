@@ -25,7 +25,7 @@ def _cell(value: Any) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, float):
-        return str(int(value)) if value.is_integer() else number(value)
+        return str(int(value)) if value.is_integer() else number(value, 3 if abs(value) < 1 else 2)
     return str(value)
 
 

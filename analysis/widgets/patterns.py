@@ -10,13 +10,13 @@ import pandas as pd
 
 from analysis.figures.patterns import grids
 from analysis.loading.provenance import read_clean
-from analysis.widgets.controls import button, image, paragraph, picture, stepper
+from analysis.widgets.controls import Widget, button, image, paragraph, picture, stepper
 from sim.patterns import players, playing, rules
 from sim.patterns.design import Rules
 from sim.patterns.notation import DEALT
 from sim.patterns.rules import CARDS, CHIPS, FINISHER, MOVES_LEFT, NOBODY, POOL, TURN
 from sim.patterns.traits import PLAYERS, TRAITS
-from sim.support.errors import InputError, require_choice
+from sim.support.errors import InputError, counted, require_choice
 
 _OUTCOMES = (
     *(f"a {kind} move" for kind in rules.MOVES),
@@ -43,7 +43,9 @@ def _standing(state: np.ndarray, names: tuple[str, str]) -> str:
     if (finisher := state[FINISHER]) == NOBODY:
         return f"To move: {names[state[TURN]]} ({state[MOVES_LEFT]} left in this turn). Pool: {state[POOL]}."
     chips = state[CHIPS + finisher]
-    return f"Four sets for {names[finisher]}: " + (f"{chips} points." if chips else "no chips, so the hand is a draw.")
+    return f"Four sets for {names[finisher]}: " + (
+        f"{counted(chips, 'point')}." if chips else "no chips, so the hand is a draw."
+    )
 
 
 def _show(frame: Frame) -> tuple[bytes, str]:
@@ -154,4 +156,4 @@ def play_patterns(
 
     cards = [button("", partial(click, at), "62px") for at in range(CARDS)]
     deal()
-    return w.VBox([view, w.HBox(cards[:6]), w.HBox(cards[6:]), button("New hand", deal), text])
+    return Widget([view, w.HBox(cards[:6]), w.HBox(cards[6:]), button("New hand", deal), text])

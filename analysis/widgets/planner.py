@@ -1,20 +1,144 @@
 """Sliders for a cohort, and the power that it would have."""
 
+import math
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
 import ipywidgets as w
+from IPython import get_ipython
+from matplotlib.axes import Axes
 
 from analysis.api.planning import power
+from analysis.figures.colours import GREY, INK, PALE, plain
 from analysis.figures.planning import power_curve
+from analysis.groups import in_order
 from analysis.planning.studies import two_groups
-from analysis.widgets.controls import button, image, paragraph, picture
+from analysis.widgets.controls import Widget, button, image, paragraph, picture
 from sim.games import DesignSource, load_design
+from sim.study.design import Design
 from sim.study.population import setting_of
 from sim.support.errors import InputError
+from sim.support.writing import replacing
 
 _WIDE = {"style": {"description_width": "150px"}, "layout": {"width": "420px"}}
+_STALE = "The settings have changed since this estimate. Press the button again."
 
 
-def plan_study(design: DesignSource = "reminder", seed: int = 1) -> w.VBox:
-    """Set a study's size, its hands and each group's typical player with sliders, and estimate its power.
+class _Cancelled(Exception):
+    pass
+
+
+def _trait_slider(design: Design, group: str, name: str) -> w.FloatSlider:
+    trait = design.TRAITS[name]
+    median = setting_of(name, trait, [design.population, design.groups[group].population])["median"]
+    reach = [float(trait.from_normal(trait.to_normal(trait.median) + step)) for step in (-2.5, 2.5)]
+    low, high = min(reach[0], median), max(reach[1], median)
+    # With round ends and steps, a number that is typed stays as it is.
+    decimals = max(0, 3 - math.floor(math.log10(high - low)))
+    ends = {"min": max(math.floor(10 * low) / 10, trait.low), "max": min(math.ceil(10 * high) / 10, trait.high)}
+    slider = w.FloatSlider(
+        median, **ends, step=10.0**-decimals, readout_format=f".{decimals}f", description=f"{group}: {name}"
+    )
+    slider.style.description_width, slider.layout.width = "130px", "340px"
+    return slider
+
+
+class _Planner:
+    def __init__(self, design: Design, seed: int, groups: list[str]) -> None:
+        self.design, self.seed, self.groups = design, seed, groups
+        compared = design.hands_compared
+        self.size = w.IntSlider(30, min=4, max=200, step=2, description="Participants a group", **_WIDE)
+        self.hands = w.IntSlider(
+            compared, min=min(4, compared), max=max(100, compared), description="Compared hands", **_WIDE
+        )
+        self.studies = w.IntSlider(100, min=20, max=1000, step=20, description="Simulated studies", **_WIDE)
+        self.traits = {(group, name): _trait_slider(design, group, name) for name in design.TRAITS for group in groups}
+        self.sliders = [self.size, self.hands, self.studies, *self.traits.values()]
+        self.start, self.bar = button("Estimate power", self._start, "160px"), w.FloatProgress(max=1)
+        self.cancelled = threading.Event()
+        self.file = w.Text("my-design.toml", description="File")
+        self.status, self.view, self.text = w.HTML(), image(620), w.HTML()
+        self.view.layout.display = "none"
+        self.estimated_for: list[float] = []
+        for slider in self.sliders:
+            slider.observe(lambda _: self._mark_if_stale(), "value")
+
+    def widget(self) -> Widget:
+        rows = []
+        for name, trait in self.design.TRAITS.items():
+            sliders = w.HBox([self.traits[group, name] for group in self.groups], layout={"flex_flow": "row wrap"})
+            rows.append(w.VBox([w.HTML(f"<small>{paragraph(f'{name}: {trait.meaning}')}</small>"), sliders]))
+        running = w.HBox([self.start, button("Cancel", self.cancelled.set), self.bar])
+        saving = w.HBox([self.file, button("Save as a design", self._save, "160px")])
+        parts = [self.size, self.hands, self.studies, *rows, running, saving, self.status, self.view, self.text]
+        return Widget(parts, lambda: picture([self._draw_sliders], 4.5, 0.17 * len(self.sliders)))
+
+    def _draw_sliders(self, ax: Axes) -> None:
+        for row, slider in enumerate(self.sliders):
+            ax.plot([0, 1], [row, row], color=PALE, linewidth=2)
+            ax.plot((slider.value - slider.min) / (slider.max - slider.min), row, "o", color=GREY, markersize=5)
+            ax.text(-0.05, row, plain(slider.description), ha="right", va="center", color=INK)
+            ax.text(1.05, row, f"{slider.value:g}", va="center", color=INK)
+        ax.invert_yaxis()
+        ax.set_axis_off()
+
+    def _chosen(self) -> Design:
+        medians = {("groups", group, "population", name): slider.value for (group, name), slider in self.traits.items()}
+        return self.design.changed(medians).with_hands(self.hands.value, None).with_participants(self.size.value)
+
+    def _mark_if_stale(self) -> None:
+        is_stale = bool(self.estimated_for) and self.estimated_for != [slider.value for slider in self.sliders]
+        self.status.value = f"<strong>{_STALE}</strong>" if is_stale else ""
+
+    def _start(self) -> None:
+        self.cancelled.clear()
+        self.start.disabled, self.status.value = True, "Simulating…"
+        if getattr(get_ipython(), "kernel", None):  # a busy kernel would not hear Cancel
+            threading.Thread(target=self._estimate, daemon=True).start()
+        else:
+            self._estimate()
+
+    def _advance(self, share: float) -> None:
+        self.bar.value = share
+        if self.cancelled.is_set():
+            raise _Cancelled
+
+    def _estimate(self) -> None:
+        settings, size = [slider.value for slider in self.sliders], self.size.value
+        try:
+            sizes = [max(2, size // 4 * 2), size, 2 * size]
+            result = power(
+                self._chosen(), sizes, self.studies.value, self.seed, groups=self.groups, progress=self._advance
+            )
+            self.view.value = picture([lambda ax: power_curve(result, ax=ax)], 5, 3)
+            self.view.layout.display, self.text.value, self.estimated_for = None, result._repr_html_(), settings
+            self._mark_if_stale()
+        except _Cancelled:
+            self._mark_if_stale()
+            self.status.value = f"Cancelled. {self.status.value}"
+        except InputError as error:
+            self.status.value = paragraph(str(error))
+        finally:
+            self.start.disabled, self.bar.value = False, 0
+
+    def _save(self) -> None:
+        path = Path(self.file.value).expanduser()
+        try:
+            if path.suffix != ".toml" or path.exists():
+                raise InputError(f"{path}: give a new name that ends with .toml. No file is replaced.")
+            text = self._chosen().to_toml("Set with the planner's sliders. Its players are synthetic.")
+            with replacing(path) as file:
+                file.write(text.encode())
+            said = f"Saved {path}."
+        except InputError as error:
+            said = str(error)
+        self._mark_if_stale()
+        self.status.value = f"{paragraph(said)} {self.status.value}"
+
+
+def plan_study(design: DesignSource = "reminder", seed: int = 1, *, groups: Sequence[str] | None = None) -> w.VBox:
+    """Set a study's size, its hands and each group's typical player with sliders; estimate its power, or save it.
 
     Parameters
     ----------
@@ -22,6 +146,8 @@ def plan_study(design: DesignSource = "reminder", seed: int = 1) -> w.VBox:
         Where the sliders start.
     seed : int
         The same seed gives the same estimate.
+    groups : list of str, optional
+        The two groups to compare. By default, the first two.
 
     Returns
     -------
@@ -33,48 +159,4 @@ def plan_study(design: DesignSource = "reminder", seed: int = 1) -> w.VBox:
     >>> widget = analysis.widgets.plan_study("reminder")
     """
     study = load_design(design)
-    size = w.IntSlider(30, min=4, max=200, step=2, description="Participants a group", **_WIDE)
-    hands = w.IntSlider(
-        study.hands_compared, min=4, max=max(100, study.hands_compared), description="Compared hands", **_WIDE
-    )
-    studies = w.IntSlider(100, min=20, max=1000, step=20, description="Simulated studies", **_WIDE)
-    sliders: dict[tuple[str, ...], w.FloatSlider] = {}
-    columns = []
-    for group in two_groups(study, None):
-        of_group: dict[tuple[str, ...], w.FloatSlider] = {}
-        for name, trait in study.TRAITS.items():
-            median = setting_of(name, trait, [study.population, study.groups[group].population])["median"]
-            reach = [float(trait.from_normal(trait.to_normal(trait.median) + step)) for step in (-2.5, 2.5)]
-            low, high = min(reach[0], median), max(reach[1], median)
-            of_group["groups", group, "population", name] = w.FloatSlider(
-                median,
-                min=low,
-                max=high,
-                step=(high - low) / 200,
-                readout_format=".3r",
-                description=f"{group}: {name}",
-                **_WIDE,
-            )
-        sliders |= of_group
-        columns.append(w.VBox(list(of_group.values())))
-    view, text = image(620), w.HTML(paragraph("Press the button to simulate."))
-
-    def run() -> None:
-        text.value = paragraph("Simulating…")
-        try:
-            changed = study.changed({keys: slider.value for keys, slider in sliders.items()})
-            result = power(
-                changed,
-                [max(2, size.value // 4 * 2), size.value, 2 * size.value],
-                studies.value,
-                seed,
-                hands=hands.value,
-            )
-        except InputError as error:
-            text.value = paragraph(str(error))
-            return
-        view.value, text.value = picture([lambda ax: power_curve(result, ax=ax)], 5, 3), result._repr_html_()
-        view.layout.display = None
-
-    view.layout.display = "none"
-    return w.VBox([size, hands, studies, w.HBox(columns), button("Estimate power", run, "160px"), view, text])
+    return _Planner(study, seed, two_groups(study, groups or in_order(study.groups)[:2])).widget()

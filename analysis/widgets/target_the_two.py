@@ -6,13 +6,14 @@ import ipywidgets as w
 import numpy as np
 import pandas as pd
 
-from analysis.figures.boards import UNKNOWN, board
+from analysis.figures.boards import UNKNOWN, board, hand_strip
+from analysis.figures.colours import ACTIVE, COVERED, GREY, HEARTS, INK
 from analysis.games.target_the_two.one_hand import Step, is_synthetic, play_through, rows_of_hand, steps_of
 from analysis.loading.provenance import read_clean
-from analysis.widgets.controls import button, image, paragraph, picture, stepper
+from analysis.widgets.controls import Widget, button, image, paragraph, picture, stepper
 from sim.support.errors import require_choice
-from sim.target_the_two.notation import action_name
-from sim.target_the_two.rules import PLACES, POSITIONS, Rules
+from sim.target_the_two.notation import action_name, card_face
+from sim.target_the_two.rules import CARDS, PLACES, POSITIONS, Rules
 from sim.target_the_two.solutions import solve
 
 _REASONS = {
@@ -20,6 +21,16 @@ _REASONS = {
     "number": "from Number, the card must have Target's number",
     "direct": "Color and Number never exchange",
 }
+
+# Each card is a button that is named after its place, and shows its face through its class.
+_CARD_STYLE = (
+    f".ttt-card {{ height: 104px; line-height: 1.5; background: white; border: 1px solid {GREY}; border-radius: 8px; "
+    f"color: {INK} }} .ttt-card::before {{ display: block; font-size: 30px; content: '?' }} "
+    f".ttt-covered {{ background: {COVERED} }} .ttt-active {{ border: 3px solid {ACTIVE} }} "
+) + " ".join(
+    f".ttt-card.ttt-{card}::before {{ content: '{card_face(card)}'; color: {HEARTS if card[1] == 'H' else INK} }}"
+    for card in CARDS
+)
 
 
 def _best(step: Step) -> str:
@@ -63,12 +74,16 @@ def replay(log: pd.DataFrame) -> w.VBox:
         ]
         return picture(panels, 5, 2.2), paragraph(_deed(step), "Synthetic data." if is_synthetic(log) else "")
 
+    def strip(who: str, hand: int) -> bytes:
+        boards = 1 + (rows_of_hand(log, who, hand)["action"] != "peek").sum()
+        return picture([lambda ax: hand_strip(log, who, hand, ax)], 7, 0.25 + 1.2 * -(-boards // 6))
+
     hands = log.groupby("participant", sort=False)["hand"].unique().map(lambda numbers: numbers.tolist()).to_dict()
-    return stepper(hands, "Participant", lambda who, hand: steps_of(rows_of_hand(log, who, hand)), show, 620)
+    return stepper(hands, "Participant", lambda who, hand: steps_of(rows_of_hand(log, who, hand)), show, 620, strip)
 
 
 def play(deal: str | None = None, first: str = "color", seed: int | None = None) -> w.VBox:
-    """Play Target The Two with hidden cards, and see the regret of each move.
+    """Play Target The Two with hidden cards by clicking them, and see the regret of each move.
 
     Parameters
     ----------
@@ -91,6 +106,7 @@ def play(deal: str | None = None, first: str = "color", seed: int | None = None)
     require_choice("first place", first, POSITIONS)
     rules = Rules(first=first)
     rng, view, text, actions = np.random.default_rng(seed), image(330), w.HTML(), list[str]()
+    view.layout.display = "none"  # it is for viewers without a kernel
     solution = solve([deal or rules.deals[rng.integers(len(rules.deals))]], first).iloc[0]
 
     def draw() -> None:
@@ -100,6 +116,11 @@ def play(deal: str | None = None, first: str = "color", seed: int | None = None)
             for place, card in zip(PLACES, now.board.split())
         ]
         view.value = picture([lambda ax: board(" ".join(in_sight), now.position, ax=ax)], 2.6, 2.1)
+        for place, face, card in zip(PLACES, buttons, in_sight):
+            marks = {f"ttt-{name}": name == card for name in CARDS}
+            marks |= {"ttt-card": True, "ttt-covered": card == UNKNOWN, "ttt-active": place == now.position}
+            for name, applies in marks.items():
+                (face.add_class if applies else face.remove_class)(name)
         regret = sum(step.regret for step in past)
         score = f"{_deed(now)} Par {solution['par']:.2g}, optimal {solution['optimal']}, your regret {regret:.2g}."
         text.value = paragraph(
@@ -120,8 +141,9 @@ def play(deal: str | None = None, first: str = "color", seed: int | None = None)
 
     buttons = [button(action_name(place), partial(click, place), "120px") for place in (*PLACES, "pass")]
     draw()
-    return w.VBox(
+    return Widget(
         [
+            w.HTML(f"<style>{_CARD_STYLE}</style>"),
             view,
             w.HBox(buttons[:3]),
             w.HBox(buttons[3:6]),

@@ -20,6 +20,7 @@ class Trait:
     scale: Literal["log", "logit", "linear"]
     low: float
     high: float
+    meaning: str = ""  # with its unit
 
     def to_normal(self, value: Any) -> Any:
         with np.errstate(divide="ignore"):

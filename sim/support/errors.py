@@ -17,6 +17,10 @@ class InputError(ValueError):
     luis: no such file or shipped design. Did you mean 'luiss'? Choose from: ...
     """
 
+    def _render_traceback_(self) -> list[str]:
+        """Jupyter shows this in place of a traceback through our code, which would only hide the message."""
+        return [f"InputError: {self}"]
+
 
 def quoted(value: object, longest: int = 70) -> str:
     """Show a user's value in a message: on one line, and cut when long."""

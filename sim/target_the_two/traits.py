@@ -3,14 +3,14 @@
 from sim.study.population import Trait
 
 TRAITS = {
-    "planning": Trait(2.2, 0.7, "log", 1, 1000),
-    "memory": Trait(0.7, 0.8, "logit", 0, 1),
-    "habit": Trait(2.5, 0.9, "log", 0, 100),
-    "slips": Trait(0.15, 0.9, "logit", 0, 1),
-    "passing": Trait(0.0, 0.6, "linear", -20, 20),
-    "focus": Trait(2.0, 0.0, "log", 0, 100),
-    "practice": Trait(0.08, 0.0, "logit", 0, 1),
-    "peeks": Trait(0.2, 0.7, "logit", 0, 1),
-    "pace": Trait(2000, 0.25, "log", 1, 600_000),
+    "planning": Trait(2.2, 0.7, "log", 1, 1000, "moves searched ahead at first, on average"),
+    "memory": Trait(0.7, 0.8, "logit", 0, 1, "the chance of recalling covered cards, from 0 to 1"),
+    "habit": Trait(2.5, 0.9, "log", 0, 100, "the weight of routine; 0 is none"),
+    "slips": Trait(0.15, 0.9, "logit", 0, 1, "the chance of a tempting violation, from 0 to 1"),
+    "passing": Trait(0.0, 0.6, "linear", -20, 20, "the liking for a pass; 0 is neutral"),
+    "focus": Trait(2.0, 0.0, "log", 0, 100, "the weight of planning; 0 is none"),
+    "practice": Trait(0.08, 0.0, "logit", 0, 1, "the rate of learning, from 0 to 1"),
+    "peeks": Trait(0.2, 0.7, "logit", 0, 1, "the chance of a peek, from 0 to 1"),
+    "pace": Trait(2000, 0.25, "log", 1, 600_000, "the base time of an action, in ms"),
 }
 PLANNING, MEMORY, HABIT, SLIPS, PASSING, FOCUS, PRACTICE, PEEKS, PACE = range(len(TRAITS))

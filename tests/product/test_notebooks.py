@@ -1,30 +1,105 @@
-import shutil
+import re
+from functools import partialmethod
 
+import matplotlib.pyplot as plt
 import nbformat
 import pandas as pd
 import pytest
-from nbclient import NotebookClient
 
 import analysis
-from tests.helpers import ROOT
+import sim
+from analysis.api.comparing import Result
+from tests.helpers import CLEAN, ROOT, design
+from tests.notebooks import NOTEBOOKS, executed, workplace
 
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+NUMBER = r"\d+\.\d+"
+
+
+def outputs_of(notebook):
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def text_of(notebook):
+    texts = [output.get("text") or output.get("data", {}).get("text/plain", "") for output in outputs_of(notebook)]
+    return " ".join(re.sub(r"\d+\.\d+\.\d+", "VERSION", " ".join(texts)).split())
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_runs_from_top_to_bottom(path, tmp_path, monkeypatch):
-    monkeypatch.delenv("MPLBACKEND")
-    shutil.copytree(ROOT / "data", tmp_path / "data")
-    (tmp_path / "notebooks").mkdir()
+def test_a_notebook_runs_and_its_stored_text_is_fresh(path, tmp_path):
+    stored, fresh = text_of(nbformat.read(path, 4)), text_of(executed(path, tmp_path))
+    assert re.sub(NUMBER, "#", stored) == re.sub(NUMBER, "#", fresh), "renew them with: make notebooks"
+    # Another processor may round a last digit the other way.
+    numbers = [list(map(float, re.findall(NUMBER, text))) for text in (stored, fresh)]
+    assert numbers[0] == pytest.approx(numbers[1], rel=0.01, abs=0.002), "renew them with: make notebooks"
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_reads_well_without_being_run(path):
     notebook = nbformat.read(path, 4)
-    assert not any(cell.get("outputs") for cell in notebook.cells), "commit notebooks without their outputs"
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path / "notebooks"}}).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    drawing = [cell for cell in notebook.cells if cell.cell_type == "code" and "figures." in cell.source]
-    assert drawing
-    for cell in drawing:
-        assert any("image/png" in output.get("data", {}) for output in cell.outputs), cell.source
-    assert not [output.text for output in outputs if output.get("name") == "stderr" and "Warning" in output.text]
+    assert re.match(r"# .*\?\n", notebook.cells[0].source)
+    assert re.match(r"[A-Z]+ = ", notebook.cells[1].source)
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+        if re.search(r"(figures|widgets|sns)\.\w+\(", cell.source):
+            assert any("image/png" in output.get("data", {}) for output in cell.outputs), cell.source
+    assert not [output for output in outputs_of(notebook) if output.get("name") == "stderr"]
+    assert not re.search(r"/(tmp|home|root|work|Users)/", text_of(notebook))
+    assert all((path.parent / link).exists() for link in re.findall(r"\]\((\S+\.ipynb)\)", path.read_text("utf-8")))
+
+
+def test_the_notebooks_are_small():
+    assert sum(path.stat().st_size for path in NOTEBOOKS) < 6_000_000
+
+
+def three_groups(folder):
+    phases = [{"name": "training", "hands": 3, "deals": "favour_422"}, {"name": "test", "hands": 4}]
+    sim.save(
+        sim.simulate(design(groups={"a": {}, "b": {}, "c": {}}, phases=phases, participants=3)), folder / "log.csv"
+    )
+    return {"LOG": folder / "log.csv"}
+
+
+def one_group_with_own_codes(folder):
+    log = sim.simulate(design(groups={"a": {}})).replace({"action": {"pass": "P"}}).rename(columns={"group": "Braccio"})
+    log.to_csv(folder / "log.csv", index=False)
+    return {
+        "LOG": folder / "log.csv",
+        "READING": {"columns": {"group": "Braccio"}, "mapping": {"actions": {"P": "pass"}}},
+    }
+
+
+def counts_only(folder):
+    return {"LOG": CLEAN}
+
+
+@pytest.mark.parametrize("shape", [three_groups, one_group_with_own_codes, counts_only])
+@pytest.mark.parametrize("path", NOTEBOOKS[:-1], ids=lambda path: path.stem)
+def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch):
+    monkeypatch.chdir(workplace(tmp_path))
+    monkeypatch.setattr(Result, "save", partialmethod(Result.save, tables_only=True))
+    settings, *steps = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    names = {"display": repr}
+    exec(settings, names)
+    names |= {"READING": {}, "SIZES": [4], "STUDIES": 5, "BY": None, "BETWEEN": ["group"], "CONTRASTS": {}}
+    names |= {"FORMULA": "moves ~ hand + (1 | participant)"} | shape(tmp_path)
+    if shape is one_group_with_own_codes:
+        names |= {"BETWEEN": [], "WITHIN": ["hand"]}
+    if "DESIGN" in names:
+        groups = {three_groups: "abc", counts_only: "ab"}.get(shape, "ba")
+        names["DESIGN"] = design(groups={group: {} for group in groups})
+    for step in steps:
+        exec(step, names)
+    assert plt.get_fignums() or names.get("fit", True) is None
+    plt.close("all")
+
+
+def test_a_refusal_in_a_notebook_is_its_message_alone():
+    from IPython.core.interactiveshell import InteractiveShell
+
+    shell, shown = InteractiveShell(), []
+    shell._showtraceback = lambda kind, error, lines: shown.extend(lines)
+    shell.run_cell("import analysis; analysis.load('absent.csv')")
+    assert len(shown) == 1
+    assert shown[0].startswith("InputError: absent.csv")
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "data" / "examples").glob("*.csv")), ids=lambda path: path.name)

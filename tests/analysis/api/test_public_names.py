@@ -71,7 +71,7 @@ PUBLIC = [
         Design,
         Design.changed,
     ),
-    *(Result.save, Power.save, ChosenDeals.save, Fit.save),
+    *(Result.save, Result.apa_for, Power.save, ChosenDeals.save, Fit.save),
 ]
 
 

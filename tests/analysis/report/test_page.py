@@ -1,6 +1,5 @@
 """The report in a browser: on a desk, on a phone and on A4."""
 
-
 import pytest
 from playwright.sync_api import sync_playwright
 

@@ -59,3 +59,42 @@ def test_the_sliders_reach_the_simulation():
     slider.value = slider.max
     assert "20 synthetic studies" in before
     assert press(widget, "Estimate power") != before
+
+
+def test_an_estimate_is_marked_once_its_settings_change_and_can_be_cancelled():
+    widget = widgets.plan_study(design(groups={"a": {}, "b": {}, "c": {}}), groups=["c", "a"])
+    size, _, studies = parts(widget, "IntSlider")
+    size.value, studies.value, status = 4, 20, parts(widget, "HTML")[-2]
+    estimate = press(widget, "Estimate power")
+    assert status.value == ""
+    size.value = 6
+    assert "settings have changed" in status.value
+    parts(widget, "FloatProgress")[0].observe(lambda _: press(widget, "Cancel"), "value")
+    assert press(widget, "Estimate power") == estimate
+    assert status.value.startswith("Cancelled. <strong>The settings have changed")
+
+
+def test_what_the_sliders_hold_is_saved_as_a_design(tmp_path):
+    widget = widgets.plan_study("reminder")
+    slider = next(slider for slider in parts(widget, "FloatSlider") if slider.description == "red: slips")
+    steps = (0.05 - slider.min) / slider.step
+    assert abs(steps - round(steps)) < 1e-6  # the browser rounds what is typed to a step
+    slider.value, parts(widget, "IntSlider")[1].value = 0.05, 10
+    parts(widget, "Text")[0].value = str(tmp_path / "mine.toml")
+    press(widget, "Save as a design")
+    saved = sim.load_design(tmp_path / "mine.toml")
+    assert (saved.groups["red"].population["slips"].median, saved.hands_compared) == (0.05, 10)
+    press(widget, "Save as a design")
+    assert "No file is replaced" in parts(widget, "HTML")[-2].value
+
+
+def test_the_strip_follows_the_chosen_hand_and_the_cards_are_the_buttons():
+    widget = widgets.replay(analysis.load(WORKED))
+    before, parts(widget, "Dropdown")[1].value = parts(widget, "Image")[1].value, 2
+    assert parts(widget, "Image")[1].value != before
+    widget = widgets.play("4C 2C 3H 4H 3C 2H")
+    press(widget, "Up")
+    classes = {card.description: set(card._dom_classes) for card in parts(widget, "Button")}
+    assert classes["Up"] == {"ttt-card", "ttt-4C"}
+    assert classes["Number"] == {"ttt-card", "ttt-3H", "ttt-active"}
+    assert classes["Color"] == {"ttt-card", "ttt-covered"}
