@@ -2,13 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lab notebooks lint benchmarks
+.PHONY: demo test test-oldest lab notebooks lint benchmarks
 
 demo: $(INSTALLED)
 	$(BIN)/ttt demo --out out/demo
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
+
+# With each library at its lower bound. The notebooks' stored text is that of current libraries.
+test-oldest:
+	$(PYTHON) -m venv .venv-oldest
+	sed -n 's/^ *"\([a-z0-9-]*\)>=\([0-9.]*\).*/\1==\2.*/p' pyproject.toml >.venv-oldest/bounds.txt
+	.venv-oldest/bin/python -m pip install --quiet --constraint .venv-oldest/bounds.txt --editable ".[dev]"
+	.venv-oldest/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal -k "not stored_text"
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab notebooks/00-start-here.ipynb --notebook-dir .

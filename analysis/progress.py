@@ -15,9 +15,13 @@ _tasks: list[str] = []  # the outermost first
 def _report(done: threading.Event) -> None:
     """On a screen one line is redrawn. In a file or a pipe, a new one comes now and then."""
     start, stream, width = time.monotonic(), sys.stderr, 0
-    redraws = stream.isatty() or type(stream).__module__.startswith("ipykernel")
+    in_notebook = type(stream).__module__.startswith("ipykernel")
+    if in_notebook:  # which would leave a red box of the other stream
+        stream = sys.stdout
+    redraws = stream.isatty() or in_notebook
     pause = QUIET_SECONDS
     while not done.wait(pause):
+        stream.flush()
         line = f"{''.join(_tasks[-1:])} ({time.monotonic() - start:.0f} s)"
         print(f"\r{line:<{width}}" if redraws else f"{line}\n", end="", file=stream, flush=True)
         pause, width = 0.5 if redraws else SECONDS_BETWEEN_LINES, len(line)

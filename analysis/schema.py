@@ -1,10 +1,13 @@
 """The columns of each frame, and what a log of each kind can give. data/codebook.md has their meanings."""
 
+from collections.abc import Mapping
 from enum import Enum, auto
+from typing import Any
 
 import pandas as pd
 
 from sim.support.frames import LOG_COLUMNS
+from sim.support.text_type import TEXT
 from sim.target_the_two.rules import VIOLATIONS
 
 # A log has a row for each action or, in place of `action`, these counts for each hand.
@@ -22,32 +25,32 @@ HAND_SCORES = (  # of Target The Two
 
 # Each table of results, as its columns with their types.
 TESTS_TABLE = {
-    **dict.fromkeys(["measure", "test", "group_a", "group_b"], "str"),
+    **dict.fromkeys(["measure", "test", "group_a", "group_b"], TEXT),
     **dict.fromkeys(["n_a", "n_b"], "int64"),
     **dict.fromkeys(["estimate", "ci_low", "ci_high", "statistic", "df", "p", "p_holm"], "float64"),
-    "effect": "str",
+    "effect": TEXT,
     **dict.fromkeys(["effect_size", "effect_low", "effect_high"], "float64"),
-    "note": "str",
+    "note": TEXT,
 }
 VERDICTS_TABLE = {
-    **dict.fromkeys(["question", "measure", "group_a", "group_b", "verdict"], "str"),
+    **dict.fromkeys(["question", "measure", "group_a", "group_b", "verdict"], TEXT),
     **dict.fromkeys(["estimate", "p"], "float64"),
-    **dict.fromkeys(["reason", "test", "higher", "caution"], "str"),
+    **dict.fromkeys(["reason", "test", "higher", "caution"], TEXT),
     **dict.fromkeys(["ci_low", "ci_high", "mean_a", "mean_b"], "float64"),
     **dict.fromkeys(["n_a", "n_b"], "int64"),
     **dict.fromkeys(["bound", "p_difference", "p_equivalence"], "float64"),
     **dict.fromkeys(["within_bound", "survives_holm", "adjusted"], "bool"),
-    "effect": "str",
+    "effect": TEXT,
     **dict.fromkeys(["statistic", "df", "df2", "effect_size"], "float64"),
 }
-ANOVA_TABLE = {"effect": "str", **dict.fromkeys(["df1", "df2", "statistic", "p", "effect_size"], "float64")}
+ANOVA_TABLE = {"effect": TEXT, **dict.fromkeys(["df1", "df2", "statistic", "p", "effect_size"], "float64")}
 _ESTIMATE = dict.fromkeys(["estimate", "se", "df", "statistic", "p", "ci_low", "ci_high"], "float64")
-CONTRASTS_TABLE = {"contrast": "str", **_ESTIMATE, "p_holm": "float64"}
-COEFFICIENTS_TABLE = {"term": "str", **_ESTIMATE}
+CONTRASTS_TABLE = {"contrast": TEXT, **_ESTIMATE, "p_holm": "float64"}
+COEFFICIENTS_TABLE = {"term": TEXT, **_ESTIMATE}
 PROBLEM_COLUMNS = ("file", "line", "column", "value", "problem", "mend", "counted_in", "cause")
 
 
-def table_of(rows: list[dict], columns: dict[str, str]) -> pd.DataFrame:
+def table_of(rows: list[dict], columns: Mapping[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(
         {name: pd.Series([row.get(name) for row in rows], dtype=kind) for name, kind in columns.items()}
     )

@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import analysis
 import sim
+from sim.support.text_type import TEXT
 from tests.helpers import CLEAN, FACTORIAL, WORKED
 
 settings.register_profile(
@@ -22,7 +23,7 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 @pytest.fixture
 def worked():
     """The worked example as text cells, to be rewritten in other forms."""
-    return pd.read_csv(WORKED, dtype="str")
+    return pd.read_csv(WORKED, dtype=TEXT)
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import analysis
+from sim.support.text_type import TEXT
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
@@ -20,7 +21,10 @@ TTT = [sys.executable, "-m", "analysis"]
 
 
 def expected_hands():
-    return pd.read_csv(SAMPLES / "worked-example.hands.csv", dtype={"participant": "str", "route": "str"})
+    return pd.read_csv(
+        SAMPLES / "worked-example.hands.csv",
+        dtype=dict.fromkeys(["participant", "group", "phase", "deal", "route"], TEXT),
+    )
 
 
 def assert_worked(source, columns=("participant", "group", "hand", *COUNTS), **options):

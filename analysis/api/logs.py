@@ -13,6 +13,7 @@ from analysis.loading.provenance import marked_log, read_clean, read_or_recall
 from analysis.loading.suggestion import offer_of_a_mapping
 from analysis.report.audit import audit_json, audit_text
 from sim.support.errors import InputError
+from sim.support.text_type import independent
 
 
 class Audit(AuditData):
@@ -162,7 +163,7 @@ def hands(log: Source) -> pd.DataFrame:
     >>> len(hands), float(hands["regret"].max())
     (168, 0.0)
     """
-    return read_clean(log).hands.copy(deep=False)
+    return independent(read_clean(log).hands)
 
 
 def actions(log: Source) -> pd.DataFrame:
@@ -184,7 +185,7 @@ def actions(log: Source) -> pd.DataFrame:
     >>> actions = analysis.actions(sim.simulate("null", 2))
     >>> wasted = actions.query("action == 'pass' and regret > 0")
     """
-    return read_clean(log).actions.copy(deep=False)
+    return independent(read_clean(log).actions)
 
 
 def _options(columns: Any, mapping: MappingSource, first: str | None, missing: Any, skip_bad_hands: bool) -> Options:

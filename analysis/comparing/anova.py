@@ -167,9 +167,10 @@ def _complete_units(
     if np.isnan(values).all():
         raise InputError(f"The log does not give the measure {quoted(name)}. Choose another.")
     outer, inner = divmod(units.labels["_cell"].to_numpy(), design.width)
-    wide = (
-        pd.Series(values, [units.labels[unit], outer, inner]).unstack(sort=False).reindex(columns=range(design.width))
-    )
+    rows, owners = pd.MultiIndex.from_arrays([units.labels[unit], outer]).factorize()
+    table = np.full((len(owners), design.width), np.nan)
+    table[rows, inner] = values
+    wide = pd.DataFrame(table, owners)
     within_cells = [":".join(cell) for cell in product(*(design.grid.levels[factor] for factor in design.within))]
     lacking = []
     for label, (_, column) in zip(within_cells, wide.items()):
@@ -201,5 +202,7 @@ def _cells(design: Factorial, wide: pd.DataFrame) -> Cells:
 
 
 def _long(design: Factorial, wide: pd.DataFrame) -> pd.DataFrame:
-    owner, outer, inner = (wide.stack().index.get_level_values(level).to_numpy() for level in range(3))
-    return pd.DataFrame({"unit": owner, "cell": outer * design.width + inner, "value": wide.to_numpy().ravel()})
+    first_cells = wide.index.get_level_values(1).to_numpy(int) * design.width
+    return pd.DataFrame(
+        {"cell": np.add.outer(first_cells, range(design.width)).ravel(), "value": wide.to_numpy().ravel()}
+    )

@@ -10,6 +10,7 @@ from analysis.comparing.matching import hand_numbers
 from analysis.comparing.verdicts import DIFFERS, NOT_COMPARABLE, UNDECIDED
 from analysis.stats.resampling import RESAMPLES, omnibus
 from analysis.stats.samples import ALPHA
+from sim.support.text_type import TEXT
 
 
 def attrition(
@@ -43,7 +44,7 @@ def attrition(
     else:
         p = _clustered_p(units, clusters.reindex(units[unit]).to_numpy(), seed)
     verdict = NOT_COMPARABLE if np.isnan(p) else DIFFERS if p < ALPHA else UNDECIDED
-    return table.astype({"stopped_at": "str"}).assign(p=p, verdict=verdict)
+    return table.astype({"stopped_at": TEXT}).assign(p=p, verdict=verdict)
 
 
 def _last_hands(hands: pd.DataFrame, people: pd.DataFrame, unit: str) -> pd.Series:

@@ -9,6 +9,7 @@ from analysis.comparing.measures import Measure, Units
 from analysis.comparing.messages import Caveat
 from analysis.comparing.variables import Variables, are_numbered_labels, question_of_labels
 from sim.support.errors import InputError
+from sim.support.text_type import TEXT
 
 
 def column_of(covariate: str) -> tuple[str, str | None]:
@@ -26,7 +27,7 @@ def from_columns(variables: Variables, covariates: list[str], unit: str, units: 
         if values is None and kind == "numeric":
             raise InputError(f"The covariate {covariate} holds labels. Write plain numbers in it, or use {name} alone.")
         if values is None:
-            values = variables.labels(name).astype("str")
+            values = variables.labels(name).astype(TEXT)
         elif kind is None and are_numbered_labels(name, values):
             question = question_of_labels(name, values)
             if variables.is_of_people(name):

@@ -12,6 +12,7 @@ from analysis.comparing.variables import Variables
 from analysis.groups import in_order
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
+from sim.support.text_type import TEXT
 
 GROUP_IN_LOG = "group_in_log"
 
@@ -50,12 +51,12 @@ class Grouping:
             _require_between_or_within(plan.by, hands)
         clusters = None
         if plan.cluster and variables.column_name(plan.cluster) != unit:
-            clusters = variables.by_unit(plan.cluster, variables.labels(plan.cluster).astype("str"), unit)
+            clusters = variables.by_unit(plan.cluster, variables.labels(plan.cluster).astype(TEXT), unit)
             if plan.cluster == "group" and GROUP_IN_LOG not in hands:
                 raise InputError("The cluster cannot be the group that is compared. Name a column such as the sitting.")
             clusters = clusters.rename(GROUP_IN_LOG if plan.cluster == "group" else plan.cluster)
             hands[clusters.name] = clusters.reindex(hands[unit]).to_numpy()
-        added = {name: factor.astype("str") for name, factor in factors.items() if name not in hands}
+        added = {name: factor.astype(TEXT) for name, factor in factors.items() if name not in hands}
         return cls(hands.assign(**added), levels, factors, clusters, spans_phases)
 
 
@@ -73,7 +74,7 @@ def _check_factor(name: str, factor: pd.Series, hands: pd.DataFrame, variables: 
 
 def _crossed(factors: list[pd.Series]) -> tuple[pd.Series, list[str]]:
     """Each hand's cell, such as ``short:time``, and the cells that occur, in order."""
-    labels = reduce(lambda first, second: first + ":" + second, (factor.astype("str") for factor in factors))
+    labels = reduce(lambda first, second: first + ":" + second, (factor.astype(TEXT) for factor in factors))
     order = pd.concat([factor.cat.codes for factor in factors], axis=1, ignore_index=True).drop_duplicates()
     return labels, labels[order.sort_values(list(order)).index].dropna().tolist()
 

@@ -21,6 +21,7 @@ from analysis.stats.notes import Caution
 from analysis.stats.rows import Row, blank_unstorable
 from analysis.stats.samples import ALPHA
 from sim.support.errors import InputError, first_few
+from sim.support.text_type import TEXT
 
 FEWEST_FOR_Z, FEWEST_DF = 60, 4
 OVERDISPERSED_FROM = 1.1
@@ -118,7 +119,7 @@ class ModelData:
         if self.family == "gaussian":
             rows.append(("residual", None, self.fit.residual_sd, np.nan))
         table = pd.DataFrame(rows, columns=["grouping", "term", "sd", "correlation"])
-        return table.astype({"grouping": "str", "term": "str", "sd": float, "correlation": float})
+        return table.astype({"grouping": TEXT, "term": TEXT, "sd": float, "correlation": float})
 
     def _allows_for(self, *names: str) -> bool:
         """Whether one of our columns `names` is a grouping or a fixed factor."""

@@ -13,11 +13,12 @@ from analysis.loading.reading import Reading
 from analysis.messages import Message
 from analysis.schema import table_of
 from sim.support.caller import option
+from sim.support.text_type import TEXT
 
 MOST_LEVELS, MOST_SCANNED = 12, 500
 _BY_CHANCE = 1e-3
 _BALANCE = {
-    **dict.fromkeys(["variable", "level", "group"], "str"),
+    **dict.fromkeys(["variable", "level", "group"], TEXT),
     **dict.fromkeys(["n", "missing"], "int64"),
     **dict.fromkeys(["mean", "sd", "standardised_difference"], "float64"),
 }
@@ -59,7 +60,7 @@ def shared_columns(reading: Reading) -> pd.DataFrame:
     """By participant, the people's and the log's own columns in which people share values, as codes; -1 for none."""
     owners = reading.frame["participant"]
     rows, firsts = reading.frame[ROW].to_numpy(), np.flatnonzero(~owners.duplicated())
-    names, found = pd.Index(owners.iloc[firsts].astype("str")), {}
+    names, found = pd.Index(owners.iloc[firsts].astype(TEXT)), {}
     at_first = reading.carried.iloc[:, :MOST_SCANNED].loc[rows[firsts]].set_axis(names)
     for name, column in [*at_first.items(), *reading.people.reindex(names).items()]:
         codes = cells.as_categories(column).array.codes

@@ -20,6 +20,7 @@ from analysis.loading.sources import NO_FILE
 from analysis.messages import Message
 from analysis.schema import HAND_COLUMNS
 from sim.support.frames import RULE_PREFIX
+from sim.support.text_type import TEXT
 
 _PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?"
 _PLAIN_CELL = rf"^({_PLAIN_NUMBER})?$"
@@ -39,7 +40,7 @@ def carried_columns(columns: Columns, notices: list[Message], of_people: bool = 
             continue
         if arrow is not None:
             values = _typed(arrow[at], columns)
-        elif (column := sheet.frame[name]).dtype == "str" and sheet.format != NO_FILE:
+        elif (column := sheet.frame[name]).dtype == TEXT and sheet.format != NO_FILE:
             values = _typed(pa.chunked_array(pa.array(column.array)), columns)
         else:
             values = _as_given(column, columns.options)
@@ -59,8 +60,8 @@ def _as_given(column: pd.Series, options: Options) -> Any:
     """A column that came with its type."""
     if options.missing:
         column = column.mask(cells.where_text(cells.as_categories(column), options.is_missing))
-    is_category_of_text = isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype == "str"
-    return column.astype("str").array if is_category_of_text and not column.cat.ordered else column.array
+    is_category_of_text = isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype == TEXT
+    return column.astype(TEXT).array if is_category_of_text and not column.cat.ordered else column.array
 
 
 def _typed(text: pa.ChunkedArray, columns: Columns) -> Any:
@@ -81,7 +82,7 @@ def _typed(text: pa.ChunkedArray, columns: Columns) -> Any:
         is_whole = len(written) == len(values) and not any("." in value for value in written)
         return np.array(["nan" if value is None else value for value in values], np.int64 if is_whole else float)[codes]
     if written and all(re.fullmatch(r"-?(0|[1-9][0-9.,]{0,24})([.,][0-9]+)?", value) for value in written):
-        numbers = _marked_numbers(pd.Series(values, dtype="str").astype("category"), columns)
+        numbers = _marked_numbers(pd.Series(values, dtype=TEXT).astype("category"), columns)
         if numbers is not None:
             return numbers[codes]
     return as_series_array(pa.array(labels, pa.large_string()).take(codes))

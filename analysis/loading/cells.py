@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.arrays import run_starts
+from sim.support.text_type import TEXT
 
 MISSING = frozenset(["", "na", "n/a", "nan", "none", "null", "-", "–", "—", "n.d.", ".", "[]", "undefined"])
 # Each language's Excel has its own words, such as #REF!, #RIF!, #N/A and #NOME?; LibreOffice also has Err:502.
@@ -43,11 +44,11 @@ def cell_text(value: Any) -> str:
 
 def categories(codes: np.ndarray, labels: Sequence[str | None] | pd.Index, index: pd.Index) -> pd.Series:
     """``labels[codes]`` as categories. Labels may repeat; None and the code -1 are missing."""
-    merged, distinct = pd.factorize(pd.array(labels, dtype="str"))
+    merged, distinct = pd.factorize(pd.array(labels, dtype=TEXT))
     if len(distinct) < len(merged):
         codes = np.append(merged, -1).astype(np.int32).take(codes)
     return pd.Series(
-        pd.Categorical.from_codes(codes, pd.Index(distinct, dtype="str"), validate=False), index, copy=False
+        pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=TEXT), validate=False), index, copy=False
     )
 
 
@@ -66,18 +67,18 @@ def _encoded(cells: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
     kind = np.min_scalar_type(-len(labels) - 2)
     codes = np.concatenate([chunk.indices.to_numpy() for chunk in chunks], dtype=kind, casting="same_kind")
     codes = codes if starts is None else np.repeat(codes, np.diff(np.flatnonzero(starts), append=len(cells)))
-    return codes, pd.Index(pd.array(labels, dtype="str"))
+    return codes, pd.Index(pd.array(labels, dtype=TEXT))
 
 
 def as_categories(column: pd.Series) -> pd.Series:
     """Any column as categories of text, with empty cells missing."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, values = column.array.codes, column.cat.categories
-    elif column.dtype == "str" and len(column):
+    elif column.dtype == TEXT and len(column):
         codes, values = _encoded(pa.chunked_array(pa.array(column.array)))
     else:
         codes, values = pd.factorize(column.map(cell_text) if column.dtype == object else column)
-    if values.dtype == "str":
+    if values.dtype == TEXT:
         if not (values == "").any():
             return pd.Series(pd.Categorical.from_codes(codes, values, validate=False), column.index, copy=False)
         return categories(codes, values.where(values != ""), column.index)

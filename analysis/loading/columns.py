@@ -18,6 +18,7 @@ from analysis.loading.programs.program import Program
 from analysis.schema import LABELS
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted, suggest
+from sim.support.text_type import TEXT
 from sim.support.writing import unescape
 
 FILE, SHEET, RESULT_NUMBER = "@file", "@sheet", "@result"
@@ -91,9 +92,9 @@ class Columns:
         if len(parts) == 1:
             return parts[0]
         if ours == "deal":
-            whole = parts[0].astype("str").str.cat([part.astype("str") for part in parts[1:]], sep=" ", na_rep="")
+            whole = parts[0].astype(TEXT).str.cat([part.astype(TEXT) for part in parts[1:]], sep=" ", na_rep="")
             return cells.recode(cells.as_categories(whole), cells.trimmed)
-        return cells.as_categories(parts[0].astype("str").str.cat([part.astype("str") for part in parts[1:]], sep="-"))
+        return cells.as_categories(parts[0].astype(TEXT).str.cat([part.astype(TEXT) for part in parts[1:]], sep="-"))
 
     def _unless_missing(self, text: str) -> str | None:
         return text if text in self.options.actions or self.options.is_missing(text) else cells.unless_missing(text)

@@ -109,7 +109,7 @@ class Ledger:
         rows = frame[ROW].to_numpy()[chosen]
         if len(rows):
             values = frame[column].array[chosen] if column in frame else np.full(len(rows), np.nan)
-            codes, distinct = pd.factorize(values)
+            codes, distinct = pd.factorize(pd.Series(values))
             shown = np.array([*map(cell_text, distinct), ""], object)[codes]
             self.problems.append(Problem(message, column, rows, shown))
 

@@ -13,6 +13,7 @@ from analysis.loading.names import EXACT, POSSIBLE, USUAL, card_place, look_like
 from analysis.loading.options import Options
 from analysis.schema import HAND_COLUMNS, KEYS, LABELS
 from sim.study.phases import is_practice, is_test
+from sim.support.text_type import TEXT
 
 
 def match_columns(sheet: Sheet, options: Options) -> Columns:
@@ -168,9 +169,7 @@ def _colours(columns: Columns, name: str) -> bool:
 
 def _same(columns: Columns, ours: str, first: str, second: str) -> bool:
     same_unit = ours != "rt_ms" or time_unit(first) == time_unit(second)
-    return first == second or (
-        same_unit and columns.text(first).astype("str").equals(columns.text(second).astype("str"))
-    )
+    return first == second or (same_unit and columns.text(first).astype(TEXT).equals(columns.text(second).astype(TEXT)))
 
 
 def _choose_six_cards(columns: Columns) -> None:

@@ -76,7 +76,8 @@ def marks_of(texts: pd.Index, decimal: str | None = None) -> Marks:
 
 def _shows_decimal_mark(texts: pd.Index, mark: str) -> bool:
     point, group = re.escape(mark), re.escape(_OTHER_MARK[mark])
-    return bool(texts.str.fullmatch(rf"-?(\d+{group})*\d*{point}\d+|-?\d{{1,3}}({group}\d{{3}}){{2,}}").any())
+    # The outer brackets are for pandas 2.2, which would anchor only the last alternative.
+    return bool(texts.str.fullmatch(rf"(-?(\d+{group})*\d*{point}\d+|-?\d{{1,3}}({group}\d{{3}}){{2,}})").any())
 
 
 def missing_codes(values: np.ndarray) -> list[float]:

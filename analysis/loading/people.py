@@ -16,6 +16,7 @@ from analysis.loading.options import Options
 from analysis.loading.sources import NO_FILE, read_sources
 from analysis.schema import HAND_SCORES, READ_COLUMNS
 from sim.support.errors import InputError, first_few, quoted
+from sim.support.text_type import TEXT
 
 _KEYS = ("participant", "group")
 
@@ -62,7 +63,7 @@ def _by_loose_label(labels: set[str]) -> dict[str, str]:
 
 def people_table(frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
     """A row for each participant of `frame`. `values` has the other columns of `tables`, by row."""
-    listed = pd.concat([table.set_index(ROW)["participant"].astype("str") for table in tables])
+    listed = pd.concat([table.set_index(ROW)["participant"].astype(TEXT) for table in tables])
     if listed.hasnans:
         ledger.notice_rows(listed.index[listed.isna()], Notice.PERSON_WITHOUT_LABEL)
     in_log, source = cells.present(frame["participant"]), ledger.sheets[int(ledger.sheet_of(listed.index[0]))].name
@@ -83,7 +84,7 @@ def people_table(frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.Dat
         values = values.groupby(listed, sort=False).first()
     else:
         values = values.set_axis(listed)
-    return _with_free_names(values, ledger).reindex(pd.Index(in_log, name="participant", dtype="str"))
+    return _with_free_names(values, ledger).reindex(pd.Index(in_log, name="participant", dtype=TEXT))
 
 
 def _require_agreement(values: pd.DataFrame, listed: pd.Series, ledger: Ledger) -> None:
@@ -110,7 +111,7 @@ def _with_free_names(values: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
 
 def with_the_logs_values(people: pd.DataFrame, frame: pd.DataFrame, carried: pd.DataFrame) -> pd.DataFrame:
     """A column that the log has too must agree with it, and the log fills its gaps."""
-    owners = frame["participant"].astype("str").to_numpy()
+    owners = frame["participant"].astype(TEXT).to_numpy()
     for name in people.columns.intersection(carried.columns):
         logged = pd.DataFrame({"person": owners, "value": carried[name].loc[frame[ROW]].array})
         logged = logged.dropna().drop_duplicates().set_index("person")["value"]

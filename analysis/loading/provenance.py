@@ -17,6 +17,7 @@ from analysis.loading.files import Source
 from analysis.loading.messages import Notice
 from analysis.loading.options import Options
 from analysis.loading.reading import Reading, read
+from sim.support.text_type import independent
 
 _KEY = "ttt_origin"
 _SMALL_ROWS = 200_000
@@ -25,7 +26,7 @@ _recent: deque[Reading] = deque(maxlen=8)  # so that a copy of a small log outli
 
 
 def marked_log(reading: Reading) -> pd.DataFrame:
-    log, token = reading.log.copy(deep=False), uuid.uuid4().hex
+    log, token = independent(reading.log), uuid.uuid4().hex
     files = [entry["file"] for entry in reading.audit.inputs[:5]]
     origin = {"files": files, "warnings": reading.audit.warnings, "token": token}
     log.attrs[_KEY] = json.dumps(origin | {"people": list(reading.people), "renamed": reading.renamed})

@@ -33,6 +33,7 @@ from sim.study.design import DEFAULT_GAME
 from sim.support.caller import option
 from sim.support.errors import InputError, counted
 from sim.support.frames import LOG_COLUMNS, as_text
+from sim.support.text_type import TEXT
 
 
 @dataclass
@@ -169,7 +170,7 @@ def _unchanged_texts(frame: pd.DataFrame, assembly: Assembly) -> dict[str, Any]:
     """The columns that the clean-up left exactly as they were read, whose text need not be built again."""
     log, found = assembly.logs[0], {}
     for name, (theirs, *more) in log.chosen.items():
-        is_text = not more and theirs in log.sheet.names and log.sheet.column(theirs).dtype == "str"
+        is_text = not more and theirs in log.sheet.names and log.sheet.column(theirs).dtype == TEXT
         if is_text and name in frame and cells.are_same_and_filled(frame[name], log.as_read[theirs]):
             found[name] = log.sheet.column(theirs).array
     return found

@@ -11,6 +11,7 @@ import pandas as pd
 from analysis.messages import Message
 from sim.support.frames import RULE_PREFIX
 from sim.support.settings import Settings
+from sim.support.text_type import TEXT
 
 
 class Fault(NamedTuple):
@@ -67,5 +68,5 @@ class Scorer(ABC):
 
 def hand_labels(log: pd.DataFrame, rows: np.ndarray, names: Sequence[str]) -> dict[str, Any]:
     """The columns `names` at `rows`; one that the log lacks is empty."""
-    empty = pd.Categorical.from_codes(np.full(len(rows), -1), pd.Index([], dtype="str"))
+    empty = pd.Categorical.from_codes(np.full(len(rows), -1), pd.Index([], dtype=TEXT))
     return {name: log[name].array.take(rows) if name in log else empty for name in names}

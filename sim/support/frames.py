@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from sim.support.text_type import TEXT
+
 # The standard log's columns, in their order. `game` and `table` are for a game with several players.
 LOG_COLUMNS = (
     *("game", "table", "participant", "group", "hand", "phase", "deal"),
@@ -23,7 +25,7 @@ def texts(codes: np.ndarray, labels: Sequence[str | None]) -> pd.api.extensions.
     """``labels[codes]`` as a text column. A negative code is a missing value."""
     missing = codes < 0
     indices = pa.array(codes, mask=missing if missing.any() else None)
-    return pd.array(pa.array(labels, pa.large_string()).take(indices), dtype="str")
+    return pd.array(pa.array(labels, pa.large_string()).take(indices), dtype=TEXT)
 
 
 def as_text(frame: pd.DataFrame) -> pd.DataFrame:

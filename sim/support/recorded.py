@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.dataset
 
 from sim.support.errors import InputError
+from sim.support.text_type import TEXT
 
 _UNREADABLE = (pa.ArrowException, OSError, ValueError, KeyError)
 
@@ -60,7 +61,7 @@ def require_contained(path: Path, successor: Path) -> None:
     require_same_columns(path, column_names(successor))
     try:
         old, new = (
-            pd.read_parquet(file) if _format(path) == "parquet" else pd.read_csv(file, dtype="str")
+            pd.read_parquet(file) if _format(path) == "parquet" else pd.read_csv(file, dtype=TEXT)
             for file in (path, successor)
         )
         contained = len(old.merge(new.drop_duplicates())) == len(old)

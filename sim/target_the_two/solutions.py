@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sim.support.errors import InputError, counted, quoted, require_choice
+from sim.support.text_type import TEXT
 from sim.target_the_two.notation import action_name, card_face, parse_deal
 from sim.target_the_two.rules import MOVES, PLACE_NAMES, POSITIONS, ROUTES, Rules
 from sim.target_the_two.tables import SOLVED, Tables, tables
@@ -63,7 +64,7 @@ def solve(deals: Sequence[str] | None = None, first: str = "color") -> pd.DataFr
             "target": [game.states[node].target for node in game.start[at]],
             "length_422": pd.array(by_422, "Int64"),
             "length_442": pd.array(by_442, "Int64"),
-            "favours": pd.Series(np.select([by_422 < by_442, by_442 < by_422], ROUTES, ""), dtype="str").replace(
+            "favours": pd.Series(np.select([by_422 < by_442, by_442 < by_422], ROUTES, ""), dtype=TEXT).replace(
                 "", None
             ),
             "best_line": [" ".join(move for _, move in _line(game, node, game.open_cost)) for node in game.start[at]],

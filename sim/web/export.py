@@ -11,6 +11,7 @@ import pandas as pd
 
 from sim.support.errors import InputError
 from sim.support.frames import LOG_COLUMNS
+from sim.support.text_type import TEXT
 from sim.web import database
 from sim.web.progress import Hand
 
@@ -60,4 +61,5 @@ def _log(connection: sqlite3.Connection, path: Path) -> pd.DataFrame:
             }
         )
         hand, previous_ms = hand.after(stored["action"]), stored["received_ms"]
-    return pd.DataFrame(rows, columns=_COLUMNS).astype({"outside_id": "str"}).assign(**design.rule_columns())
+    log = pd.DataFrame(rows, columns=_COLUMNS).assign(**design.rule_columns())
+    return log.astype({name: TEXT for name in log if rows and log[name].dtype == object} | {"outside_id": TEXT})

@@ -11,6 +11,7 @@ from analysis.loading.messages import Contradiction, Notice
 from analysis.loading.options import Options
 from analysis.scoring.scorer import Scorer
 from sim.support.errors import InputError
+from sim.support.text_type import TEXT
 
 _BRACKETS = re.compile(r"""[\[\](){}"']""")
 
@@ -86,7 +87,7 @@ def expand_lists(frame: pd.DataFrame, scorer: Scorer, codes: dict[str, str], led
         .reset_index(drop=True)
     )
     for name, pieces in expanded.items():
-        column = cells.as_categories(pd.Series(pieces, dtype="str"))
+        column = cells.as_categories(pd.Series(pieces, dtype=TEXT))
         frame[name] = column if name == "action" else cells.recode(column, cells.unless_missing)
     return frame
 

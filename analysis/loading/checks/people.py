@@ -8,6 +8,7 @@ from analysis.loading.formats.sheet import RESULT
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.messages import Notice
 from sim.support.errors import InputError
+from sim.support.text_type import TEXT
 
 
 def check_results(frame: pd.DataFrame, logs: list[Columns], ledger: Ledger) -> None:
@@ -34,7 +35,7 @@ def notice_split_people(logs: list[Columns], ledger: Ledger) -> None:
         group, parts = log.chosen.get("group", []), log.chosen.get("participant", [])
         if len(group) == 1 and group[0] in parts and len(parts) == 2:
             label = next(part for part in parts if part != group[0])
-            pairs.append(pd.DataFrame({"label": log.text(label), "group": log.text(group[0])}).astype("str"))
+            pairs.append(pd.DataFrame({"label": log.text(label), "group": log.text(group[0])}).astype(TEXT))
     if pairs and (count := (pd.concat(pairs).groupby("label")["group"].nunique() > 1).sum()):
         ledger.notice(Notice.SPLIT_BY_GROUP(count=count))
 

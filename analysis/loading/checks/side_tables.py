@@ -9,13 +9,14 @@ from analysis.loading import cells
 from analysis.loading.assemble import SCOPE
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice, Outcome
+from sim.support.text_type import TEXT
 
 _GIVEN = {"group": Outcome.GAVE_GROUP, "phase": Outcome.GAVE_PHASE, "deal": Outcome.GAVE_DEAL}
 SESSION, _PART = SCOPE
 
 
 def _key(frame: pd.DataFrame, names: Sequence[str]) -> pd.MultiIndex:
-    return pd.MultiIndex.from_frame(frame[list(names)].astype("str").fillna(""))
+    return pd.MultiIndex.from_frame(frame[list(names)].astype(TEXT).fillna(""))
 
 
 def apply_side_tables(
@@ -57,8 +58,8 @@ def _apply(frame: pd.DataFrame, table: pd.DataFrame, keys: list[str], name: str,
     ledger.problem(distinct, clashing, name, Contradiction.SIDE_TABLE_CLASH(name=name, keys=keys))
     distinct = distinct[~clashing]
     at = _key(distinct, keys).get_indexer(_key(frame, keys))
-    found = pd.Series(np.array([*distinct[name], None], object)[at], dtype="str")
-    in_log = frame[name].astype("str") if name in frame else found
+    found = pd.Series(np.array([*distinct[name], None], object)[at], dtype=TEXT)
+    in_log = frame[name].astype(TEXT) if name in frame else found
     differs = (in_log.notna() & found.notna() & (in_log != found)).to_numpy()
     for source, rows in pd.Series(np.flatnonzero(differs)).groupby(distinct[ROW].to_numpy()[at[differs]]):
         ledger.problem(

@@ -13,6 +13,7 @@ from analysis.loading.messages import Contradiction, Notice
 from analysis.messages import Message
 from analysis.schema import has_actions
 from analysis.scoring.scorer import Scorer
+from sim.support.text_type import TEXT
 
 _MOST_NAMED = 200
 _CHANGES = {
@@ -106,7 +107,7 @@ def require_filled(frame: pd.DataFrame, scorer: Scorer, missing_groups: Mapping[
             blank = blank & (keys >= 0) & ~pd.Series(np.where(blank, keys, -1)).duplicated().to_numpy()
         blank = np.flatnonzero(blank & ~np.isin(frame[ROW], reported))
         if name == "group":
-            shown = frame.assign(group=frame["participant"].astype("str").map(missing_groups))
+            shown = frame.assign(group=frame["participant"].astype(TEXT).map(missing_groups))
             _problem_of_each_person(shown, blank, ledger, without_group)
         else:
             ledger.problem(frame, blank, name, Contradiction.MISSING_VALUE(name=name))

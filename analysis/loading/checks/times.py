@@ -14,6 +14,7 @@ from analysis.loading.numerals import decimals, marks_of
 from analysis.schema import has_actions
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted
+from sim.support.text_type import TEXT
 
 FASTEST_MS, SLOWEST_MS = 50, 600_000
 SURELY_SECONDS_BELOW, SURELY_MS_FROM = 30, 100
@@ -77,7 +78,7 @@ def _thousands(column: pd.Series, rows: np.ndarray, times: np.ndarray, unit: str
     """The marks that set off thousands in `rows`. As milliseconds, 1.473 is no human's time."""
     if not marks_of(column.cat.categories).example:
         return []
-    marks = marks_of(pd.Index(cells.present(column[rows]), dtype="str"), layout.options.decimal)
+    marks = marks_of(pd.Index(cells.present(column[rows]), dtype=TEXT), layout.options.decimal)
     if not marks.unclear or unit == "s":
         return marks.thousands
     doubtful = cells.where_text(column, re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}").fullmatch)[rows]

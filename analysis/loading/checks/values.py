@@ -16,6 +16,7 @@ from analysis.schema import COUNTS, LABELS, has_actions
 from analysis.scoring.scorer import Scorer
 from sim.support.errors import InputError, quoted
 from sim.support.frames import RULE_PREFIX
+from sim.support.text_type import TEXT
 from sim.target_the_two.notation import parse_word
 from sim.target_the_two.rules import POSITIONS
 
@@ -122,7 +123,7 @@ def apply_rules(frame: pd.DataFrame, scorer: Scorer, options: Options, ledger: L
         if (column := RULE_PREFIX + name) not in frame:
             continue
         # An empty cell is the default, as where logs with and without the column were joined.
-        stated = frame.pop(column).astype("str").fillna(str(scorer.rules.model_fields[name].default)).str.lower()
+        stated = frame.pop(column).astype(TEXT).fillna(str(scorer.rules.model_fields[name].default)).str.lower()
         rules[name] = stated.iloc[0]
         if name not in options.rules and (differs := (stated != rules[name]).to_numpy()).any():
             raise InputError(

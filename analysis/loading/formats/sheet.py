@@ -16,6 +16,7 @@ from analysis.loading.cells import as_categories
 from analysis.loading.messages import Outcome
 from analysis.messages import Message
 from sim.support.errors import InputError
+from sim.support.text_type import TEXT
 
 # Columns of our own, which no user sees.
 RESULT = "json_result"  # numbers the pieces that a file was joined from: in JATOS, each is one component's result
@@ -79,10 +80,7 @@ class Sheet:
 
 
 def as_series_array(cells: pa.Array | pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
-    return pd.arrays.ArrowStringArray(cells, dtype=_TEXT)
-
-
-_TEXT = pd.StringDtype("pyarrow", np.nan)
+    return TEXT.__from_arrow__(cells)
 
 
 def require_size(name: str, rows: int, columns: int) -> None:
@@ -151,11 +149,11 @@ def unfolded(
     for name in fields:
         stacked = pa.concat_arrays([_as_arrow_text(frame[hand[name]]) if name in hand else nothing for hand in hands])
         columns[name] = as_series_array(stacked.take(by_person))
-    columns |= {name: pd.array(np.tile(values, people), dtype="str") for name, values in labels.items()}
+    columns |= {name: pd.array(np.tile(values, people), dtype=TEXT) for name, values in labels.items()}
     long = pd.concat([long, pd.DataFrame(columns)], axis=1)
     return replace(reshaped(sheet, long, format, len(hands)), person_columns=frozenset(shared))
 
 
 def _as_arrow_text(column: pd.Series) -> pa.Array:
-    text = column if column.dtype == "str" else as_categories(column).astype("str")
+    text = column if column.dtype == TEXT else as_categories(column).astype(TEXT)
     return pa.chunked_array(pa.array(text.array, pa.large_string())).combine_chunks()

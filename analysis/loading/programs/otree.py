@@ -13,6 +13,7 @@ from analysis.loading.names import EXACT, look_like_actions, meaning, plain
 from analysis.loading.options import Options
 from analysis.loading.programs.program import Program, Table
 from analysis.messages import Message
+from sim.support.text_type import TEXT
 
 APP, ROUND, CODE = "otree_app", "subsession.round_number", "participant.code"
 _WIDE = re.compile(r"([^.]+)\.(\d{1,6})\.((?:player|group|subsession)\..+)")
@@ -39,7 +40,7 @@ class OTree(Program):
         format = f"oTree {'wide' if rounds else 'per-app'} export ({sheet.format})"
         if not rounds:
             apps = sheet.by_part([_AFTER_THE_APP.sub("", part.file_stem) or part.name for part in sheet.parts])
-            return reshaped(sheet, frame.assign(**{APP: pd.array(apps, dtype="str")}), format)
+            return reshaped(sheet, frame.assign(**{APP: pd.array(apps, dtype=TEXT)}), format)
         sheet = reshaped(sheet, frame, format)
         played = [(app, number) for app in _apps_with_play(rounds, frame, options) for number in sorted(rounds[app])]
         if not played:
@@ -132,4 +133,4 @@ def _who_played_which_app(log: Table) -> pd.DataFrame:
     play = log.chosen.get("action") or log.chosen.get("moves")
     played = log.text(play[0]).notna() if play else slice(None)
     pairs = pd.DataFrame({"participant": log.text(log.chosen["participant"][0]), "app": log.text(APP)})
-    return pairs[played].drop_duplicates().astype("str")
+    return pairs[played].drop_duplicates().astype(TEXT)

@@ -9,6 +9,7 @@ import pandas as pd
 import pyreadstat
 
 from analysis.loading import cells
+from sim.support.text_type import TEXT
 
 LABELS = {
     "game": "The game",
@@ -93,7 +94,7 @@ def write_labelled(table: pd.DataFrame, labels: Mapping[str, str], title: str, s
         if pd.api.types.is_numeric_dtype(column):
             columns[names[name]] = column.astype(float)
         else:
-            columns[names[name]] = cells.as_categories(column).astype("str").fillna("").astype(object)
+            columns[names[name]] = cells.as_categories(column).astype(TEXT).fillna("").astype(object)
         if pd.api.types.is_bool_dtype(column):
             value_labels[names[name]] = {0: "no", 1: "yes"}
     frame = pd.DataFrame(columns)

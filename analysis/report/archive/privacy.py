@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.loading import cells
 from analysis.loading.reading import Reading
+from sim.support.text_type import TEXT
 
 _OUTSIDE = re.compile(r"prolific|sona(?![a-z])|mturk|worker|outside|external|e_?mail|matricola")
 _PERSONAL_WORD = re.compile(
@@ -54,7 +55,7 @@ def new_labels(reading: Reading) -> dict[str, str]:
     log, participants = reading.log, reading.hands["participant"].drop_duplicates()
     outside = [name for name in [*reading.renamed, *log] if _OUTSIDE.search("_".join(_words(name)))]
     if not _holds_outside_ids(participants) and not any(
-        reading.renamed.get(name) == "participant" or (name in log and participants.isin(log[name].astype("str")).any())
+        reading.renamed.get(name) == "participant" or (name in log and participants.isin(log[name].astype(TEXT)).any())
         for name in outside
     ):
         return {}

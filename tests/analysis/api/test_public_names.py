@@ -120,3 +120,12 @@ def test_a_loaded_log_holds_only_text_and_its_copies_keep_the_audit():
 def test_the_version_is_the_same_everywhere():
     assert ttt("--version").strip() == f"ttt {analysis.__version__}"
     assert f"\nversion: {analysis.__version__}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
+
+
+def test_editing_what_was_returned_changes_nothing_else():
+    log = analysis.load(WORKED)
+    hands, before = analysis.hands(log), analysis.hands(WORKED)
+    hands.loc[0, "moves"] = 99
+    assert analysis.hands(log).equals(before)
+    log.loc[log["participant"] == "007", "rt_ms"] = 1000
+    assert not analysis.hands(log)["seconds"].equals(before["seconds"])

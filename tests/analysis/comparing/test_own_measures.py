@@ -14,6 +14,7 @@ from statsmodels.stats.multitest import multipletests
 import analysis
 import sim
 from analysis import Measure
+from sim.support.text_type import TEXT
 from tests.helpers import CLEAN, WORKED, refusal, ttt
 
 PEEKING = Measure("peek_rate", numerator="peeks", denominator="moves")
@@ -184,7 +185,7 @@ class TestOnRequest:
             assert ours.loc[participant, list(self.NAMES)].to_dict() == pytest.approx(naive_measures(actions))
 
     def test_one_deal_played_alike_is_pure_routine(self):
-        hand = pd.read_csv(WORKED, dtype="str").query("participant == '007' and hand == '2'")
+        hand = pd.read_csv(WORKED, dtype=TEXT).query("participant == '007' and hand == '2'")
         people = {"a": "red", "b": "red", "c": "blue", "d": "blue"}
         log = pd.concat(hand.assign(participant=p, group=g, hand=n) for p, g in people.items() for n in (1, 2, 3))
         assert set(values(log, "repetition")) == {1}

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import analysis
 import sim
 from analysis.report.paper import write_excel
+from sim.support.text_type import TEXT
 from sim.support.writing import escape, unescape, write_table
 from sim.target_the_two.rules import ACTIONS, STANDARD
 from tests import naive
@@ -90,7 +91,9 @@ WRITERS = {
 def test_any_log_in_any_form_reads_back_equal(log, name):
     with tempfile.TemporaryDirectory() as folder:
         WRITERS[name](log, path := Path(folder) / name)
-        pd.testing.assert_frame_equal(analysis.load(path), log)
+        pd.testing.assert_frame_equal(
+            analysis.load(path), log.astype({name: TEXT for name in log if log[name].dtype == object})
+        )
 
 
 @given(st.text(alphabet="'=+-@\t1a.", max_size=5))

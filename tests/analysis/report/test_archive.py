@@ -106,7 +106,7 @@ def test_a_factorial_study_from_the_command_to_the_paper(tmp_path):
     assert "the contrast timed is above 0" in printed
     assert len(printed.split()) < 700
     expected = analysis.anova(analysis.load(FACTORIAL / "moves.csv", people=people), "moves", ["training", "pay"]).table
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "anova.csv")[list(expected)], expected)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "anova.csv").astype(expected.dtypes)[list(expected)], expected)
     report = (tmp_path / "report.html").read_text("utf-8")
     assert "&lt;b&gt;$5_&amp;" in report
     assert "<b>$5" not in report

@@ -188,8 +188,12 @@ def test_three_groups_get_an_omnibus_test_and_adjusted_pairs():
 
 def test_checks_warn_where_their_calibration_fails():
     unequal, equal = rows_of(range(1, 7), range(1, 25)), rows_of(range(1, 31), range(2, 32))
-    assert unequal.index[unequal["note"].str.contains("over 6% false positives")].tolist() == ["welch", "gee", "tost"]
-    assert not equal["note"].str.contains("caution").any()
+    assert unequal.index[unequal["note"].fillna("").str.contains("over 6% false positives")].tolist() == [
+        "welch",
+        "gee",
+        "tost",
+    ]
+    assert not equal["note"].fillna("").str.contains("caution").any()
 
 
 def test_mann_whitney_with_ties_is_exact():
