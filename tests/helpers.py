@@ -1,13 +1,16 @@
+import io
 import os
 import shutil
-import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
 
 import analysis
+from analysis.cli import main
 from sim.support.text_type import TEXT
 
 ROOT = Path(__file__).parent.parent
@@ -47,16 +50,20 @@ def refusal(function, *arguments, **options):
 
 
 def ttt(*arguments, status=0):
-    done = subprocess.run(
-        [*TTT, *map(str, arguments)],
-        capture_output=True,
-        encoding="utf-8",
-        cwd=ROOT,
-        env=os.environ | {"PYTHONUTF8": "1"},
-    )
-    assert done.returncode == status, done.stdout + done.stderr
-    assert "Traceback" not in done.stderr
-    return done.stdout + done.stderr
+    """What the command prints. It runs in this process, which saves seconds of imports; `TTT` starts a real one."""
+    printed, code = io.StringIO(), 0
+    with (
+        chdir(ROOT),
+        redirect_stdout(printed),
+        redirect_stderr(printed),
+        patch("sys.argv", ["ttt", *map(str, arguments)]),
+    ):
+        try:
+            main()
+        except SystemExit as stop:
+            code = stop.code
+    assert code == status, printed.getvalue()
+    return printed.getvalue()
 
 
 def program(*names):

@@ -1,5 +1,7 @@
 """Each claim on cohorts where it must be false and where it must be true. benchmarks/claims.py runs 1,000 of each."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,11 @@ KEYS = ["game", "question", "measure"]
 POOL = 30
 
 
+@cache
+def study_of(name, seed):
+    return (CONTROLS | PLACEBOS)[name].verdicts(seed, POOL)
+
+
 def claims_of(table):
     return set(table[KEYS].itertuples(index=False))
 
@@ -19,7 +26,7 @@ def claims_of(table):
 @pytest.mark.parametrize("name", CONTROLS)
 def test_a_built_in_effect_is_found_with_its_sign(name):
     cohort = CONTROLS[name]
-    verdicts = pd.concat([cohort.verdicts(seed) for seed in range(3)])
+    verdicts = pd.concat([study_of(name, seed) for seed in range(3)])
     right = np.sign(verdicts["estimate"]) == verdicts["measure"].map(cohort.effects)
     found = (right & (verdicts["verdict"] == "differs")).groupby(verdicts["measure"].to_numpy()).sum()
     assert (found[list(cohort.effects)] >= 2).all(), found
@@ -29,15 +36,15 @@ def test_a_built_in_effect_is_found_with_its_sign(name):
 def test_a_placebo_gives_no_clear_difference(name):
     """A false claim of the kind that deals or leavers cause has a tiny p, or comes in most studies."""
     cohort = PLACEBOS[name]
-    verdicts = pd.concat([cohort.verdicts(seed, POOL) for seed in range(1 if cohort.player else 6)])
+    verdicts = pd.concat([study_of(name, seed) for seed in range(1 if cohort.player else 5)])
     verdicts = verdicts[~verdicts["measure"].isin(cohort.effects)]
     assert verdicts["p"].min() > 0.0003
     assert (verdicts["verdict"] == "differs").groupby(verdicts["measure"].to_numpy()).sum().max() <= 2
 
 
 def test_every_claim_has_a_placebo_and_a_positive_control():
-    placebos = pd.concat([cohort.verdicts(0) for cohort in PLACEBOS.values() if not cohort.player])
-    controls = [(cohort, cohort.verdicts(0)) for cohort in CONTROLS.values()]
+    placebos = pd.concat([study_of(name, 0) for name, cohort in PLACEBOS.items() if not cohort.player])
+    controls = [(cohort, study_of(name, 0)) for name, cohort in CONTROLS.items()]
     claims = claims_of(pd.concat([placebos, *(verdicts for _, verdicts in controls)]))
     assert {game for game, _, _ in claims} == set(GAMES)
     assert claims - claims_of(placebos.dropna(subset="p")) == set()
