@@ -150,7 +150,7 @@ CONTROLS = {
     "red is slow": Cohort(
         "null", red(pace=4000), effects=higher("seconds_per_hand", "seconds_per_move", "first_pause")
     ),
-    "red is unfocused": Cohort("null", red(focus=1), effects=higher("choice_entropy") | lower("repetition")),
+    "red is unfocused": Cohort("null", red(focus=1), effects=higher("choice_entropy")),
     "only red learns, over 120 hands": Cohort(
         "null",
         red(practice=0.03)
@@ -168,7 +168,7 @@ CONTROLS = {
         "luiss",
         SAME_TRAINING | red(habit=10) | blue(habit=0),
         effects=higher("trained_route", "trained_when_worse", "trained_when_longer", "lock_in_cost")
-        | higher("routinised", "first_switch"),
+        | higher("routinised", "first_switch", "repetition"),
     ),
     "PATTERNS, red overlooks moves": Cohort(
         "patterns",

@@ -52,7 +52,10 @@ class Caution(Kind):
     FEW_PAIRS = "with under 10 pairs this test can give about 6% false positives"
     TINY_GROUP = "with under 6 in a group, intervals and approximate p-values are rough"
     NARROW_RANK_INTERVAL = "with small groups the interval of the rank-biserial r can be too narrow"
-    UNEQUAL_CELLS = "with unequal cells whose spreads differ, this test can give over 6% false positives"
+    UNEQUAL_CELLS = (
+        "with unequal cells whose spreads differ, this test can give over 20% false positives; "
+        "a model without random terms allows for that"
+    )
     ESTIMATED_ORDER = "with the orders of conditions unequally frequent, this test can give over 6% false positives"
     FEW_LEVELS = "with under 60 {units}, Wald's z can give over 6% false positives"
     FEW_DF = "with under 4 degrees of freedom this p is rough"
