@@ -1,7 +1,7 @@
 """Synthetic studies with factors, conditions within people, sittings or one group, whose truth is known."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -92,6 +92,7 @@ def red_of(cohort):
 
 
 POOL = 600
+LEARNERS = GROUP_CONTROLS["only red learns, over 120 hands"]  # one group needs them in one phase
 FACTORS = {"between": ["training", "pay"]}
 CROSSED = "~ training * pay + (1 | participant) + (1 | hand)"
 LINEAR = {"formula": [f"moves {CROSSED}"]}
@@ -148,7 +149,7 @@ CONTROLS = {
     "conditions in unequal orders": Study(two_conditions(careless=True), BY_CLOCK, dict.fromkeys(PRIMARY, -1)),
     "sittings": Study(sittings(careless=True), BY_SITTING, dict.fromkeys(PRIMARY, 1)),
     "one group that learns": Study(
-        red_of(GROUP_CONTROLS["only red learns, over 120 hands"]),
+        red_of(replace(LEARNERS, changes=LEARNERS.changes | {"phases.training.hands": 1, "phases.test.hands": 119})),
         {},
         dict.fromkeys(SLOPES, -1) | dict.fromkeys(FROM_PERFECT, 1),
     ),

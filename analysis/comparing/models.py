@@ -23,7 +23,7 @@ from analysis.stats.samples import ALPHA
 from sim.support.errors import InputError, first_few
 from sim.support.text_type import TEXT
 
-FEWEST_FOR_Z, FEWEST_DF = 60, 4
+FEWEST_FOR_Z, FEWEST_DF = 100, 4
 OVERDISPERSED_FROM = 1.1
 _WITHOUT_LIMIT = 9  # on the log or logit scale
 

@@ -57,7 +57,7 @@ class Caution(Kind):
         "a model without random terms allows for that"
     )
     ESTIMATED_ORDER = "with the orders of conditions unequally frequent, this test can give over 6% false positives"
-    FEW_LEVELS = "with under 60 {units}, Wald's z can give over 6% false positives"
+    FEW_LEVELS = "with under 100 {units}, Wald's z can give over 6% false positives"
     FEW_DF = "with under 4 degrees of freedom this p is rough"
     OVERDISPERSED = "the outcome is overdispersed, so this p may be too small"
     NO_RANDOM_SLOPE = "this changes within {units} but has no random slope, so its p may be too small"
