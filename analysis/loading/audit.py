@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import run_starts
 from analysis.loading.messages import Notice
 from analysis.messages import Kind, Message
 from sim.support.errors import counted, quoted
@@ -79,7 +80,9 @@ def count_unfinished(hands: pd.DataFrame) -> pd.DataFrame:
     played, unknown, unfinished = (
         np.bincount(group[chosen], minlength=len(names)) for chosen in (slice(None), np.isnan(solved), solved == 0)
     )
-    members = pd.unique(pd.factorize(hands["participant"])[0] * len(names) + group)
+    people = pd.Categorical(hands["participant"]).codes
+    changes = run_starts(people, group)
+    members = pd.unique(people[changes].astype(np.int64) * len(names) + group[changes])
     return pd.DataFrame(
         {
             "group": list(names),

@@ -99,7 +99,7 @@ def clean(column: pd.Series, change: Callable[[str], str | None]) -> pd.Series:
 
 def lookup(column: pd.Series, values: Any, missing: Any) -> np.ndarray:
     """Spread one value for each category over the rows."""
-    return np.append(np.asarray(values, np.asarray(missing).dtype), missing).take(column.array.codes)
+    return np.append(np.asarray(values, np.asarray(missing).dtype), missing)[column.array.codes]
 
 
 def present(column: pd.Series) -> list[str]:

@@ -32,7 +32,7 @@ from sim.games import GAMES
 from sim.study.design import DEFAULT_GAME
 from sim.support.caller import option
 from sim.support.errors import InputError, counted
-from sim.support.frames import LOG_COLUMNS, as_text
+from sim.support.frames import LOG_COLUMNS, as_text, steps_in
 from sim.support.text_type import TEXT
 
 
@@ -58,7 +58,7 @@ class Reading:
         frame = self.frame.assign(**self.replay.columns | self.texts)
         if has_actions(frame):
             starts = hand_starts(self.frame, self.scorer.unit)
-            frame["step"] = np.arange(len(frame)) - np.repeat(starts - 1, np.diff(starts, append=len(frame)))
+            frame["step"] = pd.Series(steps_in(np.diff(starts, append=len(frame))), frame.index, copy=False)
         if "solved" in frame:
             frame["solved"] = frame["solved"].astype("boolean" if frame["solved"].isna().any() else bool)
         ours = [name for name in LOG_COLUMNS if name in frame] + [

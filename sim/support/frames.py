@@ -43,3 +43,10 @@ def as_text(frame: pd.DataFrame) -> pd.DataFrame:
 
 def member_labels(group: str, members: range) -> list[str]:
     return [f"{group}-{member + 1:03d}" for member in members]
+
+
+def steps_in(lengths: np.ndarray) -> np.ndarray:
+    """1, 2, 3, ... through each hand, for hands of these `lengths`."""
+    steps = np.ones(lengths.sum(), np.int64)
+    steps[lengths.cumsum()[:-1]] -= lengths[:-1]
+    return steps.cumsum(out=steps)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sim.support import streams
-from sim.support.frames import labelled, member_labels
+from sim.support.frames import labelled, member_labels, steps_in
 from sim.target_the_two import human, players
 from sim.target_the_two.dealing import deal_hands
 from sim.target_the_two.design import TargetTheTwoDesign
@@ -64,7 +64,7 @@ def play_cohort(
         "hand": np.repeat(np.tile(np.arange(1, hands + 1), people), rows_of_hand),
         "phase": labelled(np.repeat(np.tile(phases, people), rows_of_hand), [p.name for p in design.phases]),
         "deal": labelled(np.repeat(deals.ravel().astype(np.int16), rows_of_hand), game.rules.deals),
-        "step": np.arange(1, len(nodes) + 1) - np.repeat(rows_of_hand.cumsum() - rows_of_hand, rows_of_hand),
+        "step": steps_in(rows_of_hand),
         "position": labelled(game.position[nodes], POSITIONS),
         "action": labelled(actions, ACTIONS),
         "legal": game.violation[nodes, actions] == 0,

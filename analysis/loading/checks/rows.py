@@ -88,7 +88,7 @@ def _why_not_data(
 
 def fill_down(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> pd.DataFrame:
     """Fill down a participant or hand that a hand-made table writes only where it changes."""
-    if not any(frame[name].isna().any() for name in ("participant", "hand")):
+    if not any(frame[name].hasnans for name in ("participant", "hand")):
         return frame
     sheet = ledger.sheet_of(frame[ROW].to_numpy())
     by_hand = np.isin(sheet, [number for number, layout in assembly.layouts.items() if not layout.sheet.program])

@@ -13,6 +13,7 @@ from analysis.loading.messages import Contradiction, Notice
 from analysis.messages import Message
 from analysis.schema import has_actions
 from analysis.scoring.scorer import Scorer
+from sim.support.frames import steps_in
 from sim.support.text_type import TEXT
 
 _MOST_NAMED = 200
@@ -160,6 +161,8 @@ def check_steps(frame: pd.DataFrame, unit: str, ledger: Ledger) -> None:
     if "step" not in frame or not has_actions(frame):
         return
     step = frame["step"].to_numpy()
+    if np.array_equal(step, steps_in(lengths)):
+        return
     change = np.diff(step, prepend=np.nan)
     change[starts] = np.nan
     ledger.problem(frame, change == 0, "step", Contradiction.STEP_TWICE())

@@ -71,7 +71,7 @@ def parse_times(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> None
     ledger.notice_rows(rows[times < FASTEST_MS], Notice.SHORT_TIME, limit=FASTEST_MS)
     if has_actions(frame):
         ledger.notice_rows(rows[times > SLOWEST_MS], Notice.LONG_TIME, limit=SLOWEST_MS // 60_000)
-    frame["rt_ms"] = times
+    frame["rt_ms"] = pd.Series(times, frame.index, copy=False)
 
 
 def _thousands(column: pd.Series, rows: np.ndarray, times: np.ndarray, unit: str | None, layout: Columns) -> list[str]:

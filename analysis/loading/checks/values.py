@@ -45,7 +45,7 @@ def parse_words(
 def _parse_numbers(frame: pd.DataFrame, name: str, values: np.ndarray, kind: Contradiction, ledger: Ledger) -> None:
     if (unread := np.isnan(values)).any():
         ledger.problem(frame, unread & frame[name].notna().to_numpy(), name, kind())
-    frame[name] = values
+    frame[name] = pd.Series(values, frame.index, copy=False)
 
 
 def unify_labels(tables: list[pd.DataFrame], options: Options, ledger: Ledger) -> None:

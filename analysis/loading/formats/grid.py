@@ -205,7 +205,7 @@ def _fill(sheet: Sheet, header: list[str], rows: Rows, dropped: list[int], resul
         sheet.notices.append(Notice.ROW_NAMES(name=sheet.name))
     names, columns = column_names(header, sheet.name), rows.cells.columns
     width = len(names)
-    beyond = columns[width : rows.widths.max(initial=0)]
+    beyond = columns[width : rows.widths.max(initial=0)] if len(columns) > width else []
     if len(columns) < width:
         require_size(sheet.name, len(rows.lines), width)
         columns += [pa.array([""] * len(rows.lines), pa.large_string())] * (width - len(columns))

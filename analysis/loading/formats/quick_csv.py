@@ -15,6 +15,7 @@ from analysis.loading.formats.text import Text
 ENABLED = True  # tests switch it off, to compare the two ways
 # Arrow fails on a row that spans more than two blocks, so no cell that passes is over the limit.
 _BLOCK_BYTES = limits.CHARACTERS_IN_A_CELL // 2
+_LARGE_BLOCK_BYTES = 1 << 22  # quicker, where no line is long enough to hold such a cell
 
 
 def quick_rows(text: Text, separator: str, first_line: int, width: int) -> Rows | None:
@@ -24,11 +25,12 @@ def quick_rows(text: Text, separator: str, first_line: int, width: int) -> Rows 
     body, has_quotes = text.utf8[_start_of_line(text.utf8, first_line) :], text.has_quotes
     if has_quotes and not _quotes_are_regular(body, separator):
         return None
+    block = _LARGE_BLOCK_BYTES if text.has_short_lines else _BLOCK_BYTES
     names = [str(index) for index in range(width)]
     try:
         cells = pyarrow.csv.read_csv(
             pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(use_threads=len(body) > _BLOCK_BYTES, block_size=_BLOCK_BYTES, column_names=names),
+            pyarrow.csv.ReadOptions(use_threads=len(body) > block, block_size=block, column_names=names),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, quote_char='"' if has_quotes else False, ignore_empty_lines=False
             ),

@@ -40,7 +40,8 @@ class TargetTheTwoScorer(Scorer):
 
     def advice(self, log: pd.DataFrame, starts: np.ndarray, result: Replay) -> list[Message]:
         unsolved = (~result.hands["solved"]).sum()
-        if not has_actions(log) or not (result.faults or unsolved):
+        turns_are_known = "position" in log and log["position"].iloc[starts].notna().any()
+        if not has_actions(log) or not (result.faults or (unsolved and not turns_are_known)):
             return []
         first = other(self.rules_of(log).first)
         if len(starts) > _ENOUGH_TO_RULE_OUT:  # the opening hands nearly always do, at a fraction of the cost

@@ -102,12 +102,12 @@ def replay(log: pd.DataFrame, starts: np.ndarray, rules: Rules) -> Replay:
     actions, deals = codes_in(log["action"], ACTIONS), codes_in(log["deal"].iloc[starts], rules.deals)
     nodes, final = walk(game.next_node, game.start[deals], starts, actions)
     cells = nodes.astype(np.intp) * len(ACTIONS) + actions
-    violation, position, regret = game.violation.take(cells), game.position.take(nodes), game.regret.take(cells)
+    violation, position, regret = game.violation.take(cells), game.position[nodes], game.regret.take(cells)
     solved, last = final == SOLVED, np.append(starts[1:], len(log)) - 1
     scores = {
         "solved": solved,
         **count_actions(actions, violation, starts),
-        "regret": np.add.reduceat(regret, starts, dtype=np.int64) / SIXTHS,
+        "regret": np.add.reduceat(regret, starts, dtype=np.int32) / SIXTHS,
         "route": labelled(np.where(solved & game.two_routes[deals], game.ending_route[nodes[last]], -1), ROUTES),
     }
     faults = flag_faults(log, nodes != SOLVED, position, violation == 0)
