@@ -1,5 +1,6 @@
 """A figure of the report: its panels, laid out at print size, and its files."""
 
+import gc
 import multiprocessing
 import sys
 import warnings
@@ -14,6 +15,7 @@ import joblib
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 
+from analysis.figures.fonts import small_default_font, use_where_it_fits
 from analysis.figures.style import ONE_COLUMN, TWO_COLUMNS, JournalFigure, small, styled
 from analysis.progress import counting
 
@@ -60,12 +62,14 @@ class Chart:
                     ax.annotate(letter, (0, 1), (-28, 6), "axes fraction", "offset points", fontsize=small(ax) * 9 / 7)
         return figure
 
-    def save(self, folder: Path, name: str, widths: Sequence[float] = tuple(FOLDERS)) -> None:
+    def save(self, folder: Path, name: str, widths: Sequence[float] = tuple(FOLDERS), font: Path | None = None) -> None:
         """``name.png``, ``.pdf`` and ``.svg`` at two-column width, and the same under ``one-column``."""
         for width in widths:
             (place := folder / FOLDERS[width]).mkdir(parents=True, exist_ok=True)
             figure = self.draw(width)
             with styled():
+                if font:
+                    use_where_it_fits(font, figure)
                 # Laid out once and without drawing. With an engine, each format would draw the figure twice.
                 if engine := figure.get_layout_engine():
                     engine.execute(figure)
@@ -82,25 +86,31 @@ def _cells(row: SubplotSpec, count: int, stacked: bool) -> list[SubplotSpec]:
 _forked: dict[str, Chart] = {}  # charts hold functions and cannot be sent to a worker, which inherits them instead
 
 
-def _save_forked(folder: Path, name: str, width: float) -> list[str]:
+def _save_forked(folder: Path, name: str, width: float, font: Path) -> list[str]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        _forked[name].save(folder, name, [width])
+        _forked[name].save(folder, name, [width], font)
     return [str(warning.message) for warning in caught]
 
 
 def save_charts(charts: Mapping[str, Chart], folder: Path) -> None:
+    with small_default_font() as font:
+        _save_all(charts, folder, font)
+
+
+def _save_all(charts: Mapping[str, Chart], folder: Path, font: Path) -> None:
     """On Linux, on several cores. Elsewhere a process cannot be forked safely."""
     workers = min(joblib.cpu_count(), 8)
     if sys.platform != "linux" or workers < 2 or multiprocessing.current_process().daemon:
         for name, chart in counting(charts.items(), "Drawing figure"):
-            chart.save(folder, name)
+            chart.save(folder, name, font=font)
         return
     _forked.update(charts)
     try:
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+        # Unless it is frozen, each worker's garbage collector walks through all that the worker inherits.
+        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), gc.freeze) as pool:
             longest_first = sorted(charts, key=lambda name: -len(charts[name].panels))
-            jobs = [pool.submit(_save_forked, folder, name, width) for name in longest_first for width in FOLDERS]
+            jobs = [pool.submit(_save_forked, folder, name, width, font) for name in longest_first for width in FOLDERS]
             said = [message for job in counting(jobs, "Drawing figure") for message in job.result()]
     finally:
         _forked.clear()

@@ -1,6 +1,9 @@
 """Figures for planning a study."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -27,9 +30,11 @@ from analysis.figures.style import (
     say_missing,
 )
 from analysis.games import get_game
-from analysis.planning.fitting.fit import FitData
-from analysis.planning.power import PowerData
 from sim.support.errors import require_choice
+
+if TYPE_CHECKING:  # they bring in numba, which a report does not need
+    from analysis.planning.fitting.fit import FitData
+    from analysis.planning.power import PowerData
 
 
 def power_curve(power: PowerData, measure: str | None = None, ax: Axes | None = None) -> Axes:
