@@ -36,7 +36,7 @@ SETTINGS = {
 
 def contrasts_of(hands, game, same_hands):
     units, groups = Units(hands, [game.unit, "group"]), ["red", "blue"]
-    matches = match_hands(hands, game.unit, groups, game.deal_traits(hands, game.scorer.rules()))
+    matches = match_hands(hands, game.unit, groups, game.deal_traits(hands))
     return Contrasts(units, Layout.of(units.labels, game.unit, groups), 1, matches, same_hands)
 
 

@@ -16,12 +16,16 @@ TRUTHS = {
     "fixed route": {"groups.red.player": "route_422", "groups.blue.player": "route_442"},
 }
 
-table = recover(LUISS, seed=1, participants=600).set_index("trait")
+table = recover(LUISS, "habit", seed=1, participants=600).set_index("trait")
 print(table.round(2))
 for trait in ("planning", "habit", "slips"):
     hold(f"r of {trait}", table["r"][trait], at_least=0.8)
 print("With focus and practice differing between people too:")
-print(recover(LUISS.changed({"population.focus.spread": 0.3, "population.practice.spread": 0.5}), 1, 600).round(2))
+print(
+    recover(LUISS.changed({"population.focus.spread": 0.3, "population.practice.spread": 0.5}), "habit", 1, 600).round(
+        2
+    )
+)
 
 verdicts = [
     (

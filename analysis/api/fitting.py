@@ -18,6 +18,8 @@ class Fit(FitData):
     ----------
     design : Design
         It simulates players like the pilot's.
+    player : str
+        ``human`` or ``routine``: the player of that design.
     parameters, populations : DataFrame
         The traits by participant, and by group.
     models, recovery, behaviour : DataFrame
@@ -29,7 +31,7 @@ class Fit(FitData):
     --------
     >>> fit = analysis.fit(sim.simulate("luiss", 2).query("hand <= 4"))
     >>> fit.models["model"].tolist()
-    ['fixed route', 'planning only', 'habit']
+    ['fixed route', 'planning only', 'habit', 'routine']
     """
 
     def save(self, out: str | os.PathLike[str]) -> Path:
@@ -60,7 +62,7 @@ class Fit(FitData):
         return fragment("tables", sections=fit_sections(self), warnings=self.warnings)
 
 
-def fit(log: Source, seed: int = 1) -> Fit:
+def fit(log: Source, seed: int = 1, *, player: str | None = None) -> Fit:
     """Estimate each participant's traits by likelihood, shrunk towards their group.
 
     docs/planning.md has the method, and how well each trait can be recovered.
@@ -71,6 +73,9 @@ def fit(log: Source, seed: int = 1) -> Fit:
         A log of Target The Two with deals and actions.
     seed : int
         The same seed gives the same result.
+    player : {"human", "routine"}, optional
+        Whose traits to report and to put in the design. By default ``routine`` where it clearly predicts held-out
+        hands best, and else ``human``. All models are compared either way.
 
     Returns
     -------
@@ -89,4 +94,4 @@ def fit(log: Source, seed: int = 1) -> Fit:
     {'red': 2, 'blue': 2}
     """
     with working("Fitting players"):
-        return Fit(**vars(fit_reading(read_clean(log), seed)))
+        return Fit(**vars(fit_reading(read_clean(log), seed, player)))

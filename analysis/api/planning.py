@@ -6,13 +6,18 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from analysis.comparing.plan import PlanSource, gather_plan
 from analysis.planning.deal_search import ChosenDealsData, search_deals
-from analysis.planning.power import PowerData, sweep
-from analysis.planning.workers import Progressing
+from analysis.planning.plan_power import sweep_plan
+from analysis.planning.power import Grid, PowerData, sweep
+from analysis.planning.workers import Progressing, Running
 from analysis.progress import working
 from analysis.report.html import fragment
 from analysis.report.planning import deals_sections, deals_text, power_sections, power_text, save_deals, save_power
-from sim.games import DesignSource
+from analysis.report.preregistration import sample_size_paragraph
+from sim.games import DesignSource, load_design
+from sim.support.caller import option
+from sim.support.errors import InputError
 
 
 class Power(PowerData):
@@ -24,6 +29,8 @@ class Power(PowerData):
         power.csv: a row for each combination of settings and measure.
     sample_sizes : DataFrame
         The smallest group that reaches the target.
+    paragraph : str
+        Under a plan, the sample-size paragraph of a preregistration.
 
     Examples
     --------
@@ -31,6 +38,13 @@ class Power(PowerData):
     >>> power.sample_sizes["measure"].tolist()
     ['violation_rate']
     """
+
+    @property
+    def paragraph(self) -> str:
+        """The sample-size paragraph of a preregistration, with its assumptions."""
+        if "plan" not in self.settings:
+            raise InputError("A preregistration rests on an analysis plan. Estimate power again, with plan=.")
+        return sample_size_paragraph(self)
 
     def save(self, out: str | os.PathLike[str]) -> Path:
         """Write what ``ttt power`` writes.
@@ -66,6 +80,7 @@ def power(
     studies: int = 1000,
     seed: int = 1,
     *,
+    plan: PlanSource = None,
     hands: int | Sequence[int] | None = None,
     vary: Mapping[str, Sequence[Any]] | None = None,
     measures: Sequence[str] | None = None,
@@ -91,6 +106,10 @@ def power(
         How many to simulate for each combination of settings.
     seed : int
         The same seed gives the same result.
+    plan : str, path or dict, optional
+        An analysis plan, as for `compare`. Each study is then analysed by it, and the result also has the false
+        positives without the treatments, bias, coverage, the smallest detectable effect and a `Power.paragraph`.
+        It takes the place of `measures`, `groups`, `phase`, `alpha` and `holm`.
     hands : int or list of int, optional
         Numbers of compared hands. Where all hands are compared, the phases share them in proportion.
     vary : dict, optional
@@ -110,7 +129,7 @@ def power(
     scheduler : str, optional
         The address of a Dask scheduler to run on instead.
     checkpoints : path, optional
-        A folder in which an interrupted sweep keeps its progress. The same call then resumes.
+        A folder in which an interrupted sweep keeps its progress, until `Power.save`. The same call resumes.
     progress : bool or callable
         Show a progress bar; or a function that is told the share done, and can stop the sweep by raising.
 
@@ -129,25 +148,29 @@ def power(
     >>> power.table["participants"].tolist()
     [10, 20]
     """
-    with nullcontext() if progress else working("Simulating studies"):
-        swept = sweep(
-            design,
-            participants,
-            studies,
-            seed,
-            hands=hands,
-            vary=vary,
-            measures=measures,
-            groups=groups,
-            phase=phase,
-            target=target,
-            alpha=alpha,
-            holm=holm,
-            workers=workers,
-            scheduler=scheduler,
-            checkpoints=checkpoints,
-            progress=progress,
+    registered = None if plan is None else gather_plan(plan)[0]
+    of_the_plan = {
+        "--measure": measures,
+        "--groups": groups,
+        "--phase": phase,
+        "--alpha": alpha != 0.05,
+        "--holm": holm,
+    }
+    for flag in (flag for flag, given in of_the_plan.items() if given and registered):
+        raise InputError(
+            f"{option(flag)} cannot go with a plan, whose analysis is run as it stands, at α = 0.05. "
+            "Leave it out, and name measures, groups and phase in the plan."
         )
+    compared = registered.phase if registered else phase
+    grid = Grid.of(load_design(design), participants, hands, vary, compared, studies, seed)
+    running = Running(workers, scheduler, None if checkpoints is None else Path(checkpoints), progress)
+    with nullcontext() if progress else working("Simulating studies"):
+        if registered:
+            swept = sweep_plan(grid, running, registered, target)
+        else:
+            swept = sweep(
+                grid, running, measures=measures, groups=groups, phase=phase, target=target, alpha=alpha, holm=holm
+            )
     return Power(**vars(swept))
 
 

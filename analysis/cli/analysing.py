@@ -224,16 +224,18 @@ def fit(
     missing: arguments.Missing = None,
     sheet: arguments.Sheet = None,
     skip_bad_hands: arguments.SkipBadHands = False,
+    player: Annotated[
+        str | None, Option(metavar="NAME", help="human or routine. By default, the one that predicts best.")
+    ] = None,
 ) -> None:
     """Fit players to a pilot, and write them as a design."""
-    from rich.console import Console
-
     from analysis.api.fitting import Fit
     from analysis.planning.fitting.fit import fit_reading
+    from analysis.progress import working
 
     require_folder(out)
     reading = _read(context)
     reading.require_clean()
-    with Console(stderr=True).status("Fitting"):
-        fitted = Fit(**vars(fit_reading(reading, seed)))
+    with working("Fitting players"):
+        fitted = Fit(**vars(fit_reading(reading, seed, player)))
     print(f"{fitted}\n\nWrote {fitted.save(out) / 'design.toml'}")

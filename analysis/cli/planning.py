@@ -33,6 +33,7 @@ def power(
     out: arguments.OutFolder,
     participants: Annotated[list[int] | None, Option(metavar="N", help="A size of each group. Repeatable.")] = None,
     studies: Annotated[int, Option(metavar="K", help="Simulated studies for each combination.")] = 1000,
+    plan: Annotated[Path | None, Option(metavar="TOML", help="Analyse each study by this plan.")] = None,
     hands: Annotated[list[int] | None, Option(metavar="N", help="A number of compared hands. Repeatable.")] = None,
     vary: Annotated[
         list[str] | None, Option(metavar="KEY=A,B", help="Values of any key of the design. Repeatable.")
@@ -61,6 +62,7 @@ def power(
             participants,
             studies,
             seed,
+            plan=plan,
             hands=hands,
             vary=varied,
             measures=measure,
@@ -77,7 +79,7 @@ def power(
     except KeyboardInterrupt:
         print("Interrupted. The same command resumes the sweep.", file=sys.stderr)
         raise typer.Exit(130) from None
-    print(f"{result}\n\nWrote {result.save(out) / 'power.csv'}")
+    print(f"{result}\n\nWrote {result.save(out) / 'power.csv'}{' and preregistration.txt' if plan else ''}")
 
 
 def deals(

@@ -47,18 +47,24 @@ def solve(
     every: Annotated[bool, Option("--all", help="Solve all 600 deals.")] = False,
     out: Annotated[Path | None, Option(metavar="CSV", help="Write the solutions as a table.")] = None,
     first: arguments.First = None,
+    rule: arguments.Rule = None,
 ) -> None:
     """Show the best way to play a deal, and both routes."""
-    from sim.support.recorded import require_same_columns
+    from dataclasses import asdict
+
+    from sim.support.recorded import column_names, require_same_columns
     from sim.support.writing import write_table
+    from sim.target_the_two.rule_settings import given_rules
     from sim.target_the_two.solutions import describe, solve
 
     if bool(deal) == every or (every and out is None):
         raise InputError("Give either a deal, as in `ttt solve 3H 4C 3C 2H 2C 4H`, or `--all --out FILE.csv`.")
-    table = solve([" ".join(deal)] if deal else None, first or "color")
-    if out:
+    given = {name: arguments.typed(value) for name, value in arguments.pairs("--rule", rule).items()}
+    rules = given_rules(**given | ({"first": first} if first else {}))
+    table = solve([" ".join(deal)] if deal else None, **asdict(rules))
+    if out and column_names(out) != list(table.columns[: table.columns.get_loc("par_422")]):  # an earlier release's
         require_same_columns(out, list(table.columns))
     if deal:
-        print(describe(table["deal"].iloc[0], first or "color"))
+        print(describe(table["deal"].iloc[0], rules))
     if out:
         print(f"Wrote {write_table(table, out)} deals to {out}")

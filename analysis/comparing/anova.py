@@ -147,7 +147,7 @@ class AnovaData:
                 row |= {"df": row["df1"]} if test == ANOVA else {"effect": row["contrast"]}
                 if self.design.spans_other_deals(row["weights"]):
                     row["cautions"] = [*row["cautions"], Caution.OTHER_DEALS]
-                claims.append(row | {"obstacle": self.design.obstacle(row["weights"])})
+                claims.append(row | {"obstacle": self.design.obstacle(row["weights"], self.measure.across_rules)})
         return claims
 
 

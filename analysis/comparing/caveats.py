@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import numbers
-from analysis.comparing.matching import UNMATCHED, Alignment, Matches
+from analysis.comparing.matching import UNMATCHED, Alignment, Matches, rule_codes
 from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Caveat
 from analysis.comparing.verdicts import DIFFERS
@@ -26,6 +26,10 @@ def about_deals(hands: pd.DataFrame, matches: Matches) -> list[Message]:
             found.append(Caveat.SOME_OTHER_DEALS(pair=list(pair), count=match.other_deals, kept=kept))
         elif match.alignment is Alignment.DEAL:
             found.append(Caveat.OTHER_ORDER(pair=list(pair)))
+        if match.other_rules:
+            found.append(Caveat.OTHER_RULES(pair=list(pair)))
+    if matches and (count := pd.Series(rule_codes(hands)).groupby(hands["group"].to_numpy()).nunique().max()) > 1:
+        found.append(Caveat.POOLED_RULES(count=count))
     return found
 
 

@@ -75,6 +75,8 @@ class Contrasts:
             return Obstacle.NOT_IN_LOG if np.isnan(values).all() else Obstacle.NO_VALUES
         if not match.found:
             return Obstacle.OTHER_DEALS if match.other_deals else Obstacle.OTHER_HANDS
+        if match.other_rules and not measure.across_rules:
+            return Obstacle.OTHER_RULES
         if measure.ordered and match.alignment is Alignment.DEAL:
             return Obstacle.OTHER_ORDER
         return None

@@ -41,7 +41,7 @@ def means_by_block(result: Comparison, measure: Measure, size: int | None = None
     units = Units(_in_blocks(result, size), [result.game.unit, "group", "block"])
     values = units.labels.assign(value=units.values(measure), perfect=np.nan)
     name = next((name for name, own in result.game.measures.items() if own is measure), "")
-    if result.game.perfect and (fraction := result.game.perfect(units.hands, result.reading.rules).get(name)):
+    if result.game.perfect and (fraction := result.game.perfect(units.hands).get(name)):
         values["perfect"] = units.values(Measure("", lambda hands: fraction, "other"))
     values = result.by_cluster(values, ["block"])
     perfect = values.groupby(["group", "block"])["perfect"].mean()

@@ -66,18 +66,31 @@ class Factorial:
                 found += [(int(a), int(b), name, match) for (a, b), match in matches.items()]
         return found
 
+    def _sets_of_cells(self, same_rules: bool) -> np.ndarray:
+        alike = np.zeros((len(self.grid.cells),) * 2, bool)
+        for a, b, _, match in self._matches:
+            alike[a, b] = match.found and not match.other_deals and not (same_rules and match.other_rules)
+        return connected_components(alike, directed=False)[1]
+
     @cached_property
     def _dealt_alike(self) -> np.ndarray:
         """For each cell, the number of the set of cells that had the same deals, or deals drawn alike."""
-        alike = np.zeros((len(self.grid.cells),) * 2, bool)
-        for a, b, _, match in self._matches:
-            alike[a, b] = match.found and not match.other_deals
-        return connected_components(alike, directed=False)[1]
+        return self._sets_of_cells(same_rules=False)
 
-    def obstacle(self, weights: np.ndarray) -> Obstacle | None:
+    @cached_property
+    def _dealt_and_ruled_alike(self) -> np.ndarray:
+        return self._sets_of_cells(same_rules=True)
+
+    def obstacle(self, weights: np.ndarray, across_rules: bool) -> Obstacle | None:
         """The deals cancel out of a contrast only if its weights sum to 0 among cells that were dealt alike."""
-        sums = [np.bincount(self._dealt_alike, row) for row in np.atleast_2d(weights)]
-        return Obstacle.UNLIKE_CELLS if np.abs(sums).max() > 1e-9 * np.abs(weights).max() else None
+
+        def cancels(sets: np.ndarray) -> bool:
+            sums = [np.bincount(sets, row) for row in np.atleast_2d(weights)]
+            return bool(np.abs(sums).max() <= 1e-9 * np.abs(weights).max())
+
+        if not cancels(self._dealt_alike):
+            return Obstacle.UNLIKE_CELLS
+        return None if across_rules or cancels(self._dealt_and_ruled_alike) else Obstacle.OTHER_RULES
 
     def spans_other_deals(self, weights: np.ndarray) -> bool:
         """Whether a contrast sets a difference on some deals against that on others. Groups that merely find

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,11 +16,11 @@ class Game:
     scorer: Scorer
     measures: Mapping[str, Measure]
     planning_measures: tuple[str, ...]  # what a power sweep reports unless asked otherwise
-    # Given hands and rules: for each hand, numbers that say what kind of deal it had.
-    deal_traits: Callable[[pd.DataFrame, Any], np.ndarray]
+    # For each of some hands, numbers that say what kind of deal it had.
+    deal_traits: Callable[[pd.DataFrame], np.ndarray]
     on_request: Mapping[str, Callable[[Reading], Measure]] = field(default_factory=dict)  # compared only if named
-    # Given hands and rules: by measure, each hand's numerator and denominator for a perfect player.
-    perfect: Callable[[pd.DataFrame, Any], Mapping[str, Fraction]] | None = None
+    # By measure, each hand's numerator and denominator for a perfect player.
+    perfect: Callable[[pd.DataFrame], Mapping[str, Fraction]] | None = None
 
     @property
     def name(self) -> str:

@@ -1,7 +1,7 @@
 """Find the hands on which two groups can be compared: the same deals, or deals drawn alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import combinations
 
@@ -12,6 +12,7 @@ from analysis.arrays import numbers
 from analysis.stats.likeness import same_items_p
 from analysis.stats.means import t_row
 from analysis.stats.samples import Samples
+from sim.support.frames import RULE_PREFIX
 
 UNMATCHED = -1
 FEWEST_SHARED = 3  # where other hands had different deals, fewer shared ones may be a coincidence
@@ -34,6 +35,7 @@ class Match:
     alignment: Alignment
     other_deals: int  # slots that were given up because the groups' deals differ
     even: bool  # apart from those, every unit played every slot
+    other_rules: bool = False  # in some matched hands, one group had rules that the other had not
 
     @property
     def found(self) -> bool:
@@ -70,6 +72,7 @@ def match_hands(
             "number": hand_numbers(hands, unit),
             "phase": pd.factorize(hands["phase"])[0] + 1,
             "deal": _deal_codes(hands, unit),
+            "rules": rule_codes(hands),
             "unfinished": numbers(hands, "solved") == 0,
         }
     )
@@ -81,8 +84,28 @@ def match_hands(
         match = (_match_conditions if in_both else _match_pair)(pair, deal_traits[rows], by_number_only)
         slots = np.full(len(hands), UNMATCHED)
         slots[rows] = match.slots
-        matches[groups[first], groups[second]] = Match(slots, match.alignment, match.other_deals, match.even)
+        matches[groups[first], groups[second]] = replace(match, slots=slots, other_rules=_other_rules(pair, match))
     return matches
+
+
+def rule_codes(hands: pd.DataFrame) -> np.ndarray:
+    """A number for each set of rules."""
+    columns = [name for name in hands if str(name).startswith(RULE_PREFIX)]
+    if not columns:
+        return np.zeros(len(hands), int)
+    return hands.groupby(columns, observed=True, dropna=False).ngroup().to_numpy()
+
+
+def _other_rules(pair: pd.DataFrame, match: Match) -> bool:
+    """With counterbalanced phases, both groups have each set of rules, though a lone late hand may not show it."""
+    if pair["rules"].nunique() < 2:
+        return False
+    matched = pair.assign(slot=match.slots)[match.slots != UNMATCHED]
+    sides = matched.groupby(["slot", "rules"])["first"].transform("nunique")
+    apart = sides.groupby(matched["slot"]).transform("max") == 1
+    people = matched.groupby(["slot", "first"])["unit"].transform("nunique")
+    is_telling = people.groupby(matched["slot"]).transform("min") >= min(FEWEST_SHARED, people.max())
+    return bool(apart.mean() >= 0.5 or (apart & is_telling).any())
 
 
 def _deal_codes(hands: pd.DataFrame, unit: str) -> np.ndarray:

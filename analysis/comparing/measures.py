@@ -29,6 +29,7 @@ class Measure:
     primary: bool = False
     compute: "Callable[[Units], np.ndarray] | None" = None  # for a measure that is no ratio of sums
     ordered: bool = False  # it depends on the order of the hands
+    across_rules: bool = False  # other rules alone would not change it for a perfect player
     trend: Callable[[pd.DataFrame], Fraction] | None = None  # for a slope: each hand's x and y
 
 
@@ -55,7 +56,9 @@ def _completion(hands: pd.DataFrame) -> Fraction:
     return solved, np.nan if np.isnan(solved).any() else 1.0
 
 
-COMPLETION = Measure("Completion", _completion, "share", "the share of hands that were finished", 0.05)
+COMPLETION = Measure(
+    "Completion", _completion, "share", "the share of hands that were finished", 0.05, across_rules=True
+)
 VIOLATION_RATE = Measure(
     "Violation rate",
     share("violations", "moves", "violations"),
@@ -63,6 +66,7 @@ VIOLATION_RATE = Measure(
     "forbidden attempts divided by moves plus forbidden attempts",
     0.01,
     primary=True,
+    across_rules=True,
 )
 
 

@@ -9,6 +9,7 @@ class Obstacle(Kind):
     NOT_IN_LOG = "the log does not give this measure"
     NO_VALUES = "a group has no value of this measure"
     OTHER_DEALS = "the groups played different deals, which alone could make them differ"
+    OTHER_RULES = "they played under different rules, which would change this measure for a perfect player too"
     OTHER_HANDS = "the groups have no hand in common that gives this measure"
     OTHER_ORDER = "the groups played the deals in different orders, and this measure depends on the order"
     UNLIKE_CELLS = "the compared cells were played on different deals, which alone could make them differ"
@@ -37,6 +38,13 @@ class Caveat(Kind):
     OTHER_DEALS = (
         "Groups {pair: and } played different deals in the compared hands, so they are described and get no verdict. "
         "Compare a phase whose deals they share."
+    )
+    OTHER_RULES = (
+        "Groups {pair: and } played under different rules. They get a verdict only on measures that those leave alone "
+        "in perfect play, such as regret and violations, and a difference may be what the rules do."
+    )
+    POOLED_RULES = (
+        "The compared hands pool {count} sets of rules. To keep them apart, name a phase with {option:--phase}."
     )
     SOME_OTHER_DEALS = (
         "Groups {pair: and } played different deals in {count} of the compared hands. "

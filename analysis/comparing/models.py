@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.comparing import model_columns
 from analysis.comparing.formula import Formula, RandomPart, Term, Variable
+from analysis.comparing.matching import Match
 from analysis.comparing.messages import Caveat, Failure, Obstacle
 from analysis.comparing.model_columns import Column, columns_of, full_rank
 from analysis.comparing.study import Study
@@ -191,16 +192,22 @@ class ModelData:
     def _add_doubts_of_deals(self, column: Column, cautions: list[Kind | Message]) -> Obstacle | None:
         """A term is safe from the deals if it holds one difference, or slope, between people who were dealt alike."""
         has_hands, unit = self._allows_for("hand", "deal"), self.study.game.unit
+        for_rules = None
         for variable, level in zip(column.term, column.levels):
             if level is None and self._varies_within(variable, "hand"):
                 return None
             if level is not None and not self._is_whole(column.term, variable):
-                alike, even = self._dealt_alike(column, variable, level)
-                if alike:
+                matches = self._matches(column, variable, level)
+                even, has_other_rules = all(m.even for m in matches), any(m.other_rules for m in matches)
+                if has_other_rules and not self._holds_across_rules:
+                    for_rules = Obstacle.OTHER_RULES
+                elif all(match.found and not match.other_deals for match in matches):
                     cautions += [] if even or has_hands else [Caution.UNEVEN_HANDS]
                     follows_hands = any(not self._varies_within(other, "hand") for other in column.term)
                     cautions += [Caution.OTHER_DEALS] if follows_hands and len(column.term) > 1 else []
                     return None
+        if for_rules:
+            return for_rules
         if None in column.levels and not any(
             self._is_factor(v) and not self._is_whole(column.term, v) for v in column.term
         ):
@@ -212,8 +219,13 @@ class ModelData:
             return None
         return Obstacle.UNLIKE_CELLS
 
-    def _dealt_alike(self, column: Column, variable: Variable, level: str) -> tuple[bool, bool]:
-        """Whether `level` and the reference had like deals in each cell that the term uses; and the same hands."""
+    @property
+    def _holds_across_rules(self) -> bool:
+        measure = self.study.game.measures.get(self.formula.outcome.column)
+        return measure is not None and measure.across_rules
+
+    def _matches(self, column: Column, variable: Variable, level: str) -> list[Match]:
+        """Of `level` with the reference, in each cell that the term uses."""
         crossed = {v for term in self.formula.fixed if set(column.term) <= set(term) for v in term}
         levels, used, others = dict(zip(column.term, column.levels)), np.ones(len(self.hands), bool), []
         for other in filter(self._is_factor, crossed):
@@ -222,8 +234,7 @@ class ModelData:
             others += [self.values[other][self.hands.index]] if other != variable else []
         pair, hands = [self.references[variable.name], level], self.hands.assign(group=self.values[variable])[used]
         cells = [cell for _, cell in hands.groupby(others, observed=True)] if others else [hands]
-        matches = [self.study.match(cell, groups=pair)[pair[0], pair[1]] for cell in cells]
-        return all(match.found and not match.other_deals for match in matches), all(match.even for match in matches)
+        return [self.study.match(cell, groups=pair)[pair[0], pair[1]] for cell in cells]
 
 
 def _with_cluster(formula: Formula, study: Study) -> Formula:

@@ -129,7 +129,7 @@ class Study:
         return changes_within_people(self.compared)
 
     def match(self, hands: pd.DataFrame, by_number_only: bool = False, groups: Sequence[str] = ()) -> Matches:
-        traits = self.game.deal_traits(hands, self.reading.rules)
+        traits = self.game.deal_traits(hands)
         return match_hands(hands, self.game.unit, groups or self.groups, traits, by_number_only, self.clusters)
 
     @cached_property

@@ -19,7 +19,7 @@ from analysis.figures.style import (
 from analysis.games.target_the_two.one_hand import Step, is_synthetic, rows_of_hand, steps_of
 from sim.support.errors import InputError, quoted, require_choice
 from sim.target_the_two.notation import action_name, card_face, parse_deal
-from sim.target_the_two.rules import CARDS, PLACE_NAMES, PLACES, POSITIONS
+from sim.target_the_two.rules import CARDS, PLACE_NAMES, PLACES, POSITIONS, STANDARD
 
 UNKNOWN = "??"
 _WIDTH, _HEIGHT = 3.9, 3.3
@@ -34,10 +34,13 @@ def card_patch(ax: Axes, x: float, y: float, width: float, height: float, face: 
     )
 
 
-def _draw(ax: Axes, cards: list[str], position: str | None, left: float, top: float, size: float, names: bool) -> None:
+def _draw(
+    ax: Axes, cards: list[str], position: str | None, corner: tuple[float, float], names: bool, is_open: bool
+) -> None:
+    (left, top), size = corner, 10 if names else 7.5
     for index, (place, card) in enumerate(zip(PLACES, cards)):
         x, y = left + 0.65 + 1.3 * (index % 3), top - 0.65 - (1.65 if names else 1.35) * (index // 3)
-        in_sight = place in ("target", "up", position)
+        in_sight = is_open or place in ("target", "up", position)
         edge, line = (ACTIVE, 2.0) if place == position else (GREY, 0.6)
         card_patch(ax, x, y, 0.9 if names else 1.1, 1.15, "white" if in_sight else COVERED, edge, line)
         face = "?" if card == UNKNOWN else card_face(card)
@@ -46,7 +49,9 @@ def _draw(ax: Axes, cards: list[str], position: str | None, left: float, top: fl
             ax.text(x, y - 0.66, PLACE_NAMES[index], ha="center", va="top", fontsize=SMALL - 0.5, color=INK)
 
 
-def board(cards: str, position: str | None = "color", caption: str = "", ax: Axes | None = None) -> Axes:
+def board(
+    cards: str, position: str | None = "color", caption: str = "", ax: Axes | None = None, *, open: bool = False
+) -> Axes:
     """Draw a board of Target The Two. Covered cards are grey.
 
     Parameters
@@ -59,6 +64,8 @@ def board(cards: str, position: str | None = "color", caption: str = "", ax: Axe
         Text below the board.
     ax : Axes, optional
         Where to draw. By default, in a new figure.
+    open : bool
+        All six cards are in sight.
 
     Returns
     -------
@@ -74,11 +81,11 @@ def board(cards: str, position: str | None = "color", caption: str = "", ax: Axe
     faces = cards.split()
     if len(faces) != len(PLACES) or set(faces) - {*CARDS, UNKNOWN}:
         try:
-            faces = parse_deal(cards).split()
+            faces = parse_deal(cards, goal=None).split()
         except ValueError as error:
             raise InputError(f"{quoted(cards)} is not a board. {error}") from None
     ax = axes_for(ax, 2.6, 2.2)
-    _draw(ax, faces, position, 0, 0, 10, True)
+    _draw(ax, faces, position, (0, 0), True, open)
     if caption:
         ax.text(_WIDTH / 2, -_HEIGHT - 0.1, caption, ha="center", va="top", fontsize=7)
     ax.set(xlim=(0, _WIDTH), ylim=(-_HEIGHT - 0.45 * len(caption.splitlines()), 0), aspect="equal")
@@ -116,9 +123,11 @@ def hand_strip(log: pd.DataFrame, participant: str, hand: int, ax: Axes | None =
     ax = axes_for(ax, max(7.0 * across / 6, 1.5), 1.2 * down + 0.25)
     for index, step in enumerate(steps):
         left, top = pitch_x * (index % across), -pitch_y * (index // across)
-        _draw(ax, step.known.split(), step.position, left, top, 7.5, False)
+        _draw(ax, step.known.split(), step.position, (left, top), False, step.rules.open)
         ax.text(left + _WIDTH / 2, top - 2.85, _verdict(step), ha="center", va="top", fontsize=SMALL)
     ax.set(xlim=(-0.2, pitch_x * across - 0.5), ylim=(-pitch_y * down, 0.1), aspect="equal")
+    if (rules := steps[0].rules) != STANDARD:
+        ax.set_title(f"With {rules.in_words}", loc="left", fontsize=SMALL)
     ax.set_axis_off()
     mark_synthetic(ax, is_synthetic(rows))
     return ax

@@ -64,10 +64,12 @@ def power_curve(power: PowerData, measure: str | None = None, ax: Axes | None = 
     if measure is not None:
         require_choice("measure", measure, table["measure"].unique())
         table = table[table["measure"] == measure]
+    swept += ["claim"] if "claim" in table and table["claim"].nunique() > 1 else []
     keys = ["measure", *swept] if measure is None or not swept else swept
     curves = {
         ", ".join(
-            str(value) if key == "measure" else f"{key.split('.')[-1]} {value}" for key, value in zip(keys, values)
+            str(value) if key in ("measure", "claim") else f"{key.split('.')[-1]} {value}"
+            for key, value in zip(keys, values)
         ): curve
         for values, curve in table.groupby(keys, sort=False)
     }
@@ -90,7 +92,8 @@ def power_curve(power: PowerData, measure: str | None = None, ax: Axes | None = 
 
 
 def power_chart(power: PowerData) -> Chart:
-    measures = power.table["measure"].unique() if power.settings["swept"] else [None]
+    has_several = power.settings["swept"] or ("claim" in power.table and power.table["claim"].nunique() > 1)
+    measures = power.table["measure"].unique() if has_several else [None]
     return Chart(
         "Power with 95% Monte Carlo intervals.", [partial(power_curve, power, name) for name in measures], 2, 3.0
     )

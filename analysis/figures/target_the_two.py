@@ -25,9 +25,11 @@ from analysis.figures.style import (
 )
 from analysis.games.findings import Findings
 from analysis.games.target_the_two.lock_in import not_yet_switched
+from analysis.games.target_the_two.one_hand import rules_of
 from analysis.games.target_the_two.routes import routes_by_deal
 from sim.support.errors import require_whole
 from sim.target_the_two.notation import action_name
+from sim.target_the_two.rules import STANDARD
 
 
 def _question(result: Findings, key: str) -> QuestionData:
@@ -274,4 +276,6 @@ def mistake(result: Findings, rank: int = 1, ax: Axes | None = None) -> Axes:
         f"{row['regret']:.1f} moves lost in {row['visits']:,} visits\nBest: {best}\nUsual mistake: "
         f"{action_name(row['usual_mistake'])}"
     )
-    return board(row["known"], row["position"], caption=caption, ax=ax)
+    if (rules := rules_of(question.table.iloc[[rank - 1]])) != STANDARD:
+        caption += f"\nWith {rules.in_words}"
+    return board(row["known"], row["position"], caption=caption, ax=ax, open=rules.open)

@@ -19,7 +19,7 @@ from analysis.loading.options import Options
 from analysis.loading.sources import NO_FILE
 from analysis.messages import Message
 from analysis.schema import HAND_COLUMNS
-from sim.support.frames import RULE_PREFIX
+from sim.support.frames import RULE_PREFIX, texts
 from sim.support.text_type import TEXT
 
 _PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?"
@@ -61,7 +61,9 @@ def _as_given(column: pd.Series, options: Options) -> Any:
     if options.missing:
         column = column.mask(cells.where_text(cells.as_categories(column), options.is_missing))
     is_category_of_text = isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype == TEXT
-    return column.astype(TEXT).array if is_category_of_text and not column.cat.ordered else column.array
+    if is_category_of_text and not column.cat.ordered:
+        return texts(column.array.codes, column.cat.categories.array)
+    return column.array
 
 
 def _typed(text: pa.ChunkedArray, columns: Columns) -> Any:

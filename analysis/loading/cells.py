@@ -19,7 +19,7 @@ from sim.support.text_type import TEXT
 MISSING = frozenset(["", "na", "n/a", "nan", "none", "null", "-", "–", "—", "n.d.", ".", "[]", "undefined"])
 # Each language's Excel has its own words, such as #REF!, #RIF!, #N/A and #NOME?; LibreOffice also has Err:502.
 SPREADSHEET_ERROR = re.compile(r"#[A-ZÄÖÜ¡¿][A-ZÄÖÜ/0_]+[!?]|#N/[AD]|#NV|Err:\d{3}")
-_FLAGS = {
+FLAGS = {
     **dict.fromkeys(
         ["true", "t", "1", "1.0", "1,0", "yes", "y", "vero", "v", "si", "sì", "s", "wahr", "vrai", "verdadero"], 1.0
     ),
@@ -133,4 +133,4 @@ def where_text(column: pd.Series, test: Callable[[str], Any]) -> np.ndarray:
 
 def flags(column: pd.Series) -> np.ndarray:
     """1, 0, or NaN for what is empty or no flag."""
-    return lookup(column, [_FLAGS.get(text.casefold(), np.nan) for text in column.cat.categories], np.nan)
+    return lookup(column, [FLAGS.get(text.casefold(), np.nan) for text in column.cat.categories], np.nan)

@@ -60,6 +60,7 @@ class Contradiction(FaultKind):
         "Give the starting deal on every row, or on the first only." + _RESTARTS,
     )
     PHASE_CHANGES = "the phase differs from that of the hand's first row", "Give each hand one phase." + _RESTARTS
+    RULE_CHANGES = "the rule differs from that of the hand's first row", "Give each hand one set of rules." + _RESTARTS
     EMPTY_STEP = "the cell is empty, unlike others of the hand", "Fill it in."
     HAND_TWICE = "duplicated: this hand has an earlier row", "Keep one." + _RESTARTS
     HAND_IN_TWO_FILES = "duplicated: this hand is also in an earlier file or sheet", "Keep one." + _RESTARTS

@@ -30,7 +30,7 @@ class Options(Settings):
     decimal: Literal[".", ","] | None = None
     missing: list[str] = []
     sheets: list[str] = []
-    rules: dict[str, str | int] = {}
+    rules: dict[str, str | bool | int] = {}
     skip_bad_hands: bool = False
 
     @field_validator("actions", "cards", "groups", "phases", mode="before")

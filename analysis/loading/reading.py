@@ -14,6 +14,7 @@ from analysis.loading.assemble import SCOPE, Assembly, assemble
 from analysis.loading.audit import FEW_SHOWN, AuditData, count_unfinished
 from analysis.loading.checks import actions, missing, people, rows, structure, values
 from analysis.loading.checks.numbering import number_hands
+from analysis.loading.checks.rules import apply_rules
 from analysis.loading.checks.side_tables import apply_side_tables
 from analysis.loading.checks.times import parse_times
 from analysis.loading.columns import Columns
@@ -80,7 +81,7 @@ class Reading:
         return LogKind.of(self.frame)
 
     @cached_property
-    def rules(self) -> Any:
+    def rules(self) -> dict[str, Any]:
         return self.scorer.rules_of(self.frame)
 
     @property
@@ -255,7 +256,7 @@ def _parse(
     if has_actions(frame):
         frame = actions.expand_lists(frame, scorer, codes, ledger)
     values.parse_values(frame, scorer, codes, ledger)
-    values.apply_rules(frame, scorer, options, ledger)
+    faulty.append(apply_rules(frame, scorer, options, ledger))
     if "rt_ms" in frame:
         parse_times(frame, assembly, ledger)
     missing.notice_codes(frame, ledger)

@@ -11,12 +11,14 @@ from analysis.arrays import codes_in, ratio
 from analysis.comparing.measures import Units
 from analysis.games import get_game
 from analysis.planning.studies import Trial, checked_measures, compared_hands, two_groups
+from analysis.planning.variants import without_leaving
 from analysis.stats.describe import mean_intervals, share_interval
 from analysis.stats.samples import ALPHA, Samples
 from sim.games import DesignSource, load_design
 from sim.support.caller import option
 from sim.support.errors import InputError, require_seed, require_whole
 from sim.target_the_two.design import TargetTheTwoDesign
+from sim.target_the_two.phases import Stage
 
 MAX_HANDS, MAX_EFFORT, MAX_GROUP = 200, 100, 1000
 # At an effort of 1:
@@ -46,6 +48,7 @@ def search_deals(
     if not isinstance(base, TargetTheTwoDesign):
         raise InputError(f"Deals can be chosen only for Target The Two, and this design is of {base.game}.")
     compared, pair = base.compared_phases(phase), two_groups(base, groups)
+    _require_one_pool(base, phase)
     if len(compared) > 1 and base.deals_differ(pair, phase):
         raise InputError(
             "No phase is named test, so deals would be chosen for several phases, in place of those that set the "
@@ -61,13 +64,14 @@ def search_deals(
     screening, searching, judging, drawing = np.random.default_rng(require_seed(seed)).integers(2**62, size=4).tolist()
     trial = Trial(base, pair, checked_measures(get_game(base.game), [measure]), searching, phase=phase)
     rng = np.random.default_rng(drawing)
-    rankings = _screen(base, replace(trial, seed=screening), count, effort)
-    best = _with_deals(base, phase, _climb(base, trial, rankings, count, effort, rng))
+    complete = without_leaving(base)  # the search needs everyone's values; the judging does not
+    rankings = _screen(complete, replace(trial, seed=screening), count, effort)
+    best = _with_deals(base, phase, _climb(complete, trial, rankings, count, effort, rng))
     sets = {
         "chosen": [best] * RANDOM_SETS,
         "the design's own": [base] * RANDOM_SETS,
         "random": [
-            _with_deals(base, phase, rng.choice(len(base.rules.value.deals), count, replace=False))
+            _with_deals(base, phase, rng.choice(len(_pool(base, phase)), count, replace=False))
             for _ in range(RANDOM_SETS)
         ],
     }
@@ -76,8 +80,29 @@ def search_deals(
     return ChosenDealsData(best.changed({"description": note}), pd.DataFrame(rows).assign(source="synthetic"), measure)
 
 
+def _require_one_pool(design: TargetTheTwoDesign, phase: str | None) -> None:
+    for part in design.compared_phases(phase):
+        is_repeated = any(other.repeats == part.name for other in design.phases)
+        if part.repeats or is_repeated or any(c.deals for g in design.groups for c in design.changes(g, part.name)):
+            raise InputError(
+                f"The deals of phase {part.name!r} are tied to another phase or to a treatment. Give it its own."
+            )
+    if len({stage.rules.goal for stage in _compared_stages(design, phase)}) > 1:
+        raise InputError(f"The compared hands have several goals. Name a phase that has one with {option('--phase')}.")
+
+
+def _compared_stages(design: TargetTheTwoDesign, phase: str | None) -> list[Stage]:
+    names = [part.name for part in design.compared_phases(phase)]
+    return [stage for group in design.groups for stage in design.stages(group) if stage.name in names]
+
+
+def _pool(design: TargetTheTwoDesign, phase: str | None) -> tuple[str, ...]:
+    return _compared_stages(design, phase)[0].rules.deals
+
+
 def _with_deals(design: TargetTheTwoDesign, phase: str | None, deals: np.ndarray) -> TargetTheTwoDesign:
-    remaining = (design.rules.value.deals[deal] for deal in deals)
+    pool = _pool(design, phase)
+    remaining = (pool[deal] for deal in deals)
     lists = {
         ("phases", part.name, "deals"): list(islice(remaining, part.length)) for part in design.compared_phases(phase)
     }
@@ -88,7 +113,7 @@ def _screen(design: TargetTheTwoDesign, trial: Trial, count: int, effort: float)
     """Orders of all deals, best first: by their own difference, raw and standardised, in each direction."""
     mixed = design.with_compared_phases(trial.phase, deals="random", same_for_all=False)
     measure, people = get_game(design.game).measures[trial.measures[0]], int(np.ceil(SCREENING_HANDS * effort / count))
-    pool = design.rules.value.deals
+    pool = _pool(design, trial.phase)
     moments = np.zeros((2, 3, len(pool)))
     for index, group in enumerate(trial.groups):
         for first in range(0, people, 2000):

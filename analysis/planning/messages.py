@@ -5,16 +5,25 @@ from analysis.messages import Kind
 
 class PlanningCaveat(Kind):
     DEALS_DIFFER = (
-        "The groups are dealt differently in the compared hands, so this power includes what the deals alone "
+        "The groups have different deals or rules in the compared hands, so this power includes what those alone "
         "do, and an analysis will give no verdict on those hands. Compare a phase whose deals they share."
     )
+    SITTINGS = (
+        "Each sitting holds one group and shares an effect, but the analysis takes people as independent. Its false "
+        'positives then count as power. Give a plan with cluster = "sitting".'
+    )
+    NO_VERDICT = "Over 5% of the studies gave no verdict, and count as not significant, for: {claims:, }."
+    LIBERAL = "Under the matching null, the plan finds too many differences in: {claims:, }."
+    BIASED = "The estimate is biased, as leaving or exclusions can make it, for: {claims:, }."
+    NOT_SIMULATED = "These keys of the plan need real participants, and were left out: {keys:, }."
     PILOT_DIFFERENCES = (
         "The design keeps the pilot's group differences, chance included. "
         "Sweep smaller ones before trusting a sample size."
     )
     NOT_RECOVERABLE = "Not recoverable for single participants from these hands (r < {limit}): {traits:, }."
     SIMPLER_MODEL = (
-        "The simpler model '{model}' predicts held-out hands as well or better. The design still uses the habit model."
+        "The simpler model '{model}' predicts held-out hands as well or better. The design still uses the {used} model."
     )
+    OTHER_PLAYER = "The {model} model predicts held-out hands better. To use it, give {option:--player {player}}."
     POOR_FIT = "Outside the range of re-simulated cohorts: {cells:, }."
     ROUGH_INTERVALS = "The sampler did not settle for {names:, }, whose intervals are rough."

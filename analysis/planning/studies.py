@@ -9,10 +9,13 @@ import pandas as pd
 from analysis.arrays import hand_starts
 from analysis.comparing.game import Game
 from analysis.comparing.measures import Units
-from analysis.comparing.plan import DEFAULT_SEED
+from analysis.comparing.plan import DEFAULT_SEED, Plan
 from analysis.games import get_game
 from analysis.groups import in_order
+from analysis.planning.one_study import analysed, members_of
+from analysis.planning.totals import summed
 from analysis.stats.multiplicity import holm
+from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS
 from analysis.stats.resampling import permutation_p
 from analysis.stats.samples import Samples
 from sim.games import play
@@ -22,8 +25,7 @@ from sim.support.caller import option
 from sim.support.errors import InputError, match_label, require_choice
 
 HANDS_IN_A_CHUNK = 40_000
-# What is summed over studies, for each measure.
-STUDIES, ESTIMATED, ESTIMATE, SQUARES, TESTED, ABOVE, BELOW, SIGNIFICANT_SIZE, TOTALS = range(9)
+SLOW_STUDIES_IN_A_CHUNK = 4
 
 
 def two_groups(design: Design, groups: Sequence[str] | None) -> list[str]:
@@ -35,7 +37,7 @@ def two_groups(design: Design, groups: Sequence[str] | None) -> list[str]:
     if len(set(chosen)) != 2 or len(chosen) != 2:
         raise InputError(
             f"Two groups are compared here, not {', '.join(chosen)}. "
-            f"Use a design with two or more, and name two with {option('--groups A B')}."
+            f"Use a design with two or more, and name two with {option('--groups A B')}, or give a {option('--plan')}."
         )
     return chosen
 
@@ -54,9 +56,14 @@ def compared_hands(design: Design, members: dict[str, range], seed: int, phase: 
     return hands[hands["phase"].isin(phases)] if phases else hands
 
 
+def chunks_of(studies: int, hands_in_each: int, is_quick: bool) -> range:
+    size = max(1, HANDS_IN_A_CHUNK // hands_in_each)
+    return range(0, studies, size if is_quick else min(size, SLOW_STUDIES_IN_A_CHUNK))
+
+
 @dataclass(frozen=True)
 class Trial:
-    """A design and how its studies are analysed. Study s has the members s·N up to (s + 1)·N of each group."""
+    """A design and how its studies are analysed. `members_of` says who is in each study."""
 
     design: Design
     groups: list[str]
@@ -72,7 +79,16 @@ class Trial:
 
     def chunks(self, studies: int) -> range:
         """The first study of each piece of work. It does not depend on the number of workers."""
-        return range(0, studies, max(1, HANDS_IN_A_CHUNK // self.hands_in_a_study))
+        return chunks_of(studies, self.hands_in_a_study, self.design.is_even)
+
+    @property
+    def identity(self) -> list:
+        """All that its results depend on."""
+        return [self.design.model_dump(), self.groups, self.measures, self.seed, self.alpha, self.holm, self.phase]
+
+    @property
+    def claims(self) -> list[str]:
+        return self.measures
 
     def samples(self, studies: range, measures: Sequence[str]) -> dict[str, list[Samples]]:
         game, sizes = get_game(self.design.game), self.design.sizes
@@ -88,17 +104,30 @@ class Trial:
 
     def results(self, studies: range) -> tuple[np.ndarray, np.ndarray]:
         """The estimates and the p-values of the primary test, as measures by studies."""
+        if not self.design.is_even:
+            estimates, p = np.transpose([self._in_full(study) for study in studies])
+            return estimates, p
         family = get_game(self.design.game).primary if self.holm else []
         samples = self.samples(studies, list(dict.fromkeys([*self.measures, *family])))
-        p = {name: np.array([permutation_p(one, DEFAULT_SEED) for one in studied]) for name, studied in samples.items()}
+        found = {
+            name: np.array([permutation_p(one, DEFAULT_SEED) for one in studied]) for name, studied in samples.items()
+        }
         if family:
-            p |= dict(zip(family, np.apply_along_axis(holm, 0, [p[name] for name in family])))
-        estimates = [[one.estimate if one.smaller else np.nan for one in samples[name]] for name in self.measures]
-        return np.array(estimates), np.array([p[name] for name in self.measures])
+            found |= dict(zip(family, np.apply_along_axis(holm, 0, [found[name] for name in family])))
+        gaps = [[one.estimate if one.smaller else np.nan for one in samples[name]] for name in self.measures]
+        return np.array(gaps), np.array([found[name] for name in self.measures])
+
+    def _in_full(self, study: int) -> np.ndarray:
+        """Where people leave or play in other orders, the verdict's test allows for the hands that each played."""
+        plan = Plan(measures=self.measures, tests=[PRIMARY_TEST], groups=self.groups, phase=self.phase)
+        try:
+            result = analysed(self.design, members_of(self.design, study, self.groups), self.seed, plan)
+        except InputError:  # a whole group left before the compared hands
+            return np.full((len(self.measures), 2), np.nan)
+        tests = result.tests.sort_values("test", key=lambda test: test != SAME_HANDS, kind="stable")
+        rows = tests.drop_duplicates("measure").set_index("measure").loc[self.measures]
+        return np.column_stack([rows["estimate"], rows["p_holm"].fillna(rows["p"]) if self.holm else rows["p"]])
 
     def totals(self, studies: range) -> np.ndarray:
         estimates, p = self.results(studies)
-        known, significant = np.nan_to_num(estimates), p < self.alpha
-        parts = [np.ones_like(p), ~np.isnan(estimates), known, known**2, ~np.isnan(p)]
-        parts += [significant & (known >= 0), significant & (known < 0), significant * np.abs(known)]
-        return np.stack([part.sum(axis=1) for part in parts], axis=1)
+        return summed(estimates, ~np.isnan(p), p < self.alpha, {})

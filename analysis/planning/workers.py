@@ -5,33 +5,49 @@ import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any, Protocol
 
 import joblib
 import numpy as np
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from analysis.planning.studies import STUDIES, TOTALS, Trial
+from analysis.planning.totals import STUDIES, TOTALS
 from analysis.versions import versions
 from sim.support.caller import option
-from sim.support.errors import InputError, quoted
+from sim.support.errors import InputError, quoted, require_whole
 from sim.support.writing import replacing
 
 SECONDS_BETWEEN_SAVES = 1.0
 SECONDS_TO_CONNECT, SECONDS_FOR_A_WORKER = 10, 60
 Progressing = bool | Callable[[float], None]  # show a bar, or tell a function the share that is done
+MAX_WORKERS = 256
+
+
+class AnyTrial(Protocol):
+    """A design with its analysis. `totals` has a row for each of its `claims`."""
+
+    @property
+    def identity(self) -> list: ...
+    @property
+    def claims(self) -> Sequence[Any]: ...
+    @property
+    def hands_in_a_study(self) -> int: ...
+    def chunks(self, studies: int) -> range: ...
+    def totals(self, studies: range) -> np.ndarray: ...
 
 
 class Checkpoint:
     """The totals of the first chunks. Its name is a hash of all that they depend on, so no other run can use it."""
 
-    def __init__(self, folder: Path | None, trials: Sequence[Trial], studies: int) -> None:
-        settings = [[t.design.model_dump(), t.groups, t.measures, t.seed, t.alpha, t.holm, t.phase] for t in trials]
-        digest = hashlib.sha256(json.dumps([settings, studies, versions()]).encode()).hexdigest()
+    def __init__(self, folder: Path | None, trials: Sequence[AnyTrial], studies: int) -> None:
+        settings = [trial.identity for trial in trials]
+        digest = hashlib.sha256(json.dumps([settings, studies, TOTALS, versions()]).encode()).hexdigest()
         self.path = None if folder is None else folder / f".power-{digest[:16]}.json"
-        self.chunks, self.totals = 0, np.zeros((len(trials), len(trials[0].measures), TOTALS))
+        self.chunks, self.totals = 0, np.zeros((len(trials), max(len(trial.claims) for trial in trials), TOTALS))
         if self.path and self.path.exists():
             try:
                 stored = json.loads(self.path.read_text())
@@ -45,7 +61,7 @@ class Checkpoint:
                 ) from None
 
     def add(self, trial: int, totals: np.ndarray) -> None:
-        self.totals[trial] += totals
+        self.totals[trial, : len(totals)] += totals
         self.chunks += 1
 
     def save(self) -> None:
@@ -85,42 +101,58 @@ def _workers(workers: int, scheduler: str | None) -> Iterator[None]:
             yield
 
 
-def _chunk_totals(index: int, trial: Trial, studies: range) -> tuple[int, np.ndarray]:
+def _chunk_totals(index: int, trial: AnyTrial, studies: range) -> tuple[int, np.ndarray]:
     return index, trial.totals(studies)
 
 
-def _tasks(trials: Sequence[Trial], studies: int) -> Iterator[object]:
+def _tasks(trials: Sequence[AnyTrial], studies: int) -> Iterator[object]:
     for index, trial in enumerate(trials):
         chunks = trial.chunks(studies)
         for first in chunks:
             yield joblib.delayed(_chunk_totals)(index, trial, range(first, min(first + chunks.step, studies)))
 
 
-def run_trials(
-    trials: Sequence[Trial],
-    studies: int,
-    workers: int,
-    scheduler: str | None,
-    folder: Path | None,
-    progress: Progressing,
-) -> np.ndarray:
-    """Totals by trial and measure. Chunks are added in order, so every set of workers gives the same bits."""
-    checkpoint, console, saved = Checkpoint(folder, trials, studies), Console(stderr=True), time.monotonic()
-    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, disable=progress is not True)
-    done = int(checkpoint.totals[:, 0, STUDIES].sum())
-    if done and progress is True:
-        console.print(f"Resuming after {done:,} studies.", highlight=False)
-    with _workers(workers, scheduler), bar:
-        task = bar.add_task("Simulating studies", total=studies * len(trials), completed=done)
-        remaining = islice(_tasks(trials, studies), checkpoint.chunks, None)
-        for index, totals in joblib.Parallel(return_as="generator", batch_size=1)(remaining):
-            checkpoint.add(index, totals)
-            bar.advance(task, totals[0, STUDIES])
-            if callable(progress):
-                progress(bar.tasks[0].percentage / 100)
-            if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
-                checkpoint.save()
-                saved = time.monotonic()
-    if checkpoint.path:
-        checkpoint.path.unlink(missing_ok=True)
-    return checkpoint.totals
+@dataclass
+class Running:
+    """Where and how the studies of one sweep are run. No result depends on it."""
+
+    workers: int
+    scheduler: str | None
+    folder: Path | None  # for checkpoints
+    progress: Progressing
+    checkpoints: list[Path] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.workers = require_whole("The number of workers", self.workers, 1, MAX_WORKERS)
+
+    def run(
+        self,
+        trials: Sequence[AnyTrial],
+        studies: int,
+        doing: str = "Simulating studies",
+        part: tuple[float, float] = (0, 1),
+    ) -> np.ndarray:
+        """Totals by trial and claim. Chunks are added in order, so every set of workers gives the same bits.
+
+        `part` says from which share of the whole sweep to which this run goes.
+        """
+        checkpoint, console, saved = Checkpoint(self.folder, trials, studies), Console(stderr=True), time.monotonic()
+        is_shown = self.progress is True
+        bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, disable=not is_shown)
+        done = int(checkpoint.totals[:, 0, STUDIES].sum())
+        if done and is_shown:
+            console.print(f"Resuming after {done:,} studies.", highlight=False)
+        with _workers(self.workers, self.scheduler), bar:
+            task = bar.add_task(doing, total=studies * len(trials), completed=done)
+            remaining = islice(_tasks(trials, studies), checkpoint.chunks, None)
+            for index, totals in joblib.Parallel(return_as="generator", batch_size=1)(remaining):
+                checkpoint.add(index, totals)
+                bar.advance(task, totals[0, STUDIES])
+                if callable(self.progress):
+                    self.progress(part[0] + (part[1] - part[0]) * bar.tasks[0].percentage / 100)
+                if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
+                    checkpoint.save()
+                    saved = time.monotonic()
+        checkpoint.save()
+        self.checkpoints += [checkpoint.path] if checkpoint.path else []
+        return checkpoint.totals

@@ -11,7 +11,7 @@ import jinja2
 import pandas as pd
 
 from analysis.games.findings import Findings
-from analysis.games.target_the_two.routes import ROUTES_EXPLAINED
+from analysis.games.target_the_two.routes import routes_explained
 from analysis.report import overview, tables, wording
 from analysis.report.apa import sentences
 from analysis.report.audit import files_table, rows_table, unfinished_lines
@@ -72,5 +72,5 @@ def report(result: Findings, captions: Mapping[str, str], folder: Path, truth: o
 
     page = _templates().get_template("report.html")
     return page.render(
-        result=result, captions=captions, picture=picture, truth=truth, routes_explained=ROUTES_EXPLAINED
+        result=result, captions=captions, picture=picture, truth=truth, routes_explained=routes_explained
     )

@@ -36,10 +36,16 @@ def methods(result: Findings) -> str:
     )
 
 
+def _rule_in_words(value: object) -> str:
+    if isinstance(value, list):
+        return f"{' or '.join(map(_rule_in_words, value))} by hand"
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def _sample(result: Findings) -> list[str]:
-    game, rules = result.game, result.reading.rules.model_dump()
+    game, rules = result.game, result.reading.rules
     replayed = result.reading.kind is LogKind.FULL
-    settings = ", ".join(f"{name} = {value}" for name, value in rules.items())
+    settings = ", ".join(f"{name} = {_rule_in_words(value)}" for name, value in rules.items())
     parts = [
         f"Every hand of {game.title} was replayed under the rules ({settings})."
         if replayed

@@ -8,6 +8,7 @@ from analysis.planning.deal_search import ChosenDealsData
 from analysis.planning.fitting.fit import FitData
 from analysis.planning.power import PowerData
 from analysis.report.folders import output_folder
+from analysis.report.preregistration import sample_size_paragraph
 from analysis.report.saving import write_json
 from analysis.report.wording import SYNTHETIC
 from analysis.versions import versions
@@ -18,8 +19,30 @@ from sim.support.writing import replacing, write_table
 Sections = list[tuple[str, pd.DataFrame]]  # tables with their headings
 
 
+def _planned_sections(power: PowerData) -> Sections:
+    settings, table = power.settings, power.table
+    keys = ["participants", *settings["swept"], "measure", "claim"]
+    rates = ["power", "ci_low", "ci_high", "false_positive_rate", "equivalence_power", "note"]
+    sizes = power.sample_sizes.drop(columns=["target", "source", "smallest_swept", "estimate"])
+    return [
+        (
+            f"Power of the plan's verdicts, from {settings['studies']:,} synthetic studies for each row and as many "
+            "without the treatments. It holds only as far as the design's players are like your participants.",
+            table[keys + rates].dropna(axis=1, how="all").round(3),
+        ),
+        (
+            f"The true effects, how well they are estimated, and the smallest that {settings['target']:.0%} of studies "
+            "would detect:",
+            table[[*keys, "truth", "bias", "coverage", "smallest_detectable"]].round(4),
+        ),
+        (f"People to recruit in each group for {settings['target']:.0%} power, attrition included:", sizes),
+    ]
+
+
 def power_sections(power: PowerData) -> Sections:
     settings = power.settings
+    if "plan" in settings:
+        return _planned_sections(power)
     adjusted = "Holm-adjusted" if settings["holm"] else "unadjusted"
     scope = "all hands" if settings["phase"] == ALL_HANDS else f"the {settings['phase']} phase"
     heading = (
@@ -50,11 +73,15 @@ def save_power(power: PowerData, out: Path) -> Path:
         write_table(power.sample_sizes, folder / "sample_sizes.csv")
         write_json({**power.settings, "synthetic": True, "versions": versions()}, folder / "power.json")
         power_chart(power).save(folder / "figures", "power")
+        if "plan" in power.settings:
+            (folder / "preregistration.txt").write_text(f"{sample_size_paragraph(power)}\n", "utf-8")
+    for checkpoint in power.checkpoints:
+        checkpoint.unlink(missing_ok=True)
     return out
 
 
 def fit_sections(fit: FitData) -> Sections:
-    first = "Populations, with 95% intervals for their medians:"
+    first = f"Populations of the player '{fit.player}', with 95% intervals for their medians:"
     return [
         (f"{SYNTHETIC} {first}" if fit.synthetic else first, fit.populations),
         ("Models, by log-likelihood for each held-out choice:", fit.models),
@@ -78,7 +105,7 @@ def save_fit(fit: FitData, out: Path) -> Path:
             table = getattr(fit, name)
             write_table(table.assign(source="synthetic") if fit.synthetic else table, folder / f"{name}.csv")
         (folder / "design.toml").write_text(fit.design.to_toml("\n".join(fit.warnings)), "utf-8")
-        about = {name: getattr(fit, name) for name in ("synthetic", "seed", "inputs", "warnings")}
+        about = {name: getattr(fit, name) for name in ("synthetic", "seed", "player", "inputs", "warnings")}
         write_json(about | {"versions": versions()}, folder / "fit.json")
         fit_chart(fit).save(folder / "figures", "fit")
     return out

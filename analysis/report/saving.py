@@ -102,7 +102,7 @@ def _save(
         "seed": result.plan.seed,
         "settings": result.plan.model_dump(),
         "reading": result.reading.options.model_dump(exclude_defaults=True),
-        "rules": result.reading.rules.model_dump(),
+        "rules": result.reading.rules,
         "versions": versions(),
         "inputs": _inputs(result),
         "answers": list(map(str, answers(result))),

@@ -13,6 +13,11 @@ class RuleFault(FaultKind):
         "this comes after the hand's end, when {goal} was in Target",
         "Remove the row, or correct its participant or hand.",
     )
+    BAD_DEAL = (
+        "not a valid deal",
+        "No hand starts with {goal} in Target. Check the order: {places:, }. If the goal was another card, give it in "
+        "a column rule_goal, or with {option:--rule goal=CARD}.",
+    )
     NO_FLAG = "without deals, only this flag says whether Target was allowed", "Fill it in."
     NOT_SOLVED = (
         "a hand that is marked as solved must end with an allowed exchange with Target",

@@ -138,6 +138,7 @@ class PatternsScorer(Scorer):
     unit = "table"
     required = ("table", "deal", "action")
     rules = Rules
+    default_rules = Rules().model_dump()
 
     def parse_deal(self, text: str, cards: Mapping[str, str], places: Sequence[str]) -> str:
         return notation.parse_grid(text)
@@ -146,7 +147,7 @@ class PatternsScorer(Scorer):
         return notation.parse_swap(text)
 
     def replay(self, log: pd.DataFrame, starts: np.ndarray) -> Replay:
-        return replay(log, starts, self.rules_of(log).as_array())
+        return replay(log, starts, Rules(**self.rules_of(log)).as_array())
 
 
 SCORER = PatternsScorer()

@@ -39,6 +39,8 @@ class Scorer(ABC):
     unit: str  # the log column that owns a hand, and whose values are independent of each other
     required: tuple[str, ...] = ()  # columns that no log of this game can do without
     rules: type[Settings]
+    default_rules: Mapping[str, Any]
+    rules_may_change = False  # from one hand to the next
 
     @abstractmethod
     def parse_deal(self, text: str, cards: Mapping[str, str], places: Sequence[str]) -> str:
@@ -56,14 +58,17 @@ class Scorer(ABC):
         """Warnings that take a second look at the log, such as a likely wrong rule."""
         return []
 
-    def rules_of(self, log: pd.DataFrame) -> Any:
-        """The rules that the log's ``rule_`` columns set, which the loader has made constant."""
-        given = {
-            name: log[RULE_PREFIX + name].iloc[:1].tolist()
-            for name in self.rules.model_fields
-            if RULE_PREFIX + name in log
-        }
-        return self.rules.checked({name: values[0] for name, values in given.items() if values}, "the log")
+    def impossible_deals(self, log: pd.DataFrame, places: Sequence[str]) -> list[Fault]:
+        """The rows of a parsed log whose deal cannot start a hand under that row's rules."""
+        return []
+
+    def rules_of(self, log: pd.DataFrame) -> dict[str, Any]:
+        """Each rule's value by the log's ``rule_`` columns, or a list of them where it changes."""
+        found = dict(self.default_rules)
+        for name in (name for name in found if RULE_PREFIX + name in log and len(log)):
+            values = log[RULE_PREFIX + name].drop_duplicates().tolist()
+            found[name] = values if len(values) > 1 else values[0]
+        return found
 
 
 def hand_labels(log: pd.DataFrame, rows: np.ndarray, names: Sequence[str]) -> dict[str, Any]:

@@ -21,6 +21,7 @@ EXACT_UP_TO = 50_000
 _TIE = 1e-12
 _CELLS_AT_ONCE = 200_000
 _KEPT_BYTES, _KEPT_DRAWS = 400_000_000, 32
+_KEPT_AS_FLOATS = 200  # units; for so few, converting the draws costs more than the test
 _kept: dict[tuple, list[np.ndarray]] = {}  # the most recently used last
 
 
@@ -65,6 +66,13 @@ def relabellings(first: int, total: int, seed: int) -> Iterator[np.ndarray]:
     return (np.unpackbits(batch, axis=1, count=total) for batch in batches)
 
 
+def _as_floats(key: tuple, units: int, draws: Callable[[], Iterable[np.ndarray]]) -> Iterable[np.ndarray]:
+    def converted() -> Iterator[np.ndarray]:
+        return (batch.astype(float) for batch in draws())
+
+    return _shared(("floats", *key), 8 * RESAMPLES * units, converted) if units <= _KEPT_AS_FLOATS else converted()
+
+
 def _p_value(statistics: np.ndarray, observed: float, exact: bool) -> float:
     extreme = np.count_nonzero(statistics >= observed - _TIE)
     return float(extreme / len(statistics) if exact else (extreme + 1) / (len(statistics) + 1))
@@ -107,7 +115,8 @@ def permutation_p(samples: Samples, seed: int) -> float:
         noise = (squares_a - sum_a**2 / n_a) / (n_a * (n_a - 1)) + (squares_b - sum_b**2 / n_b) / (n_b * (n_b - 1))
         return gap / (gap + np.maximum(noise, 0))
 
-    sums = np.concatenate([marks.astype(float) @ powers for marks in relabellings(n_a, len(pooled), seed)])
+    draws = _as_floats((n_a, n_b, seed), n_a + n_b, lambda: relabellings(n_a, n_a + n_b, seed))
+    sums = np.concatenate([marks @ powers for marks in draws])
     return _p_value(extremeness(sums), extremeness(powers[:n_a].sum(axis=0, keepdims=True))[0], _is_exact(samples))
 
 
@@ -143,11 +152,14 @@ def bootstrap_interval(samples: Samples, seed: int) -> tuple[float, float]:
     """
     parts, sign = _canonical(samples)
     sizes = tuple(map(len, parts))
-    counts = iter(_shared(("resamples", sizes, seed), RESAMPLES * sum(sizes), lambda: _resample_counts(sizes, seed)))
+    key = ("resamples", sizes, seed)
+    counts = iter(
+        _as_floats(key, sum(sizes), lambda: _shared(key, RESAMPLES * sum(sizes), lambda: _resample_counts(sizes, seed)))
+    )
     deviations = np.zeros(RESAMPLES)
     for direction, size, part in zip((1, -1), sizes, parts):
         centred = part - part.mean()
-        sums = [next(counts).astype(float) @ centred for _ in _batches(RESAMPLES, size)]
+        sums = [next(counts) @ centred for _ in _batches(RESAMPLES, size)]
         deviations += direction * np.concatenate(sums) / np.sqrt(size * (size - 1))
     if np.array_equal(parts[0], -parts[0][::-1] if samples.paired else parts[1]):  # then no order is canonical
         deviations = np.append(deviations, -deviations)

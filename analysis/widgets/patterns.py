@@ -77,7 +77,7 @@ def replay_patterns(log: pd.DataFrame) -> w.VBox:
     reading = read_clean(log)
     if reading.scorer.name != "patterns":
         raise InputError(f"This is a log of {reading.scorer.title}. Use widgets.replay for it.")
-    log, settings = reading.log, reading.rules.as_array()
+    log, settings = reading.log, Rules(**reading.rules).as_array()
 
     def story(table: str, hand: int) -> list[Frame]:
         rows = log[(log["table"] == table) & (log["hand"] == hand)]

@@ -31,7 +31,7 @@ class _Cancelled(Exception):
 
 def _trait_slider(design: Design, group: str, name: str) -> w.FloatSlider:
     trait = design.TRAITS[name]
-    median = setting_of(name, trait, [design.population, design.groups[group].population])["median"]
+    median = setting_of(name, trait, design.layers(group))["median"]
     reach = [float(trait.from_normal(trait.to_normal(trait.median) + step)) for step in (-2.5, 2.5)]
     low, high = min(reach[0], median), max(reach[1], median)
     # With round ends and steps, a number that is typed stays as it is.
@@ -53,7 +53,9 @@ class _Planner:
             compared, min=min(4, compared), max=max(100, compared), description="Compared hands", **_WIDE
         )
         self.studies = w.IntSlider(100, min=20, max=1000, step=20, description="Simulated studies", **_WIDE)
-        self.traits = {(group, name): _trait_slider(design, group, name) for name in design.TRAITS for group in groups}
+        self.traits = {
+            (group, name): _trait_slider(design, group, name) for name in design.trait_names for group in groups
+        }
         self.sliders = [self.size, self.hands, self.studies, *self.traits.values()]
         self.start, self.bar = button("Estimate power", self._start, "160px"), w.FloatProgress(max=1)
         self.cancelled = threading.Event()
@@ -66,7 +68,8 @@ class _Planner:
 
     def widget(self) -> Widget:
         rows = []
-        for name, trait in self.design.TRAITS.items():
+        for name in self.design.trait_names:
+            trait = self.design.TRAITS[name]
             sliders = w.HBox([self.traits[group, name] for group in self.groups], layout={"flex_flow": "row wrap"})
             rows.append(w.VBox([w.HTML(f"<small>{paragraph(f'{name}: {trait.meaning}')}</small>"), sliders]))
         running = w.HBox([self.start, button("Cancel", self.cancelled.set), self.bar])

@@ -1,5 +1,6 @@
 """Step through a recorded hand, or play one."""
 
+from dataclasses import asdict
 from functools import partial
 
 import ipywidgets as w
@@ -13,14 +14,9 @@ from analysis.loading.provenance import read_clean
 from analysis.widgets.controls import Widget, button, image, paragraph, picture, stepper
 from sim.support.errors import require_choice
 from sim.target_the_two.notation import action_name, card_face
-from sim.target_the_two.rules import CARDS, PLACES, POSITIONS, Rules
+from sim.target_the_two.rule_settings import given_rules
+from sim.target_the_two.rules import CARDS, PLACES, POSITIONS, STANDARD, Rules
 from sim.target_the_two.solutions import solve
-
-_REASONS = {
-    "color": "from Color, the card must have Target's colour",
-    "number": "from Number, the card must have Target's number",
-    "direct": "Color and Number never exchange",
-}
 
 # Each card is a button that is named after its place, and shows its face through its class.
 _CARD_STYLE = (
@@ -37,15 +33,26 @@ def _best(step: Step) -> str:
     return " or ".join(map(action_name, step.best))
 
 
+def _reason(violation: str, rules: Rules) -> str:
+    if violation == "direct":
+        return "Color and Number never exchange"
+    shared = "colour" if rules.needs_colour(violation) else "number"
+    return f"from {violation.title()}, the card must have Target's {shared}"
+
+
 def _deed(step: Step) -> str:
     if step.action is None or step.position is None:
         return f"{'Solved in' if step.position is None else 'Not finished after'} {step.moves} moves."
     chose = f"{step.position.title()} chose {action_name(step.action)}"
     if step.violation:
-        return f"{chose}. Refused: {_REASONS[step.violation]}."
+        return f"{chose}. Refused: {_reason(step.violation, step.rules)}."
     if step.action == "peek":
         return f"{step.position.title()} looked at the active card."
     return f"Move {step.moves + 1}: {chose}. Best: {_best(step)}. Regret: {step.regret:.2g}."
+
+
+def _unusual(rules: Rules) -> str:
+    return "" if rules == STANDARD else f"With {rules.in_words}."
 
 
 def replay(log: pd.DataFrame) -> w.VBox:
@@ -66,13 +73,14 @@ def replay(log: pd.DataFrame) -> w.VBox:
     >>> widget = analysis.widgets.replay(sim.simulate("luiss", 1))
     """
     log = read_clean(log).log
+    synthetic = "Synthetic data." if is_synthetic(log) else ""
 
     def show(step: Step) -> tuple[bytes, str]:
         panels = [
-            lambda ax: board(step.known, step.position, "What the participant had seen", ax),
-            lambda ax: board(step.board, step.position, "All cards", ax),
+            lambda ax: board(step.known, step.position, "What the participant had seen", ax, open=step.rules.open),
+            lambda ax: board(step.board, step.position, "All cards", ax, open=step.rules.open),
         ]
-        return picture(panels, 5, 2.2), paragraph(_deed(step), "Synthetic data." if is_synthetic(log) else "")
+        return picture(panels, 5, 2.2), paragraph(_deed(step), _unusual(step.rules), synthetic)
 
     def strip(who: str, hand: int) -> bytes:
         boards = 1 + (rows_of_hand(log, who, hand)["action"] != "peek").sum()
@@ -82,7 +90,15 @@ def replay(log: pd.DataFrame) -> w.VBox:
     return stepper(hands, "Participant", lambda who, hand: steps_of(rows_of_hand(log, who, hand)), show, 620, strip)
 
 
-def play(deal: str | None = None, first: str = "color", seed: int | None = None) -> w.VBox:
+def play(
+    deal: str | None = None,
+    first: str = "color",
+    seed: int | None = None,
+    *,
+    goal: str = "2H",
+    swap: bool = False,
+    open: bool = False,
+) -> w.VBox:
     """Play Target The Two with hidden cards by clicking them, and see the regret of each move.
 
     Parameters
@@ -93,6 +109,8 @@ def play(deal: str | None = None, first: str = "color", seed: int | None = None)
         The place that moves first.
     seed : int, optional
         Fixes the deals.
+    goal, swap, open
+        Other rules, as for `sim.solve`.
 
     Returns
     -------
@@ -104,18 +122,18 @@ def play(deal: str | None = None, first: str = "color", seed: int | None = None)
     >>> widget = analysis.widgets.play("4H 3C 4C 3H 2H 2C")
     """
     require_choice("first place", first, POSITIONS)
-    rules = Rules(first=first)
+    rules = given_rules(first=first, goal=goal, swap=swap, open=open)
     rng, view, text, actions = np.random.default_rng(seed), image(330), w.HTML(), list[str]()
     view.layout.display = "none"  # it is for viewers without a kernel
-    solution = solve([deal or rules.deals[rng.integers(len(rules.deals))]], first).iloc[0]
+    solution = solve([deal or rules.deals[rng.integers(len(rules.deals))]], **asdict(rules)).iloc[0]
 
     def draw() -> None:
         *past, now = play_through(solution["deal"], rules, actions)
         in_sight = [
-            card if place in ("target", "up", now.position) else UNKNOWN
+            card if open or place in ("target", "up", now.position) else UNKNOWN
             for place, card in zip(PLACES, now.board.split())
         ]
-        view.value = picture([lambda ax: board(" ".join(in_sight), now.position, ax=ax)], 2.6, 2.1)
+        view.value = picture([lambda ax: board(" ".join(in_sight), now.position, ax=ax, open=open)], 2.6, 2.1)
         for place, face, card in zip(PLACES, buttons, in_sight):
             marks = {f"ttt-{name}": name == card for name in CARDS}
             marks |= {"ttt-card": True, "ttt-covered": card == UNKNOWN, "ttt-active": place == now.position}
@@ -124,7 +142,8 @@ def play(deal: str | None = None, first: str = "color", seed: int | None = None)
         regret = sum(step.regret for step in past)
         score = f"{_deed(now)} Par {solution['par']:.2g}, optimal {solution['optimal']}, your regret {regret:.2g}."
         text.value = paragraph(
-            _deed(past[-1]) if past else "Bring 2♥ into Target.", score if now.position is None else ""
+            _deed(past[-1]) if past else f"Bring {card_face(rules.goal)} into Target.",
+            score if now.position is None else _unusual(rules),
         )
 
     def click(place: str) -> None:
@@ -135,7 +154,7 @@ def play(deal: str | None = None, first: str = "color", seed: int | None = None)
 
     def deal_again() -> None:
         nonlocal solution
-        solution = solve([rules.deals[rng.integers(len(rules.deals))]], first).iloc[0]
+        solution = solve([rules.deals[rng.integers(len(rules.deals))]], **asdict(rules)).iloc[0]
         actions.clear()
         draw()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -11,6 +11,7 @@ from sim.patterns.rules import HANDS_IN_A_GAME, REPEAT_READINGS
 from sim.patterns.traits import PLAYERS, TRAITS
 from sim.study.design import MAX_HANDS, Design
 from sim.support.errors import InputError
+from sim.support.frames import RULE_PREFIX
 from sim.support.settings import BadSetting, Settings
 
 
@@ -53,6 +54,10 @@ class PatternsDesign(Design):
         if hands % HANDS_IN_A_GAME:
             raise InputError(f"{hands} hands are not whole games of PATTERNS. Give a multiple of {HANDS_IN_A_GAME}.")
         return self.changed({"games": hands // HANDS_IN_A_GAME})
+
+    def rule_columns(self) -> dict[str, Any]:
+        """The rules that depart from the default. A log carries them, so that it replays unaided."""
+        return {RULE_PREFIX + name: value for name, value in self.rules.model_dump(exclude_defaults=True).items()}
 
     def batches(self, size: int) -> list[dict[str, range]]:
         batches = super().batches(size)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
 from sim.study.population import Population, Trait, check_population, draw_traits
 from sim.support.errors import InputError, quoted, require_whole, suggest
-from sim.support.frames import RULE_PREFIX
 from sim.support.settings import BadSetting, Keys, Settings
 
 if TYPE_CHECKING:
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 DEFAULT_GAME = "target_the_two"
 MAX_PARTICIPANTS = 10_000_000
 MAX_HANDS = 2_000
+_MAY_BE_ABSENT = ("population", "rules", "phases", "conditions", "sittings", "spread")  # tables that `changed` makes
 
 
 class Group(Settings):
@@ -45,7 +45,7 @@ class Design(Settings):
     TRAITS: ClassVar[Mapping[str, Trait]]
     PLAYERS: ClassVar[tuple[str, ...]]
 
-    format: Literal[1] = 1
+    format: int = Field(default=1, ge=1, le=1)
     game: str = DEFAULT_GAME
     name: str = "study"
     description: str = ""
@@ -56,14 +56,40 @@ class Design(Settings):
 
     @model_validator(mode="after")
     def _check_groups(self) -> Self:
-        check_population(self.population, self.TRAITS, ["population"])
         check_labels({name: ["groups", name] for name in self.groups})
-        for name, group in self.groups.items():
-            check_population(group.population, self.TRAITS, ["groups", name, "population"])
-            if group.player not in self.PLAYERS:
-                message = f"unknown player {quoted(group.player)}. {suggest(group.player, self.PLAYERS)}"
-                raise BadSetting(["groups", name, "player"], message)
+        for keys, part in self.parts():
+            population, player = getattr(part, "population", None) or {}, getattr(part, "player", None)
+            check_population(population, self.TRAITS, [*keys, "population"])
+            for name in (name for name in population if population[name].shift is not None and self.format == 1):
+                raise needs_format_2([*keys, "population", name, "shift"])
+            if player is not None and player not in self.PLAYERS:
+                raise BadSetting([*keys, "player"], f"unknown player {quoted(player)}. {suggest(player, self.PLAYERS)}")
         return self
+
+    def parts(self) -> Iterator[tuple[Keys, Settings]]:
+        """Each table that may set a population or a player, with its keys."""
+        yield [], self
+        for name, group in self.groups.items():
+            yield ["groups", name], group
+
+    @property
+    def is_even(self) -> bool:
+        """Whether all play every hand, in one order, under the same rules, and independently of each other."""
+        return True
+
+    @property
+    def period(self) -> int:
+        """After this many members of a group, both a new sitting and the first order of phases begin."""
+        return 1
+
+    @property
+    def trait_names(self) -> list[str]:
+        """Those of `TRAITS` that the design's players have."""
+        return list(self.TRAITS)
+
+    def layers(self, group: str) -> list[Population]:
+        """The populations that a group's traits follow, the most general first."""
+        return [self.population, self.groups[group].population]
 
     @property
     @abstractmethod
@@ -143,20 +169,19 @@ class Design(Settings):
         from sim.support import streams
 
         keys = streams.stream_keys(members, seed, streams.TRAITS, list(self.groups).index(group))
-        layers = [self.population, self.groups[group].population]
-        return draw_traits(self.TRAITS, layers, streams.normals(keys, len(self.TRAITS)))
+        return draw_traits(self.TRAITS, self.layers(group), streams.normals(keys, len(self.TRAITS)))
 
-    def rule_columns(self) -> dict[str, Any]:
-        """The rules that depart from the default. A log carries them, so that it replays unaided."""
-        departures = self.rules.model_dump(exclude_defaults=True)
-        return {RULE_PREFIX + name: value for name, value in departures.items()}
+
+def needs_format_2(keys: Keys, what: str = "this key") -> BadSetting:
+    mend = 'Put format = 2 at the top. It makes the routine player the default; player = "human" keeps the other.'
+    return BadSetting(keys, f"{what} belongs to design format 2 of Target The Two. {mend}")
 
 
 def _descend(table: Any, keys: tuple[str, ...], depth: int) -> Any:
     key = keys[depth]
     if isinstance(table, list):
         table = {entry["name"]: entry for entry in table if isinstance(entry, dict)}
-    elif isinstance(table, dict) and depth and keys[depth - 1] == "population":
+    elif isinstance(table, dict) and (key in _MAY_BE_ABSENT or keys[:depth][-1:] in (("population",), ("phases",))):
         return table.setdefault(key, {})
     if not isinstance(table, dict) or key not in table:
         choices = suggest(key, table) if isinstance(table, dict) else "Name a single setting."

@@ -42,6 +42,7 @@ class Distribution(Settings):
 
     median: float | None = None
     spread: float | None = Field(default=None, ge=0, le=10)
+    shift: float | None = Field(default=None, ge=-20, le=20)  # on the trait's scale; shifts add up
 
     @model_validator(mode="before")
     @classmethod
@@ -62,19 +63,20 @@ def check_population(population: Population, traits: Mapping[str, Trait], keys: 
 
 
 def setting_of(name: str, trait: Trait, layers: list[Population]) -> dict[str, float]:
-    """A trait's median and spread. Later layers override earlier ones, and all override the default."""
-    settings = {"median": trait.median, "spread": trait.spread}
-    for layer in layers:
-        if name in layer:
-            settings |= layer[name].model_dump(exclude_none=True)
+    """A trait's median, spread and shift. Later layers override earlier ones, and all override the default."""
+    settings = {"median": trait.median, "spread": trait.spread, "shift": 0.0}
+    for given in (layer[name] for layer in layers if name in layer):
+        settings |= given.model_dump(exclude_none=True) | {"shift": settings["shift"] + (given.shift or 0)}
     return settings
 
 
-def draw_traits(traits: Mapping[str, Trait], layers: list[Population], normals: np.ndarray) -> np.ndarray:
-    """Turn standard normals (players by traits) into traits."""
+def draw_traits(
+    traits: Mapping[str, Trait], layers: list[Population], normals: np.ndarray, shared: np.ndarray | None = None
+) -> np.ndarray:
+    """Turn standard normals (players by traits) into traits. `shared` is added on each trait's scale."""
     values = np.empty_like(normals)
     for column, (name, trait) in enumerate(traits.items()):
         settings = setting_of(name, trait, layers)
-        centre = trait.to_normal(settings["median"])
+        centre = trait.to_normal(settings["median"]) + settings["shift"] + (0 if shared is None else shared[:, column])
         values[:, column] = trait.from_normal(centre + settings["spread"] * normals[:, column])
     return values

@@ -36,6 +36,11 @@ _IN_PYTHON: dict[str, Callable[[str], str]] = {
     "--sheet": lambda value: f'mapping={{"sheets": ["{value}"]}}',
     "--skip-bad-hands": lambda value: "skip_bad_hands=True",
     "--time-unit": lambda value: f'mapping={{"time_unit": "{value or "..."}"}}',
+    "--measure": lambda value: "measures=",
+    "--alpha": lambda value: "alpha=",
+    "--holm": lambda value: "holm=",
+    "--plan": lambda value: "plan=",
+    "--player": lambda value: f'player="{value}"',
     "--mapping": lambda value: f'mapping="{value}"',
 }
 

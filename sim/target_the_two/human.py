@@ -1,11 +1,11 @@
-"""The human-like player, as kernels over the game's tables. The equations are in docs/simulator.md.
+"""The player `human`, whose habit is a liking for a route, as kernels over the game's tables.
 
-`play` draws actions and `log_likelihood` scores them. Both take every probability from the same
-functions, and those are given a state of knowledge, never the board.
+The equations are in docs/simulator.md. `play` draws actions and `log_likelihood` scores them. Both take every
+probability from the same functions, and those are given a state of knowledge, never the board.
 """
 
 import math
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,11 +42,16 @@ class Model(NamedTuple):
     tempted: np.ndarray  # [knowledge]: the other place's rule would allow the card
 
 
-@cache
-def model(rules: Rules) -> Model:
-    game = tables(rules)
-    examples = [game.states[node] for node in np.unique(game.knowledge, return_index=True)[1]]
-    cards_to_lay = np.array([1 + rules.has_two_routes(state.target) for state in examples])
+def _ends_by(route: str, rules: Rules, target: str) -> bool:
+    return any(rules.may_lay(rules.goal, target, last) for last in POSITIONS if rules.route_ended_by(last) == route)
+
+
+@lru_cache(maxsize=16)
+def model(*variants: Rules) -> Model:
+    game = tables(*variants)
+    nodes = np.unique(game.knowledge, return_index=True)[1]  # one for each state of knowledge
+    examples = [(game.rules_at(node), game.states[node]) for node in nodes]
+    cards_to_lay = 1 + game.has_two_routes[nodes]
     value = (GUESS * SIXTHS * cards_to_lay).astype(float)
     plan = np.empty((len(examples), MOVES, DEPTHS))
     for depth in range(DEPTHS):
@@ -54,9 +59,8 @@ def model(rules: Rules) -> Model:
         value = cost.min(axis=1)
         plan[:, :, depth] = np.where(cost < NEVER, cost - value[:, None], 0) / SIXTHS
     routine = np.empty((len(examples), MOVES, len(ROUTES)))
-    for last in POSITIONS:
-        index = ROUTES.index(rules.route_ended_by(last))
-        cued = (cards_to_lay == 2) | [rules.may_lay(rules.goal, state.target, last) for state in examples]
+    for index, route in enumerate(ROUTES):
+        cued = (cards_to_lay == 2) | [_ends_by(route, rules, state.target) for rules, state in examples]
         detour = (game.route_cost[index] - game.route_cost[index].min(axis=1, keepdims=True)) / SIXTHS
         routine[:, :, index] = cued[:, None] * np.maximum(1 - detour, 0)
     return Model(
@@ -68,12 +72,12 @@ def model(rules: Rules) -> Model:
         plan,
         routine,
         game.cost[:, TARGET] < NEVER,
-        np.array([rules.may_lay(s.card, s.target, other(s.position)) for s in examples]),
+        np.array([rules.may_lay(s.card, s.target, other(s.position)) for rules, s in examples]),
     )
 
 
 @inlined
-def _practise(traits: np.ndarray, hands_played: int, depth_weights: np.ndarray) -> tuple[float, float]:
+def practise(traits: np.ndarray, hands_played: int, depth_weights: np.ndarray) -> tuple[float, float]:
     """Fill in the weight of each depth of search. Returns the skill reached and the factor on errors."""
     skill = 1.0 - (1.0 - traits[PRACTICE]) ** float(hands_played)
     further = (traits[PLANNING] - 1.0) * (1.0 + skill)
@@ -92,10 +96,46 @@ def _reinforce(habits: np.ndarray, used: int) -> None:
 
 
 @inlined
-def _slip_chances(tempted: bool, may_lay: bool, slips: float) -> tuple[float, float]:
+def slip_chances(tempted: bool, may_lay: bool, slips: float) -> tuple[float, float]:
     """The chances of a forbidden Target and of a direct exchange."""
     chance = slips if tempted else slips * UNTEMPTED
     return (0.0 if may_lay else chance * (1.0 - DIRECT_SHARE)), chance * DIRECT_SHARE
+
+
+@inlined
+def _planning_cost(plan: np.ndarray, known: int, move: int, depth_weights: np.ndarray) -> float:
+    cost = 0.0
+    for depth in range(DEPTHS):
+        cost += depth_weights[depth] * plan[known, move, depth]
+    return cost
+
+
+@inlined
+def _softmax(chances: np.ndarray, may_lay: bool) -> None:
+    """Turn each move's appeal into its chance."""
+    top = -np.inf
+    for move in range(MOVES):
+        if may_lay or move != TARGET:
+            top = max(top, chances[move])
+    total = 0.0
+    for move in range(MOVES):
+        chances[move] = math.exp(chances[move] - top) if may_lay or move != TARGET else 0.0
+        total += chances[move]
+    scale, floor = (1.0 - LAPSE) / total, LAPSE / (MOVES if may_lay else MOVES - 1)
+    for move in range(MOVES):
+        if may_lay or move != TARGET:
+            chances[move] = chances[move] * scale + floor
+
+
+@inlined
+def planned_chances(
+    plan: np.ndarray, known: int, may_lay: bool, traits: np.ndarray, depth_weights: np.ndarray, chances: np.ndarray
+) -> None:
+    """Fill in the chance of each move for a player who has `known` in mind, and no habit."""
+    for move in range(MOVES):
+        cost = _planning_cost(plan, known, move, depth_weights)
+        chances[move] = (traits[PASSING] if move == PASS else 0.0) - traits[FOCUS] * cost
+    _softmax(chances, may_lay)
 
 
 @inlined
@@ -109,30 +149,19 @@ def _move_chances(
     habits: np.ndarray,
     chances: np.ndarray,
 ) -> None:
-    """Fill in the chance of each move for a player who has `known` in mind."""
-    top = -np.inf
+    """As `planned_chances`, with the pull of the `habits`."""
     for move in range(MOVES):
-        cost = 0.0
-        for depth in range(DEPTHS):
-            cost += depth_weights[depth] * plan[known, move, depth]
+        cost = _planning_cost(plan, known, move, depth_weights)
         pull = habits[0] * routine[known, move, 0] + habits[1] * routine[known, move, 1]
         chances[move] = traits[HABIT] * pull - traits[FOCUS] * cost + (traits[PASSING] if move == PASS else 0.0)
-        if may_lay or move != TARGET:
-            top = max(top, chances[move])
-    total = 0.0
-    for move in range(MOVES):
-        chances[move] = math.exp(chances[move] - top) if may_lay or move != TARGET else 0.0
-        total += chances[move]
-    scale, floor = (1.0 - LAPSE) / total, LAPSE / (MOVES if may_lay else MOVES - 1)
-    for move in range(MOVES):
-        if may_lay or move != TARGET:
-            chances[move] = chances[move] * scale + floor
+    _softmax(chances, may_lay)
 
 
 @kernel
 def play(
     model: Model,
     traits: np.ndarray,
+    phases: np.ndarray,
     starts: np.ndarray,
     keys: np.ndarray,
     max_moves: int,
@@ -144,23 +173,24 @@ def play(
 ) -> int:
     """Play each participant's hands from the nodes `starts`, filling the last four arrays.
 
-    Returns the number of rows, or -1 if the arrays are too short.
+    `traits` are by participant and phase. Returns the number of rows, or -1 if the arrays are too short.
     """
     next_node, knowledge, glance, ending_route, two_routes, plan, routine, may_lay, tempted = model
     depth_weights, habits, chances = np.empty(DEPTHS), np.empty(2), np.empty(MOVES)
     row = 0
     for person in range(len(keys)):
-        player, key, draw = traits[person], keys[person], 0
+        key, draw = keys[person], 0
         habits[:] = 0.0
-        automatic = RT_HABIT * player[HABIT] / (1.0 + player[HABIT])
         for hand in range(starts.shape[1]):
             if row + max_actions > len(nodes):
                 return -1
-            skill, errors = _practise(player, hand, depth_weights)
+            player = traits[person, phases[person, hand]]
+            automatic = RT_HABIT * player[HABIT] / (1.0 + player[HABIT])
+            skill, errors = practise(player, hand, depth_weights)
             node, first_row, moves, action = starts[person, hand], row, 0, -1
             while node != SOLVED and moves < max_moves and row - first_row < max_actions:
                 known = knowledge[node]
-                wrong_target, direct = _slip_chances(tempted[known], may_lay[known], player[SLIPS] * errors)
+                wrong_target, direct = slip_chances(tempted[known], may_lay[known], player[SLIPS] * errors)
                 slip = uniform(key, draw + 1)
                 slowing = -RT_PRACTICE * skill
                 if action != PEEK and uniform(key, draw) < player[PEEKS] * errors:
@@ -203,14 +233,14 @@ def log_likelihood(
     depth_weights, habits, chances = np.empty(DEPTHS), np.zeros(2), np.empty(MOVES)
     total = 0.0
     for hand in range(len(bounds) - 1):
-        _, errors = _practise(traits, hand, depth_weights)
+        _, errors = practise(traits, hand, depth_weights)
         forget = (1.0 - traits[MEMORY]) * errors
         by_hand[hand] = 0.0
         for row in range(bounds[hand], bounds[hand + 1]):
             action, known, seen = actions[row], knowledge[nodes[row]], glance[nodes[row]]
             if action == PEEK:
                 continue
-            wrong_target, direct = _slip_chances(tempted[known], may_lay[known], traits[SLIPS] * errors)
+            wrong_target, direct = slip_chances(tempted[known], may_lay[known], traits[SLIPS] * errors)
             if action == DIRECT:
                 chance = direct
             elif action == TARGET and not may_lay[known]:

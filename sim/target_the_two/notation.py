@@ -36,6 +36,10 @@ def card_face(card: str) -> str:
     return card[0] + {"H": "♥", "C": "♣"}[card[1]]
 
 
+def two_route_targets(rules: Rules) -> str:
+    return " or ".join(card_face(card) for card in CARDS if rules.has_two_routes(card))
+
+
 def parse_word(text: str, choices: Sequence[str]) -> str:
     """Read an action, place or position, whatever its case and punctuation."""
     word = _WORDS.get(_PUNCTUATION.sub("", text.casefold()))
@@ -44,8 +48,19 @@ def parse_word(text: str, choices: Sequence[str]) -> str:
     return word
 
 
+def _card(found: re.Match[str]) -> str:
+    return (found[1] or found[4]) + _SUITS[found[2] or found[3]]
+
+
+def parse_card(text: str) -> str:
+    found = _CARD.fullmatch(_DEAL_FILLER.sub("", text.casefold()))
+    if not found or _card(found) not in CARDS:
+        raise ValueError(f"Write one of: {', '.join(CARDS)}.")
+    return _card(found)
+
+
 def parse_deal(
-    text: str, codes: Mapping[str, str] | None = None, places: Sequence[str] = PLACES, rules: Rules = STANDARD
+    text: str, codes: Mapping[str, str] | None = None, places: Sequence[str] = PLACES, goal: str | None = STANDARD.goal
 ) -> str:
     """Read six cards, listed in the order of `places`. `codes` maps a lab's own card codes to ours."""
     if codes:
@@ -53,10 +68,10 @@ def parse_deal(
         by_case = {code.casefold(): card for code, card in codes.items()}
         text = re.sub(rf"(?<![^\W_])(?:{alternatives})(?![^\W_])", lambda m: by_case[m[0].casefold()], text, flags=re.I)
     compact = _DEAL_FILLER.sub("", text.casefold())
-    cards = [(m[1] or m[4]) + _SUITS[m[2] or m[3]] for m in _CARD.finditer(compact)]
+    cards = list(map(_card, _CARD.finditer(compact)))
     if _CARD.sub("", compact) or sorted(cards) != sorted(CARDS):
         raise ValueError(f"Write each of the six cards {' '.join(CARDS)} once, row by row.")
     board = dict(zip(places, cards))
-    if board["target"] == rules.goal:
-        raise ValueError(f"No hand starts with {rules.goal} in Target. Check the order: {', '.join(places)}.")
+    if board["target"] == goal:
+        raise ValueError(f"No hand starts with {goal} in Target. Check the order: {', '.join(places)}.")
     return " ".join(board[place] for place in PLACES)

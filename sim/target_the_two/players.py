@@ -74,13 +74,14 @@ BASELINES: dict[str, Callable[[], Player]] = {
 }
 
 
-def _view(game: Tables, situation: int, hand: int, moves: int) -> View:
+def _view(rules: Rules, situation: int, hand: int, moves: int) -> View:
+    game = tables(rules)
     cards, position = game.knowledges[situation]
     known = dict(zip(PLACES, cards))
     legal = tuple(move for move, cost in zip(MOVES, game.cost[situation].tolist()) if cost < NEVER)
     in_sight = (str(known[place]) for place in (position, "target", "up"))
     card, target, up = in_sight
-    return View(hand, moves, position, card, target, up, known, legal, situation, game.rules)
+    return View(hand, moves, position, card, target, up, known, legal, situation, rules)
 
 
 def play(
@@ -94,19 +95,20 @@ def play(
     """Play each participant's hands. Returns each hand's length, and each row's node, action and time."""
     lengths = np.zeros(starts.shape, np.int64)
     nodes, actions = [], []
+    first_knowledge = [int(game.knowledge[game.variant == index].min()) for index in range(len(game.variants))]
     for person, key in enumerate(keys):
         player, rng = make_player(), np.random.default_rng(int(key))
         for hand, node in enumerate(starts[person]):
-            moves = 0
+            moves, rules, first = 0, game.rules_at(node), first_knowledge[game.variant[node]]
             while node != SOLVED and moves < max_moves and lengths[person, hand] < max_actions:
-                action = player.act(_view(game, int(game.knowledge[node]), hand + 1, moves), rng)
+                action = player.act(_view(rules, int(game.knowledge[node]) - first, hand + 1, moves), rng)
                 if action not in ACTIONS:
                     raise InputError(
                         f"{type(player).__name__}.act returned {quoted(action)}. {suggest(action, ACTIONS)}"
                     )
                 nodes.append(node)
                 actions.append(ACTIONS.index(action))
-                moves += game.rules.is_move(game.states[node], action)
+                moves += rules.is_move(game.states[node], action)
                 lengths[person, hand] += 1
                 node = game.next_node[node, actions[-1]]
-    return lengths, np.array(nodes, np.int16), np.array(actions, np.int8), np.full(len(nodes), np.nan)
+    return lengths, np.array(nodes, np.int32), np.array(actions, np.int8), np.full(len(nodes), np.nan)

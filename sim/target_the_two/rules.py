@@ -18,6 +18,8 @@ _TARGET, _UP = PLACES.index("target"), PLACES.index("up")
 
 Board = tuple[str, ...]
 Card = TypeVar("Card")
+# All 720 ways to lay the cards out. Each goal rules out the 120 that have it in Target.
+LAYOUTS = tuple(" ".join(board) for board in permutations(CARDS))
 
 
 class State(NamedTuple):
@@ -34,6 +36,10 @@ class State(NamedTuple):
     def target(self) -> str:
         return self.board[_TARGET]
 
+    @property
+    def up(self) -> str:
+        return self.board[_UP]
+
 
 class Knowledge(NamedTuple):
     """The cards that a player who forgets nothing can place, with None for the others."""
@@ -46,7 +52,7 @@ def other(position: str) -> str:
     return "number" if position == "color" else "color"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Rules:
     """One variant of the game. The defaults are those of the 2014 experiment, as far as they are known."""
 
@@ -63,6 +69,17 @@ class Rules:
     @cached_property
     def deals(self) -> tuple[str, ...]:
         return tuple(" ".join(board) for board in self.boards)
+
+    @property
+    def in_words(self) -> str:
+        """How these rules depart from the standard ones."""
+        changes = {
+            f"goal {self.goal}": self.goal != STANDARD.goal,
+            f"{self.first.title()} first": self.first != STANDARD.first,
+            "swapped conditions": self.swap,
+            "open cards": self.open,
+        }
+        return ", ".join(change for change, applies in changes.items() if applies) or "standard rules"
 
     def opening(self, deal: str) -> State:
         return State(tuple(deal.split()), self.first)

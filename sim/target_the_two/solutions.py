@@ -1,20 +1,22 @@
 """Solved deals, as a table and as text."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
 from sim.support.errors import InputError, counted, quoted, require_choice
 from sim.support.text_type import TEXT
-from sim.target_the_two.notation import action_name, card_face, parse_deal
-from sim.target_the_two.rules import MOVES, PLACE_NAMES, POSITIONS, ROUTES, Rules
+from sim.target_the_two.notation import action_name, card_face, parse_deal, two_route_targets
+from sim.target_the_two.rule_settings import given_rules
+from sim.target_the_two.rules import LAYOUTS, MOVES, PLACE_NAMES, POSITIONS, ROUTES, Rules
 from sim.target_the_two.tables import SOLVED, Tables, tables
 
 
 def _index(deal: str, game: Tables) -> int:
     try:
-        return game.deal_index[parse_deal(deal, rules=game.rules)]
+        return game.opening_of(parse_deal(deal, goal=game.variants[0].goal))
     except ValueError as error:
         raise InputError(f"{quoted(deal)} is not a deal. {error}") from None
 
@@ -29,7 +31,18 @@ def _line(game: Tables, node: int, cost: np.ndarray) -> list[tuple[int, str]]:
     return line
 
 
-def solve(deals: Sequence[str] | None = None, first: str = "color") -> pd.DataFrame:
+def _route_names(is_422: np.ndarray, is_442: np.ndarray) -> pd.Series:
+    return pd.Series(np.select([is_422, is_442], ROUTES, ""), dtype=TEXT).replace("", None)
+
+
+def solve(
+    deals: Sequence[str] | None = None,
+    first: str = "color",
+    *,
+    goal: str = "2H",
+    swap: bool = False,
+    open: bool = False,
+) -> pd.DataFrame:
     """Solve deals exactly, with open cards and with hidden ones.
 
     Parameters
@@ -38,12 +51,17 @@ def solve(deals: Sequence[str] | None = None, first: str = "color") -> pd.DataFr
         Each is six cards, row by row. By default, all 600.
     first : {"color", "number"}
         The place that moves first.
+    goal : str
+        The card that must reach Target.
+    swap, open : bool
+        Color and Number exchange their conditions; all six cards are in sight.
 
     Returns
     -------
     DataFrame
         For each deal: ``optimal``, ``par``, each route's length with open cards, the route that it ``favours``,
-        and a ``best_line``.
+        and a ``best_line``. With hidden cards, ``par_422`` and ``par_442`` are par for a player who is bound to that
+        route, and a perfect player surely takes the route that the deal ``leads`` to.
 
     Examples
     --------
@@ -52,30 +70,31 @@ def solve(deals: Sequence[str] | None = None, first: str = "color") -> pd.DataFr
     0        4  5.0     422
     """
     require_choice("first place", first, POSITIONS)
-    game = tables(Rules(first=first))
+    game = tables(given_rules(first=first, goal=goal, swap=swap, open=open))
     deals = [deals] if isinstance(deals, str) else deals
     at = np.arange(len(game.start)) if deals is None else np.array([_index(deal, game) for deal in deals], int)
     by_422, by_442 = game.route_length[:, at]
     return pd.DataFrame(
         {
-            "deal": [game.rules.deals[index] for index in at],
+            "deal": [LAYOUTS[layout] for layout in game.layout[at]],
             "optimal": game.optimal[at],
             "par": game.par[at],
             "target": [game.states[node].target for node in game.start[at]],
             "length_422": pd.array(by_422, "Int64"),
             "length_442": pd.array(by_442, "Int64"),
-            "favours": pd.Series(np.select([by_422 < by_442, by_442 < by_422], ROUTES, ""), dtype=TEXT).replace(
-                "", None
-            ),
+            "favours": _route_names(by_422 < by_442, by_442 < by_422),
             "best_line": [" ".join(move for _, move in _line(game, node, game.open_cost)) for node in game.start[at]],
+            "par_422": game.route_par[0, at],
+            "par_442": game.route_par[1, at],
+            "leads": _route_names(game.chance_422[at] == 1, game.chance_422[at] == 0),
         }
     )
 
 
-def describe(deal: str, first: str = "color") -> str:
+def describe(deal: str, rules: Rules) -> str:
     """The board, a best line with open cards, both routes, and how a perfect player who cannot see them fares."""
-    row, game = solve([deal], first).iloc[0], tables(Rules(first=first))
-    start = game.start[game.deal_index[row["deal"]]]
+    row, game = solve([deal], **asdict(rules)).iloc[0], tables(rules)
+    start = game.start[game.opening_of(row["deal"])]
     text = []
     for places in (slice(0, 3), slice(3, 6)):
         faces = [f"│ {card_face(card)} │" for card in row["deal"].split()[places]]
@@ -83,7 +102,7 @@ def describe(deal: str, first: str = "color") -> str:
             text.append("".join(cell.center(13) for cell in cells).rstrip())
     text += ["", f"optimal {row['optimal']} (all cards open), par {row['par']:.4g} (expected, with hidden cards)"]
     lines = {"Best line with open cards": game.open_cost}
-    if pd.notna(row["favours"]):
+    if pd.notna(row["length_422"]):
         lines |= {
             f"Route {route} (favoured)" if route == row["favours"] else f"Route {route}": cost
             for route, cost in zip(ROUTES, game.open_route_cost)
@@ -95,6 +114,6 @@ def describe(deal: str, first: str = "color") -> str:
             state = game.states[node]
             deed = "passes" if move == "pass" else f"exchanges {card_face(state.card)} with {action_name(move)}"
             text.append(f"  {number}. {state.position.title()} {deed}")
-    if pd.isna(row["favours"]):
-        text += ["", "Only a deal with 3♣ or 4♣ in Target has two routes."]
+    if pd.isna(row["length_422"]):
+        text += ["", f"Only a deal with {two_route_targets(rules)} in Target has two routes."]
     return "\n".join(text)

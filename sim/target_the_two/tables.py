@@ -1,15 +1,17 @@
 """The rules and their solutions, compiled into arrays.
 
 A *node* is a state of knowledge paired with the true board. Rules that differ only in who moves first share
-their nodes; with hidden cards, each opening reaches 5,400 of them.
+their nodes; with hidden cards, each opening reaches 5,400 of them. An *opening* is a deal under one set of rules.
+Where a study has several sets, their tables are stacked, so that one walk serves all hands.
 """
 
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass, fields, replace
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 
-from sim.target_the_two.rules import ACTIONS, MOVES, POSITIONS, ROUTES, VIOLATIONS, Knowledge, Rules, State
+from sim.target_the_two.rules import ACTIONS, LAYOUTS, MOVES, POSITIONS, ROUTES, VIOLATIONS, Knowledge, Rules, State
 from sim.target_the_two.solver import NEVER, SIXTHS, chance_of_ending, solve
 
 SOLVED = -1
@@ -44,21 +46,35 @@ class Nodes:
 
 @dataclass(frozen=True)
 class Tables(Nodes):
-    """The nodes, and what holds for each of ``rules.deals``."""
+    """The nodes, and what holds for each opening. Under one set of rules, the openings are ``rules.deals``."""
 
-    rules: Rules
-    deal_index: dict[str, int]
-    start: np.ndarray  # [deal] -> node
-    two_routes: np.ndarray  # [deal]
-    optimal: np.ndarray  # [deal], in moves
-    par: np.ndarray  # [deal], in moves
-    route_length: np.ndarray  # [route, deal], in moves with open cards; NaN without two routes
-    chance_422: np.ndarray  # [deal]: that a perfect hidden-card player takes 422; NaN likewise
+    variants: tuple[Rules, ...]
+    variant: np.ndarray  # [node] -> index in `variants`
+    opening: np.ndarray  # [variant, layout] -> opening; -1 where the goal lies in Target, and for the layout -1
+    layout: np.ndarray  # [opening] -> index in LAYOUTS
+    start: np.ndarray  # [opening] -> node
+    two_routes: np.ndarray  # [opening]
+    optimal: np.ndarray  # [opening], in moves
+    par: np.ndarray  # [opening], in moves
+    route_length: np.ndarray  # [route, opening], in moves with open cards; NaN without two routes
+    route_par: np.ndarray  # [route, opening]: par for a player who is bound to the route; NaN likewise
+    chance_422: np.ndarray  # [opening]: that a perfect hidden-card player takes 422; NaN likewise
+
+    def rules_at(self, node: int) -> Rules:
+        return self.variants[self.variant[node]]
+
+    def opening_of(self, deal: str) -> int:
+        """Under the first set of rules."""
+        return int(self.opening[0, LAYOUTS.index(deal)])
 
     def favouring(self, route: str) -> np.ndarray:
-        """The deals on which `route` is the shorter one with open cards."""
+        """The openings on which `route` is the shorter one with open cards."""
         index = ROUTES.index(route)
         return np.flatnonzero(self.route_length[index] < self.route_length[1 - index])
+
+    def leading_to(self, route: str) -> np.ndarray:
+        """The openings on which a perfect hidden-card player surely takes `route`."""
+        return np.flatnonzero(self.chance_422 == (route == "422"))
 
 
 def _explore(rules: Rules) -> tuple[list[tuple[Knowledge, State]], np.ndarray]:
@@ -118,19 +134,46 @@ def _nodes(rules: Rules) -> Nodes:
     )
 
 
-@cache
-def tables(rules: Rules) -> Tables:
-    nodes = _nodes(replace(rules, first=POSITIONS[0]))
-    start = np.arange(len(rules.deals)) + POSITIONS.index(rules.first) * len(rules.deals)  # as `_explore` lists them
-    two_routes = nodes.has_two_routes[start]
+def _stacked(parts: list[Nodes]) -> Nodes:
+    """One table, in which each part's nodes and states of knowledge are numbered on from the part before."""
+    renumbered, first_node, first_knowledge = [], np.int32(0), np.int32(0)
+    for part in parts:
+        next_node = np.where(part.next_node == SOLVED, SOLVED, part.next_node.astype(np.int32) + first_node)
+        knowledge, glance = part.knowledge + first_knowledge, part.glance + first_knowledge
+        renumbered.append(replace(part, next_node=next_node, knowledge=knowledge, glance=glance))
+        first_node += len(part.states)
+        first_knowledge += len(part.knowledges)
+    joined: dict[str, Any] = {}
+    for name in (field.name for field in fields(Nodes)):
+        values = [getattr(part, name) for part in renumbered]
+        if isinstance(values[0], list):
+            joined[name] = [item for listed in values for item in listed]
+        else:
+            joined[name] = np.concatenate(values, axis=1 if name.endswith("route_cost") else 0)
+    return Nodes(**joined)
+
+
+@lru_cache(maxsize=64)
+def tables(*variants: Rules) -> Tables:
+    parts = [_nodes(replace(rules, first=POSITIONS[0])) for rules in variants]
+    nodes, sizes, deals = _stacked(parts), [len(part.states) for part in parts], len(variants[0].deals)
+    firsts = np.cumsum([0, *sizes[:-1]]) + [POSITIONS.index(rules.first) * deals for rules in variants]
+    start = np.add.outer(firsts, np.arange(deals)).ravel().astype(np.int32)  # as `_explore` lists them
+    layout = np.concatenate([np.flatnonzero(np.isin(LAYOUTS, rules.deals)) for rules in variants])
+    opening = np.full((len(variants), len(LAYOUTS) + 1), -1)
+    opening[np.arange(len(start)) // deals, layout] = np.arange(len(start))
+    two_routes, known = nodes.has_two_routes[start], nodes.knowledge[start]
     return Tables(
         **vars(nodes),
-        rules=rules,
-        deal_index={deal: index for index, deal in enumerate(rules.deals)},
+        variants=variants,
+        variant=np.repeat(np.arange(len(variants)), sizes),
+        opening=opening,
+        layout=layout,
         start=start,
         two_routes=two_routes,
         optimal=nodes.open_cost.min(axis=1)[start].astype(np.int64) // SIXTHS,
-        par=nodes.cost.min(axis=1)[nodes.knowledge[start]] / SIXTHS,
+        par=nodes.cost.min(axis=1)[known] / SIXTHS,
         route_length=np.where(two_routes, nodes.open_route_cost.min(axis=2)[:, start] / SIXTHS, np.nan),
+        route_par=np.where(two_routes, nodes.route_cost.min(axis=2)[:, known] / SIXTHS, np.nan),
         chance_422=np.where(two_routes, nodes.leads_to_422[start], np.nan),
     )

@@ -1,4 +1,4 @@
-"""The human-like player's parameters. Every value here is an assumption; see docs/simulator.md."""
+"""The human-like players' parameters. Every value here is an assumption; see docs/simulator.md."""
 
 from sim.study.population import Trait
 
@@ -12,5 +12,9 @@ TRAITS = {
     "practice": Trait(0.08, 0.0, "logit", 0, 1, "the rate of learning, from 0 to 1"),
     "peeks": Trait(0.2, 0.7, "logit", 0, 1, "the chance of a peek, from 0 to 1"),
     "pace": Trait(2000, 0.25, "log", 1, 600_000, "the base time of an action, in ms"),
+    "imprint": Trait(0.35, 0.0, "logit", 0, 1, "how far one repetition strengthens a routine, from 0 to 1"),
+    "pause": Trait(1.0, 0.5, "log", 0, 100, "the time for planning a hand, in units of the pace"),
 }
-PLANNING, MEMORY, HABIT, SLIPS, PASSING, FOCUS, PRACTICE, PEEKS, PACE = range(len(TRAITS))
+PLANNING, MEMORY, HABIT, SLIPS, PASSING, FOCUS, PRACTICE, PEEKS, PACE, IMPRINT, PAUSE = range(len(TRAITS))
+# The players that have traits, with those that each does not have.
+LACKING = {"human": ("imprint", "pause"), "routine": ("peeks",)}

@@ -9,11 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sim.target_the_two.dealing import deal_hands
 from sim.target_the_two.design import TargetTheTwoDesign
 from sim.web import database
 from sim.web.limits import MAX_PARTICIPANTS, Allowance, Refusal, participant_allowance
-from sim.web.progress import Hand
+from sim.web.progress import Course, Hand
 
 _CODE_LETTERS = "ACDEFGHJKLMNPQRTUVWXY34679"  # none that is easily taken for another
 
@@ -22,7 +21,7 @@ _CODE_LETTERS = "ACDEFGHJKLMNPQRTUVWXY34679"  # none that is easily taken for an
 class Participant:
     number: int
     group: str
-    deals: list[str]
+    course: Course
     outside_id: str | None
     code: str
     hand: Hand | None  # None once all are played
@@ -46,7 +45,7 @@ class Study:
         self.path, self.design = path, design
         self.connection, self.id = database.open_study(path, design)
         self.reload()
-        self._deals(next(iter(design.groups)), 0)  # compiles now, and not while the first participant waits
+        Course.of(design, next(iter(design.groups)), 0)  # compiles now, and not while the first participant waits
 
     def reload(self) -> None:
         self.participants: dict[str, Participant] = {}
@@ -63,18 +62,13 @@ class Study:
     def _admit(
         self, secret_hash: str, number: int, group: str, deals: str, outside_id: str | None, code: str, at: int
     ) -> Participant:
-        listed = json.loads(deals)
-        participant = Participant(
-            number, group, listed, outside_id, code, Hand.dealt(1, listed, self.design), last_ms=at
-        )
+        course = Course.of(self.design, group, self._members(group), json.loads(deals))
+        participant = Participant(number, group, course, outside_id, code, Hand.dealt(1, course), last_ms=at)
         self.participants[secret_hash] = participant
         return participant
 
-    def _deals(self, group: str, index: int) -> list[str]:
-        deals = self.design.rules.value.deals
-        return [
-            deals[deal] for deal in deal_hands(self.design, group, range(index, index + 1), self.design.deal_seed)[0]
-        ]
+    def _members(self, group: str) -> int:
+        return sum(other.group == group for other in self.participants.values())
 
     def find(self, secret: str) -> Participant | None:
         return self.participants.get(_hashed(secret))
@@ -103,7 +97,7 @@ class Study:
             group = self._next_group()
         elif group is None or group not in self.design.groups:
             raise Refusal(400, "group", f"Choose one of the groups: {', '.join(self.design.groups)}.")
-        deals = json.dumps(self._deals(group, sum(other.group == group for other in others)))
+        deals = json.dumps(Course.of(self.design, group, self._members(group)).deals)
         row = (
             _hashed(secret),
             len(others) + 1,
@@ -144,18 +138,24 @@ class Study:
         participant.hand, participant.last_ms = hand, at
         participant.history.append(action)
         if hand.is_over(self.design):
-            more = hand.number < len(participant.deals)
-            participant.hand = Hand.dealt(hand.number + 1, participant.deals, self.design) if more else None
+            more = hand.number < len(participant.course.deals)
+            participant.hand = Hand.dealt(hand.number + 1, participant.course) if more else None
 
     def view(self, participant: Participant) -> dict[str, Any]:
         return self._view(participant, participant.hand)
 
     def _view(self, participant: Participant, hand: Hand | None) -> dict[str, Any]:
-        common = {"group": participant.group, "sequence": len(participant.history), "hands": len(participant.deals)}
+        common = {
+            "group": participant.group,
+            "sequence": len(participant.history),
+            "hands": len(participant.course.deals),
+        }
         if hand is None:
             return common | {"code": participant.code}
         return (
-            common | hand.in_sight(self.design) | {"instructions": self.design.groups[participant.group].instructions}
+            common
+            | hand.in_sight(self.design)
+            | {"instructions": self.design.setting(participant.group, "instructions")}
         )
 
     def overview(self) -> dict[str, Any]:
@@ -164,7 +164,7 @@ class Study:
                 "participant": database.participant_label(self.id, person.number),
                 "group": person.group,
                 "outside_id": person.outside_id,
-                "hands": len(person.deals) if person.hand is None else person.hand.number - 1,
+                "hands": len(person.course.deals) if person.hand is None else person.hand.number - 1,
                 "idle_seconds": (_now_ms() - person.last_ms) // 1000,
                 "code": person.code if person.hand is None else None,
             }

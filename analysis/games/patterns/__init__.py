@@ -12,5 +12,5 @@ GAME = Game(
     SCORER,
     MEASURES,
     ("moves", "violation_rate", "points", *(f"{kind}_rate" for kind in MOVES)),
-    lambda hands, rules: hands[["fewest_swaps"]].to_numpy(float),
+    lambda hands: hands[["fewest_swaps"]].to_numpy(float),
 )

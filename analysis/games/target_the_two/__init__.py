@@ -3,24 +3,24 @@
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import codes_in
 from analysis.comparing.game import Game
 from analysis.games.target_the_two.measures import MEASURES
 from analysis.games.target_the_two.perfect_play import perfect_fractions
 from analysis.games.target_the_two.questions import ask
 from analysis.games.target_the_two.routine import ON_REQUEST
 from analysis.scoring.target_the_two import SCORER
-from sim.target_the_two.design import RuleSettings
-from sim.target_the_two.tables import tables
+from analysis.scoring.target_the_two.openings import RULE_COLUMNS, openings
 
 __all__ = ["GAME", "ask"]
 
 
-def _deal_traits(hands: pd.DataFrame, rules: RuleSettings) -> np.ndarray:
-    game = tables(rules.value)
+def _deal_traits(hands: pd.DataFrame) -> np.ndarray:
+    """Judged under one set of rules, so that other rules are not taken for other deals. The goal goes with the deal."""
+    others = [name for name in RULE_COLUMNS if name in hands and name != "rule_goal" and len(hands)]
+    game, at = openings(hands.assign(**{name: hands[name].iloc[0] for name in others}))
     favours_422 = game.route_length[0] < game.route_length[1]
     traits = np.column_stack([game.par, game.optimal, game.two_routes, favours_422, game.chance_422])
-    return traits[codes_in(hands["deal"], game.rules.deals)]
+    return traits[at]
 
 
 GAME = Game(

@@ -10,11 +10,12 @@ from analysis.comparing.comparison import Comparison
 from analysis.comparing.measures import Measure, Units, mean_of
 from analysis.comparing.messages import Obstacle
 from analysis.comparing.questions import MeasureSet, QuestionData, answered, unanswerable
-from analysis.games.target_the_two.routes import ROUTES_EXPLAINED
+from analysis.games.target_the_two.routes import routes_explained
+from analysis.scoring.target_the_two.openings import openings
 from analysis.stats.survival import kaplan_meier
 from sim.target_the_two.rules import ROUTES
 from sim.target_the_two.solver import SIXTHS
-from sim.target_the_two.tables import Tables, tables
+from sim.target_the_two.tables import Tables
 
 TITLE = "Do players keep the route that they were trained on?"
 CLEAR_MAJORITY = 0.9
@@ -57,13 +58,12 @@ TRAINED_ROUTE = {
 def lock_in(result: Comparison, compared: pd.DataFrame) -> QuestionData:
     if compared["route"].isna().all():
         return unanswerable(TITLE, "no compared hand has a route")
-    game = tables(result.reading.rules.value)
     training = result.hands[(result.hands["phase"] == "training") & (not (compared["phase"] == "training").any())]
-    trained = _trained_routes(training, compared["participant"], game)
+    trained = _trained_routes(training, compared["participant"])
     if (trained == NO_ROUTE).all():
         return unanswerable(TITLE, "the log has no earlier phase named training whose deals favour one route")
 
-    route, deals = codes_in(compared["route"], ROUTES), codes_in(compared["deal"], game.rules.deals)
+    route, (game, deals) = codes_in(compared["route"], ROUTES), openings(compared)
     took_422 = np.where(route == NO_ROUTE, np.nan, route == ROUTE_422)
     hands = compared.assign(**_route_use(took_422, trained, deals, game))
     lost = np.where(trained == ROUTE_422, hands["sixths_lost_to_422"], hands["sixths_lost_to_442"]) / SIXTHS
@@ -76,7 +76,8 @@ def lock_in(result: Comparison, compared: pd.DataFrame) -> QuestionData:
     parts = [MeasureSet(ONE_ROUTE, hands, result.matches)] if unlike else []
     parts.append(MeasureSet(TRAINED_ROUTE, hands, result.matches, unlike))
     notes = {group: f"trained on {_training_name(share)}" for group, share in on_422.items()}
-    question = answered(result, "lock_in", TITLE, _explanation(notes, bool(unlike)), parts, hands)
+    explanation = f"{routes_explained(compared)} {_explanation(notes, bool(unlike))}"
+    question = answered(result, "lock_in", TITLE, explanation, parts, hands)
 
     perfect = _route_use(np.where(route == NO_ROUTE, np.nan, game.chance_422[deals]), trained, deals, game)
     by_person = pd.DataFrame(perfect, hands.index).assign(lock_in_cost=0 * hands["lock_in_cost"])
@@ -94,12 +95,13 @@ def not_yet_switched(values: pd.DataFrame) -> pd.Series:
     return pd.Series(np.append(1.0, left)[np.searchsorted(switches, hands, side="right")], hands)
 
 
-def _trained_routes(training: pd.DataFrame, participants: pd.Series, game: Tables) -> np.ndarray:
-    lengths = game.route_length[:, codes_in(training["deal"], game.rules.deals)]
-    favours_422 = pd.Series(np.where(np.isnan(lengths[0]), np.nan, lengths[0] < lengths[1]), training["participant"])
-    leaning = favours_422.groupby(level=0).mean().reindex(participants).to_numpy()
-    clear = [leaning >= CLEAR_MAJORITY, 1 - leaning >= CLEAR_MAJORITY - 1e-9]
-    return np.select(clear, [ROUTE_422, ROUTE_442], NO_ROUTE)
+def _trained_routes(training: pd.DataFrame, participants: pd.Series) -> np.ndarray:
+    game, at = openings(training)
+    at, people = at[game.two_routes[at]], training["participant"][game.two_routes[at]]
+    chance, (by_422, by_442) = game.chance_422[at], game.route_length[:, at]
+    signs = [chance == 1, chance == 0, by_422 < by_442, by_442 < by_422]  # the first that is clear decides
+    shares = pd.DataFrame(np.column_stack(signs), people).groupby(level=0).mean().reindex(participants)
+    return np.select(list(shares.to_numpy(float).T >= CLEAR_MAJORITY - 1e-9), 2 * [ROUTE_422, ROUTE_442], NO_ROUTE)
 
 
 def _route_use(took_422: np.ndarray, trained: np.ndarray, deals: np.ndarray, game: Tables) -> dict[str, np.ndarray]:
@@ -135,8 +137,9 @@ def _explanation(notes: dict[str, str], training_differs: bool) -> str:
     else:
         comparison = "The groups had the same training, so a difference says which of them keeps to it more."
     return (
-        f"{ROUTES_EXPLAINED} {trained}. A participant's trained route is the one that at least "
-        f"{CLEAR_MAJORITY:.0%} of their two-route training deals favour. {comparison} A route is the worse choice on "
+        f"{trained}. A participant's trained route is the one that at least "
+        f"{CLEAR_MAJORITY:.0%} of their two-route training deals lead a perfect player to, or else favour with "
+        f"open cards. {comparison} A route is the worse choice on "
         "a deal where a perfect player with hidden cards never takes it, and longer where it is so with open cards. "
         "The cost is the regret of the moves that followed the trained route, in hands that ended by it, for "
         "each hand with a route. Strongly routinised players use it in every such hand. The first switch counts those "

@@ -36,6 +36,7 @@ MEASURES = {
         "count",
         "the expected moves lost against best play, given what the participant had seen, in solved hands",
         0.5,
+        across_rules=True,
     ),
     "share_422": Measure("Route 422", _route_422, "share", "the share of route 422 among hands with a route", 0.1),
     "completion": COMPLETION,

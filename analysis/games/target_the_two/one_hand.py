@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from analysis.loading.provenance import read_clean
-from analysis.scoring.target_the_two import SCORER
+from analysis.scoring.target_the_two.openings import rules_in
 from sim.support.errors import InputError, quoted, suggest
 from sim.target_the_two.rules import ACTIONS, VIOLATIONS, Rules
 from sim.target_the_two.solver import SIXTHS
@@ -21,6 +21,7 @@ class Step(NamedTuple):
     position: str | None  # None once solved
     moves: int  # made before this step
     best: list[str]
+    rules: Rules
     action: str | None = None
     violation: str | None = None
     regret: float = 0.0
@@ -28,11 +29,11 @@ class Step(NamedTuple):
 
 def play_through(deal: str, rules: Rules, actions: Sequence[str]) -> list[Step]:
     game, story, moves = tables(rules), list[Step](), 0
-    node = game.start[game.deal_index[deal]]
+    node = game.start[game.opening_of(deal)]
     for action in [*actions, None]:
         state, knowledge = game.states[node], game.knowledges[game.knowledge[node]]
         known = " ".join(card or "??" for card in knowledge.cards)
-        step = Step(" ".join(state.board), known, state.position, moves, game.best_moves(node))
+        step = Step(" ".join(state.board), known, state.position, moves, game.best_moves(node), rules)
         if action is None:
             return [*story, step]
         at = node, ACTIONS.index(action)
@@ -45,7 +46,7 @@ def play_through(deal: str, rules: Rules, actions: Sequence[str]) -> list[Step]:
         if (node := game.next_node[at]) == SOLVED:
             final = " ".join(rules.step(state, action).board)
             known = " ".join(card or "??" for card in rules.learn(knowledge, state, action).cards)
-            return [*story, Step(final, known, None, moves, [])]
+            return [*story, Step(final, known, None, moves, [], rules)]
     return story
 
 
@@ -66,8 +67,13 @@ def rows_of_hand(log: pd.DataFrame, participant: str, hand: int) -> pd.DataFrame
     return read_clean(rows[rows["hand"] == hand]).log
 
 
+def rules_of(rows: pd.DataFrame) -> Rules:
+    """Those of one hand."""
+    return rules_in(rows)[0][0]
+
+
 def steps_of(rows: pd.DataFrame) -> list[Step]:
-    return play_through(rows["deal"].iloc[0], SCORER.rules_of(rows).value, rows["action"].tolist())
+    return play_through(rows["deal"].iloc[0], rules_of(rows), rows["action"].tolist())
 
 
 def is_synthetic(rows: pd.DataFrame) -> bool:

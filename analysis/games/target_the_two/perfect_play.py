@@ -1,29 +1,29 @@
 """The perfect player, who sees only what a participant sees, and how far a single group is from them."""
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import codes_in, numbers
+from analysis.arrays import numbers
 from analysis.comparing.comparison import Comparison
 from analysis.comparing.measures import Fraction, Measure, mean_of_solved
 from analysis.comparing.one_group import against_zero
 from analysis.comparing.questions import QuestionData, unanswerable
-from sim.target_the_two.design import RuleSettings
+from analysis.scoring.target_the_two.openings import openings
 from sim.target_the_two.rules import MOVES, Rules
 from sim.target_the_two.tables import tables
 
 TITLE = "How far is play from perfect?"
 
 
-@cache
-def perfect_counts(rules: Rules, counted: tuple[str, ...] = MOVES) -> np.ndarray:
-    """For each deal, the mean number of the moves `counted` by a perfect player who splits ties evenly.
+@lru_cache(maxsize=32)
+def perfect_counts(variants: tuple[Rules, ...], counted: tuple[str, ...] = MOVES) -> np.ndarray:
+    """For each opening, the mean number of the moves `counted` by a perfect player who splits ties evenly.
 
     Unlike par, this holds the luck of that very deal's hidden cards.
     """
-    game = tables(rules)
+    game = tables(*variants)
     after, counts = game.next_node[:, : len(MOVES)], np.isin(MOVES, counted)
     best = (game.cost == game.cost.min(axis=1, keepdims=True))[game.knowledge]
     ahead = np.zeros(len(after))
@@ -34,11 +34,10 @@ def perfect_counts(rules: Rules, counted: tuple[str, ...] = MOVES) -> np.ndarray
         ahead = updated
 
 
-def perfect_fractions(hands: pd.DataFrame, settings: RuleSettings) -> dict[str, Fraction]:
+def perfect_fractions(hands: pd.DataFrame) -> dict[str, Fraction]:
     """What a perfect player would add to each measure on each hand's deal."""
-    rules = settings.value
-    deals = codes_in(hands["deal"], rules.deals)
-    by_deal = (perfect_counts(rules), perfect_counts(rules, ("pass",)), tables(rules).chance_422)
+    game, deals = openings(hands)
+    by_deal = (perfect_counts(game.variants), perfect_counts(game.variants, ("pass",)), game.chance_422)
     moves, passes, took_422 = (np.append(values, np.nan)[deals] for values in by_deal)
     nothing = (0 * moves, 1.0)
     return {
@@ -49,8 +48,8 @@ def perfect_fractions(hands: pd.DataFrame, settings: RuleSettings) -> dict[str, 
     }
 
 
-def moves_over_perfect(result: Comparison, hands: pd.DataFrame) -> np.ndarray:
-    return numbers(hands, "moves") - perfect_fractions(hands, result.reading.rules)["moves"][0]
+def moves_over_perfect(hands: pd.DataFrame) -> np.ndarray:
+    return numbers(hands, "moves") - perfect_fractions(hands)["moves"][0]
 
 
 def perfect_play(result: Comparison, hands: pd.DataFrame) -> QuestionData:
@@ -65,5 +64,5 @@ def perfect_play(result: Comparison, hands: pd.DataFrame) -> QuestionData:
         "that player's mean on the very same deals, and a difference must hold over hands as well as over "
         "participants. Only solved hands count."
     )
-    hands = hands.assign(moves_over_perfect=moves_over_perfect(result, hands))
+    hands = hands.assign(moves_over_perfect=moves_over_perfect(hands))
     return against_zero(result, "perfect_play", TITLE, explanation, measures, hands)

@@ -16,9 +16,10 @@ from analysis.comparing.questions import MeasureSet, QuestionData, answered, una
 from analysis.games.target_the_two.lock_in import lock_in
 from analysis.games.target_the_two.perfect_play import moves_over_perfect, perfect_play
 from analysis.schema import LogKind
+from analysis.scoring.target_the_two.openings import RULE_COLUMNS, openings
 from sim.target_the_two.rules import MOVES, POSITIONS, ROUTES, VIOLATIONS
 from sim.target_the_two.solver import NEVER
-from sim.target_the_two.tables import TARGET, tables
+from sim.target_the_two.tables import TARGET
 
 FEWEST_FOR_A_SLOPE = 3
 COSTLIEST = 6
@@ -73,7 +74,7 @@ def with_action_counts(result: Comparison) -> pd.DataFrame:
             f"violations_at_{place}": here & ~log["legal"],
         }
     if result.reading.kind is LogKind.FULL:
-        game = tables(result.reading.rules.value)
+        game = openings(result.reading.hands)[0]
         passing, wasteful = (log["action"] == "pass").to_numpy(), (log["regret"] > 0).to_numpy()
         only_pass = is_move & (log["best"] == "pass").to_numpy()
         opens_turn = np.append(True, is_move[:-1])
@@ -136,7 +137,7 @@ def learning(result: Comparison, practised: MeasureSet, hands: pd.DataFrame) -> 
 def practice(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     """Learning in a single group, where no other group stands for the deals."""
     has_deals = hands["deal"].notna().any()
-    moves = moves_over_perfect(result, hands) if has_deals else numbers(hands, "moves")
+    moves = moves_over_perfect(hands) if has_deals else numbers(hands, "moves")
     label = "Slope of moves over perfect play" if has_deals else "Slope of moves"
     slopes = {
         "slope_moves": _slope(label, lambda h: numbers(h, "extra_moves") * if_solved(h), True),
@@ -186,13 +187,15 @@ def violations(result: Comparison, hands: pd.DataFrame, practised: MeasureSet, i
         return unanswerable(title, "it needs the single actions, which the log lacks")
     measures = {
         f"violations_{kind}": Measure(
-            f"Rate of {kind} violations", share(f"violations_{kind}", "moves", "violations"), "share"
+            f"Rate of {kind} violations", share(f"violations_{kind}", "moves", "violations"), "share", across_rules=True
         )
         for kind in VIOLATIONS
     }
     for place in POSITIONS:
         parts = share(f"violations_at_{place}", f"attempts_at_{place}")
-        measures[f"violations_at_{place}"] = Measure(f"Violation rate at {place.title()}", parts, "share")
+        measures[f"violations_at_{place}"] = Measure(
+            f"Violation rate at {place.title()}", parts, "share", across_rules=True
+        )
     if result.reading.kind is LogKind.FULL:
         measures["per_opportunity"] = Measure(
             "Forbidden Targets per opportunity",
@@ -220,7 +223,7 @@ def mistakes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     starts = hand_starts(log, "participant")
     log = log.assign(row=np.repeat(np.arange(len(starts)), np.diff(starts, append=len(log))))
     moves = log[log["row"].isin(hands.index) & log["regret"].notna()]
-    keys = ["known", "position", "best"]
+    keys = ["known", "position", "best", *(name for name in RULE_COLUMNS if name in log)]
     situations = moves.groupby(keys)["regret"].agg(visits="size", regret="sum").round(9).reset_index()
     situations = (
         situations[situations["regret"] > 0].sort_values("regret", ascending=False, kind="stable").head(COSTLIEST)

@@ -2,16 +2,32 @@
 
 import pandas as pd
 
-from analysis.arrays import codes_in
 from analysis.comparing.comparison import Comparison
+from analysis.scoring.target_the_two.openings import openings, rules_in
 from analysis.stats.describe import clustered_share
-from sim.target_the_two.tables import tables
+from sim.target_the_two.notation import card_face, two_route_targets
+from sim.target_the_two.rules import CARDS, STANDARD, Rules
 
 MOST_DEALS = 30
-ROUTES_EXPLAINED = (
-    "With 3♣ or 4♣ in Target there are two routes. In 422, Color lays 2♣ and Number then lays 2♥. In 442, Number "
-    "first lays the heart of Target’s number, and Color then lays 2♥."
-)
+
+
+def routes_explained(hands: pd.DataFrame) -> str:
+    """For each set of rules in which the routes are others."""
+    variants = list(dict.fromkeys(Rules(goal=rules.goal, swap=rules.swap) for rules in rules_in(hands)[0]))
+    if variants == [STANDARD]:
+        return _two_routes(STANDARD)
+    return " ".join(f"Under {rules.in_words}: {_two_routes(rules)}" for rules in variants)
+
+
+def _two_routes(rules: Rules) -> str:
+    by_colour, by_number = ("Number", "Color") if rules.swap else ("Color", "Number")
+    twin = next(card for card in CARDS if card[0] == rules.goal[0] and card != rules.goal)
+    goal, suit = card_face(rules.goal), "heart" if rules.goal[1] == "H" else "club"
+    return (
+        f"With {two_route_targets(rules)} in Target there are two routes. In 422, {by_colour} lays {card_face(twin)} "
+        f"and {by_number} then lays {goal}. In 442, {by_number} first lays the {suit} of Target’s number, and "
+        f"{by_colour} then lays {goal}."
+    )
 
 
 def routes_by_deal(result: Comparison) -> pd.DataFrame:
@@ -19,8 +35,8 @@ def routes_by_deal(result: Comparison) -> pd.DataFrame:
 
     Where those deals are many, all with the same perfect share are one row, and its `deal` is empty.
     """
-    game, hands = tables(result.reading.rules.value), result.compared.dropna(subset="route")
-    hands = hands.assign(perfect=game.chance_422[codes_in(hands["deal"], game.rules.deals)])
+    game, at = openings(hands := result.compared.dropna(subset="route"))
+    hands = hands.assign(perfect=game.chance_422[at])
     hands = hands[hands.groupby("deal")["group"].transform("nunique") == len(result.groups)]
     if hands["deal"].nunique() > MOST_DEALS:
         hands["deal"] = ""

@@ -10,12 +10,15 @@ from analysis.comparing.measures import Measure, Units, mean_of_solved, share
 from analysis.comparing.own_measures import row_finder
 from analysis.loading.reading import Reading
 from analysis.schema import LogKind
-from sim.target_the_two.rules import PLACES
-from sim.target_the_two.tables import tables
+from analysis.scoring.target_the_two.openings import openings
 
 SECONDS_PER_HAND = Measure("Seconds per hand", mean_of_solved("seconds"), "other", "the mean time of solved hands")
 SECONDS_PER_MOVE = Measure(
-    "Seconds per move", share("seconds", "moves"), "other", "all time, with peeks and violations, divided by moves"
+    "Seconds per move",
+    share("seconds", "moves"),
+    "other",
+    "all time, with peeks and violations, divided by moves",
+    across_rules=True,
 )
 
 
@@ -42,6 +45,7 @@ def first_pause(reading: Reading) -> Measure:
         lambda hands: (seconds[find(hands)], 1.0),
         "other",
         "the mean time from the deal to the first attempt at a move, with any peeks before it",
+        across_rules=True,
     )
 
 
@@ -87,8 +91,8 @@ def choice_entropy(reading: Reading) -> Measure:
     agreement: Callable[[Units], np.ndarray] = _no_values
     if reading.kind is LogKind.FULL:
         moves = reading.actions[is_move := _is_move(reading)]
-        states, up = tables(reading.rules.value).states, PLACES.index("up")
-        in_sight = [f"{state.position} {state.card} {state.target} {state.board[up]}" for state in states]
+        states = openings(reading.hands)[0].states
+        in_sight = [f"{state.position} {state.card} {state.target} {state.up}" for state in states]
         situations = pd.factorize(np.array(in_sight))[0]
         hand = _hand_of_each_action(reading)[is_move]
         agreement = _agreement(reading, hand, situations[moves["node"]], pd.factorize(moves["action"])[0])

@@ -76,7 +76,7 @@ def make_constant(frame: pd.DataFrame, name: str, by_hand: bool, ledger: Ledger)
     if name == "group":
         _problem_of_each_person(frame, starts[changed[once]], ledger, lambda person: _CHANGES[name](participant=person))
     else:
-        ledger.problem(frame, starts[changed[once]], name, _CHANGES[name]())
+        ledger.problem(frame, starts[changed[once]], name, _CHANGES.get(name, Contradiction.RULE_CHANGES)())
     frame[name] = pd.Categorical.from_codes(np.repeat(spread, lengths), dtype=frame[name].dtype, validate=False)
     return frame[ROW].to_numpy()[np.repeat(np.isin(keys, keys[changed]), lengths)]
 

@@ -8,15 +8,12 @@ import pandas as pd
 
 from analysis.groups import is_colour
 from analysis.loading import cells
-from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.ledger import Ledger
 from analysis.loading.messages import Contradiction, Notice
 from analysis.loading.numerals import whole_numbers
 from analysis.loading.options import Options
 from analysis.schema import COUNTS, LABELS, has_actions
 from analysis.scoring.scorer import Scorer
-from sim.support.errors import InputError, quoted
-from sim.support.frames import RULE_PREFIX
-from sim.support.text_type import TEXT
 from sim.target_the_two.notation import parse_word
 from sim.target_the_two.rules import POSITIONS
 
@@ -114,25 +111,3 @@ def parse_values(frame: pd.DataFrame, scorer: Scorer, codes: dict[str, str], led
                 frame[name] = frame[name].mask(values == code)
         values[values < 0] = np.nan
         _parse_numbers(frame, name, values, Contradiction.BAD_COUNT, ledger)
-
-
-def apply_rules(frame: pd.DataFrame, scorer: Scorer, options: Options, ledger: Ledger) -> None:
-    """Leave a constant ``rule_`` column for each rule that departs from the default."""
-    rules = {}
-    for name in scorer.rules.model_fields:
-        if (column := RULE_PREFIX + name) not in frame:
-            continue
-        # An empty cell is the default, as where logs with and without the column were joined.
-        stated = frame.pop(column).astype(TEXT).fillna(str(scorer.rules.model_fields[name].default)).str.lower()
-        rules[name] = stated.iloc[0]
-        if name not in options.rules and (differs := (stated != rules[name]).to_numpy()).any():
-            raise InputError(
-                f"{ledger.where(frame[ROW].iloc[differs.argmax()])}: {column} is {quoted(stated[differs].iloc[0])}, "
-                f"but {quoted(rules[name])} in the first row. Analyse studies with different rules apart."
-            )
-    given = {name: str(value).lower() for name, value in (rules | options.rules).items()}
-    typed = {name: int(value) if re.fullmatch(r"[0-9]{1,9}", value) else value for name, value in given.items()}
-    for name, value in (
-        scorer.rules.checked(typed, f"rules of {scorer.title}").model_dump(exclude_defaults=True).items()
-    ):
-        frame[RULE_PREFIX + name] = value

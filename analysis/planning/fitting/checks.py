@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 from analysis.comparing.measures import Units
 from analysis.games import get_game
 from analysis.loading.provenance import read_clean
-from analysis.planning.fitting.models import FITTED, MODELS, Play, fit_model
+from analysis.planning.fitting.models import MODELS, Play, fit_model
 from analysis.stats.describe import mean_intervals
 from sim.simulation import simulate
 from sim.study.design import Design
@@ -23,7 +22,9 @@ def compare_models(play: Play, seed: int) -> pd.DataFrame:
 
     The preferred model is the simplest that the best does not beat by more than the 95% interval.
     """
-    fits = Parallel(-1, prefer="threads")(delayed(fit_model)(name, play, seed, hold_out=True) for name in MODELS)
+    fits = [
+        fit_model(name, play, seed, True, f"Comparing model {at} of {len(MODELS)}") for at, name in enumerate(MODELS, 1)
+    ]
     choices = play.held_out_choices()
     scores = pd.DataFrame({name: fit.held_out for name, fit in zip(MODELS, fits)})[choices > 0].div(
         choices[choices > 0], axis=0
@@ -42,14 +43,14 @@ def compare_models(play: Play, seed: int) -> pd.DataFrame:
     return table.assign(preferred=close & (close.cumsum() == 1)).rename_axis("model").reset_index()
 
 
-def recover(design: Design, seed: int, participants: int = RECOVERY_PARTICIPANTS) -> pd.DataFrame:
+def recover(design: Design, model: str, seed: int, participants: int = RECOVERY_PARTICIPANTS) -> pd.DataFrame:
     """Simulate players with known traits, fit them, and correlate truth with estimate within groups."""
     size = max(participants // len(design.groups), 10)
     play = Play.of(read_clean(simulate(design, size, seed)))
     truth = np.concatenate([design.traits(group, range(size), seed) for group in design.groups])
-    posterior, rows = fit_model("habit", play, seed), []
+    posterior, rows = fit_model(model, play, seed, task="Recovering known traits"), []
     low, high = posterior.quantile(0.025), posterior.quantile(0.975)
-    for index, name in enumerate(FITTED):
+    for index, name in enumerate(MODELS[model]):
         true = TRAITS[name].to_normal(truth[:, list(TRAITS).index(name)]).clip(-30, 30)
         pair = pd.DataFrame({"true": true, "fitted": posterior.centres[:, index]})
         within = pair - pair.groupby(play.group).transform("mean")

@@ -1,22 +1,22 @@
 """From a log to fitted traits, their populations and a design."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from scipy import special
 
 from analysis.loading.reading import Reading
 from analysis.messages import Message
 from analysis.planning.fitting import checks
 from analysis.planning.fitting.hierarchy import PRIOR_SD_OF_MEANS, Posterior
-from analysis.planning.fitting.models import FITTED, Play, fit_model
-from analysis.planning.fitting.pilot_design import pilot_design
+from analysis.planning.fitting.models import MODELS, PLAYER_MODELS, Play, fit_model
+from analysis.planning.fitting.pilot_design import pilot_design, pilot_phases
 from analysis.planning.messages import PlanningCaveat
 from analysis.schema import LogKind
 from sim.study.design import MAX_HANDS, Design
-from sim.support.errors import InputError, require_seed
+from sim.support.errors import InputError, require_choice, require_seed
 from sim.target_the_two.traits import TRAITS
 
 MAX_ROWS, MAX_PARTICIPANTS, MAX_GROUPS, FEWEST_HANDS, FEW_DRAWS = 2_000_000, 5_000, 12, 3, 15
@@ -37,6 +37,7 @@ class FitData:
     synthetic: bool
     seed: int
     inputs: list[dict[str, str]]
+    player: str  # whose traits these are
 
     @property
     def warnings(self) -> list[str]:
@@ -63,41 +64,63 @@ def _require_fittable(reading: Reading) -> None:
         raise InputError(f"Fitting needs at least 2 participants with {FEWEST_HANDS} hands or more. Give a longer log.")
 
 
-def fit_reading(reading: Reading, seed: int) -> FitData:
+def fit_reading(reading: Reading, seed: int, player: str | None) -> FitData:
     seed = require_seed(seed)
+    if player is not None:
+        require_choice("player", player, PLAYER_MODELS)
     _require_fittable(reading)
+    pilot_phases(reading.hands)  # a log that no design can hold is refused before the long work
     play = Play.of(reading)
-    posterior, rules = fit_model("habit", play, seed), reading.rules.model_dump()
-    design = pilot_design(reading.log, reading.hands, play, posterior, rules, reading.synthetic, seed)
+    models = checks.compare_models(play, seed)
+    model = PLAYER_MODELS[player := player or _better_player(models)]
+    posterior, names = fit_model(model, play, seed), MODELS[model]
+    design = pilot_design(reading, play, posterior, player, seed)
     # Another seed, lest the checks replay the very players of a pilot that was simulated with this one.
     fresh = int(np.random.default_rng(seed).integers(2**62))
-    tasks = delayed(checks.compare_models)(play, seed), delayed(checks.recover)(design, fresh)
-    models, recovery = Parallel(2, prefer="threads")(tasks)
+    recovery = checks.recover(design, model, fresh)
     behaviour, curves = checks.resimulate(design, reading.hands, fresh)
-    parameters = _parameters(play, posterior).merge(recovery[["trait", "recoverable"]])
-    caveats = _caveats(play, posterior, models, recovery, behaviour) + reading.audit.notices
-    tables = parameters, _populations(play, posterior), models, recovery, behaviour, curves
-    return FitData(*tables, design, caveats, reading.synthetic, seed, reading.audit.inputs)
+    parameters = _parameters(play, posterior, names).merge(recovery[["trait", "recoverable"]])
+    caveats = _caveats(play, posterior, recovery, behaviour) + _about_models(models, player) + reading.audit.notices
+    tables = parameters, _populations(play, posterior, names), models, recovery, behaviour, curves
+    return FitData(*tables, design, caveats, reading.synthetic, seed, reading.audit.inputs, player)
 
 
-def _natural(labels: pd.DataFrame, **columns: np.ndarray) -> pd.DataFrame:
+def _better_player(models: pd.DataFrame) -> str:
+    """The routine player has a trait more, so it must be clearly ahead."""
+    return "routine" if models["model"][models["preferred"]].iloc[0] == "routine" else "human"
+
+
+def _about_models(models: pd.DataFrame, player: str) -> list[Message]:
+    preferred = models["model"][models["preferred"]].iloc[0]
+    if preferred == PLAYER_MODELS[player]:
+        return []
+    if preferred == "routine":
+        return [PlanningCaveat.OTHER_PLAYER(model=preferred, player="routine")]
+    return [PlanningCaveat.SIMPLER_MODEL(model=preferred, used=PLAYER_MODELS[player])]
+
+
+def _natural(labels: pd.DataFrame, names: Sequence[str], **columns: np.ndarray) -> pd.DataFrame:
     """A row for each label and trait, with `columns` moved from the normal scale to the trait's own."""
     parts = [
         labels.assign(
             trait=name, **{column: TRAITS[name].from_normal(values[:, index]) for column, values in columns.items()}
         )
-        for index, name in enumerate(FITTED)
+        for index, name in enumerate(names)
     ]
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
 
-def _parameters(play: Play, posterior: Posterior) -> pd.DataFrame:
+def _parameters(play: Play, posterior: Posterior, names: Sequence[str]) -> pd.DataFrame:
     return _natural(
-        play.people, estimate=posterior.centres, ci_low=posterior.quantile(0.025), ci_high=posterior.quantile(0.975)
+        play.people,
+        names,
+        estimate=posterior.centres,
+        ci_low=posterior.quantile(0.025),
+        ci_high=posterior.quantile(0.975),
     )
 
 
-def _populations(play: Play, posterior: Posterior) -> pd.DataFrame:
+def _populations(play: Play, posterior: Posterior, names: Sequence[str]) -> pd.DataFrame:
     """The errors of the means allow for traits that can stand in for each other."""
     margins = np.empty_like(posterior.means)
     for group, (mean, spread) in enumerate(zip(posterior.means, posterior.spreads)):
@@ -114,19 +137,15 @@ def _populations(play: Play, posterior: Posterior) -> pd.DataFrame:
         )
     groups = pd.DataFrame({"group": play.people["group"].unique()})
     table = _natural(
-        groups, median=posterior.means, ci_low=posterior.means - margins, ci_high=posterior.means + margins
+        groups, names, median=posterior.means, ci_low=posterior.means - margins, ci_high=posterior.means + margins
     )
     return table.assign(spread=posterior.spreads.ravel())
 
 
-def _caveats(
-    play: Play, posterior: Posterior, models: pd.DataFrame, recovery: pd.DataFrame, behaviour: pd.DataFrame
-) -> list[Message]:
+def _caveats(play: Play, posterior: Posterior, recovery: pd.DataFrame, behaviour: pd.DataFrame) -> list[Message]:
     found = [PlanningCaveat.PILOT_DIFFERENCES()]
     if weak := recovery["trait"][~recovery["recoverable"]].tolist():
         found.append(PlanningCaveat.NOT_RECOVERABLE(limit=checks.RECOVERABLE_FROM, traits=weak))
-    if (preferred := models["model"][models["preferred"]].iloc[0]) != "habit":
-        found.append(PlanningCaveat.SIMPLER_MODEL(model=preferred))
     off = behaviour[(behaviour["observed"] < behaviour["low"]) | (behaviour["observed"] > behaviour["high"])]
     if len(off):
         found.append(PlanningCaveat.POOR_FIT(cells=list(off["measure"] + " of " + off["group"])))

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from analysis.progress import counting
+
 ROUNDS, DRAWS, FINAL_DRAWS, EM_STEPS = 10, 160, 600, 4
 LEAST_EFFECTIVE_DRAWS = 20
 PRIOR_SD_OF_MEANS, PRIOR_PARTICIPANTS = 2.0, 2
@@ -55,14 +57,14 @@ def _tempered(log_weights: np.ndarray) -> np.ndarray:
 
 
 def fit_hierarchy(
-    likelihood: Likelihood, group: np.ndarray, prior_means: np.ndarray, prior_spreads: np.ndarray, seed: int
+    likelihood: Likelihood, group: np.ndarray, prior_means: np.ndarray, prior_spreads: np.ndarray, seed: int, task: str
 ) -> Posterior:
     rng, people, size = np.random.default_rng(seed), len(group), len(prior_means)
     member = np.eye(group.max() + 1)[group].T
     counts = member.sum(axis=1, keepdims=True)
     means, spreads = (np.tile(values, (len(member), 1)) for values in (prior_means, prior_spreads))
     centres, shapes = means[group], np.tile(np.diag((1.5 * prior_spreads) ** 2), (people, 1, 1))
-    for remaining in range(ROUNDS, -1, -1):
+    for remaining in counting(range(ROUNDS, -1, -1), f"{task}: round"):
         count = DRAWS if remaining else FINAL_DRAWS
         noise = rng.standard_normal((people, count, size)) / np.sqrt(rng.chisquare(_TAILS, (people, count, 1)) / _TAILS)
         draws = centres[:, None] + noise @ np.linalg.cholesky(shapes).transpose(0, 2, 1)

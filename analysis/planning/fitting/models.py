@@ -1,16 +1,20 @@
-"""The models that `ttt fit` compares. All are the simulator's own kernel, with parts switched off."""
+"""The models that `ttt fit` compares. All are the simulator's own kernels, some with parts switched off."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
+from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 
 from analysis.arrays import codes_in, hand_starts
 from analysis.loading.reading import Reading
 from analysis.planning.fitting.hierarchy import Posterior, fit_hierarchy
+from analysis.scoring.target_the_two.openings import rules_in
 from sim.support.kernels import kernel
-from sim.target_the_two import human
+from sim.target_the_two import human, routine
 from sim.target_the_two.rules import ACTIONS, Rules
 from sim.target_the_two.solver import NEVER, SIXTHS
 from sim.target_the_two.tables import PEEK, tables
@@ -21,8 +25,9 @@ MODELS = {
     "fixed route": ("memory", "slips", "passing", "focus", "practice"),
     "planning only": ("planning", "memory", "slips", "passing", "focus", "practice"),
     "habit": ("planning", "memory", "habit", "slips", "passing", "focus", "practice"),
+    "routine": ("planning", "memory", "habit", "slips", "passing", "focus", "practice", "imprint"),
 }
-FITTED = MODELS["habit"]
+PLAYER_MODELS = {"human": "habit", "routine": "routine"}  # those that a design can use
 LEAST_PRIOR_SPREAD = 0.3
 
 
@@ -36,7 +41,7 @@ class Play:
     bounds: np.ndarray  # the first row of each hand, then the number of rows
     nodes: np.ndarray
     actions: np.ndarray
-    rules: Rules
+    variants: tuple[Rules, ...]
 
     @classmethod
     def of(cls, reading: Reading) -> "Play":
@@ -52,7 +57,7 @@ class Play:
             bounds,
             np.array(actions["node"]),
             codes,
-            reading.rules.value,
+            tuple(rules_in(reading.hands)[0]),
         )
 
     def first_held_out(self) -> np.ndarray:
@@ -64,46 +69,55 @@ class Play:
         return before[self.bounds[self.first_hands[1:]]] - before[self.bounds[self.first_held_out()]]
 
 
-@cache
-def _fixed_route_model(rules: Rules, route: int) -> human.Model:
+@lru_cache(maxsize=8)
+def _fixed_route_model(variants: tuple[Rules, ...], route: int) -> human.Model:
     """A player who knows one route perfectly, follows it wherever Target is on it, and elsewhere plays well."""
-    game, full = tables(rules), human.model(rules)
+    game, full = tables(*variants), human.model(*variants)
     cost = np.where(full.routine[:, :, route].any(axis=1, keepdims=True), game.route_cost[route], game.cost)
     extra = np.where(game.cost < NEVER, np.minimum(cost - cost.min(axis=1, keepdims=True), 10 * SIXTHS), 0) / SIXTHS
     return full._replace(plan=np.repeat(extra[:, :, None], human.DEPTHS, axis=2))
 
 
 @kernel
-def _scores(
-    model: human.Model,
-    traits: np.ndarray,
-    first_hands: np.ndarray,
-    first_held_out: np.ndarray,
-    bounds: np.ndarray,
-    nodes: np.ndarray,
-    actions: np.ndarray,
+def _habit_scores(
+    model: human.Model, traits: np.ndarray, bounds: np.ndarray, nodes: np.ndarray, actions: np.ndarray
 ) -> np.ndarray:
-    scores = np.empty((traits.shape[0], traits.shape[1], 2))
-    for person in range(traits.shape[0]):
-        first, last = first_hands[person], first_hands[person + 1]
-        by_hand = np.empty(last - first)
-        for draw in range(traits.shape[1]):
-            total = human.log_likelihood(model, traits[person, draw], bounds[first : last + 1], nodes, actions, by_hand)
-            scores[person, draw, 1] = by_hand[first_held_out[person] - first :].sum()
-            scores[person, draw, 0] = total - scores[person, draw, 1]
-    return scores
+    """One participant's log-likelihoods, by candidate and hand."""
+    by_hand = np.empty((len(traits), len(bounds) - 1))
+    for draw in range(len(traits)):
+        human.log_likelihood(model, traits[draw], bounds, nodes, actions, by_hand[draw])
+    return by_hand
 
 
-def fit_model(name: str, play: Play, seed: int, hold_out: bool = False) -> Posterior:
+@kernel
+def _routine_scores(
+    model: routine.Model, traits: np.ndarray, bounds: np.ndarray, nodes: np.ndarray, actions: np.ndarray
+) -> np.ndarray:
+    by_hand = np.empty((len(traits), len(bounds) - 1))
+    for draw in range(len(traits)):
+        routine.log_likelihood(model, traits[draw], bounds, nodes, actions, by_hand[draw])
+    return by_hand
+
+
+def _scores(model: Any, play: Play, traits: np.ndarray, first_held_out: np.ndarray) -> np.ndarray:
+    """[participant, candidate, 2]: for the fitted and the held-out hands. The kernels let threads run side by side."""
+    score = _routine_scores if isinstance(model, routine.Model) else _habit_scores
+
+    def of_person(person: int) -> np.ndarray:
+        first, last = play.first_hands[person : person + 2]
+        by_hand = score(model, traits[person], play.bounds[first : last + 1], play.nodes, play.actions)
+        return np.column_stack(
+            [part.sum(axis=1) for part in np.split(by_hand, [first_held_out[person] - first], axis=1)]
+        )
+
+    with ThreadPoolExecutor(joblib.cpu_count()) as threads:
+        return np.array(list(threads.map(of_person, range(len(traits)))))
+
+
+def fit_model(name: str, play: Play, seed: int, hold_out: bool = False, task: str = "") -> Posterior:
     """The posterior of `MODELS[name]`, on each trait's normal scale."""
     free = [TRAITS[trait] for trait in MODELS[name]]
-    data = (
-        play.first_hands,
-        play.first_held_out() if hold_out else play.first_hands[1:],
-        play.bounds,
-        play.nodes,
-        play.actions,
-    )
+    first_held_out = play.first_held_out() if hold_out else play.first_hands[1:]
 
     def likelihood(draws: np.ndarray) -> np.ndarray:
         traits = np.tile([float(trait.median) for trait in TRAITS.values()], (*draws.shape[:2], 1))
@@ -111,14 +125,14 @@ def fit_model(name: str, play: Play, seed: int, hold_out: bool = False) -> Poste
         for index, (label, trait) in enumerate(zip(MODELS[name], free)):
             traits[:, :, list(TRAITS).index(label)] = trait.from_normal(draws[:, :, index])
         if name != "fixed route":
-            return _scores(human.model(play.rules), traits, *data)
+            return _scores(
+                (routine if name == "routine" else human).model(*play.variants), play, traits, first_held_out
+            )
         # Which route is a participant's own is unknown: each has half the prior weight.
-        first, second = (
-            _scores(_fixed_route_model(play.rules, route), traits, *data).cumsum(axis=2) for route in range(2)
-        )
+        models = (_fixed_route_model(play.variants, route) for route in range(2))
+        first, second = (_scores(model, play, traits, first_held_out).cumsum(axis=2) for model in models)
         return np.diff(np.logaddexp(first, second) - np.log(2), axis=2, prepend=0)
 
     means = np.array([trait.to_normal(trait.median) for trait in free])
-    return fit_hierarchy(
-        likelihood, play.group, means, np.array([max(t.spread, LEAST_PRIOR_SPREAD) for t in free]), seed
-    )
+    spreads = np.array([max(trait.spread, LEAST_PRIOR_SPREAD) for trait in free])
+    return fit_hierarchy(likelihood, play.group, means, spreads, seed, task or f"Fitting the {name} model")

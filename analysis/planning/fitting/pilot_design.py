@@ -1,59 +1,97 @@
 """Turn a pilot and its fitted populations into a design."""
 
+from dataclasses import asdict
 from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from analysis.loading.reading import Reading
 from analysis.planning.fitting.hierarchy import Posterior
-from analysis.planning.fitting.models import FITTED, Play
+from analysis.planning.fitting.models import MODELS, PLAYER_MODELS, Play
+from analysis.scoring.target_the_two.openings import rules_in
 from sim.games import load_design
 from sim.simulation import simulate
 from sim.study.design import Design
+from sim.support.errors import InputError, quoted
+from sim.target_the_two.rules import Rules
 from sim.target_the_two.traits import TRAITS
 
 MATCHING_PARTICIPANTS = 200
+PAUSES = (0, 0.5, 1, 2, 4, 10, 30)  # between which the pilot's is interpolated
 
 
-def _phases(hands: pd.DataFrame) -> list[dict[str, Any]]:
-    """Each group gets the deals of its participant who played most of the phase."""
-    hands, phases = hands.assign(phase=hands["phase"].fillna("unnamed")), []
+def pilot_phases(hands: pd.DataFrame) -> tuple[list[dict[str, Any]], dict[str, dict[str, Rules]]]:
+    """Each group gets the deals of its participant who played most of the phase. Also each phase's rules by group."""
+    variants, variant = rules_in(hands)
+    hands, phases, rules = hands.assign(phase=hands["phase"].fillna("unnamed"), variant=variant), [], {}
     for name in hands.groupby("phase")["hand"].min().sort_values(kind="stable").index:
-        played = hands[hands["phase"] == name]
-        deals = {}
+        played, deals, rules[name] = hands[hands["phase"] == name], {}, dict[str, Rules]()
         for group in hands["group"].unique():
             in_group = played[played["group"] == group] if (played["group"] == group).any() else played
-            deals[group] = in_group["deal"][
-                in_group["participant"] == in_group["participant"].value_counts(sort=False).idxmax()
-            ].tolist()
+            own = in_group[in_group["participant"] == in_group["participant"].value_counts(sort=False).idxmax()]
+            if own["variant"].nunique() > 1:
+                raise InputError(
+                    f"The rules change within the phase {quoted(name)}, and a design has one set for each phase. "
+                    "Give each stretch of hands its own name in the column phase."
+                )
+            deals[group], rules[name][group] = own["deal"].tolist(), variants[own["variant"].iloc[0]]
         length = max(map(len, deals.values()))
         phases.append(
             {"name": name, "deals": {group: list(islice(cycle(listed), length)) for group, listed in deals.items()}}
         )
-    return phases
+    return phases, rules
 
 
-def _habits_of_looking(log: pd.DataFrame) -> pd.DataFrame:
-    """Each participant's peeks for each other action, and mean log response time."""
+def _set_rules(data: dict[str, Any], rules: dict[str, dict[str, Rules]]) -> None:
+    """In format 1 where that can hold them."""
+    distinct = {own for by_group in rules.values() for own in by_group.values()}
+    if len(distinct) == 1 and (only := min(distinct)) == Rules(first=only.first):
+        data["rules"] = {"first": only.first}
+        return
+    data["format"] = 2
+    for phase in data["phases"]:
+        by_group = rules[phase["name"]]
+        phase["rules"] = asdict(usual := next(iter(by_group.values())))
+        for group in (group for group, own in by_group.items() if own != usual):
+            data["groups"][group].setdefault("phases", {})[phase["name"]] = {"rules": asdict(by_group[group])}
+
+
+def _timing(log: pd.DataFrame, player: str) -> pd.DataFrame:
+    """By participant: peeks for each other action, the mean log time, and how much longer a first attempt takes."""
     times = log["rt_ms"] if "rt_ms" in log else pd.Series(np.nan, log.index)
-    rows = pd.DataFrame({"peeks": log["action"] == "peek", "pace": np.log(times.where(times > 0))})
+    times, is_peek = np.log(times.where(times > 0)), log["action"] == "peek"
+    is_first = (~is_peek).groupby([log["participant"], log["hand"]]).cumsum().eq(1) & ~is_peek
+    pace = times.mask(is_peek | is_first) if player == "routine" else times
+    rows = pd.DataFrame({"peeks": is_peek, "pace": pace, "first": times.where(is_first)})
     people = rows.groupby([log["group"], log["participant"]]).mean()
-    return people.assign(peeks=people["peeks"] / (1 - people["peeks"]).clip(0.01))
+    return people.assign(
+        peeks=people["peeks"] / (1 - people["peeks"]).clip(0.01), pause=people["first"] - people["pace"]
+    )
 
 
-def _match_moments(design: Design, log: pd.DataFrame, seed: int) -> Design:
-    """Peeks and pace do not affect play, so they are scaled until a simulation matches the pilot's means."""
-    observed = _habits_of_looking(log)
-    simulated = _habits_of_looking(simulate(design, MATCHING_PARTICIPANTS, seed)).groupby("group").mean()
+def _match_moments(design: Design, log: pd.DataFrame, player: str, seed: int) -> Design:
+    """Peeks, pace and the pause do not affect play, so they are set where a simulation matches the pilot's means."""
+
+    def simulated(changed: Design) -> pd.DataFrame:
+        return _timing(simulate(changed, MATCHING_PARTICIPANTS, seed), player).groupby("group").mean()
+
+    observed, usual = _timing(log, player), simulated(design)
+    by_pause = [simulated(design.changed({"population.pause": p}))["pause"] for p in PAUSES if player == "routine"]
     data = design.model_dump(exclude_none=True)
     for group, in_group in observed.groupby("group"):
         population = data["groups"][group]["population"]
-        population["peeks"]["median"] = float(
-            min(TRAITS["peeks"].median * in_group["peeks"].mean() / simulated["peeks"][group], 1)
-        )
+        if player == "human":
+            population["peeks"] = float(
+                min(TRAITS["peeks"].median * in_group["peeks"].mean() / usual["peeks"][group], 1)
+            )
+        elif in_group["pause"].notna().any():
+            population["pause"] = round(
+                float(np.interp(in_group["pause"].mean(), [p[group] for p in by_pause], PAUSES)), 2
+            )
         if in_group["pace"].notna().any():
-            pace = TRAITS["pace"].median * np.exp(in_group["pace"].mean() - simulated["pace"][group])
+            pace = TRAITS["pace"].median * np.exp(in_group["pace"].mean() - usual["pace"][group])
             spread = in_group["pace"].std() if in_group["pace"].count() > 1 else TRAITS["pace"].spread
             population["pace"] = {
                 "median": float(np.clip(round(pace), 1, TRAITS["pace"].high)),
@@ -62,29 +100,22 @@ def _match_moments(design: Design, log: pd.DataFrame, seed: int) -> Design:
     return load_design(data)
 
 
-def pilot_design(
-    log: pd.DataFrame,
-    hands: pd.DataFrame,
-    play: Play,
-    posterior: Posterior,
-    rules: dict[str, Any],
-    synthetic: bool,
-    seed: int,
-) -> Design:
-    groups = {}
+def pilot_design(reading: Reading, play: Play, posterior: Posterior, player: str, seed: int) -> Design:
+    groups, names = {}, MODELS[PLAYER_MODELS[player]]
     for index, (group, size) in enumerate(play.people.groupby("group", sort=False).size().items()):
         population = {
             name: {"median": float(f"{TRAITS[name].from_normal(mean):.4g}"), "spread": float(f"{min(spread, 10):.3g}")}
-            for name, mean, spread in zip(FITTED, posterior.means[index], posterior.spreads[index])
+            for name, mean, spread in zip(names, posterior.means[index], posterior.spreads[index])
         }
-        groups[group] = {"participants": int(size), "population": population | {"peeks": TRAITS["peeks"].median}}
-    pilot = "synthetic pilot" if synthetic else "pilot"
+        groups[group] = {"participants": int(size), "player": player, "population": population}
+    pilot, (phases, rules) = "synthetic pilot" if reading.synthetic else "pilot", pilot_phases(reading.hands)
     data = {
+        "format": 2 if player == "routine" else 1,
         "name": "fitted",
         "description": f"Players fitted to a {pilot} of {len(play.people)} participants.",
-        "rules": rules,
-        "max_moves": int(np.clip(hands["moves"].max(), 40, 1000)),
+        "max_moves": int(np.clip(reading.hands["moves"].max(), 40, 1000)),
         "groups": groups,
-        "phases": _phases(hands),
+        "phases": phases,
     }
-    return _match_moments(load_design(data), log, seed)
+    _set_rules(data, rules)
+    return _match_moments(load_design(data), reading.log, player, seed)

@@ -1,19 +1,22 @@
 """Score logs of Target The Two."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import codes_in
 from analysis.messages import Message
 from analysis.schema import LogKind, has_actions
-from analysis.scoring.messages import ReplayNotice
-from analysis.scoring.scorer import Replay, Scorer
+from analysis.scoring.messages import ReplayNotice, RuleFault
+from analysis.scoring.scorer import Fault, Replay, Scorer
 from analysis.scoring.target_the_two import poor_logs
+from analysis.scoring.target_the_two.openings import rules_in
 from analysis.scoring.target_the_two.replay import replay
 from sim.target_the_two import notation
-from sim.target_the_two.design import RuleSettings
-from sim.target_the_two.rules import ACTIONS, other
+from sim.target_the_two.rule_settings import RuleChanges
+from sim.target_the_two.rules import ACTIONS, CARDS, LAYOUTS, STANDARD, State, other
 
 _ENOUGH_TO_RULE_OUT = 100  # hands
 
@@ -22,28 +25,47 @@ class TargetTheTwoScorer(Scorer):
     name = "target_the_two"
     title = "Target The Two"
     unit = "participant"
-    rules = RuleSettings
+    rules = RuleChanges
+    default_rules = asdict(STANDARD)
+    rules_may_change = True
 
     def parse_deal(self, text: str, cards: Mapping[str, str], places: Sequence[str]) -> str:
-        return notation.parse_deal(text, cards, places)
+        return notation.parse_deal(text, cards, places, goal=None)
 
     def parse_action(self, text: str) -> str:
         return notation.parse_word(text, ACTIONS)
 
+    def impossible_deals(self, log: pd.DataFrame, places: Sequence[str]) -> list[Fault]:
+        targets = np.array([*(CARDS.index(State(tuple(deal.split()), "").target) for deal in LAYOUTS), -1], np.int8)
+        goals = codes_in(log["rule_goal"], CARDS) if "rule_goal" in log else CARDS.index(STANDARD.goal)
+        by_deal = targets[codes_in(pd.Series([*log["deal"].cat.categories, None]), LAYOUTS)]
+        if "rule_goal" not in log and goals not in by_deal:
+            return []
+        target = by_deal[log["deal"].array.codes]
+        found = {card: np.flatnonzero((target == goals) & (target == at)) for at, card in enumerate(CARDS)}
+        return [
+            Fault(rows, "deal", RuleFault.BAD_DEAL(goal=goal, places=list(places)))
+            for goal, rows in found.items()
+            if len(rows)
+        ]
+
     def replay(self, log: pd.DataFrame, starts: np.ndarray) -> Replay:
-        rules, kind = self.rules_of(log).value, LogKind.of(log)
+        kind = LogKind.of(log)
         if kind is LogKind.COUNTS:
-            return poor_logs.from_counts(log, rules)
+            return poor_logs.from_counts(log)
         if kind is LogKind.ACTIONS:
-            return poor_logs.from_flags(log, starts, rules)
-        return replay(log, starts, rules)
+            return poor_logs.from_flags(log, starts)
+        return replay(log, starts)
 
     def advice(self, log: pd.DataFrame, starts: np.ndarray, result: Replay) -> list[Message]:
         unsolved = (~result.hands["solved"]).sum()
         turns_are_known = "position" in log and log["position"].iloc[starts].notna().any()
         if not has_actions(log) or not (result.faults or (unsolved and not turns_are_known)):
             return []
-        first = other(self.rules_of(log).first)
+        firsts = {rules.first for rules in rules_in(result.hands)[0]}
+        if len(firsts) > 1:
+            return []
+        first = other(firsts.pop())
         if len(starts) > _ENOUGH_TO_RULE_OUT:  # the opening hands nearly always do, at a fraction of the cost
             opening = log.iloc[: starts[_ENOUGH_TO_RULE_OUT]].assign(rule_first=first)
             if self.replay(opening, starts[:_ENOUGH_TO_RULE_OUT]).faults:

@@ -7,9 +7,10 @@ from analysis.arrays import codes_in, numbers
 from analysis.schema import COUNTS
 from analysis.scoring.messages import ReplayNotice, RuleFault
 from analysis.scoring.scorer import Fault, Replay
+from analysis.scoring.target_the_two.openings import rules_in
 from analysis.scoring.target_the_two.replay import count_actions, flag_faults, hands_table
 from sim.support.frames import labelled
-from sim.target_the_two.rules import ACTIONS, POSITIONS, VIOLATIONS, Rules
+from sim.target_the_two.rules import ACTIONS, POSITIONS, VIOLATIONS
 from sim.target_the_two.tables import DIRECT, PEEK, TARGET
 
 
@@ -17,13 +18,15 @@ def _flags(values: np.ndarray) -> np.ndarray | pd.api.extensions.ExtensionArray:
     return pd.array(values, "boolean") if np.isnan(values).any() else values.astype(bool)
 
 
-def from_flags(log: pd.DataFrame, starts: np.ndarray, rules: Rules) -> Replay:
+def from_flags(log: pd.DataFrame, starts: np.ndarray) -> Replay:
     actions, flag = codes_in(log["action"], ACTIONS), numbers(log, "legal")
     legal = np.where(actions == TARGET, flag == 1, actions != DIRECT)
     is_move = legal & (actions != PEEK)
     before = is_move.cumsum() - is_move
     lengths = np.diff(starts, append=len(log))
-    position = (POSITIONS.index(rules.first) + before - np.repeat(before[starts], lengths)) % 2
+    variants, variant = rules_in(log.iloc[starts])
+    first = np.array([POSITIONS.index(rules.first) for rules in variants])[variant]
+    position = (before + np.repeat(first - before[starts], lengths)) % 2
     violation = np.select([legal, actions == DIRECT], [0, 1 + VIOLATIONS.index("direct")], 1 + position)
     faults = flag_faults(log, np.ones(len(log), bool), position, legal)
     blank = np.flatnonzero(np.isnan(flag) & (actions == TARGET))
@@ -42,7 +45,7 @@ def from_flags(log: pd.DataFrame, starts: np.ndarray, rules: Rules) -> Replay:
         notices.append(ReplayNotice.SOLVED_BY_LAST_ACTION())
     scores = {"solved": _flags(solved), **count_actions(actions, violation, starts)}
     return Replay(
-        hands_table(log, starts, scores, rules),
+        hands_table(log, starts, scores),
         {"position": labelled(position, POSITIONS), "legal": legal},
         lambda: {"violation": labelled(violation - 1, VIOLATIONS)},
         [fault for fault in faults if len(fault.rows)],
@@ -50,11 +53,11 @@ def from_flags(log: pd.DataFrame, starts: np.ndarray, rules: Rules) -> Replay:
     )
 
 
-def from_counts(log: pd.DataFrame, rules: Rules) -> Replay:
+def from_counts(log: pd.DataFrame) -> Replay:
     scores = {name: log[name].to_numpy() for name in COUNTS if name in log}
     solved = numbers(log, "solved") if "solved" in log else np.full(len(log), np.nan)
     solved = np.where(np.isnan(solved) & (scores["moves"] == 0), 0.0, solved)  # no hand is dealt solved
-    hands = hands_table(log, np.arange(len(log)), {**scores, "solved": _flags(solved)}, rules)
+    hands = hands_table(log, np.arange(len(log)), {**scores, "solved": _flags(solved)})
     moves = numbers(hands, "moves")
     too_few = (solved != 0) & (moves < np.fmax(numbers(hands, "optimal"), 1))
     faults = [

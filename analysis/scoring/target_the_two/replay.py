@@ -1,7 +1,7 @@
 """Replay a log over the game's tables, and score its hands."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,25 +11,27 @@ from analysis.arrays import codes_in, numbers
 from analysis.schema import HAND_LABELS, HAND_SCORES
 from analysis.scoring.messages import RuleFault
 from analysis.scoring.scorer import Fault, Replay, hand_labels
+from analysis.scoring.target_the_two.openings import RULE_COLUMNS, openings
 from sim.support.frames import labelled
-from sim.target_the_two.rules import ACTIONS, MOVES, POSITIONS, ROUTES, VIOLATIONS, Rules
+from sim.target_the_two.rules import ACTIONS, LAYOUTS, MOVES, POSITIONS, ROUTES, VIOLATIONS, Rules
 from sim.target_the_two.solver import SIXTHS
 from sim.target_the_two.tables import PASS, PEEK, SOLVED, tables
 
 
-def hands_table(log: pd.DataFrame, starts: np.ndarray, scores: Mapping[str, Any], rules: Rules) -> pd.DataFrame:
+def hands_table(log: pd.DataFrame, starts: np.ndarray, scores: Mapping[str, Any]) -> pd.DataFrame:
     """The columns of hands.csv. What `scores` lacks is left empty."""
     size = len(starts)
     columns = hand_labels(log, starts, HAND_LABELS)
     known = {"route": labelled(np.full(size, -1), ROUTES), **scores}
-    if "deal" in log:
-        deals = codes_in(log["deal"].iloc[starts], rules.deals)
-        known |= {"optimal": tables(rules).optimal[deals], "par": tables(rules).par[deals]}
+    rules = hand_labels(log, starts, [name for name in RULE_COLUMNS if name in log])
+    if "deal" in log and "par" not in scores:
+        game, at = openings(pd.DataFrame({"deal": columns["deal"], **rules}))
+        known |= {"optimal": game.optimal[at], "par": game.par[at]}
     if "rt_ms" in log and size:
         known["seconds"] = np.add.reduceat(log["rt_ms"].to_numpy(), starts) / 1000
     for name in HAND_SCORES:
         columns[name] = known[name] if name in known else np.full(size, np.nan)
-    return pd.DataFrame(columns, copy=False)
+    return pd.DataFrame(columns | rules, copy=False)
 
 
 def count_actions(actions: np.ndarray, violation: np.ndarray, starts: np.ndarray) -> dict[str, np.ndarray]:
@@ -65,17 +67,17 @@ def flag_faults(log: pd.DataFrame, checked: np.ndarray, position: np.ndarray, le
 
 
 def walk(
-    next_node: np.ndarray, openings: np.ndarray, starts: np.ndarray, actions: np.ndarray
+    next_node: np.ndarray, first_nodes: np.ndarray, starts: np.ndarray, actions: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The node before each row (SOLVED once its hand has ended), and each hand's final node.
 
     All hands advance together, so the loop is as long as the longest hand.
     """
-    nodes, lengths = np.full(len(actions), SOLVED, np.int16), np.diff(starts, append=len(actions))
-    rows, ends, current = starts, starts + lengths, openings.astype(np.int16)
+    nodes, lengths = np.full(len(actions), SOLVED, np.int32), np.diff(starts, append=len(actions))
+    rows, ends, current = starts, starts + lengths, first_nodes
     while len(rows):
         nodes[rows] = current
-        rows, current = rows + 1, next_node.take(current.astype(np.intp) * len(ACTIONS) + actions.take(rows))
+        rows, current = rows + 1, next_node.take(current * len(ACTIONS) + actions.take(rows))
         going = np.flatnonzero((current != SOLVED) & (rows < ends))
         rows, ends, current = rows.take(going), ends.take(going), current.take(going)
     last = starts + lengths - 1
@@ -83,40 +85,48 @@ def walk(
     return nodes, final
 
 
-@cache
-def _node_labels(rules: Rules) -> tuple[pd.Categorical, pd.Categorical, pd.Categorical]:
+@lru_cache(maxsize=16)
+def _node_labels(*variants: Rules) -> tuple[pd.Categorical, pd.Categorical, pd.Categorical]:
     """For each node: the board, the cards that are known, and the best moves."""
-    game = tables(rules)
+    game = tables(*variants)
     best = (game.cost == game.cost.min(axis=1, keepdims=True)) @ (1 << np.arange(len(MOVES)))
     sets = [" ".join(m for i, m in enumerate(MOVES) if bits >> i & 1) for bits in range(1 << len(MOVES))]
     seen = [" ".join(card or "??" for card in known.cards) for known in game.knowledges]
     return (
-        pd.Categorical([" ".join(state.board) for state in game.states], rules.deals),
+        pd.Categorical([" ".join(state.board) for state in game.states], LAYOUTS),
         pd.Categorical(seen).take(game.knowledge),
         labelled(best[game.knowledge], sets),
     )
 
 
-def replay(log: pd.DataFrame, starts: np.ndarray, rules: Rules) -> Replay:
-    game = tables(rules)
-    actions, deals = codes_in(log["action"], ACTIONS), codes_in(log["deal"].iloc[starts], rules.deals)
+def replay(log: pd.DataFrame, starts: np.ndarray) -> Replay:
+    game, deals = openings(log[[name for name in ("deal", *RULE_COLUMNS) if name in log]].iloc[starts])
+    actions = codes_in(log["action"], ACTIONS)
     nodes, final = walk(game.next_node, game.start[deals], starts, actions)
-    cells = nodes.astype(np.intp) * len(ACTIONS) + actions
+    cells = np.multiply(nodes, len(ACTIONS), dtype=np.intp)
+    cells += actions
     violation, position, regret = game.violation.take(cells), game.position[nodes], game.regret.take(cells)
     solved, last = final == SOLVED, np.append(starts[1:], len(log)) - 1
     scores = {
         "solved": solved,
         **count_actions(actions, violation, starts),
+        "optimal": game.optimal[deals],
+        "par": game.par[deals],
         "regret": np.add.reduceat(regret, starts, dtype=np.int32) / SIXTHS,
         "route": labelled(np.where(solved & game.two_routes[deals], game.ending_route[nodes[last]], -1), ROUTES),
     }
     faults = flag_faults(log, nodes != SOLVED, position, violation == 0)
     if len(late := np.flatnonzero(nodes == SOLVED)):
-        faults.append(Fault(late, "action", RuleFault.AFTER_THE_GOAL(goal=rules.goal)))
+        goals = np.array([rules.goal for rules in game.variants])[game.variant[game.start[deals]]]
+        goals = goals[np.searchsorted(starts, late, side="right") - 1]
+        faults += [
+            Fault(late[goals == goal], "action", RuleFault.AFTER_THE_GOAL(goal=goal))
+            for goal in np.unique(goals).tolist()
+        ]
 
     def details() -> dict[str, Any]:
         is_move = (violation == 0) & (actions != PEEK)
-        boards, known, best = _node_labels(rules)
+        boards, known, best = _node_labels(*game.variants)
         return {
             "board": boards.take(nodes),
             "known": known.take(nodes),
@@ -127,4 +137,4 @@ def replay(log: pd.DataFrame, starts: np.ndarray, rules: Rules) -> Replay:
         }
 
     columns = {"position": labelled(position, POSITIONS), "legal": violation == 0}
-    return Replay(hands_table(log, starts, scores, rules), columns, details, faults)
+    return Replay(hands_table(log, starts, scores), columns, details, faults)

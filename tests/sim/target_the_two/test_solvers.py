@@ -82,7 +82,7 @@ def test_the_chance_that_a_perfect_player_takes_422():
 @pytest.mark.parametrize("goal", ["2C", "4H"])
 def test_another_goal_has_the_same_values_by_symmetry(goal):
     game = tables(rules.Rules(goal=goal))
-    assert all(deal.split()[1] != goal for deal in game.rules.deals)
+    assert all(deal.split()[1] != goal for deal in game.variants[0].deals)
     assert Counter(game.optimal) == {1: 48, 2: 36, 3: 192, 4: 228, 5: 96}
     assert (game.par.mean(), np.nanmean(game.chance_422)) == pytest.approx((121 / 30, 11 / 20))
 

@@ -1,0 +1,88 @@
+"""The claims that a plan registers, as one study's analysis decides them."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.anova import AnovaData
+from analysis.comparing.plan import Exclusions, Plan
+from analysis.comparing.verdicts import ANOVA, PRIMARY, SECONDARY, decide_effect
+from analysis.games import get_game
+from analysis.games.findings import Findings
+from analysis.stats.registry import ADJUSTED, TESTS, with_role
+from analysis.stats.rows import Row
+from sim.study.design import Design
+from sim.support.errors import InputError, quoted
+
+
+class Claim(NamedTuple):
+    measure: str
+    name: str  # two groups, an effect, a contrast or a term
+    is_primary: bool
+
+
+def plan_to_simulate(plan: Plan, design: Design) -> Plan:
+    """Without what belongs to a real log alone, and without the tests and measures on which no claim rests."""
+    for name in (name for name, definition in plan.define.items() if definition.in_python):
+        raise InputError(f"The plan's measure {quoted(name)} is a Python function. Define it as a ratio of columns.")
+    tests = [
+        next((test for test in with_role(role) if test in plan.tests), "") for role in ("difference", "equivalence")
+    ]
+    changes = {
+        "people": None,
+        "missing": None,
+        "exclude": plan.exclude.model_copy(update={"participants": []}),
+        "tests": list(filter(None, tests)) or plan.tests,
+        "covariates": [] if plan.people else plan.covariates,
+    }
+    if not plan.measures and (plan.in_pairs or plan.factors):
+        changes["measures"] = plan.primary or get_game(design.game).primary
+    return plan.model_copy(update=changes)
+
+
+def plan_for_the_truth(plan: Plan) -> Plan:
+    """With everyone kept, and with the quickest test that has the same estimate."""
+    tests = ["welch" if test == "permutation" else test for test in plan.tests]
+    return plan.model_copy(update={"exclude": Exclusions(), "tests": tests})
+
+
+def pair_claim(verdict: Row) -> Claim:
+    return Claim(verdict["measure"], f"{verdict['group_a']} − {verdict['group_b']}", verdict["question"] == PRIMARY)
+
+
+def _on_a_scale_around_0(verdict: Row) -> Row:
+    if verdict["test"] not in TESTS or TESTS[verdict["test"]].estimate != "ratio":
+        return verdict
+    return verdict | {
+        name: np.log(verdict[name]) if verdict[name] > 0 else np.nan for name in ("estimate", "ci_low", "ci_high")
+    }
+
+
+def _size_of_effect(anova: AnovaData, effect: str) -> Row:
+    """An effect of two-level factors is a difference, or a difference in differences, averaged over the others."""
+    weights = next(claim["weights"] for claim in anova.claims if claim["effect"] == effect)
+    if len(weights) > 1:
+        return {}
+    signs = np.sign(weights[0]) * np.sign(weights[0][0])
+    row = (anova.on_same_hands or anova.plain).contrast(signs * 2 ** len(effect.split(":")) / len(signs))
+    return {name: row.get(name, np.nan) for name in ("estimate", "ci_low", "ci_high", "df")}
+
+
+def claims_of(result: Findings) -> dict[Claim, Row]:
+    """Every planned verdict. The game's own questions and the simple effects are exploratory."""
+    found = {pair_claim(row): _on_a_scale_around_0(row) for row in result.planned_verdicts.to_dict("records")}
+    for row in (row for row in result.test_rows if row["test"] == ADJUSTED):  # a check, on which no verdict rests
+        verdict = decide_effect(SECONDARY, row) | {"n_b": row["n_b"]}
+        found[Claim(row["measure"], f"{row['group_a']} − {row['group_b']}, adjusted", False)] = verdict
+    for row in result.anova_verdicts.to_dict("records"):
+        if row["test"] == ANOVA or row["effect"] in (result.plan.contrasts or ()):
+            sized = row["test"] == ANOVA and pd.notna(row["p"])
+            size = _size_of_effect(result.anovas[row["measure"]], row["effect"]) if sized else {}
+            found[Claim(row["measure"], row["effect"], row["question"] == PRIMARY)] = row | size
+    outcomes = Counter(model.outcome for model in result.models)
+    for number, model in enumerate(result.models, 1):
+        prefix = f"model {number}: " if outcomes[model.outcome] > 1 or result.anovas else ""
+        found |= {Claim(row["measure"], prefix + row["effect"], True): row for row in model.verdicts}
+    return found

@@ -1,0 +1,135 @@
+"""Simulate whole studies and analyse each by a plan, keeping only summaries."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.contrasts import adjust_primary
+from analysis.comparing.plan import Exclusions, Plan
+from analysis.comparing.verdicts import DIFFERS, PRIMARY, SECONDARY, decide
+from analysis.games import get_game
+from analysis.groups import in_order
+from analysis.planning import totals as sums
+from analysis.planning.claims import Claim, claims_of, pair_claim
+from analysis.planning.one_study import analysed, members_of
+from analysis.planning.studies import Trial, chunks_of
+from analysis.stats import means
+from analysis.stats.registry import PRIMARY_TEST
+from analysis.stats.resampling import bootstrap_interval, permutation_p
+from analysis.stats.rows import Row
+from analysis.stats.samples import ALPHA, Samples
+from sim.study.design import Design
+from sim.support.errors import InputError
+
+Outcome = tuple[dict[Claim, Row], float]  # a study's verdicts, and the share of its people who finished
+_NUMBERS = ("estimate", "ci_low", "ci_high", "p", "df")
+
+
+@dataclass(frozen=True)
+class PlannedTrial:
+    design: Design
+    plan: Plan
+    seed: int
+    claims: list[Claim]
+    truth: list[float] | None = None  # of each claim, for the coverage of its interval
+
+    @property
+    def hands_in_a_study(self) -> int:
+        return sum(self.design.sizes.values()) * self.design.hands_each
+
+    @property
+    def identity(self) -> list:
+        return [self.design.model_dump(), self.plan.model_dump(), self.seed, self.claims, self.truth]
+
+    def chunks(self, studies: int) -> range:
+        return chunks_of(studies, self.hands_in_a_study, self._is_plain)
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Two groups on the same hands, where a verdict needs each person's value and nothing else."""
+        design, plan, game = self.design, self.plan, get_game(self.design.game)
+        asked = [*(plan.measures or ()), *(plan.primary or ())]
+        others = [plan.by, plan.cluster, plan.factors, plan.formula, plan.define, plan.levels, plan.groups]
+        return (
+            design.is_even
+            and game.unit == "participant"
+            and len(design.groups) == 2
+            and not any([*others, plan.covariates, plan.baseline])
+            and plan.exclude == Exclusions()
+            and plan.tests[0] in (PRIMARY_TEST, "welch")
+            and all(name in game.measures and game.measures[name].fraction for name in asked)
+            and not design.deals_differ(list(design.groups), plan.phase)
+        )
+
+    def in_full(self, study: int) -> Outcome:
+        result = analysed(self.design, members_of(self.design, study, list(self.design.groups)), self.seed, self.plan)
+        played = result.reading.hands.groupby("participant").size()
+        return claims_of(result), float((played >= self.design.hands_each).mean())
+
+    def _or_untestable(self, study: int) -> Outcome:
+        try:
+            return self.in_full(study)
+        except InputError:  # such as a cell that everyone left; the plan itself has run before
+            return {}, np.nan
+
+    def outcomes(self, studies: range) -> list[Outcome]:
+        if not self._is_plain:
+            return list(map(self._or_untestable, studies))
+        family = self.plan.primary or get_game(self.design.game).primary
+        names = list(dict.fromkeys([*(self.plan.measures or ()), *family]))
+        trial = Trial(self.design, in_order(self.design.groups), names, self.seed, phase=self.plan.phase)
+        samples, found = trial.samples(studies, list(dict.fromkeys([*names, "completion"]))), list[Outcome]()
+        for at, study in enumerate(studies):
+            if permutation_p(samples["completion"][at], self.plan.seed) < ALPHA:  # then other tests decide
+                found.append(self._or_untestable(study))
+                continue
+            rows = {name: self._rows(name, samples[name][at], trial.groups) for name in names}
+            adjust_primary(rows, family)
+            verdicts = (decide(PRIMARY if n in family else SECONDARY, rows[n], self._bound(n))[0] for n in names)
+            found.append(({pair_claim(verdict): verdict for verdict in verdicts}, 1.0))
+        return found
+
+    def _bound(self, name: str) -> float | None:
+        return self.plan.bounds.get(name, get_game(self.design.game).measures[name].bound)
+
+    def _rows(self, name: str, samples: Samples, groups: list[str]) -> list[Row]:
+        """The rows of `Contrasts` that a verdict reads, without the effect sizes."""
+        about: Row = {"measure": name, "group_a": groups[0], "group_b": groups[1], "mean_a": np.nan, "mean_b": np.nan}
+        about |= {"n_a": len(samples.a), "n_b": len(samples.b)}
+        row = about | {"test": self.plan.tests[0]}
+        if not samples.smaller:
+            return [row]
+        if row["test"] != PRIMARY_TEST:
+            row |= means.welch(samples)
+        else:
+            row |= {"estimate": samples.estimate, "p": permutation_p(samples, self.plan.seed)}
+            if self.truth is not None and not samples.defect:
+                row["ci_low"], row["ci_high"] = bootstrap_interval(samples, self.plan.seed)
+        if "tost" in self.plan.tests and (bound := self._bound(name)):
+            return [row, about | {"test": "tost"} | means.tost(samples, bound)]
+        return [row]
+
+    def totals(self, studies: range) -> np.ndarray:
+        outcomes = self.outcomes(studies)
+        rows = [[verdicts.get(claim, {}) for verdicts, _ in outcomes] for claim in self.claims]
+
+        def table(name: str) -> np.ndarray:
+            return np.array([[np.nan if pd.isna(row.get(name)) else row[name] for row in own] for own in rows], float)
+
+        estimate, low, high, p, df = map(table, _NUMBERS)
+        differs = np.array([[row.get("verdict") == DIFFERS for row in own] for own in rows])
+        people, tested = table("n_a") + table("n_b"), ~np.isnan(p)
+        truth = np.array(self.truth or [np.nan] * len(rows))[:, None]
+        is_primary = [claim.is_primary for claim in self.claims]
+        more = {
+            sums.EQUIVALENT: table("within_bound"),
+            sums.INTERVALS: ~np.isnan(low + high + truth),
+            sums.COVERED: (low <= truth) & (truth <= high),
+            sums.ANALYSED: people * tested,
+            sums.DF: np.where(np.isnan(df), people - 2, df) * tested,
+            sums.FINISHED: np.broadcast_to([finished for _, finished in outcomes], p.shape),
+            sums.ANY_PRIMARY: np.broadcast_to(differs[is_primary].any(axis=0), p.shape),
+        }
+        return sums.summed(estimate, tested, differs, more)

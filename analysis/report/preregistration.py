@@ -1,0 +1,168 @@
+"""The sample-size paragraph of a preregistration, from a sweep under a plan."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.plan import Plan
+from analysis.games import get_game
+from analysis.planning.power import PowerData
+from analysis.report.phrases import listed
+from analysis.stats.registry import TESTS, with_role
+from analysis.versions import versions
+from sim.games import load_design
+from sim.study.design import Design
+
+_NO_ASSUMPTION = ("instructions", "participants", "name", "deals", "hands", "same_for_all", "repeats", "conditions")
+_OF_PEOPLE = ("player", "population", "types", "factors", "groups", "sittings", "bad_hand")
+
+
+def sample_size_paragraph(power: PowerData) -> str:
+    """One for each combination of the settings that were swept besides the size."""
+    swept = power.settings["swept"]
+    parts = power.table.groupby(swept, sort=False) if swept else [((), power.table)]
+    return "\n\n".join(_paragraph(power, dict(zip(swept, values)), rows) for values, rows in parts)
+
+
+def _paragraph(power: PowerData, cell: dict[str, Any], rows: pd.DataFrame) -> str:
+    settings, plan = power.settings, Plan.checked(power.settings["plan"], "plan")
+    design = load_design(settings["design"]).changed({key: value for key, value in cell.items() if key != "hands"})
+    design = design.with_hands(int(cell["hands"]), plan.phase) if "hands" in cell else design
+    rows = rows[rows["primary"]] if rows["primary"].any() else rows
+    best = np.fmax(rows["power"], rows["equivalence_power"].where(rows["measure"].isin(plan.bounds)))
+    reaches = (
+        (best >= settings["target"])
+        .groupby([rows["participants"], rows["measure"], rows["claim"]])
+        .all()
+        .unstack([1, 2])
+    )
+    powered = reaches.loc[:, reaches.iloc[-1]]
+    size = powered.all(axis=1).idxmax() if powered.shape[1] else reaches.index[-1]
+    chosen = rows[rows["participants"] == size]
+    sentences = [
+        _recruitment(design, int(size), chosen, settings, bool(powered.shape[1]), list(reaches.index)),
+        f"We simulated {settings['studies']:,} synthetic studies of each size (target-the-two "
+        f"{versions()['target-the-two']}, seed {settings['seed']}), and analysed each by the registered plan: "
+        f"{_analysis(plan, design)}.",
+        *(_claim(row, plan, design, settings["target"]) for row in chosen.itertuples()),
+        _false_positives(chosen),
+        f"These figures assume the following. {_assumptions(design)}",
+        *(f"Caution: {warning}" for warning in power.warnings),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _recruitment(
+    design: Design, size: int, rows: pd.DataFrame, settings: dict[str, Any], is_enough: bool, sizes: list[int]
+) -> str:
+    own = design.sizes if min(design.sizes.values()) == size else dict.fromkeys(design.groups, size)
+    people = f"{sum(own.values()):,} participants"
+    if len(own) > 1:
+        each = listed([f"{count:,} in {group}" for group, count in own.items()])
+        people += f" ({size:,} in each of {len(own)} groups)" if len(set(own.values())) == 1 else f" ({each})"
+    finished, target = rows["finished"].iloc[0], f"{settings['target']:.0%}"
+    losses = f", of whom we expect {finished:.0%} to finish" if finished < 0.995 else ""
+    if not is_enough:
+        return (
+            f"No simulated size gave {target} power for any primary claim, so none is justified yet. "
+            f"What follows is for the largest: {people}{losses}."
+        )
+    tried = (
+        f" Of the sizes that we tried ({listed([f'{n:,}' for n in sizes])} a group), this is the smallest that gives "
+    )
+    tried += f"{target} power for every primary claim that reached it at all."
+    return f"We will recruit {people}{losses}.{tried if len(sizes) > 1 else ''}"
+
+
+def _analysis(plan: Plan, design: Design) -> str:
+    parts, primary = [], plan.primary or get_game(design.game).primary
+    if plan.in_pairs:
+        test = next((TESTS[name].words.title for name in with_role("difference") if name in plan.tests), "no test")
+        parts.append(f"the two-sided {test} between {f'the levels of {plan.by}' if plan.by else 'the groups'}")
+    if plan.factors:
+        parts.append(f"an analysis of variance of {' by '.join(plan.factors)}")
+    parts += [f"the {family} model {text}" for text, family in plan.models]
+    text = f"{listed(parts)}, at α = .05"
+    if len(primary) > 1 and (plan.in_pairs or plan.factors):
+        text += f", with Holm's method over {listed(primary)}"
+    if plan.cluster:
+        text += f", with the {plan.cluster} as the cluster"
+    if rules := plan.exclude.model_dump(exclude_none=True, exclude={"participants"}):
+        text += f", after the exclusions {listed([f'{name} = {value:g}' for name, value in rules.items()])}"
+    return text
+
+
+def _claim(row: Any, plan: Plan, design: Design, target: float) -> str:
+    subject = f"For {row.measure} ({row.claim})"
+    if np.isnan(row.power):
+        return f"{subject}, the plan gives {row.note or 'no verdict'}."
+    measure = get_game(design.game).measures.get(row.measure)
+    in_points = measure is not None and measure.kind == "share" and not plan.formula and pd.isna(row.note)
+
+    def size(value: float) -> str:
+        return f"{100 * value:.1f} percentage points" if in_points else f"{float(f'{value:.3g}'):g}"
+
+    if np.isnan(row.truth):
+        truth = ""
+    elif abs(row.truth) > 3 * row.truth_error:
+        truth = f"the assumed effect is {size(row.truth).replace('-', '−')}, and "
+    else:
+        truth = "the design has no clear effect, and "
+    text = f"{subject}, {truth}power is {row.power:.0%} (95% interval {row.ci_low:.0%} to {row.ci_high:.0%})"
+    if pd.notna(row.smallest_detectable):
+        text += f"; the smallest effect detectable with {target:.0%} power is {size(row.smallest_detectable)}"
+    if row.measure in plan.bounds and pd.notna(row.equivalence_power):
+        text += f"; equivalence within ±{size(plan.bounds[row.measure])} is shown in {row.equivalence_power:.0%}"
+    return f"{text}."
+
+
+def _false_positives(rows: pd.DataFrame) -> str:
+    if (rates := rows["false_positive_rate"].dropna()).empty:
+        return ""
+    made = "each claim was falsely made in at most" if len(rates) > 1 else "the claim was falsely made in"
+    text = f"With the treatments removed, {made} {rates.max():.1%} of studies"
+    family = rows["any_false_positive"].iloc[0]
+    return f"{text}, and at least one of them in {family:.1%}." if len(rates) > 1 and pd.notna(family) else f"{text}."
+
+
+def _settings(data: Any, keys: tuple[str, ...] = ()) -> Iterator[str]:
+    if not isinstance(data, dict):
+        yield f"{' '.join(key for key in keys if key not in ('population', 'factors', 'groups'))} = {str(data).lower()}"
+        return
+    for key, value in data.items():
+        if key not in _NO_ASSUMPTION or keys[-1:] in (("groups",), ("factors",), ("types",)):
+            yield from _settings(value, (*keys, key))
+
+
+def _phases(design: Any) -> str:
+    def dealt(stages: tuple[Any, ...]) -> str:
+        words = [
+            f"{'listed' if isinstance(s.dealing.deals, list) else s.dealing.deals} deals, {s.rules.in_words}"
+            for s in stages
+        ]
+        by_group = [f"{group}: {own}" for group, own in zip(design.groups, words)]
+        deals = words[0] if len(set(words)) == 1 else "; ".join(by_group)
+        return f"{stages[0].name} ({stages[0].dealing.hands} hands; {deals})"
+
+    text = listed(list(map(dealt, zip(*map(design.stages, design.groups)))))
+    return f"The phases are {text}{', in counterbalanced order' if design.counterbalance else ''}."
+
+
+def _assumptions(design: Design) -> str:
+    data = design.model_dump(exclude_none=True)
+    given = {key: data[key] for key in data if key in _OF_PEOPLE}
+    given |= {phase["name"]: phase["population"] for phase in data.get("phases", []) if "population" in phase}
+    settings = [text for text in _settings(given) if design.format > 1 or not text.endswith("player = human")]
+    chances = {"dropout": "after each hand", "dropout_after_bad_hand": "after a bad hand"}
+    leaving = [f"{100 * data[key]:g}% {when}" for key, when in chances.items() if data.get(key)]
+    players = "routine players" if design.format > 1 else "players"
+    sentences = [_phases(design)] if design.phase_names else []
+    exceptions = f" except for these settings: {listed(settings)}" if settings else ""
+    sentences.append(f"Participants play like the simulator's {players}, at their default traits{exceptions}.")
+    if leaving:
+        sentences.append(f"The chance of leaving is {listed(leaving)}.")
+    elif not getattr(design, "loses_people", False):
+        sentences.append("Nobody leaves.")
+    return " ".join([*sentences, "No human data stand behind the default traits."])
