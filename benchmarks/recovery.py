@@ -14,6 +14,7 @@ TRUTHS = {
     "habit": {},
     "planning only": {"population.habit": 0},
     "fixed route": {"groups.red.player": "route_422", "groups.blue.player": "route_442"},
+    "routine": {"format": 2, "groups.red.player": "routine", "groups.blue.player": "routine"},
 }
 
 table = recover(LUISS, "habit", seed=1, participants=600).set_index("trait")
@@ -26,6 +27,11 @@ print(
         2
     )
 )
+
+print("The routine player, at the 40 hands of `routines`, with its imprint differing between people:")
+table = recover(sim.load_design("routines").changed({"population.imprint.spread": 0.5}), "routine", 1, 600)
+print(table.round(2))
+hold("r of the routine player's habit", table.set_index("trait")["r"]["habit"], at_least=0.8)
 
 verdicts = [
     (

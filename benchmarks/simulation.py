@@ -1,6 +1,7 @@
 """The human-like kernel against its own source uncompiled, and `sim.simulate` against a plain loop."""
 
 import random
+from functools import partial
 
 import numpy as np
 
@@ -9,17 +10,18 @@ from benchmarks.measuring import best_seconds, finish, hold, in_new_process, pea
 from sim.support import streams
 from sim.target_the_two import rules
 from sim.target_the_two.dealing import deal_hands
-from sim.target_the_two.playing import play_humans
+from sim.target_the_two.playing import play_in_kernel
 from sim.target_the_two.rules import STANDARD
 from sim.target_the_two.tables import tables
 
 
-def kernel_seconds(people=100):
-    design, members = sim.load_design("luiss"), range(people)
+def kernel_seconds(player, people=100):
+    design, members, game = sim.load_design("luiss"), range(people), tables(STANDARD)
     with np.errstate(over="ignore"):  # uncompiled, the generator's wrapping arithmetic warns
-        starts = np.ascontiguousarray(tables(STANDARD).start[deal_hands(design, "red", members, 1)])
-        arguments = design.traits("red", members, 1), starts, streams.stream_keys(members, 1), 40, 400
-        return best_seconds(lambda: play_humans(STANDARD, *arguments), rounds=3)[0]
+        starts = game.start[game.opening[0, deal_hands(design, "red", members, 1).layouts]]
+        traits, phases = design.traits("red", members, 1)[:, None], np.zeros(starts.shape, int)
+        arguments = traits, phases, starts, streams.stream_keys(members, 1), 40, 400
+        return best_seconds(lambda: play_in_kernel(player, game, *arguments), rounds=3)[0]
 
 
 def plain_loop(count=200_000):
@@ -34,19 +36,25 @@ def plain_loop(count=200_000):
     return rows
 
 
-if __name__ == "__main__":
-    uncompiled = in_new_process("from benchmarks.simulation import *; print(kernel_seconds())", NUMBA_DISABLE_JIT="1")
-    hold("kernel over uncompiled", uncompiled / kernel_seconds(), at_least=50)
-    rows = len(sim.simulate("luiss", 5000))
-    plain, ours = best_seconds(plain_loop, lambda: sim.simulate("luiss", 5000))
-    print(f"plain loop {200_000 / plain:,.0f} rows/s, simulate {rows / ours:,.0f} rows/s")
-    hold("rows a second over the plain loop", rows / ours / (200_000 / plain), at_least=4)
-    streaming = (
+def streaming_megabytes(name, size):
+    return peak_megabytes(
         "import pathlib, sim, tempfile; from sim.simulation import stream\n"
         "from sim.support.writing import write_table\n"
         "with tempfile.TemporaryDirectory() as folder:\n"
-        "    write_table(stream(sim.load_design('luiss').with_participants({}), 1), pathlib.Path(folder) / 'log.csv')"
+        f"    write_table(stream(sim.load_design({name!r}).with_participants({size}), 1), pathlib.Path(folder) / 'a.csv')"
     )
-    small, large = (peak_megabytes(streaming.format(size)) for size in (2000, 20_000))
-    hold("memory to stream ten times the cohort", large / small, at_most=1.2)
+
+
+if __name__ == "__main__":
+    for player, name, target in (("human", "luiss", 4), ("routine", "routines", 10)):
+        code = f"from benchmarks.simulation import *; print(kernel_seconds({player!r}))"
+        uncompiled = in_new_process(code, NUMBA_DISABLE_JIT="1")
+        hold(f"the kernel of {player} over uncompiled", uncompiled / kernel_seconds(player), at_least=50)
+        rows = len(sim.simulate(name, 5000))
+        plain, ours = best_seconds(plain_loop, partial(sim.simulate, name, 5000))
+        print(f"plain loop {200_000 / plain:,.0f} rows/s, {name} {rows / ours:,.0f} rows/s")
+        hold(f"rows a second of {name} over the plain loop", rows / ours / (200_000 / plain), at_least=target)
+    for name in ("luiss", "factorial"):
+        small, large = (streaming_megabytes(name, size) for size in (2000, 20_000))
+        hold(f"memory to stream ten times the cohort of {name}", large / small, at_most=1.2)
     finish()

@@ -1,9 +1,10 @@
 """Power sweeps: two workers against one, memory against the number of studies, and the null's rate."""
 
 import time
+from functools import partial
 
 import analysis
-from benchmarks.measuring import finish, hold, peak_megabytes
+from benchmarks.measuring import best_seconds, finish, hold, peak_megabytes
 
 if __name__ == "__main__":
     analysis.power("null", 30, 2)
@@ -16,6 +17,9 @@ if __name__ == "__main__":
     hold("two workers over one", seconds[1] / seconds[2], at_least=1.7)
     for row in table.itertuples():
         hold(f"power of null for {row.measure}", row.power, 0.04, 0.06)
+    for name, simulated in (("null", 1), ("reminder", 2)):  # a design with a treatment is simulated without it too
+        plain, planned = best_seconds(*(partial(analysis.power, name, 30, 1000, plan=p) for p in (None, {})), rounds=2)
+        hold(f"a study of {name} under the default plan, over one without", planned / simulated / plain, at_most=1.05)
     few, many = (peak_megabytes(f"import analysis; analysis.power('null', 30, {studies})") for studies in (200, 2000))
     hold("memory for ten times the studies", many / few, at_most=1.1)
     finish()

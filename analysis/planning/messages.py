@@ -5,7 +5,8 @@ from analysis.messages import Kind
 
 class PlanningCaveat(Kind):
     DEALS_DIFFER = (
-        "The groups have different deals or rules in the compared hands, so this power includes what those alone "
+        "The groups are dealt differently in the compared hands, or have other rules, so this power includes what "
+        "those alone "
         "do, and an analysis will give no verdict on those hands. Compare a phase whose deals they share."
     )
     SITTINGS = (

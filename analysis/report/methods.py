@@ -45,7 +45,9 @@ def _rule_in_words(value: object) -> str:
 def _sample(result: Findings) -> list[str]:
     game, rules = result.game, result.reading.rules
     replayed = result.reading.kind is LogKind.FULL
-    settings = ", ".join(f"{name} = {_rule_in_words(value)}" for name, value in rules.items())
+    defaults = game.scorer.default_rules
+    named = [name for name in rules if rules[name] != defaults[name] or name not in ("goal", "swap", "open")]
+    settings = ", ".join(f"{name} = {_rule_in_words(rules[name])}" for name in named)
     parts = [
         f"Every hand of {game.title} was replayed under the rules ({settings})."
         if replayed

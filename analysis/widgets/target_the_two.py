@@ -109,8 +109,10 @@ def play(
         The place that moves first.
     seed : int, optional
         Fixes the deals.
-    goal, swap, open
-        Other rules, as for `sim.solve`.
+    goal : str
+        The card that must reach Target.
+    swap, open : bool
+        Color and Number exchange their conditions; all six cards are in sight.
 
     Returns
     -------

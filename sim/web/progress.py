@@ -1,6 +1,5 @@
 """Where a participant is, and what their browser may be told."""
 
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from sim.target_the_two.dealing import deal_hands
@@ -57,7 +56,6 @@ class Hand(NamedTuple):
         visible = {"target", "up", *([self.state.position] if self.shown and not over else [])}
         visible |= set(PLACES if self.rules.open else ())
         return {
-            "rules": asdict(self.rules),
             "hand": self.number,
             "moves": self.moves,
             "position": None if over else self.state.position,

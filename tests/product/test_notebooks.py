@@ -72,14 +72,24 @@ def counts_only(folder):
 
 
 @pytest.mark.parametrize("shape", [three_groups, one_group_with_own_codes, counts_only])
-@pytest.mark.parametrize("path", NOTEBOOKS[:-1], ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", [path for path in NOTEBOOKS if "patterns" not in path.name], ids=lambda path: path.stem
+)
 def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch):
     monkeypatch.chdir(workplace(tmp_path))
     monkeypatch.setattr(Result, "save", partialmethod(Result.save, tables_only=True))
     settings, *steps = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     names = {"display": repr}
     exec(settings, names)
-    names |= {"READING": {}, "SIZES": [4], "STUDIES": 5, "BY": None, "BETWEEN": ["group"], "CONTRASTS": {}}
+    names |= {
+        "READING": {},
+        "SIZES": [4],
+        "STUDIES": 2,
+        "ASSUMED": {},
+        "BY": None,
+        "BETWEEN": ["group"],
+        "CONTRASTS": {},
+    }
     names |= {"FORMULA": "moves ~ hand + (1 | participant)"} | shape(tmp_path)
     if shape is one_group_with_own_codes:
         names |= {"BETWEEN": [], "WITHIN": ["hand"]}

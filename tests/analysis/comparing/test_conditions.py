@@ -187,7 +187,7 @@ class TestClusters:
 
 class TestOneGroup:
     def test_the_perfect_players_moves_average_to_par(self):
-        assert perfect_counts(Rules()).mean() == pytest.approx(121 / 30)
+        assert perfect_counts((Rules(),)).mean() == pytest.approx(121 / 30)
 
     def test_it_is_described_and_set_against_perfect_play(self, luiss):
         result = analysis.compare(luiss.query("group == 'red'"))

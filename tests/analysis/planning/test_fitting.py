@@ -30,7 +30,7 @@ def test_the_sampler_matches_the_closed_form_of_a_normal_model():
         fit = -(((draws - observed[:, None]) / 0.5) ** 2).sum(axis=2) / 2
         return np.stack([fit, 0 * fit], axis=2)
 
-    posterior = fit_hierarchy(likelihood, np.zeros(400, int), np.zeros(2), np.ones(2), 1)
+    posterior = fit_hierarchy(likelihood, np.zeros(400, int), np.zeros(2), np.ones(2), 1, "")
     between = observed.var(axis=0) - 0.25
     np.testing.assert_allclose(posterior.means[0], observed.mean(axis=0), atol=0.02)
     np.testing.assert_allclose(posterior.spreads[0], np.sqrt(between), atol=0.02)
@@ -80,6 +80,17 @@ def test_a_pilot(fitted, tmp_path):
 def test_simpler_players_get_the_simpler_model(changes, model):
     play = Play.of(read_clean(sim.simulate(PILOT.changed(changes), 6)))
     assert fit_checks.compare_models(play, 1).query("preferred")["model"].tolist() == [model]
+
+
+def test_a_pilot_of_routine_players_under_changing_rules(monkeypatch):
+    monkeypatch.setattr(fit_checks.recover, "__defaults__", (30,))
+    pilot = sim.load_design("transfer").changed({"population.pause": 3.0, "population.pace": 900})
+    fit = analysis.fit(sim.simulate(pilot, 8))
+    assert (fit.player, fit.models.query("preferred")["model"].item()) == ("routine", "routine")
+    assert [stage.rules.swap for stage in fit.design.stages("red")] == [False, True]
+    assert fit.recovery.set_index("trait")["r"]["habit"] > 0.6
+    population = fit.design.groups["red"].population
+    assert (population["pause"].median, population["pace"].median) == pytest.approx((3, 900), rel=0.35)
 
 
 def test_a_tiny_log_is_fitted_and_flagged():

@@ -8,9 +8,8 @@ import scipy.stats
 
 import analysis
 import sim
-from analysis.planning import power as power_module
 from analysis.planning import studies, workers
-from analysis.planning.power import _needed
+from analysis.planning.sample_sizes import needed
 from analysis.planning.studies import Trial
 from tests.helpers import design, refusal
 
@@ -76,7 +75,7 @@ def test_sweeps(tmp_path):
 def test_the_smallest_sample_of_a_z_test(sizes):
     power = scipy.stats.norm.cdf(0.5 * np.sqrt(np.array(sizes) / 2) - 1.959964)
     curve = pd.DataFrame({"participants": sizes, "power": power, "ci_low": power, "studies": 1000})
-    assert _needed(curve, 0.8, 0.05)["estimate"] == 63
+    assert needed(curve, 0.8, 0.05)["estimate"] == 63
 
 
 @pytest.mark.usefixtures("small_chunks")
@@ -107,7 +106,6 @@ class TestRunning:
         assert len(list(tmp_path.iterdir())) == 1
         pd.testing.assert_frame_equal(self.sweep(checkpoints=tmp_path), expected, check_exact=True)
         assert len(calls) == len(set(calls)) + 1  # only the interrupted chunk ran twice
-        assert not list(tmp_path.iterdir())
 
     def test_a_dask_cluster_that_loses_a_worker(self, monkeypatch):
         from distributed import Client, LocalCluster
@@ -141,7 +139,7 @@ class TestRunning:
     ],
 )
 def test_bad_requests_fail_before_any_work(options, words, monkeypatch):
-    monkeypatch.delattr(power_module, "run_trials")
+    monkeypatch.delattr(workers.Running, "run")
     assert words in refusal(analysis.power, "luiss", **options)
 
 

@@ -1,7 +1,11 @@
+import hashlib
+import io
+
 import pytest
 
 import sim
 from sim.support.resources import shipped_designs
+from sim.support.writing import write_csv
 from tests.helpers import SAMPLES, refusal
 
 GOOD = """participants = 4
@@ -36,7 +40,7 @@ deals = ["3H 4C 3C 2H 2C 4H"]
         ('"test"', '"test"\nhands = 3', "differ in length"),
         ('"test"', '"training"', "line 9: phases.2.name: 'training' is used twice"),
         ("participants = 4", 'game = "chess"', "line 1: unknown game 'chess'"),
-        ("participants = 4", "format = 2", "line 1: format: 2 is not allowed"),
+        ("participants = 4", "format = 3", "line 1: format: 3 is not allowed"),
     ],
 )
 def test_errors_name_the_line_and_the_key(tmp_path, old, new, words):
@@ -72,10 +76,31 @@ def test_a_stored_design_of_format_1_keeps_its_deals():
 def test_changes_keep_the_rest():
     study = sim.load_design("reminder").changed({"groups.blue.population.slips.spread": 0.1})
     study = study.changed({"groups.blue.population.slips": 0.01, "phases.test.hands": 5})
-    assert study.groups["blue"].population["slips"].model_dump() == {"median": 0.01, "spread": 0.1}
+    assert study.groups["blue"].population["slips"].model_dump(exclude_none=True) == {"median": 0.01, "spread": 0.1}
     assert (study.groups["red"].population["slips"].median, study.hands_each) == (0.15, 20)
     assert "Did you mean 'blue'?" in refusal(study.changed, {"groups.blu.participants": 3})
 
 
 def test_an_unknown_name_lists_the_shipped_ones():
     assert "Did you mean 'luiss'?" in refusal(sim.load_design, "luis")
+
+
+@pytest.mark.parametrize(
+    ("name", "player", "digest"),
+    [
+        ("luiss", None, "41667d02569fb7df"),
+        ("luiss", "route_442", "f1340fe74caf401b"),
+        ("null", None, "e0a734c9605e7d87"),
+        ("reminder", None, "ef9e9bf6343fbec2"),
+        ("incentives", None, "a6e48841e2f33f83"),
+        ("patterns", None, "d69a56680f025b18"),
+        ("routines", None, "462de59d602c9a9a"),
+        ("transfer", None, "e2fc8318d39278fc"),
+        ("factorial", None, "edb68b1d134ce60b"),
+    ],
+)
+def test_a_shipped_name_keeps_its_rows(name, player, digest):
+    """People register these. Never renew a digest: give a changed player or design a new name."""
+    text = io.BytesIO()
+    write_csv([sim.simulate(name, 4, 3, player=player)], text)
+    assert hashlib.sha256(text.getvalue()).hexdigest()[:16] == digest

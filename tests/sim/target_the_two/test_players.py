@@ -7,12 +7,12 @@ import pytest
 import analysis
 import sim
 from sim.support import streams
-from sim.target_the_two import human
+from sim.target_the_two import human, routine
 from sim.target_the_two.design import TargetTheTwoDesign
-from sim.target_the_two.playing import play_humans
-from sim.target_the_two.rules import ACTIONS, STANDARD
+from sim.target_the_two.playing import play_in_kernel
+from sim.target_the_two.rules import ACTIONS, LAYOUTS, STANDARD, Rules
 from sim.target_the_two.tables import tables
-from sim.target_the_two.traits import PEEKS, TRAITS
+from sim.target_the_two.traits import IMPRINT, PEEKS, TRAITS
 from tests import naive
 from tests.helpers import design, refusal
 
@@ -104,15 +104,15 @@ def test_a_player_who_never_moves_is_stopped():
     assert analysis.hands(sim.simulate(design(max_moves=2), player=Staring))["peeks"].unique().tolist() == [20]
 
 
-def test_the_likelihood_is_the_frequency_of_simulated_play():
-    """Over two hands, so that habit, memory, slips and practice all count."""
+@pytest.mark.parametrize("player", ["human", "routine"])
+def test_the_likelihood_is_the_frequency_of_simulated_play(player):
+    """Over two hands, the second under other rules, so that habit, memory, slips and practice all count."""
     people, traits = 300_000, np.array([float(trait.median) for trait in TRAITS.values()])
-    traits[PEEKS] = 0
-    starts = tables(STANDARD).start[[STANDARD.deals.index(deal) for deal in ("2C 3C 2H 4H 3H 4C", "2H 4C 3H 2C 4H 3C")]]
-    keys = streams.stream_keys(range(people), 1)
-    lengths, nodes, actions, _ = play_humans(
-        STANDARD, np.tile(traits, (people, 1)), np.tile(starts, (people, 1)), keys, 6, 60
-    )
+    traits[[PEEKS, IMPRINT]] = 0, 0.9
+    game, kernels = tables(STANDARD, Rules(swap=True)), {"human": human, "routine": routine}[player]
+    starts = game.start[game.opening[[0, 1], [LAYOUTS.index("2C 3C 2H 4H 3H 4C"), LAYOUTS.index("2C 3C 3H 2H 4H 4C")]]]
+    cohort = np.tile(traits, (people, 1, 1)), np.zeros((people, 2), int), np.tile(starts, (people, 1))
+    lengths, nodes, actions, _ = play_in_kernel(player, game, *cohort, streams.stream_keys(range(people), 1), 4, 60)
     bounds = np.append(0, lengths.cumsum())
     plays = pd.Series([actions[first:last].tobytes() for first, last in zip(bounds[::2], bounds[2::2])])
     errors = []
@@ -120,7 +120,7 @@ def test_the_likelihood_is_the_frequency_of_simulated_play():
         person = (plays == play).idxmax()
         own = bounds[2 * person : 2 * person + 3]
         expected = people * np.exp(
-            human.log_likelihood(human.model(STANDARD), traits, own, nodes, actions, np.empty(2))
+            kernels.log_likelihood(kernels.model(*game.variants), traits, own, nodes, actions, np.empty(2))
         )
         errors.append((count - expected) / np.sqrt(expected))
     assert np.abs(errors).max() < 4

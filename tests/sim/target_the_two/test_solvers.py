@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sim.target_the_two import rules
-from sim.target_the_two.rules import STANDARD
+from sim.target_the_two.rules import STANDARD, Rules
 from sim.target_the_two.solutions import describe, solve
 from sim.target_the_two.tables import SOLVED, tables
 from tests import naive
@@ -52,7 +52,7 @@ def test_every_best_line_solves_its_deal_in_optimal_moves():
 def test_tables_agree_with_naive_play(deal, actions, first):
     game = tables(rules.Rules(first=rules.POSITIONS[first]))
     rows, solved = naive.target_the_two(deal, actions, rules.POSITIONS[first])
-    node = game.start[game.deal_index[deal]]
+    node = game.start[game.opening_of(deal)]
     for action, (place, allowed, board, seen) in zip(actions, rows):
         assert game.states[node] == (board, place)
         assert game.knowledges[game.knowledge[node]].cards == (board if seen.count(None) == 1 else seen)
@@ -68,7 +68,7 @@ def test_hidden_cards_never_help():
 
 
 def test_description_has_the_board_and_both_routes():
-    text = describe("4♥ 3♣ 4♣ 3♥ 2♥ 2♣")
+    text = describe("4♥ 3♣ 4♣ 3♥ 2♥ 2♣", Rules())
     assert "│ 4♥ │" in text
     assert "Route 422 (favoured), 4 moves" in text
     assert "Route 442, 5 moves" in text
