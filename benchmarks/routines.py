@@ -1,4 +1,4 @@
-"""What the routine player shows, with its routines and without them, for docs/simulator.md."""
+"""What the routine player shows, with its routines and without them, for docs/players.md."""
 
 import numpy as np
 import pandas as pd
@@ -25,9 +25,8 @@ def hands_of(name, habit):
 
 for habit in (0, 2.5, 10):
     test = hands_of("routines", habit).query("phase == 'test'")
-    print(
-        f"\nhabit {habit}: {test['moves'].mean():.2f} moves, {test['peeks'].sum() / test['moves'].sum():.2f} peeks a move"
-    )
+    peeks = test["peeks"].sum() / test["moves"].sum()
+    print(f"\nhabit {habit}: {test['moves'].mean():.2f} moves, {peeks:.2f} peeks a move")
     print("share of 422:", test.groupby("group")["took_422"].mean().round(2).to_dict())
     print(test.groupby("fits")[["pace", "moves"]].mean().round(2).T.to_string())
     people = test.groupby("participant")[["pace", "moves", "kept"]].mean()

@@ -41,7 +41,8 @@ def streaming_megabytes(name, size):
         "import pathlib, sim, tempfile; from sim.simulation import stream\n"
         "from sim.support.writing import write_table\n"
         "with tempfile.TemporaryDirectory() as folder:\n"
-        f"    write_table(stream(sim.load_design({name!r}).with_participants({size}), 1), pathlib.Path(folder) / 'a.csv')"
+        f"    design = sim.load_design({name!r}).with_participants({size})\n"
+        "    write_table(stream(design, 1), pathlib.Path(folder) / 'a.csv')"
     )
 
 

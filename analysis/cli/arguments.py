@@ -8,7 +8,7 @@ from typer import Argument, Option
 from sim.support.errors import InputError, quoted
 
 Design = Annotated[
-    str, Argument(metavar="DESIGN", help="A TOML file, or luiss, null, reminder, incentives or patterns.")
+    str, Argument(metavar="DESIGN", help="A TOML file, or a shipped name such as luiss, transfer or paid.")
 ]
 Logs = Annotated[list[Path], Argument(metavar="LOG...", help="Files or folders.", readable=False)]
 OutFolder = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]

@@ -1,4 +1,4 @@
-"""The player `routine`, who links what is in sight to actions. The equations are in docs/simulator.md.
+"""The player `routine`, who links what is in sight to actions. The equations are in docs/players.md.
 
 The links know nothing of rules, goals or routes: they only repeat what was done, and worked, before. Where none
 fires, the player thinks as `human` does without its habit. `play` and `log_likelihood` share every probability.
@@ -6,12 +6,13 @@ fires, the player thinks as `human` does without its habit. `play` and `log_like
 
 import math
 from functools import lru_cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
 from sim.support.kernels import inlined, kernel
-from sim.support.streams import normal, uniform
+from sim.support.streams import uniform
 from sim.target_the_two import human
 from sim.target_the_two.human import DEPTHS, MOVES, RT_CONFLICT, RT_NOISE, RT_PRACTICE
 from sim.target_the_two.rules import CARDS, POSITIONS, Rules
@@ -26,6 +27,8 @@ URGE = 4.0  # a link of half the full strength is as likely to fire as thought, 
 ENOUGH_MOVES = 5  # for any deal, with open cards
 DRAWS = 12  # random numbers set aside for each attempt
 UNSEEN = -1
+# Equally likely lognormal factors on a time. Computing one for each row would take a third of the kernel's time.
+TIME_NOISE = np.exp([NormalDist(0, RT_NOISE).inv_cdf((rank + 0.5) / 4096) for rank in range(4096)])
 
 
 class Model(NamedTuple):
@@ -107,6 +110,11 @@ def _draw(chances: np.ndarray, draw: float) -> int:
     return move
 
 
+@inlined
+def _time_noise(draw: float) -> float:
+    return TIME_NOISE[int(draw * len(TIME_NOISE))]
+
+
 @kernel
 def play(
     model: Model,
@@ -140,7 +148,7 @@ def play(
             while node != SOLVED and moves < max_moves and row - first_row < max_actions:
                 if opens_turn and must_peek[node]:
                     nodes[row], actions[row], opens_turn = node, PEEK, False
-                    times[row] = math.ceil(PEEK_TIME * pace * math.exp(RT_NOISE * normal(key, draw + 6)))
+                    times[row] = math.ceil(PEEK_TIME * pace * _time_noise(uniform(key, draw + 6)))
                     row += 1
                     continue
                 known, seen, action = knowledge[node], sight[node], MOVES
@@ -163,7 +171,7 @@ def play(
                             conflict -= chances[move] * chances[move]
                         effort = math.exp(RT_CONFLICT * conflict) + pause
                 nodes[row], actions[row] = node, action
-                times[row] = math.ceil(effort * pace * math.exp(RT_NOISE * normal(key, draw + 4)))
+                times[row] = math.ceil(effort * pace * _time_noise(uniform(key, draw + 4)))
                 opens_turn, pause = next_node[node, action] != node, 0.0
                 if opens_turn:
                     last_move[seen] = action

@@ -94,9 +94,9 @@ def test_an_unknown_name_lists_the_shipped_ones():
         ("reminder", None, "ef9e9bf6343fbec2"),
         ("incentives", None, "a6e48841e2f33f83"),
         ("patterns", None, "d69a56680f025b18"),
-        ("routines", None, "462de59d602c9a9a"),
-        ("transfer", None, "e2fc8318d39278fc"),
-        ("factorial", None, "edb68b1d134ce60b"),
+        ("routines", None, "16d917e395853cb8"),
+        ("transfer", None, "b8d76d28cbe21e98"),
+        ("factorial", None, "853e37f3c4aba553"),
     ],
 )
 def test_a_shipped_name_keeps_its_rows(name, player, digest):
