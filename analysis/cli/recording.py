@@ -1,5 +1,6 @@
 """Commands that run the experiment."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ from typer import Argument, Option
 
 from analysis.cli import arguments
 from analysis.report.paths import require_not_input
-from sim.support.errors import InputError
+from sim.support.errors import InputError, counted
 
 
 def serve(
@@ -20,6 +21,12 @@ def serve(
     token: Annotated[
         str | None, Option(envvar="TTT_TOKEN", help="The experimenter's secret. By default, a new one.")
     ] = None,
+    sitting: Annotated[
+        str | None, Option(metavar="NAME", help="The sitting of those who join from now on. By default, as it was.")
+    ] = None,
+    bots: Annotated[
+        int, Option(min=0, max=10_000, metavar="N", help="Rehearse with this many simulated players, and stop.")
+    ] = 0,
 ) -> None:
     """Run the experiment in a browser."""
     try:
@@ -30,16 +37,40 @@ def serve(
         raise InputError(
             'The server needs the extra `serve`. In the project\'s folder, run: pip install ".[serve]"'
         ) from None
-    run(design, db, host, port, token)
+    run(design, db, host, port, token, sitting, bots)
 
 
-def export(db: Annotated[Path, Argument(metavar="DB", help="A study's database.")], out: arguments.OutLog) -> None:
+def export(
+    db: Annotated[Path, Argument(metavar="DB", help="A study's database.")],
+    out: arguments.OutLog,
+    people: Annotated[Path | None, Option(metavar="FILE", help="Also a row for everyone who joined.")] = None,
+    payments: Annotated[Path | None, Option(metavar="FILE", help="Also what to pay, by completion code.")] = None,
+    bots: Annotated[bool, Option("--bots", help="The rehearsal's synthetic data, in place of the real.")] = False,
+) -> None:
     """Write a study's database as a log."""
     from sim.support.recorded import require_contained
-    from sim.support.writing import write_table
-    from sim.web.export import export_log
+    from sim.support.writing import write_tables
+    from sim.web.export import export_study
 
-    require_not_input(out, [db])
-    log = export_log(db)
-    rows = write_table(log, out, lambda written: require_contained(out, written))
-    print(f"Wrote {rows:,} rows of {log['participant'].nunique():,} participants to {out}")
+    paths = [path for path in (out, people, payments) if path]
+    for path in paths:
+        require_not_input(path, [db])
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("--out, --people and --payments name the same file. Give each its own.")
+    study = export_study(db, bots)
+    tables = {out: (study.log, partial(require_contained, out))}
+    if people:
+        tables[people] = study.people, partial(require_contained, people, key="participant")
+    if payments:
+        tables[payments] = study.payments, partial(require_contained, payments, key="code")
+    write_tables(tables)
+    kind = "synthetic participants" if (study.people["source"] == "synthetic").any() else "participants"
+    print(f"Wrote {len(study.log):,} rows of {study.log['participant'].nunique():,} {kind} to {out}")
+    if people:
+        print(f"Wrote the {len(study.people):,} who joined to {people}")
+    if payments:
+        print(f"Wrote {counted(len(study.payments), 'payment')} to {payments}")
+    if tests := int((study.people["status"] == "test").sum()):
+        print(f"The log leaves out {counted(tests, 'test run')}.")
+    if study.bots_left_out:
+        print(f"Left out {counted(study.bots_left_out, 'bot')}, which --bots exports.")

@@ -14,9 +14,9 @@ from sim.support.text_type import TEXT
 
 
 def attrition(
-    hands: pd.DataFrame, unit: str, groups: Sequence[str], seed: int, clusters: pd.Series | None = None
+    hands: pd.DataFrame, unit: str, groups: Sequence[str], seed: int, clusters: pd.Series | None, absent: pd.DataFrame
 ) -> pd.DataFrame:
-    """A row for each group. A participant finished if they reached the study's last hand.
+    """A row for each group. A participant finished if they reached the study's last hand. The `absent` never acted.
 
     `p` is Fisher's exact test, over all groups, of the share of units that finished. With `clusters` it is the
     permutation test of each cluster's share.
@@ -29,12 +29,13 @@ def attrition(
     people = hands.sort_values("number").drop_duplicates("participant", keep="last")
     people = people.assign(finished=people["number"] >= people["group"].map(_last_hands(hands, people, unit)))
     people = people.drop(columns="group").merge(members, on="participant")
+    if len(absent):
+        people = pd.concat([people, absent.assign(number=np.nan, finished=False)], ignore_index=True)
     rows = []
     for group in groups:
         members = people[people["group"] == group]
-        stops = members["number"][~members["finished"]].value_counts().sort_index()
-        where = ", ".join(f"{count} at hand {hand}" for hand, count in stops.items())
-        rows.append((group, len(members), members["finished"].sum(), stops.sum(), where or None))
+        stopped = members[~members["finished"]]
+        rows.append((group, len(members), len(members) - len(stopped), len(stopped), _where(stopped) or None))
     table = pd.DataFrame(rows, columns=["group", "started", "finished", "stopped", "stopped_at"])
     units = people.groupby([unit, "group"])["finished"].all().reset_index()
     if len(groups) < 2 or units[unit].duplicated().any():  # groups that share a table, or people, stop together
@@ -45,6 +46,13 @@ def attrition(
         p = _clustered_p(units, clusters.reindex(units[unit]).to_numpy(), seed)
     verdict = NOT_COMPARABLE if np.isnan(p) else DIFFERS if p < ALPHA else UNDECIDED
     return table.astype({"stopped_at": TEXT}).assign(p=p, verdict=verdict)
+
+
+def _where(stopped: pd.DataFrame) -> str:
+    erased = int((stopped["status"] == "erased").sum()) if "status" in stopped else 0
+    counts = {"before their first action": stopped["number"].isna().sum() - erased, "erased": erased}
+    counts |= {f"at hand {hand:.0f}": count for hand, count in stopped["number"].value_counts().sort_index().items()}
+    return ", ".join(f"{count} {place}" for place, count in counts.items() if count)
 
 
 def _last_hands(hands: pd.DataFrame, people: pd.DataFrame, unit: str) -> pd.Series:

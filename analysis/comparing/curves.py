@@ -61,6 +61,8 @@ def still_playing(result: Comparison) -> pd.DataFrame:
     number = pd.Series(hand_numbers(hands, result.game.unit), hands.index)
     people = hands.assign(last=number.groupby(hands["participant"]).transform("max"))
     people, reached = people.drop_duplicates(["participant", "group"]), np.unique(number)
+    if len(result.without_moves):
+        people = pd.concat([people, result.without_moves.assign(last=-np.inf)])
     shares = {
         group: (rows["last"].to_numpy() >= reached[:, None]).mean(axis=1) for group, rows in people.groupby("group")
     }

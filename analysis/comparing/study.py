@@ -142,7 +142,25 @@ class Study:
                 skipped = skipped.assign(group=skipped["participant"].map(last))
             hands = pd.concat([hands, skipped], ignore_index=True).sort_values("hand", kind="stable")
             hands["phase"] = hands.groupby("hand")["phase"].transform("first")
-        return attrition(hands, self.game.unit, self.groups, self.plan.seed, self.clusters)
+        absent, clusters = self.without_moves, self.clusters
+        if clusters is not None and self.plan.cluster in absent:
+            clusters = pd.concat([clusters, absent.set_index("participant")[self.plan.cluster]])
+            clusters = clusters[~clusters.index.duplicated()]
+        return attrition(hands, self.game.unit, self.groups, self.plan.seed, clusters, absent)
+
+    @cached_property
+    def without_moves(self) -> pd.DataFrame:
+        """Those who joined and never acted, in the compared groups that their group in the log decides."""
+        absent = self.reading.without_moves
+        if absent.empty:
+            return pd.DataFrame(columns=["participant", "group"])
+        if GROUP_IN_LOG in self.hands:
+            members = self.hands[[GROUP_IN_LOG, "group", "participant"]].drop_duplicates()
+            in_log = members.groupby(GROUP_IN_LOG)["participant"].transform("nunique")
+            holds_for_all = members.groupby([GROUP_IN_LOG, "group"])["participant"].transform("size") == in_log
+            leads_to = members.loc[holds_for_all, [GROUP_IN_LOG, "group"]].drop_duplicates()
+            absent = absent.rename(columns={"group": GROUP_IN_LOG}).merge(leads_to)
+        return absent[absent["group"].isin(self.groups)]
 
     @cached_property
     def people(self) -> pd.DataFrame:

@@ -54,6 +54,7 @@ class Ledger:
         self.readings: list[str] = []  # for each sheet: which columns were taken for ours
         self.offsets = [0]
         self.notices: list[Message] = []
+        self.explained: set[str] = set()  # participants without moves, of whom a notice has said why
         self.problems: list[Problem] = []
         self._skips: list[tuple[np.ndarray, Outcome]] = []
 

@@ -128,6 +128,9 @@ class Notice(Kind):
         "{count:,} of the {total:,} participants played some hands in one group and some in another, so the groups "
         "were read as conditions within people. If different people have the same label, give each their own."
     )
+    TEST_RUNS = "Test runs are left out ({count:,}): {names}."
+    MARKED_SINCE = "The log holds test runs or people who were erased, and they are counted: {names}. Export it again."
+    JOINED_ONLY = "Some who joined have no moves, and count only in the attrition: {by_group:, }."
     PEOPLE_WITHOUT_MOVES = "The log has no moves of {count:,} of those in {name}: {names}."
     NOT_AMONG_PEOPLE = "{name} lacks {count:,} of the log's participants, whose columns from it are empty: {names}."
     PEOPLE_RESPELLED = (

@@ -9,30 +9,41 @@ import pandas as pd
 from analysis.loading import cells
 from analysis.loading.columns import Columns
 from analysis.loading.files import Source
+from analysis.loading.formats.sheet import Sheet
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.matching import match_columns
 from analysis.loading.messages import Notice, Outcome
 from analysis.loading.options import Options
-from analysis.loading.sources import NO_FILE, read_sources
+from analysis.loading.sources import NO_FILE, STUDY_DATABASE, read_sources
 from analysis.schema import HAND_SCORES, READ_COLUMNS
 from sim.support.errors import InputError, first_few, quoted
 from sim.support.text_type import TEXT
 
 _KEYS = ("participant", "group")
+_STATUSES = {"finished", "unfinished", "failed_quiz", "timed_out", "erased", "test"}  # as `ttt export` writes them
 
 
-def read_people(source: Source, options: Options, ledger: Ledger) -> list[Columns]:
-    """The tables of `source` that name participants. Only that column and the group can be ours."""
+def read_people(source: Source | None, of_studies: list[Sheet], options: Options, ledger: Ledger) -> list[Columns]:
+    """The tables of `source` that name participants, after those that came with a study's database."""
+    given = [] if source is None else _read_tables(source, options, ledger)
+    return [_as_people(sheet, Options()) for sheet in of_studies] + given
+
+
+def _as_people(sheet: Sheet, options: Options) -> Columns:
+    """Only the participant and the group can be our columns."""
+    is_frame = sheet.name.startswith(NO_FILE) and not sheet.file_stem
+    table = match_columns(replace(sheet, name="the DataFrame of people") if is_frame else sheet, options)
+    table.chosen = {key: table.chosen[key] for key in _KEYS if key in table.chosen}
+    table.doubts = {key: names for key, names in table.doubts.items() if key == "participant"}
+    table.not_found = {}
+    return table
+
+
+def _read_tables(source: Source, options: Options, ledger: Ledger) -> list[Columns]:
     named = {key: theirs for key, theirs in options.columns.items() if key in _KEYS and "@" not in theirs}
     options = options.model_copy(update={"columns": named, "sheets": []})
-    tables = []
-    for sheet in read_sources(source, options, ledger):
-        is_frame = sheet.name.startswith(NO_FILE) and not sheet.file_stem
-        table = match_columns(replace(sheet, name="the DataFrame of people") if is_frame else sheet, options)
-        table.chosen = {key: table.chosen[key] for key in _KEYS if key in table.chosen}
-        table.doubts = {key: names for key, names in table.doubts.items() if key == "participant"}
-        table.not_found = {}
-        tables.append(table)
+    sheets = read_sources(source, options, ledger)
+    tables = [_as_people(sheet, options) for sheet in sheets if sheet.format != STUDY_DATABASE]
     useful = [table for table in tables if "participant" in table.chosen and len(table.sheet.lines)]
     if not useful:
         for table in sorted(tables, key=lambda table: -len(table.sheet.names))[:1]:
@@ -61,6 +72,35 @@ def _by_loose_label(labels: set[str]) -> dict[str, str]:
     return {key: label for label, key in loose.items() if counts[key] == 1}
 
 
+def _from_our_server(values: pd.DataFrame) -> pd.Series:
+    """By row. Of any other table we cannot know that a person without moves ever joined this study."""
+    if not {"status", "actions_made"} <= set(values):
+        return pd.Series(False, values.index)
+    return values["status"].isin(_STATUSES)
+
+
+def without_moves(
+    frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.DataFrame, ledger: Ledger
+) -> pd.DataFrame:
+    """Those who joined on our server and have no action: their participant, group, status and sitting."""
+    listed = pd.concat([table.set_index(ROW).reindex(columns=list(_KEYS)).astype(TEXT) for table in tables])
+    listed = listed.join(values.reindex(columns=["status", "sitting", "actions_made"]))[_from_our_server(values)]
+    in_log = listed["participant"].isin(cells.present(frame["participant"]))
+    if len(marked := listed[in_log & listed["status"].isin(["test", "erased"])]):
+        ledger.notice(Notice.MARKED_SINCE(names=first_few(marked["participant"].tolist())))
+    absent = listed[~in_log].dropna(subset=list(_KEYS))
+    absent = absent.drop_duplicates("participant")
+    if len(tests := absent[absent["status"] == "test"]):
+        ledger.notice(Notice.TEST_RUNS(count=len(tests), names=first_few(tests["participant"].tolist())))
+    # Someone who did play, but whom the user took out of the log, did not leave before playing.
+    absent = absent[(absent["status"] != "test") & (absent["actions_made"].fillna(0) == 0)]
+    if len(absent):
+        by_group = [f"{count:,} in {group}" for group, count in absent["group"].value_counts(sort=False).items()]
+        ledger.notice(Notice.JOINED_ONLY(by_group=by_group))
+    ledger.explained |= {*tests["participant"], *absent["participant"]}
+    return absent.drop(columns="actions_made").reset_index(drop=True)
+
+
 def people_table(frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
     """A row for each participant of `frame`. `values` has the other columns of `tables`, by row."""
     listed = pd.concat([table.set_index(ROW)["participant"].astype(TEXT) for table in tables])
@@ -72,7 +112,7 @@ def people_table(frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.Dat
             f"{source}: none of its participants ({first_few(listed.dropna().unique().tolist(), 3)}) is in the log "
             f"({first_few(in_log, 3)}). Give them the same labels in both."
         )
-    if strangers := sorted(set(listed.dropna()) - set(in_log)):
+    if strangers := sorted(set(listed.dropna()) - set(in_log) - ledger.explained):
         ledger.notice(Notice.PEOPLE_WITHOUT_MOVES(name=source, count=len(strangers), names=first_few(strangers)))
     if unlisted := sorted(set(in_log) - set(listed)):
         ledger.notice(Notice.NOT_AMONG_PEOPLE(name=source, count=len(unlisted), names=first_few(unlisted)))

@@ -10,6 +10,7 @@ import weakref
 from collections import deque
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -28,7 +29,12 @@ _recent: deque[Reading] = deque(maxlen=8)  # so that a copy of a small log outli
 def marked_log(reading: Reading) -> pd.DataFrame:
     log, token = independent(reading.log), uuid.uuid4().hex
     files = [entry["file"] for entry in reading.audit.inputs[:5]]
-    origin = {"files": files, "warnings": reading.audit.warnings, "token": token}
+    origin: dict[str, Any] = {"files": files, "warnings": reading.audit.warnings, "token": token}
+    if len(reading.without_moves):
+        origin |= {
+            "without_moves": json.loads(reading.without_moves.to_json(orient="records")),
+            "count": log["participant"].nunique(),
+        }
     log.attrs[_KEY] = json.dumps(origin | {"people": list(reading.people), "renamed": reading.renamed})
     _readings[token] = reading
     weakref.finalize(log, lambda kept: None, reading)  # holds the reading until the frame is gone
@@ -49,6 +55,9 @@ def read_or_recall(source: Source, options: Options, people: Source | None = Non
     if people is None:
         source, people = _apart_from_people(source, origin.get("people", []))
     reading = read(source, options, people, needs_group)
+    # Of a part of the participants, we cannot tell which of those without moves belong to it.
+    if reading.without_moves.empty and origin.get("count") == reading.frame["participant"].nunique():
+        reading = replace(reading, without_moves=pd.DataFrame(origin["without_moves"]))
     history = [Notice.CHANGED_SINCE(files=origin["files"])] if origin["files"] and not unchanged else []
     history += [Notice.WHEN_LOADED(text=text) for text in origin["warnings"] if text not in reading.audit.warnings]
     audit = replace(reading.audit, notices=reading.audit.notices + history)

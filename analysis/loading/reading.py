@@ -23,8 +23,8 @@ from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.names import plain
 from analysis.loading.options import Options
-from analysis.loading.people import link_labels, people_table, read_people, with_the_logs_values
-from analysis.loading.sources import read_sources
+from analysis.loading.people import link_labels, people_table, read_people, with_the_logs_values, without_moves
+from analysis.loading.sources import STUDY_PEOPLE, read_sources
 from analysis.schema import COUNTS, LABELS, LogKind, has_actions
 from analysis.scoring import get_scorer
 from analysis.scoring.messages import ReplayNotice
@@ -47,6 +47,7 @@ class Reading:
     replay: Replay
     texts: dict[str, Any]  # see `_unchanged_texts`
     people: pd.DataFrame  # the columns of a file of people, by participant
+    without_moves: pd.DataFrame  # see the function of that name
     renamed: dict[str, str]  # the user's name for a label of ours, with our name
     orders: dict[str, list[str]]  # the levels of our labels, where they came as ordered categories
 
@@ -113,11 +114,12 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
     """
     ledger = Ledger()
     sheets = read_sources(source, options, ledger)
-    people_tables = [] if people is None else read_people(people, options, ledger)
+    people_tables = read_people(people, [sheet for sheet in sheets if sheet.format == STUDY_PEOPLE], options, ledger)
+    sheets = [sheet for sheet in sheets if sheet.format != STUDY_PEOPLE]
     assembly = assemble(sheets, people_tables, options, ledger, needs_group)
     ledger.hash_aside()
     scorer = _recognise_game(assembly, ledger)
-    frame, faulty, by_person = _parse(assembly, scorer, options, ledger, needs_group)
+    frame, faulty, by_person, absent = _parse(assembly, scorer, options, ledger, needs_group)
     frame = structure.in_playing_order(frame, scorer, ledger)
     structure.check_steps(frame, scorer.unit, ledger)
 
@@ -153,7 +155,7 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
     skipped = _skipped_hands(dropped, options, ledger)
     audit = ledger.audit(frame[ROW].to_numpy(), count_unfinished(replay.hands), skipped)
     texts, (renamed, orders) = _unchanged_texts(frame, assembly), _as_the_user_had_them(assembly.logs + people_tables)
-    return Reading(scorer, options, audit, frame, assembly.carried, replay, texts, by_person, renamed, orders)
+    return Reading(scorer, options, audit, frame, assembly.carried, replay, texts, by_person, absent, renamed, orders)
 
 
 def _as_the_user_had_them(tables: list[Columns]) -> tuple[dict[str, str], dict[str, list[str]]]:
@@ -206,8 +208,8 @@ def _deals_read(scorer: Scorer, frame: pd.DataFrame) -> int:
 
 def _parse(
     assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledger, needs_group: bool
-) -> tuple[pd.DataFrame, np.ndarray, pd.DataFrame]:
-    """The rows of play with their values parsed, those that contradict themselves, and the table of people."""
+) -> tuple[pd.DataFrame, np.ndarray, pd.DataFrame, pd.DataFrame]:
+    """The rows of play, parsed; those that contradict themselves; the people; and those who have no moves."""
     codes = actions.action_codes(scorer, options)
     frame = rows.drop_non_data_rows(assembly, scorer, codes, ledger)
     tables = [
@@ -267,11 +269,12 @@ def _parse(
     people.check_results(frame, assembly.logs, ledger)
     people.notice_split_people(assembly.logs, ledger)
     people.notice_similar_participants(frame, ledger)
-    by_person = pd.DataFrame()
+    by_person = absent = pd.DataFrame()
     if listed:
+        absent = without_moves(frame, listed, assembly.people_columns, ledger)
         by_person = people_table(frame, listed, assembly.people_columns, ledger)
         by_person = with_the_logs_values(by_person, frame, assembly.carried)
-    return frame, np.concatenate(faulty), by_person
+    return frame, np.concatenate(faulty), by_person, absent
 
 
 def _skipped_hands(dropped: list[pd.DataFrame], options: Options, ledger: Ledger) -> list[dict[str, object]]:

@@ -25,7 +25,7 @@ from analysis.loading.programs import PROGRAMS, tables_in, with_program
 from sim.support.errors import InputError, quoted, suggest
 from sim.support.text import decode
 
-NO_FILE, STUDY_DATABASE = "DataFrame", "study database"
+NO_FILE, STUDY_DATABASE, STUDY_PEOPLE = "DataFrame", "study database", "study database: its people"
 SQLITE = b"SQLite format 3\0"
 
 
@@ -110,13 +110,24 @@ def _read_file(file: File, data: pa.Buffer, is_known: IsKnown) -> list[Sheet]:
     if start.startswith((b"$FL2", b"$FL3", b"<stata_dta>")) or (file.ending == ".dta" and b"\0" in start[:10]):
         return [read_labelled(data.to_pybytes(), name)]
     if start.startswith(SQLITE):
-        from sim.web.export import export_log
-
         if file.in_archive:
             raise InputError(f"{name}: a study database cannot be read within an archive. Unpack it.")
-        return [from_frame(export_log(file.path), name, STUDY_DATABASE, 1)]
+        return _read_study(file)
     text = as_utf8(data, name)
     head = text.head(10_000)
     if looks_like_json(head) or (file.ending in (".json", ".jsonl", ".ndjson") and head.strip()):
         return read_json(decode(data.to_pybytes(), name)[0], name, text.encoding)
     return tables_in(read_delimited(text, name, is_known), is_known)
+
+
+def _read_study(file: File) -> list[Sheet]:
+    from sim.web.export import export_study
+
+    study = export_study(file.path)
+    people = study.people.astype({name: float for name in ("fee", "earnings", "payment") if name in study.people})
+    unused = [name for name in ("stopped_on", "sitting", "outside_id") if people[name].isna().all()]
+    unused += ["source"] if people["id_freed"].any() else ["source", "id_freed"]
+    return [
+        from_frame(study.log, file.name, STUDY_DATABASE, 1),
+        from_frame(people.drop(columns=unused), f"{file.name}, people", STUDY_PEOPLE, 1),
+    ]

@@ -15,7 +15,17 @@ from analysis.versions import versions
 from sim.games import load_design
 from sim.study.design import Design
 
-_NO_ASSUMPTION = ("instructions", "participants", "name", "deals", "hands", "same_for_all", "repeats", "conditions")
+_NO_ASSUMPTION = (
+    "pay",
+    "instructions",
+    "participants",
+    "name",
+    "deals",
+    "hands",
+    "same_for_all",
+    "repeats",
+    "conditions",
+)
 _OF_PEOPLE = ("player", "population", "types", "factors", "groups", "sittings", "bad_hand")
 
 
@@ -157,7 +167,7 @@ def _assumptions(design: Design) -> str:
     settings = [text for text in _settings(given) if design.format > 1 or not text.endswith("player = human")]
     chances = {"dropout": "after each hand", "dropout_after_bad_hand": "after a bad hand"}
     leaving = [f"{100 * data[key]:g}% {when}" for key, when in chances.items() if data.get(key)]
-    players = "routine players" if design.format > 1 else "players"
+    players = "routine players" if "imprint" in design.trait_names else "players"
     sentences = [_phases(design)] if design.phase_names else []
     exceptions = f" except for these settings: {listed(settings)}" if settings else ""
     sentences.append(f"Participants play like the simulator's {players}, at their default traits{exceptions}.")

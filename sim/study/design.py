@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 DEFAULT_GAME = "target_the_two"
 MAX_PARTICIPANTS = 10_000_000
 MAX_HANDS = 2_000
-_MAY_BE_ABSENT = ("population", "rules", "phases", "conditions", "sittings", "spread")  # tables that `changed` makes
+_MAY_BE_ABSENT = ("population", "rules", "phases", "conditions", "sittings", "spread", "pay")  # `changed` makes these
 
 
 class Group(Settings):

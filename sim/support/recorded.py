@@ -54,17 +54,22 @@ def require_same_columns(path: Path, columns: list[str]) -> None:
         raise _refusal(path)
 
 
-def require_contained(path: Path, successor: Path) -> None:
-    """Before an export takes the place of `path`: every recorded row there is in the export too."""
+def require_contained(path: Path, successor: Path, key: str | None = None) -> None:
+    """Before an export takes the place of `path`: every recorded row there is in the export too.
+
+    Where rows change as a study goes on, their `key` is enough.
+    """
     if _is_empty(path) or _is_synthetic(path):
         return
-    require_same_columns(path, column_names(successor))
+    if not (names := column_names(path)) or not set(names) <= set(column_names(successor)):
+        raise _refusal(path)
     try:
         old, new = (
             pd.read_parquet(file) if _format(path) == "parquet" else pd.read_csv(file, dtype=TEXT)
             for file in (path, successor)
         )
-        contained = len(old.merge(new.drop_duplicates())) == len(old)
+        names = [key] if key else names
+        contained = len(old[names].merge(new[names].drop_duplicates())) == len(old)
     except _UNREADABLE:
         contained = False
     if not contained:

@@ -3,8 +3,8 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -30,8 +30,8 @@ def unescape(text: str) -> str:
 
 
 @contextmanager
-def replacing(path: Path, check: Callable[[Path], None] | None = None) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path` only once it is complete, and has passed `check`."""
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` only once it is complete."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: this is not a file. Give the name of a file to write.")
     partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
@@ -41,8 +41,6 @@ def replacing(path: Path, check: Callable[[Path], None] | None = None) -> Iterat
         try:
             with partial.open("wb") as file:
                 yield file
-            if check:
-                check(partial)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
@@ -58,15 +56,27 @@ def _clear_abandoned(path: Path) -> None:
                 other.unlink()
 
 
-def write_table(
-    frames: pd.DataFrame | Iterable[pd.DataFrame], path: Path, check: Callable[[Path], None] | None = None
-) -> int:
+def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> int:
     """Write CSV or Parquet, by the file's ending, one piece at a time. Returns the number of rows."""
+    write = _writer(path)
+    with replacing(path) as file:
+        return write([frames] if isinstance(frames, pd.DataFrame) else frames, file)
+
+
+def write_tables(tables: Mapping[Path, tuple[pd.DataFrame, Callable[[Path], None]]]) -> None:
+    """All or none: no file is replaced until each new one is complete, and has passed its check."""
+    with ExitStack() as unfinished:
+        for path, (frame, check) in tables.items():
+            write = _writer(path)
+            write([frame], file := unfinished.enter_context(replacing(path)))
+            file.flush()
+            check(Path(file.name))
+
+
+def _writer(path: Path) -> Callable[[Iterable[pd.DataFrame], BinaryIO], int]:
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"{path}: cannot write this kind of file. End the name with .csv or .parquet.")
-    write = write_csv if path.suffix.lower() == ".csv" else _write_parquet
-    with replacing(path, check) as file:
-        return write([frames] if isinstance(frames, pd.DataFrame) else frames, file)
+    return write_csv if path.suffix.lower() == ".csv" else _write_parquet
 
 
 def write_csv(frames: Iterable[pd.DataFrame], file: BinaryIO) -> int:

@@ -4,33 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import cycle, islice
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import model_validator
 
 from sim.study.phases import phases_to_compare
 from sim.support.caller import option
 from sim.support.errors import InputError
-from sim.support.settings import Settings
-from sim.target_the_two.design_checks import check_design, check_languages
+from sim.target_the_two.design_checks import check_design
 from sim.target_the_two.layout import StudyLayout
-from sim.target_the_two.phases import Deals, Instructions, Phase
+from sim.target_the_two.phases import Deals, Phase
 from sim.target_the_two.treatments import Treatment
-
-
-class Web(Settings):
-    assignment: Literal["choice", "random"] = "choice"
-    language: Literal["en", "it"] = "en"
-    consent: Instructions | None = None
+from sim.target_the_two.web_checks import check_web
 
 
 class TargetTheTwoDesign(StudyLayout):
-    web: Web = Web()
-
     @model_validator(mode="after")
     def _check(self) -> Self:
         check_design(self)
-        check_languages(self.web.consent, ["web", "consent"])
+        check_web(self)
         return self
 
     def compared_phases(self, phase: str | None = None) -> list[Phase]:

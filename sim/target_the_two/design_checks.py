@@ -16,13 +16,13 @@ from sim.target_the_two.rules import State
 from sim.target_the_two.traits import TRAITS
 from sim.target_the_two.treatments import CELL_JOIN, Treatment
 
-LANGUAGES = ("en", "it")
 MOST_COUNTERBALANCED = 8
 _OF_A_COHORT = ("types", "dropout", "dropout_after_bad_hand")
+_OF_A_PAID_STUDY = ("pay", "quiz", "questionnaire")
 _OF_FORMAT_2 = {
-    "design": ("player", *_OF_A_COHORT, "bad_hand", "factors", "counterbalance", "sittings"),
-    "groups": (*_OF_A_COHORT, "phases"),
-    "phases": ("repeats", "rules", "population", "instructions", "conditions"),
+    "design": ("player", *_OF_A_COHORT, "bad_hand", "factors", "counterbalance", "sittings", *_OF_A_PAID_STUDY),
+    "groups": (*_OF_A_COHORT, "phases", "pay"),
+    "phases": ("repeats", "rules", "population", "instructions", "conditions", "practice", "pay"),
 }
 _TAKEN = {  # by the log, and by the scores of its hands
     *(*LOG_COLUMNS, "order", "sitting", "player_type", "hands", "solved", "moves", "passes", "violations"),
@@ -37,7 +37,6 @@ def check_design(design: StudyLayout) -> None:
     _check_counterbalance(design)
     _check_columns(design)
     for keys, part in design.parts():
-        check_languages(getattr(part, "instructions", None), [*keys, "instructions"])
         if types := getattr(part, "types", None):
             check_labels({name: [*keys, "types", name] for name in types})
             if not math.isclose(total := sum(kind.share for kind in types.values()), 1, abs_tol=1e-6):
@@ -49,9 +48,11 @@ def check_design(design: StudyLayout) -> None:
         _check_traits(design)
 
 
-def check_languages(text: Any, keys: Keys) -> None:
-    if isinstance(text, dict) and (not text or set(text) - set(LANGUAGES)):
-        raise BadSetting(keys, f"{quoted(list(text))} are not languages. Use {' or '.join(LANGUAGES)}.")
+def check_column_name(name: str, keys: Keys) -> None:
+    if not re.fullmatch(r"[^\W\d]\w{0,31}", name):
+        raise BadSetting(keys, "this names a column. Use a letter, then up to 31 letters, digits and underscores.")
+    if name.casefold() in _TAKEN or name.casefold().startswith(RULE_PREFIX):
+        raise BadSetting(keys, f"the log or its scores have a column {quoted(name)} already. Rename it.")
 
 
 def _check_format_1(design: StudyLayout) -> None:
@@ -125,10 +126,7 @@ def _check_columns(design: StudyLayout) -> None:
                 raise BadSetting(columns[name], "a factor has this name. It is between people or within: rename one.")
     check_labels(columns)
     for name, keys in columns.items():
-        if not re.fullmatch(r"[^\W\d]\w{0,31}", name):
-            raise BadSetting(keys, "this names a column. Use a letter, then up to 31 letters, digits and underscores.")
-        if name.casefold() in _TAKEN or name.casefold().startswith(RULE_PREFIX):
-            raise BadSetting(keys, f"the log or its scores have a column {quoted(name)} already. Rename it.")
+        check_column_name(name, keys)
     for name, levels in factors.items():
         check_labels({level: ["factors", name, level] for level in levels})
         if len(levels) < 2:

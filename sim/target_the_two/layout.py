@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import product
 from typing import Any
 
@@ -11,15 +12,18 @@ from sim.study.design import Design
 from sim.study.population import Population
 from sim.support.errors import suggest
 from sim.support.settings import BadSetting, Keys, Settings
+from sim.target_the_two.pay import GroupPay, Pay, Rates
 from sim.target_the_two.phases import Dealing, Phase, Stage, phase_orders
 from sim.target_the_two.players import BASELINES
+from sim.target_the_two.questions import Question, QuizQuestion
 from sim.target_the_two.rule_settings import RuleSettings
 from sim.target_the_two.rules import Rules
 from sim.target_the_two.traits import LACKING, TRAITS
 from sim.target_the_two.treatments import CELL_JOIN, Chance, PhaseChange, PlayerType, Sittings, TreatedGroup, Treatment
+from sim.target_the_two.web_settings import Web
 
 ACTIONS_FOR_A_MOVE = 10
-MOST_GROUPS = 50
+MOST_GROUPS, MOST_QUESTIONS = 50, 100
 
 
 class StudyLayout(Design):
@@ -42,6 +46,10 @@ class StudyLayout(Design):
     factors: dict[str, dict[str, Treatment]] | None = Field(default=None, min_length=1)
     counterbalance: list[str | list[str]] | None = None
     sittings: Sittings | None = None
+    web: Web = Web()
+    pay: Pay | None = None
+    quiz: list[QuizQuestion] | None = Field(default=None, min_length=1, max_length=MOST_QUESTIONS)
+    questionnaire: list[Question] | None = Field(default=None, min_length=1, max_length=MOST_QUESTIONS)
 
     @model_validator(mode="before")
     @classmethod
@@ -97,6 +105,12 @@ class StudyLayout(Design):
         tables += self.changes(group, phase.name) if phase else []
         return [table.population for table in tables if table is not None and table.population]
 
+    def _pay_of(self, group: str) -> list[GroupPay]:
+        return [table for table in [self.pay, *(treatment.pay for _, treatment in self.treatments(group))] if table]
+
+    def fee(self, group: str) -> Decimal:
+        return Decimal(_last([table.fee for table in self._pay_of(group)]) or 0)
+
     def source(self, phase: Phase) -> Phase:
         """The phase whose deals this one has."""
         return self.phases[self.phase_names.index(phase.repeats)] if phase.repeats else phase
@@ -114,7 +128,9 @@ class StudyLayout(Design):
                 deals = _last([phase.deals_of(group), *(change.deals for change in changes)])
                 dealing = Dealing(deals, phase.length, phase.same_for_all, rules, number)
             instructions = _last([phase.instructions, *(change.instructions for change in changes)])
-            stages[phase.name] = Stage(phase.name, dealing, rules, instructions, phase.conditions or {})
+            rates = Rates() if phase.practice else Rates.of([*self._pay_of(group), phase.pay])
+            conditions, practice = phase.conditions or {}, bool(phase.practice)
+            stages[phase.name] = Stage(phase.name, dealing, rules, instructions, conditions, practice, rates)
         return list(stages.values())
 
     @property

@@ -11,13 +11,14 @@ from sim.study.population import Population
 from sim.support.errors import quoted, suggest
 from sim.support.settings import BadSetting, Keys, Settings
 from sim.target_the_two.notation import parse_deal
+from sim.target_the_two.pay import HandPay, Rates
 from sim.target_the_two.rule_settings import RuleChanges
 from sim.target_the_two.rules import Rules
+from sim.target_the_two.texts import Text
 
 LEADING_POOLS = ("leads_422", "leads_442")
 POOLS = ("random", "two_routes", "favour_422", "favour_442", *LEADING_POOLS)
 Deals = str | list[str]
-Instructions = str | dict[str, str]  # one text, or one for each language
 
 
 def checked_deals(deals: Any, keys: Keys) -> Deals:
@@ -42,8 +43,10 @@ class Phase(Settings):
     repeats: str | None = None  # an earlier phase, whose very deals come again
     rules: RuleChanges | None = None
     population: Population | None = None
-    instructions: Instructions | None = None
+    instructions: Text | None = None
     conditions: dict[str, str] | None = None  # columns of the log
+    practice: bool | None = None  # in a browser: announced as such, and unpaid
+    pay: HandPay | None = None
 
     @field_validator("deals", mode="before")
     @classmethod
@@ -93,8 +96,10 @@ class Stage:
     name: str
     dealing: Dealing
     rules: Rules
-    instructions: Instructions | None
+    instructions: Text | None
     conditions: dict[str, str]
+    practice: bool
+    rates: Rates
 
 
 def balanced_orders(count: int) -> list[list[int]]:

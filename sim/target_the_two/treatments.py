@@ -7,8 +7,10 @@ from pydantic import Field, field_validator
 from sim.study.design import MAX_PARTICIPANTS, Group
 from sim.study.population import Population
 from sim.support.settings import Settings
-from sim.target_the_two.phases import Deals, Instructions, checked_deals
+from sim.target_the_two.pay import GroupPay
+from sim.target_the_two.phases import Deals, checked_deals
 from sim.target_the_two.rule_settings import RuleChanges
+from sim.target_the_two.texts import Text
 
 Chance = Annotated[float, Field(ge=0, lt=1)]
 CELL_JOIN = ":"
@@ -26,7 +28,7 @@ class PhaseChange(Settings):
     deals: Deals | None = None
     rules: RuleChanges | None = None
     population: Population | None = None
-    instructions: Instructions | None = None
+    instructions: Text | None = None
 
     @field_validator("deals", mode="before")
     @classmethod
@@ -39,11 +41,12 @@ class Treatment(Settings):
 
     player: str | None = None
     population: Population = {}
-    instructions: Instructions | None = None
+    instructions: Text | None = None
     types: dict[str, PlayerType] | None = Field(default=None, min_length=1, max_length=20)
     dropout: Chance | None = None
     dropout_after_bad_hand: Chance | None = None
     phases: dict[str, PhaseChange] | None = None
+    pay: GroupPay | None = None
 
 
 class TreatedGroup(Treatment, Group):  # type: ignore[misc]

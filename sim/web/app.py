@@ -1,50 +1,27 @@
-"""The routes. The pages in `static` are their only intended client."""
+"""The participant's routes, and the application. The pages in `static` are their only intended client."""
 
-import io
+import asyncio
 import re
-import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, ConfigDict, Field
 
-from sim.support.writing import write_csv
-from sim.target_the_two.rules import ACTIONS
+from sim.web import bodies, views
+from sim.web.access import Access, bearer
+from sim.web.admin_routes import admin_routes
 from sim.web.commits import Commits
-from sim.web.export import export_log
 from sim.web.guard import Guard
 from sim.web.limits import Refusal, newcomer_allowance
-from sim.web.study import Participant, Study
+from sim.web.participants import Participant
+from sim.web.study import Study
 
 STATIC = Path(__file__).parent / "static"
-
-
-class Body(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
-
-
-class Joining(Body):
-    group: str | None = None
-    outside_id: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_.\-]{1,64}$")
-    language: Literal["en", "it"] = "en"
-    consent: bool = False
-
-
-class Action(Body):
-    sequence: int = Field(ge=0)
-    action: str = Field(pattern=f"^({'|'.join(ACTIONS)})$")
-    rt_ms: float = Field(ge=0, le=1e12)
-    resumed: bool = False
-
-
-def _bearer(request: Request) -> str:
-    return request.headers.get("authorization", "").removeprefix("Bearer ")
 
 
 async def _refused(request: Request, error: Exception) -> Response:
@@ -56,86 +33,98 @@ async def _refused(request: Request, error: Exception) -> Response:
     return JSONResponse({"error": refusal.code, "message": str(refusal)}, refusal.status, headers)
 
 
+async def _keep_time(study: Study, commits: Commits) -> None:
+    while study.keeps_time:
+        await asyncio.sleep(1)
+        with suppress(Refusal):  # the disk may have room again in a second
+            await commits.durably(study.tick)
+
+
 def create_app(study: Study, token: str) -> FastAPI:
+    commits, access, about = Commits(study), Access(study, token), views.about(study)
+    joins, link_checks = newcomer_allowance(), newcomer_allowance()
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        await commits.durably(study.open)
+        ticking = asyncio.create_task(_keep_time(study, commits))
         yield
+        ticking.cancel()
         study.connection.close()
 
     app = FastAPI(
         openapi_url=None, lifespan=lifespan, exception_handlers={Refusal: _refused, RequestValidationError: _refused}
     )
     app.add_middleware(Guard)
-    commits, joins, strangers = Commits(study), newcomer_allowance(), newcomer_allowance()
 
-    def participant(request: Request) -> Participant:
-        if (found := study.find(_bearer(request))) is None:
-            strangers.spend()
-            raise Refusal(401, "unknown", "No participant has this secret. Join first.")
-        found.allowance.spend()
-        return found
+    async def view_after(request: Request, change: Callable[[Participant], Any]) -> Response:
+        def work() -> views.View:
+            change(person := access.participant(request))
+            return views.view(study, person)
 
-    def require_experimenter(request: Request) -> None:
-        if not secrets.compare_digest(_bearer(request).encode(), token.encode()):
-            strangers.spend()
-            raise Refusal(401, "unknown", "The token is wrong. Open the link that `ttt serve` printed.")
+        return JSONResponse(await commits.durably(work))
 
     @app.post("/api/act")
-    async def act(request: Request, body: Action) -> Response:
-        return JSONResponse(
-            await commits.durably(
-                lambda: study.act(participant(request), body.sequence, body.action, body.rt_ms, body.resumed)
-            )
+    async def act(request: Request, body: bodies.Action) -> Response:
+        return await view_after(
+            request, lambda person: study.act(person, body.sequence, body.action, body.rt_ms, body.resumed, body.turn)
         )
 
     @app.get("/api/ping")
     async def ping() -> Response:
         return JSONResponse({})
 
+    @app.post("/api/submit")
+    async def submit(request: Request, body: bodies.Submission) -> Response:
+        return await view_after(request, lambda person: study.submit(person, body.turn, body.answers))
+
+    @app.get("/api/screen")
+    async def screen(request: Request) -> Response:
+        return await view_after(request, lambda person: None)
+
     @app.get("/api/state")
     async def state(request: Request) -> Response:
-        return JSONResponse(await commits.durably(lambda: study.view(participant(request))))
+        return await view_after(request, study.skip_to_play)
 
     @app.get("/api/study")
-    async def about() -> Response:
-        web = study.design.web
-        groups = list(study.design.groups) if web.assignment == "choice" else None
-        return JSONResponse(
-            {
-                "id": study.id,
-                "groups": groups,
-                "language": web.language,
-                "consent": web.consent,
-                "first": study.design.rules.first,
+    async def describe() -> Response:
+        return JSONResponse(about)
+
+    @app.post("/api/link")
+    async def check_link(body: bodies.Link) -> Response:
+        def work() -> views.View:
+            _, earlier = study.check_link(body.link)
+            return {
+                "resumes": earlier is not None,
+                "open_groups": study.places().open_groups if about["groups"] else [],
             }
-        )
+
+        link_checks.spend()
+        return JSONResponse(await commits.durably(work))
 
     @app.post("/api/join")
-    async def join(request: Request, body: Joining) -> Response:
+    async def join(request: Request, body: bodies.Joining) -> Response:
+        def work() -> views.View:
+            link = body.link | ({"id": body.outside_id} if body.outside_id else {})
+            person = study.join(secret, body.group, link, language, body.consent, body.rehearsal is not None)
+            study.apply_limits(person)
+            if not body.screens:
+                study.skip_to_play(person)
+            return views.view(study, person)
+
         joins.spend()
-        if not re.fullmatch("[0-9a-f]{32,128}", secret := _bearer(request)):
+        if not re.fullmatch("[0-9a-f]{32,128}", secret := bearer(request)):
             raise Refusal(400, "invalid", "Send a secret of 32 to 128 hexadecimal digits as the bearer token.")
-        return JSONResponse(
-            await commits.durably(
-                lambda: study.view(study.join(secret, body.group, body.outside_id, body.language, body.consent))
-            )
-        )
-
-    @app.get("/api/admin/progress")
-    async def progress(request: Request) -> Response:
-        require_experimenter(request)
-        return JSONResponse(await commits.durably(study.overview))
-
-    @app.get("/api/admin/log.csv")
-    def log(request: Request) -> Response:  # not async: it runs in a thread, so that play goes on
-        require_experimenter(request)
-        text = io.BytesIO()
-        write_csv([export_log(study.path)], text)
-        return Response(text.getvalue(), media_type="text/csv")
+        if (language := body.language or next(iter(about["texts"]))) not in about["texts"]:
+            raise Refusal(422, "invalid", f"The language is one of: {', '.join(about['texts'])}.")
+        if body.rehearsal is not None:
+            access.require_token(body.rehearsal)
+        return JSONResponse(await commits.durably(work))
 
     @app.get("/admin")
     async def admin() -> Response:
         return FileResponse(STATIC / "admin.html")
 
+    app.include_router(admin_routes(study, access, commits))
     app.mount("/", StaticFiles(directory=STATIC, html=True))
     return app

@@ -37,6 +37,18 @@ class Commits:
             raise _not_saved()
         return answer
 
+    def scrub(self) -> None:
+        """Leave nothing of deleted rows in the file or in its journal."""
+        if self._pending is not None:
+            self._commit(self._pending)
+        try:
+            self.study.connection.execute("VACUUM")
+            is_held_up = self.study.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        except sqlite3.Error:
+            is_held_up = True
+        if is_held_up:
+            raise Refusal(503, "storage", "The rows are gone, but traces may remain in the file. Erase once more.")
+
     def _commit(self, pending: "asyncio.Future[bool]") -> None:
         if pending.done():
             return

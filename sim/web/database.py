@@ -1,54 +1,41 @@
-"""A study's SQLite file: its schema, and opening it for one design only."""
+"""A study's SQLite file: opening it for one design only, and upgrading it."""
 
 import json
+import os
 import secrets
 import sqlite3
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path, PurePath
 
 from sim.games import load_design
 from sim.support.errors import InputError
 from sim.target_the_two.design import TargetTheTwoDesign
-
-APPLICATION_ID = 0x54545432  # "TTT2"
-SCHEMA_VERSION = 1
-_SCHEMA = (
-    "CREATE TABLE study (id TEXT NOT NULL, design TEXT NOT NULL)",
-    """CREATE TABLE participants (
-        id INTEGER PRIMARY KEY,
-        secret_hash TEXT NOT NULL UNIQUE,
-        group_name TEXT NOT NULL,
-        deals TEXT NOT NULL,
-        outside_id TEXT UNIQUE,
-        language TEXT NOT NULL,
-        consented INTEGER NOT NULL,
-        completion_code TEXT NOT NULL,
-        joined_ms INTEGER NOT NULL
-    )""",
-    """CREATE TABLE actions (
-        participant INTEGER NOT NULL REFERENCES participants,
-        sequence INTEGER NOT NULL,
-        hand INTEGER NOT NULL,
-        action TEXT NOT NULL,
-        rt_ms REAL NOT NULL,
-        resumed INTEGER NOT NULL,
-        received_ms INTEGER NOT NULL,
-        PRIMARY KEY (participant, sequence)
-    ) WITHOUT ROWID""",
-)
+from sim.web import schema
 
 
 def _unreadable(path: Path, error: Exception) -> InputError:
     return InputError(f"{path}: cannot be used as a study database ({error}). Check the path, or restore a backup.")
 
 
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Turn whatever a damaged file raises into one plain error."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (sqlite3.Error, ValueError, TypeError, LookupError, OverflowError) as error:
+        raise InputError(f"{path}: the database is damaged ({error}). Restore a backup.") from None
+
+
 def stored_study(connection: sqlite3.Connection, path: Path) -> tuple[str, TargetTheTwoDesign]:
     """The study's id and design."""
-    if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+    if connection.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION_ID:
         raise InputError(f"{path}: this is not a database of `ttt serve`. Give another file.")
-    if (version := connection.execute("PRAGMA user_version").fetchone()[0]) != SCHEMA_VERSION:
+    if (version := schema.version(connection)) not in (1, schema.VERSION):
         raise InputError(
-            f"{path}: schema version {version}, but this release reads version {SCHEMA_VERSION}. Upgrade the package."
+            f"{path}: schema version {version}, but this release reads up to {schema.VERSION}. Upgrade the package."
         )
     try:
         study, text = connection.execute("SELECT id, design FROM study").fetchone()
@@ -83,8 +70,8 @@ def snapshot(path: Path) -> sqlite3.Connection:
     return copy
 
 
-def open_study(path: Path, design: TargetTheTwoDesign) -> tuple[sqlite3.Connection, str]:
-    """Open the database for writing, making it if it is new. Returns the study's id too."""
+def open_study(path: Path, design: TargetTheTwoDesign) -> tuple[sqlite3.Connection, str, TargetTheTwoDesign]:
+    """Open the database for writing, making or upgrading it. Returns the study's id and its stored design too."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with ExitStack() as on_failure:
@@ -94,40 +81,54 @@ def open_study(path: Path, design: TargetTheTwoDesign) -> tuple[sqlite3.Connecti
             if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
                 _create(connection, design)
             study, stored = stored_study(connection, path)
-            ours, theirs = design.model_dump(exclude={"name"}), stored.model_dump(exclude={"name"})
-            differing = [
-                key for key in ours if json.dumps(ours[key], sort_keys=True) != json.dumps(theirs[key], sort_keys=True)
-            ]
-            if not differing and list(design.groups) != list(stored.groups):
-                differing = ["the order of groups"]
-            if differing:
+            if (differing := _differences(design, stored)) and not _is_unpaid_incentives(design, stored):
                 raise InputError(
                     f"{path}: it holds the design {stored.name!r}, and this one differs from it in: "
-                    f"{', '.join(differing)}. "
-                    "Serve the original design, or give a new --db."
+                    f"{', '.join(differing)}. Serve the original design, or give a new --db."
                 )
-            connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = FULL")  # a commit survives a power cut
+            if schema.version(connection) == 1:
+                _upgrade(connection, path.with_name(f"{path.name}.schema-1-{study[:4]}.bak"))
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("PRAGMA secure_delete = ON")
             on_failure.pop_all()
-            return connection, study
+            return connection, study, stored.model_copy(update={"name": design.name})
     except (sqlite3.Error, OSError) as error:
         raise _unreadable(path, error) from None
+
+
+def _differences(design: TargetTheTwoDesign, stored: TargetTheTwoDesign) -> list[str]:
+    ours, theirs = design.model_dump(exclude={"name"}), stored.model_dump(exclude={"name"})
+    differing = [key for key in ours if ours[key] != theirs[key]]
+    return differing or (["the order of groups"] if list(design.groups) != list(stored.groups) else [])
+
+
+def _is_unpaid_incentives(design: TargetTheTwoDesign, stored: TargetTheTwoDesign) -> bool:
+    """A study that began on the shipped `incentives` of format 1 goes on as it began, without pay."""
+    if stored.format > 1 or design != load_design("incentives"):
+        return False
+    unpaid = dict.fromkeys(("player", "pay", "web.texts", "groups.red.pay", "groups.blue.pay"))
+    return not _differences(design.changed(unpaid | {"format": 1}), stored)
 
 
 def _create(connection: sqlite3.Connection, design: TargetTheTwoDesign) -> None:
     with connection:
         connection.execute("BEGIN IMMEDIATE")
-        for statement in (
-            *_SCHEMA,
-            f"PRAGMA application_id = {APPLICATION_ID}",
-            f"PRAGMA user_version = {SCHEMA_VERSION}",
-        ):
-            connection.execute(statement)
-        connection.execute(
-            "INSERT INTO study VALUES (?, ?)", (secrets.token_hex(8), design.model_dump_json(exclude_none=True))
-        )
+        schema.create(connection)
+        row = secrets.token_hex(8), design.model_dump_json(exclude_none=True)
+        connection.execute("INSERT INTO study (id, design) VALUES (?, ?)", row)
 
 
-def participant_label(study: str, number: int) -> str:
-    """With part of the study's id, so that the logs of several databases can be joined."""
-    return f"p{number:03d}-{study[:4]}"
+def _upgrade(connection: sqlite3.Connection, backup: Path) -> None:
+    """A kill at any point leaves version 1 or version 2, whole. A backup under its final name is whole too."""
+    partial = backup.with_name(f".partial-{backup.name}")
+    partial.unlink(missing_ok=True)
+    with closing(sqlite3.connect(partial)) as copy:
+        copy.execute("PRAGMA journal_mode = OFF")
+        connection.backup(copy)
+    with partial.open("r+b") as file:
+        os.fsync(file.fileno())
+    partial.replace(backup)
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        schema.upgrade(connection)

@@ -1,12 +1,10 @@
-"""A study's database as a move log."""
+"""A study's database as a move log, a table of people and a payment sheet."""
 
-import json
 import sqlite3
-from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,67 +14,159 @@ from sim.support.frames import LOG_COLUMNS, as_text
 from sim.support.text_type import TEXT
 from sim.target_the_two.design import TargetTheTwoDesign
 from sim.target_the_two.design_columns import design_columns
-from sim.web import database
-from sim.web.progress import Course, Hand
+from sim.web import database, schema
+from sim.web.hand import Hand
+from sim.web.participants import ERASED, TEST, Participant, read_participants
 
-_QUERY = """
-    SELECT id, group_name, deals, outside_id, language, joined_ms, hand, action, rt_ms, resumed, received_ms
-    FROM actions JOIN participants ON participant = id ORDER BY id, sequence
-"""
+Row = dict[str, Any]
+_ACTIONS = "SELECT * FROM actions WHERE participant = ? ORDER BY sequence"
 _SERVER_COLUMNS = ("server_ms", "server_time", "resumed", "outside_id", "language")
-_COLUMNS = [*(name for name in LOG_COLUMNS if name not in ("game", "table")), *_SERVER_COLUMNS]
+_LOG_COLUMNS = [*(name for name in LOG_COLUMNS if name not in ("game", "table")), *_SERVER_COLUMNS]
+_MONEY = ("fee", "earnings", "payment", "currency")
+
+
+class Export(NamedTuple):
+    log: pd.DataFrame  # without test runs
+    people: pd.DataFrame  # money is text, so that it stays exact
+    bots_left_out: int
+
+    @property
+    def payments(self) -> pd.DataFrame:
+        """By code, for everyone who came to the last page. It does not tell the group."""
+        due = self.people[self.people["code"].notna() & (self.people["status"] != TEST)]
+        names = ["code", "outside_id", "recruiter", "sitting", "status", *_MONEY, "source"]
+        return due[[name for name in names if name in due]].sort_values("code", ignore_index=True)
+
+
+def export_study(path: Path, bots: bool = False) -> Export:
+    """People or bots, never both. A database that holds only bots gives those."""
+    with closing(database.snapshot(path)) as connection, database.blaming(path):
+        study, design = database.stored_study(connection, path)
+        if schema.version(connection) == 1:
+            schema.upgrade(connection)  # the copy in memory
+        everyone = read_participants(connection, design)
+        if bots and not any(person.is_bot for person in everyone):
+            raise InputError(f"{path}: it holds no bots. Rehearse with `ttt serve --bots N` first.")
+        bots = bots or all(person.is_bot for person in everyone)
+        chosen = {person.label(study): person for person in everyone if person.is_bot == bots}
+        log = _log(connection, design, {label: person for label, person in chosen.items() if not person.mark})
+        return Export(log, _people(design, chosen), 0 if bots else len(everyone) - len(chosen))
 
 
 def export_log(path: Path) -> pd.DataFrame:
-    with closing(database.snapshot(path)) as connection:
-        try:
-            return _log(connection, path)
-        except InputError:
-            raise
-        except (sqlite3.Error, ValueError, TypeError, LookupError, OverflowError) as error:
-            raise InputError(f"{path}: the database is damaged ({error}). Restore a backup.") from None
+    return export_study(path).log
 
 
-def _courses(connection: sqlite3.Connection, design: TargetTheTwoDesign) -> dict[int, Course]:
-    courses, members = {}, Counter[str]()
-    for number, group, deals in connection.execute("SELECT id, group_name, deals FROM participants ORDER BY id"):
-        courses[number] = Course.of(design, group, members[group], json.loads(deals))
-        members[group] += 1
-    return courses
+def _time(milliseconds: int) -> str:
+    return datetime.fromtimestamp(milliseconds / 1000, UTC).isoformat(timespec="milliseconds")
 
 
-def _log(connection: sqlite3.Connection, path: Path) -> pd.DataFrame:
-    study, design = database.stored_study(connection, path)
-    courses, rows, current = _courses(connection, design), list[dict[str, Any]](), (0, 0)
+def _source(person: Participant) -> str:
+    return "synthetic" if person.is_bot else "browser"
+
+
+def _action_rows(connection: sqlite3.Connection, person: Participant) -> list[Row]:
+    course, rows, hand, previous_ms = person.progress.course, [], None, person.joined_ms
     cursor = connection.cursor()
     cursor.row_factory = sqlite3.Row
-    for stored in cursor.execute(_QUERY):
-        if stored["id"] != current[0]:
-            course, previous_ms = courses[stored["id"]], stored["joined_ms"]
-        if (stored["id"], stored["hand"]) != current:
-            current, hand = (stored["id"], stored["hand"]), Hand.dealt(stored["hand"], course)
-        received = datetime.fromtimestamp(stored["received_ms"] / 1000, UTC)
+    for stored in cursor.execute(_ACTIONS, (person.id,)):
+        if hand is None or hand.number != stored["hand"]:
+            hand = Hand.dealt(stored["hand"], course)
+        position, hand = hand.state.position, hand.after(stored["action"], person.progress.design)
         rows.append(
-            {name: stored[name] for name in ("hand", "action", "rt_ms", "outside_id", "language")}
-            | {
-                "participant": database.participant_label(study, stored["id"]),
-                "group": stored["group_name"],
-                "phase": course.stages[hand.number - 1].name,
-                "deal": course.deals[hand.number - 1],
-                "step": hand.actions + 1,
-                "position": hand.state.position,
-                "legal": hand.rules.violation(hand.state, stored["action"]) is None,
-                "order": course.order,
-                "source": "browser",
-                "server_ms": stored["received_ms"] - previous_ms,
-                "server_time": received.isoformat(timespec="milliseconds"),
-                "resumed": bool(stored["resumed"]),
-            }
+            {name: stored[name] for name in ("hand", "action", "rt_ms", "paid_ms")}
+            | {"step": hand.actions, "position": position, "legal": hand.refused is None}
+            | {"server_ms": stored["received_ms"] - previous_ms, "server_time": _time(stored["received_ms"])}
+            | {"resumed": bool(stored["resumed"])}
         )
-        hand, previous_ms = hand.after(stored["action"]), stored["received_ms"]
-    log = pd.DataFrame(rows, columns=_COLUMNS)
-    if rows:
-        phases = pd.Index(design.phase_names).get_indexer(log["phase"])[:, None]
-        orders = np.array([row["order"] for row in rows])
-        log = as_text(log.assign(**design_columns(design, log["group"].tolist(), phases, orders)))
-    return log.astype({name: TEXT for name in log if rows and log[name].dtype == object} | {"outside_id": TEXT})
+        previous_ms = stored["received_ms"]
+    return rows
+
+
+def _log_rows(connection: sqlite3.Connection, label: str, person: Participant) -> list[Row]:
+    course, timed_out = person.progress.course, person.progress.timed_out_hands
+    # A hand that ran out before any action has a row without one, so that it does not vanish.
+    rows = _action_rows(connection, person) + [{"hand": hand.number} for hand in timed_out if not hand.actions]
+    own = {"participant": label, "group": person.group_name, "order": course.order, "source": _source(person)}
+    own |= {"outside_id": person.known_as, "language": person.language, "sitting": person.sitting}
+    late = {hand.number for hand in timed_out}
+    for row in rows:
+        hand = row["hand"]
+        row |= own | {"phase": course.stage(hand).name, "deal": course.deals[hand - 1], "timed_out": hand in late}
+    return sorted(rows, key=lambda row: row["hand"])
+
+
+def _log(connection: sqlite3.Connection, design: TargetTheTwoDesign, people: dict[str, Participant]) -> pd.DataFrame:
+    rows = [row for label, person in people.items() for row in _log_rows(connection, label, person)]
+    further = {
+        "sitting": any(person.sitting for person in people.values()),
+        "paid_ms": _pays_by_time(design),
+        "timed_out": design.web.hand_seconds or design.web.study_minutes,
+    }
+    log = pd.DataFrame(rows, columns=[*_LOG_COLUMNS, *(name for name, applies in further.items() if applies)])
+    if not rows:
+        return log.astype({"outside_id": TEXT})
+    with_gaps = {"step": "Int64", "server_ms": "Int64", "paid_ms": "Int64", "legal": "boolean", "resumed": "boolean"}
+    log = log.astype({name: kind for name, kind in with_gaps.items() if name in log and log[name].hasnans})
+    phases = pd.Index(design.phase_names).get_indexer(log["phase"])[:, None]
+    orders = np.array([row["order"] for row in rows])
+    log = as_text(log.assign(**design_columns(design, log["group"].tolist(), phases, orders)))
+    return log.astype({name: TEXT for name in log if log[name].dtype == object} | {"outside_id": TEXT})
+
+
+def _pays_by_time(design: TargetTheTwoDesign) -> bool:
+    return any(stage.rates.per_second for group in design.groups for stage in design.stages(group))
+
+
+def _people_columns(design: TargetTheTwoDesign) -> dict[str, Any]:
+    """With their types. They depend on the design alone, so every export of a study has the same."""
+    columns: dict[str, Any] = dict.fromkeys(["participant", "group", "status", "code", "stopped_on"], TEXT)
+    columns |= {
+        "hands_played": "Int64",
+        "actions_made": "Int64",
+        **dict.fromkeys(["joined_at", "sitting", "language", "outside_id"], TEXT),
+    }
+    columns["id_freed"] = "boolean"
+    if design.web.roster or design.web.prolific or design.web.sona:
+        columns["recruiter"] = TEXT
+    if design.web.prolific:
+        columns |= {"recruiter_study": TEXT, "recruiter_session": TEXT}
+    if design.quiz:
+        columns |= {"quiz_attempts": "Int64", "quiz_passed": "boolean"}
+        columns |= {f"quiz_{question.name}": "Int64" for question in design.quiz}
+    for question in design.questionnaire or ():
+        is_whole = question.kind == "scale" or question.whole
+        columns[question.name] = "Int64" if is_whole else "float64" if question.kind == "number" else TEXT
+    if design.pay:
+        columns |= dict.fromkeys(_MONEY, TEXT) | ({"seconds_corrected": "float64"} if _pays_by_time(design) else {})
+    return columns | {"source": TEXT}
+
+
+def _people_row(design: TargetTheTwoDesign, label: str, person: Participant) -> Row:
+    progress = person.progress
+    row: Row = {"participant": label, "group": person.group_name, "status": person.status, "source": _source(person)}
+    if person.mark == ERASED:
+        return row
+    row |= {name: getattr(person, name) for name in ("code", "sitting", "language", "recruiter")}
+    row |= {"recruiter_study": person.recruiter_study, "recruiter_session": person.recruiter_session}
+    row |= {"outside_id": person.known_as, "id_freed": bool(person.freed_id), "joined_at": _time(person.joined_ms)}
+    row |= {"stopped_on": None if person.code else progress.where, "hands_played": progress.hands_played}
+    row["actions_made"] = len(progress.actions)
+    attempts = progress.quiz_mistakes
+    row |= {"quiz_attempts": len(attempts), "quiz_passed": not attempts[-1] if attempts else None}
+    for asked in design.quiz or ():
+        if attempts and asked.is_for(person.group_name):
+            row[f"quiz_{asked.name}"] = sum(asked.name in wrong for wrong in attempts)
+    for question in design.questionnaire or ():
+        row[question.name] = question.value(progress.answers.get(question.name), design.web.language)
+    if design.pay:
+        row |= person.payment() | {"currency": design.pay.currency}
+        row["seconds_corrected"] = round(progress.corrected_ms / 1000, 3)
+    return row
+
+
+def _people(design: TargetTheTwoDesign, people: dict[str, Participant]) -> pd.DataFrame:
+    rows = [_people_row(design, label, person) for label, person in people.items()]
+    return pd.DataFrame(
+        {name: pd.Series([row.get(name) for row in rows], dtype=kind) for name, kind in _people_columns(design).items()}
+    )

@@ -3,7 +3,7 @@
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sim.web.limits import MAX_BODY_BYTES
+from sim.web.limits import MAX_ANSWERS_BYTES, MAX_BODY_BYTES
 
 _HEADERS = [
     (b"content-security-policy", b"default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
@@ -28,13 +28,14 @@ class Guard:
 
         # The body is counted as it comes, because a declared length may be absent or false.
         body, more = b"", True
+        limit = MAX_ANSWERS_BYTES if scope["path"] == "/api/submit" else MAX_BODY_BYTES
         while more:
             message = await receive()
             if message["type"] == "http.disconnect":
                 return
             body, more = body + message.get("body", b""), message.get("more_body", False)
-            if len(body) > MAX_BODY_BYTES:
-                refusal = {"error": "large", "message": f"A request may have at most {MAX_BODY_BYTES:,} bytes."}
+            if len(body) > limit:
+                refusal = {"error": "large", "message": f"A request may have at most {limit:,} bytes."}
                 return await JSONResponse(refusal, 413)(scope, receive, send_with_headers)
         unread = [{"type": "http.request", "body": body}]
 

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 MAX_BODY_BYTES = 4096
+MAX_ANSWERS_BYTES = 1_000_000  # a questionnaire's free text
 MAX_PARTICIPANTS = 50_000
 
 

@@ -1,37 +1,19 @@
-"""A running study: joining, acting and reporting. It knows nothing of HTTP but the status of a refusal."""
+"""A running study: joining, acting and answering. It knows nothing of HTTP but the status of a refusal."""
 
 import hashlib
 import json
-import secrets
-import time
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from sim.target_the_two.design import TargetTheTwoDesign
-from sim.web import database
-from sim.web.limits import MAX_PARTICIPANTS, Allowance, Refusal, participant_allowance
-from sim.web.progress import Course, Hand
-
-_CODE_LETTERS = "ACDEFGHJKLMNPQRTUVWXY34679"  # none that is easily taken for another
-
-
-@dataclass
-class Participant:
-    number: int
-    group: str
-    course: Course
-    outside_id: str | None
-    code: str
-    hand: Hand | None  # None once all are played
-    history: list[str] = field(default_factory=list)
-    last_ms: int = 0
-    allowance: Allowance = field(default_factory=participant_allowance)
-
-
-def _now_ms() -> int:
-    return time.time_ns() // 1_000_000
+from sim.web import clock, database
+from sim.web.course import QUESTIONNAIRE, QUIZ, Course
+from sim.web.limits import MAX_PARTICIPANTS, Refusal
+from sim.web.participants import ERASED, Participant, new_code, read_participants
+from sim.web.places import Places
+from sim.web.progress import HAND_TIME, NEXT, STUDY_TIME
+from sim.web.recruiting import ROSTER, Entry, entry_by
 
 
 def _hashed(secret: str) -> str:
@@ -42,141 +24,172 @@ class Study:
     """The database is the truth; memory holds its replay. Every change is stored first and applied second."""
 
     def __init__(self, path: Path, design: TargetTheTwoDesign) -> None:
-        self.path, self.design = path, design
-        self.connection, self.id = database.open_study(path, design)
-        self.reload()
-        Course.of(design, next(iter(design.groups)), 0)  # compiles now, and not while the first participant waits
+        self.path = path
+        self.connection, self.id, self.design = database.open_study(path, design)
+        Course.of(self.design, next(iter(design.groups)), 0)  # compiles now, and not while a participant waits
+        with database.blaming(path):
+            self.reload()
+            if not self.roster and not self.participants:
+                with self.connection:
+                    self.connection.execute("BEGIN")
+                    self.add_codes(self.design.web.roster or 0)
 
     def reload(self) -> None:
-        self.participants: dict[str, Participant] = {}
-        query = (
-            "SELECT secret_hash, id, group_name, deals, outside_id, completion_code, joined_ms FROM "
-            "participants ORDER BY id"
-        )
-        by_number = {row[1]: self._admit(*row) for row in self.connection.execute(query).fetchall()}
-        for number, action, at in self.connection.execute(
-            "SELECT participant, action, received_ms FROM actions ORDER BY participant, sequence"
-        ):
-            self._apply(by_number[number], action, at)
+        self.participants = {person.secret_hash: person for person in read_participants(self.connection, self.design)}
+        self.roster = [code for (code,) in self.connection.execute("SELECT code FROM roster ORDER BY rowid")]
+        (self.sitting,) = self.connection.execute("SELECT sitting FROM study").fetchone()
+        self.clock = clock.Clock(self.connection)
 
-    def _admit(
-        self, secret_hash: str, number: int, group: str, deals: str, outside_id: str | None, code: str, at: int
-    ) -> Participant:
-        course = Course.of(self.design, group, self._members(group), json.loads(deals))
-        participant = Participant(number, group, course, outside_id, code, Hand.dealt(1, course), last_ms=at)
-        self.participants[secret_hash] = participant
-        return participant
+    @property
+    def keeps_time(self) -> bool:
+        web = self.design.web
+        return bool(self.design.pay or web.hand_seconds or web.study_minutes or web.refill_minutes or web.clock)
 
-    def _members(self, group: str) -> int:
-        return sum(other.group == group for other in self.participants.values())
+    def open(self) -> None:
+        """Just before requests are taken."""
+        if self.keeps_time:
+            self.clock.discount_outage(max((one.progress.last_ms for one in self.participants.values()), default=0))
+
+    def add_codes(self, count: int) -> None:
+        codes = [new_code() for _ in range(count)]
+        self.connection.executemany("INSERT INTO roster VALUES (?)", zip(codes))
+        self.roster += codes
 
     def find(self, secret: str) -> Participant | None:
         return self.participants.get(_hashed(secret))
 
-    def _next_group(self) -> str:
-        """From what is left of a block that has each group twice."""
-        block = Counter(2 * list(self.design.groups))
-        started = len(self.participants) % block.total()
-        block.subtract(other.group for other in list(self.participants.values())[len(self.participants) - started :])
-        return secrets.choice(list(block.elements()))
+    def places(self, of_bots: bool = False) -> Places:
+        return Places(self.design, (one for one in self.participants.values() if one.is_bot == of_bots), self.clock)
 
-    def join(self, secret: str, group: str | None, outside_id: str | None, language: str, consent: bool) -> Participant:
+    def update(self, person: Participant, **columns: Any) -> None:
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        self.connection.execute(f"UPDATE participants SET {assignments} WHERE id = ?", (*columns.values(), person.id))
+        if "secret_hash" in columns:
+            self.participants[columns["secret_hash"]] = self.participants.pop(person.secret_hash)
+        vars(person).update(columns)
+
+    def check_link(self, link: Mapping[str, str], is_bot: bool = False) -> tuple[Entry, Participant | None]:
+        """Refuse all that joining would refuse of this link. Also returns the participant whom it resumes."""
+        entry = Entry() if is_bot else entry_by(link, self.design.web, self.roster)
+        for person in self.participants.values() if entry.outside_id else ():
+            if person.outside_id == entry.outside_id:
+                if person.may_resume or person.recruiter == entry.recruiter == ROSTER:
+                    return entry, person
+                message = "This link has been used in another browser. Go on there, or ask the experimenter."
+                raise Refusal(409, "taken", message)
+        if len(self.participants) >= MAX_PARTICIPANTS:
+            raise Refusal(403, "full", f"This study has reached the limit of {MAX_PARTICIPANTS:,} participants.")
+        self.places(is_bot).require_room()
+        self._require_running()
+        return entry, None
+
+    def join(
+        self, secret: str, group: str | None, link: Mapping[str, str], language: str, consent: bool, is_bot: bool
+    ) -> Participant:
         """The browser makes the secret, so a repeated request finds the participant that the first one made."""
         if known := self.find(secret):
             return known
-        others = self.participants.values()
+        entry, earlier = self.check_link(link, is_bot)
+        if earlier:
+            self.update(earlier, secret_hash=_hashed(secret), may_resume=False)
+            return earlier
         if self.design.web.consent and not consent:
             raise Refusal(400, "consent", "This study needs the participant's consent.")
-        if len(others) >= MAX_PARTICIPANTS:
-            raise Refusal(403, "full", f"This study has reached the limit of {MAX_PARTICIPANTS:,} participants.")
-        if outside_id and any(other.outside_id == outside_id for other in others):
-            raise Refusal(
-                409, "taken", "This link has been used in another browser. Go on there, or ask the experimenter."
-            )
-        if self.design.web.assignment == "random":
-            group = self._next_group()
-        elif group is None or group not in self.design.groups:
-            raise Refusal(400, "group", f"Choose one of the groups: {', '.join(self.design.groups)}.")
-        deals = json.dumps(Course.of(self.design, group, self._members(group)).deals)
-        row = (
-            _hashed(secret),
-            len(others) + 1,
-            group,
-            deals,
-            outside_id,
-            "".join(secrets.choice(_CODE_LETTERS) for _ in range(8)),
-            _now_ms(),
-        )
-        self.connection.execute(
-            "INSERT INTO participants (secret_hash, id, group_name, deals, outside_id, completion_code, joined_ms, "
-            "language, consented) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*row, language, consent),
-        )
-        return self._admit(*row)
+        places = self.places(is_bot)
+        group = places.group_for(group)
+        member = places.member_in(group)
+        number = 1 + sum(other.is_bot == is_bot for other in self.participants.values())
+        row = entry._asdict() | {
+            "id": -number if is_bot else number,
+            "secret_hash": _hashed(secret),
+            "group_name": group,
+            "member": member,
+            "deals": json.dumps(Course.of(self.design, group, member).deals),
+            "language": language,
+            "consented": consent,
+            "completion_code": new_code(),
+            "joined_ms": clock.now_ms(),
+            "sitting": self.sitting,
+        }
+        self.connection.execute(f"INSERT INTO participants ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+        person = self.participants[_hashed(secret)] = Participant.of(row, self.design)
+        return person
 
-    def act(self, participant: Participant, sequence: int, action: str, rt_ms: float, resumed: bool) -> dict[str, Any]:
-        """`sequence` counts the actions that the browser knows of, which makes a repeat or a stale tab evident."""
-        history, hand = participant.history, participant.hand
-        if sequence < len(history) and history[sequence] == action:
-            return self.view(participant)
-        if sequence != len(history) or hand is None:
+    def act(
+        self, person: Participant, sequence: int, action: str, rt_ms: float, resumed: bool, turn: int | None
+    ) -> None:
+        """`sequence` and `turn` count the actions and events that the browser knows of, so a repeat is evident."""
+        progress = person.progress
+        if sequence < len(progress.actions) and progress.actions[sequence] == action:
+            return
+        if sequence == len(progress.actions) and progress.hand and progress.hand.ended == "time":
+            return  # too late, which the view says
+        if sequence != len(progress.actions) or turn not in (None, progress.turn):
             raise Refusal(409, "stale", "The game has moved on, perhaps in another tab.")
+        self._require_running()
+        if turn is None:
+            self.skip_to_play(person)
+        if (hand := progress.hand) is None or hand.ended:
+            raise Refusal(409, "stale", "No hand is in play.")
         if action != "peek" and not hand.shown:
             raise Refusal(409, "look", "Look at the active card first.")
-        now = _now_ms()
-        row = participant.number, sequence, hand.number, action, rt_ms, resumed, now
-        self.connection.execute("INSERT INTO actions VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-        self._apply(participant, action, now)
-        # A finished hand stays on the table: the next deal is sent only when it is asked for.
-        return self._view(participant, hand.after(action)) | {"refused": hand.rules.violation(hand.state, action)}
+        now, paid_ms = clock.now_ms(), None
+        if self.design.pay and progress.course.stage(hand.number).rates.per_second:
+            by_server = round(rt_ms) if person.is_bot else self.clock.since(progress.last_ms, now)  # bots do not wait
+            paid_ms = self.design.pay.counted_ms(rt_ms, by_server)
+        row = person.id, sequence, hand.number, action, rt_ms, resumed, now, paid_ms
+        self.connection.execute("INSERT INTO actions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        progress.act(action, rt_ms, paid_ms, now)
 
-    def _apply(self, participant: Participant, action: str, at: int) -> None:
-        if participant.hand is None:
+    def submit(self, person: Participant, turn: int, answers: Mapping[str, Any]) -> None:
+        """Leave the screen that was shown at `turn`. A repeat changes nothing."""
+        progress = person.progress
+        if turn != progress.turn:
             return
-        hand = participant.hand.after(action)
-        participant.hand, participant.last_ms = hand, at
-        participant.history.append(action)
-        if hand.is_over(self.design):
-            more = hand.number < len(participant.course.deals)
-            participant.hand = Hand.dealt(hand.number + 1, participant.course) if more else None
+        if not progress.is_past_play:
+            self._require_running()
+        if progress.can_go_on:
+            self._record(person, NEXT)
+        elif progress.step.kind in (QUIZ, QUESTIONNAIRE):
+            questions = [one for one in getattr(self.design, progress.step.kind) if one.is_for(person.group_name)]
+            for question in questions:
+                if not question.takes(answers.get(question.name)):
+                    raise Refusal(422, "invalid", f"The question {question.name!a} does not take this answer.")
+            self._record(person, progress.step.kind, {one.name: answers.get(one.name) for one in questions})
 
-    def view(self, participant: Participant) -> dict[str, Any]:
-        return self._view(participant, participant.hand)
+    def skip_to_play(self, person: Participant) -> None:
+        """For a client that knows no screens, and so shows instructions on its own."""
+        while person.progress.can_go_on and (person.progress.is_past_play or not self.clock.paused):
+            self._record(person, NEXT)
 
-    def _view(self, participant: Participant, hand: Hand | None) -> dict[str, Any]:
-        common = {
-            "group": participant.group,
-            "sequence": len(participant.history),
-            "hands": len(participant.course.deals),
-        }
-        if hand is None:
-            return common | {"code": participant.code}
-        return (
-            common
-            | hand.in_sight(self.design)
-            | {"instructions": self.design.setting(participant.group, "instructions")}
-        )
+    def apply_limits(self, person: Participant) -> None:
+        progress, web = person.progress, self.design.web
+        if progress.is_past_play or person.mark == ERASED or not (web.study_minutes or web.hand_seconds):
+            return
+        now = clock.now_ms()
+        if web.study_minutes and self.clock.since(person.joined_ms, now) >= 60_000 * web.study_minutes:
+            self._record(person, STUDY_TIME)
+        elif (
+            web.hand_seconds
+            and progress.in_play
+            and self.clock.since(progress.dealt_ms, now) >= 1000 * web.hand_seconds
+        ):
+            self._record(person, HAND_TIME)
 
-    def overview(self) -> dict[str, Any]:
-        people = [
-            {
-                "participant": database.participant_label(self.id, person.number),
-                "group": person.group,
-                "outside_id": person.outside_id,
-                "hands": len(person.course.deals) if person.hand is None else person.hand.number - 1,
-                "idle_seconds": (_now_ms() - person.last_ms) // 1000,
-                "code": person.code if person.hand is None else None,
-            }
-            for person in self.participants.values()
-        ]
-        groups = [
-            {
-                "group": group,
-                "planned": size,
-                "joined": sum(person["group"] == group for person in people),
-                "finished": sum(person["group"] == group and person["code"] is not None for person in people),
-            }
-            for group, size in self.design.sizes.items()
-        ]
-        return {"name": self.design.name, "hands": self.design.hands_each, "groups": groups, "participants": people}
+    def tick(self) -> None:
+        """Once a second, so that time runs out for those who have left too."""
+        on_the_clock = [one for one in self.participants.values() if not one.progress.is_past_play]
+        for person in on_the_clock:
+            self.apply_limits(person)
+        if on_the_clock:
+            self.clock.note_alive()
+
+    def _require_running(self) -> None:
+        if self.clock.paused:
+            raise Refusal(409, "paused", "The experimenter has paused the study.")
+
+    def _record(self, person: Participant, kind: str, answers: dict[str, Any] | None = None) -> None:
+        progress, now = person.progress, clock.now_ms()
+        row = person.id, progress.turn, len(progress.actions), kind, json.dumps(answers or {}), now
+        self.connection.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", row)
+        progress.meet(kind, answers or {}, now)

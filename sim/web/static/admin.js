@@ -1,43 +1,131 @@
-import { element } from "./board.js";
+import { $, button, element, write } from "./dom.js";
 
-const $ = (id) => document.getElementById(id);
+const CHANGES = {
+  mark_test: ["Mark as test", (person) => person.status !== "test"],
+  unmark_test: ["Not a test", (person) => person.status === "test"],
+  let_resume: ["Let resume", (person) => holdsId(person) && !person.may_resume, "The next browser that opens their link takes over this game."],
+  free_id: ["Free the id", (person) => holdsId(person), "Their link will start a new game. This one stays in the data."],
+  erase: ["Erase", () => true, "Their moves, answers, ids, code and payment are deleted for good. Note what you owe them first."],
+};
+const NO_ANSWER = "The server is not answering. Check that `ttt serve` is still running.";
+
+let study = null;
+let asked = 0;
+
+const holdsId = (person) => person.outside_id && !person.id_freed;
+
+function complain(message, ofRefresh) {
+  Object.assign($("trouble"), { hidden: !message, textContent: message });
+  $("trouble").dataset.ofRefresh = ofRefresh;
+}
+
+function clear() {
+  study = null;
+  asked += 1;
+  $("overview").hidden = true;
+  for (const id of ["people", "groups-table", "codes", "name"]) $(id).replaceChildren();
+}
 
 // The token follows the # of the link, a part that browsers send to no server and no proxy.
-async function get(route) {
-  const response = await fetch(`api/admin/${route}`, { headers: { authorization: `Bearer ${location.hash.slice(1)}` } });
-  if (!response.ok) throw new Error((await response.json()).message);
-  $("trouble").hidden = true;
-  return response;
+async function request(route, body) {
+  const headers = { authorization: `Bearer ${location.hash.slice(1)}`, "content-type": "application/json" };
+  const response = await fetch(`api/admin/${route}`, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) }).catch(() => null);
+  if (response?.ok) return response;
+  if (response?.status === 401) clear();
+  const refusal = await response?.json().catch(() => null);
+  throw new Error(refusal?.message ?? NO_ANSWER + (study ? " What you see may be out of date." : ""));
 }
 
-function complain(error) {
-  Object.assign($("trouble"), { hidden: false, textContent: error.message });
+// Rows are changed in place, so that a selection or the focus in them survives. They are only ever added.
+function fill(id, rows, finish = () => {}) {
+  rows.forEach((cells, at) => {
+    const row = $(id).rows[at] ?? $(id).insertRow();
+    cells.forEach((cell, column) => write(row.cells[column] ?? row.insertCell(), String(cell ?? "")));
+    finish(row, at);
+  });
 }
 
-function fill(id, rows) {
-  $(id).replaceChildren(
-    ...rows.map((cells) => {
-      const row = element("tr", "");
-      row.append(...cells.map((cell) => element("td", "", cell ?? "")));
-      return row;
-    }),
-  );
+function changeButton(participant, change) {
+  const [label, , warning] = CHANGES[change];
+  const made = button("quiet", label, () => {
+    if (!warning || confirm(`${label}: ${participant}?\n${warning}`)) update("participant", { participant, change });
+  });
+  made.setAttribute("aria-label", `${label}: ${participant}`);
+  made.dataset.change = change;
+  return made;
 }
 
-async function refresh() {
-  const study = await (await get("progress")).json();
-  const idle = (seconds) => (seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`);
+function finishRow(row, at) {
+  const person = study.participants[at];
+  if (!row.querySelector("button")) row.append(element("td", "changes", ...Object.keys(CHANGES).map((change) => changeButton(person.participant, change))));
+  for (const made of row.querySelectorAll("button")) made.hidden = person.status === "erased" || !CHANGES[made.dataset.change][1](person);
+  row.classList.toggle("stuck", Boolean(person.stuck));
+}
+
+function cellsOf(person) {
+  const idle = person.idle_seconds < 120 ? `${person.idle_seconds} s` : `${Math.round(person.idle_seconds / 60)} min`;
+  const status = person.status === "unfinished" ? person.where : person.status.replace("_", " ");
+  return [
+    person.participant,
+    person.group,
+    person.sitting,
+    person.outside_id && person.outside_id + (person.id_freed ? " (freed)" : person.may_resume ? " (may resume)" : ""),
+    person.stuck ? `${status}; stuck: ${person.stuck}` : status,
+    `${person.hands} of ${study.hands}`,
+    person.where && idle,
+    person.code,
+    person.code && person.payment && `${person.payment} ${study.currency}`,
+  ];
+}
+
+function render(before) {
+  const stuck = study.participants.filter((person) => person.stuck).length;
   $("overview").hidden = false;
-  $("name").textContent = `Study: ${study.name}`;
-  fill("groups-table", study.groups.map((g) => [g.group, g.planned, g.joined, g.finished]));
-  fill("people", study.participants.map((p) => [p.participant, p.group, p.outside_id, `${p.hands} of ${study.hands}`, p.code ? "" : idle(p.idle_seconds), p.code]));
+  write($("name"), `Study: ${study.name}${study.paused ? " (paused)" : ""}`);
+  write($("pause"), study.paused ? "Let the study go on" : "Pause the study");
+  write($("people-title"), `Participants: ${study.participants.length}${stuck ? `, of whom ${stuck} may be stuck` : ""}`);
+  write($("bots"), study.bots ? `${study.bots} synthetic players of a rehearsal are kept apart, and not counted here.` : "");
+  if (before?.sitting !== study.sitting) $("sitting").value = study.sitting ?? "";
+  $("held").hidden = !study.places_held;
+  $("roster").hidden = !study.unused_codes;
+  write($("roster-title"), `Unused codes: ${study.unused_codes?.length}`);
+  write($("codes"), study.unused_codes?.join(" ") ?? "");
+  const held = (group) => (study.places_held ? [study.places_held[group]] : []);
+  fill("groups-table", study.groups.map(({ group, planned, joined, finished }) => [group, planned, joined, finished, ...held(group)]));
+  fill("people", study.participants.map(cellsOf), finishRow);
 }
 
-async function download() {
-  const href = URL.createObjectURL(await (await get("log.csv")).blob());
-  Object.assign(element("a", ""), { href, download: "log.csv" }).click();
+async function update(route, body) {
+  const number = (asked += 1);
+  try {
+    const answer = await (await request(route, body)).json();
+    if (number !== asked) return;
+    const before = study;
+    study = answer;
+    render(before);
+    if (body || $("trouble").dataset.ofRefresh === "true") complain("", false); // a failed change stays in sight
+  } catch (error) {
+    complain(error.message, !body);
+  }
 }
 
-$("download").onclick = () => download().catch(complain);
-refresh().catch(complain);
-setInterval(() => refresh().catch(complain), 5000);
+async function download(file) {
+  const href = URL.createObjectURL(await (await request(file)).blob());
+  Object.assign(element("a", ""), { href, download: file }).click();
+}
+
+for (const made of document.querySelectorAll("[data-file]")) {
+  made.onclick = () => download(made.dataset.file).catch((error) => complain(error.message, false));
+}
+$("pause").onclick = (event) => event.detail < 2 && update("pause", { paused: !study.paused });
+$("more-codes").onclick = () => update("roster", { count: 20 });
+$("sitting-form").onsubmit = (event) => {
+  event.preventDefault();
+  update("sitting", { name: $("sitting").value });
+};
+addEventListener("hashchange", () => {
+  clear();
+  update("progress");
+});
+update("progress");
+setInterval(() => update("progress"), 3000);

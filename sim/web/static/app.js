@@ -1,221 +1,153 @@
-import { PLACES, animate, draw, element, layOut } from "./board.js";
-import { WORDS } from "./words.js";
+// From opening a link to having a game: an earlier one of this browser, or a new one.
+import { layOut } from "./board.js";
+import { dropDoubleClicks } from "./clicks.js";
+import { alone, ask, errorText, trouble } from "./connection.js";
+import { $, button } from "./dom.js";
+import { allGames, forget, giveToTab, newSecret, openStorage, remember, secretOfTab } from "./games.js";
+import { showWelcome } from "./pages.js";
+import * as playing from "./playing.js";
+import { present, presentNotice, redraw } from "./screens.js";
+import { language, text, useLanguage, useRules, useStudy } from "./words.js";
 
 const KEYS = { q: "color", w: "target", e: "number", a: "down_color", s: "up", d: "down_number", p: "pass" };
-const EXAMPLE = { color: "3H", target: "4C", up: "2C" };
-const DOUBLE_CLICK_MS = 400;
+const SAME_PERSON_MS = 120000; // a reload after longer than this may be the next person's
+const MOST_OFFERED = 5;
 
-const $ = (id) => document.getElementById(id);
-const link = new URLSearchParams(location.search);
-const now = () => performance.timeOrigin + performance.now();
+const address = new URLSearchParams(location.search);
+const study = await ask("study");
+const idInLink = study.id_parameters.map((name) => address.get(name)).find(Boolean) ?? null;
 
-let study;
-let view = null; // the server's last word; null before joining
-let language = link.get("lang") === "it" ? "it" : "en";
-let busy = false;
-let resumed = true;
-let lastTry = {};
-
-const words = () => WORDS[language];
-const inLanguage = (text) => (typeof text === "object" && text ? (text[language] ?? Object.values(text)[0]) : text) ?? "";
-
-// Shared by all tabs: the secret, the language, whether the instructions were read, and the clock.
-const storageKey = () => `ttt:${study.id}:${link.get("id") ?? ""}`;
-const recall = () => JSON.parse(localStorage.getItem(storageKey()) ?? "{}");
-const remember = (more) => localStorage.setItem(storageKey(), JSON.stringify({ ...recall(), ...more }));
-
-function trouble(code) {
-  $("trouble").hidden = !code;
-  $("trouble").textContent = code ? (words().errors[code] ?? words().errors.invalid) : "";
+async function join(link, group) {
+  const secret = newSecret();
+  // Stored first, so that the game is found again if the answer never comes.
+  remember(secret, { id: idInLink ?? link.code ?? null, inLink: Boolean(idInLink), language, at: Date.now() });
+  giveToTab(secret);
+  const answer = await ask("join", secret, { link, group, language, consent: $("agree").checked, screens: true });
+  if (!answer.error) return playing.begin(secret, answer);
+  forget(secret);
+  if (answer.error === "closed") await admit(link);
+  trouble(answer.error);
 }
 
-// Every request is safe to repeat, so it is repeated until the server answers.
-async function ask(route, body) {
-  for (let wait = 250; ; wait = Math.min(2 * wait, 3000)) {
-    try {
-      const response = await fetch(`api/${route}`, {
-        method: body ? "POST" : "GET",
-        headers: { "content-type": "application/json", authorization: `Bearer ${study ? recall().secret : ""}` },
-        body: JSON.stringify(body),
-        signal: AbortSignal.timeout(10000),
-      });
-      if (response.status !== 429 && response.status < 500) {
-        const answer = await response.json();
-        trouble(null);
-        return answer;
-      }
-    } catch {
-      // Reported just below, like a busy server.
-    }
-    trouble("offline");
-    await new Promise((resolve) => setTimeout(resolve, wait));
+function welcome(link, openGroups) {
+  const play = (group) => {
+    if (!study.consent || $("agree").checked) return alone(() => join(link, group));
+    trouble("consent");
+    $("agree").focus();
+  };
+  useRules(study.rules);
+  present("welcome", () => showWelcome(study, openGroups, play));
+}
+
+// The link is checked before anyone is asked to consent.
+async function admit(link) {
+  const answer = await ask("link", null, { link });
+  if (answer.resumes) return join(link, null);
+  if (!answer.error) return welcome(link, answer.open_groups);
+  if (answer.error === "code") {
+    present("door", () => {});
+    return trouble("code");
   }
+  presentNotice(() => errorText(answer.error));
+  if (answer.error === "paused") setTimeout(() => admit(link), 3000);
 }
 
-async function alone(work) {
-  if (busy) return;
-  $("game").ariaBusy = busy = true;
-  try {
-    await work();
-  } finally {
-    $("game").ariaBusy = busy = false;
+async function startAnew() {
+  giveToTab(null);
+  if (study.roster && !idInLink) return present("door", () => {});
+  const names = [...study.id_parameters, "STUDY_ID", "SESSION_ID"].filter((name) => address.has(name));
+  await admit(Object.fromEntries(names.map((name) => [name, address.get(name).slice(0, 100)])));
+}
+
+// Those of `games` that the server still knows, each with its screen.
+async function stillKnown(games) {
+  const known = [];
+  for (const game of games) {
+    const view = await ask("screen", game.secret);
+    if (view.error === "unknown") forget(game.secret);
+    else known.push({ game, view });
   }
+  return known;
 }
 
-function screen() {
-  if (!view) return "welcome";
-  if (view.code) return "finished";
-  return view.instructions && view.sequence === 0 && !recall().briefed ? "briefing" : "game";
+function offer(known) {
+  const choice = ({ game }) => {
+    const time = game.at ? new Date(game.at).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" }) : "…";
+    return button("primary", text("earlier_game", { time }), () => alone(async () => playing.resume(game, await ask("screen", game.secret))));
+  };
+  present("earlier", () => $("earlier-games").replaceChildren(...known.map(choice)));
 }
 
-function render() {
-  const shown = screen();
-  document.documentElement.lang = language;
-  for (const node of document.querySelectorAll("[data-text]")) node.textContent = words()[node.dataset.text];
-  for (const id of ["welcome", "briefing", "game", "finished"]) $(id).hidden = id !== shown;
-  $("language").textContent = words().otherLanguage;
-  // In play the rules are out of sight, unless a group's instructions repeat them.
-  $("rules").hidden = shown !== "welcome";
-  if (shown === "welcome") renderWelcome();
-  if (shown === "game") renderGame();
-  $("briefing-text").textContent = $("reminder").textContent = inLanguage(view?.instructions);
-  $("code").textContent = view?.code ?? "";
-  $("another").hidden = link.has("id");
-}
-
-function renderWelcome() {
-  $("consent").hidden = !study.consent;
-  $("consent-text").textContent = inLanguage(study.consent);
-  $("rule-list").replaceChildren(...words().rules(PLACES[study.first]).map((rule) => element("li", "", rule)));
-  $("example").ariaLabel = words().example;
-  draw($("example"), study.first === "color" ? EXAMPLE : { ...EXAMPLE, color: null, number: EXAMPLE.color }, study.first, words());
-  $("groups").replaceChildren(
-    ...(study.groups ?? [null]).map((group) => {
-      const panel = element("section", "group");
-      const button = element("button", "primary", words().play);
-      panel.dataset.group = group?.toLowerCase() ?? "";
-      button.onclick = () => alone(() => join(group));
-      if (group) {
-        panel.append(element("h2", "", words().group(group)));
-        button.ariaLabel = `${words().play}: ${words().group(group)}`;
-      }
-      panel.append(button);
-      return panel;
-    }),
-  );
-}
-
-function renderGame() {
-  const card = view.cards[view.position];
-  const place = PLACES[view.position];
-  draw($("board"), view.cards, view.position, words());
-  $("hand").textContent = words().hand(view.hand, view.hands);
-  $("moves").textContent = words().moves(view.moves);
-  Object.assign($("progress"), { max: view.hands, value: view.hand - (view.ended ? 0 : 1) });
-  $("pass").hidden = Boolean(view.ended);
-  $("next").hidden = !view.ended;
-  if (view.ended) say(view.ended === "solved" ? words().solved(view.moves) : words().limit, "ended");
-  else if (view.refused) say(words().refused[view.refused], "refused");
-  else say(card ? words().choose(place, words().card(card)) : words().look(place));
-  // The clock starts with a new deal, and runs on through a reload.
-  if (!view.ended && recall().clock?.sequence !== view.sequence) remember({ clock: { sequence: view.sequence, at: now() } });
-}
-
-function say(text, kind = "") {
-  Object.assign($("message"), { textContent: text, className: kind });
-}
-
-function show(answer) {
-  if (answer.error) return trouble(answer.error);
-  view = answer;
-  render();
-}
-
-async function join(group) {
-  if (study.consent && !$("agree").checked) return trouble("consent");
-  const random = [...crypto.getRandomValues(new Uint8Array(24))].map((byte) => byte.toString(16).padStart(2, "0"));
-  remember({ secret: recall().secret ?? random.join("") });
-  resumed = false;
-  show(await ask("join", { group, outside_id: link.get("id") || null, language, consent: $("agree").checked }));
-  scrollTo(0, 0);
-}
-
-async function choose(place) {
-  if (screen() !== "game" || view.ended) return;
-  const { position, sequence } = view;
-  const at = now();
-  if (place === lastTry.place && at - lastTry.at < DOUBLE_CLICK_MS) return;
-  const seen = Boolean(view.cards[position]);
-  if (place === position && seen) return;
-  if (place !== position && !seen) return say(words().lookFirst(PLACES[position]), "hint");
-  const action = place === position ? "peek" : ["color", "number"].includes(place) ? "direct" : place;
-  const rt_ms = Math.max(0, Math.round(at - (recall().clock?.at ?? at)));
-  lastTry = { place, at };
-  const answer = await ask("act", { sequence, action, rt_ms, resumed });
-  if (answer.error) {
-    show(await ask("state"));
-    return trouble(answer.error === "look" ? "stale" : answer.error);
+async function findGame(wantsNew) {
+  if (idInLink) {
+    const known = await stillKnown(allGames().filter((game) => game.id === idInLink));
+    const found = known.find(({ view }) => !view.id_freed);
+    return found ? playing.resume(found.game, found.view) : startAnew();
   }
-  resumed = false;
-  if (answer.sequence === sequence + 1 && answer.hand === view.hand && !answer.ended) {
-    remember({ clock: { sequence: answer.sequence, at } });
-  }
-  show(answer);
-  if (answer.ended) $("next").focus();
-  if (action !== "pass" && !answer.code) {
-    animate($("board"), [position, place], action === "peek" ? "turn" : answer.refused ? "refusal" : "exchange");
-  }
+  const mayBeOurs = (game) => !game.id || (game.secret === secretOfTab() && !game.inLink);
+  const known = wantsNew ? [] : await stillKnown(allGames().filter(mayBeOurs).slice(0, MOST_OFFERED));
+  const ofTab = known.find(({ game }) => game.secret === secretOfTab());
+  const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
+  if (ofTab && isReload && Date.now() - ofTab.game.at < SAME_PERSON_MS) return playing.resume(ofTab.game, ofTab.view);
+  return known.length ? offer(known) : startAnew();
+}
+
+function languageButton(code) {
+  const choose = () => {
+    useLanguage(code);
+    if (playing.secret) remember(playing.secret, { language });
+    trouble(null);
+    redraw();
+  };
+  return Object.assign(button("quiet", study.texts[code].language_name, choose), { lang: code, hidden: true });
+}
+
+function onSubmit(form, work) {
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    alone(work);
+  };
 }
 
 function listen() {
-  for (const slot of $("board").children) slot.onclick = () => alone(() => choose(slot.dataset.place));
-  $("pass").onclick = () => alone(() => choose("pass"));
-  $("next").onclick = () =>
-    alone(async () => {
-      lastTry = {};
-      show(await ask("state"));
-      $("board").querySelector(".active")?.focus({ preventScroll: true });
-    });
-  $("begin").onclick = () => {
-    remember({ briefed: true });
-    render();
-  };
-  $("language").onclick = () => {
-    remember({ language: (language = language === "en" ? "it" : "en") });
-    trouble(null);
-    render();
-  };
+  dropDoubleClicks();
+  for (const slot of layOut($("board"), "button").children) slot.onclick = () => alone(() => playing.choose(slot.dataset.place));
+  $("language").append(...Object.keys(study.texts).map(languageButton));
+  $("pass").onclick = () => alone(() => playing.choose("pass"));
+  $("next").onclick = $("begin").onclick = () => alone(playing.goOn);
+  $("anew").onclick = () => alone(startAnew);
+  $("agree").onchange = () => trouble(null);
+  $("questions").oninput = playing.keepDraft;
+  onSubmit($("questions"), playing.sendAnswers);
+  onSubmit($("door"), () => ($("roster-code").value.trim() ? admit({ code: $("roster-code").value }) : trouble("code")));
   $("another").onclick = () => {
-    if (!confirm(words().sure)) return;
-    localStorage.removeItem(storageKey());
-    location.reload();
+    if (!confirm(text("sure"))) return;
+    forget(playing.secret);
+    address.set("new", "");
+    location.replace(`?${address}`);
   };
   addEventListener("keydown", (event) => {
+    if (document.body.dataset.screen !== "game") return;
     if (event.repeat && event.key !== "Tab") return event.preventDefault();
     const place = KEYS[event.key.toLowerCase()];
-    if (place && !event.ctrlKey && !event.metaKey && !event.altKey) alone(() => choose(place));
+    if (place && !event.ctrlKey && !event.metaKey && !event.altKey) alone(() => playing.choose(place));
   });
+  setInterval(playing.watch, 200);
 }
 
 async function start() {
-  layOut($("board"), "button");
-  layOut($("example"), "div");
-  study = await ask("study");
-  try {
-    if (link.has("new")) {
-      localStorage.removeItem(storageKey());
-      link.delete("new");
-      history.replaceState(null, "", `?${link}`); // or a reload would start yet another participant
-    }
-    remember({});
-  } catch {
-    return trouble("noStorage");
-  }
-  language = recall().language ?? (link.has("lang") ? language : study.language);
-  const state = recall().secret ? await ask("state") : null;
-  view = state?.error ? null : state;
+  useStudy(study);
+  useLanguage(address.get("lang"));
   listen();
-  render();
+  try {
+    openStorage(study.id);
+  } catch {
+    return presentNotice(() => errorText("storage"));
+  }
+  const wantsNew = address.has("new");
+  address.delete("new");
+  if (wantsNew) history.replaceState(null, "", `?${address}`); // or a reload would start yet another participant
+  await alone(() => findGame(wantsNew));
 }
 
 start();

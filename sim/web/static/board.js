@@ -1,39 +1,28 @@
 // Draws cards. It knows no rule: the server says what is in sight.
-export const PLACES = {
-  color: "Color",
-  target: "Target",
-  number: "Number",
-  down_color: "DownColor",
-  up: "Up",
-  down_number: "DownNumber",
-};
-
-export function element(tag, className, text = "") {
-  return Object.assign(document.createElement(tag), { className, textContent: text });
-}
+import { element } from "./dom.js";
+import { PLACES, PLAIN, cardName, placeName, text } from "./words.js";
 
 export function layOut(board, tag) {
-  for (const [place, name] of Object.entries(PLACES)) {
-    const slot = element(tag, "place");
+  for (const place of PLACES) {
+    const slot = element(tag, "place", element("span", "card"), element("span", "name"));
     slot.dataset.place = place;
-    slot.append(element("span", "card"), element("span", "name", name));
     board.append(slot);
   }
+  return board;
 }
 
-export function draw(board, cards, position, words) {
+export function draw(board, cards, position) {
   for (const slot of board.children) {
+    const [face, name] = slot.children;
     const place = slot.dataset.place;
     const card = cards[place];
-    const suit = card?.[1] === "H" ? "♥\uFE0E" : "♣\uFE0E"; // the selector keeps phones from drawing emoji
-    const face = slot.firstChild;
+    const sign = card && card[0] + (card[1] === "H" ? "♥" : "♣") + PLAIN;
     face.className = `card ${card ? (card[1] === "H" ? "hearts" : "clubs") : "back"}`;
-    face.replaceChildren();
-    if (card) {
-      face.append(element("span", "corner", card[0] + suit), element("span", "pip", card[0] + suit), element("span", "corner far", card[0] + suit));
-    }
+    face.replaceChildren(...(card ? ["corner", "pip", "corner far"] : []).map((part) => element("span", part, sign)));
+    name.textContent = placeName(place);
     slot.classList.toggle("active", place === position);
-    slot.ariaLabel = [PLACES[place], card ? words.card(card) : words.covered, place === position && words.active].filter(Boolean).join(", ");
+    const said = [placeName(place), card ? cardName(card) : text("covered"), place === position && text("active")];
+    if (slot.tagName === "BUTTON") slot.setAttribute("aria-label", said.filter(Boolean).join(", "));
   }
 }
 

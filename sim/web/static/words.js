@@ -1,100 +1,39 @@
-export const WORDS = {
-  en: {
-    otherLanguage: "Italiano",
-    group: (name) => `${name.toUpperCase()} GROUP`,
-    play: "PLAY",
-    agree: "I have read this, and I agree to take part.",
-    instructions: "Your instructions",
-    begin: "Begin",
-    howToPlay: "How to play",
-    rules: (first) => [
-      "Bring the 2♥ into Target in as few moves as you can. The six cards are the 2, 3 and 4 of hearts and of clubs.",
-      `You move from Color and from Number in turn, starting with ${first}. The active place has a green edge: click it to see its card.`,
-      "Then click Up, DownColor or DownNumber to exchange cards with that place, or Pass. Each counts as one move.",
-      "You can also exchange with Target: from Color only if the two cards have the same colour, and from Number only if they have the same number.",
-      "Color and Number never exchange with each other.",
-    ],
-    example: "The board. Top row: Color, Target, Number. Bottom row: DownColor, Up, DownNumber. Only Target and Up lie face up.",
-    hand: (hand, hands) => `Hand ${hand} of ${hands}`,
-    moves: (moves) => `Moves: ${moves}`,
-    pass: "Pass",
-    next: "Continue",
-    keys: "Keyboard: Q W E and A S D for the cards, P to pass, or Tab and Enter.",
-    card: (card) => `${card[0]} of ${card[1] === "H" ? "hearts" : "clubs"}`,
-    covered: "face down",
-    active: "active",
-    look: (place) => `Click ${place} to see its card.`,
-    lookFirst: (place) => `First click ${place}, which has the green edge.`,
-    choose: (place, card) => `${place} holds the ${card}. Exchange it, or pass.`,
-    refused: {
-      color: "Not allowed: from Color, the card must have the same colour as Target.",
-      number: "Not allowed: from Number, the card must have the same number as Target.",
-      direct: "Not allowed: Color and Number never exchange with each other.",
-    },
-    solved: (moves) => `Solved in ${moves} ${moves === 1 ? "move" : "moves"}.`,
-    limit: "This hand has reached its limit.",
-    thanks: "You have finished. Thank you!",
-    yourCode: "Your completion code is:",
-    another: "Start a new participant on this device",
-    sure: "Has this code been noted? It will not be shown here again.",
-    errors: {
-      offline: "The server is not answering. Trying again; your moves so far are safe.",
-      stale: "The game had moved on, perhaps in another tab. This is where it stands.",
-      consent: "Please tick the box to agree before you play.",
-      taken: "This link has been used in another browser. Go on there, or ask the experimenter.",
-      full: "This study is full.",
-      invalid: "The request was refused. Check the link, or ask the experimenter.",
-      unknown: "The server does not know this game. Reload the page, or ask the experimenter.",
-      noStorage: "This browser blocks site storage, so a game could not be resumed. Please allow it and reload.",
-    },
-  },
-  it: {
-    otherLanguage: "English",
-    group: (name) => `GRUPPO ${({ red: "rosso", blue: "blu" }[name.toLowerCase()] ?? name).toUpperCase()}`,
-    play: "GIOCA",
-    agree: "Ho letto e accetto di partecipare.",
-    instructions: "Le tue istruzioni",
-    begin: "Inizia",
-    howToPlay: "Come si gioca",
-    rules: (first) => [
-      "Porta il 2♥ in Target con il minor numero di mosse. Le sei carte sono il 2, il 3 e il 4 di cuori e di fiori.",
-      `Muovi a turno da Color e da Number, cominciando da ${first}. La posizione attiva ha il bordo verde: cliccala per vedere la carta.`,
-      "Poi clicca Up, DownColor o DownNumber per scambiare la carta con quella posizione, oppure Passa. Ognuna conta come una mossa.",
-      "Puoi scambiare anche con Target: da Color solo se le due carte hanno lo stesso colore, da Number solo se hanno lo stesso numero.",
-      "Color e Number non scambiano mai tra loro.",
-    ],
-    example: "Il tavolo. In alto: Color, Target, Number. In basso: DownColor, Up, DownNumber. Solo Target e Up sono scoperte.",
-    hand: (hand, hands) => `Mano ${hand} di ${hands}`,
-    moves: (moves) => `Mosse: ${moves}`,
-    pass: "Passa",
-    next: "Continua",
-    keys: "Tastiera: Q W E e A S D per le carte, P per passare, oppure Tab e Invio.",
-    card: (card) => `${card[0]} di ${card[1] === "H" ? "cuori" : "fiori"}`,
-    covered: "coperta",
-    active: "attiva",
-    look: (place) => `Clicca ${place} per vedere la carta.`,
-    lookFirst: (place) => `Prima clicca ${place}, che ha il bordo verde.`,
-    choose: (place, card) => `In ${place} c’è il ${card}. Scambialo oppure passa.`,
-    refused: {
-      color: "Non è permesso: da Color la carta deve avere lo stesso colore di Target.",
-      number: "Non è permesso: da Number la carta deve avere lo stesso numero di Target.",
-      direct: "Non è permesso: Color e Number non scambiano mai tra loro.",
-    },
-    solved: (moves) => `Risolta in ${moves} ${moves === 1 ? "mossa" : "mosse"}.`,
-    limit: "Questa mano ha raggiunto il limite.",
-    thanks: "Hai finito. Grazie!",
-    yourCode: "Il tuo codice di completamento è:",
-    another: "Nuovo partecipante su questo dispositivo",
-    sure: "Hai annotato il codice? Non verrà più mostrato qui.",
-    errors: {
-      offline: "Il server non risponde. Nuovo tentativo in corso; le tue mosse sono al sicuro.",
-      stale: "Il gioco era andato avanti, forse in un’altra scheda. Questa è la situazione attuale.",
-      consent: "Spunta la casella per dare il consenso prima di giocare.",
-      taken: "Questo link è già stato usato in un altro browser. Continua lì o chiedi allo sperimentatore.",
-      full: "Lo studio è al completo.",
-      invalid: "La richiesta è stata rifiutata. Controlla il link o chiedi allo sperimentatore.",
-      unknown: "Il server non conosce questa partita. Ricarica la pagina o chiedi allo sperimentatore.",
-      noStorage: "Il browser blocca i dati del sito, quindi non si potrebbe riprendere la partita. Consentili e ricarica.",
-    },
-  },
-};
+// The study's texts, which the server sends, in the participant's language.
+export const PLACES = ["color", "target", "number", "down_color", "up", "down_number"];
+export const PLAIN = "\uFE0E"; // after a suit, it keeps phones from drawing an emoji
+
+let study;
+let rules = null;
+export let language;
+
+export function useStudy(described) {
+  study = described;
+  language = study.language;
+}
+
+export function useLanguage(wanted) {
+  if (Object.hasOwn(study.texts, wanted)) language = wanted;
+}
+
+export function useRules(inForce) {
+  rules = inForce;
+}
+
+const texts = () => study.texts[language];
+export const hasText = (key) => Object.hasOwn(texts(), key);
+export const placeName = (place) => texts()[`place_${place}`];
+
+export function text(key, blanks = {}) {
+  const always = Object.fromEntries(PLACES.map((place) => [place, placeName(place)]));
+  if (rules) {
+    const [by_colour, by_number] = (rules.swap ? ["number", "color"] : ["color", "number"]).map(placeName);
+    Object.assign(always, { goal: rules.goal + PLAIN, first: placeName(rules.first), by_colour, by_number });
+  }
+  return texts()[key].replace(/\{(\w+)\}/g, (_, name) => blanks[name] ?? always[name] ?? "…");
+}
+
+// A design gives one text for all languages, or one for each.
+export const own = (given) => (given && typeof given === "object" ? (given[language] ?? Object.values(given)[0]) : given) ?? "";
+export const number = (value) => String(value).replace(".", text("decimal_mark"));
+export const money = (amount) => text("money", { amount: number(amount), currency: study.currency });
+export const cardName = (card) => text(card[1] === "H" ? "card_hearts" : "card_clubs", { rank: card[0] });

@@ -1,46 +1,24 @@
 import random
 import re
-import shutil
 import sqlite3
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import closing
 
 import httpx
-import pandas as pd
 import pytest
-from fastapi.testclient import TestClient
 
 import analysis
 from sim.target_the_two.rules import ACTIONS
-from sim.web import app
 from sim.web.export import export_log
 from sim.web.limits import Allowance
 from sim.web.study import Study
 from tests import naive
-from tests.helpers import SAMPLES, refusal, ttt
+from tests.helpers import refusal, ttt
 from tests.sim.web.serving import DEALS, SOLUTION, TOKEN, Participant, Server, small_design
 
 EXPERIMENTER = {"authorization": f"Bearer {TOKEN}"}
-
-
-@pytest.fixture
-def db(tmp_path):
-    return tmp_path / "study.db"
-
-
-@pytest.fixture
-def serve(db):
-    with ExitStack() as stack:
-
-        def start(**keys):
-            study = Study(db, small_design(**keys))
-            client = stack.enter_context(TestClient(app.create_app(study, TOKEN)))
-            client.study = study
-            return client
-
-        yield start
 
 
 def test_a_whole_study_is_exported(serve, db):
@@ -163,15 +141,6 @@ def test_a_database_keeps_to_its_design_and_version(db, tmp_path):
     before = other.read_bytes()
     assert "not a database of `ttt serve`" in refusal(Study, other, small_design())
     assert other.read_bytes() == before
-
-
-def test_a_stored_database_of_schema_1_opens_whole(db):
-    shutil.copy(SAMPLES / "study-schema-1.db", db)
-    pd.testing.assert_frame_equal(analysis.load(db), analysis.load(SAMPLES / "study-schema-1.csv"))
-    assert [path.name for path in db.parent.iterdir()] == ["study.db"]
-    study = Study(db, small_design())
-    assert [own["hands"] for own in study.overview()["participants"]] == [2, 0]
-    study.connection.close()
 
 
 def test_a_killed_server_loses_and_doubles_nothing(tmp_path):

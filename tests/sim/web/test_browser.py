@@ -1,72 +1,18 @@
-"""Whole studies in a real Chromium."""
+"""Plain studies in a real Chromium."""
 
-import os
 import re
 
 import pandas as pd
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import analysis
-from tests.helpers import program, ttt
+from tests.helpers import ttt
 from tests.sim.web.serving import SOLUTION, TOKEN, Server, small_design
-
-KEYS = {"color": "q", "target": "w", "number": "e", "down_color": "a", "up": "s", "down_number": "d", "pass": "p"}
-PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+from tests.sim.web.visiting import PHONE, Visitor
 
 
-@pytest.fixture
-def browser():
-    path = program(os.environ.get("TTT_CHROMIUM"), "google-chrome", "chromium-browser", "chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-background-networking", "--disable-component-update"]
-        )
-
-
-@pytest.fixture
-def serve(browser, tmp_path):
-    servers = []
-    yield lambda **keys: servers.append(Server(tmp_path, small_design(**keys)).start()) or servers[-1]
-    for server in servers:
-        server.kill()
-
-
-class Visitor:
-    def __init__(self, context, url, means="click"):
-        self.page, self.means, self.errors, self.requests = context.new_page(), means, [], []
-        self.page.on("pageerror", lambda error: self.errors.append(error))
-        self.page.on("request", lambda request: self.requests.append(request.url))
-        self.page.goto(url)
-
-    def settle(self):
-        expect(self.page.locator("#game")).not_to_have_attribute("aria-busy", "true", timeout=60_000)
-
-    def use(self, selector):
-        control = self.page.locator(selector)
-        control.press("Enter") if self.means == "keys" else getattr(control, self.means)()
-        self.settle()
-
-    def choose(self, place):
-        if self.means == "keys":
-            self.page.keyboard.press(KEYS[place])
-            self.settle()
-        else:
-            self.use("#pass" if place == "pass" else f"#board [data-place={place}]")
-
-    def look(self):
-        self.choose(self.page.locator("#board .active").get_attribute("data-place"))
-
-    def move(self, *moves):
-        for move in moves:
-            self.look()
-            self.choose(move)
-            if self.page.locator("#next").is_visible():
-                self.use("#next")
-
-
-def test_both_groups_play_a_study_that_is_then_analysed(browser, serve, tmp_path):
-    server = serve()
+def test_both_groups_play_a_study_that_is_then_analysed(browser, site, tmp_path):
+    server = site()
     for group, means in (("red", "click"), ("blue", "tap"), ("red", "keys"), ("blue", "click")):
         visitor = Visitor(browser.new_context(**(PHONE if means == "tap" else {})), server.url, means)
         page = visitor.page
@@ -104,9 +50,9 @@ def test_both_groups_play_a_study_that_is_then_analysed(browser, serve, tmp_path
     assert pd.read_csv(log).query("resumed")["step"].tolist() == [4] * 4
 
 
-def test_consent_instructions_and_italian(browser, serve):
+def test_consent_instructions_and_italian(browser, site):
     groups = {name: {"instructions": {"en": "Go", "it": "<b>Vai</b>"}} for name in ("red", "blue")}
-    server = serve(web={"assignment": "random", "consent": "Posso?", "language": "it"}, groups=groups)
+    server = site(web={"assignment": "random", "consent": "Posso?", "language": "it"}, groups=groups)
     visitor = Visitor(browser.new_context(), server.url + "?id=abc")
     page = visitor.page
     expect(page.locator(".group")).to_have_text(["GIOCA"])
@@ -117,14 +63,15 @@ def test_consent_instructions_and_italian(browser, serve):
     expect(page.locator("#briefing-text")).to_have_text("<b>Vai</b>")
     visitor.use("#begin")
     expect(page.locator("#hand")).to_have_text("Mano 1 di 2")
-    visitor.use("#language")
+    visitor.use("#language [lang=en]")
     expect(page.locator("#reminder")).to_have_text("Go")
     visitor.look()
     assert analysis.load(server.db)[["outside_id", "language"]].to_numpy().tolist() == [["abc", "it"]]
 
 
-def test_mishaps_lose_nothing_and_double_nothing(browser, serve):
-    server, context = serve(), browser.new_context()
+def test_mishaps_lose_nothing_and_double_nothing(browser, tmp_path, request):
+    server, context = Server(tmp_path, small_design()).start(), browser.new_context()
+    request.addfinalizer(server.kill)
     visitor = Visitor(context, server.url)
     page = visitor.page
     visitor.use("[data-group=red] button")
@@ -141,6 +88,7 @@ def test_mishaps_lose_nothing_and_double_nothing(browser, serve):
     visitor.look()
 
     second_tab = Visitor(context, server.url)
+    second_tab.use("#earlier-games button")
     expect(second_tab.page.locator("#moves")).to_have_text("Moves: 1")
     visitor.choose("down_number")
     second_tab.choose("up")

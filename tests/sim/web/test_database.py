@@ -1,10 +1,89 @@
+import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import PureWindowsPath
 
+import pandas as pd
+import pytest
+
 import analysis
+import sim
 from sim.web.database import file_uri
-from tests.helpers import SAMPLES
+from sim.web.export import export_log, export_study
+from tests.helpers import ROOT, SAMPLES, ttt
+from tests.sim.web.serving import Participant, Server, admin, small_design
+
+SECRET = "ab" * 24
+# Dies, as by kill -9, when SQLite comes to the statement that starts with its last argument.
+KILLED = """
+import os, pathlib, sqlite3, sys
+from sim.web import database
+connection = sqlite3.connect(path := pathlib.Path(sys.argv[1]), isolation_level=None)
+connection.execute("PRAGMA cache_size = 1")
+connection.set_trace_callback(lambda statement: statement.startswith(sys.argv[2]) and os._exit(9))
+database._upgrade(connection, path.with_name("study.db.bak"))
+"""
+
+
+def dump(path):
+    with closing(sqlite3.connect(path)) as connection:
+        return connection.execute("PRAGMA user_version").fetchone()[0], list(connection.iterdump())
+
+
+def test_schema_1_is_read_without_a_change(db):
+    shutil.copy(SAMPLES / "study-schema-1.db", db)
+    released = analysis.load(SAMPLES / "study-schema-1.csv")
+    pd.testing.assert_frame_equal(analysis.load(db)[list(released)], released)
+    assert export_study(db).people["status"].tolist() == ["finished", "unfinished"]
+    assert [path.name for path in db.parent.iterdir()] == ["study.db"]
+    assert db.read_bytes() == (SAMPLES / "study-schema-1.db").read_bytes()
+    ttt("export", db, "--out", db.with_name("log.csv"))
+    assert db.with_name("log.csv").read_text() == (SAMPLES / "study-schema-1.csv").read_text()
+
+
+def test_serving_schema_1_upgrades_it_after_a_backup(db, serve):
+    shutil.copy(SAMPLES / "study-schema-1.db", db)
+    old, log = dump(db), export_log(db)
+    assert [own["hands"] for own in admin(serve(), "progress").json()["participants"]] == [2, 0]
+    (backup,) = db.parent.glob("*.bak")
+    assert (dump(backup), dump(db)[0]) == (old, 2)
+    pd.testing.assert_frame_equal(export_log(db), log)
+
+
+@pytest.mark.parametrize("statement", ["BEGIN", "UPDATE", "COMMIT"])
+def test_a_kill_during_the_upgrade_leaves_schema_1_whole(db, serve, statement):
+    shutil.copy(SAMPLES / "study-schema-1.db", db)
+    old, log = dump(db), export_log(db)
+    assert subprocess.run([sys.executable, "-c", KILLED, db, statement], cwd=ROOT).returncode == 9
+    pd.testing.assert_frame_equal(export_log(db), log)
+    assert dump(db) == dump(db.with_name("study.db.bak")) == old
+    assert Participant(serve()).move("up")["moves"] == 1
+
+
+def test_a_study_begun_on_the_unpaid_incentives_goes_on_unpaid(db, serve):
+    shutil.copy(SAMPLES / "incentives-schema-1.db", db)
+    player = Participant(client := serve(sim.load_design("incentives")))
+    player.headers = {"authorization": f"Bearer {SECRET}"}
+    assert (player.screen()["moves"], player.move("pass")["moves"], client.study.design.pay) == (1, 2, None)
+
+
+def test_schema_2_opens_whole(db):
+    shutil.copy(SAMPLES / "study-schema-2.db", db)
+    ttt("export", db, "--out", db.with_name("log.csv"), "--people", db.with_name("people.csv"))
+    for ours, stored in (("log.csv", "study-schema-2.csv"), ("people.csv", "study-schema-2.people.csv")):
+        assert db.with_name(ours).read_text("utf-8") == (SAMPLES / stored).read_text("utf-8")
+
+
+def test_one_server_for_a_database(tmp_path):
+    server = Server(tmp_path, small_design()).start()
+    try:
+        assert "another `ttt serve` is using it" in ttt(
+            "serve", server.design, "--db", server.db, "--port", 0, status=2
+        )
+    finally:
+        server.kill()
 
 
 def test_a_link_to_a_running_study_sees_its_journal(tmp_path):

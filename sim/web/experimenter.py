@@ -1,0 +1,125 @@
+"""What the experimenter sees of a running study, and can change in it."""
+
+import secrets
+from typing import Any
+
+from sim.web import clock
+from sim.web.course import QUIZ
+from sim.web.limits import Refusal
+from sim.web.participants import ERASED, TEST, Participant
+from sim.web.places import Places
+from sim.web.progress import FINISHED, UNFINISHED
+from sim.web.study import Study
+
+STUCK_SECONDS, STUCK_ATTEMPTS, STUCK_MOVES, STUCK_REFUSALS = 120, 2, 15, 6
+
+
+def overview(study: Study) -> dict[str, Any]:
+    everyone = sorted(study.participants.values(), key=lambda person: (person.is_bot, abs(person.id)))
+    counted, places = [one for one in everyone if not one.is_bot and one.mark != TEST], study.places()
+    used = {person.outside_id for person in everyone}
+    groups = [
+        {
+            "group": group,
+            "planned": size,
+            "joined": sum(person.group_name == group for person in counted),
+            "finished": sum(person.group_name == group and person.status == FINISHED for person in counted),
+        }
+        for group, size in study.design.sizes.items()
+    ]
+    return {
+        "name": study.design.name,
+        "hands": study.design.hands_each,
+        "paused": study.clock.paused,
+        "sitting": study.sitting,
+        "currency": study.design.pay and study.design.pay.currency,
+        "groups": groups,
+        "places_held": {group: len(held) for group, held in places.members.items()} if study.design.web.quota else None,
+        "unused_codes": [code for code in study.roster if code not in used] if study.design.web.roster else None,
+        "participants": [_row(study, person, places) for person in everyone if not person.is_bot],
+        "bots": sum(person.is_bot for person in everyone),
+    }
+
+
+def _row(study: Study, person: Participant, places: Places) -> dict[str, Any]:
+    progress, is_on_the_way = person.progress, person.mark != ERASED and person.progress.status == UNFINISHED
+    idle = 0 if person.mark == ERASED else study.clock.since(progress.last_ms, clock.now_ms()) // 1000
+    has_left = person.status == UNFINISHED and not places.is_held_by(person)
+    return {
+        "participant": person.label(study.id),
+        "group": person.group_name,
+        "sitting": person.sitting,
+        "outside_id": person.known_as,
+        "id_freed": bool(person.freed_id),
+        "may_resume": bool(person.may_resume),
+        "status": "left" if has_left else person.status,
+        "where": progress.where if is_on_the_way else None,
+        "hands": progress.hands_played,
+        "idle_seconds": idle,
+        "stuck": _trouble(person, idle) if is_on_the_way and not has_left else None,
+        "code": person.code,
+        "payment": person.payment().get("payment"),
+    }
+
+
+def _trouble(person: Participant, idle_seconds: int) -> str | None:
+    progress, hand = person.progress, person.progress.hand
+    if idle_seconds >= STUCK_SECONDS:
+        return "idle"
+    if progress.step.kind == QUIZ and len(progress.quiz_mistakes) >= STUCK_ATTEMPTS:
+        return f"{len(progress.quiz_mistakes)} failed attempts"
+    if hand is None or hand.ended:
+        return None
+    if hand.moves >= STUCK_MOVES:
+        return f"{hand.moves} moves in this hand"
+    attempts = sum(action != "peek" for action in progress.actions[len(progress.actions) - hand.actions :])
+    return f"{attempts - hand.moves} refusals in this hand" if attempts - hand.moves >= STUCK_REFUSALS else None
+
+
+def name_sitting(study: Study, name: str | None) -> None:
+    """For those who join from now on."""
+    tidy = " ".join((name or "").split()) or None
+    if tidy and (len(tidy) > 64 or not tidy.isprintable()):
+        raise Refusal(422, "invalid", "A sitting's name has up to 64 printable characters.")
+    study.connection.execute("UPDATE study SET sitting = ?", (tidy,))
+    study.sitting = tidy
+
+
+def change(study: Study, label: str, what: str) -> None:
+    person = next((one for one in study.participants.values() if one.label(study.id) == label), None)
+    if person is None or (person.mark == ERASED and what != "erase"):
+        raise Refusal(404, "invalid", f"There is no participant {label!a}, or they were erased.")
+    if what == "erase":
+        _erase(study, person)
+    elif what in ("mark_test", "unmark_test"):
+        study.update(person, mark=TEST if what == "mark_test" else None)
+    elif person.outside_id is None:
+        raise Refusal(409, "invalid", "This participant holds no outside id.")
+    elif what == "free_id":
+        study.update(person, freed_id=person.outside_id, outside_id=None, may_resume=False)
+    else:
+        study.update(person, may_resume=True)
+
+
+def _forget_play(study: Study, whose: str, *values: Any) -> None:
+    for table in ("actions", "events"):
+        study.connection.execute(f"DELETE FROM {table} WHERE participant {whose}", values)
+
+
+def _erase(study: Study, person: Participant) -> None:
+    """All that stays is that someone joined this group, which the count of leavers needs."""
+    _forget_play(study, "= ?", person.id)
+    study.connection.execute("DELETE FROM roster WHERE code = ?", (person.outside_id,))
+    unknown = dict.fromkeys(["outside_id", "freed_id", "sitting", "recruiter", "recruiter_study", "recruiter_session"])
+    blank = {"language": "", "completion_code": "", "joined_ms": 0, "consented": False, "may_resume": False}
+    study.update(person, **unknown, **blank, secret_hash=secrets.token_hex(32), mark=ERASED)
+    study.reload()
+
+
+def dismiss_bots(study: Study) -> None:
+    """Those of an earlier rehearsal."""
+    with study.connection:
+        study.connection.execute("BEGIN")
+        _forget_play(study, "< 0")
+        study.connection.execute("DELETE FROM participants WHERE id < 0")
+    study.reload()

@@ -1,0 +1,78 @@
+"""The tables of a study's database. A new one is made as version 1 and then upgraded, so there is one way to each."""
+
+import sqlite3
+from collections import Counter
+
+APPLICATION_ID = 0x54545432  # "TTT2"
+VERSION = 2
+_VERSION_1 = (
+    "CREATE TABLE study (id TEXT NOT NULL, design TEXT NOT NULL)",
+    """CREATE TABLE participants (
+        id INTEGER PRIMARY KEY,
+        secret_hash TEXT NOT NULL UNIQUE,
+        group_name TEXT NOT NULL,
+        deals TEXT NOT NULL,
+        outside_id TEXT UNIQUE,
+        language TEXT NOT NULL,
+        consented INTEGER NOT NULL,
+        completion_code TEXT NOT NULL,
+        joined_ms INTEGER NOT NULL
+    )""",
+    """CREATE TABLE actions (
+        participant INTEGER NOT NULL REFERENCES participants,
+        sequence INTEGER NOT NULL,
+        hand INTEGER NOT NULL,
+        action TEXT NOT NULL,
+        rt_ms REAL NOT NULL,
+        resumed INTEGER NOT NULL,
+        received_ms INTEGER NOT NULL,
+        PRIMARY KEY (participant, sequence)
+    ) WITHOUT ROWID""",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+)
+_VERSION_2 = (
+    "ALTER TABLE study ADD COLUMN sitting TEXT",
+    "ALTER TABLE study ADD COLUMN alive_ms INTEGER NOT NULL DEFAULT 0",  # when the server was last known to run
+    "ALTER TABLE participants ADD COLUMN member INTEGER NOT NULL DEFAULT 0",  # in the group: fixes the order of phases
+    "ALTER TABLE participants ADD COLUMN sitting TEXT",
+    "ALTER TABLE participants ADD COLUMN recruiter TEXT",
+    "ALTER TABLE participants ADD COLUMN recruiter_study TEXT",
+    "ALTER TABLE participants ADD COLUMN recruiter_session TEXT",
+    "ALTER TABLE participants ADD COLUMN freed_id TEXT",  # what was the outside_id
+    "ALTER TABLE participants ADD COLUMN may_resume INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE participants ADD COLUMN mark TEXT",  # test or erased
+    "ALTER TABLE actions ADD COLUMN paid_ms INTEGER",
+    # All that a participant does or meets besides actions. `sequence` is the number of their actions before it.
+    """CREATE TABLE events (
+        participant INTEGER NOT NULL REFERENCES participants,
+        turn INTEGER NOT NULL,
+        sequence INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        answers TEXT NOT NULL,
+        received_ms INTEGER NOT NULL,
+        PRIMARY KEY (participant, turn)
+    ) WITHOUT ROWID""",
+    "CREATE TABLE pauses (from_ms INTEGER NOT NULL, to_ms INTEGER)",
+    "CREATE TABLE roster (code TEXT NOT NULL UNIQUE)",
+    "PRAGMA user_version = 2",
+)
+
+
+def version(connection: sqlite3.Connection) -> int:
+    return connection.execute("PRAGMA user_version").fetchone()[0]
+
+
+def create(connection: sqlite3.Connection) -> None:
+    for statement in _VERSION_1:
+        connection.execute(statement)
+    upgrade(connection)
+
+
+def upgrade(connection: sqlite3.Connection) -> None:
+    """From version 1. The caller's transaction makes it all or nothing."""
+    for statement in _VERSION_2:
+        connection.execute(statement)
+    members = Counter[str]()
+    for number, group in connection.execute("SELECT id, group_name FROM participants ORDER BY id").fetchall():
+        connection.execute("UPDATE participants SET member = ? WHERE id = ?", (members[group], number))
+        members[group] += 1

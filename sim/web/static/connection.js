@@ -1,0 +1,69 @@
+// Talking to the server, and showing that we wait for it.
+import { $ } from "./dom.js";
+import { hasText, language, text } from "./words.js";
+
+const SIGN_AFTER_MS = 300;
+export let busy = false;
+export let requests = 0; // so far; an answer to a poll is out of date if this has grown meanwhile
+
+export function trouble(code) {
+  $("trouble").hidden = !code;
+  if (!language) $("trouble").textContent = "The server is not answering. Il server non risponde.";
+  else $("trouble").textContent = code ? errorText(code) : "";
+}
+
+export const errorText = (code) => text(hasText(`error_${code}`) ? `error_${code}` : "error_invalid");
+
+// Null if the server gave no answer, or asked us to come again.
+export async function askOnce(route, secret, body) {
+  const limit = new AbortController();
+  const timer = setTimeout(() => limit.abort(), 10000);
+  try {
+    const response = await fetch(`api/${route}`, {
+      method: body ? "POST" : "GET",
+      headers: { "content-type": "application/json", authorization: `Bearer ${secret ?? ""}` },
+      body: JSON.stringify(body),
+      signal: limit.signal,
+    });
+    return response.status === 429 || response.status >= 500 ? null : await response.json();
+  } catch {
+    return null;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+// Every request is safe to repeat, so it is repeated until the server answers.
+export async function ask(route, secret, body) {
+  requests += 1;
+  for (let wait = 250; ; wait = Math.min(2 * wait, 3000)) {
+    const answer = await askOnce(route, secret, body);
+    trouble(answer ? null : "offline");
+    if (answer) return answer;
+    await new Promise((resolve) => setTimeout(resolve, wait));
+  }
+}
+
+function showWaiting(shown) {
+  Object.assign($("waiting"), { hidden: !shown, textContent: shown ? text("waiting") : "" });
+  document.body.classList.toggle("waits", shown);
+}
+
+function setBusy(now) {
+  busy = now;
+  for (const screen of document.querySelectorAll(".screen")) screen.setAttribute("aria-busy", now);
+}
+
+// One thing at a time. A click meanwhile is not kept for later, since it was meant for the old board.
+export async function alone(work) {
+  if (busy) return showWaiting(true);
+  setBusy(true);
+  const timer = setTimeout(() => showWaiting(true), SIGN_AFTER_MS);
+  try {
+    await work();
+  } finally {
+    clearTimeout(timer);
+    showWaiting(false);
+    setBusy(false);
+  }
+}

@@ -1,0 +1,133 @@
+// One participant's game: show the screen that the server names, and send what they do.
+import { animate } from "./board.js";
+import { DOUBLE_CLICK_MS } from "./clicks.js";
+import { ask, askOnce, busy, errorText, requests, trouble } from "./connection.js";
+import { $ } from "./dom.js";
+import { giveToTab, recall, remember } from "./games.js";
+import { showInstructions, showLastPage } from "./pages.js";
+import { answers, showQuestions, typed } from "./questions.js";
+import { present, presentNotice } from "./screens.js";
+import { say, showClocks, showTable } from "./table.js";
+import { placeName, text, useLanguage, useRules } from "./words.js";
+
+const POLL_MS = 4000;
+const now = () => Date.now(); // unlike performance.now(), it runs on through a reload and while a device sleeps
+
+export let secret = null;
+let view = null; // the server's last word
+let heardAt = 0;
+let polling = false;
+let polledAt = 0;
+let resumed = false;
+let lastTry = {};
+
+export async function resume(game, answer) {
+  useLanguage(game.language);
+  resumed = true;
+  secret = game.secret;
+  giveToTab(secret);
+  if (game.pending) await send(game.pending); // made just before a reload, and perhaps never received
+  else show(answer);
+}
+
+export function begin(newSecret, answer) {
+  resumed = answer.sequence > 0;
+  secret = newSecret;
+  giveToTab(secret);
+  show(answer);
+}
+
+function show(answer) {
+  if (answer.error === "unknown") {
+    view = null;
+    return presentNotice(() => errorText("unknown"));
+  }
+  if (answer.error) return trouble(answer.error);
+  const isNew = answer.turn !== view?.turn;
+  resumed ||= view?.screen === "paused";
+  [view, heardAt] = [answer, now()];
+  useRules(view.rules);
+  if (view.screen === "game") present("game", renderGame);
+  else if (view.screen === "instructions") present("briefing", () => showInstructions($("briefing-text"), view), isNew);
+  else if (view.screen === "finished") present("finished", () => showLastPage(view, !recall(secret).inLink));
+  else if (view.screen === "paused") present("paused", () => remember(secret, { clock: null }));
+  else present("questions", renderQuestions, isNew);
+  remember(secret, { at: now() });
+}
+
+function renderGame() {
+  showTable(view);
+  showClocks(view.time, now() - heardAt);
+  // A time starts when the board is shown, so it holds no wait for the server. It runs on through a reload.
+  const board = `${view.turn}:${view.sequence}`;
+  if (recall(secret).clock?.board !== board) remember(secret, { clock: { board, at: now() } });
+}
+
+function renderQuestions() {
+  const { draft } = recall(secret);
+  showQuestions(view, draft?.screen === view.screen ? draft.typed : {});
+}
+
+export function keepDraft() {
+  remember(secret, { draft: { screen: view.screen, typed: typed() } });
+}
+
+async function send(action) {
+  remember(secret, { pending: action });
+  const answer = await ask("act", secret, action);
+  remember(secret, { pending: null });
+  if (!answer.error) {
+    resumed = !view;
+    return show(answer);
+  }
+  show(await ask("screen", secret));
+  if (view && view.screen !== "paused") trouble(answer.error === "invalid" ? "invalid" : "stale");
+}
+
+export const isPlaying = () => view?.screen === "game" && !view.ended;
+
+export async function choose(place) {
+  if (!isPlaying()) return;
+  const { position, sequence, turn } = view;
+  const at = now();
+  if (place === lastTry.place && at - lastTry.at < DOUBLE_CLICK_MS) return;
+  const seen = Boolean(view.cards[position]);
+  if (place === position && seen) return;
+  if (place !== position && !seen) return say(text("look_first", { place: placeName(position) }), "hint");
+  const action = place === position ? "peek" : ["color", "number"].includes(place) ? "direct" : place;
+  lastTry = { place, at };
+  await send({ sequence, turn, action, resumed, rt_ms: Math.max(0, at - (recall(secret).clock?.at ?? at)) });
+  if (view?.screen !== "game") return;
+  if (view.ended) $("next").focus({ preventScroll: true });
+  if (action !== "pass" && view.sequence === sequence + 1) {
+    animate($("board"), [position, place], action === "peek" ? "turn" : view.refused ? "refusal" : "exchange");
+  }
+}
+
+export async function goOn(given = {}) {
+  const answer = await ask("submit", secret, { turn: view.turn, answers: given });
+  if (!answer.error && answer.screen !== view.screen) remember(secret, { draft: null });
+  lastTry = {};
+  show(answer.error === "paused" ? await ask("screen", secret) : answer);
+  if (isPlaying()) $("board").querySelector(".active").focus({ preventScroll: true });
+}
+
+export async function sendAnswers() {
+  const given = answers(view);
+  if (given) await goOn(given);
+}
+
+// Pauses and time limits are the server's to announce.
+export async function watch() {
+  if (!view || view.screen === "finished") return;
+  const isOverdue = isPlaying() && showClocks(view.time, now() - heardAt);
+  const interval = isOverdue || view.screen === "paused" ? 1000 : POLL_MS;
+  if (busy || polling || now() - Math.max(polledAt, isOverdue ? 0 : heardAt) < interval) return;
+  const before = requests;
+  polling = true;
+  const answer = await askOnce("screen", secret);
+  [polling, polledAt] = [false, now()];
+  if (!answer || busy || requests !== before || (answer.error && answer.error !== "unknown")) return;
+  if (answer.screen !== view.screen || answer.turn !== view.turn) show(answer);
+  else [view.time, heardAt] = [answer.time, now()];
+}

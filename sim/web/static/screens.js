@@ -1,0 +1,31 @@
+// One screen at a time, which is drawn again when the language changes.
+import { $ } from "./dom.js";
+import { language, text } from "./words.js";
+
+let current = null;
+
+export function present(id, render, isNew = false) {
+  const moves = isNew || id !== current?.id;
+  current = { id, render };
+  redraw();
+  if (!moves) return;
+  scrollTo(0, 0);
+  // A screen reader starts here, and a second Enter presses nothing.
+  const heading = [...$(id).querySelectorAll("h2")].find((node) => node.offsetParent);
+  heading?.setAttribute("tabindex", "-1");
+  heading?.focus({ preventScroll: true });
+}
+
+export function presentNotice(words) {
+  present("notice", () => ($("notice-text").textContent = words()));
+}
+
+export function redraw() {
+  document.documentElement.lang = language;
+  document.title = text("title");
+  document.body.dataset.screen = current.id;
+  for (const node of document.querySelectorAll("[data-text]")) node.textContent = text(node.dataset.text);
+  for (const node of $("language").children) node.hidden = node.lang === language;
+  for (const screen of document.querySelectorAll(".screen")) screen.hidden = screen.id !== current.id;
+  current.render();
+}
