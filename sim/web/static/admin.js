@@ -1,10 +1,10 @@
 import { $, button, element, write } from "./dom.js";
 
 const CHANGES = {
-  mark_test: ["Mark as test", (person) => person.status !== "test"],
+  mark_test: ["Test run", (person) => person.status !== "test"],
   unmark_test: ["Not a test", (person) => person.status === "test"],
   let_resume: ["Let resume", (person) => holdsId(person) && !person.may_resume, "The next browser that opens their link takes over this game."],
-  free_id: ["Free the id", (person) => holdsId(person), "Their link will start a new game. This one stays in the data."],
+  free_id: ["Free id", (person) => holdsId(person), "Their link will start a new game. This one stays in the data."],
   erase: ["Erase", () => true, "Their moves, answers, ids, code and payment are deleted for good. Note what you owe them first."],
 };
 const NO_ANSWER = "The server is not answering. Check that `ttt serve` is still running.";

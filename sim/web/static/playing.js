@@ -57,7 +57,7 @@ function show(answer) {
 
 function renderGame() {
   showTable(view);
-  showClocks(view.time, now() - heardAt);
+  if (!view.ended) showClocks(view.time, now() - heardAt);
   // A time starts when the board is shown, so it holds no wait for the server. It runs on through a reload.
   const board = `${view.turn}:${view.sequence}`;
   if (recall(secret).clock?.board !== board) remember(secret, { clock: { board, at: now() } });
