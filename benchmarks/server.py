@@ -22,7 +22,7 @@ DESIGN = paid_design(participants=PEOPLE // 2).changed({"phases": PHASES})
 
 
 class Browser:
-    """A bare HTTP client: a full one would be slower than the server, and hide its latency. It retries as the page does."""
+    """A bare HTTP client: a full one would be slower than the server, and hide its latency."""
 
     def __init__(self, port):
         self.port, self.secret, self.writer = port, secrets.token_hex(24), None

@@ -1,9 +1,11 @@
 """The human-like kernel against its own source uncompiled, and `sim.simulate` against a plain loop."""
 
+import os
 import random
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
 import sim
 from benchmarks.measuring import best_seconds, finish, hold, in_new_process, peak_megabytes
@@ -36,6 +38,11 @@ def plain_loop(count=200_000):
     return rows
 
 
+def simulate_on(cores, name):
+    pa.set_cpu_count(cores)
+    return sim.simulate(name, 5000)
+
+
 def streaming_megabytes(name, size):
     return peak_megabytes(
         "import pathlib, sim, tempfile; from sim.simulation import stream\n"
@@ -52,7 +59,10 @@ if __name__ == "__main__":
         uncompiled = in_new_process(code, NUMBA_DISABLE_JIT="1")
         hold(f"the kernel of {player} over uncompiled", uncompiled / kernel_seconds(player), at_least=50)
         rows = len(sim.simulate(name, 5000))
-        plain, ours = best_seconds(plain_loop, partial(sim.simulate, name, 5000))
+        plain, ours, alone = best_seconds(
+            plain_loop, *(partial(simulate_on, cores, name) for cores in (os.cpu_count(), 1))
+        )
+        print(f"held to one core, {name} gives {rows / alone / (200_000 / plain):.1f} times the plain loop")
         print(f"plain loop {200_000 / plain:,.0f} rows/s, {name} {rows / ours:,.0f} rows/s")
         hold(f"rows a second of {name} over the plain loop", rows / ours / (200_000 / plain), at_least=target)
     for name in ("luiss", "factorial"):

@@ -18,7 +18,10 @@ if __name__ == "__main__":
     for row in table.itertuples():
         hold(f"power of null for {row.measure}", row.power, 0.04, 0.06)
     for name, simulated in (("null", 1), ("reminder", 2)):  # a design with a treatment is simulated without it too
-        plain, planned = best_seconds(*(partial(analysis.power, name, 30, 1000, plan=p) for p in (None, {})), rounds=2)
+        runs = [partial(analysis.power, name, 30, studies, plan=plan) for plan in (None, {}) for studies in (525, 25)]
+        many, few, many_planned, few_planned = best_seconds(*runs, rounds=3)
+        plain, planned = many - few, many_planned - few_planned
+        print(f"{name}: {2 * plain:.1f} ms a study; a plan first takes {few_planned - few:.1f} s to find the truth")
         hold(f"a study of {name} under the default plan, over one without", planned / simulated / plain, at_most=1.05)
     few, many = (peak_megabytes(f"import analysis; analysis.power('null', 30, {studies})") for studies in (200, 2000))
     hold("memory for ten times the studies", many / few, at_most=1.1)

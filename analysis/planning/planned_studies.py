@@ -17,7 +17,7 @@ from analysis.planning.one_study import analysed, members_of
 from analysis.planning.studies import Trial, chunks_of
 from analysis.stats import means
 from analysis.stats.registry import PRIMARY_TEST
-from analysis.stats.resampling import bootstrap_interval, permutation_p
+from analysis.stats.resampling import bootstrap_intervals, permutation_p
 from analysis.stats.rows import Row
 from analysis.stats.samples import ALPHA, Samples
 from sim.study.design import Design
@@ -81,11 +81,12 @@ class PlannedTrial:
         names = list(dict.fromkeys([*(self.plan.measures or ()), *family]))
         trial = Trial(self.design, in_order(self.design.groups), names, self.seed, phase=self.plan.phase)
         samples, found = trial.samples(studies, list(dict.fromkeys([*names, "completion"]))), list[Outcome]()
+        intervals = {name: self._intervals(samples[name]) for name in names}
         for at, study in enumerate(studies):
             if permutation_p(samples["completion"][at], self.plan.seed) < ALPHA:  # then other tests decide
                 found.append(self._or_untestable(study))
                 continue
-            rows = {name: self._rows(name, samples[name][at], trial.groups) for name in names}
+            rows = {name: self._rows(name, samples[name][at], intervals[name].get(at), trial.groups) for name in names}
             adjust_primary(rows, family)
             verdicts = (decide(PRIMARY if n in family else SECONDARY, rows[n], self._bound(n))[0] for n in names)
             found.append(({pair_claim(verdict): verdict for verdict in verdicts}, 1.0))
@@ -94,7 +95,13 @@ class PlannedTrial:
     def _bound(self, name: str) -> float | None:
         return self.plan.bounds.get(name, get_game(self.design.game).measures[name].bound)
 
-    def _rows(self, name: str, samples: Samples, groups: list[str]) -> list[Row]:
+    def _intervals(self, studied: list[Samples]) -> dict[int, tuple[float, float]]:
+        """Of the primary test, by study. Only coverage needs them."""
+        is_needed = self.truth is not None and self.plan.tests[0] == PRIMARY_TEST
+        usable = {at: samples for at, samples in enumerate(studied) if is_needed and not samples.defect}
+        return dict(zip(usable, bootstrap_intervals(list(usable.values()), self.plan.seed)))
+
+    def _rows(self, name: str, samples: Samples, interval: tuple[float, float] | None, groups: list[str]) -> list[Row]:
         """The rows of `Contrasts` that a verdict reads, without the effect sizes."""
         about: Row = {"measure": name, "group_a": groups[0], "group_b": groups[1], "mean_a": np.nan, "mean_b": np.nan}
         about |= {"n_a": len(samples.a), "n_b": len(samples.b)}
@@ -105,8 +112,7 @@ class PlannedTrial:
             row |= means.welch(samples)
         else:
             row |= {"estimate": samples.estimate, "p": permutation_p(samples, self.plan.seed)}
-            if self.truth is not None and not samples.defect:
-                row["ci_low"], row["ci_high"] = bootstrap_interval(samples, self.plan.seed)
+            row |= dict(zip(("ci_low", "ci_high"), interval or ()))
         if "tost" in self.plan.tests and (bound := self._bound(name)):
             return [row, about | {"test": "tost"} | means.tost(samples, bound)]
         return [row]

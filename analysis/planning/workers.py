@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -73,7 +74,9 @@ class Checkpoint:
 @contextmanager
 def _workers(workers: int, scheduler: str | None) -> Iterator[None]:
     if scheduler is None:
-        with joblib.parallel_config("loky", n_jobs=workers, inner_max_num_threads=1):
+        with joblib.parallel_config("loky", n_jobs=workers, inner_max_num_threads=1), warnings.catch_warnings():
+            # joblib replaces a worker that has grown, as it does with a large cohort. No work is lost.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
             yield
         return
     try:

@@ -5,7 +5,7 @@ test cheap enough for power sweeps and large studies, which `scipy.stats.permuta
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, combinations
 
 import numpy as np
@@ -106,18 +106,18 @@ def permutation_p(samples: Samples, seed: int) -> float:
     if not np.ptp(pooled):
         return 1.0
     pooled = (pooled - pooled.mean()) / pooled.std()
-    powers = np.column_stack([pooled, pooled**2])
+    powers = np.array([pooled, pooled**2])
 
     def extremeness(sums: np.ndarray) -> np.ndarray:
         # t² / (1 + t²) ranks as |t| does, and stays finite when both groups are constant.
-        (sum_a, squares_a), (sum_b, squares_b) = sums.T, (powers.sum(axis=0) - sums).T
+        (sum_a, squares_a), (sum_b, squares_b) = sums, powers.sum(axis=1, keepdims=True) - sums
         gap = (sum_a / n_a - sum_b / n_b) ** 2
         noise = (squares_a - sum_a**2 / n_a) / (n_a * (n_a - 1)) + (squares_b - sum_b**2 / n_b) / (n_b * (n_b - 1))
         return gap / (gap + np.maximum(noise, 0))
 
     draws = _as_floats((n_a, n_b, seed), n_a + n_b, lambda: relabellings(n_a, n_a + n_b, seed))
-    sums = np.concatenate([marks @ powers for marks in draws])
-    return _p_value(extremeness(sums), extremeness(powers[:n_a].sum(axis=0, keepdims=True))[0], _is_exact(samples))
+    sums = np.hstack([powers @ marks.T for marks in draws])
+    return _p_value(extremeness(sums), extremeness(powers[:, :n_a].sum(axis=1, keepdims=True))[0], _is_exact(samples))
 
 
 def _sign_flip_p(differences: np.ndarray, seed: int, exact: bool) -> float:
@@ -150,22 +150,43 @@ def bootstrap_interval(samples: Samples, seed: int) -> tuple[float, float]:
     97.5% point for Welch's degrees of freedom, instead of at 2.5%. It is then stretched to those of
     `Samples.cautious_welch`.
     """
-    parts, sign = _canonical(samples)
-    sizes = tuple(map(len, parts))
+    return bootstrap_intervals([samples], seed)[0]
+
+
+def bootstrap_intervals(many: Sequence[Samples], seed: int) -> list[tuple[float, float]]:
+    """As `bootstrap_interval` for each. Those of the same sizes share one pass through the resamples."""
+    parts = [_canonical(samples)[0] for samples in many]
+    intervals = {}
+    for sizes in {tuple(map(len, own)) for own in parts}:
+        alike = [at for at, own in enumerate(parts) if tuple(map(len, own)) == sizes]
+        for at, deviations in zip(alike, _resampled_deviations([parts[at] for at in alike], sizes, seed)):
+            intervals[at] = _widened_percentiles(many[at], deviations)
+    return [intervals[at] for at in range(len(many))]
+
+
+def _resampled_deviations(alike: list[list[np.ndarray]], sizes: tuple[int, ...], seed: int) -> np.ndarray:
+    """[samples, resample]"""
     key = ("resamples", sizes, seed)
     counts = iter(
         _as_floats(key, sum(sizes), lambda: _shared(key, RESAMPLES * sum(sizes), lambda: _resample_counts(sizes, seed)))
     )
-    deviations = np.zeros(RESAMPLES)
-    for direction, size, part in zip((1, -1), sizes, parts):
-        centred = part - part.mean()
-        sums = [next(counts) @ centred for _ in _batches(RESAMPLES, size)]
-        deviations += direction * np.concatenate(sums) / np.sqrt(size * (size - 1))
+    deviations = np.zeros((len(alike), RESAMPLES))
+    for direction, size, values in zip((1, -1), sizes, map(np.array, zip(*alike))):
+        centred = values - values.mean(axis=1, keepdims=True)
+        sums = [centred @ next(counts).T for _ in _batches(RESAMPLES, size)]
+        deviations += np.hstack(sums) / (direction * np.sqrt(size * (size - 1)))
+    return deviations
+
+
+def _widened_percentiles(samples: Samples, deviations: np.ndarray) -> tuple[float, float]:
+    parts, sign = _canonical(samples)
     if np.array_equal(parts[0], -parts[0][::-1] if samples.paired else parts[1]):  # then no order is canonical
         deviations = np.append(deviations, -deviations)
     t = special.stdtrit(samples.welch()[1], ALPHA / 2)
     deviations *= special.stdtrit(samples.cautious_welch()[1], ALPHA / 2) / t
-    low, high = np.quantile(sign * deviations, [special.ndtr(t), special.ndtr(-t)]) + samples.estimate
+    ranks = (len(deviations) - 1) * special.ndtr([t, -t])
+    # The quantiles of `np.quantile`, in a third of its time.
+    low, high = np.interp(ranks, np.arange(len(deviations)), np.sort(sign * deviations)) + samples.estimate
     return float(low), float(high)
 
 

@@ -1,6 +1,7 @@
 """The two samples that a test compares."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -59,24 +60,28 @@ class Samples:
         """Then the smaller group's spread, which is poorly known, decides most of the error."""
         return self.smaller < SMALL and max(len(self.a), len(self.b)) >= UNEQUAL * self.smaller
 
-    @property
+    @cached_property
     def estimate(self) -> float:
         difference = self.differences.mean() if self.paired else self.a.mean() - self.b.mean()
         return float(tie_rounding_errors(np.array([difference]))[0])
+
+    @cached_property
+    def _variances(self) -> list[float]:
+        return [variance(part) for part in ([self.differences] if self.paired else [self.a, self.b])]
 
     @property
     def defect(self) -> Note | None:
         """Why no standard error exists."""
         if self.smaller < 2:
             return Note.TOO_FEW
-        if self.paired:
-            return None if variance(self.differences) else Note.SAME_DIFFERENCES
-        return None if variance(self.a) or variance(self.b) else Note.NO_SPREAD
+        if any(self._variances):
+            return None
+        return Note.SAME_DIFFERENCES if self.paired else Note.NO_SPREAD
 
     def welch(self) -> tuple[float, float]:
         """The standard error of the estimate, and its (Satterthwaite) degrees of freedom."""
         parts = [self.differences] if self.paired else [self.a, self.b]
-        shares = [variance(part) / len(part) for part in parts]
+        shares = [spread / len(part) for spread, part in zip(self._variances, parts)]
         df = sum(shares) ** 2 / sum(share**2 / (len(part) - 1) for share, part in zip(shares, parts))
         return float(np.sqrt(sum(shares))), df
 

@@ -15,6 +15,7 @@ LOG_COLUMNS = (
     *("step", "position", "action", "legal", "rt_ms", "source"),
 )
 RULE_PREFIX = "rule_"
+_SHARED_ROWS = 32_768
 
 
 def labelled(codes: np.ndarray, labels: Sequence[str]) -> pd.Categorical:
@@ -23,9 +24,13 @@ def labelled(codes: np.ndarray, labels: Sequence[str]) -> pd.Categorical:
 
 def texts(codes: np.ndarray, labels: Sequence[str | None]) -> pd.api.extensions.ExtensionArray:
     """``labels[codes]`` as a text column. A negative code is a missing value."""
-    missing = codes < 0
-    indices = pa.array(codes, mask=missing if missing.any() else None)
-    return pd.array(pa.array(labels, pa.large_string()).take(indices), dtype=TEXT)
+    values, missing = pa.array(labels, pa.large_string()), codes < 0
+    if missing.any():
+        return pd.array(values.take(pa.array(codes, mask=missing)), dtype=TEXT)
+    if len(values) == 1 and len(codes) > _SHARED_ROWS:  # one piece of memory serves the whole column
+        piece = pa.repeat(values[0], _SHARED_ROWS)
+        return pd.array(pa.chunked_array([piece] * (len(codes) // _SHARED_ROWS + 1))[: len(codes)], dtype=TEXT)
+    return pd.array(values.take(pa.array(codes)), dtype=TEXT)
 
 
 def as_text(frame: pd.DataFrame) -> pd.DataFrame:

@@ -60,9 +60,10 @@ def _urges(links: np.ndarray, cues: np.ndarray, sight: int, habit: float, urges:
         strength = max(links[cues[sight, 0], move] + links[cues[sight, 1], move], 0.0)
         urges[move] = URGE * habit * strength * strength
         total += urges[move]
+    none = 1.0 / total
     for move in range(MOVES):
-        urges[move] /= total
-    return 1.0 / total
+        urges[move] *= none
+    return none
 
 
 @inlined
@@ -86,7 +87,7 @@ def _unlink(links: np.ndarray, cues: np.ndarray, sight: int) -> None:
 @inlined
 def _success(solved: bool, moves: int) -> float:
     """What worked is repeated: each move more than enough halves what a hand teaches."""
-    return 0.5 ** float(max(moves - ENOUGH_MOVES, 0)) if solved else 0.0
+    return math.ldexp(1.0, min(ENOUGH_MOVES - moves, 0)) if solved else 0.0
 
 
 @inlined
