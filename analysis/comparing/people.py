@@ -17,6 +17,11 @@ from sim.support.text_type import TEXT
 
 MOST_LEVELS, MOST_SCANNED = 12, 500
 _BY_CHANCE = 1e-3
+# Our server's columns that follow from play, and so say nothing of how alike the groups began.
+_FROM_PLAY = [
+    *("status", "stopped_on", "hands_played", "actions_made"),
+    *("fee", "earnings", "payment", "currency", "seconds_corrected"),
+]
 _BALANCE = {
     **dict.fromkeys(["variable", "level", "group"], TEXT),
     **dict.fromkeys(["n", "missing"], "int64"),
@@ -30,12 +35,15 @@ def balance(people: pd.DataFrame, group_of: pd.Series, groups: list[str]) -> pd.
     There is no test: under random assignment every difference is chance, and what matters is its size.
     """
     rows = []
+    if "actions_made" in people:
+        people = people.drop(columns=_FROM_PLAY, errors="ignore")
     for name, column in people.reindex(group_of.index).items():
         for level, values in _as_numbers(str(name), column).items():
             by_group = values.groupby(group_of).agg(["count", "size", "mean", "std"]).reindex(groups)
             variances = by_group["std"] ** 2 if level is None else by_group["mean"] * (1 - by_group["mean"])
             spread = np.sqrt(variances.mean())
-            gap = (by_group["mean"].max() - by_group["mean"].min()) / spread if spread and len(groups) > 1 else np.nan
+            can_differ = spread and by_group["mean"].count() > 1
+            gap = (by_group["mean"].max() - by_group["mean"].min()) / spread if can_differ else np.nan
             for group, (count, size, mean, sd) in by_group.iterrows():
                 row = {"variable": name, "level": level, "group": group, "n": count, "missing": size - count}
                 rows.append(row | {"mean": mean, "sd": sd if level is None else None, "standardised_difference": gap})

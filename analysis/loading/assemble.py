@@ -10,7 +10,7 @@ from pandas.api.types import union_categoricals
 
 from analysis.loading import cells
 from analysis.loading.carried import carried_columns
-from analysis.loading.columns import RESULT_NUMBER, SHEET, Columns
+from analysis.loading.columns import RESULT_NUMBER, SHEET, Columns, rule_columns
 from analysis.loading.formats.sheet import EXTRA_CELLS, Sheet
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.matching import holds_actions, match_columns
@@ -21,7 +21,6 @@ from analysis.loading.programs import PROGRAMS
 from analysis.schema import KEYS
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few
-from sim.support.frames import RULE_PREFIX
 
 _ADVICE = {
     "participant": " Use participant=@file, @sheet or (in JATOS) @result if each of those holds one participant.",
@@ -207,7 +206,7 @@ def _our_columns(columns: Columns, ledger: Ledger) -> pd.DataFrame:
         with ThreadPoolExecutor(pa.cpu_count()) as threads:
             list(threads.map(columns.text, dict.fromkeys(name for names in columns.chosen.values() for name in names)))
     found = {name: columns.column(name) for name in columns.chosen}
-    found |= {name: columns.text(name) for name in sheet.names if name.startswith(RULE_PREFIX)}
+    found |= {ours: columns.text(theirs) for ours, theirs in rule_columns(sheet.names).items()}
     found |= {name: columns.text(column) for name, column in zip(SCOPE, program.scope)}
     frame = pd.DataFrame(found | {ROW: ledger.add(sheet, columns.describe())}, copy=False)
     if program.names_participant_once and "participant" in frame and frame["participant"].hasnans:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.loading import cells
-from analysis.loading.columns import Columns
+from analysis.loading.columns import Columns, rule_columns
 from analysis.loading.formats.sheet import HIDDEN, as_series_array
 from analysis.loading.ledger import ROW
 from analysis.loading.messages import Notice
@@ -19,7 +19,7 @@ from analysis.loading.options import Options
 from analysis.loading.sources import NO_FILE
 from analysis.messages import Message
 from analysis.schema import HAND_COLUMNS
-from sim.support.frames import RULE_PREFIX, texts
+from sim.support.frames import texts
 from sim.support.text_type import TEXT
 
 _PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?"
@@ -33,10 +33,11 @@ _FEW_ROWS = 100
 def carried_columns(columns: Columns, notices: list[Message], of_people: bool = False) -> pd.DataFrame:
     sheet = columns.sheet
     used = {part for name, parts in columns.chosen.items() for part in parts if len(parts) == 1 or name == "deal"}
+    used |= set(rule_columns(sheet.names).values())
     kept = {}
     arrow = sheet.cells if isinstance(sheet.cells, pa.Table) else None
     for at, name in enumerate(sheet.names):
-        if name in used or name in (*HIDDEN, ROW) or name.startswith(RULE_PREFIX):
+        if name in used or name in (*HIDDEN, ROW):
             continue
         if arrow is not None:
             values = _typed(arrow[at], columns)

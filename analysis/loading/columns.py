@@ -1,5 +1,6 @@
 """A sheet's columns under our names, and the error when some cannot be matched."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,8 +17,11 @@ from analysis.loading.options import Options
 from analysis.loading.programs import PROGRAMS
 from analysis.loading.programs.program import Program
 from analysis.schema import LABELS
+from analysis.scoring import get_scorer
+from sim.games import GAMES
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted, suggest
+from sim.support.frames import RULE_PREFIX
 from sim.support.text_type import TEXT
 from sim.support.writing import unescape
 
@@ -155,3 +159,13 @@ class Columns:
             f"{place}: columns {' and '.join(map(str, numbers))} have the same name, {quoted(min(theirs))}, "
             f"but differ. Rename one, or choose by position, as in {option(f'--column {ours}=#{numbers[-1]}')}."
         )
+
+
+def rule_columns(names: Sequence[str]) -> dict[str, str]:
+    """Our name for each column that states a rule, with the table's own, such as ``Rule Swap``."""
+    found = {name: name for name in names if name.startswith(RULE_PREFIX)}
+    for name in (name for name in names if name not in found and plain(name).startswith("rule")):
+        for ours in (RULE_PREFIX + rule for game in GAMES for rule in get_scorer(game).default_rules):
+            if plain(ours) == plain(name):
+                found.setdefault(ours, name)
+    return found

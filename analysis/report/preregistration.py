@@ -15,6 +15,8 @@ from analysis.versions import versions
 from sim.games import load_design
 from sim.study.design import Design
 
+ENOUGH_STUDIES = 500
+FEW_STUDIES = f"Caution: these figures are rough. Simulate {ENOUGH_STUDIES} studies or more before you register them."
 _NO_ASSUMPTION = (
     "pay",
     "instructions",
@@ -59,6 +61,7 @@ def _paragraph(power: PowerData, cell: dict[str, Any], rows: pd.DataFrame) -> st
         *(_claim(row, plan, design, settings["target"]) for row in chosen.itertuples()),
         _false_positives(chosen),
         f"These figures assume the following. {_assumptions(design)}",
+        FEW_STUDIES if settings["studies"] < ENOUGH_STUDIES else "",
         *(f"Caution: {warning}" for warning in power.warnings),
     ]
     return " ".join(filter(None, sentences))

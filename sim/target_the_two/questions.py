@@ -48,8 +48,8 @@ class QuizQuestion(Asked):
 class Question(Asked):
     kind: Literal["choice", "scale", "number", "text"]
     choices: list[Text] | None = Field(default=None, min_length=2, max_length=MOST_CHOICES)
-    low: int | float | None = None
-    high: int | float | None = None
+    low: float | None = None
+    high: float | None = None
     labels: list[Text] | None = Field(default=None, min_length=2, max_length=2)  # of a scale's two ends
     whole: bool | None = None
     optional: bool = False

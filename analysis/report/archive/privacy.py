@@ -9,7 +9,7 @@ from analysis.loading import cells
 from analysis.loading.reading import Reading
 from sim.support.text_type import TEXT
 
-_OUTSIDE = re.compile(r"prolific|sona(?![a-z])|mturk|worker|outside|external|e_?mail|matricola")
+_OUTSIDE = re.compile(r"prolific|sona(?![a-z])|mturk|worker|outside|external|e_?mail|matricola|recruiter_s")
 _PERSONAL_WORD = re.compile(
     r"ids?|pid|u?uid|codes?|codice|token|key|password|ticket|completion|confirmation|(first|last|sur|user)?names?|"
     r"(cog)?nome|mail|phone|telefono|(ip)?address|indirizzo|ip|iban|paypal|url|link|label|birth(day|date)|dob|"

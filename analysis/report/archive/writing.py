@@ -93,6 +93,9 @@ def _shared_data(
         people.insert(1, "group", log.drop_duplicates("participant")["group"].to_numpy())
     # Where the plan calls one of our columns by the user's name, the log keeps it under both.
     columns = {ours: name for name, ours in used.items() if reading.renamed.get(name) == ours != name}
+    if len(reading.without_moves):  # the attrition counts them
+        absent = reading.without_moves.assign(actions_made=0)
+        people = pd.concat([people, absent.drop(columns=[] if "sitting" in people else "sitting")], ignore_index=True)
     log = log.drop(columns=of_people).assign(**{name: log[ours] for ours, name in columns.items()})
     groups, phases = ({label: label for label in given.values()} for given in (options.groups, options.phases))
     options = Options(columns=columns, decimal="." if options.decimal else None, groups=groups, phases=phases)

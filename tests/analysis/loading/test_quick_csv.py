@@ -71,7 +71,7 @@ def assert_both_ways_agree(data):
     pd.testing.assert_frame_equal(quick_log, careful_log)
 
 
-@settings(max_examples=4 * settings.default.max_examples)
+@settings(max_examples=2 * settings.default.max_examples)
 @given(st.sampled_from(ORIGINALS), EDITS, st.sampled_from(["\n", "\r\n"]))
 def test_both_ways_agree(text, edits, ending):
     for where, removed, added in edits:

@@ -144,3 +144,12 @@ def test_figures_and_words_follow_the_rules():
     assert "pool 2 sets of rules" in " ".join(result.warnings)
     assert analysis.figures.hand_strip(log, "red-001", 13).get_title("left") == "With goal 2C, open cards"
     assert np.isclose(*result.hands.query("phase == 'p1'")[["par", "optimal"]].to_numpy().T).all()
+
+
+@pytest.mark.parametrize("header", ["RULE_OPEN", "Rule Open", "rule.open", "ruleOpen"])
+def test_a_rules_column_is_found_in_any_spelling(header):
+    """A log with open cards replays under the standard rules too, so only `par` would show that it was missed."""
+    log = sim.simulate(by_phase({"open": True})).rename(columns={"rule_open": header}).assign(Rules="none")
+    hands = analysis.hands(loaded := analysis.load(log))
+    assert hands["par"].tolist() == hands["optimal"].tolist()
+    assert [name for name in loaded if "rule" in name.lower()] == ["rule_open", "Rules"]

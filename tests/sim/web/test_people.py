@@ -185,6 +185,9 @@ def test_attrition_counts_those_who_never_acted(serve, db, tmp_path):
     assert result.attrition["stopped_at"][0] == "7 before their first action, 1 erased"
     assert result.attrition["p"][0] == pytest.approx(stats.fisher_exact([[4, 8], [12, 0]]).pvalue)
     assert analysis.figures.attrition_curve(result).lines[0].get_ydata()[0] == pytest.approx(100 * 4 / 12)
+    assert not {"status", "actions_made"} & set(result.balance["variable"])
+    result.save(tmp_path / "out", tables_only=True, archive=True)
+    assert pd.read_csv(tmp_path / "out/archive/results/attrition.csv")["started"].tolist() == [12, 12]
     renamed = loaded.assign(pay=loaded["group"].map({"red": "time", "blue": "moves"}))
     assert analysis.compare(renamed, ["moves"], ["welch"], by="pay").attrition["stopped"].tolist() == [0, 8]
     # Those whom the user takes out did not leave.
@@ -213,3 +216,15 @@ def test_bots_play_as_the_simulator_does_and_stay_apart(serve, db, tmp_path):
     assert analysis.load(db)[["source", "outside_id"]].drop_duplicates().to_numpy().tolist() == [["browser", "real"]]
     assert "Left out 4 bots" in ttt("export", db, "--out", tmp_path / "real.csv")
     assert "4 synthetic participants" in ttt("export", db, "--bots", "--out", tmp_path / "bots.csv")
+
+
+def test_a_question_of_one_group_has_no_imbalance(serve, db):
+    client = serve(paid_design())
+    for number in range(8):
+        player = by_link(client, id=f"n{number}")
+        player.submit()
+        player.submit(target=2, time=1 + number // 4, moves=2)
+        player.finish_paid()
+    balance = analysis.compare(db, ["moves"], ["welch"]).balance.set_index("variable")
+    assert balance["standardised_difference"][["quiz_time"]].isna().all()
+    assert "payment" not in balance.index
