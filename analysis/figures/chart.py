@@ -2,7 +2,6 @@
 
 import gc
 import multiprocessing
-import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -11,12 +10,12 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
-import joblib
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 
 from analysis.figures.fonts import small_default_font, use_where_it_fits
 from analysis.figures.style import ONE_COLUMN, TWO_COLUMNS, JournalFigure, small, styled
+from analysis.forking import cores_to_fork_on
 from analysis.progress import counting
 
 Panel = Callable[..., Any]  # takes ax=
@@ -99,9 +98,7 @@ def save_charts(charts: Mapping[str, Chart], folder: Path) -> None:
 
 
 def _save_all(charts: Mapping[str, Chart], folder: Path, font: Path) -> None:
-    """On Linux, on several cores. Elsewhere a process cannot be forked safely."""
-    workers = min(joblib.cpu_count(), 8)
-    if sys.platform != "linux" or workers < 2 or multiprocessing.current_process().daemon:
+    if (workers := cores_to_fork_on()) < 2:
         for name, chart in counting(charts.items(), "Drawing figure"):
             chart.save(folder, name, font=font)
         return

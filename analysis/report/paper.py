@@ -147,7 +147,7 @@ def write_excel(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
 
 
 def write_paper(result: Findings, data: Mapping[str, pd.DataFrame], folder: Path) -> None:
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     tables = [for_print(table) for table in paper_tables(result).values()]
     write_latex(tables, folder / "tables.tex")
     write_word(result, tables, folder / "results.docx")

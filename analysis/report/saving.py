@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.comparing.plan import Plan
+from analysis.forking import meanwhile
 from analysis.games.findings import Findings
 from analysis.progress import counting, working
 from analysis.report.audit import audit_json
@@ -121,7 +122,8 @@ def _save(
             _plan_beside(result, out).to_toml("Rerun with: ttt analyze LOG --plan THIS_FILE --out DIR"), "utf-8"
         )
         if not tables_only:
-            _write_report(result, data, folder, truth)
+            with meanwhile(lambda: _write_paper(result, data, folder)):
+                _write_report(result, folder, truth)
         if archive:
             from analysis.report.archive.writing import write_archive
 
@@ -129,14 +131,18 @@ def _save(
     return out
 
 
-def _write_report(result: Findings, data: dict[str, pd.DataFrame], folder: Path, truth: Truth | None) -> None:
+def _write_paper(result: Findings, data: dict[str, pd.DataFrame], folder: Path) -> None:
+    from analysis.report.paper import write_paper
+
+    write_paper(result, data, folder / "paper")
+
+
+def _write_report(result: Findings, folder: Path, truth: Truth | None) -> None:
     from analysis.figures.chart import save_charts
     from analysis.figures.charts import report_charts
     from analysis.report.html import report
-    from analysis.report.paper import write_paper
 
     charts = report_charts(result)
     save_charts(charts, folder / "figures")
     captions = {name: chart.caption for name, chart in charts.items()}
     (folder / "report.html").write_text(report(result, captions, folder / "figures", truth), "utf-8")
-    write_paper(result, data, folder / "paper")

@@ -8,7 +8,7 @@ from sim.web.course import QUIZ
 from sim.web.limits import Refusal
 from sim.web.participants import ERASED, TEST, Participant
 from sim.web.places import Places
-from sim.web.progress import FINISHED, UNFINISHED
+from sim.web.progress import FINISHED, UNFINISHED, Progress
 from sim.web.study import Study
 
 STUCK_SECONDS, STUCK_ATTEMPTS, STUCK_MOVES, STUCK_REFUSALS = 120, 2, 15, 6
@@ -110,10 +110,11 @@ def _erase(study: Study, person: Participant) -> None:
     """All that stays is that someone joined this group, which the count of leavers needs."""
     _forget_play(study, "= ?", person.id)
     study.connection.execute("DELETE FROM roster WHERE code = ?", (person.outside_id,))
+    study.roster = [code for code in study.roster if code != person.outside_id]
     unknown = dict.fromkeys(["outside_id", "freed_id", "sitting", "recruiter", "recruiter_study", "recruiter_session"])
     blank = {"language": "", "completion_code": "", "joined_ms": 0, "consented": False, "may_resume": False}
     study.update(person, **unknown, **blank, secret_hash=secrets.token_hex(32), mark=ERASED)
-    study.reload()
+    person.progress = Progress(study.design, person.progress.course, 0)
 
 
 def dismiss_bots(study: Study) -> None:
