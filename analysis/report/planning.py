@@ -59,7 +59,7 @@ def power_sections(power: PowerData) -> Sections:
 
 def power_text(power: PowerData) -> str:
     texts = [
-        f"{heading}\n{table.astype(object).fillna('').to_string(index=False)}"
+        f"{heading}\n{table.astype(object).mask(table.isna(), '').to_string(index=False)}"
         for heading, table in power_sections(power)
     ]
     return "\n\n".join([*texts, *(f"Warning: {warning}" for warning in power.warnings)])

@@ -205,9 +205,7 @@ def test_bots_play_as_the_simulator_does_and_stay_apart(serve, db, tmp_path):
     assert set(log["source"]) == set(export_study(db).people["source"]) == {"synthetic"}
 
     def games(rows):
-        return sorted(
-            rows.groupby("participant").apply(lambda own: str(own[["group", "deal", "action"]].to_numpy().tolist()))
-        )
+        return sorted(own[["group", "deal", "action"]].to_numpy().tolist() for _, own in rows.groupby("participant"))
 
     assert games(log) == games(simulated)
     client = serve(design)
