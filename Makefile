@@ -14,6 +14,7 @@ test: $(INSTALLED)
 test-oldest:
 	$(PYTHON) -m venv .venv-oldest
 	sed -n 's/^ *"\([a-z0-9-]*\)>=\([0-9.]*\).*/\1==\2.*/p' pyproject.toml >.venv-oldest/bounds.txt
+	echo 'jupyterlab-widgets<3' >>.venv-oldest/bounds.txt  # later ones cannot show ipywidgets 7
 	.venv-oldest/bin/python -m pip install --quiet --constraint .venv-oldest/bounds.txt --editable ".[dev]"
 	.venv-oldest/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal -k "not stored_text"
 

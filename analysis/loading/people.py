@@ -164,5 +164,5 @@ def with_the_logs_values(people: pd.DataFrame, frame: pd.DataFrame, carried: pd.
                 f"{quoted(texts[1][at])} in the file of people. Make them agree, or rename one of the two columns."
             )
         if given.hasnans:
-            people[name] = people[name].astype(object).fillna(logged).infer_objects()
+            people[name] = people[name].astype(object).mask(people[name].isna(), logged).infer_objects()
     return people

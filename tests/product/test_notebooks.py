@@ -102,6 +102,21 @@ def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch)
     plt.close("all")
 
 
+@pytest.mark.parametrize("groups", ["a", "abc"])
+def test_other_logs_of_patterns_need_only_other_settings(groups, tmp_path, monkeypatch):
+    monkeypatch.chdir(workplace(tmp_path))
+    study = {"game": "patterns", "participants": 4, "groups": {group: {} for group in groups}}
+    sim.save(sim.simulate(study), tmp_path / "log.csv")
+    (path,) = (path for path in NOTEBOOKS if "patterns" in path.name)
+    settings, *steps = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    exec(settings, names := {"display": repr})
+    names["LOG"] = tmp_path / "log.csv"
+    for step in steps:
+        exec(step.replace("participants=500", "participants=10"), names)
+    assert list(names["result"].groups) == list(groups)
+    plt.close("all")
+
+
 def test_a_refusal_in_a_notebook_is_its_message_alone():
     from IPython.core.interactiveshell import InteractiveShell
 

@@ -96,6 +96,7 @@ def test_an_unknown_name_lists_the_shipped_ones():
         ("patterns", None, "d69a56680f025b18"),
         ("routines", None, "16d917e395853cb8"),
         ("transfer", None, "b8d76d28cbe21e98"),
+        ("paid", None, "28afdcd8e6458542"),
         ("factorial", None, "853e37f3c4aba553"),
     ],
 )
