@@ -61,6 +61,8 @@ def require_contained(path: Path, successor: Path, key: str | None = None) -> No
     """
     if _is_empty(path) or _is_synthetic(path):
         return
+    if key:  # the values are not compared, so only a table that we wrote may go
+        require_same_columns(path, column_names(successor))
     if not (names := column_names(path)) or not set(names) <= set(column_names(successor)):
         raise _refusal(path)
     try:

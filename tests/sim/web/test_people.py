@@ -160,6 +160,8 @@ def test_the_people_and_the_payment_sheet(serve, db, tmp_path):
     by_link(client, id="more").finish_paid()
     assert "may hold recorded data" in ttt(*command, status=2)
     assert files["out"].read_bytes() == before
+    files["people"].write_text(f"participant,age\n{people['participant'][0]},31\n")
+    assert "may hold recorded data" in ttt(*command, status=2)
 
 
 def test_attrition_counts_those_who_never_acted(serve, db, tmp_path):
