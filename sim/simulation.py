@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -60,11 +59,11 @@ def simulate(
             f"This cohort plays {hands:,} hands, over the limit of {MAX_HANDS_IN_MEMORY:,} for a log in "
             "memory. Use fewer participants, or `ttt simulate`, which streams to a file."
         )
-    pieces = _pieces(study, seed, player)
-    if len(pieces) <= len(study.groups) or player is not None:  # a class of the user's may expect one thread
-        return pd.concat((piece() for piece in pieces), ignore_index=True)
+    play_batch, batches = _batch_player(study, seed, player), _batches(study)
+    if len(batches) <= len(study.groups) or player is not None:  # a class of the user's may expect one thread
+        return pd.concat(map(play_batch, batches), ignore_index=True)
     with ThreadPoolExecutor(pa.cpu_count()) as threads:  # the kernels let threads run side by side
-        return pd.concat(threads.map(lambda piece: piece(), pieces), ignore_index=True)
+        return pd.concat(threads.map(play_batch, batches), ignore_index=True)
 
 
 def save(log: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> int:
@@ -94,19 +93,19 @@ def save(log: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.PathLike[str
 
 def stream(design: Design, seed: int, player: Any = None) -> Iterator[pd.DataFrame]:
     """The log in pieces of bounded size."""
-    return (piece() for piece in _pieces(design, seed, player))
+    return map(_batch_player(design, seed, player), _batches(design))
 
 
-def _pieces(design: Design, seed: int, player: Any) -> list[Callable[[], pd.DataFrame]]:
+def _batches(design: Design) -> list[dict[str, range]]:
+    size = 2 * max(1, HANDS_IN_A_BATCH // design.hands_each // 2)  # even, so that no table is split
+    return design.batches(size)
+
+
+def _batch_player(design: Design, seed: int, player: Any) -> Callable[[dict[str, range]], pd.DataFrame]:
     seed = require_seed(seed)
     players = player if isinstance(player, Mapping) else dict.fromkeys(design.groups if player else (), player)
     for group, chosen in players.items():
         require_choice("group", group, design.groups)
         if not callable(chosen):
             require_choice("player", chosen, design.PLAYERS)
-    size = 2 * max(1, HANDS_IN_A_BATCH // design.hands_each // 2)  # even, so that no table is split
-
-    def piece(members: dict[str, range]) -> pd.DataFrame:
-        return as_text(play(design, members, seed, players))
-
-    return [partial(piece, members) for members in design.batches(size)]
+    return lambda members: as_text(play(design, members, seed, players))

@@ -111,6 +111,10 @@ class StudyLayout(Design):
     def fee(self, group: str) -> Decimal:
         return Decimal(_last([table.fee for table in self._pay_of(group)]) or 0)
 
+    def questions(self, table: str, group: str) -> list[Any]:
+        """Those of the ``quiz`` or the ``questionnaire`` that a group is asked."""
+        return [asked for asked in getattr(self, table) or () if asked.groups is None or group in asked.groups]
+
     def source(self, phase: Phase) -> Phase:
         """The phase whose deals this one has."""
         return self.phases[self.phase_names.index(phase.repeats)] if phase.repeats else phase

@@ -26,9 +26,6 @@ class Asked(Settings):
     text: Text
     groups: list[str] | None = Field(default=None, min_length=1)  # by default, all
 
-    def is_for(self, group: str) -> bool:
-        return self.groups is None or group in self.groups
-
 
 class QuizQuestion(Asked):
     choices: list[Text] = Field(min_length=2, max_length=MOST_CHOICES)

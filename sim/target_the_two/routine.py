@@ -87,7 +87,7 @@ def _unlink(links: np.ndarray, cues: np.ndarray, sight: int) -> None:
 @inlined
 def _success(solved: bool, moves: int) -> float:
     """What worked is repeated: each move more than enough halves what a hand teaches."""
-    return math.ldexp(1.0, min(ENOUGH_MOVES - moves, 0)) if solved else 0.0
+    return 0.5 ** float(max(moves - ENOUGH_MOVES, 0)) if solved else 0.0
 
 
 @inlined

@@ -43,7 +43,7 @@ def opening_rules(design: TargetTheTwoDesign) -> Rules | None:
 
 
 def _steps(design: TargetTheTwoDesign, group: str, stages: list[Stage]) -> list[Step]:
-    has_quiz = any(question.is_for(group) for question in design.quiz or ())
+    has_quiz = bool(design.questions(QUIZ, group))
     terms = design.pay or design.web.hand_seconds or design.web.study_minutes
     steps = []
     if has_quiz or terms or design.setting(group, "instructions") or opening_rules(design) is None:
@@ -54,7 +54,7 @@ def _steps(design: TargetTheTwoDesign, group: str, stages: list[Stage]) -> list[
         if stage is not before and _has_news(before, stage):
             steps.append(Step(PHASE, number))
         steps.append(Step(HAND, number))
-    if any(question.is_for(group) for question in design.questionnaire or ()):
+    if design.questions(QUESTIONNAIRE, group):
         steps.append(Step(QUESTIONNAIRE, len(stages)))
     return [*steps, Step(END, len(stages))]
 

@@ -154,8 +154,8 @@ def _people_row(design: TargetTheTwoDesign, label: str, person: Participant) -> 
     row["actions_made"] = len(progress.actions)
     attempts = progress.quiz_mistakes
     row |= {"quiz_attempts": len(attempts), "quiz_passed": not attempts[-1] if attempts else None}
-    for asked in design.quiz or ():
-        if attempts and asked.is_for(person.group_name):
+    if attempts:
+        for asked in design.questions("quiz", person.group_name):
             row[f"quiz_{asked.name}"] = sum(asked.name in wrong for wrong in attempts)
     for question in design.questionnaire or ():
         row[question.name] = question.value(progress.answers.get(question.name), design.web.language)

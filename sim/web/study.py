@@ -151,7 +151,7 @@ class Study:
         if progress.can_go_on:
             self._record(person, NEXT)
         elif progress.step.kind in (QUIZ, QUESTIONNAIRE):
-            questions = [one for one in getattr(self.design, progress.step.kind) if one.is_for(person.group_name)]
+            questions = self.design.questions(progress.step.kind, person.group_name)
             for question in questions:
                 if not question.takes(answers.get(question.name)):
                     raise Refusal(422, "invalid", f"The question {question.name!a} does not take this answer.")

@@ -108,7 +108,7 @@ def _news(progress: Progress) -> View:
 
 
 def _questions(design: TargetTheTwoDesign, kind: str, group: str) -> list[View]:
-    asked = [question for question in getattr(design, kind) if question.is_for(group)]
+    asked = design.questions(kind, group)
     return [question.model_dump(exclude={"answer", "groups"}, exclude_none=True) for question in asked]
 
 
