@@ -1,4 +1,4 @@
-"""Damage files of every format at random. Each must load or give our own error, and both ways through CSV must agree.
+"""Damage files of every format at random. Each must load or give our own error, and all ways through CSV must agree.
 
 python -m benchmarks.fuzz [CASES [SEED]]
 """
@@ -17,7 +17,7 @@ import pyreadstat
 import analysis
 import sim
 from benchmarks.measuring import finish, hold
-from tests.analysis.loading.test_quick_csv import assert_both_ways_agree
+from tests.analysis.loading.test_quick_csv import assert_all_ways_agree
 from tests.helpers import CLEAN, SAMPLES, WORKED
 
 PIECES = [
@@ -84,7 +84,7 @@ if __name__ == "__main__":
         rng = random.Random(f"{seed} {case}")
         data = damaged(rng.choice(files), rng)
         try:
-            assert_both_ways_agree(data)  # which lets no error but ours pass
+            assert_all_ways_agree(data)  # which lets no error but ours pass
         except Exception as error:
             place = [
                 frame for frame in traceback.extract_tb(error.__traceback__) if "site-packages" not in frame.filename

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import union_categoricals
 
+from analysis.aside import WORTH_THREADS
 from analysis.loading import cells
 from analysis.loading.carried import carried_columns
 from analysis.loading.columns import RESULT_NUMBER, SHEET, Columns, rule_columns
@@ -29,7 +30,6 @@ _ADVICE = {
     "deal": " Without deals, a `legal` column lets moves be counted.",
 }
 SCOPE = ("_session", "_part")  # hold the columns of `Program.scope`
-_WORTH_THREADS = 50_000  # rows
 
 
 @dataclass
@@ -202,7 +202,7 @@ def _require(log: Columns, supplied: set[str]) -> None:
 
 def _our_columns(columns: Columns, ledger: Ledger) -> pd.DataFrame:
     sheet, program = columns.sheet, columns.program
-    if len(sheet.lines) > _WORTH_THREADS:
+    if len(sheet.lines) > WORTH_THREADS:
         with ThreadPoolExecutor(pa.cpu_count()) as threads:
             list(threads.map(columns.text, dict.fromkeys(name for names in columns.chosen.values() for name in names)))
     found = {name: columns.column(name) for name in columns.chosen}

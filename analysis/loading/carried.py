@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from analysis.loading import cells
 from analysis.loading.columns import Columns, rule_columns
-from analysis.loading.formats.sheet import HIDDEN, as_series_array
+from analysis.loading.formats.sheet import HIDDEN, as_series_array, is_coded
 from analysis.loading.ledger import ROW
 from analysis.loading.messages import Notice
 from analysis.loading.names import EXACT, meaning
@@ -40,7 +40,7 @@ def carried_columns(columns: Columns, notices: list[Message], of_people: bool = 
         if name in used or name in (*HIDDEN, ROW):
             continue
         if arrow is not None:
-            values = _typed(arrow[at], columns)
+            values = _typed(arrow[at].cast(pa.large_string()) if is_coded(arrow[at]) else arrow[at], columns)
         elif (column := sheet.frame[name]).dtype == TEXT and sheet.format != NO_FILE:
             values = _typed(pa.chunked_array(pa.array(column.array)), columns)
         else:

@@ -13,12 +13,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.arrays import run_starts
+from analysis.arrays import by_code, run_starts
 from sim.support.text_type import TEXT
 
 MISSING = frozenset(["", "na", "n/a", "nan", "none", "null", "-", "–", "—", "n.d.", ".", "[]", "undefined"])
 # Each language's Excel has its own words, such as #REF!, #RIF!, #N/A and #NOME?; LibreOffice also has Err:502.
 SPREADSHEET_ERROR = re.compile(r"#[A-ZÄÖÜ¡¿][A-ZÄÖÜ/0_]+[!?]|#N/[AD]|#NV|Err:\d{3}")
+_NUMBER_OR_NUMBERED = r"^([A-Za-z]+[-_]?)?[0-9]+(\.[0-9]+)?$"
 FLAGS = {
     **dict.fromkeys(
         ["true", "t", "1", "1.0", "1,0", "yes", "y", "vero", "v", "si", "sì", "s", "wahr", "vrai", "verdadero"], 1.0
@@ -70,6 +71,17 @@ def _encoded(cells: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
     return codes, pd.Index(pd.array(labels, dtype=TEXT))
 
 
+def from_coded_parts(parts: Sequence[pa.DictionaryArray]) -> pd.Series:
+    """One column of categories, from parts that each have their own codes."""
+    merged = pa.chunked_array([part.dictionary for part in parts]).dictionary_encode().chunks
+    labels = merged[-1].dictionary
+    kind = np.min_scalar_type(-len(labels) - 2)
+    new_codes = (new.indices.to_numpy().astype(kind) for new in merged)
+    codes = [pc.take(new, part.indices, boundscheck=False).to_numpy() for new, part in zip(new_codes, parts)]
+    known = pd.Index(pd.array(labels, dtype=TEXT))
+    return pd.Series(pd.Categorical.from_codes(np.concatenate(codes), known, validate=False), copy=False)
+
+
 def as_categories(column: pd.Series) -> pd.Series:
     """Any column as categories of text, with empty cells missing."""
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -92,14 +104,14 @@ def recode(column: pd.Series, change: Callable[[str], str | None]) -> pd.Series:
 
 
 def clean(column: pd.Series, change: Callable[[str], str | None]) -> pd.Series:
-    """`recode`, for a change that leaves plain numbers alone. Times have too many values to visit each."""
-    plain = pc.match_substring_regex(pa.array(column.cat.categories.array), r"^[0-9]+(\.[0-9]+)?$")
+    """`recode`, for a change that leaves alone text like 1.5 or red-001, of which there are too many to visit."""
+    plain = pc.match_substring_regex(pa.array(column.cat.categories.array), _NUMBER_OR_NUMBERED)
     return column if pc.all(plain, min_count=0).as_py() else recode(column, change)
 
 
 def lookup(column: pd.Series, values: Any, missing: Any) -> np.ndarray:
     """Spread one value for each category over the rows."""
-    return np.append(np.asarray(values, np.asarray(missing).dtype), missing)[column.array.codes]
+    return by_code(np.append(np.asarray(values, np.asarray(missing).dtype), missing), column.array.codes)
 
 
 def present(column: pd.Series) -> list[str]:

@@ -1,7 +1,6 @@
 """The running account of a reading: where each row came from, and what became of it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,12 +56,6 @@ class Ledger:
         self.explained: set[str] = set()  # participants without moves, of whom a notice has said why
         self.problems: list[Problem] = []
         self._skips: list[tuple[np.ndarray, Outcome]] = []
-
-    def hash_aside(self) -> None:
-        """Let an idle core take the digests, while the checks run on one."""
-        aside = ThreadPoolExecutor(1)
-        self.hashes = [(file, aside.submit(digest).result) for file, digest in self.hashes]
-        aside.shutdown(wait=False)
 
     def add(self, sheet: Sheet, reading: str) -> np.ndarray:
         """Enter each part of a sheet, and return the numbers of its rows."""

@@ -1,5 +1,6 @@
 """The one path from any source to a checked log, its hands and its audit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import hand_starts
+from analysis.aside import Aside
 from analysis.groups import ONE_GROUP
 from analysis.loading import cells
 from analysis.loading.assemble import SCOPE, Assembly, assemble
@@ -33,8 +35,9 @@ from sim.games import GAMES
 from sim.study.design import DEFAULT_GAME
 from sim.support.caller import option
 from sim.support.errors import InputError, counted
-from sim.support.frames import LOG_COLUMNS, as_text, steps_in
-from sim.support.text_type import TEXT
+from sim.support.frames import LOG_COLUMNS, as_text, steps_in, texts
+
+_WORDS = (*LABELS, "deal", "position", "action", "source")
 
 
 @dataclass
@@ -45,7 +48,7 @@ class Reading:
     frame: pd.DataFrame  # our columns, of the rows that were used
     carried: pd.DataFrame
     replay: Replay
-    texts: dict[str, Any]  # see `_unchanged_texts`
+    texts: dict[str, Any]  # of the columns that the clean-up left exactly as they were read
     people: pd.DataFrame  # the columns of a file of people, by participant
     without_moves: pd.DataFrame  # see the function of that name
     renamed: dict[str, str]  # the user's name for a label of ours, with our name
@@ -58,7 +61,7 @@ class Reading:
     @cached_property
     def log(self) -> pd.DataFrame:
         frame = self.frame.assign(**self.replay.columns | self.texts)
-        if has_actions(frame):
+        if has_actions(frame) and not ("step" in frame and frame["step"].dtype == np.int64):
             starts = hand_starts(self.frame, self.scorer.unit)
             frame["step"] = pd.Series(steps_in(np.diff(starts, append=len(frame))), frame.index, copy=False)
         if "solved" in frame:
@@ -117,11 +120,14 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
     people_tables = read_people(people, [sheet for sheet in sheets if sheet.format == STUDY_PEOPLE], options, ledger)
     sheets = [sheet for sheet in sheets if sheet.format != STUDY_PEOPLE]
     assembly = assemble(sheets, people_tables, options, ledger, needs_group)
-    ledger.hash_aside()
+    aside = Aside(len(assembly.frame))
+    ledger.hashes = [(file, aside(digest)) for file, digest in ledger.hashes]
+    as_read = _texts_as_read(assembly.logs[0], aside)
     scorer = _recognise_game(assembly, ledger)
     frame, faulty, by_person, absent = _parse(assembly, scorer, options, ledger, needs_group)
     frame = structure.in_playing_order(frame, scorer, ledger)
-    structure.check_steps(frame, scorer.unit, ledger)
+    starts = hand_starts(frame, scorer.unit)
+    structure.check_steps(frame, starts, scorer.unit, ledger)
 
     dropped = []
     faulty = np.append(faulty, ledger.faulty_rows())
@@ -132,12 +138,13 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
             dropped.append(frame[bad])
             ledger.skip(frame[ROW][bad], Outcome.BAD_HAND)
             frame = frame[~bad].reset_index(drop=True)
+            starts = hand_starts(frame, scorer.unit)
         if frame.empty:
             replay = Replay(replay.hands.iloc[:0])
             break
         whole = [name for name in ("hand", *COUNTS) if name in frame and frame[name].notna().all()]
-        frame = frame.astype(dict.fromkeys(whole, "int64"))
-        starts = hand_starts(frame, scorer.unit)
+        for name in whole:
+            frame[name] = frame[name].astype("int64")
         replay = scorer.replay(frame, starts)
         if first_look:
             ledger.notices += scorer.advice(frame, starts, replay)
@@ -154,8 +161,15 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
     ledger.notices += replay.notices
     skipped = _skipped_hands(dropped, options, ledger)
     audit = ledger.audit(frame[ROW].to_numpy(), count_unfinished(replay.hands), skipped)
-    texts, (renamed, orders) = _unchanged_texts(frame, assembly), _as_the_user_had_them(assembly.logs + people_tables)
-    return Reading(scorer, options, audit, frame, assembly.carried, replay, texts, by_person, absent, renamed, orders)
+    renamed, orders = _as_the_user_had_them(assembly.logs + people_tables)
+    unchanged = {
+        name: text()
+        for name, (read, text) in as_read.items()
+        if name in frame and cells.are_same_and_filled(frame[name], read)
+    }
+    return Reading(
+        scorer, options, audit, frame, assembly.carried, replay, unchanged, by_person, absent, renamed, orders
+    )
 
 
 def _as_the_user_had_them(tables: list[Columns]) -> tuple[dict[str, str], dict[str, list[str]]]:
@@ -164,18 +178,23 @@ def _as_the_user_had_them(tables: list[Columns]) -> tuple[dict[str, str], dict[s
         for ours, (theirs, *more) in table.chosen.items():
             if ours in (*LABELS, "hand") and not more and theirs in table.sheet.names:
                 renamed[theirs] = ours
-                if getattr(kind := table.sheet.column(theirs).dtype, "ordered", False):
-                    orders[ours] = list(map(cells.cell_text, kind.categories))
+                if (levels := table.sheet.order_of(theirs)) is not None:
+                    orders[ours] = list(map(cells.cell_text, levels))
     return renamed, orders
 
 
-def _unchanged_texts(frame: pd.DataFrame, assembly: Assembly) -> dict[str, Any]:
-    """The columns that the clean-up left exactly as they were read, whose text need not be built again."""
-    log, found = assembly.logs[0], {}
+def _texts_as_read(log: Columns, aside: Aside) -> dict[str, tuple[pd.Series, Callable[[], Any]]]:
+    """Each column of words as categories, with what gives its text: that is at hand, or is built beside the checks."""
+
+    def text_of(theirs: str, read: pd.Categorical) -> Any:
+        if log.sheet.holds_text(theirs):
+            return log.sheet.column(theirs).array
+        return texts(read.codes, read.categories.array)
+
+    found = {}
     for name, (theirs, *more) in log.chosen.items():
-        is_text = not more and theirs in log.sheet.names and log.sheet.column(theirs).dtype == TEXT
-        if is_text and name in frame and cells.are_same_and_filled(frame[name], log.as_read[theirs]):
-            found[name] = log.sheet.column(theirs).array
+        if name in _WORDS and not more and theirs in log.sheet.names:
+            found[name] = log.as_read[theirs], aside(text_of, theirs, log.as_read[theirs].array)
     return found
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import hand_starts, run_starts
+from analysis.arrays import run_starts
 from analysis.loading import cells, limits
 from analysis.loading.checks.actions import too_long
 from analysis.loading.ledger import ROW, Ledger
@@ -153,15 +153,16 @@ def _check_without_steps(frame: pd.DataFrame, hand: np.ndarray, scorer: Scorer, 
         ledger.notice_rows(frame[ROW][twice], Notice.REPEATED_ROW)
 
 
-def check_steps(frame: pd.DataFrame, unit: str, ledger: Ledger) -> None:
-    starts = hand_starts(frame, unit)
+def check_steps(frame: pd.DataFrame, starts: np.ndarray, unit: str, ledger: Ledger) -> None:
+    """Steps that count 1, 2, 3 through every hand become integers. Others stay floats, to be counted anew."""
     lengths = np.diff(starts, append=len(frame))
     if lengths.max(initial=0) > limits.ACTIONS_IN_A_HAND:
         raise too_long(ledger.where(frame[ROW].iloc[starts[lengths.argmax()]]), lengths.max())
     if "step" not in frame or not has_actions(frame):
         return
     step = frame["step"].to_numpy()
-    if np.array_equal(step, steps_in(lengths)):
+    if np.array_equal(step, counted := steps_in(lengths)):
+        frame["step"] = pd.Series(counted, frame.index, copy=False)
         return
     change = np.diff(step, prepend=np.nan)
     change[starts] = np.nan

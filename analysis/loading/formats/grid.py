@@ -10,7 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.loading.formats.sheet import EXTRA_CELLS, RESULT, Sheet, column_names, require_size, text_table
+from analysis.loading.formats.sheet import (
+    EXTRA_CELLS,
+    RESULT,
+    Sheet,
+    column_names,
+    is_coded,
+    require_size,
+    spelled_out,
+    text_table,
+)
 from analysis.loading.messages import Notice, Outcome
 from analysis.loading.names import POSSIBLE, meaning, plain
 from analysis.messages import Message
@@ -158,6 +167,14 @@ def _rows_without_numbers(cells: pa.Table) -> np.ndarray:
     return rows
 
 
+def _is_coded_data(cells: pa.Table, width: int) -> bool:
+    """Whether the cells are codes that fit the header, with a column that has a number in every row."""
+    if cells.num_columns != width or not is_coded(cells[0]):
+        return False
+    distinct = (pa.chunked_array(part.dictionary for part in column.chunks) for column in cells.columns)
+    return any(pc.all(pc.ascii_is_decimal(texts)).as_py() for texts in distinct)
+
+
 def _is_header(cells: list[str], above: list[str]) -> bool:
     """It repeats two of the names above, in any order, or names two of the columns that every log has."""
     names = {plain(cell) for cell in cells} - {""}
@@ -166,6 +183,10 @@ def _is_header(cells: list[str], above: list[str]) -> bool:
 
 
 def _split_at_headers(first: Sheet, header: list[str], rows: Rows) -> list[Sheet]:
+    if _is_coded_data(rows.cells, len(header)):
+        _fill(first, header, rows, [], None)
+        return [first]
+    rows = rows._replace(cells=spelled_out(rows.cells))
     doubtful = _rows_without_numbers(rows.cells)
     texts = zip(*(column.to_pylist() for column in rows.cells.take(doubtful).columns)) if len(doubtful) else ()
     sheets, start, dropped, repeats = [first], 0, list[int](), list[int]()

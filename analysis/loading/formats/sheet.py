@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from analysis.loading import limits
-from analysis.loading.cells import as_categories
+from analysis.loading.cells import as_categories, from_coded_parts
 from analysis.loading.messages import Outcome
 from analysis.messages import Message
 from sim.support.errors import InputError
@@ -29,6 +29,7 @@ class Sheet:
     name: str  # as messages show it: the file, and the sheet or table within it
     format: str
     # Text stays in Arrow until it is needed, which makes many small files and very wide ones cheap.
+    # A large CSV file's columns may come as codes into their distinct texts.
     cells: pa.Table | pd.DataFrame
     lines: np.ndarray
     title: str = ""  # of the sheet or table
@@ -50,13 +51,26 @@ class Sheet:
     def frame(self) -> pd.DataFrame:
         if isinstance(self.cells, pd.DataFrame):
             return self.cells
-        return pd.DataFrame(dict(zip(self.names, map(as_series_array, self.cells.columns))), copy=False)
+        return pd.DataFrame(dict(zip(self.names, map(as_series_array, spelled_out(self.cells).columns))), copy=False)
 
     def column(self, name: str) -> pd.Series:
         """One column, without making a frame of all."""
         if isinstance(self.cells, pd.DataFrame):
             return self.cells[name]
-        return pd.Series(as_series_array(self.cells[name]), copy=False)
+        if is_coded(cells := self.cells[name]):
+            return from_coded_parts(cells.chunks)
+        return pd.Series(as_series_array(cells), copy=False)
+
+    def holds_text(self, name: str) -> bool:
+        """Whether `column` gives it as plain text."""
+        if isinstance(self.cells, pd.DataFrame):
+            return self.cells[name].dtype == TEXT
+        return not is_coded(self.cells[name])
+
+    def order_of(self, name: str) -> pd.Index | None:
+        """The levels of a column that came as ordered categories."""
+        kind = self.cells[name].dtype if isinstance(self.cells, pd.DataFrame) else None
+        return kind.categories if isinstance(kind, pd.CategoricalDtype) and kind.ordered else None
 
     @cached_property
     def names(self) -> list[str]:
@@ -77,6 +91,17 @@ class Sheet:
     def skip(self, reason: Outcome, lines: Sequence[int]) -> None:
         if len(lines):
             self.skipped.setdefault(reason, []).extend(lines)
+
+
+def is_coded(cells: pa.Array | pa.ChunkedArray) -> bool:
+    return pa.types.is_dictionary(cells.type)
+
+
+def spelled_out(cells: pa.Table) -> pa.Table:
+    """With text in the place of codes."""
+    if not cells.num_columns or not is_coded(cells[0]):
+        return cells
+    return pa.table([column.cast(pa.large_string()) for column in cells.columns], cells.column_names)
 
 
 def as_series_array(cells: pa.Array | pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
@@ -120,7 +145,7 @@ def joined(sheets: Sequence[Sheet]) -> Sheet:
     parts = [part for sheet in sheets for part in sheet.parts]
     names = {name for sheet in sheets for name in sheet.names}
     require_size(sheets[0].name, sum(len(sheet.lines) for sheet in sheets), len(names))
-    cells = pa.concat_tables([sheet.cells for sheet in sheets], promote_options="default").combine_chunks()
+    cells = pa.concat_tables([spelled_out(sheet.cells) for sheet in sheets], promote_options="default").combine_chunks()
     lines = np.concatenate([sheet.lines for sheet in sheets])
     return replace(sheets[0], cells=cells, lines=lines, joined=parts, skipped={}, notices=[])
 

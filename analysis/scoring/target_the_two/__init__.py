@@ -16,7 +16,7 @@ from analysis.scoring.target_the_two.openings import rules_in
 from analysis.scoring.target_the_two.replay import replay
 from sim.target_the_two import notation
 from sim.target_the_two.rule_settings import RuleChanges
-from sim.target_the_two.rules import ACTIONS, CARDS, LAYOUTS, STANDARD, State, other
+from sim.target_the_two.rules import ACTIONS, CARDS, STANDARD, State, other
 
 _ENOUGH_TO_RULE_OUT = 100  # hands
 
@@ -36,9 +36,9 @@ class TargetTheTwoScorer(Scorer):
         return notation.parse_word(text, ACTIONS)
 
     def impossible_deals(self, log: pd.DataFrame, places: Sequence[str]) -> list[Fault]:
-        targets = np.array([*(CARDS.index(State(tuple(deal.split()), "").target) for deal in LAYOUTS), -1], np.int8)
+        boards = (tuple(deal.split()) for deal in log["deal"].cat.categories.tolist())
+        by_deal = np.array([*(CARDS.index(State(board, "").target) for board in boards), -1], np.int8)
         goals = codes_in(log["rule_goal"], CARDS) if "rule_goal" in log else CARDS.index(STANDARD.goal)
-        by_deal = targets[codes_in(pd.Series([*log["deal"].cat.categories, None]), LAYOUTS)]
         if "rule_goal" not in log and goals not in by_deal:
             return []
         target = by_deal[log["deal"].array.codes]

@@ -8,7 +8,8 @@ from analysis.schema import COUNTS
 from analysis.scoring.messages import ReplayNotice, RuleFault
 from analysis.scoring.scorer import Fault, Replay
 from analysis.scoring.target_the_two.openings import rules_in
-from analysis.scoring.target_the_two.replay import count_actions, flag_faults, hands_table
+from analysis.scoring.target_the_two.replay import flag_faults, hands_table
+from analysis.scoring.target_the_two.walk import count_kinds, named_counts
 from sim.support.frames import labelled
 from sim.target_the_two.rules import ACTIONS, POSITIONS, VIOLATIONS
 from sim.target_the_two.tables import DIRECT, PEEK, TARGET
@@ -43,7 +44,7 @@ def from_flags(log: pd.DataFrame, starts: np.ndarray) -> Replay:
     notices = [ReplayNotice.NO_DEALS()]
     if np.isnan(solved).any():
         notices.append(ReplayNotice.SOLVED_BY_LAST_ACTION())
-    scores = {"solved": _flags(solved), **count_actions(actions, violation, starts)}
+    scores = {"solved": _flags(solved), **named_counts(count_kinds(actions, violation, starts))}
     return Replay(
         hands_table(log, starts, scores),
         {"position": labelled(position, POSITIONS), "legal": legal},

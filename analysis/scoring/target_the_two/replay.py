@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import codes_in, numbers
+from analysis.arrays import by_code, codes_in, numbers
 from analysis.schema import HAND_LABELS, HAND_SCORES
 from analysis.scoring.messages import RuleFault
 from analysis.scoring.scorer import Fault, Replay, hand_labels
 from analysis.scoring.target_the_two.openings import RULE_COLUMNS, openings
+from analysis.scoring.target_the_two.walk import named_counts, walk
 from sim.support.frames import labelled
 from sim.target_the_two.rules import ACTIONS, LAYOUTS, MOVES, POSITIONS, ROUTES, VIOLATIONS, Rules
 from sim.target_the_two.solver import SIXTHS
-from sim.target_the_two.tables import PASS, PEEK, SOLVED, tables
+from sim.target_the_two.tables import PEEK, SOLVED, tables
 
 
 def hands_table(log: pd.DataFrame, starts: np.ndarray, scores: Mapping[str, Any]) -> pd.DataFrame:
@@ -34,22 +35,6 @@ def hands_table(log: pd.DataFrame, starts: np.ndarray, scores: Mapping[str, Any]
     return pd.DataFrame(columns | rules, copy=False)
 
 
-def count_actions(actions: np.ndarray, violation: np.ndarray, starts: np.ndarray) -> dict[str, np.ndarray]:
-    """Each hand's counts, from each row's action and kind of violation."""
-    move, passing, peek = 0, len(VIOLATIONS) + 1, len(VIOLATIONS) + 2
-    plain_kinds = np.array([{PASS: passing, PEEK: peek}.get(action, move) for action in range(len(ACTIONS))], np.int8)
-    cells = np.repeat(np.arange(len(starts)) * (peek + 1), np.diff(starts, append=len(actions)))
-    cells += violation + plain_kinds.take(actions)  # a pass or a peek is never a violation
-    counts = np.bincount(cells, minlength=len(starts) * (peek + 1)).reshape(-1, peek + 1)
-    return {
-        "moves": counts[:, move] + counts[:, passing],
-        "passes": counts[:, passing],
-        "violations": counts[:, 1:passing].sum(axis=1),
-        **{f"violations_{name}": counts[:, 1 + index] for index, name in enumerate(VIOLATIONS)},
-        "peeks": counts[:, peek],
-    }
-
-
 def flag_faults(log: pd.DataFrame, checked: np.ndarray, position: np.ndarray, legal: np.ndarray) -> list[Fault]:
     """The `checked` rows whose own position or legal flag differs from the given one."""
     faults = []
@@ -64,25 +49,6 @@ def flag_faults(log: pd.DataFrame, checked: np.ndarray, position: np.ndarray, le
             rows = np.flatnonzero(checked & (flag == (not allowed)) & (legal == allowed))
             faults.append(Fault(rows, "legal", kind()))
     return [fault for fault in faults if len(fault.rows)]
-
-
-def walk(
-    next_node: np.ndarray, first_nodes: np.ndarray, starts: np.ndarray, actions: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The node before each row (SOLVED once its hand has ended), and each hand's final node.
-
-    All hands advance together, so the loop is as long as the longest hand.
-    """
-    nodes, lengths = np.full(len(actions), SOLVED, np.int32), np.diff(starts, append=len(actions))
-    rows, ends, current = starts, starts + lengths, first_nodes
-    while len(rows):
-        nodes[rows] = current
-        rows, current = rows + 1, next_node.take(current * len(ACTIONS) + actions.take(rows))
-        going = np.flatnonzero((current != SOLVED) & (rows < ends))
-        rows, ends, current = rows.take(going), ends.take(going), current.take(going)
-    last = starts + lengths - 1
-    final = np.where(nodes[last] == SOLVED, SOLVED, next_node[nodes[last], actions[last]])
-    return nodes, final
 
 
 @lru_cache(maxsize=16)
@@ -102,17 +68,15 @@ def _node_labels(*variants: Rules) -> tuple[pd.Categorical, pd.Categorical, pd.C
 def replay(log: pd.DataFrame, starts: np.ndarray) -> Replay:
     game, deals = openings(log[[name for name in ("deal", *RULE_COLUMNS) if name in log]].iloc[starts])
     actions = codes_in(log["action"], ACTIONS)
-    nodes, final = walk(game.next_node, game.start[deals], starts, actions)
-    cells = np.multiply(nodes, len(ACTIONS), dtype=np.intp)
-    cells += actions
-    violation, position, regret = game.violation.take(cells), game.position[nodes], game.regret.take(cells)
+    nodes, violation, final, regret, counts = walk(game, game.start[deals], starts, actions)
+    position = by_code(game.position, nodes)
     solved, last = final == SOLVED, np.append(starts[1:], len(log)) - 1
     scores = {
         "solved": solved,
-        **count_actions(actions, violation, starts),
+        **named_counts(counts),
         "optimal": game.optimal[deals],
         "par": game.par[deals],
-        "regret": np.add.reduceat(regret, starts, dtype=np.int32) / SIXTHS,
+        "regret": regret / SIXTHS,
         "route": labelled(np.where(solved & game.two_routes[deals], game.ending_route[nodes[last]], -1), ROUTES),
     }
     faults = flag_faults(log, nodes != SOLVED, position, violation == 0)
@@ -132,7 +96,7 @@ def replay(log: pd.DataFrame, starts: np.ndarray) -> Replay:
             "known": known.take(nodes),
             "violation": labelled(violation - 1, VIOLATIONS),
             "best": best.take(nodes),
-            "regret": np.where(is_move, regret / SIXTHS, np.nan),
+            "regret": np.where(is_move, game.regret[nodes, actions] / SIXTHS, np.nan),
             "node": nodes,
         }
 
