@@ -1,5 +1,6 @@
 """Use further cores for work that cannot be sent to another process, which inherits it instead."""
 
+import gc
 import multiprocessing
 import sys
 from collections.abc import Callable, Iterator
@@ -11,6 +12,16 @@ import joblib
 def cores_to_fork_on() -> int:
     """Only on Linux can a process be forked safely."""
     return min(joblib.cpu_count(), 8) if sys.platform == "linux" and not multiprocessing.current_process().daemon else 1
+
+
+@contextmanager
+def existing_objects_spared() -> Iterator[None]:
+    """Or else the garbage collector of each forked process walks through all that it inherits, and so copies it."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _quietly(write: Callable[[], None]) -> None:

@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+import time
 import zipfile
 from pathlib import Path
 
@@ -33,6 +34,13 @@ def ratio(path, kind):
     bare, ours = best_seconds(lambda: BY_PANDAS[kind](path), lambda: score(path), rounds=9)
     print(f"pandas {bare:.2f} s, hands(load(...)) {ours:.2f} s", file=sys.stderr)
     return ours / bare
+
+
+def first_call(path):
+    _ = analysis.load, analysis.hands  # imported now, as pandas is
+    start = time.perf_counter()
+    score(path)
+    return time.perf_counter() - start
 
 
 def run(function, *arguments):
@@ -125,6 +133,7 @@ if __name__ == "__main__":
         hold("a million rows over read_csv", in_new_process(run("ratio", large, "plain"), **ALL_CORES), at_most=2)
         pinned = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); "
         print(f"the same with both held to one core: {in_new_process(pinned + run('ratio', large, 'plain')):.2f}")
+        print(f"the first call of a process: {in_new_process(run('first_call', large), **ALL_CORES):.2f} s")
         hold("peak MB", peak(large), at_most=1000)
         hold("with semicolons and a title", in_new_process(run("ratio", italian, "semicolons"), **ALL_CORES), at_most=3)
         hold("peak MB", peak(italian), at_most=1000)

@@ -1,10 +1,10 @@
 """A figure of the report: its panels, laid out at print size, and its files."""
 
-import gc
 import multiprocessing
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_lowercase
@@ -13,20 +13,17 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 
+from analysis.figures.drawn_once import DrawnOnce
 from analysis.figures.fonts import small_default_font, use_where_it_fits
-from analysis.figures.style import ONE_COLUMN, TWO_COLUMNS, JournalFigure, small, styled
-from analysis.forking import cores_to_fork_on
+from analysis.figures.png_file import save_png
+from analysis.figures.style import ONE_COLUMN, TWO_COLUMNS, JournalFigure, small, styled, unhinted
+from analysis.forking import cores_to_fork_on, existing_objects_spared
 from analysis.progress import counting
 
 Panel = Callable[..., Any]  # takes ax=
 FOLDERS = {TWO_COLUMNS: ".", ONE_COLUMN: "one-column"}
 PAGE_HEIGHT = 9.2
-# Without a date, so that equal results give equal files.
-_FORMATS: dict[str, dict[str, Any]] = {
-    "png": {"pil_kwargs": {"compress_level": 3}},
-    "pdf": {"metadata": {"CreationDate": None}},
-    "svg": {"metadata": {"Date": None}},
-}
+DPI = 300
 
 
 @dataclass
@@ -37,12 +34,12 @@ class Chart:
     height: float = 2.5  # of one panel
     for_labels: float = 0  # more height for each panel, where long names stand upright
 
-    def draw(self, width: float, figure: Figure | None = None) -> Figure:
+    def draw(self, width: float, figure: Figure | None = None, kind: type[Figure] = JournalFigure) -> Figure:
         across = min(self.across, len(self.panels)) if width > ONE_COLUMN else 1
         down = -(-len(self.panels) // across)
         scale = figure.get_figwidth() / width if figure else 1
         with styled():
-            figure = figure or JournalFigure(layout="constrained")
+            figure = figure or kind(layout="constrained")
             figure.set_size_inches(
                 scale * width, scale * (min(self.height * down, PAGE_HEIGHT) + self.for_labels * down)
             )
@@ -65,16 +62,18 @@ class Chart:
         """``name.png``, ``.pdf`` and ``.svg`` at two-column width, and the same under ``one-column``."""
         for width in widths:
             (place := folder / FOLDERS[width]).mkdir(parents=True, exist_ok=True)
-            figure = self.draw(width)
-            with styled():
+            figure = self.draw(width, kind=DrawnOnce)
+            with styled(), unhinted():
                 if font:
                     use_where_it_fits(font, figure)
                 # Laid out once and without drawing. With an engine, each format would draw the figure twice.
                 if engine := figure.get_layout_engine():
                     engine.execute(figure)
                 figure.set_layout_engine(None)
-                for ending, options in _FORMATS.items():
-                    figure.savefig(place / f"{name}.{ending}", dpi=300, **options)
+                # Without a date, so that equal results give equal files.
+                figure.savefig(place / f"{name}.svg", dpi=DPI, metadata={"Date": None})
+                figure.savefig(place / f"{name}.pdf", dpi=DPI, metadata={"CreationDate": None})
+                save_png(figure, place / f"{name}.png", DPI)
 
 
 def _cells(row: SubplotSpec, count: int, stacked: bool) -> list[SubplotSpec]:
@@ -92,24 +91,24 @@ def _save_forked(folder: Path, name: str, width: float, font: Path) -> list[str]
     return [str(warning.message) for warning in caught]
 
 
-def save_charts(charts: Mapping[str, Chart], folder: Path) -> None:
-    with small_default_font() as font:
-        _save_all(charts, folder, font)
-
-
-def _save_all(charts: Mapping[str, Chart], folder: Path, font: Path) -> None:
-    if (workers := cores_to_fork_on()) < 2:
-        for name, chart in counting(charts.items(), "Drawing figure"):
-            chart.save(folder, name, font=font)
-        return
-    _forked.update(charts)
-    try:
-        # Unless it is frozen, each worker's garbage collector walks through all that the worker inherits.
-        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), gc.freeze) as pool:
+@contextmanager
+def saving_charts(charts: Mapping[str, Chart], folder: Path) -> Iterator[None]:
+    """Their files are there when the block ends. Where other cores can draw them, they do so meanwhile."""
+    with small_default_font() as font, existing_objects_spared():
+        if (workers := cores_to_fork_on()) < 2:
+            yield
+            for name, chart in counting(charts.items(), "Drawing figure"):
+                chart.save(folder, name, font=font)
+            return
+        _forked.update(charts)
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"))
+        try:
             longest_first = sorted(charts, key=lambda name: -len(charts[name].panels))
             jobs = [pool.submit(_save_forked, folder, name, width, font) for name in longest_first for width in FOLDERS]
+            yield
             said = [message for job in counting(jobs, "Drawing figure") for message in job.result()]
-    finally:
-        _forked.clear()
+        finally:
+            pool.shutdown(cancel_futures=True)
+            _forked.clear()
     for message in dict.fromkeys(said):
         warnings.warn(message, stacklevel=1)

@@ -4,7 +4,7 @@ import io
 import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import matplotlib as mpl
@@ -42,6 +42,11 @@ def styled() -> Iterator[None]:
     ):
         warnings.filterwarnings("ignore", "Glyph .* missing")  # `supply_glyphs` has said so, once
         yield
+
+
+def unhinted() -> AbstractContextManager[None]:
+    """Hinting fits letters to a screen's pixels. Without it, a print's text is as wide in a PNG as in a PDF."""
+    return mpl.rc_context(_unless_set({"text.hinting": "none"}))
 
 
 class JournalFigure(Figure):

@@ -33,10 +33,11 @@ from sim.target_the_two.rules import STANDARD
 
 
 def _question(result: Findings, key: str) -> QuestionData:
-    absent = unanswerable(key, f"it is about Target The Two, and this log is of {result.game.title}")
+    if key in result.questions:
+        return result.questions[key]
     if not result.plan.in_pairs:
-        absent = unanswerable(key, "it needs a result of analysis.compare")
-    return result.questions.get(key, absent)
+        return unanswerable(key, "it needs a result of analysis.compare")
+    return unanswerable(key, f"it is about Target The Two, and this log is of {result.game.title}")
 
 
 def _by_group(result: Findings, key: str, measures: dict[str, str], label: str, ax: Axes | None, **style: Any) -> Axes:

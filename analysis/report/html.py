@@ -9,6 +9,7 @@ from typing import Any
 
 import jinja2
 import pandas as pd
+from markupsafe import Markup
 
 from analysis.games.findings import Findings
 from analysis.games.target_the_two.routes import routes_explained
@@ -64,13 +65,22 @@ def fragment(name: str, **arguments: Any) -> str:
     return str(getattr(_templates().get_template("fragments.html").module, f"{name}_fragment")(**arguments))
 
 
-def report(result: Findings, captions: Mapping[str, str], folder: Path, truth: overview.Truth | None = None) -> str:
-    """One page that needs no other file. The figures in `folder` are embedded, in their narrow form too."""
+def report_page(result: Findings, captions: Mapping[str, str], truth: overview.Truth | None = None) -> str:
+    """The report, with a mark in the place of each picture."""
 
-    def picture(name: str, width: str = ".") -> str:
-        return "data:image/png;base64," + base64.b64encode((folder / width / f"{name}.png").read_bytes()).decode()
+    def picture(name: str, width: str = ".") -> Markup:
+        return Markup(f"<png {width}/{name}>")  # no user's text can pass for it, since < is escaped
 
     page = _templates().get_template("report.html")
     return page.render(
         result=result, captions=captions, picture=picture, truth=truth, routes_explained=routes_explained
     )
+
+
+def with_pictures(page: str, folder: Path) -> str:
+    """Embed the figures in `folder`, in their narrow form too, so that the page needs no other file."""
+
+    def embedded(mark: re.Match[str]) -> str:
+        return "data:image/png;base64," + base64.b64encode((folder / f"{mark[1]}.png").read_bytes()).decode()
+
+    return re.sub(r"<png ([^>]+)>", embedded, page)

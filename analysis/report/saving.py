@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.comparing.plan import Plan
-from analysis.forking import meanwhile
+from analysis.forking import existing_objects_spared, meanwhile
 from analysis.games.findings import Findings
 from analysis.progress import counting, working
 from analysis.report.audit import audit_json
@@ -90,12 +90,22 @@ def save_result(
     result: Findings, out: Path, tables_only: bool, archive: bool = False, truth: Truth | None = None
 ) -> Path:
     with working("Computing the tables"):
-        return _save(result, result_tables(result), out, tables_only, archive, truth)
+        data = result_tables(result)
+        with output_folder(out, "analyze", [entry["file"] for entry in result.reading.audit.inputs]) as folder:
+            if tables_only:
+                _write_tables(result, data, folder, out)
+            else:
+                with existing_objects_spared(), meanwhile(lambda: _write_tables_and_paper(result, data, folder, out)):
+                    _write_report(result, folder, truth)
+            if archive:
+                from analysis.report.archive.writing import write_archive
+
+                write_archive(result, folder, result_tables)
+    return out
 
 
-def _save(
-    result: Findings, data: dict[str, pd.DataFrame], out: Path, tables_only: bool, archive: bool, truth: Truth | None
-) -> Path:
+def _write_tables(result: Findings, data: dict[str, pd.DataFrame], folder: Path, out: Path) -> None:
+    """Into `folder`, which will become `out`."""
     summary = {
         "format": RESULTS_FORMAT,
         "game": result.game.name,
@@ -114,35 +124,27 @@ def _save(
         **{name: records(frame) for name, frame in data.items()},
         "audit": audit_json(result.reading.audit),
     }
-    with output_folder(out, "analyze", [entry["file"] for entry in result.reading.audit.inputs]) as folder:
-        for name, frame in counting(data.items(), "Writing table"):
-            write_table(frame, folder / f"{name}.csv")
-        write_json(summary, folder / "results.json")
-        (folder / "plan-used.toml").write_text(
-            _plan_beside(result, out).to_toml("Rerun with: ttt analyze LOG --plan THIS_FILE --out DIR"), "utf-8"
-        )
-        if not tables_only:
-            with meanwhile(lambda: _write_paper(result, data, folder)):
-                _write_report(result, folder, truth)
-        if archive:
-            from analysis.report.archive.writing import write_archive
-
-            write_archive(result, folder, result_tables)
-    return out
+    for name, frame in counting(data.items(), "Writing table"):
+        write_table(frame, folder / f"{name}.csv")
+    write_json(summary, folder / "results.json")
+    (folder / "plan-used.toml").write_text(
+        _plan_beside(result, out).to_toml("Rerun with: ttt analyze LOG --plan THIS_FILE --out DIR"), "utf-8"
+    )
 
 
-def _write_paper(result: Findings, data: dict[str, pd.DataFrame], folder: Path) -> None:
+def _write_tables_and_paper(result: Findings, data: dict[str, pd.DataFrame], folder: Path, out: Path) -> None:
     from analysis.report.paper import write_paper
 
+    _write_tables(result, data, folder, out)
     write_paper(result, data, folder / "paper")
 
 
 def _write_report(result: Findings, folder: Path, truth: Truth | None) -> None:
-    from analysis.figures.chart import save_charts
+    from analysis.figures.chart import saving_charts
     from analysis.figures.charts import report_charts
-    from analysis.report.html import report
+    from analysis.report.html import report_page, with_pictures
 
     charts = report_charts(result)
-    save_charts(charts, folder / "figures")
-    captions = {name: chart.caption for name, chart in charts.items()}
-    (folder / "report.html").write_text(report(result, captions, folder / "figures", truth), "utf-8")
+    with saving_charts(charts, folder / "figures"):
+        page = report_page(result, {name: chart.caption for name, chart in charts.items()}, truth)
+    (folder / "report.html").write_text(with_pictures(page, folder / "figures"), "utf-8")

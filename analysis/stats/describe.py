@@ -27,7 +27,7 @@ def clustered_share(hit: pd.Series, clusters: pd.Series) -> tuple[float, float, 
     if hit.empty:
         return np.nan, np.nan, np.nan
     share, trials = float(hit.mean()), float(len(hit))
-    residuals = (hit - share).groupby(clusters).sum()
+    residuals = np.bincount(pd.factorize(clusters, sort=True)[0], hit.to_numpy(float) - share)
     if len(residuals) > 1 and (variance := (residuals**2).sum() * len(residuals) / (len(residuals) - 1) / trials**2):
         trials = min(trials, share * (1 - share) / variance)
     return share, *share_interval(share, trials)

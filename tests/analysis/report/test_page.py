@@ -6,10 +6,10 @@ from playwright.sync_api import sync_playwright
 import analysis
 import sim
 from analysis.api import demo
-from analysis.figures.chart import save_charts
+from analysis.figures.chart import saving_charts
 from analysis.figures.main import main_chart
 from analysis.report import overview
-from analysis.report.html import report
+from analysis.report.html import report_page, with_pictures
 from tests.helpers import counts_log, program
 
 A4_TEXT_WIDTH = round(180 / 25.4 * 96)
@@ -37,8 +37,9 @@ def four_groups(tmp_path_factory):
         log["participant"].str[-1].map(lambda digit: "_paid_by_time" if int(digit) % 2 else "_paid_by_moves")
     )
     result, folder = analysis.compare(log), tmp_path_factory.mktemp("four")
-    save_charts({"main": main_chart(result)}, folder)
-    return report(result, {"main": "The main figure."}, folder)
+    with saving_charts({"main": main_chart(result)}, folder):
+        page = report_page(result, {"main": "The main figure."})
+    return with_pictures(page, folder)
 
 
 def show(page, html, width, media="screen"):
