@@ -22,8 +22,10 @@ from analysis.schema import HAND_COLUMNS
 from sim.support.frames import texts
 from sim.support.text_type import TEXT
 
-_PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?"
-_PLAIN_CELL = rf"^({_PLAIN_NUMBER})?$"
+# Programs write an exponent with a sign and two digits, as in 1e-05. A label such as 12e3 has none.
+_PLAIN_NUMBER = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][+-][0-9]{2})?"
+_PLAIN_CELL = rf"^({_PLAIN_NUMBER}|NA)?$"
+_NOT_WHOLE = "[.eE]"
 _DOUBTFUL_POINT = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _IS_PLAIN = re.compile(_PLAIN_NUMBER).fullmatch
 _IS_DOUBTFUL = re.compile(_DOUBTFUL_POINT).fullmatch
@@ -82,7 +84,7 @@ def _typed(text: pa.ChunkedArray, columns: Columns) -> Any:
     values = [None if label is None else cells.unless_missing(label) for label in labels]
     written = [value for value in values if value is not None]
     if written and all(map(_IS_PLAIN, written)) and (sheet.typed or not any(map(_IS_DOUBTFUL, written))):
-        is_whole = len(written) == len(values) and not any("." in value for value in written)
+        is_whole = len(written) == len(values) and not any(re.search(_NOT_WHOLE, value) for value in written)
         return np.array(["nan" if value is None else value for value in values], np.int64 if is_whole else float)[codes]
     if written and all(re.fullmatch(r"-?(0|[1-9][0-9.,]{0,24})([.,][0-9]+)?", value) for value in written):
         numbers = _marked_numbers(pd.Series(values, dtype=TEXT).astype("category"), columns)
@@ -96,7 +98,7 @@ def _plain_numbers(text: pa.ChunkedArray) -> np.ndarray | None:
     text = text.fill_null("")
     if not pc.all(pc.match_substring_regex(text, _PLAIN_CELL)).as_py():
         return None
-    empty, has_point = pc.equal(text, ""), pc.match_substring(text, ".")
+    empty, has_point = pc.or_(pc.equal(text, ""), pc.equal(text, "NA")), pc.match_substring_regex(text, _NOT_WHOLE)
     with_point = text.filter(has_point)
     if pc.all(empty).as_py() or pc.all(pc.match_substring_regex(with_point[:50], _DOUBTFUL_POINT)).as_py():
         return None

@@ -47,18 +47,24 @@ def _coded_part(body: np.ndarray, separator: int, width: int, span: tuple[int, i
     if len(text) < size + 9:
         text = np.append(text[:size], np.full(9, _LINE_FEED, np.uint8))
     text.flags.writeable = False  # so that one compiled version serves all parts
-    codes, distinct = np.empty((width, _line_feeds_in(text)), np.int32), np.empty(_MOST_DISTINCT, _DISTINCT_CELL)
+    most_rows = min(_line_feeds_in(text), size // width + 1)  # the second bounds the memory for blank lines
+    codes, distinct = np.empty((width, most_rows), np.int32), np.empty(_MOST_DISTINCT, _DISTINCT_CELL)
     rows, count = _code_lines(text, size, separator, codes, distinct)
     distinct = distinct[:count]
     if not rows or distinct["length"].max() > limits.CHARACTERS_IN_A_CELL:
         return []
+    labels = _labels_by_column(text, distinct)
+    return [pa.DictionaryArray.from_arrays(own[:rows], texts, safe=False) for own, texts in zip(codes, labels)]
+
+
+def _labels_by_column(text: np.ndarray, distinct: np.ndarray) -> list[pa.Array]:
+    """Each column's distinct cells, in the order of their codes."""
     # The distinct cells, and the stretches between them, as strings that lie in `text` itself.
     edges = np.column_stack([distinct["start"], distinct["start"] + distinct["length"]]).astype(np.int64)
     strings = pa.LargeStringArray.from_buffers(edges.size - 1, pa.py_buffer(edges), pa.py_buffer(text))
     columns = distinct["column"].astype(np.int16)
     by_column, counts = strings.take(2 * columns.argsort(kind="stable")), np.bincount(columns)
-    labels = [by_column[end - count : end] for count, end in zip(counts, counts.cumsum())]
-    return [pa.DictionaryArray.from_arrays(own[:rows], texts, safe=False) for own, texts in zip(codes, labels)]
+    return [by_column[end - count : end] for count, end in zip(counts, counts.cumsum())]
 
 
 @kernel
@@ -92,6 +98,7 @@ def _code_lines(
             at, last_word, digest = _scan_cell(text, start, separator, column)
             if (text[_index(at)] == separator) == (column == width - 1):  # the line is too long or too short
                 return 0, 0
+            # Try the slots from the hash's own onwards, until one holds this cell or is free.
             slot = digest >> (64 - _SLOT_BITS)
             found = slots[slot & (len(slots) - 1)]
             while found >= 0:

@@ -16,6 +16,7 @@ from tests.helpers import (
     FAULTS,
     assert_clean,
     assert_worked,
+    counts_log,
     design,
     refusal,
     ttt,
@@ -265,3 +266,21 @@ def test_spss_and_stata_with_labels_and_declared_missing_values(tmp_path, clean,
         pyreadstat.write_dta(wide, str(path), variable_value_labels=labels, missing_user_values={"moves_3": ["a"]})
     assert_clean(path)
     assert set(analysis.load(path)["liking"]) == {1, 3, 5}
+
+
+@pytest.mark.parametrize("people", [4, 200])
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        (["0.25", "1e-05", "-2.5E+03", "NA"], [0.25, 0.00001, -2500, float("nan")]),
+        (["99999", "1e+05"], [99_999.0, 100_000.0]),  # as R writes them
+        (["1", "NA"], [1, float("nan")]),
+        (["1234", "12e3"], ["1234", "12e3"]),
+    ],
+)
+def test_other_columns_keep_numbers_with_exponents_as_numbers(tmp_path, people, written, read):
+    times = people // len(written)
+    counts_log(red=[5] * (people // 2), blue=[6] * (people // 2)).assign(extra=written * times).to_csv(
+        path := tmp_path / "log.csv", index=False
+    )
+    assert analysis.load(path)["extra"].tolist() == pytest.approx(read * times, nan_ok=True)
