@@ -214,3 +214,18 @@ def test_the_experimenters_page(browser, site):
     page.goto(f"{server.url}admin#wrong")
     expect(page.locator("#trouble")).to_contain_text("The token is wrong")
     assert "never-acted" not in page.content()
+
+
+def test_a_card_in_flight_takes_no_click_from_the_place_beneath_it(browser, site):
+    visitor = Visitor(browser.new_context(), site().url).join()
+    reached = visitor.page.evaluate("""async () => {
+        const { animate } = await import(new URL("board.js", document.querySelector("script[src]").src));
+        const board = document.querySelector("#board");
+        animate(board, ["color", "up"], "exchange");
+        document.getAnimations().forEach((flight) => flight.pause());  // each card still lies on the other's place
+        return ["color", "up"].map((place) => {
+            const { x, y, width, height } = board.querySelector(`[data-place=${place}]`).getBoundingClientRect();
+            return document.elementFromPoint(x + width / 2, y + height / 2).closest(".place").dataset.place;
+        });
+    }""")
+    assert reached == ["color", "up"]
