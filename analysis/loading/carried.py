@@ -19,7 +19,7 @@ from analysis.loading.options import Options
 from analysis.loading.sources import NO_FILE
 from analysis.messages import Message
 from analysis.schema import HAND_COLUMNS
-from sim.support.frames import texts
+from sim.support.frames import MANY_COLUMNS, texts
 from sim.support.text_type import TEXT
 
 # Programs write an exponent with a sign and two digits, as in 1e-05. A label such as 12e3 has none.
@@ -56,7 +56,7 @@ def carried_columns(columns: Columns, notices: list[Message], of_people: bool = 
         clashes = (rank == EXACT and meant not in HAND_COLUMNS) or meant in columns.options.columns
         clashes |= bool(meant) and meant not in columns.chosen and (name in sheet.person_columns or bool(sheet.program))
         kept[f"{name}_original" if clashes and not of_people else name] = values
-    return pd.DataFrame(kept, index=pd.RangeIndex(len(sheet.lines)), copy=False)
+    return pd.DataFrame(kept, index=pd.RangeIndex(len(sheet.lines)), copy=len(kept) > MANY_COLUMNS)
 
 
 def _as_given(column: pd.Series, options: Options) -> Any:

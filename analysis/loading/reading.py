@@ -35,7 +35,7 @@ from sim.games import GAMES
 from sim.study.design import DEFAULT_GAME
 from sim.support.caller import option
 from sim.support.errors import InputError, counted
-from sim.support.frames import LOG_COLUMNS, as_text, steps_in, texts
+from sim.support.frames import LOG_COLUMNS, MANY_COLUMNS, as_text, steps_in, texts
 
 _WORDS = (*LABELS, "deal", "position", "action", "source")
 
@@ -74,7 +74,8 @@ class Reading:
             parts.append(others.loc[frame[ROW]].reset_index(drop=True))
         if self.people.shape[1]:
             parts.append(self.people.reindex(parts[0]["participant"]).reset_index(drop=True))
-        return pd.concat(parts, axis=1) if len(parts) > 1 else parts[0]
+        log = pd.concat(parts, axis=1) if len(parts) > 1 else parts[0]
+        return log.copy() if log.shape[1] > MANY_COLUMNS else log
 
     @cached_property
     def actions(self) -> pd.DataFrame:

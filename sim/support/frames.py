@@ -9,6 +9,10 @@ import pyarrow as pa
 
 from sim.support.text_type import TEXT
 
+# A frame with more is worth a copy, which stores the columns of one type together. With 100 apart, pandas is slow,
+# and warns at each new column.
+MANY_COLUMNS = 50
+
 # The standard log's columns, in their order. `game` and `table` are for a game with several players.
 LOG_COLUMNS = (
     *("game", "table", "participant", "group", "hand", "phase", "deal"),
@@ -43,7 +47,7 @@ def as_text(frame: pd.DataFrame) -> pd.DataFrame:
     with ThreadPoolExecutor(pa.cpu_count()) as threads:  # as many as Arrow may use, which OMP_NUM_THREADS sets
         made = threads.map(lambda values: texts(values.codes, values.categories.array), coded.values())
     columns = {name: column.array for name, column in frame.items()} | dict(zip(coded, made))
-    return pd.DataFrame(columns, frame.index, copy=False)
+    return pd.DataFrame(columns, frame.index, copy=len(columns) > MANY_COLUMNS)
 
 
 def member_labels(group: str, members: range) -> list[str]:

@@ -284,3 +284,19 @@ def test_other_columns_keep_numbers_with_exponents_as_numbers(tmp_path, people, 
         path := tmp_path / "log.csv", index=False
     )
     assert analysis.load(path)["extra"].tolist() == pytest.approx(read * times, nan_ok=True)
+
+
+@pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")
+@pytest.mark.parametrize("kind", ["file", "two files", "DataFrame"])
+def test_a_log_with_hundreds_of_other_columns_takes_a_new_one_without_a_warning(tmp_path, kind):
+    log = sim.simulate("luiss", 1)
+    answers = pd.DataFrame({f"q{at}": log.index + (at / 4 if at % 2 else at) for at in range(300)})
+    source = pd.concat([log, answers], axis=1)
+    if kind != "DataFrame":
+        parts = [source] if kind == "file" else [rows for _, rows in source.groupby("group", sort=False)]
+        source = [tmp_path / f"{at}.csv" for at in range(len(parts))]
+        for rows, path in zip(parts, source):
+            rows.to_csv(path, index=False)
+    for frame in (analysis.load(source), analysis.actions(source)):
+        frame["mine"] = 1
+        pd.testing.assert_frame_equal(frame[answers.columns], answers)
