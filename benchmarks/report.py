@@ -10,6 +10,8 @@ from pathlib import Path
 import sim
 from benchmarks.measuring import best_seconds, finish, hold
 
+# Or else both commands would compile our source each time, which flatters the ratio.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 with tempfile.TemporaryDirectory() as folder:
     sim.save(sim.simulate("luiss", 30), log := Path(folder, "log.csv"))
     command = [sys.executable, "-m", "analysis", "analyze", log, "--out", Path(folder, "out")]
