@@ -23,17 +23,21 @@ def group_means(values: pd.DataFrame, name: str, measure: Measure, along: Sequen
     return table
 
 
+def _numbered_hands(result: Comparison) -> tuple[pd.DataFrame, pd.Series]:
+    hands = result.hands[result.selection.included]
+    return hands, pd.Series(hand_numbers(hands, result.game.unit), hands.index)
+
+
 def _in_blocks(result: Comparison, size: int | None) -> pd.DataFrame:
     """The hands of all phases, each with the middle hand number of its `block`. No block spans two phases."""
-    hands = result.hands[result.selection.included]
-    number = pd.Series(hand_numbers(hands, result.game.unit), hands.index)
+    hands, number = _numbered_hands(result)
     size = size or max(1, round(number.nunique() / USUAL_BLOCKS))
     phases = [hands["group"], hands["phase"].fillna("")]
     first, last = (number.groupby(phases).transform(end) for end in ("min", "max"))
     blocks = ((last - first + 1) / size).round().clip(lower=1)
     keys = [*phases, (number - first) * blocks // (last - first + 1)]
     middle = (number.groupby(keys).transform("min") + number.groupby(keys).transform("max")) / 2
-    return hands.assign(number=number, block=middle)
+    return hands.assign(block=middle)
 
 
 def means_by_block(result: Comparison, measure: Measure, size: int | None = None) -> pd.DataFrame:
@@ -50,7 +54,8 @@ def means_by_block(result: Comparison, measure: Measure, size: int | None = None
 
 def phase_spans(result: Comparison) -> pd.DataFrame:
     """Each phase's first and last hand number; empty unless a few phases follow one another."""
-    spans = _in_blocks(result, 1).groupby("phase")["number"].agg(["min", "max"]).sort_values("min")
+    hands, number = _numbered_hands(result)
+    spans = number.groupby(hands["phase"]).agg(["min", "max"]).sort_values("min")
     in_turn = (spans["min"].to_numpy()[1:] > spans["max"].to_numpy()[:-1]).all()
     return spans if 1 < len(spans) <= 5 and in_turn else spans.iloc[:0]
 

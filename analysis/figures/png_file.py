@@ -4,7 +4,7 @@ Pillow, through which matplotlib writes, tries several filters on every row and 
 that takes three times as long, and gives no smaller file. The format: https://www.w3.org/TR/png-3/
 """
 
-import io
+import os
 import struct
 import zlib
 from pathlib import Path
@@ -14,19 +14,20 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_BITS, _RGBA, _NO_FILTER, _PER_METRE = 8, 6, 0, 1
+_BITS, _RGBA, _NO_FILTER, _PER_METRE = 8, 6, b"\0", 1
 
 
 def save_png(figure: Figure, path: Path, dpi: int) -> None:
     canvas = FigureCanvasAgg(figure)
-    figure.savefig(io.BytesIO(), format="rgba", dpi=dpi)  # unlike `canvas.draw`, it obeys the user's savefig settings
+    figure.savefig(os.devnull, format="rgba", dpi=dpi)  # unlike `canvas.draw`, it obeys the user's savefig settings
     pixels = np.asarray(canvas.buffer_rgba())
     (height, width, _), per_metre = pixels.shape, round(dpi / 0.0254)
-    rows = np.insert(pixels.reshape(height, -1), 0, _NO_FILTER, axis=1)
+    packer = zlib.compressobj(3)
+    rows = b"".join(packer.compress(_NO_FILTER + row.tobytes()) for row in pixels)
     chunks = {
         b"IHDR": struct.pack(">IIBBxxx", width, height, _BITS, _RGBA),
         b"pHYs": struct.pack(">IIB", per_metre, per_metre, _PER_METRE),
-        b"IDAT": zlib.compress(rows.data, 3),
+        b"IDAT": rows + packer.flush(),
         b"IEND": b"",
     }
     path.write_bytes(_SIGNATURE + b"".join(_chunk(*entry) for entry in chunks.items()))

@@ -102,17 +102,13 @@ def _plain_look(grid: Any, cells: pd.DataFrame) -> None:
         column.width = int(width * count / sum(letters))
 
 
-def _warnings(result: Findings) -> list[str]:
-    return [f"Warning: {warning}" for warning in result.warnings]
-
-
-def write_word(result: Findings, tables: Iterable[Table], path: Path) -> None:
+def write_word(method: str, tables: Iterable[Table], results: Iterable[str], path: Path) -> None:
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""
     page = document.sections[0]
     page.orientation, page.page_width, page.page_height = WD_ORIENT.LANDSCAPE, page.page_height, page.page_width
     document.add_heading("Methods", 1)
-    _add_sentence(document, methods(result))
+    _add_sentence(document, method)
     for index, table in enumerate(tables, 1):
         document.add_heading(f"Table {index}. {_xml_safe(table.caption)}", 2)
         grid = document.add_table(0, table.cells.shape[1], "Light Shading")
@@ -122,7 +118,7 @@ def write_word(result: Findings, tables: Iterable[Table], path: Path) -> None:
                 cell.paragraphs[0].add_run(_xml_safe(text)).font.size = Pt(9)
         _add_sentence(document, f"Note. {table.note}")
     document.add_heading("Results", 1)
-    for sentence in [*sentences(result), *_warnings(result)]:
+    for sentence in results:
         _add_sentence(document, sentence)
     document.save(str(path))
 
@@ -149,10 +145,9 @@ def write_excel(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
 def write_paper(result: Findings, data: Mapping[str, pd.DataFrame], folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     tables = [for_print(table) for table in paper_tables(result).values()]
+    method, results = methods(result), [*sentences(result), *(f"Warning: {text}" for text in result.warnings)]
     write_latex(tables, folder / "tables.tex")
-    write_word(result, tables, folder / "results.docx")
-    about = pd.DataFrame({"about": [*([SYNTHETIC] if result.synthetic else []), methods(result), *result.warnings]})
+    write_word(method, tables, results, folder / "results.docx")
+    about = pd.DataFrame({"about": [*([SYNTHETIC] if result.synthetic else []), method, *result.warnings]})
     write_excel({"about": about, **data}, folder / "tables.xlsx")
-    (folder / "results.txt").write_text(
-        "\n\n".join(["Methods", methods(result), "Results", *sentences(result), *_warnings(result)]) + "\n", "utf-8"
-    )
+    (folder / "results.txt").write_text("\n\n".join(["Methods", method, "Results", *results]) + "\n", "utf-8")

@@ -36,12 +36,12 @@ def routes_by_deal(result: Comparison) -> pd.DataFrame:
     Where those deals are many, all with the same perfect share are one row, and its `deal` is empty.
     """
     game, at = openings(hands := result.compared.dropna(subset="route"))
-    hands = hands.assign(perfect=game.chance_422[at])
+    hands = hands.assign(perfect=game.chance_422[at], took_422=hands["route"] == "422")
     hands = hands[hands.groupby("deal")["group"].transform("nunique") == len(result.groups)]
     if hands["deal"].nunique() > MOST_DEALS:
         hands["deal"] = ""
     rows = [
-        (*keys, *clustered_share(taken["route"] == "422", taken[result.unit]))
-        for keys, taken in hands.groupby(["perfect", "deal", "group"])
+        (*keys, *clustered_share(taken["took_422"], taken[result.unit]))
+        for keys, taken in hands.groupby(["perfect", "deal", "group"])[["took_422", result.unit]]
     ]
     return pd.DataFrame(rows, columns=["perfect", "deal", "group", "share", "low", "high"])
