@@ -12,6 +12,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from analysis.figures.drawn_once import DrawnOnce
 from analysis.figures.fonts import small_default_font, use_where_it_fits
@@ -34,46 +35,61 @@ class Chart:
     height: float = 2.5  # of one panel
     for_labels: float = 0  # more height for each panel, where long names stand upright
 
-    def draw(self, width: float, figure: Figure | None = None, kind: type[Figure] = JournalFigure) -> Figure:
-        across = min(self.across, len(self.panels)) if width > ONE_COLUMN else 1
-        down = -(-len(self.panels) // across)
+    def draw(self, width: float, figure: Figure | None = None) -> Figure:
         scale = figure.get_figwidth() / width if figure else 1
         with styled():
-            figure = figure or kind(layout="constrained")
-            figure.set_size_inches(
-                scale * width, scale * (min(self.height * down, PAGE_HEIGHT) + self.for_labels * down)
-            )
-            rows = figure.add_gridspec(down, 1)
-            # Each row shares out the whole width, so a last row with fewer panels has wider ones.
-            cells = [
-                cell
-                for row in range(down)
-                for cell in _cells(rows[row], min(across, len(self.panels) - row * across), across == 1)
-            ]
-            for index, (panel, cell) in enumerate(zip(self.panels, cells)):
-                ax = figure.add_subplot(cell)
-                panel(ax=ax)
-                if len(self.panels) > 1:
-                    letter = f"({ascii_lowercase[index % 26]})"
-                    ax.annotate(letter, (0, 1), (-28, 6), "axes fraction", "offset points", fontsize=small(ax) * 9 / 7)
+            figure = figure or JournalFigure(layout="constrained")
+            self._draw_panels(figure, self._arrange(figure, width, scale))
         return figure
 
-    def save(self, folder: Path, name: str, widths: Sequence[float] = tuple(FOLDERS), font: Path | None = None) -> None:
+    def save(self, folder: Path, name: str, font: Path | None = None) -> None:
         """``name.png``, ``.pdf`` and ``.svg`` at two-column width, and the same under ``one-column``."""
-        for width in widths:
-            (place := folder / FOLDERS[width]).mkdir(parents=True, exist_ok=True)
-            figure = self.draw(width, kind=DrawnOnce)
-            with styled(), unhinted():
-                if font:
-                    use_where_it_fits(font, figure)
-                # Laid out once and without drawing. With an engine, each format would draw the figure twice.
-                if engine := figure.get_layout_engine():
-                    engine.execute(figure)
-                figure.set_layout_engine(None)
-                # Without a date, so that equal results give equal files.
-                figure.savefig(place / f"{name}.svg", dpi=DPI, metadata={"Date": None})
-                figure.savefig(place / f"{name}.pdf", dpi=DPI, metadata={"CreationDate": None})
-                save_png(figure, place / f"{name}.png", DPI)
+        with styled():
+            figure = DrawnOnce()
+            for width, place in FOLDERS.items():
+                if len(figure.axes) == len(self.panels):
+                    for ax, cell in zip(figure.axes, self._arrange(figure, width)):
+                        ax.set_subplotspec(cell)
+                    figure.refit()
+                else:  # at first; and again if a panel has added axes, such as a colour bar, which would not move
+                    figure = DrawnOnce(layout="constrained")
+                    self._draw_panels(figure, self._arrange(figure, width))
+                _save_files(figure, folder / place, name, font)
+
+    def _arrange(self, figure: Figure, width: float, scale: float = 1) -> list[SubplotSpec]:
+        """Size the figure, and give each panel's place."""
+        across = min(self.across, len(self.panels)) if width > ONE_COLUMN else 1
+        down = -(-len(self.panels) // across)
+        figure.set_size_inches(scale * width, scale * (min(self.height * down, PAGE_HEIGHT) + self.for_labels * down))
+        rows = figure.add_gridspec(down, 1)
+        # Each row shares out the whole width, so a last row with fewer panels has wider ones.
+        return [
+            cell
+            for row in range(down)
+            for cell in _cells(rows[row], min(across, len(self.panels) - row * across), across == 1)
+        ]
+
+    def _draw_panels(self, figure: Figure, cells: Sequence[SubplotSpec]) -> None:
+        for index, (panel, cell) in enumerate(zip(self.panels, cells)):
+            ax = figure.add_subplot(cell)
+            panel(ax=ax)
+            if len(self.panels) > 1:
+                letter = f"({ascii_lowercase[index % 26]})"
+                ax.annotate(letter, (0, 1), (-28, 6), "axes fraction", "offset points", fontsize=small(ax) * 9 / 7)
+
+
+def _save_files(figure: Figure, folder: Path, name: str, font: Path | None) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with unhinted():
+        if font:
+            use_where_it_fits(font, figure)
+        # Laid out once and without drawing. With an engine of its own, each format would draw the figure twice.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)
+        # Without a date, so that equal results give equal files.
+        figure.savefig(folder / f"{name}.svg", dpi=DPI, metadata={"Date": None})
+        figure.savefig(folder / f"{name}.pdf", dpi=DPI, metadata={"CreationDate": None})
+        save_png(figure, folder / f"{name}.png", DPI)
 
 
 def _cells(row: SubplotSpec, count: int, stacked: bool) -> list[SubplotSpec]:
@@ -84,10 +100,10 @@ def _cells(row: SubplotSpec, count: int, stacked: bool) -> list[SubplotSpec]:
 _forked: dict[str, Chart] = {}  # charts hold functions and cannot be sent to a worker, which inherits them instead
 
 
-def _save_forked(folder: Path, name: str, width: float, font: Path) -> list[str]:
+def _save_forked(folder: Path, name: str, font: Path) -> list[str]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        _forked[name].save(folder, name, [width], font)
+        _forked[name].save(folder, name, font)
     return [str(warning.message) for warning in caught]
 
 
@@ -104,7 +120,7 @@ def saving_charts(charts: Mapping[str, Chart], folder: Path) -> Iterator[None]:
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"))
         try:
             longest_first = sorted(charts, key=lambda name: -len(charts[name].panels))
-            jobs = [pool.submit(_save_forked, folder, name, width, font) for name in longest_first for width in FOLDERS]
+            jobs = [pool.submit(_save_forked, folder, name, font) for name in longest_first]
             yield
             said = [message for job in counting(jobs, "Drawing figure") for message in job.result()]
         finally:

@@ -8,26 +8,49 @@ from collections.abc import Callable
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.artist import Artist
 from matplotlib.backend_bases import GraphicsContextBase, RendererBase
+from matplotlib.collections import QuadMesh, TriMesh
+from matplotlib.image import AxesImage, BboxImage, FigureImage
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox, TransformedPath
 
+from analysis.figures.fonts import supply_glyphs
 from analysis.figures.style import JournalFigure
 
 
 class DrawnOnce(JournalFigure):
-    """Later changes do not show. Save a vector format first, whose measures of text hold at any resolution."""
+    """Changes show only after `refit`. Save a vector format first, whose measures of text hold at any resolution."""
 
-    _recording: "_Recording | None" = None
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._recording: _Recording | None = None
+        self._refits: list[Callable[[], None]] = []
+
+    def when_resized(self, refit: Callable[[], None]) -> None:
+        self._refits.append(refit)
+
+    def refit(self) -> None:
+        """Fit names and legends to the panels' new widths."""
+        self._recording = None
+        for refit in self._refits:
+            refit()
+        for ax in self.axes:
+            supply_glyphs(ax)
 
     def draw(self, renderer: RendererBase) -> None:
-        is_cropped = mpl.rcParams["savefig.bbox"] == "tight"  # which moves the figure between two drawings
-        if is_cropped or mpl.rcParams["text.usetex"]:
-            return super().draw(renderer)
         if self._recording is None:
+            is_cropped = mpl.rcParams["savefig.bbox"] == "tight"  # which moves the figure between two drawings
+            if is_cropped or mpl.rcParams["text.usetex"] or self.findobj(_is_picture):
+                return super().draw(renderer)
             self._recording = _Recording(renderer, self.dpi)
             super().draw(self._recording)
         self._recording.play(renderer, self.dpi)
+
+
+def _is_picture(artist: Artist) -> bool:
+    """Each format draws these in its own way."""
+    return isinstance(artist, AxesImage | BboxImage | FigureImage | QuadMesh | TriMesh) or artist.get_rasterized()
 
 
 def _clip_path(pen: GraphicsContextBase) -> tuple[Any, Any]:
@@ -58,7 +81,7 @@ class _Target:
 
 
 class _Recording(RendererBase):
-    """Keeps frozen copies, since a figure's own transforms follow its resolution. We draw no images, so it has none."""
+    """Keeps frozen copies, since a figure's own transforms follow its resolution."""
 
     def __init__(self, first: RendererBase, dpi: float) -> None:
         super().__init__()

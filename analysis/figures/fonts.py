@@ -45,7 +45,7 @@ def supply_glyphs(ax: Axes) -> None:
         if letters := frozenset(letter for letter in text.get_text() if not letter.isascii()):
             font = font_manager.findfont(text.get_fontproperties())
             families, unknown = _families_for(_lacking(font, letters))
-            text.set_fontfamily([*text.get_fontfamily(), *families])
+            text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *families])))
             if unknown:
                 warnings.warn(
                     f"No installed font has the letters {''.join(sorted(unknown))!r}, so the figure shows boxes. "

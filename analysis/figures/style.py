@@ -3,8 +3,9 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from typing import Any
 
 import matplotlib as mpl
@@ -56,6 +57,9 @@ class JournalFigure(Figure):
         with mpl.rc_context(_unless_set(_FILES)):
             super().savefig(*arguments, **options)
 
+    def when_resized(self, refit: Callable[[], None]) -> None:
+        """For a figure that is saved at several widths. This one is left as its user has edited it."""
+
 
 def new_figure(width: float, height: float) -> Figure:
     """A figure that a notebook shows by itself. It grows with the user's font, so that labels keep their room."""
@@ -85,18 +89,35 @@ def literal(text: str, width: int = 40) -> str:
     return plain("\n".join(textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)))
 
 
+def _fit_to_width(ax: Axes, fit: Callable[[float], None]) -> None:
+    """`fit` takes the width of the axes, in points."""
+    figure = ax.get_figure(root=True)
+
+    def refit() -> None:
+        fit(72 * ax.get_position().width * (figure.get_figwidth() if figure else 3))
+
+    refit()
+    if isinstance(figure, JournalFigure):
+        figure.when_resized(refit)
+
+
 def name_ticks(ax: Axes, names: Sequence[Sequence[str]]) -> None:
     """A name in several parts under each place from 0: wrapped if each word fits, and else turned upright."""
-    figure, size = ax.get_figure(root=True), ax.xaxis.majorTicks[0].label1.get_fontsize()
-    room = 72 * 0.85 * ax.get_position().width * (figure.get_figwidth() if figure else 3) / len(names)  # in points
-    letters = int(room / (_LETTER_WIDTH * float(size)))
+    usual = ax.xaxis.majorTicks[0].label1
+    _fit_to_width(ax, partial(_name_ticks, ax, names, float(usual.get_fontsize()), usual.get_rotation()))
+
+
+def _name_ticks(ax: Axes, names: Sequence[Sequence[str]], size: float, angle: float, width: float) -> None:
+    room = 0.85 * width / len(names)
+    letters = int(room / (_LETTER_WIDTH * size))
     if max(len(word) for parts in names for part in parts for word in part.split()) <= letters:
-        ax.set_xticks(range(len(names)), ["\n".join(literal(part, letters) for part in parts) for parts in names])
+        labels = ["\n".join(literal(part, letters) for part in parts) for parts in names]
     else:
-        lines = max(1, int(room / (1.25 * float(size))))
+        lines = max(1, int(room / (1.25 * size)))
         labels = [" ".join(parts) for parts in names]
         labels = [literal(label, max(16, len(label) // lines + 8) if lines > 1 else 1000) for label in labels]
-        ax.set_xticks(range(len(names)), labels, rotation=90, fontsize=min(float(size), max(room, 4.5)))
+        size, angle = min(size, max(room, 4.5)), 90
+    ax.set_xticks(range(len(names)), labels, rotation=angle, fontsize=size)
 
 
 def mark_synthetic(ax: Axes, synthetic: bool) -> None:
@@ -108,8 +129,11 @@ def mark_synthetic(ax: Axes, synthetic: bool) -> None:
 
 def legend_above(ax: Axes, entries: Sequence[tuple[Any, str]]) -> None:
     """Where it covers no data."""
-    figure, labels = ax.get_figure(root=True), [literal(label, 24) for _, label in entries]
-    room = 72 * ax.get_position().width * (figure.get_figwidth() if figure else 3)
+    _fit_to_width(ax, partial(_legend_above, ax, entries))
+
+
+def _legend_above(ax: Axes, entries: Sequence[tuple[Any, str]], room: float) -> None:
+    labels = [literal(label, 24) for _, label in entries]
     widest = max(len(line) for label in labels for line in label.split("\n"))
     ax.legend(
         [handle for handle, _ in entries],

@@ -1,7 +1,7 @@
-"""A chart's files, which come from one recorded drawing, against matplotlib's own drawing of each format."""
+"""A chart's files, which come from one recorded drawing, against matplotlib's own drawing of each anew."""
 
 import subprocess
-from unittest import mock
+from functools import partial
 
 import matplotlib as mpl
 import numpy as np
@@ -15,7 +15,7 @@ from scipy.ndimage import maximum_filter
 import analysis
 from analysis.figures import chart
 from analysis.figures.charts import report_charts
-from analysis.figures.style import ONE_COLUMN, JournalFigure
+from analysis.figures.style import ONE_COLUMN, name_ticks, styled, unhinted
 from tests.helpers import program
 
 
@@ -27,21 +27,34 @@ def clipped(ax):
     ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="two\nlines", ylabel="$x^2$")
 
 
-def by_matplotlib(figure, path, dpi):
-    figure.savefig(path, dpi=dpi)
+def with_colour_bar(ax):
+    ax.figure.colorbar(ax.scatter([0, 1], [0, 1], c=[0, 1]), ax=ax)
 
 
 @pytest.fixture(scope="module")
 def charts(luiss):
     found = report_charts(analysis.compare(luiss))
-    return found | {"clipped": chart.Chart("", [clipped]), "board": chart.Chart("", found["mistakes"].panels[:1])}
+    names = partial(name_ticks, names=[["unpaid_at_home"], ["paid", "in the lab"]])
+    return found | {
+        "clipped": chart.Chart("", [clipped]),
+        "boards": chart.Chart("", found["mistakes"].panels[:2], 2),
+        "colour bar": chart.Chart("", [with_colour_bar]),
+        "image": chart.Chart("", [lambda ax: ax.imshow([[0, 1], [1, 0]])]),
+        "names upright when wide": chart.Chart("", [names] * 4, 4, 1.5),
+        "names upright when narrow": chart.Chart("", [partial(name_ticks, names=[["unpaid_at_home"]] * 5)]),
+    }
 
 
 def save_both_ways(drawn, folder):
-    drawn.save(folder / "ours", "figure", [ONE_COLUMN])
-    with mock.patch.multiple(chart, DrawnOnce=JournalFigure, save_png=by_matplotlib):
-        drawn.save(folder / "theirs", "figure", [ONE_COLUMN])
-    return [folder / way / "one-column" / "figure" for way in ("ours", "theirs")]
+    """At the second width, for which we lay out the first one's panels again."""
+    drawn.save(folder, "ours")
+    figure, folder = drawn.draw(ONE_COLUMN), folder / "one-column"
+    with styled(), unhinted():
+        figure.get_layout_engine().execute(figure)
+        figure.set_layout_engine(None)
+        for kind, metadata in (("svg", {"Date": None}), ("pdf", None), ("png", None)):
+            figure.savefig(folder / f"theirs.{kind}", dpi=300, metadata=metadata)
+    return folder / "ours", folder / "theirs"
 
 
 def assert_alike(*paths):
@@ -58,7 +71,11 @@ def assert_alike(*paths):
     [
         ("moves", {}),
         ("learning", {}),
-        ("board", {}),
+        ("boards", {}),
+        ("colour bar", {}),
+        ("image", {}),
+        ("names upright when wide", {}),
+        ("names upright when narrow", {}),
         ("clipped", {}),
         ("passes", dict(seaborn.axes_style("darkgrid"))),
         ("passes", {"savefig.transparent": True, "svg.fonttype": "none", "figure.dpi": 150}),
