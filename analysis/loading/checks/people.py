@@ -1,5 +1,7 @@
 """Whether those who were read as participants are one person each."""
 
+from collections import Counter
+
 import pandas as pd
 
 from analysis.loading import cells
@@ -41,8 +43,9 @@ def notice_split_people(logs: list[Columns], ledger: Ledger) -> None:
 
 
 def notice_similar_participants(frame: pd.DataFrame, ledger: Ledger) -> None:
-    alike: dict[str, list[str]] = {}
-    for label in cells.present(frame["participant"]):
-        alike.setdefault(label.casefold().lstrip("'0"), []).append(label)
-    for labels in [labels for labels in alike.values() if len(labels) > 1][:10]:
-        ledger.notice(Notice.SIMILAR_PARTICIPANTS(labels=labels))
+    labels = cells.present(frame["participant"])
+    plain = [label.casefold().lstrip("'0") for label in labels]
+    shared = [spelling for spelling, count in Counter(plain).items() if count > 1]
+    for spelling in shared[:10]:
+        alike = [label for label, other in zip(labels, plain, strict=True) if other == spelling]
+        ledger.notice(Notice.SIMILAR_PARTICIPANTS(labels=alike))

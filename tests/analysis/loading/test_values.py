@@ -44,6 +44,11 @@ class TestLabels:
         labels = ["007", "7", "1.1", "1.10", "2.0", "20"]
         assert analysis.load(clean[:12].assign(participant=np.repeat(labels, 2)))["participant"][::2].tolist() == labels
 
+    def test_labels_that_may_be_one_person_are_named_together(self, clean):
+        log = clean[:12].assign(participant=np.repeat(["007", "Ada", "70", "7", "ada", "Bo"], 2))
+        alike = [warning for warning in analysis.check(log).warnings if "different participants" in warning]
+        assert [warning.split(" were read")[0] for warning in alike] == ["'007' and '7'", "'Ada' and 'ada'"]
+
     @pytest.mark.parametrize("word", ["NA", "#N/A", "None", "nan", "NULL", " ", ""])
     @pytest.mark.parametrize("ending", ["csv", "json", "xlsx"])
     def test_a_missing_group_is_no_group(self, tmp_path, clean, word, ending):
