@@ -89,7 +89,6 @@ def board(
     if caption:
         ax.text(_WIDTH / 2, -_HEIGHT - 0.1, caption, ha="center", va="top", fontsize=7)
     ax.set(xlim=(0, _WIDTH), ylim=(-_HEIGHT - 0.45 * len(caption.splitlines()), 0), aspect="equal")
-    ax.set(xticks=[], yticks=[])  # hidden ticks would still be made, which takes longer than the cards
     ax.set_axis_off()
     return ax
 

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+from matplotlib.axes import Axes
+
 from analysis.figures.chart import Chart
 from analysis.figures.curves import learning_curve
 from analysis.figures.groups import difference, measures_by_group, room_for_names
@@ -63,8 +65,13 @@ def violations_chart(result: Findings) -> Chart | None:
     return Chart("Violations by kind, by place and over practice.", panels, 3 if len(result.groups) <= 2 else 1, 2.3)
 
 
+def _mistake_panel(result: Findings, rank: int, ax: Axes) -> None:
+    # Hidden ticks would still be made, which takes longer than the cards.
+    mistake(result, rank, ax).set(xticks=[], yticks=[])
+
+
 def mistakes_chart(result: Findings) -> Chart | None:
     if (table := result.questions["mistakes"].table) is None:
         return None
     caption = "The costliest situations. Green is the active card, grey is covered, and ? unknown."
-    return Chart(caption, [partial(mistake, result, rank + 1) for rank in range(len(table))], 3, 2.1)
+    return Chart(caption, [partial(_mistake_panel, result, rank + 1) for rank in range(len(table))], 3, 2.1)

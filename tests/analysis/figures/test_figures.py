@@ -129,3 +129,10 @@ def test_patterns_has_no_times(patterns):
 def test_outcomes_needs_no_import_of_its_own():
     code = "import analysis; assert callable(analysis.games.patterns.outcomes)"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
+
+
+def test_a_board_only_hides_the_ticks_of_the_users_axes():
+    ax = figures.board("4H 3C ?? ?? 2H ??", ax=plt.subplots()[1])
+    ax.set_axis_on()
+    assert len(ax.get_xticks()) > 1
+    assert len(ax.get_yticks()) > 1
