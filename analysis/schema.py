@@ -38,15 +38,16 @@ VERDICTS_TABLE = {
     **dict.fromkeys(["reason", "test", "higher", "caution"], TEXT),
     **dict.fromkeys(["ci_low", "ci_high", "mean_a", "mean_b"], "float64"),
     **dict.fromkeys(["n_a", "n_b"], "int64"),
-    **dict.fromkeys(["bound", "p_difference", "p_equivalence"], "float64"),
-    **dict.fromkeys(["within_bound", "survives_holm", "adjusted"], "bool"),
+    **dict.fromkeys(["bound", "p_difference", "p_equivalence", "p_unadjusted"], "float64"),
+    **dict.fromkeys(["within_bound", "adjusted"], "bool"),
     "effect": TEXT,
     **dict.fromkeys(["statistic", "df", "df2", "effect_size"], "float64"),
+    **dict.fromkeys(["same_as", "model", "decided_by"], TEXT),
 }
 ANOVA_TABLE = {"effect": TEXT, **dict.fromkeys(["df1", "df2", "statistic", "p", "effect_size"], "float64")}
 _ESTIMATE = dict.fromkeys(["estimate", "se", "df", "statistic", "p", "ci_low", "ci_high"], "float64")
 CONTRASTS_TABLE = {"contrast": TEXT, **_ESTIMATE, "p_holm": "float64"}
-COEFFICIENTS_TABLE = {"term": TEXT, **_ESTIMATE}
+COEFFICIENTS_TABLE = {"term": TEXT, **_ESTIMATE, "p_clustered": "float64"}
 PROBLEM_COLUMNS = ("file", "line", "column", "value", "problem", "mend", "counted_in", "cause")
 
 

@@ -15,7 +15,7 @@ from analysis.games import get_game
 from analysis.planning.studies import compared_hands
 from analysis.stats import resampling
 from analysis.stats.registry import TESTS
-from benchmarks.measuring import finish, hold
+from benchmarks.measuring import by_chance, finish, hold
 
 STUDIES = 2000
 # Wide spreads skew mean moves, and few slips leave many people without a violation.
@@ -25,6 +25,7 @@ DESIGN = sim.load_design("null").changed(
 PAIRS = sim.load_design("patterns").changed(
     {"seating": "mixed", "groups.blue.population.oversight": 0.3, "groups.blue.population.slips": 0.1}
 )
+BOUNDS = {"moves": 0.25, "pass_rate": 0.02, "violation_rate": 0.01, "points": 0.5, "line_rate": 0.03}
 SETTINGS = {
     "8 + 8": (DESIGN, 8, 8),
     "6 + 24": (DESIGN, 6, 24),
@@ -40,20 +41,21 @@ def contrasts_of(hands, game, same_hands):
     return Contrasts(units, Layout.of(units.labels, game.unit, groups), 1, matches, same_hands)
 
 
-def shifted(measure, sign):
-    """The measure with red's values moved by the bound of equivalence."""
+def shifted(measure, by):
+    """The measure with red's values moved."""
 
     def fraction(hands):
         top, bottom = measure.fraction(hands)
-        return top + sign * measure.bound * bottom * (hands["group"] == "red").to_numpy(), bottom
+        return top + by * bottom * (hands["group"] == "red").to_numpy(), bottom
 
     return replace(measure, fraction=fraction, kind="other")
 
 
 def outcomes(contrasts, name, measure, tests, covariate):
     # The null of an equivalence test is a true difference at the bound; the worse of the two sides counts.
-    at_bounds = [contrasts.rows(name, shifted(measure, sign), ["tost"], measure.bound) for sign in (1, -1)]
-    for row in contrasts.rows(name, measure, tests, measure.bound, covariate):
+    bound = BOUNDS[name]
+    at_bounds = [contrasts.rows(name, shifted(measure, sign * bound), ["tost"], bound) for sign in (1, -1)]
+    for row in contrasts.rows(name, measure, tests, bound, covariate):
         test, null = row["test"], float(row["test"] == "gee")
         if test.endswith("tost"):
             wrong = [any(r["test"] == test and r.get("p", 1) < 0.05 for r in rows) for rows in at_bounds]
@@ -61,8 +63,8 @@ def outcomes(contrasts, name, measure, tests, covariate):
             wrong = [row.get("statistic", 0) > 3 if test == "bayes" else row.get("p", 1) < 0.05] * 2
         covered = row["ci_low"] - 1e-12 <= null <= row["ci_high"] + 1e-12 if "ci_low" in row else np.nan
         effect = row["effect_low"] <= 0 <= row["effect_high"] if "effect_low" in row else np.nan
-        warned = "caution" in row if "p" in row or "statistic" in row else np.nan
-        yield test, name, *wrong, covered, effect, warned
+        if "p" in row or "statistic" in row:  # else it is withheld at this size
+            yield test, name, *wrong, covered, effect
 
 
 def study(setting, seed):
@@ -83,7 +85,7 @@ def study(setting, seed):
         yield from (row for row in outcomes(with_leavers, name, measure, ["tost"], None) if row[0] != "tost")
         red, blue = (contrasts.units.values(measure)[rows] for rows in contrasts.layout.rows.values())
         p = resampling.omnibus([red, *np.array_split(blue, 2)], 1).get("p", 1)
-        yield "omnibus", name, p < 0.05, p < 0.05, np.nan, np.nan, False
+        yield "omnibus", name, p < 0.05, p < 0.05, np.nan, np.nan
 
 
 def batch(setting, seeds):
@@ -99,7 +101,7 @@ if __name__ == "__main__":
     batches = Parallel(-1)(
         delayed(batch)(setting, range(first, first + 100)) for setting in SETTINGS for first in range(0, STUDIES, 100)
     )
-    columns = ["sizes", "test", "measure", "above", "below", "coverage", "effect_coverage", "warned"]
+    columns = ["sizes", "test", "measure", "above", "below", "coverage", "effect_coverage"]
     rows = pd.DataFrame([row for own in batches for row in own], columns=columns).set_index(columns[:3]).astype(float)
     rates = rows.groupby(["test", "sizes", "measure"]).mean()
     rates.insert(0, "false_positives", rates[["above", "below"]].max(axis=1))
@@ -108,9 +110,9 @@ if __name__ == "__main__":
         "worst false-positive rate of the primary test", rates.loc["permutation", "false_positives"].max(), at_most=0.06
     )
     hold(
-        "worst rate of any test whose note does not warn",
-        rates.query("warned < 1")["false_positives"].max(),
-        at_most=0.06,
+        "worst rate of any test that runs by default",
+        rates["false_positives"].max(),
+        at_most=by_chance(STUDIES, len(rates)),
     )
     hold("lowest coverage of the primary interval", rates.loc["permutation", "coverage"].min(), at_least=0.93)
     finish()

@@ -8,10 +8,9 @@ import sys
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy import stats
 
 from benchmarks.cohorts import CONTROLS, PLACEBOS
-from benchmarks.measuring import finish, hold
+from benchmarks.measuring import by_chance, finish, hold
 
 KEYS = ["cohort", "game", "question", "measure"]
 
@@ -33,8 +32,9 @@ if __name__ == "__main__":
     print((100 * power).round(1).to_string(), flush=True)
 
     placebos = run(PLACEBOS, placebo_studies)
+    # Each test is judged by its own p, since Holm's adjustment over so many would hide one that errs.
     placebos = placebos[placebos["sign"].isna()].assign(
-        rate=lambda table: table["verdict"] == "differs", tested=lambda table: table["p"].notna()
+        rate=lambda table: table["p_unadjusted"] < 0.05, tested=lambda table: table["p_unadjusted"].notna()
     )
     rates = placebos.groupby(KEYS, sort=False)[["rate", "tested"]].mean().query("tested > 0")
     print((100 * rates).round(1).to_string())
@@ -43,7 +43,10 @@ if __name__ == "__main__":
 
     hold("lowest rate of a positive control", power.min(), at_least=0.8)
     hold("mean rate of the placebos", rates["rate"].mean(), at_most=0.06)
-    # The worst of so many rows exceeds its true rate by chance, so the limit is the 99% point of that for 5%.
-    limit = stats.binom.ppf(0.99 ** (1 / len(rates)), placebo_studies, 0.05) / placebo_studies
-    hold(f"highest rate among {len(rates)} placebo rows", rates["rate"].max(), at_most=max(limit, 0.06))
+    hold(f"highest rate among {len(rates)} rows", rates["rate"].max(), at_most=by_chance(placebo_studies, len(rates)))
+    explored = placebos[~placebos["question"].isin(["primary", "attrition"])]
+    any_claim = (explored["verdict"] == "differs").groupby([explored["cohort"], explored["seed"]]).any()
+    any_claim = any_claim.groupby("cohort").mean()
+    print((100 * any_claim).round(1).to_string())
+    hold("any exploratory claim, at worst", any_claim.max(), at_most=by_chance(placebo_studies, len(any_claim)))
     finish()

@@ -44,10 +44,12 @@ class Cohort:
         result = analysis.compare(self.log(seed, pool), [*game.measures, *game.on_request], ["permutation"])
         red, blue = result.attrition["stopped"]
         attrition = {"question": ATTRITION, "measure": ATTRITION, "estimate": red - blue}
-        attrition |= result.attrition[["verdict", "p"]].iloc[0].to_dict()
+        attrition |= {"verdict": result.attrition["verdict"][0], "p_unadjusted": result.attrition["p"][0]}
         table = pd.concat([result.verdicts, pd.DataFrame([attrition])], ignore_index=True)
         table = table[table["measure"].isin(self.only)] if self.only else table
-        return table[["question", "measure", "verdict", "estimate", "p"]].assign(game=result.game.name)
+        return table[["question", "measure", "verdict", "estimate", "p_unadjusted"]].assign(
+            game=result.game.name, seed=seed
+        )
 
 
 @cache

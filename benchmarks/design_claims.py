@@ -7,14 +7,18 @@ import sys
 
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy import stats
 
-from benchmarks.design_cohorts import CONTROLS, PLACEBOS, found
-from benchmarks.measuring import finish, hold
+from benchmarks import design_cohorts, hard_cohorts
+from benchmarks.design_cohorts import found
+from benchmarks.measuring import by_chance, finish, hold
+
+PLACEBOS = design_cohorts.PLACEBOS | hard_cohorts.PLACEBOS
+CONTROLS = design_cohorts.CONTROLS | hard_cohorts.CONTROLS
 
 
 def run(study, count):
-    return pd.concat(Parallel(-1, batch_size=25)(delayed(study.verdicts)(seed) for seed in range(count)))
+    studies = Parallel(-1, batch_size=10)(delayed(study.verdicts)(seed) for seed in range(count))
+    return pd.concat(table.assign(study=number) for number, table in enumerate(studies))
 
 
 if __name__ == "__main__":
@@ -28,15 +32,12 @@ if __name__ == "__main__":
         if name not in names or not placebo_studies:
             continue
         table = run(study, placebo_studies)
-        table = table.assign(
-            rate=table["verdict"] == "differs", tested=table["p"].notna(), cautioned=table["caution"].notna()
-        )
-        rates = table.groupby("claim", sort=False)[["rate", "tested", "cautioned"]].mean().query("tested > 0")
-        print(f"\n{name}: mean {rates['rate'].mean():.1%} over {len(rates)} claims")
-        print((100 * rates.sort_values("rate").tail(6)).round(1).to_string())
-        # The worst of many rows exceeds its true rate by chance, so the limit is the 99% point of that for 5%.
-        limit = max(stats.binom.ppf(0.99 ** (1 / len(rates)), placebo_studies, 0.05) / placebo_studies, 0.06)
-        hold(
-            f"{name}: highest rate without a caution", (rates["rate"] * (rates["cautioned"] < 0.9)).max(), at_most=limit
-        )
+        table = table[~table["claim"].isin(study.effects)]
+        table = table.assign(rate=table["verdict"] == "differs", tested=table["p"].notna())
+        rates = table.groupby("claim", sort=False)[["rate", "tested"]].mean()
+        print(f"\n{name}\n{(100 * rates.sort_values('rate').tail(5)).round(1).to_string()}")
+        hold(f"{name}: highest rate", rates["rate"].max(), at_most=by_chance(placebo_studies, len(rates)))
+        if len(explored := table[table["question"] != "primary"]):
+            any_claim = explored.groupby("study")["rate"].any().mean()
+            hold(f"{name}: any exploratory claim", any_claim, at_most=by_chance(placebo_studies))
     finish()

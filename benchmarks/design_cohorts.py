@@ -9,7 +9,7 @@ import pandas as pd
 import analysis
 import sim
 from benchmarks.cohorts import CONTROLS as GROUP_CONTROLS
-from benchmarks.cohorts import OWN_DEALS, Cohort
+from benchmarks.cohorts import Cohort
 
 CELLS = (("long", "moves"), ("long", "time"), ("short", "moves"), ("short", "time"))
 CARELESS = {"planning": 1.2, "focus": 1.2, "passing": 1, "slips": 0.5}
@@ -29,10 +29,9 @@ class Study:
         table = result.verdicts
         table = table.assign(claim=(table["measure"] + " " + table["effect"].fillna("")).str.strip())
         if len(result.models) > 1:
-            families = [model.family for model in result.models for _ in model.verdicts]
-            table["claim"] = families + (" " + table["claim"])
+            table["claim"] = table["model"].map({m.title: m.family for m in result.models}) + " " + table["claim"]
         table = table[table["claim"].str.endswith(self.only)] if self.only else table
-        return table[["claim", "question", "test", "verdict", "estimate", "p", "caution"]]
+        return table[["claim", "question", "test", "verdict", "estimate", "p"]]
 
 
 def people(count, seed, label, changes=None, **traits):
@@ -120,9 +119,6 @@ PLACEBOS = {
     "generalised mixed models": Study(two_by_two(), GENERALISED),
     "CR2 regressions, unequal": Study(two_by_two((24, 20, 8, 8)), CR2),
     "conditions in unequal orders": Study(two_conditions(), BY_CLOCK),
-    "conditions in one order, own deals": Study(
-        two_conditions(30, changes=OWN_DEALS, **NO_LEARNING), BY_CLOCK, only=PRIMARY
-    ),
     "sittings": Study(sittings(), BY_SITTING),
     "sittings, in a model": Study(
         sittings(), {"formula": "moves ~ group + (1 | participant) + (1 | hand)", "cluster": "sitting"}
@@ -136,8 +132,7 @@ CONTROLS = {
     "interaction": Study(
         two_by_two(careless=(3,)),
         FACTORS | {"primary": ["moves"], "contrasts": {"one": "short:time - long"}},
-        {"moves training:pay": 0, "moves one": 1, "moves moves − time at short": -1}
-        | {"moves (long − short) at moves − (long − short) at time": 1},
+        {"moves training:pay": 0, "moves one": 1, "moves moves − time at short": -1},
     ),
     "linear mixed model": Study(two_by_two(careless=(3,)), LINEAR, {f"moves {INTERACTION}": 1}),
     "generalised mixed models": Study(

@@ -5,6 +5,8 @@ import subprocess
 import sys
 import time
 
+from scipy import stats
+
 _missed = []
 
 
@@ -30,6 +32,11 @@ def in_new_process(code, **environment):
 def peak_megabytes(code):
     """Linux only. Unlike ru_maxrss, VmHWM does not inherit the parent's peak."""
     return in_new_process(f"{code}\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])") / 1024
+
+
+def by_chance(studies, rows=1):
+    """6%; or more, if the worst of `rows` true rates of 5% would exceed that in over 1% of such runs."""
+    return max(stats.binom.ppf(0.99 ** (1 / rows), studies, 0.05) / studies, 0.06)
 
 
 def hold(what, value, at_least=float("-inf"), at_most=float("inf")):

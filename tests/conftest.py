@@ -56,6 +56,14 @@ def clean():
 
 
 @pytest.fixture(scope="session")
-def study():
-    """Synthetic and unbalanced: training × pay between 39 people, and phase × clock within them."""
+def seated():
+    """Synthetic and unbalanced: training × pay between 39 people, and phase × clock within them. Each `sitting` got
+    one treatment.
+    """
     return analysis.load(FACTORIAL / "moves.csv", people=FACTORIAL / "people.csv")
+
+
+@pytest.fixture(scope="session")
+def study():
+    """The same without the sittings."""
+    return analysis.load(FACTORIAL / "moves.csv", people=pd.read_csv(FACTORIAL / "people.csv").drop(columns="sitting"))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -75,7 +76,9 @@ class Result(Findings):
 
     @classmethod
     def from_log(cls, log: Source, plan: Plan, departures: Sequence[Message], functions: Mapping[str, OfHands]) -> Self:
-        reading = read_clean(log, Options(missing=plan.missing or []), plan.people, plan.needs_group)
+        reading = read_clean(
+            log, Options(missing=plan.missing or [], real=plan.real or []), plan.people, plan.needs_group
+        )
         return cls.of(reading, get_game(reading.scorer.name), plan, departures, functions)
 
     @cached_property
@@ -109,7 +112,7 @@ class Result(Findings):
         Returns
         -------
         list of str
-            For groups, the primary test comes first.
+            Those of the tests on which the verdicts rest come first.
 
         Examples
         --------
@@ -123,17 +126,26 @@ class Result(Findings):
         """A methods paragraph, written from the settings that were used."""
         return methods.methods(self)
 
-    def save(self, out: str | os.PathLike[str], tables_only: bool = False, *, archive: bool = False) -> Path:
+    def save(
+        self,
+        out: str | os.PathLike[str],
+        tables_only: bool = False,
+        *,
+        archive: bool = False,
+        share: Sequence[str] | None = None,
+    ) -> Path:
         """Write what ``ttt analyze`` writes.
 
         Parameters
         ----------
         out : str or path
-            A folder. Files of an earlier run there are replaced, and no others.
+            A folder. Unchanged files of an earlier run there are replaced, and all others are kept.
         tables_only : bool
             Skip the figures, the report and the files for a paper.
         archive : bool
             Also write the folder ``archive``: the data, a codebook and a script that remakes every number.
+        share : list of str, optional
+            Columns that the analysis does not use, and that the report and the archive should have all the same.
 
         Returns
         -------
@@ -146,7 +158,9 @@ class Result(Findings):
         >>> (result.save("results", tables_only=True) / "verdicts.csv").exists()
         True
         """
-        return save_result(self, Path(out), tables_only, archive)
+        result = copy(self)
+        result.plan = gather_plan(self.plan.model_dump(), share=share)[0]
+        return save_result(result, Path(out), tables_only, archive)
 
     def __repr__(self) -> str:
         return wording.summary(self)
@@ -171,6 +185,7 @@ def compare(
     covariates: Sequence[str] | None = None,
     baseline: str | None = None,
     exclude: Mapping[str, Any] | None = None,
+    share: Sequence[str] | None = None,
     plan: PlanSource = None,
 ) -> Result:
     """Compare groups, with the participant (in PATTERNS, the table) as the unit.
@@ -194,6 +209,7 @@ def compare(
         Compare the levels of this column in place of the groups. One that changes within people gives paired tests.
     cluster : str, optional
         A column such as the sitting, whose members got the treatment together. It is then the unit of the tests.
+        By default such a column is found in the log; ``"none"`` takes people as independent all the same.
     levels : dict, optional
         For a column, the levels to use, in order: ``{"pay": ["time", "moves"]}``.
     phase : str, optional
@@ -201,13 +217,15 @@ def compare(
     groups : list of str, optional
         Which groups, in which order. Differences are first minus second.
     bounds : dict, optional
-        A measure's smallest difference of interest, for the test of equivalence.
+        A measure's smallest difference of interest, for the test of equivalence. There is none by default.
     covariates : list of str, optional
         Columns to adjust for, which add the test ``adjusted``. Write numbered labels as ``"factor(lab)"``.
     baseline : str, optional
         An earlier phase, whose value of the same measure is adjusted for likewise.
     exclude : dict, optional
         Any of ``participants``, ``min_hands``, ``min_seconds`` and ``max_seconds``.
+    share : list of str, optional
+        Columns that the analysis does not use, and that the report and the archive should have all the same.
     plan : path or dict, optional
         A TOML file with these settings, or those of `anova` and `model`.
         Arguments that depart from it raise a warning in the result.
@@ -246,5 +264,6 @@ def compare(
         covariates=covariates,
         baseline=baseline,
         exclude=exclude,
+        share=share,
     )
     return Result.from_log(log, settings, departures, functions)

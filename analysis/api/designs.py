@@ -9,6 +9,7 @@ from analysis.api.comparing import Result
 from analysis.api.measures import Measure, as_settings
 from analysis.comparing.anova import AnovaData
 from analysis.comparing.plan import gather_plan
+from analysis.comparing.verdicts import CONTRAST, SIMPLE_EFFECT
 from analysis.loading.files import Source
 from sim.support.errors import InputError, quoted
 
@@ -18,8 +19,9 @@ class Anova(Result):
 
     Attributes
     ----------
-    table : DataFrame
-        Each effect's ``df1``, ``df2``, F, p and generalised eta squared.
+    table, classic : DataFrame
+        Each effect's ``df1``, ``df2``, F, p and generalised eta squared: from the tests that the verdicts rest on,
+        and from the classic ANOVA of R's afex.
     cells : DataFrame
         Each cell's n, mean and SD, with a 95% interval.
     simple_effects, contrasts : DataFrame
@@ -42,16 +44,20 @@ class Anova(Result):
         return self._anova.table
 
     @property
+    def classic(self) -> pd.DataFrame:
+        return self._anova.classic
+
+    @property
     def cells(self) -> pd.DataFrame:
         return self._anova.cells
 
     @property
     def simple_effects(self) -> pd.DataFrame:
-        return self._anova.simple_effects
+        return self.contrast_table(self._anova.source.name, SIMPLE_EFFECT)
 
     @property
     def contrasts(self) -> pd.DataFrame:
-        return self._anova.contrasts
+        return self.contrast_table(self._anova.source.name, CONTRAST)
 
 
 class Model(Result):
@@ -60,7 +66,7 @@ class Model(Result):
     Attributes
     ----------
     coefficients : DataFrame
-        Each term's estimate, error, df, t or z, p and 95% interval.
+        Each term's estimate, error, df, t or z, p and 95% interval; and ``p_clustered``, the p with clustered errors.
     random_effects : DataFrame
         The SD of each random effect, and its correlation with its grouping's first.
 
@@ -87,15 +93,17 @@ def anova(
     within: Sequence[str] | None = None,
     *,
     contrasts: Mapping[str, str | Mapping[str, float]] | None = None,
+    method: str | None = None,
     cluster: str | None = None,
     levels: Mapping[str, Sequence[str]] | None = None,
     phase: str | None = None,
     exclude: Mapping[str, Any] | None = None,
 ) -> Anova:
-    """Analyse one measure by between and within factors, with the numbers of R's afex.
+    """Analyse one measure by between and within factors.
 
-    Sums of squares are of type III, and degrees of freedom have the Greenhouse-Geisser correction. The verdicts
-    also look at the deals: an effect that different deals could have made gets none. See docs/designs.md.
+    With equal cells the numbers are those of R's afex: type III, with the Greenhouse-Geisser correction. Unequal cells
+    get the Welch-James test, which does not pool their spreads. An effect that different deals, or a fixed order of
+    conditions, could have made gets no verdict. See docs/designs.md.
 
     Parameters
     ----------
@@ -108,8 +116,10 @@ def anova(
     contrasts : dict, optional
         Planned contrasts by name, such as ``{"gain": "short:test - short:training"}``, or with a dictionary of
         weights. A factor that a cell's name leaves out is averaged over.
+    method : {"classic"}, optional
+        Rest the verdicts on afex's tests, whatever the cells' sizes and the hands that each person played.
     cluster : str, optional
-        A column such as the sitting, whose members got the treatment together. Its means are then analysed.
+        As for `compare`. Each cluster's means are then analysed.
     levels : dict, optional
         For a factor, the levels to use, in order.
     phase : str, optional
@@ -125,6 +135,7 @@ def anova(
     References
     ----------
     Greenhouse and Geisser (1959), Psychometrika 24, 95-112.
+    Johansen (1980), Biometrika 67, 85-92: the Welch-James test.
     Olejnik and Algina (2003), Psychological Methods 8, 434-447: generalised eta squared.
 
     Examples
@@ -137,7 +148,9 @@ def anova(
         raise InputError(f"The measure is {quoted(measure)}. Give one; a plan can name several.")
     named, functions = as_settings(primary=[measure])
     given = {"contrasts": contrasts, "cluster": cluster, "levels": levels, "phase": phase, "exclude": exclude}
-    plan, _ = gather_plan(None, **named, measures=named["primary"], between=between, within=within, **given)
+    plan, _ = gather_plan(
+        None, **named, measures=named["primary"], between=between, within=within, method=method, **given
+    )
     if not plan.factors:
         raise InputError('An ANOVA needs a factor. Give between=["COLUMN"], within=["COLUMN"] or both.')
     return Anova.from_log(log, plan, [], functions)
@@ -157,7 +170,7 @@ def model(
     """Fit a formula in lme4's notation to the compared hands, or to all if it names ``phase``.
 
     With random terms the numbers are those of R's lmerTest and lme4. Without, it is a regression with CR2 errors
-    by participant, as in clubSandwich. See docs/designs.md.
+    by participant, as in clubSandwich. A verdict takes the larger p of the two. See docs/designs.md.
 
     Parameters
     ----------
@@ -171,7 +184,7 @@ def model(
     measures : list of Measure, optional
         Ratios of your own, which can then be the outcome.
     cluster : str, optional
-        A column such as the sitting. It gets a random intercept, or without random terms it clusters the errors.
+        As for `compare`. It clusters the errors, and in a mixed model it gets a random intercept.
     levels : dict, optional
         For a factor, the levels to use, with the reference first. By default they are in alphabetical order.
     phase : str, optional

@@ -40,7 +40,7 @@ class Fit(FitData):
         Parameters
         ----------
         out : str or path
-            A folder. Files of an earlier run there are replaced, and no others.
+            A folder. Unchanged files of an earlier run there are replaced, and all others are kept.
 
         Returns
         -------

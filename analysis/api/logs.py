@@ -41,7 +41,7 @@ class Audit(AuditData):
     """
 
     def to_dict(self) -> dict[str, Any]:
-        """The audit as results.json holds it."""
+        """The audit as plain data."""
         return audit_json(self)
 
     def __repr__(self) -> str:
@@ -60,6 +60,7 @@ def load(
     mapping: MappingSource = None,
     first: str | None = None,
     missing: Sequence[str | float] | None = None,
+    real: Sequence[float] | None = None,
     people: Source | None = None,
     skip_bad_hands: bool = False,
 ) -> pd.DataFrame:
@@ -77,11 +78,13 @@ def load(
         The place that moved first, if the log does not say.
     missing : list, optional
         Codes that stand for a missing value, such as ``[999, -99]``.
+    real : list, optional
+        Values that look like such a code, and are real.
     people : path or DataFrame, optional
         A table with a row for each participant, such as a questionnaire. Its columns are joined to the log, and a
         warning names who is missing on either side.
     skip_bad_hands : bool
-        Go on without the hands that contradict the rules, instead of raising `InputError`.
+        Go on without a few hands that contradict the rules, instead of raising `InputError`.
 
     Returns
     -------
@@ -95,7 +98,7 @@ def load(
     >>> log["group"].unique().tolist()
     ['red', 'blue']
     """
-    return marked_log(read_clean(source, _options(columns, mapping, first, missing, skip_bad_hands), people))
+    return marked_log(read_clean(source, _options(columns, mapping, first, missing, real, skip_bad_hands), people))
 
 
 def check(
@@ -105,6 +108,7 @@ def check(
     mapping: MappingSource = None,
     first: str | None = None,
     missing: Sequence[str | float] | None = None,
+    real: Sequence[float] | None = None,
     people: Source | None = None,
 ) -> Audit:
     """Say how a log is read and what becomes of every row. Contradictions are listed, not raised.
@@ -121,6 +125,8 @@ def check(
         The place that moved first, if the log does not say.
     missing : list, optional
         Codes that stand for a missing value, such as ``[999, -99]``.
+    real : list, optional
+        Values that look like such a code, and are real.
     people : path or DataFrame, optional
         A table with a row for each participant, such as a questionnaire. Its columns are joined to the log, and a
         warning names who is missing on either side.
@@ -139,7 +145,9 @@ def check(
     0     3   upp  not a valid action
     """
     try:
-        return Audit(**vars(read_or_recall(source, _options(columns, mapping, first, missing, False), people).audit))
+        return Audit(
+            **vars(read_or_recall(source, _options(columns, mapping, first, missing, real, False), people).audit)
+        )
     except UnmatchedColumns as error:
         raise InputError(f"{error}\n\n{offer_of_a_mapping(error)}") from None
 
@@ -188,6 +196,10 @@ def actions(log: Source) -> pd.DataFrame:
     return independent(read_clean(log).actions)
 
 
-def _options(columns: Any, mapping: MappingSource, first: str | None, missing: Any, skip_bad_hands: bool) -> Options:
+def _options(
+    columns: Any, mapping: MappingSource, first: str | None, missing: Any, real: Any, skip_bad_hands: bool
+) -> Options:
     rules = {"first": first} if first else None
-    return gather_options(mapping, columns=columns, rules=rules, missing=missing, skip_bad_hands=skip_bad_hands)
+    return gather_options(
+        mapping, columns=columns, rules=rules, missing=missing, real=real, skip_bad_hands=skip_bad_hands
+    )

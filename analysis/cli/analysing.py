@@ -25,14 +25,19 @@ def _read(context: typer.Context, plan: Plan | None = None) -> Reading:
     from analysis.loading.reading import read
 
     given = context.params
-    missing = [code for text in given["missing"] or [] for code in text.split(",")]
+
+    def codes(key: str) -> list[str]:
+        typed = [code for text in given[key] or [] for code in text.split(",")]
+        return list(dict.fromkeys([*(getattr(plan, key, None) or ()), *typed]))
+
     options = gather_options(
         given["mapping"],
         columns=arguments.pairs("--column", given["column"]),
         rules=arguments.pairs("--rule", given["rule"]) | ({"first": given["first"]} if given["first"] else {}),
         time_unit=given["time_unit"],
         decimal=given["decimal"],
-        missing=list(dict.fromkeys([*((plan and plan.missing) or ()), *missing])),
+        missing=codes("missing"),
+        real=codes("real"),
         sheets=list(given["sheet"] or []),
         skip_bad_hands=given["skip_bad_hands"],
     )
@@ -66,6 +71,7 @@ def check(
     time_unit: arguments.TimeUnit = None,
     decimal: arguments.Decimal = None,
     missing: arguments.Missing = None,
+    real: arguments.Real = None,
     sheet: arguments.Sheet = None,
     skip_bad_hands: arguments.SkipBadHands = False,
     people: arguments.People = None,
@@ -99,6 +105,8 @@ def check(
     elif len(audit.problems) > len(audit.problem_lines()):
         print("For the whole list, add --problems FILE.csv.")
     if not reading.usable:
+        if skip_bad_hands:
+            print(reading.why_not_skipped)
         raise typer.Exit(2)
 
 
@@ -128,7 +136,8 @@ def analyze(
     people: arguments.People = None,
     by: Annotated[str | None, Option(metavar="COLUMN", help="Compare this column's levels, not the groups.")] = None,
     cluster: Annotated[
-        str | None, Option(metavar="COLUMN", help="Its members, such as a sitting's, got the treatment together.")
+        str | None,
+        Option(metavar="COLUMN", help="Its members, such as a sitting's, got the treatment together; or none."),
     ] = None,
     between: Annotated[list[str] | None, Option(metavar="COLUMN", help="A factor of an ANOVA. Repeatable.")] = None,
     within: Annotated[
@@ -137,6 +146,9 @@ def analyze(
     contrast: Annotated[
         list[str] | None,
         Option("--contrast", "--contrasts", metavar="NAME=A - B", help="A planned contrast of cells. Repeatable."),
+    ] = None,
+    method: Annotated[
+        str | None, Option(metavar="classic", help="Rest an ANOVA's verdicts on the plain F tests, as in afex.")
     ] = None,
     formula: Annotated[
         list[str] | None, Option("--formula", "--model", metavar="Y ~ X", help="A model of the hands. Repeatable.")
@@ -150,6 +162,10 @@ def analyze(
     archive: Annotated[
         bool, Option("--archive", help="Also write the data, a codebook and scripts for a journal or OSF.")
     ] = False,
+    share: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Put this unused column in the report and the archive too. Repeatable."),
+    ] = None,
     bound: Annotated[
         list[str] | None, Option(metavar="MEASURE=SIZE", help="The smallest difference of interest.")
     ] = None,
@@ -172,6 +188,7 @@ def analyze(
     time_unit: arguments.TimeUnit = None,
     decimal: arguments.Decimal = None,
     missing: arguments.Missing = None,
+    real: arguments.Real = None,
     sheet: arguments.Sheet = None,
     skip_bad_hands: arguments.SkipBadHands = False,
 ) -> None:
@@ -196,6 +213,8 @@ def analyze(
         between=between,
         within=within,
         contrasts=arguments.pairs("--contrast", contrast) or None,
+        method=method,
+        share=share,
         formula=formula,
         family=family,
         levels={name: text.split(",") for name, text in arguments.pairs("--levels", levels).items()} or None,
@@ -222,6 +241,7 @@ def fit(
     time_unit: arguments.TimeUnit = None,
     decimal: arguments.Decimal = None,
     missing: arguments.Missing = None,
+    real: arguments.Real = None,
     sheet: arguments.Sheet = None,
     skip_bad_hands: arguments.SkipBadHands = False,
     player: Annotated[

@@ -25,11 +25,14 @@ Rule = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="A rule tha
 TimeUnit = Annotated[str | None, Option(metavar="ms|s", help="The unit of response times.")]
 Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, where numbers leave it in doubt.")]
 Missing = Annotated[list[str] | None, Option(metavar="CODE", help="A code for a missing value. Repeatable.")]
+Real = Annotated[
+    list[str] | None, Option(metavar="VALUE", help="A value such as 999 that is no code for a missing one. Repeatable.")
+]
 People = Annotated[
     Path | None, Option(metavar="FILE", readable=False, help="A table with a row for each participant, to be joined.")
 ]
 Sheet = Annotated[list[str] | None, Option(metavar="NAME", help="Read only this sheet of a workbook. Repeatable.")]
-SkipBadHands = Annotated[bool, Option("--skip-bad-hands", help="Go on without hands that contradict the rules.")]
+SkipBadHands = Annotated[bool, Option("--skip-bad-hands", help="Go on without a few hands that contradict the rules.")]
 
 
 def pairs(option: str, items: list[str] | None) -> dict[str, str]:

@@ -49,8 +49,7 @@ def attrition(
 
 
 def _where(stopped: pd.DataFrame) -> str:
-    erased = int((stopped["status"] == "erased").sum()) if "status" in stopped else 0
-    counts = {"before their first action": stopped["number"].isna().sum() - erased, "erased": erased}
+    counts = {"before their first action": stopped["number"].isna().sum()}
     counts |= {f"at hand {hand:.0f}": count for hand, count in stopped["number"].value_counts().sort_index().items()}
     return ", ".join(f"{count} {place}" for place, count in counts.items() if count)
 

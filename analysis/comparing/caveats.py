@@ -1,6 +1,6 @@
 """What a reader must know of the compared hands before trusting a comparison."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,12 @@ from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Caveat
 from analysis.comparing.verdicts import DIFFERS
 from analysis.messages import Message
-from sim.support.errors import first_few
+from sim.support.caller import option
 
 LITTLE_PLAY = 0.25  # of the group's median
 
 
-def about_deals(hands: pd.DataFrame, matches: Matches) -> list[Message]:
+def about_deals(hands: pd.DataFrame, matches: Matches, within_people: bool) -> list[Message]:
     found = [Caveat.NO_DEALS()] if hands["deal"].isna().all() else []
     for pair, match in matches.items():
         if not match.found:
@@ -24,7 +24,7 @@ def about_deals(hands: pd.DataFrame, matches: Matches) -> list[Message]:
         elif match.other_deals:
             kept = len(np.unique(match.slots[match.slots != UNMATCHED]))
             found.append(Caveat.SOME_OTHER_DEALS(pair=list(pair), count=match.other_deals, kept=kept))
-        elif match.alignment is Alignment.DEAL:
+        elif match.alignment is Alignment.DEAL and not within_people:
             found.append(Caveat.OTHER_ORDER(pair=list(pair)))
         if match.other_rules:
             found.append(Caveat.OTHER_RULES(pair=list(pair)))
@@ -43,23 +43,11 @@ def about_leaving(attrition: pd.DataFrame, completion_differs: bool) -> list[Mes
     return found
 
 
-def about_order(hands: pd.DataFrame, pairs: Iterable[tuple[str, str]]) -> list[Message]:
-    """For conditions within people, which stand in `group`."""
-    spans = hands.groupby(["group", "participant"])["hand"].agg(["min", "max"])
-    found = []
-    for pair in pairs:
-        for earlier, later in (pair, pair[::-1]):
-            gaps = (spans["min"][later] - spans["max"][earlier]).dropna()
-            if len(gaps) and (gaps > 0).all():
-                found.append(Caveat.FIXED_ORDER(earlier=earlier, later=later))
-    return found
-
-
 def about_missing_conditions(hands: pd.DataFrame, groups: Sequence[str]) -> list[Message]:
     found = []
     for group in groups:
         if names := sorted(set(hands["participant"]) - set(hands["participant"][hands["group"] == group])):
-            found.append(Caveat.LACKS_A_CONDITION(count=len(names), level=group, names=first_few(names)))
+            found.append(Caveat.LACKS_A_CONDITION(count=len(names), level=group, people=names))
     return found
 
 
@@ -73,7 +61,7 @@ def about_missing_values(people: pd.DataFrame, hands: pd.DataFrame, measures: Ma
     solvers, found = set(hands["participant"][numbers(hands, "solved") != 0]), []
     for names, labels in labels_by_absent.items():
         kind = Caveat.NEVER_SOLVED if solvers.isdisjoint(names) else Caveat.NO_VALUE
-        found.append(kind(measures=_listed(labels), count=len(names), names=first_few(names)))
+        found.append(kind(measures=_listed(labels), count=len(names), people=names))
     return found
 
 
@@ -95,4 +83,4 @@ def about_little_play(hands: pd.DataFrame) -> list[Message]:
     names, least = slight.index.get_level_values("participant").tolist(), slight["hands"].max() + 1
     singled_out = (people["hands"] < least).sum() == len(slight)
     mend = f"--min-hands {least}" if singled_out else f"--exclude {names[0]}"
-    return [Caveat.LITTLE_PLAY(count=len(names), names=first_few(names), mend=mend)]
+    return [Caveat.LITTLE_PLAY(count=len(names), people=names, mend=option(mend))]

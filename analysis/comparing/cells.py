@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,13 @@ from analysis.stats.anova import subsets
 from sim.support.errors import InputError, quoted, suggest
 
 _WEIGHT = re.compile(r"(\d*\.?\d+)\s*(?:/\s*([1-9]\d*)\s*)?\*\s*(.+)")
+
+
+class SimpleEffect(NamedTuple):
+    name: str
+    weights: np.ndarray
+    factors: tuple[str, ...]  # the one whose levels are compared, and those that are held
+    where: dict[str, str]  # the levels at which they are held
 
 
 @dataclass
@@ -34,8 +42,8 @@ class Grid:
         inside = np.array([wanted <= set(zip(self.levels, cell)) for cell in self.cells])
         return inside / inside.sum()
 
-    def simple_effects(self) -> Iterator[tuple[tuple[str, ...], str, np.ndarray]]:
-        """Each two levels of each factor, at each level of any others: the factors involved, a name, and weights."""
+    def simple_effects(self) -> Iterator[SimpleEffect]:
+        """Each two levels of each factor, at each level of any others."""
         for factor, levels in self.levels.items():
             others = [name for name in self.levels if name != factor]
             for chosen in subsets(range(len(others))):
@@ -45,7 +53,8 @@ class Grid:
                     for a, b in combinations(levels, 2):
                         weights = self.mean_at(fixed | {factor: a}) - self.mean_at(fixed | {factor: b})
                         place = f" at {':'.join(self.label(name, fixed[name]) for name in names)}" if names else ""
-                        yield (factor, *names), f"{self.label(factor, a)} − {self.label(factor, b)}{place}", weights
+                        label = f"{self.label(factor, a)} − {self.label(factor, b)}{place}"
+                        yield SimpleEffect(label, weights, (factor, *names), fixed)
 
     def differences_in_differences(self) -> Iterator[tuple[str, np.ndarray]]:
         """For each two factors with two levels."""

@@ -7,16 +7,16 @@ from functools import cached_property
 import pandas as pd
 
 from analysis.comparing import caveats, covariates
-from analysis.comparing.contrasts import Contrasts, adjust_primary
+from analysis.comparing.contrasts import Contrasts, Pair, adjust_primary
 from analysis.comparing.layout import Layout
-from analysis.comparing.matching import Matches
-from analysis.comparing.measures import COMPLETION, Units
-from analysis.comparing.messages import Caveat
+from analysis.comparing.matching import Alignment, Matches
+from analysis.comparing.measures import NOT_UNFINISHED, Units
+from analysis.comparing.messages import Caveat, Obstacle
 from analysis.comparing.study import Study
-from analysis.comparing.verdicts import PRIMARY, SECONDARY, decide, verdict_table
-from analysis.messages import Message
+from analysis.comparing.verdicts import PRIMARY, SECONDARY, pair_claims
+from analysis.comparing.worst_case import completion_differs
+from analysis.messages import Kind, Message
 from analysis.progress import counting, working
-from analysis.stats.resampling import permutation_p
 from analysis.stats.rows import Row, tidy
 from analysis.stats.samples import ALPHA
 from sim.support.caller import option
@@ -44,18 +44,41 @@ class Comparison(Study):
 
     def contrasts(self, units: Units, matches: Matches) -> Contrasts:
         layout = self.layout if units is self._units else self._layout(units)
-        same_hands = self._completion_differs or any(
+        same_hands = bool(self._unequal_completion) or any(
             match.found and (match.other_deals or not (match.even or layout.opponents)) for match in matches.values()
         )
-        return Contrasts(units, layout, self.plan.seed, matches, same_hands)
+        named, started = self.plan.tests or (), self.started if self.leaving_differs else None
+        return Contrasts(
+            units,
+            layout,
+            self.plan.seed,
+            matches,
+            same_hands,
+            named,
+            self._obstacles,
+            self._unequal_completion,
+            started,
+        )
 
     @cached_property
-    def _completion_differs(self) -> bool:
-        """Then means over solved hands are of different deals in each group."""
-        shares = self._units.values(COMPLETION)
+    def _unequal_completion(self) -> list[Pair]:
+        """In these, means over solved hands are of the easier hands in one group."""
+        shares = self._units.values(NOT_UNFINISHED)
         if not self.has_pairs or self.layout.opponents or not (shares < 1).any():
-            return False
-        return any(permutation_p(self.layout.samples(shares, *pair), self.plan.seed) < ALPHA for pair in self.matches)
+            return []
+        by_pair = {pair: self.layout.samples(shares, *pair) for pair in self.matches}
+        return [pair for pair, samples in by_pair.items() if completion_differs(samples, self.plan.seed)]
+
+    @cached_property
+    def _obstacles(self) -> dict[Pair, Kind | Message]:
+        found: dict[Pair, Kind | Message] = {}
+        for pair, match in self.matches.items():
+            in_one_order = self.within_people and match.alignment is not Alignment.NUMBER
+            if self.layout.clustered and min(map(self.layout.count, pair)) < 2:
+                found[pair] = Obstacle.ONE_CLUSTER(cluster=self.unit)
+            elif in_one_order and not self.variables.marks_time(self.plan.by or "group", pair):
+                found[pair] = Obstacle.FIXED_ORDER
+        return found
 
     def _covariates(self, measures: list[str]) -> Mapping[str, pd.DataFrame]:
         """For each measure, a row of terms for each unit; nothing unless the plan adjusts."""
@@ -89,9 +112,8 @@ class Comparison(Study):
             names = list(dict.fromkeys([*asked, *family]))
             terms, rows = self._covariates(names), {}
             for name in counting(names, "Testing measure"):
-                measure = self.game.measures[name]
-                bound = self.plan.bounds.get(name, measure.bound)
-                rows[name] = contrasts.rows(name, measure, self.plan.tests, bound, terms.get(name))
+                measure, bound = self.game.measures[name], self.plan.bounds.get(name)
+                rows[name] = contrasts.rows(name, measure, self.plan.tests_to_run, bound, terms.get(name))
         adjust_primary(rows, family)
         return {name: rows[name] for name in asked}
 
@@ -106,13 +128,15 @@ class Comparison(Study):
         return tidy(self.test_rows)
 
     @cached_property
-    def planned_verdicts(self) -> pd.DataFrame:
-        """The verdicts on pairs of groups, in the primary and secondary measures."""
-        return verdict_table(
-            verdict
+    def pair_claims(self) -> list[Row]:
+        """About pairs of groups, in the primary and secondary measures."""
+        return [
+            claim
             for name, rows in self._rows.items()
-            for verdict in decide(PRIMARY if name in self.game.primary else SECONDARY, rows, self.plan.bounds.get(name))
-        )
+            for claim in pair_claims(
+                PRIMARY if name in self.game.primary else SECONDARY, rows, self.plan.bounds.get(name)
+            )
+        ]
 
     def _caveats_of_the_pairs(self) -> list[Message]:
         if not self.has_pairs:
@@ -120,14 +144,15 @@ class Comparison(Study):
         layout, found = self.layout, []
         uneven = not layout.opponents and any(match.found and not match.even for match in self.matches.values())
         if self.within_people:
-            found += caveats.about_order(self.compared, self.matches)
+            in_one_order = [pair for pair, obstacle in self._obstacles.items() if obstacle is Obstacle.FIXED_ORDER]
+            found += [Caveat.FIXED_ORDER(pair=list(pair)) for pair in in_one_order]
             found += caveats.about_missing_conditions(self.compared, self.groups)
         if uneven and self.within_people:
             found.append(Caveat.CROSSOVER())
-        elif uneven or self._completion_differs:
+        elif uneven or self._unequal_completion:
             found.append(Caveat.SAME_HANDS(verb="played" if uneven else "solved"))
         if layout.clustered:
-            family = self.planned_verdicts["p_difference"][self.planned_verdicts["question"] == PRIMARY].count()
+            family = sum(claim["question"] == PRIMARY and claim["p_difference"] >= 0 for claim in self.pair_claims)
             found += self._about_few_clusters(max(family, 1))
         return found
 
@@ -136,7 +161,7 @@ class Comparison(Study):
         a, b = sorted(counts.values())[:2]
         # A relabelling and its mirror image are equally extreme.
         least = 2 / 2**a if self.layout.paired else (2 if a == b else 1) / math.comb(a + b, a)
-        if least * family < ALPHA:
+        if least * family < ALPHA or a < 2:
             return []
         kind, least = ("p", least) if least >= ALPHA else ("Holm-adjusted p", min(least * family, 1))
         sizes = ", ".join(f"{count} in {group}" for group, count in counts.items())
@@ -148,8 +173,8 @@ class Comparison(Study):
         return [
             *self.departures,
             *([Caveat.ONE_GROUP(group=self.groups[0])] if self.plan.in_pairs and len(self.grouping.levels) < 2 else []),
-            *caveats.about_deals(self.compared, self.matches),
-            *caveats.about_leaving(self.attrition, self._completion_differs),
+            *caveats.about_deals(self.compared, self.matches, self.within_people),
+            *caveats.about_leaving(self.attrition, bool(self._unequal_completion)),
             *self._caveats_of_the_pairs(),
             *self.selection.caveats,
             *caveats.about_missing_values(self.participants, self.compared, measures),

@@ -1,31 +1,36 @@
 """Run the tests of one or more measures between groups."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from analysis.comparing.layout import Layout
-from analysis.comparing.matching import UNMATCHED, Alignment, Match, Matches, largest_complete_block
+from analysis.comparing.matching import UNMATCHED, Alignment, Match, Matches
 from analysis.comparing.measures import Measure, Units
-from analysis.comparing.messages import Obstacle
+from analysis.comparing.messages import Doubt, Obstacle
+from analysis.comparing.same_hands import Extremes, SameHands
 from analysis.groups import plural
+from analysis.messages import Kind, Message
 from analysis.stats import resampling
+from analysis.stats.means import tost, welch_p
 from analysis.stats.multiplicity import holm
-from analysis.stats.notes import Note
+from analysis.stats.notes import Caution, Note
 from analysis.stats.registry import ADJUSTED, OMNIBUS, PRIMARY_TEST, SAME_HANDS, SAME_HANDS_TOST, GroupData, get_test
 from analysis.stats.rows import Row, add_note, blank_unstorable, cut_to_shares
-from analysis.stats.samples import Samples
-from analysis.stats.stratified import crossover_samples, stratified_samples, trend_p
+from analysis.stats.samples import ALPHA, Samples
+from analysis.stats.stratified import trend_p
+
+Pair = tuple[str, str]
 
 
 @dataclass
 class Contrasts:
     """The tests over one set of hands.
 
-    Besides the columns of tests.csv, a row has the groups' means, and may have a `caution` and an `obstacle`.
+    Besides the columns of tests.csv, a row has the groups' means, and may have a `caution`, an `obstacle` or a `doubt`.
     """
 
     units: Units
@@ -33,6 +38,10 @@ class Contrasts:
     seed: int
     matches: Matches
     same_hands: bool  # add the tests that allow for who played which hand
+    named: Collection[str] = ()  # tests that the user asked for by name
+    obstacles: Mapping[Pair, Kind | Message] = field(default_factory=dict)  # whatever the measure
+    unequal_completion: Collection[Pair] = ()
+    started: pd.Series | None = None  # units by group, where the groups differ in how many left
 
     def rows(
         self,
@@ -41,16 +50,19 @@ class Contrasts:
         tests: Sequence[str],
         bound: float | None = None,
         covariates: pd.DataFrame | None = None,
-        obstacles: Mapping[tuple[str, str], Obstacle] | None = None,
+        obstacles: Mapping[Pair, Obstacle] | None = None,
     ) -> list[Row]:
         values, groups = self.units.values(measure), list(self.layout.rows)
         plain = {pair: self.layout.samples(values, *pair) for pair in combinations(groups, 2)}
-        known = {pair: self._obstacle(measure, values, plain[pair], self.matches[pair]) for pair in plain}
-        known = {pair: obstacle or (obstacles or {}).get(pair) for pair, obstacle in known.items()}
-        matched = {}
-        if self.same_hands:
-            matched = {pair: self._on_same_hands(measure, *pair) for pair in plain if not known[pair]}
-            known |= {pair: Obstacle.OTHER_HANDS for pair, samples in matched.items() if not samples.smaller}
+        known = {
+            pair: self._obstacle(measure, values, plain[pair], self.matches[pair])
+            or self.obstacles.get(pair)
+            or (obstacles or {}).get(pair)
+            for pair in plain
+        }
+        by_pair = {pair: SameHands(self.units, self.layout, self.matches[pair], pair) for pair in plain}
+        matched = {pair: by_pair[pair].samples(measure) for pair in plain if self.same_hands and not known[pair]}
+        known |= {pair: Obstacle.OTHER_HANDS for pair, samples in matched.items() if not samples.smaller}
         rows: list[Row] = []
         if len(groups) > 2 and PRIMARY_TEST in tests and not self.layout.paired:
             by_group = [self.layout.means(values, group) for group in groups]
@@ -68,6 +80,10 @@ class Contrasts:
             for pair, samples in matched.items():
                 if samples.smaller:
                     rows.append(self._test(test, samples, measure, pair, bound))
+        for pair in (pair for pair in plain if not known[pair]):
+            for doubt, extremes in self._extremes(by_pair[pair], measure).items():
+                for row in (row for row in rows if (row.get("group_a"), row.get("group_b")) == pair):
+                    _add_doubt(row, doubt, extremes, bound)
         return [blank_unstorable({"measure": name, **row}) for row in rows]
 
     def _obstacle(self, measure: Measure, values: np.ndarray, samples: Samples, match: Match) -> Obstacle | None:
@@ -77,40 +93,17 @@ class Contrasts:
             return Obstacle.OTHER_DEALS if match.other_deals else Obstacle.OTHER_HANDS
         if match.other_rules and not measure.across_rules:
             return Obstacle.OTHER_RULES
-        if measure.ordered and match.alignment is Alignment.DEAL:
+        if match.alignment is Alignment.DEAL and (measure.ordered or not self.layout.within_units):
             return Obstacle.OTHER_ORDER
         return None
 
-    def _on_same_hands(self, measure: Measure, first: str, second: str) -> Samples:
-        units, layout, slots = self.units, self.layout, self.matches[first, second].slots
-        in_first, kept = (units.hands["group"] == first).to_numpy(), slots != UNMATCHED
-        if measure.fraction and not layout.opponents:
-            top, bottom = (part[kept] for part in np.broadcast_arrays(*measure.fraction(units.hands)))
-            rows = units.codes[kept]
-            if layout.paired:
-                return self._crossover(top, bottom, slots[kept], rows, in_first[kept])
-            return stratified_samples(top, bottom, slots[kept], layout.owners[rows], in_first[kept])
-        takes_turns = layout.within_units and self.matches[first, second].alignment is Alignment.NUMBER
-        if not layout.opponents and not takes_turns:  # the two sides of a table play the same hands in any case
-            kept = largest_complete_block(slots, units.codes, in_first)
-        values = np.full(len(units.labels), np.nan)
-        if kept.any():
-            block = Units(units.hands[kept], list(units.labels))
-            values[units.codes[kept][block.first_rows]] = block.values(measure)
-        if takes_turns and not layout.opponents:
-            # Such a value belongs to a whole run of hands, so equal runs take the place of equal hands.
-            runs = pd.Series(slots[kept]).groupby(units.codes[kept]).agg(frozenset)
-            if runs.duplicated(keep=False).mean() > 0.5:  # else the conditions were drawn hand by hand
-                rows = runs.index.to_numpy()
-                sides = np.isin(rows, layout.rows[first])
-                return self._crossover(values[rows], np.ones(len(rows)), pd.factorize(runs)[0], rows, sides)
-        return layout.samples(values, first, second)
-
-    def _crossover(
-        self, top: np.ndarray, bottom: np.ndarray, strata: np.ndarray, rows: np.ndarray, in_first: np.ndarray
-    ) -> Samples:
-        paired = self.layout.units if self.layout.within_units else self.layout.owners
-        return crossover_samples(top, bottom, strata, paired[rows], self.layout.owners[rows], in_first)
+    def _extremes(self, hands: SameHands, measure: Measure) -> dict[Doubt, Extremes]:
+        found = {}
+        if hands.pair in self.unequal_completion and (extremes := hands.if_all_had_finished(measure)):
+            found[Doubt.UNFINISHED] = extremes
+        if self.started is not None and not self.layout.within_units:
+            found[Doubt.LEAVERS] = hands.if_all_had_stayed(measure, self.started)
+        return found
 
     def _test(
         self,
@@ -138,7 +131,8 @@ class Contrasts:
             return self.units.values(measure)[both], np.arange(len(both)) < len(a), terms.iloc[both], clusters
 
         kind = measure.kind if measure.fraction else "other"  # a GEE needs each hand's numbers
-        row |= get_test(test).run(GroupData(samples, self.seed, bound, kind, totals, with_covariates))
+        found = get_test(test).run(GroupData(samples, self.seed, bound, kind, totals, with_covariates))
+        row |= _where_calibrated(found, get_test(test).caution(samples), test in (*self.named, ADJUSTED))
         self._add_notes(row, pair, samples, measure)
         return row
 
@@ -161,9 +155,34 @@ class Contrasts:
             add_note(row, (Note.PAIRED_AS if method else Note.PAIRED)(units=plural(self.layout.owner), method=method))
         elif self.layout.clustered:
             add_note(row, Note.CLUSTERED(units=plural(self.layout.owner)))
-        if pd.notna(row.get("p", row.get("statistic"))) and (caution := test.caution(samples)):
-            row["caution"] = caution
-            add_note(row, Note.CAUTION(caution=caution))
+
+
+def _where_calibrated(row: Row, caution: Caution | None, is_named: bool) -> Row:
+    """Where a test is known to miss its error rate, only those who asked for it by name get its numbers."""
+    if caution is None or pd.isna(row.get("p")):
+        return row
+    if is_named:
+        add_note(row, Note.CAUTION(caution=caution))
+        return row | {"caution": caution}
+    if caution is Caution.NARROW_RANK_INTERVAL:
+        add_note(row, Note.NO_RANK_INTERVAL)
+        return {name: row[name] for name in row if name not in ("effect_low", "effect_high")}
+    return {"notes": [Note.WITHHELD(caution=caution)]}
+
+
+def _add_doubt(row: Row, doubt: Doubt, extremes: Extremes, bound: float | None) -> None:
+    """Mark a test whose claim does not hold however the missing values lie."""
+    role, (lowest, highest) = get_test(row["test"]).role, extremes
+    if role == "check" or pd.isna(row.get("p")) or "doubt" in row:
+        return
+    if role == "equivalence":
+        holds = all(ends.smaller and tost(ends, bound or 0).get("p", 1) < ALPHA for ends in extremes)
+    else:
+        holds = (welch_p(lowest) < ALPHA and lowest.estimate > 0) or (welch_p(highest) < ALPHA and highest.estimate < 0)
+    # Without the unfinished hands, even the estimate of a difference that is not significant would mislead.
+    if not holds and (row["p"] < ALPHA or (doubt is Doubt.UNFINISHED and role == "difference")):
+        row["doubt"] = doubt
+        add_note(row, Note.NO_VERDICT(obstacle=doubt))
 
 
 def _described(test: str, pair: tuple[str, str], samples: Samples) -> Row:
@@ -173,7 +192,7 @@ def _described(test: str, pair: tuple[str, str], samples: Samples) -> Row:
     return row
 
 
-def _mark_uncompared(row: Row, obstacle: Obstacle) -> None:
+def _mark_uncompared(row: Row, obstacle: Kind | Message) -> None:
     row["obstacle"] = obstacle
     has_values = obstacle not in (Obstacle.NOT_IN_LOG, Obstacle.NO_VALUES)
     add_note(row, Note.NO_VERDICT(obstacle=obstacle) if has_values else obstacle)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.measures import Measure, Units
-from analysis.comparing.messages import Caveat
 from analysis.comparing.variables import Variables, are_numbered_labels, question_of_labels
 from sim.support.errors import InputError
 from sim.support.text_type import TEXT
@@ -29,10 +28,7 @@ def from_columns(variables: Variables, covariates: list[str], unit: str, units: 
         if values is None:
             values = variables.labels(name).astype(TEXT)
         elif kind is None and are_numbered_labels(name, values):
-            question = question_of_labels(name, values)
-            if variables.is_of_people(name):
-                raise InputError(str(question))
-            variables.caveats.append(Caveat.TAKEN_AS_SLOPE(question=question))  # plans that rely on it must still run
+            raise InputError(str(question_of_labels(name, values)))
         columns[name] = variables.by_unit(name, values, unit).reindex(units).reset_index(drop=True)
     return pd.DataFrame(columns, index=range(len(units)))
 

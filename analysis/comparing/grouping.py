@@ -50,11 +50,11 @@ class Grouping:
         if plan.by:
             _require_between_or_within(plan.by, hands)
         clusters = None
-        if plan.cluster and variables.column_name(plan.cluster) != unit:
-            clusters = variables.by_unit(plan.cluster, variables.labels(plan.cluster).astype(TEXT), unit)
-            if plan.cluster == "group" and GROUP_IN_LOG not in hands:
+        if (cluster := plan.cluster_column) and variables.column_name(cluster) != unit:
+            clusters = variables.by_unit(cluster, variables.labels(cluster).astype(TEXT), unit)
+            if cluster == "group" and GROUP_IN_LOG not in hands:
                 raise InputError("The cluster cannot be the group that is compared. Name a column such as the sitting.")
-            clusters = clusters.rename(GROUP_IN_LOG if plan.cluster == "group" else plan.cluster)
+            clusters = clusters.rename(GROUP_IN_LOG if cluster == "group" else cluster)
             hands[clusters.name] = clusters.reindex(hands[unit]).to_numpy()
         added = {name: factor.astype(TEXT) for name, factor in factors.items() if name not in hands}
         return cls(hands.assign(**added), levels, factors, clusters, spans_phases)
@@ -62,6 +62,8 @@ class Grouping:
 
 def _check_factor(name: str, factor: pd.Series, hands: pd.DataFrame, variables: Variables) -> None:
     levels = list(factor.cat.categories)
+    if variables.column_name(name) == "participant":
+        raise InputError(f"The column {quoted(name)} names the participants, so it is no factor. Choose another.")
     if not levels or len(levels) > MOST_GROUPS:
         raise InputError(
             f"The column {quoted(name)} has {len(levels)} different values ({first_few(levels, 5)}), but a factor "
@@ -69,7 +71,7 @@ def _check_factor(name: str, factor: pd.Series, hands: pd.DataFrame, variables: 
         )
     lacking = hands["participant"][factor[hands.index].isna()].unique().tolist()
     if lacking and name not in variables.levels:
-        variables.caveats.append(Caveat.NO_LEVEL(count=len(lacking), name=name, names=first_few(lacking)))
+        variables.caveats.append(Caveat.NO_LEVEL(count=len(lacking), name=name, people=lacking))
 
 
 def _crossed(factors: list[pd.Series]) -> tuple[pd.Series, list[str]]:

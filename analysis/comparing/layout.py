@@ -42,7 +42,8 @@ class Layout:
             raise InputError(
                 f"The {clusters.name} {quoted(names[shared.argmax()])} has people of several groups, but "
                 f"{quoted(names[shared.argmin()])} of only one, so whole clusters can be neither relabelled nor "
-                f"paired. Use a model with (1 | {clusters.name}), through {option('--formula')}."
+                f"paired. Use a model with (1 | {clusters.name}), through {option('--formula')}. If people can be "
+                f"taken as independent, use {option('--cluster none')}."
             )
         return cls(rows, units, owners, str(clusters.name), True, bool(shared.any()), within_units, opponents)
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.arrays import numbers
 from analysis.stats.likeness import same_items_p
-from analysis.stats.means import t_row
+from analysis.stats.means import welch_p
 from analysis.stats.samples import Samples
 from sim.support.frames import RULE_PREFIX
 
@@ -162,17 +162,17 @@ def _matched(pair: pd.DataFrame, slots: np.ndarray, traits: np.ndarray, alignmen
     usable = np.setdiff1d(shared, unlike)
     if len(unlike) and len(usable) < FEWEST_SHARED:
         unlike, usable = shared, shared[:0]
-    kept = np.isin(slots, usable) & ~_left_midway(pair)
+    kept = np.isin(slots, usable) & ~left_midway(pair["unit"], pair["number"], pair["unfinished"])
     members = pair["unit"].to_numpy() * 2 + first
     cells = len(np.unique((members * (slots.max() + 1) + slots)[kept]))
     even = bool((kept | np.isin(slots, unlike)).all()) and cells == len(np.unique(members)) * len(usable)
     return Match(np.where(kept, slots, UNMATCHED), alignment, len(unlike), even)
 
 
-def _left_midway(pair: pd.DataFrame) -> np.ndarray:
+def left_midway(unit: pd.Series, number: pd.Series, unfinished: pd.Series) -> np.ndarray:
     """The unfinished last hand of a unit that stopped early. It tells of the leaving, not of the play."""
-    last = pair.groupby("unit")["number"].transform("max")
-    return (pair["unfinished"] & (pair["number"] == last) & (last < last.max())).to_numpy()
+    last = number.groupby(unit).transform("max")
+    return (unfinished & (number == last) & (last < last.max())).to_numpy()
 
 
 def _unlike_slots(pair: pd.DataFrame, shared: np.ndarray, traits: np.ndarray) -> np.ndarray:
@@ -208,17 +208,9 @@ def _drawn_alike(dealt: pd.DataFrame, traits: np.ndarray) -> bool:
         means = pd.Series(trait).groupby([first, members]).mean()
         by_unit = Samples(means[True].to_numpy(), means[False].to_numpy())
         # Hands are not independent where several units share a list, so the units must agree.
-        if _p(by_hand) < UNLIKE_BELOW / traits.shape[1] and _p(by_unit) < 0.01:
+        if welch_p(by_hand) < UNLIKE_BELOW / traits.shape[1] and welch_p(by_unit) < 0.01:
             return False
     return True
-
-
-def _p(samples: Samples) -> float:
-    if samples.smaller < 2:
-        return 1.0
-    if samples.defect:
-        return float(samples.estimate == 0)
-    return float(t_row(samples.estimate, *samples.welch())["p"])
 
 
 def largest_complete_block(slots: np.ndarray, units: np.ndarray, in_first: np.ndarray) -> np.ndarray:

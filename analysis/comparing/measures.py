@@ -25,12 +25,12 @@ class Measure:
     fraction: Callable[[pd.DataFrame], Fraction] | None
     kind: Literal["count", "share", "other"]
     definition: str = ""
-    bound: float | None = None  # the default smallest difference of interest
     primary: bool = False
     compute: "Callable[[Units], np.ndarray] | None" = None  # for a measure that is no ratio of sums
     ordered: bool = False  # it depends on the order of the hands
     across_rules: bool = False  # other rules alone would not change it for a perfect player
     trend: Callable[[pd.DataFrame], Fraction] | None = None  # for a slope: each hand's x and y
+    stands_for: Callable[[pd.DataFrame], Fraction] | None = None  # the ratio that it equals if all hands are finished
 
 
 def if_solved(hands: pd.DataFrame) -> np.ndarray:
@@ -56,15 +56,14 @@ def _completion(hands: pd.DataFrame) -> Fraction:
     return solved, np.nan if np.isnan(solved).any() else 1.0
 
 
-COMPLETION = Measure(
-    "Completion", _completion, "share", "the share of hands that were finished", 0.05, across_rules=True
-)
+COMPLETION = Measure("Completion", _completion, "share", "the share of hands that were finished", across_rules=True)
+# The same, where a hand of which the log cannot tell counts as finished.
+NOT_UNFINISHED = Measure("", lambda hands: ((numbers(hands, "solved") != 0).astype(float), 1.0), "share")
 VIOLATION_RATE = Measure(
     "Violation rate",
     share("violations", "moves", "violations"),
     "share",
     "forbidden attempts divided by moves plus forbidden attempts",
-    0.01,
     primary=True,
     across_rules=True,
 )
@@ -85,8 +84,8 @@ MOVES_CENSORED = Measure(
     None,
     "other",
     "the Kaplan-Meier mean of moves with unfinished hands censored, restricted to the longest hand observed",
-    0.5,
     compute=_restricted_mean_moves,
+    stands_for=mean_of_solved("moves"),
 )
 
 

@@ -11,15 +11,40 @@ class Obstacle(Kind):
     OTHER_DEALS = "the groups played different deals, which alone could make them differ"
     OTHER_RULES = "they played under different rules, which would change this measure for a perfect player too"
     OTHER_HANDS = "the groups have no hand in common that gives this measure"
-    OTHER_ORDER = "the groups played the deals in different orders, and this measure depends on the order"
+    OTHER_ORDER = "the groups played the deals in different orders, which alone could make them differ"
+    FIXED_ORDER = (
+        "the conditions came in one fixed order, so their effect cannot be told from that of the order, such as "
+        "practice or fatigue"
+    )
+    ONE_CLUSTER = (
+        "a group had only one {cluster}, so its treatment cannot be told from whatever else set that {cluster} apart. "
+        "If its people can be taken as independent, use {option:--cluster none}"
+    )
+    UNEVEN_RUNS = "the conditions fell on different hands for different people, which this measure cannot allow for"
     UNLIKE_CELLS = "the compared cells were played on different deals, which alone could make them differ"
     OTHER_TRAINING = "the groups were trained on different routes, so this is another quantity in each"
+
+
+class Doubt(Kind):
+    """Why a test's result may owe nothing to the treatment. It then gets no verdict."""
+
+    UNFINISHED = "unfinished hands are more frequent on one side, and could overturn the result"
+    SOLVED_ONLY = "only solved hands count, and the unfinished ones could overturn the result"
+    LEAVERS = "more people left on one side, and who left could overturn the result"
+    DEALS = (
+        "this sets a difference on some deals against that on others, and is no larger than what changes from one "
+        "deal to the next"
+    )
 
 
 class Failure(Kind):
     """Why a test gives no p that a verdict could rest on."""
 
     NO_SPREAD = "the values do not vary enough for a test"
+    TOO_FEW = "a cell has too few people, or too little spread, for a test"
+    FEW_DF = "it rests on too few {units} for a test that can be trusted (under 4 degrees of freedom)"
+    FEW_HANDS = "it goes with the deals, and there are too few of them to tell it from their luck"
+    OTHER_SIGN = "the model and the regression with clustered errors disagree on its sign"
     NOT_CONVERGED = "the model did not converge"
     SEPARATED = "the outcome is always 0, or always complete, in some cell, so the estimate has no limit"
     HANDS_AS_INDEPENDENT = "the model takes hands as independent that are not"
@@ -51,16 +76,19 @@ class Caveat(Kind):
         "Their verdicts rest on the other {kept}; the plain tests do not."
     )
     OTHER_HANDS = "Groups {pair: and } have no hand number in common, so they are described and get no verdict."
-    OTHER_ORDER = "Groups {pair: and } played the same deals in different orders. A difference may come from the order."
-    UNEQUAL_LEAVING = "The groups differ in how many stopped early ({counts:, }), so those who stayed may differ too."
+    OTHER_ORDER = (
+        "Groups {pair: and } played the same deals in different orders, so they are described and get no verdict."
+    )
+    UNEQUAL_LEAVING = (
+        "The groups differ in how many stopped early ({counts:, }). A difference therefore gets a verdict only if it "
+        "could not come from who left."
+    )
     UNEQUAL_COMPLETION = (
-        "The groups differ in their share of unfinished hands, and a mean over solved hands flatters the group "
-        "that gave up more. Read it beside `completion`."
+        "The groups differ in their share of unfinished hands, and solved hands are the easier ones. A measure that "
+        "needs whole hands therefore gets a verdict only if the unfinished ones could not overturn it."
     )
     SAME_HANDS = (
-        "Not everyone {verb} the same hands, so the verdicts compare the groups hand by hand (the test "
-        "`same_hands`), and the plain tests stand beside them. This cannot allow for leaving that depends on how "
-        "someone would have played."
+        "Not everyone {verb} the same hands, so the verdicts compare the groups hand by hand (the test `same_hands`)."
     )
     PRACTICE_LEFT_OUT = (
         "The hands of {phases:quoted and } are taken for practice, and are not compared. "
@@ -72,48 +100,55 @@ class Caveat(Kind):
     )
     THOUSANDS = "In the column {name:quoted}, the {mark} was read as marking thousands: {example} is {value:g}."
     MISSING_CODE = (
-        "The column {name:quoted} has the value {code:g}, far from all others, and it was used as a number. "
-        "If it is a code for a missing value, use {option:--missing {code:g}}."
+        "The column {name:quoted} has the value {code:g}, far from all others, as a code for a missing value would be. "
+        "If it is one, use {option:--missing {code:g}}. If it is a real value, use {option:--real {code:g}}."
     )
+    CODE_NOT_IN_BALANCE = "{question} Until then, the table of balance leaves that value out."
     MERGED_LABELS = "In the column {name:quoted}, {labels:quoted and } were read as one label."
     OTHER_LEVELS = "These levels of {name:quoted} are not among those given, and are left out: {levels}."
     NUMBERED_LABELS = (
         "The column {name:quoted} has the values {numbers}, which may be labels. "
         "Write factor({name}) if they are, or numeric({name}) for a slope."
     )
-    TAKEN_AS_SLOPE = "{question} It was taken as a slope."
-    NO_LEVEL = "Hands without a value of {name:quoted} are left out, for {count:,} of the participants: {names}."
+    NO_LEVEL = "Hands without a value of {name:quoted} are left out, for {count:,} of the participants{people}."
     ONE_GROUP = (
         "The log has only the group {group:quoted}, so no groups are compared. If it should have more, add their "
         "logs, or name the right column with {option:--by COLUMN}."
     )
     LACKS_A_LEVEL = (
-        "The ANOVA of {measure} leaves out {count:,} of the {units}, for lack of a value in {level}: {names}."
+        "The ANOVA of {measure} leaves out {count:,} of the {units}, for lack of a value in {level}{people}."
     )
     LACKS_A_CONDITION = (
-        "The tests of {level} leave out {count:,} of the participants, for lack of a hand in it: {names}."
+        "The tests of {level} leave out {count:,} of the participants, for lack of a hand in it{people}."
     )
     NOT_IN_LOG = "The log does not give {names: or }, so there is no ANOVA of that."
     FIXED_ORDER = (
-        "Everyone played {earlier} before {later}, so a difference between them may come from practice or fatigue."
+        "Everyone played {pair: and } in the same order, so they are described and get no verdict. To compare "
+        "conditions, vary their order between people."
     )
     CROSSOVER = (
         "The conditions did not fall on the same hands for everyone, so the verdicts allow for the hand (the test "
-        "`same_hands`), and the plain paired tests stand beside them. This takes it that a condition has no "
-        "after-effect, and that leaving does not depend on how someone would have played."
+        "`same_hands`)."
     )
-    ANOVA_ON_SAME_HANDS = (
-        "Not everyone played the same hands in each cell, so the verdicts on {measure} rest on values from which "
-        "each hand's own effect was taken out, and the plain ANOVA stands beside them. This cannot allow for "
-        "leaving that depends on how someone would have played."
+    ANOVA_WITH_LEAVERS = (
+        "Some people lack hands that others played, so each hand's own effect was taken out of {measure} before the "
+        "ANOVA. For the plain ANOVA, use {option:--method classic}."
+    )
+    ANOVA_ON_OTHER_HANDS = (
+        "Everyone played every hand, but a condition fell on some hands more often in one cell than in another. A "
+        "hard or late hand would pass for an effect, so each hand's own effect was taken out of {measure} before the "
+        "ANOVA. For the plain ANOVA, use {option:--method classic}."
+    )
+    INCOMPLETE_RUNS = (
+        "The ANOVA of {measure} leaves out {count:,} of the {units}, since that measure needs every hand{people}."
     )
     CROSSED_GROUPS = (
         "The groups cross the columns {names:quoted and }. For main effects and their interaction, give those as "
         "between factors ({how})."
     )
-    NESTED_COLUMN = (
-        "Each of the {count:,} values of {name:quoted} lies within one group. If whole ones got the treatment, their "
-        "people are not independent and these p-values are too small: use {option:--cluster {name}}."
+    CLUSTERED = (
+        "People who share a value of {name:quoted} got the same treatment, so they are not independent, and the tests "
+        "count its {count:,} values in place of the people. To count people, use {option:--cluster none}."
     )
     FEW_CLUSTERS = (
         "There are too few clusters ({counts}) for the permutation test to reach .05, whatever the data: "
@@ -123,35 +158,29 @@ class Caveat(Kind):
         "The model of {outcome} is singular: a random effect has no variance, or two correlate perfectly. The data "
         "cannot support all its random terms. The coefficients remain usable, but consider a simpler model."
     )
-    NOT_CONVERGED = (
-        "The model of {outcome} did not converge, so its numbers cannot be trusted. Use fewer random slopes, or "
-        "put numeric predictors within scale()."
-    )
+    NOT_CONVERGED = "The model of {outcome} did not converge, so its numbers cannot be trusted. Use fewer random terms."
     SEPARATED = (
         "In the model of {outcome}, some cell has no event at all, or nothing else. The estimates that depend on it "
         "have no limit, and are not tested. Merge levels, or use an ANOVA."
     )
-    OVERDISPERSED = (
-        "The model of {outcome} is overdispersed: the residuals vary {ratio:.2f} times as much as a {family} "
-        "outcome should, so p-values may be too small. Without random terms it gets errors that allow for this."
-    )
     HANDS_AS_INDEPENDENT = (
         "The model of {outcome} has no random term for {name}, so it takes hands as independent that are not, and "
-        "its p-values are too small. Add (1 | {name})."
+        "gives no verdict. Add (1 | {name})."
     )
     LEFT_OUT_OF_MODEL = (
-        "The model of {outcome} leaves out {count:,} of {total:,} hands, which {why}. They belong to {names}."
+        "The model of {outcome} leaves out {count:,} of {total:,} hands, which {why}. They belong to {owners:,} of the "
+        "participants{people}."
     )
-    NOT_IN_PHASE = "{count:,} participants have no hand in phase {phase}, and are not compared: {names:, }."
+    NOT_IN_PHASE = "{count:,} participants have no hand in phase {phase}, and are not compared{people}."
     UNTIMED = "{count:,} hands have no time, and were kept whatever the time bounds."
-    NEVER_SOLVED = "The comparison of {measures} leaves out {count:,} of the participants, who solved no hand: {names}."
+    NEVER_SOLVED = "The comparison of {measures} leaves out {count:,} of the participants, who solved no hand{people}."
     NO_VALUE = (
-        "The comparison of {measures} leaves out {count:,} of the participants, who have no hand that counts for it: "
-        "{names}."
+        "The comparison of {measures} leaves out {count:,} of the participants, who have no hand that counts for it"
+        "{people}."
     )
     LITTLE_PLAY = (
-        "{count:,} of the participants played under a quarter as much as is usual in their group, yet weigh as much "
-        "as anyone in the plain means and tests: {names}. To leave them out, use {option:{mend}}."
+        "{count:,} of the participants played under a quarter as much as is usual in their group, and weigh as much "
+        "as anyone in the groups' plain means{people}.{private: To leave them out, use {mend}.}"
     )
     OTHER_GROUPS = "These groups are in the log but are not compared: {groups:, }."
     PARTLY_SYNTHETIC = "The log mixes synthetic rows with others. The whole result is labelled synthetic."

@@ -36,6 +36,8 @@ class Column:
 def predictor(variables: Variables, variable: Variable) -> pd.Series:
     """For every hand: categories, or numbers before any transformation."""
     name = variable.column
+    if neutral := variables.reading.neutral_labels.get(variables.column_name(name)):  # terms are shown to anyone
+        return variables.as_loaded(name).map(neutral).astype("category")
     values = None if variable.function == "factor" else variables.numbers(name)
     if values is None:
         if variable.function not in (None, "factor"):

@@ -9,12 +9,14 @@ from analysis.comparing.comparison import Comparison
 from analysis.comparing.layout import Layout
 from analysis.comparing.matching import hand_numbers
 from analysis.comparing.measures import Measure, Units
+from analysis.comparing.messages import Doubt
 from analysis.comparing.questions import QuestionData
-from analysis.comparing.verdicts import PERFECT_PLAY, PRACTICE, decide_effect, verdict_table
-from analysis.stats.notes import Caution, Note
-from analysis.stats.registry import FEWEST_CALIBRATED
+from analysis.comparing.verdicts import PERFECT_PLAY, PRACTICE, effect_claim
+from analysis.comparing.worst_case import hand_bounds
+from analysis.stats.means import welch_p
+from analysis.stats.notes import Note
 from analysis.stats.rows import Row, add_note, blank_unstorable, tidy
-from analysis.stats.samples import Samples
+from analysis.stats.samples import ALPHA, Samples
 from analysis.stats.stratified import over_strata_p, stratified_test
 
 _EFFECTS = {PERFECT_PLAY: "against perfect play", PRACTICE: "change with practice"}
@@ -39,9 +41,22 @@ def against_zero(
         if measure.kind != "count":  # a count that perfect play keeps at 0 owes nothing to the luck of the deals
             row["p_over_hands"] = _over_hands(measure, hands, result.game.unit)
             add_note(row, Note.OVER_HANDS(p=row["p_over_hands"]))
-        rows.append(row | {"cautions": [Caution.TINY_GROUP] if samples.smaller < FEWEST_CALIBRATED else []})
-    verdicts = verdict_table(decide_effect(key, row | {"effect": _EFFECTS[row["test"]]}) for row in rows)
-    return QuestionData(title, explanation, measures, units.table(measures.items()), tidy(rows), hands, verdicts)
+        if test == PERFECT_PLAY and row.get("p", 1) < ALPHA and _could_be_overturned(measure, units, layout, samples):
+            row["doubt"] = Doubt.SOLVED_ONLY
+        rows.append(row)
+    claims = [effect_claim(key, row | {"effect": _EFFECTS[row["test"]]}) for row in rows]
+    return QuestionData(title, explanation, measures, units.table(measures.items()), tidy(rows), hands, claims)
+
+
+def _could_be_overturned(measure: Measure, units: Units, layout: Layout, found: Samples) -> bool:
+    """Solved hands are the easier ones, and so can make people seem better than a perfect player."""
+    bounds = hand_bounds(measure, units.hands)
+    if found.estimate > 0 or bounds is None or not bounds.is_open.any():
+        return False
+    at_worst = units.values(Measure("", lambda hands: (bounds.high, bounds.bottom), "other"))
+    values = layout.means(at_worst, next(iter(layout.rows)))
+    samples = Samples(values, np.zeros(len(values)), paired=True)
+    return samples.estimate >= 0 or welch_p(samples) >= ALPHA
 
 
 def _over_hands(measure: Measure, hands: pd.DataFrame, unit: str) -> float:

@@ -11,12 +11,9 @@ import pandas as pd
 from analysis.arrays import numbers
 from analysis.comparing.game import Game
 from analysis.comparing.measures import Fraction, Measure, Units
-from analysis.comparing.messages import Caveat
 from analysis.comparing.plan import Definition, Plan
-from analysis.comparing.variables import row_finder
-from analysis.loading.numerals import missing_codes
+from analysis.comparing.variables import Variables, row_finder
 from analysis.loading.reading import Reading
-from analysis.messages import Message
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted, require_choice, suggest
 
@@ -58,14 +55,11 @@ def with_measures(
     )
 
 
-def about_missing_codes(plan: Plan, reading: Reading) -> list[Message]:
+def require_no_codes(plan: Plan, variables: Variables) -> None:
     """Loading looks for codes such as 999 in our columns only."""
     used = {column for own in plan.define.values() for column in (*own.numerator, *own.denominator)}
-    return [
-        Caveat.MISSING_CODE(name=column, code=code)
-        for column in sorted(used - set(reading.hands))
-        for code in missing_codes(numbers(reading.log, column))
-    ]
+    for column in sorted(used - set(variables.reading.hands)):
+        variables.require_no_code(column, numbers(variables.reading.log, column))
 
 
 def require_free(name: str, taken: Sequence[str]) -> None:

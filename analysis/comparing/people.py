@@ -1,4 +1,4 @@
-"""What is known of the participants themselves: whether the groups are alike in it, and whether it hides a design."""
+"""What is known of the participants themselves: whether the groups are alike in it, and whether they cross factors."""
 
 from itertools import combinations
 
@@ -16,9 +16,8 @@ from sim.support.caller import option
 from sim.support.text_type import TEXT
 
 MOST_LEVELS, MOST_SCANNED = 12, 500
-_BY_CHANCE = 1e-3
 # Our server's columns that follow from play, and so say nothing of how alike the groups began.
-_FROM_PLAY = [
+FROM_PLAY = [
     *("status", "stopped_on", "hands_played", "actions_made"),
     *("fee", "earnings", "payment", "currency", "seconds_corrected"),
 ]
@@ -36,7 +35,7 @@ def balance(people: pd.DataFrame, group_of: pd.Series, groups: list[str]) -> pd.
     """
     rows = []
     if "actions_made" in people:
-        people = people.drop(columns=_FROM_PLAY, errors="ignore")
+        people = people.drop(columns=FROM_PLAY, errors="ignore")
     for name, column in people.reindex(group_of.index).items():
         for level, values in _as_numbers(str(name), column).items():
             by_group = values.groupby(group_of).agg(["count", "size", "mean", "std"]).reindex(groups)
@@ -82,23 +81,15 @@ def shared_columns(reading: Reading) -> pd.DataFrame:
     return pd.DataFrame(found, names)
 
 
-def about_hidden_design(columns: pd.DataFrame, group_of: pd.Series, may_cross: bool) -> list[Message]:
-    """Columns that look like clusters which got the treatment whole, or like the factors behind the groups."""
+def about_crossed_groups(columns: pd.DataFrame, group_of: pd.Series) -> list[Message]:
+    """Two columns that look like the factors behind the groups."""
     columns, group = columns.reindex(group_of.index, fill_value=-1), pd.factorize(group_of)[0]
-    shares, found, factors = np.bincount(group) / len(group), [], []
+    factors = []
     for name, codes in columns.items():
-        pairs = pd.DataFrame({"level": codes.to_numpy(), "group": group})[codes.to_numpy() >= 0]
-        sizes, distinct = pairs["level"].value_counts().to_numpy(), pairs.drop_duplicates()
-        if len(shares) > 1 and len(distinct) == len(sizes) and len(sizes) >= len(shares):
-            by_chance = np.prod((shares[:, None] ** sizes).sum(axis=0))
-            if names_a_place(str(name)) or (by_chance < _BY_CHANCE and len(sizes) > len(shares)):
-                found.append(Caveat.NESTED_COLUMN(name=name, count=len(sizes)))
-        elif 1 < len(sizes) < len(distinct) == len(shares):
+        pairs = pd.DataFrame({"level": codes.to_numpy(), "group": group})[codes.to_numpy() >= 0].drop_duplicates()
+        if 1 < pairs["level"].nunique() < len(pairs) == group.max() + 1:
             factors.append(name)
-    for pair in combinations(factors[:10] if may_cross else [], 2):
+    for pair in combinations(factors[:10], 2):
         if len(columns[list(pair)].drop_duplicates()) == columns[list(pair)].nunique().prod():
-            found.append(
-                Caveat.CROSSED_GROUPS(names=list(pair), how=option(f"--between {pair[0]} --between {pair[1]}"))
-            )
-            break
-    return found[:4]
+            return [Caveat.CROSSED_GROUPS(names=list(pair), how=option(f"--between {pair[0]} --between {pair[1]}"))]
+    return []

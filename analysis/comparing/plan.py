@@ -23,7 +23,9 @@ from sim.support.settings import BadSetting, Settings, read_toml
 
 DEFAULT_SEED = 1
 _NAMES = ("measures", "primary", "tests", "groups", "covariates", "between", "within")
-_LISTS = (*_NAMES, "participants", "numerator", "denominator", "formula", "family")
+_LISTS = (*_NAMES, "participants", "numerator", "denominator", "formula", "family", "share")
+NO_CLUSTER = "none"
+_NO_CHOICE = ("people", "share")  # they change no number
 MOST_FACTORS = 5
 PlanSource = Mapping[str, Any] | str | os.PathLike[str] | None
 
@@ -69,7 +71,7 @@ class Plan(Settings):
     format: Literal[1] = 1
     measures: list[str] | None = Field(default=None, min_length=1)
     primary: list[str] | None = Field(default=None, min_length=1)
-    tests: list[str] = Field(default_factory=lambda: list(TESTS), min_length=1)
+    tests: list[str] | None = Field(default=None, min_length=1)
     phase: str | None = None
     groups: list[str] | None = Field(default=None, min_length=1)
     seed: int = Field(default=DEFAULT_SEED, ge=0, lt=2**63)
@@ -80,14 +82,25 @@ class Plan(Settings):
     define: dict[str, Definition] = {}
     people: str | None = None  # a file, from the plan's own folder
     missing: list[str] | None = None
+    real: list[str] | None = None
     by: str | None = None
     cluster: str | None = None
     levels: dict[str, list[str]] | None = None
     between: list[str] | None = None
     within: list[str] | None = None
     contrasts: dict[str, str | dict[str, float]] | None = None
+    method: Literal["classic"] | None = None
     formula: list[str] | None = None
     family: list[Family] | None = None
+    share: list[str] | None = None  # further columns for what is made to be shared
+
+    @property
+    def tests_to_run(self) -> list[str]:
+        return self.tests or list(TESTS)
+
+    @property
+    def cluster_column(self) -> str | None:
+        return None if self.cluster == NO_CLUSTER else self.cluster
 
     @property
     def factors(self) -> list[str]:
@@ -96,7 +109,7 @@ class Plan(Settings):
     @property
     def columns(self) -> list[str]:
         """Those that are named as factors, clusters, covariates or predictors."""
-        names = [self.by, *self.factors, self.cluster, *(column_of(covariate)[0] for covariate in self.covariates)]
+        names = [self.by, *self.factors, self.cluster_column, *(column_of(name)[0] for name in self.covariates)]
         names += [name for text in self.formula or () for name in Formula.of(text).columns]
         return list(dict.fromkeys(filter(None, names)))
 
@@ -114,12 +127,12 @@ class Plan(Settings):
         formulas, families = self.formula or [], self.family or ["gaussian"]
         return list(zip(formulas, families * len(formulas)))
 
-    @field_validator("between", "within", "formula", "family", mode="before")
+    @field_validator("between", "within", "formula", "family", "share", mode="before")
     @classmethod
     def _one_or_several(cls, names: Any) -> Any:
         return [names] if isinstance(names, str) else names
 
-    @field_validator("missing", mode="before")
+    @field_validator("missing", "real", mode="before")
     @classmethod
     def _codes_as_text(cls, codes: Any) -> Any:
         return None if codes is None else Options(missing=codes).missing
@@ -139,6 +152,8 @@ class Plan(Settings):
             raise BadSetting(["between"], f"there are over {MOST_FACTORS} factors. Give fewer, or use a formula.")
         if self.contrasts and not self.factors:
             raise BadSetting(["contrasts"], "a contrast is among the cells of an ANOVA. Give between or within too.")
+        if self.method and not self.factors:
+            raise BadSetting(["method"], "this chooses how an ANOVA is tested. Give between or within too.")
         if self.family and (not self.formula or len(self.family) not in (1, len(self.formula))):
             raise BadSetting(["family"], "give a formula, and one family for all formulas or one for each.")
         for text in self.formula or ():
@@ -153,7 +168,7 @@ class Plan(Settings):
 
     @model_validator(mode="after")
     def _check_lists(self) -> Self:
-        for test in self.tests:
+        for test in self.tests_to_run:
             if test not in TESTS:
                 raise BadSetting(["tests"], f"unknown test {quoted(test)}. {suggest(test, TESTS)}")
         for name in self.define:
@@ -194,5 +209,5 @@ def gather_plan(source: PlanSource, **given: Any) -> tuple[Plan, list[Message]]:
             settings[key] = stored[key] | value if isinstance(value, dict) and isinstance(stored[key], dict) else value
     plan = Plan.checked(settings, "settings")
     used = plan.model_dump()
-    departures = [key for key in stored if used[key] != stored[key] and key != "people" and source is not None]
-    return plan, [Caveat.DEPARTS(plan=name, keys=departures)] if departures else []
+    departures = [key for key in stored if used[key] != stored[key] and key not in _NO_CHOICE and source is not None]
+    return plan, [Caveat.DEPARTS(plan=Path(name).name, keys=departures)] if departures else []

@@ -9,7 +9,7 @@ from analysis.comparing.comparison import Comparison
 from analysis.comparing.matching import Matches
 from analysis.comparing.measures import Measure, Units
 from analysis.comparing.messages import Obstacle
-from analysis.comparing.verdicts import decide, verdict_table
+from analysis.comparing.verdicts import pair_claims, verdict_table
 from analysis.stats.registry import PRIMARY_TEST
 from analysis.stats.rows import Row, tidy
 
@@ -26,7 +26,7 @@ class MeasureSet:
 
 @dataclass(repr=False)
 class QuestionData:
-    """Exploratory: its tests are permutation tests, not adjusted for multiplicity."""
+    """Exploratory: its tests are permutation tests, and its verdicts are adjusted together with all other such."""
 
     title: str
     explanation: str  # or, where `tests` is empty, why the log cannot answer
@@ -34,7 +34,8 @@ class QuestionData:
     values: pd.DataFrame = field(default_factory=pd.DataFrame)  # a row for each participant
     tests: pd.DataFrame = field(default_factory=lambda: tidy([]))
     table: pd.DataFrame | None = None  # what the question's figure shows besides
-    verdicts: pd.DataFrame = field(default_factory=lambda: verdict_table([]))
+    claims: Sequence[Row] = ()
+    verdicts: pd.DataFrame = field(default_factory=lambda: verdict_table([]))  # once all claims are known
     reference: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # perfect play, by measure and group
     group_notes: Mapping[str, str] = field(default_factory=dict)  # what a finding should say of each group
 
@@ -47,18 +48,18 @@ def answered(
     measure_sets: Sequence[MeasureSet],
     table: pd.DataFrame | None = None,
 ) -> QuestionData:
-    keys, rows, verdicts, values = [result.game.unit, "group"], list[Row](), list[Row](), None
+    keys, rows, claims, values = [result.game.unit, "group"], list[Row](), list[Row](), None
     for asked in measure_sets:
         units = Units(asked.hands, keys)
         contrasts = result.contrasts(units, asked.matches)
         for name, measure in asked.measures.items():
             tested = contrasts.rows(name, measure, [PRIMARY_TEST], obstacles=asked.obstacles)
             rows += map(_without_numbers_if_uncompared, tested)
-            verdicts += decide(key, tested)
+            claims += pair_claims(key, tested)
         more = units.table(asked.measures.items())
         values = more if values is None else values.merge(more.drop(columns="hands"), "left", on=keys)
     measures = {name: measure for asked in measure_sets for name, measure in asked.measures.items()}
-    return QuestionData(title, explanation, measures, values, tidy(rows), table, verdict_table(verdicts))
+    return QuestionData(title, explanation, measures, values, tidy(rows), table, claims)
 
 
 def unanswerable(title: str, reason: str) -> QuestionData:

@@ -100,9 +100,7 @@ def select(hands: pd.DataFrame, levels: list[str], plan: Plan) -> Selection:
         count(f"in phase {phase}" if phase is not None else "after practice", included & in_phase)
         if absent := np.setdiff1d(person[included], person[included & in_phase]).tolist():
             caveats.append(
-                Caveat.NOT_IN_PHASE(
-                    count=len(absent), phase=phase or "other than practice", names=list(names[absent[:20]])
-                )
+                Caveat.NOT_IN_PHASE(count=len(absent), phase=phase or "other than practice", people=list(names[absent]))
             )
     if rules.participants:
         for unknown in sorted(set(rules.participants) - set(names)):

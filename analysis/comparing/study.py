@@ -7,6 +7,7 @@ from typing import Self
 
 import pandas as pd
 
+from analysis.arrays import numbers
 from analysis.comparing import caveats, people
 from analysis.comparing.attrition import attrition
 from analysis.comparing.formula import Formula
@@ -15,15 +16,18 @@ from analysis.comparing.grouping import GROUP_IN_LOG, Grouping
 from analysis.comparing.matching import Matches, match_hands
 from analysis.comparing.measures import Units
 from analysis.comparing.messages import Caveat
-from analysis.comparing.own_measures import OfHands, about_missing_codes, with_measures
+from analysis.comparing.own_measures import OfHands, require_no_codes, with_measures
 from analysis.comparing.plan import Plan
 from analysis.comparing.selection import Selection, changes_within_people, select
+from analysis.comparing.sittings import treated_together
 from analysis.comparing.variables import Variables
+from analysis.comparing.verdicts import DIFFERS
 from analysis.loading.audit import count_unfinished
 from analysis.loading.numerals import missing_codes
 from analysis.loading.reading import Reading
 from analysis.messages import Message
 from sim.study.phases import ALL_HANDS
+from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
 
 
@@ -58,18 +62,22 @@ class Study:
         game = with_measures(game, plan, reading, functions or {}, outcomes)
         measures = plan.measures or (list(game.measures) if plan.in_pairs else [*game.primary, *plan.define])
         measures = [*(name for name in plan.primary or () if name not in measures), *dict.fromkeys(measures)]
+        require_no_codes(plan, variables)
+        found_cluster = None if plan.cluster else treated_together(variables, plan)
+        plan = plan.model_copy(update={"cluster": plan.cluster or found_cluster})
         grouping = Grouping.of(variables, plan, game.unit)
+        if found_cluster and grouping.clusters is not None:
+            variables.caveats.insert(0, Caveat.CLUSTERED(name=found_cluster, count=grouping.clusters.nunique()))
         names_phase = only_models and all(formula.names("phase", variables) for formula in formulas)
         if plan.phase is None and (grouping.spans_phases or names_phase):
             plan = plan.model_copy(update={"phase": ALL_HANDS})
         selection = select(grouping.hands, grouping.levels, plan)
-        bounds = {name: game.measures[name].bound for name in measures} | plan.bounds
         filled = {
             "measures": measures,
             "groups": selection.groups,
             "phase": None if selection.practice else selection.phase or ALL_HANDS,
-            "bounds": {name: bound for name, bound in bounds.items() if bound},
             "missing": reading.options.missing or None,
+            "real": reading.options.real or None,
         }
         study = cls(reading, game, plan.model_copy(update=filled), variables, grouping, selection, list(departures))
         study._require_clusters()
@@ -85,8 +93,8 @@ class Study:
             included = self.hands[self.selection.included]
             if names := included["participant"][included[self.clusters.name].isna()].unique().tolist():
                 raise InputError(
-                    f"The cluster {quoted(self.clusters.name)} is not known for {first_few(names)}. "
-                    "Fill it in, or exclude them."
+                    f"The cluster {quoted(self.clusters.name)} is not known for {first_few(names)}. Fill it in, or "
+                    f"exclude them. If people can be taken as independent, use {option('--cluster none')}."
                 )
 
     @property
@@ -147,6 +155,16 @@ class Study:
             clusters = pd.concat([clusters, absent.set_index("participant")[self.plan.cluster]])
             clusters = clusters[~clusters.index.duplicated()]
         return attrition(hands, self.game.unit, self.groups, self.plan.seed, clusters, absent)
+
+    @property
+    def leaving_differs(self) -> bool:
+        return bool((self.attrition["verdict"] == DIFFERS).any())
+
+    @cached_property
+    def started(self) -> pd.Series:
+        """The number of each group's participants or tables, before any left or was excluded."""
+        counts = self.hands.groupby("group")[self.game.unit].nunique()
+        return counts.add(self.without_moves["group"].value_counts(), fill_value=0)
 
     @cached_property
     def without_moves(self) -> pd.DataFrame:
@@ -214,6 +232,13 @@ class Study:
         if GROUP_IN_LOG in self.hands and self.hands.groupby(GROUP_IN_LOG)["group"].nunique().max() == 1:
             design.append(GROUP_IN_LOG)  # it is made of the factors
         columns = self.people.drop(columns=[name for name in design if name in self.people])
+        columns = columns.assign(
+            **{
+                name: columns[name].mask(columns[name].isin(codes))
+                for name, codes in self._codes.items()
+                if name in columns
+            }
+        )
         if self.within_people:
             return people.balance(columns, pd.Series(ALL_HANDS, self._group_of.index), [ALL_HANDS])
         return people.balance(columns, self._group_of, self.groups)
@@ -223,19 +248,19 @@ class Study:
         """The compared hands that were not finished, by group."""
         return count_unfinished(self.compared).set_index("group").loc[self.groups].reset_index()
 
+    @cached_property
+    def _codes(self) -> dict[str, list[float]]:
+        """Values such as 999 in the people's columns. In one that the analysis uses they are refused."""
+        columns = self.reading.people.select_dtypes("number")
+        return {name: missing_codes(numbers(columns, name), self.reading.options.real) for name in columns}
+
     def _caveats_of_the_sample(self) -> list[Message]:
-        found = [
-            *caveats.about_little_play(self.compared),
-            *about_missing_codes(self.plan, self.reading),
-            *self.variables.caveats,
-        ]
-        for name, column in self.reading.people.select_dtypes("number").items():
-            found += [Caveat.MISSING_CODE(name=name, code=code) for code in missing_codes(column.to_numpy(float))]
-        if self.clusters is None and not self.within_people and self.game.unit == "participant":
-            modelled = [name for text in self.plan.formula or () for name in Formula.of(text).columns]
-            used = [self.plan.by, *self.plan.factors, *modelled]
-            columns = people.shared_columns(self.reading).drop(columns=used, errors="ignore")
-            found += people.about_hidden_design(columns, self._group_of, self.plan.in_pairs)
+        found = [*self.variables.caveats, *caveats.about_little_play(self.compared)]
+        for name, codes in self._codes.items():
+            found += [Caveat.CODE_NOT_IN_BALANCE(question=Caveat.MISSING_CODE(name=name, code=code)) for code in codes]
+        if self.plan.in_pairs and len(self.groups) > 3 and not self.within_people:
+            columns = people.shared_columns(self.reading).drop(columns=self.plan.factors, errors="ignore")
+            found += people.about_crossed_groups(columns, self._group_of)
         if others := sorted(set(self.grouping.levels) - set(self.groups)):
             found.append(Caveat.OTHER_GROUPS(groups=others))
         if self.synthetic and (self.reading.frame["source"] != "synthetic").any():

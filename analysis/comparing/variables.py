@@ -16,6 +16,7 @@ from analysis.loading.names import plain
 from analysis.loading.numerals import decimals, marks_of, missing_codes
 from analysis.loading.reading import Reading
 from analysis.messages import Message
+from sim.study.phases import is_practice, is_test
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, match_label, quoted, suggest
 
@@ -26,6 +27,9 @@ _NAMES_A_PLACE = re.compile(
     r"cohort|batch|wave|cluster|experimenter)(id|code|number|no|nr|label)?"
 )
 _NAMES_A_LABEL = re.compile(r"condition|condizione|treatment|trattamento|gender|sex|country|faculty|order")
+_NAMES_A_TIME = re.compile(
+    r"(block|blocco|half|third|quarter|time|tempo|period|stage|part|day|week|hand)(number|no|nr)?"
+)
 
 
 def row_finder(reading: Reading) -> Callable[[pd.DataFrame], np.ndarray]:
@@ -77,8 +81,15 @@ class Variables:
     def is_ours(self, name: str) -> bool:
         return self.column_name(name) in self._ours
 
-    def is_of_people(self, name: str) -> bool:
-        return self.column_name(name) in self.reading.people
+    def marks_time(self, name: str, levels: Sequence[str]) -> bool:
+        """Whether a factor stands for the passing of time, so that an effect of practice is its own effect."""
+        if self.column_name(name) == "phase":
+            return any(is_practice(level) or is_test(level) for level in levels)
+        return bool(_NAMES_A_TIME.fullmatch(plain(name)))
+
+    def require_no_code(self, name: str, values: np.ndarray) -> None:
+        for code in missing_codes(values, self.reading.options.real):
+            raise InputError(str(Caveat.MISSING_CODE(name=name, code=code)))
 
     @cached_property
     def _hand_of_row(self) -> np.ndarray:
@@ -173,7 +184,7 @@ class Variables:
         if np.isinf(values).any():
             raise InputError(f"The column {quoted(name)} is infinite for {self._owner(np.isinf(values))}. Correct it.")
         if not self.is_ours(name):
-            self.caveats += [Caveat.MISSING_CODE(name=name, code=code) for code in missing_codes(values.to_numpy())]
+            self.require_no_code(name, values.to_numpy())
         return values
 
     def _thousands(self, name: str, text: pd.Series) -> list[str]:

@@ -140,12 +140,15 @@ def coefficients(result: Findings, model: int = 1, ax: Axes | None = None) -> Ax
         return say_missing(ax, "This result has no model. Use analysis.model.")
     fitted = result.models[require_whole("The model", model, 1, len(result.models)) - 1]
     mark_synthetic(ax, result.synthetic)
-    table = fitted.coefficients
+    # As in the table, a term shows the interval of its verdict, and nothing where it gets none.
+    table, verdicts = fitted.coefficients.set_index("term"), result.model_verdicts(fitted).set_index("effect")
+    table.loc[verdicts.index, ["estimate", "ci_low", "ci_high"]] = verdicts[["estimate", "ci_low", "ci_high"]]
+    table = table.reset_index()
     table = (table[table["term"] != INTERCEPT] if len(table) > 1 else table).head(MOST_TERMS)
     places = np.arange(len(table))
     ax.axvline(0, color=GREY, linewidth=0.6, linestyle=":")
     ax.hlines(places, table["ci_low"], table["ci_high"], INK, linewidth=1.1)
-    ax.plot(table["estimate"].where(table["se"].notna()), places, "D", color=INK, markersize=3)
+    ax.plot(table["estimate"].where(table["ci_low"].notna()), places, "D", color=INK, markersize=3)
     ax.set_yticks(places, [literal(term.replace("]:", "]: "), 26) for term in table["term"]])
     scale = {"gaussian": "Change in", "poisson": "Log ratio of", "binomial": "Log odds ratio of"}[fitted.family]
     ax.set(ylim=(len(table) - 0.5, -0.5), xlabel=literal(f"{scale} {fitted.outcome}"))

@@ -41,7 +41,7 @@ PERFECT = "perfect play"
 def _find(result: Findings, name: str) -> tuple[Measure, pd.DataFrame, pd.DataFrame]:
     """A measure of the game or of one of its questions, with its values and its verdicts."""
     if name in result.game.measures:
-        return result.game.measures[name], result.units, result.planned_verdicts
+        return result.game.measures[name], result.units, result.pair_verdicts
     owners = {key: question for question in result.questions.values() for key in question.measures}
     require_choice("measure", name, [*result.game.measures, *owners])
     return owners[name].measures[name], result.by_cluster(owners[name].values), owners[name].verdicts

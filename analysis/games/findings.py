@@ -1,6 +1,7 @@
 """All that one plan finds: pairs of groups, ANOVAs, models, and the answers to the game's own questions."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 
@@ -17,14 +18,17 @@ from analysis.comparing.own_measures import require_free
 from analysis.comparing.questions import QuestionData
 from analysis.comparing.verdicts import (
     ANOVA,
+    CONTRAST,
     PRIMARY,
     SECONDARY,
-    decide_effect,
+    SIMPLE_EFFECT,
+    decide,
+    effect_claim,
     verdict_table,
-    with_exploratory_holm,
 )
 from analysis.messages import Message
 from analysis.progress import counting, working
+from analysis.schema import CONTRASTS_TABLE, table_of
 from analysis.stats.multiplicity import holm
 from analysis.stats.rows import Row
 
@@ -46,11 +50,12 @@ class Findings(Comparison):
     def models(self) -> list[ModelData]:
         """One for each formula."""
         with working("Fitting"):
-            return [ModelData.of(self, *model) for model in counting(self.plan.models, "Fitting model")]
+            models = [ModelData.of(self, *model) for model in self.plan.models]
+            _ = [model.fit for model in counting(models, "Fitting model")]
+        return models
 
     @cached_property
-    def questions(self) -> Mapping[str, QuestionData]:
-        """The game's own questions, such as ``learning`` and ``lock_in``."""
+    def _asked(self) -> Mapping[str, QuestionData]:
         if not self.plan.in_pairs:
             return {}
         with working("Asking the game's own questions"):
@@ -60,46 +65,88 @@ class Findings(Comparison):
         return questions
 
     @cached_property
-    def anova_verdicts(self) -> pd.DataFrame:
-        """Holm's method covers each effect and each planned contrast over the primary measures."""
+    def questions(self) -> Mapping[str, QuestionData]:
+        """The game's own questions, such as ``learning`` and ``lock_in``."""
+        return {key: replace(asked, verdicts=self._where("question", key)) for key, asked in self._asked.items()}
+
+    @cached_property
+    def _anova_claims(self) -> list[Row]:
+        """Holm's method covers each effect over the primary measures, and all planned contrasts together."""
         with working("Matching the cells' hands"):
-            claims = [dict(claim) for anova in self.anovas.values() for claim in anova.claims]
+            rows = [dict(row) for anova in self.anovas.values() for row in anova.claims]
         families: dict[str, list[Row]] = {}
-        for claim in claims:
-            is_planned = claim["test"] == ANOVA or "planned" in claim
-            claim["question"] = PRIMARY if is_planned and claim["measure"] in self.game.primary else SECONDARY
-            if claim["question"] == PRIMARY:
-                families.setdefault(claim["effect"] if claim["test"] == ANOVA else "", []).append(claim)
+        for row in rows:
+            is_planned = row["test"] == ANOVA or "planned" in row
+            row["question"] = PRIMARY if is_planned and row["measure"] in self.game.primary else SECONDARY
+            if row["question"] == PRIMARY and not row["obstacle"]:
+                families.setdefault(row["effect"] if row["test"] == ANOVA else "", []).append(row)
         for family in (family for family in families.values() if len(family) > 1):
-            for claim, p in zip(family, holm(np.array([claim.get("p", np.nan) for claim in family], float))):
-                claim["p_holm"] = p
-        return verdict_table(decide_effect(claim["question"], claim) for claim in claims)
+            for row, p in zip(family, holm(np.array([row.get("p", np.nan) for row in family], float))):
+                row["p_holm"] = p
+        return [effect_claim(row["question"], row) for row in rows]
+
+    @cached_property
+    def planned_claims(self) -> list[Row]:
+        """All but those of the game's own questions."""
+        of_models = [effect_claim(PRIMARY, row) for model in self.models for row in model.claims]
+        return [*self.pair_claims, *self._anova_claims, *of_models]
+
+    @cached_property
+    def _decided(self) -> pd.DataFrame:
+        asked = [claim for question in self._asked.values() for claim in question.claims]
+        return verdict_table(decide([*self.planned_claims, *asked]))
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
         """Every claim, as data. All sentences are made from it."""
-        modelled = verdict_table(verdict for model in self.models for verdict in model.verdicts)
-        asked = [question.verdicts for question in self.questions.values()]
-        tables = [self.planned_verdicts, self.anova_verdicts, modelled, *asked]
-        return with_exploratory_holm(pd.concat(tables, ignore_index=True))
+        rows = self._decided
+        # A contrast that we add unasked is no claim of its own where it is an effect of the table.
+        is_unasked = rows["test"].isin([CONTRAST, SIMPLE_EFFECT]) & ~rows["effect"].isin(self.plan.contrasts or ())
+        return rows[~(is_unasked & rows["same_as"].notna())].reset_index(drop=True)
+
+    def _where(self, column: str, value: str) -> pd.DataFrame:
+        return self.verdicts[self.verdicts[column] == value].reset_index(drop=True)
+
+    @property
+    def pair_verdicts(self) -> pd.DataFrame:
+        """About pairs of groups, in the primary and secondary measures."""
+        return self.verdicts.head(len(self.pair_claims))
+
+    @property
+    def anova_verdicts(self) -> pd.DataFrame:
+        return self.verdicts[self.verdicts["test"].isin([ANOVA, CONTRAST, SIMPLE_EFFECT])]
+
+    def model_verdicts(self, model: ModelData) -> pd.DataFrame:
+        return self._where("model", model.title).drop_duplicates("effect")
+
+    def contrast_table(self, measure: str, test: str) -> pd.DataFrame:
+        """The contrasts or the simple effects of one ANOVA, with the adjusted p of each one's verdict."""
+        verdicts = self._decided
+        adjusted = verdicts["p_difference"][(verdicts["measure"] == measure) & (verdicts["test"] == test)]
+        return table_of(self.anovas[measure].rows[test], CONTRASTS_TABLE).assign(p_holm=adjusted.to_numpy())
 
     def measure(self, name: str) -> Measure:
         """A measure of the game, or of one of its questions."""
         if name in self.game.measures:
             return self.game.measures[name]
-        return next(question.measures[name] for question in self.questions.values() if name in question.measures)
+        return next(question.measures[name] for question in self._asked.values() if name in question.measures)
 
     def _caveats_of_the_design(self) -> list[Message]:
         found = [caveat for model in self.models for caveat in model.caveats]
         found += [caveat for anova in self.anovas.values() for caveat in anova.lacking]
         if adjusted := [name for name, anova in self.anovas.items() if anova.on_same_hands]:
-            found.append(Caveat.ANOVA_ON_SAME_HANDS(measure=", ".join(adjusted)))
+            some_left = self.anovas[adjusted[0]].design.incomplete
+            kind = Caveat.ANOVA_WITH_LEAVERS if some_left else Caveat.ANOVA_ON_OTHER_HANDS
+            found.append(kind(measure=", ".join(adjusted)))
         if self.anovas and (absent := [name for name in self.plan.measures or () if name not in self.anovas]):
             found.append(Caveat.NOT_IN_LOG(names=absent))
         return found
 
     @cached_property
+    def all_caveats(self) -> list[Message]:
+        return [*self._caveats_of_the_design(), *self.caveats]
+
+    @cached_property
     def warnings(self) -> list[str]:
-        """What could change a conclusion: of the analysis, then of the log."""
-        caveats = [*self._caveats_of_the_design(), *self.caveats]
-        return [*dict.fromkeys(map(str, caveats)), *self.reading.audit.warnings]
+        """What a reader should know: of the analysis, then of the log."""
+        return [*dict.fromkeys(map(str, self.all_caveats)), *self.reading.audit.warnings]

@@ -1,17 +1,21 @@
 """The account of a reading."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.arrays import run_starts
-from analysis.loading.messages import Notice
+from analysis.loading.messages import Contradiction, Notice
 from analysis.messages import Kind, Message
+from analysis.scoring.messages import RuleFault
 from sim.support.errors import counted, quoted
 
 FEW_SHOWN = 4
+_UNSKIPPABLE: list[Kind] = [Contradiction.MISSING_CODE, Contradiction.SPLIT_PERSON]
+_UNSKIPPABLE += [RuleFault.OTHER_FIRST, RuleFault.OTHER_SWAP, RuleFault.MIXED_RULES]
 
 
 @dataclass(repr=False)
@@ -25,10 +29,36 @@ class AuditData:
     unfinished: pd.DataFrame  # by group
     notices: list[Message]
     inputs: list[dict[str, str]]
+    shared_names: dict[str, str]  # of the inputs, in what is made to be shared
 
     @property
     def ok(self) -> bool:
         return self.problems.empty
+
+    @property
+    def unskippable(self) -> pd.DataFrame:
+        """The contradictions that put the whole reading in doubt, and not some hands."""
+        return self.problems[self.problems["cause"].isin([kind.name.lower() for kind in _UNSKIPPABLE])]
+
+    def shared(self) -> "AuditData":
+        """Without folders, without participants' labels, and without the values of cells."""
+        names = self.shared_names
+        pattern = re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
+
+        def renamed(text: str) -> str:
+            return pattern.sub(lambda found: names[found[0]], text) if names else text
+
+        files, rows, problems = (t.assign(file=t["file"].map(renamed)) for t in (self.files, self.rows, self.problems))
+        words = problems["cause"].str.replace("_", " ")
+        return replace(
+            self,
+            files=files,
+            rows=rows,
+            problems=problems.assign(value=None, problem=words, mend=""),
+            notices=[Notice.REWORDED(text=renamed(text)) for text in self._first_warnings(shared=True)],
+            inputs=[entry | {"file": renamed(entry["file"])} for entry in self.inputs],
+            shared_names={},
+        )
 
     @property
     def all_warnings(self) -> pd.DataFrame:
@@ -39,13 +69,16 @@ class AuditData:
     @property
     def warnings(self) -> list[str]:
         """The first few warnings of each cause, with a count of the others."""
-        by_kind: dict[Kind, dict[str, None]] = {}
+        return self._first_warnings(shared=False)
+
+    def _first_warnings(self, shared: bool) -> list[str]:
+        by_kind: dict[Kind, dict[str, str]] = {}
         for notice in self.notices:
-            by_kind.setdefault(notice.kind, {})[str(notice)] = None
+            by_kind.setdefault(notice.kind, {})[str(notice)] = notice.shared if shared else str(notice)
         found = []
         for kind, texts in by_kind.items():
-            most = len(texts) if kind is Notice.WHEN_LOADED else FEW_SHOWN
-            found += list(texts)[:most]
+            most = len(texts) if kind in (Notice.WHEN_LOADED, Notice.REWORDED) else FEW_SHOWN
+            found += list(texts.values())[:most]
             if len(texts) > most:
                 found[-1] += f" There are {len(texts) - most:,} more warnings like this."
         return found
@@ -53,9 +86,13 @@ class AuditData:
     def problem_lines(self) -> list[str]:
         """For each cause, its first row in full, and then a count of the others with the first few."""
         lines = []
-        for _, rows in self.problems.groupby(["cause", "column"], sort=False):
+        problems = pd.concat([self.unskippable, self.problems.drop(self.unskippable.index)])
+        for _, rows in problems.groupby(["cause", "column"], sort=False):
             first, *more = rows.head(1 + FEW_SHOWN).itertuples()
             place = f"{first.file}, {first.counted_in} {first.line}"
+            if pd.isna(first.value):  # in what is shared
+                lines.append(f"{place}: {first.column}: {first.problem} ({counted(len(rows), 'row')} in all).")
+                continue
             lines.append(f"{place}: {first.column} {quoted(first.value)}: {first.problem}. {first.mend}")
             if more:
                 places = [_briefly(row, first) for row in more] + (["…"] if len(rows) > 1 + FEW_SHOWN else [])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -119,7 +120,10 @@ class Ledger:
     def faulty_rows(self) -> np.ndarray:
         return np.concatenate([np.empty(0, int), *(problem.rows for problem in self.problems)])
 
-    def audit(self, used: np.ndarray, unfinished: pd.DataFrame, skipped_hands: Sequence[dict[str, Any]]) -> AuditData:
+    def audit(
+        self, used: np.ndarray, unfinished: pd.DataFrame, skipped_hands: Sequence[dict[str, Any]], by_person: bool
+    ) -> AuditData:
+        """`by_person` says that files or sheets may be named after participants."""
         files = [(sheet.name, sheet.format, reading) for sheet, reading in zip(self.sheets, self.readings)]
         return AuditData(
             files=pd.DataFrame(files, columns=["file", "format", "columns"]),
@@ -129,7 +133,15 @@ class Ledger:
             unfinished=unfinished,
             notices=self.notices,
             inputs=[{"file": file, "sha256": digest()} for file, digest in self.hashes],
+            shared_names=self._shared_names(by_person),
         )
+
+    def _shared_names(self, by_person: bool) -> dict[str, str]:
+        files = {file: PurePath(file).name for file, _ in self.hashes}
+        if not by_person:
+            return files
+        names = dict.fromkeys([*files, *(sheet.name for sheet in self.sheets)] if files else [])
+        return {name: f"input {number}" for number, name in enumerate(names, 1)}
 
     def _rows_table(self, used: np.ndarray) -> pd.DataFrame:
         reasons = list(dict.fromkeys([Outcome.USED, *(reason for _, reason in self._skips)]))

@@ -50,6 +50,14 @@ class Contradiction(FaultKind):
         "Mend the formula, and save the workbook again.",
     )
     NEGATIVE_COUNT = "a count cannot be negative", "If it is a code for a missing value, use {option:--missing {code}}."
+    MISSING_CODE = (
+        "this is far from all other values, as a code for a missing value would be",
+        "If it is one, use {option:--missing {code:g}}. If it is a real value, use {option:--real {code:g}}.",
+    )
+    SPLIT_PERSON = (
+        "this looks like participant {other:quoted} under another spelling, since they share a group and no hand",
+        "Make the labels equal. If they are two people, make the labels differ in more than case or leading zeros.",
+    )
     TABLE_CHANGES = (
         "this participant is at another table in an earlier row",
         "Keep each participant at one table. "
@@ -78,7 +86,7 @@ class Contradiction(FaultKind):
 class Notice(Kind):
     """A warning about files. Those with `rows` and `places` are made by `Ledger.notice_rows`."""
 
-    OTHER_FILES = "{folder}: {count:,} files of other kinds were not read: {names}."
+    OTHER_FILES = "{private:{folder}: }{count:,} files of other kinds were not read{private:: {names}}."
     HIDDEN_SHEET = "{name} is hidden, and was read like the others."
     HIDDEN_ROWS = (
         "{name}: {count:,} rows are hidden or filtered out (rows {rows}), and were read like the others. "
@@ -93,7 +101,7 @@ class Notice(Kind):
         "If it holds a lab's own codes, translate them in a mapping."
     )
     NOT_PEOPLE = "{name}: {count:,} participants were left out, each as {outcome}."
-    DEMO_SESSION = "{name} has rows of a demo session, which were read like the others."
+    DEMO_SESSION = "{name} holds only a demo session, which was read as if it were the study."
     RESULTS_AS_PEOPLE = (
         "Each of the {count:,} results was taken as one participant. That is wrong if the study has several "
         "components with play: then give JATOS's archive of results, which says who is who."
@@ -102,10 +110,13 @@ class Notice(Kind):
         "{count:,} participant labels occur in several groups, and were read as different people. If they are the "
         "same people, these tests are wrong, because they ignore the pairing."
     )
-    DECIMAL_LABELS = "The {name} labels {whole:quoted} and {decimal:quoted} were read as one, and others likewise."
+    DECIMAL_LABELS = (
+        "Some {name} labels came with and without a decimal zero{private:, such as {whole:quoted} and "
+        "{decimal:quoted}}, and each such pair was read as one."
+    )
     MISSING_AS_LABEL = "{label:quoted} looks like a missing value, but was read as the label of a {name}."
     DECLARED_MISSING = "{count:,} cells of {name} hold a code that was declared missing, and were read as empty."
-    WITHOUT_GROUP = "{count:,} participants have a group that was declared missing, and are not counted: {names}."
+    WITHOUT_GROUP = "{count:,} participants have a group that was declared missing, and are not counted{people}."
     NO_MOVES = "{name} holds no moves, and was not used."
     DATA_ABOVE_HEADER = "{name}: line {line} is above the header and was skipped, but is as full as a row of data."
     SHORT_ROWS = (
@@ -118,24 +129,25 @@ class Notice(Kind):
     )
     MERGED_LABELS = "The {name} labels {labels:quoted, } were all read as {chosen:quoted}."
     SIMILAR_PARTICIPANTS = (
-        "{labels:quoted and } were read as different participants. If they are one, make the labels equal."
+        "Labels that differ only in case or leading zeros{private: ({labels:quoted and })} were read as different "
+        "participants. If they are one, make the labels equal."
     )
     RENUMBERED = "Hands are identified by several columns, and were numbered from 1, in this order: {blocks}."
     NOT_PLAYED = "{count:,} hands of group {group} have no {column}, and count as not played."
-    NEVER_ACTED = "{count:,} participants never acted, and are not counted: {names:, }."
-    ONLY_LISTED = "{count:,} participants are listed in a side table but have no moves: {names:, }."
+    NEVER_ACTED = "{count:,} participants never acted, and are not counted{people}."
+    ONLY_LISTED = "{count:,} participants are listed in a side table but have no moves{people}."
     GROUPS_WITHIN_PEOPLE = (
         "{count:,} of the {total:,} participants played some hands in one group and some in another, so the groups "
         "were read as conditions within people. If different people have the same label, give each their own."
     )
-    TEST_RUNS = "Test runs are left out ({count:,}): {names}."
-    MARKED_SINCE = "The log holds test runs or people who were erased, and they are counted: {names}. Export it again."
+    TEST_RUNS = "Test runs are left out ({count:,}){people}."
+    ERASED = "People who withdrew and were erased are left out of everything: {by_group:, }."
     JOINED_ONLY = "Some who joined have no moves, and count only in the attrition: {by_group:, }."
-    PEOPLE_WITHOUT_MOVES = "The log has no moves of {count:,} of those in {name}: {names}."
-    NOT_AMONG_PEOPLE = "{name} lacks {count:,} of the log's participants, whose columns from it are empty: {names}."
+    PEOPLE_WITHOUT_MOVES = "The log has no moves of {count:,} of those in {name}{people}."
+    NOT_AMONG_PEOPLE = "{name} lacks {count:,} of the log's participants, whose columns from it are empty{people}."
     PEOPLE_RESPELLED = (
         "{count:,} labels in the file of people differ from the log's only in case or leading zeros, and were "
-        "joined: {theirs:quoted} is {ours:quoted}."
+        "joined{private:: {theirs:quoted} is {ours:quoted}}."
     )
     PEOPLE_RENAMED = "The people's column {theirs:quoted} has the name of one of ours, and is carried as {ours:quoted}."
     PERSON_WITHOUT_LABEL = "{rows}: no participant is named, so this was not joined to the log ({places})."
@@ -145,14 +157,14 @@ class Notice(Kind):
         "{option:--time-unit} changes that."
     )
     SKIPPED_HANDS = "{count:,} hands with contradictions were skipped ({by_group:, })."
-    CHANGED_SINCE = "The log was changed or saved after it was loaded from {files:, }."
-    WHEN_LOADED = "When loaded: {text}"
+    CHANGED_SINCE = "The log was changed or saved after it was loaded{private: from {files:, }}."
+    WHEN_LOADED = "When loaded: {private:{text}}{public:{shared}}"
+    REWORDED = "{text}"
 
-    MISSING_CODE = (
-        "{rows}: {name} is {code:g}, far from all other values, and was used as a number. If it is a code for a "
-        "missing value, use {option:--missing {code:g}} ({places})."
+    NO_MOVES_MADE = (
+        "{rows}: the count of moves is 0, so the hand counts as unfinished ({places}). If 0 stands for a hand that was "
+        "not played, empty those cells."
     )
-    NO_MOVES_MADE = "{rows}: the count of moves is 0, so the hand counts as unfinished ({places})."
     SEVERAL_CLICKS = "{rows}: several times are given for one action, and the last was used ({places})."
     FILLED_DOWN = "{rows}: the {name} is blank, and was taken from the row above ({places})."
     SEVERAL_ACTIONS = "{rows}: the cell holds several actions, which were read in order ({places})."
@@ -179,6 +191,8 @@ class Outcome(Kind):
     OUTSIDE_TABLES = "blank, a line of text or an empty table"
     BOT = "a bot"
     UNUSED_SLOT = "a slot that nobody visited"
+    DEMO = "a demo session"
+    ERASED = "a test run, or someone who was erased"
     PREVIEW = "a preview of the survey"
     DECLARED_MISSING = "a value that was declared missing"
     NO_ACTION = "no action"

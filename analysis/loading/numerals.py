@@ -80,7 +80,7 @@ def _shows_decimal_mark(texts: pd.Index, mark: str) -> bool:
     return bool(texts.str.fullmatch(rf"(-?(\d+{group})*\d*{point}\d+|-?\d{{1,3}}({group}\d{{3}}){{2,}})").any())
 
 
-def missing_codes(values: np.ndarray) -> list[float]:
+def missing_codes(values: np.ndarray, real: Collection[str] = ()) -> list[float]:
     """Values such as 999 and -99 that stand far from all others, as a code for a missing value does."""
     distinct = np.unique(values[~np.isnan(values)])
     is_code = np.array(
@@ -89,4 +89,4 @@ def missing_codes(values: np.ndarray) -> list[float]:
     if not len(others := distinct[~is_code]):
         return []
     far = (distinct > 2 * np.abs(others).max()) | ((distinct < -1) & (distinct < 2 * min(others.min(), 0)))
-    return distinct[is_code & far].tolist()
+    return [code for code in distinct[is_code & far].tolist() if f"{code:.0f}" not in real]

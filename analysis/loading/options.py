@@ -29,6 +29,7 @@ class Options(Settings):
     time_unit: Literal["ms", "s"] | None = None
     decimal: Literal[".", ","] | None = None
     missing: list[str] = []
+    real: list[str] = []  # values such as 999 that look like a code for a missing value, and are none
     sheets: list[str] = []
     rules: dict[str, str | bool | int] = {}
     skip_bad_hands: bool = False
@@ -38,7 +39,7 @@ class Options(Settings):
     def _codes_as_text(cls, codes: Any) -> Any:
         return {str(code): value for code, value in codes.items()} if isinstance(codes, dict) else codes
 
-    @field_validator("missing", mode="before")
+    @field_validator("missing", "real", mode="before")
     @classmethod
     def _missing_as_text(cls, codes: Any) -> Any:
         listed = codes if np.iterable(codes) and not isinstance(codes, str) else [codes]
@@ -58,6 +59,8 @@ class Options(Settings):
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
+        for code in filter(self.is_missing, self.real):
+            raise BadSetting(["real"], f"{quoted(code)} is declared missing too. Declare it as one or the other.")
         for name in self.columns:
             if name not in READ_COLUMNS:
                 raise BadSetting(["columns", name], f"not one of our columns. {suggest(name, READ_COLUMNS)}")

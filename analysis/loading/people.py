@@ -13,6 +13,7 @@ from analysis.loading.formats.sheet import Sheet
 from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.matching import match_columns
 from analysis.loading.messages import Notice, Outcome
+from analysis.loading.names import plain
 from analysis.loading.options import Options
 from analysis.loading.sources import NO_FILE, STUDY_DATABASE, read_sources
 from analysis.schema import HAND_SCORES, READ_COLUMNS
@@ -79,6 +80,30 @@ def _from_our_server(values: pd.DataFrame) -> pd.Series:
     return values["status"].isin(_STATUSES)
 
 
+def drop_erased(frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
+    """The log without those whose `status` in the file of people is erased or test."""
+    names = [name for name in values if plain(name) == "status"]
+    if not names:
+        return frame
+    listed = pd.concat([table.set_index(ROW).reindex(columns=list(_KEYS)).astype(TEXT) for table in tables])
+    status = values[names[0]].reindex(listed.index).astype(TEXT).str.strip().str.casefold()
+    # Beside a status such as "control", "test" would name a group.
+    is_test = (status == "test") & (not status.isin(["control", "controllo", "training", "retest"]).any())
+    erased, tests = (listed[chosen].drop_duplicates("participant") for chosen in (status == "erased", is_test))
+    if len(tests):
+        ledger.notice(Notice.TEST_RUNS(count=len(tests), people=tests["participant"].dropna().tolist()))
+    if len(erased):
+        counts = erased["group"].value_counts(sort=False).items()
+        ledger.notice(Notice.ERASED(by_group=[f"{n:,} in {group}" for group, n in counts] or [f"{len(erased):,}"]))
+    ledger.explained |= (gone := {*erased["participant"].dropna(), *tests["participant"].dropna()})
+    is_gone = frame["participant"].isin(gone).to_numpy()
+    if is_gone.all():
+        raise InputError("Everyone in the log is a test run or was erased, so there is nothing to analyse.")
+    ledger.skip(frame[ROW][is_gone], Outcome.ERASED)
+    ledger.withdraw_problems(frame[ROW].to_numpy()[is_gone])
+    return frame[~is_gone].reset_index(drop=True) if is_gone.any() else frame
+
+
 def without_moves(
     frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.DataFrame, ledger: Ledger
 ) -> pd.DataFrame:
@@ -86,18 +111,13 @@ def without_moves(
     listed = pd.concat([table.set_index(ROW).reindex(columns=list(_KEYS)).astype(TEXT) for table in tables])
     listed = listed.join(values.reindex(columns=["status", "sitting", "actions_made"]))[_from_our_server(values)]
     in_log = listed["participant"].isin(cells.present(frame["participant"]))
-    if len(marked := listed[in_log & listed["status"].isin(["test", "erased"])]):
-        ledger.notice(Notice.MARKED_SINCE(names=first_few(marked["participant"].tolist())))
-    absent = listed[~in_log].dropna(subset=list(_KEYS))
-    absent = absent.drop_duplicates("participant")
-    if len(tests := absent[absent["status"] == "test"]):
-        ledger.notice(Notice.TEST_RUNS(count=len(tests), names=first_few(tests["participant"].tolist())))
+    absent = listed[~in_log & ~listed["status"].isin(["test", "erased"])].dropna(subset=list(_KEYS))
     # Someone who did play, but whom the user took out of the log, did not leave before playing.
-    absent = absent[(absent["status"] != "test") & (absent["actions_made"].fillna(0) == 0)]
+    absent = absent[absent["actions_made"].fillna(0) == 0].drop_duplicates("participant")
     if len(absent):
         by_group = [f"{count:,} in {group}" for group, count in absent["group"].value_counts(sort=False).items()]
         ledger.notice(Notice.JOINED_ONLY(by_group=by_group))
-    ledger.explained |= {*tests["participant"], *absent["participant"]}
+    ledger.explained |= set(absent["participant"])
     return absent.drop(columns="actions_made").reset_index(drop=True)
 
 
@@ -113,9 +133,9 @@ def people_table(frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.Dat
             f"({first_few(in_log, 3)}). Give them the same labels in both."
         )
     if strangers := sorted(set(listed.dropna()) - set(in_log) - ledger.explained):
-        ledger.notice(Notice.PEOPLE_WITHOUT_MOVES(name=source, count=len(strangers), names=first_few(strangers)))
+        ledger.notice(Notice.PEOPLE_WITHOUT_MOVES(name=source, count=len(strangers), people=strangers))
     if unlisted := sorted(set(in_log) - set(listed)):
-        ledger.notice(Notice.NOT_AMONG_PEOPLE(name=source, count=len(unlisted), names=first_few(unlisted)))
+        ledger.notice(Notice.NOT_AMONG_PEOPLE(name=source, count=len(unlisted), people=unlisted))
     listed = listed[listed.isin(in_log)]
     ledger.skip(listed.index, Outcome.GAVE_PERSON)
     values = values.loc[listed.index]

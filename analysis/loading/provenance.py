@@ -18,6 +18,7 @@ from analysis.loading.files import Source
 from analysis.loading.messages import Notice
 from analysis.loading.options import Options
 from analysis.loading.reading import Reading, read
+from sim.support.frames import RULE_PREFIX
 from sim.support.text_type import independent
 
 _KEY = "ttt_origin"
@@ -30,6 +31,8 @@ def marked_log(reading: Reading) -> pd.DataFrame:
     log, token = independent(reading.log), uuid.uuid4().hex
     files = [entry["file"] for entry in reading.audit.inputs[:5]]
     origin: dict[str, Any] = {"files": files, "warnings": reading.audit.warnings, "token": token}
+    origin["shared"] = [notice.shared for notice in reading.audit.shared().notices]
+    origin["declared"] = reading.options.model_dump(include={"real", "rules"})
     if len(reading.without_moves):
         origin |= {
             "without_moves": json.loads(reading.without_moves.to_json(orient="records")),
@@ -54,12 +57,17 @@ def read_or_recall(source: Source, options: Options, people: Source | None = Non
         return earlier
     if people is None:
         source, people = _apart_from_people(source, origin.get("people", []))
-    reading = read(source, options, people, needs_group)
+    reading = read(source, _as_declared(options, origin.get("declared", {}), source), people, needs_group)
     # Of a part of the participants, we cannot tell which of those without moves belong to it.
     if reading.without_moves.empty and origin.get("count") == reading.frame["participant"].nunique():
         reading = replace(reading, without_moves=pd.DataFrame(origin["without_moves"]))
     history = [Notice.CHANGED_SINCE(files=origin["files"])] if origin["files"] and not unchanged else []
-    history += [Notice.WHEN_LOADED(text=text) for text in origin["warnings"] if text not in reading.audit.warnings]
+    shared = origin.get("shared", [])
+    history += [
+        Notice.WHEN_LOADED(text=text, shared=shared[at] if len(shared) == len(origin["warnings"]) else "a warning.")
+        for at, text in enumerate(origin["warnings"])
+        if text not in reading.audit.warnings
+    ]
     audit = replace(reading.audit, notices=reading.audit.notices + history)
     return replace(reading, audit=audit, renamed=origin.get("renamed", {}) | reading.renamed)
 
@@ -68,7 +76,18 @@ def _has_all(earlier: Reading, options: Options, people: Source | None) -> bool:
     """Whether a plan asks for no more than was done in loading."""
     read_already = [Path(entry["file"]).resolve() for entry in earlier.audit.inputs if people is not None]
     is_joined = people is None or (isinstance(people, str) and Path(people).resolve() in read_already)
-    return is_joined and options in (Options(), Options(missing=earlier.options.missing))
+    asked = options.model_dump(exclude_defaults=True)
+    is_declared = all(
+        key in ("missing", "real") and codes == getattr(earlier.options, key) for key, codes in asked.items()
+    )
+    return is_joined and is_declared
+
+
+def _as_declared(options: Options, declared: dict[str, Any], log: pd.DataFrame) -> Options:
+    """What the user confirmed when loading is not asked again."""
+    rules = {name: value for name, value in declared.get("rules", {}).items() if RULE_PREFIX + name not in log}
+    real = [code for code in declared.get("real", []) if not options.is_missing(code)]
+    return options.model_copy(update={"rules": rules | options.rules, "real": options.real or real})
 
 
 def _apart_from_people(log: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, pd.DataFrame | None]:

@@ -1,7 +1,7 @@
 """The one path from any source to a checked log, its hands and its audit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -25,11 +25,17 @@ from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.names import plain
 from analysis.loading.options import Options
-from analysis.loading.people import link_labels, people_table, read_people, with_the_logs_values, without_moves
+from analysis.loading.people import (
+    drop_erased,
+    link_labels,
+    people_table,
+    read_people,
+    with_the_logs_values,
+    without_moves,
+)
 from analysis.loading.sources import STUDY_PEOPLE, read_sources
 from analysis.schema import COUNTS, LABELS, LogKind, has_actions
 from analysis.scoring import get_scorer
-from analysis.scoring.messages import ReplayNotice
 from analysis.scoring.scorer import Replay, Scorer
 from sim.games import GAMES
 from sim.study.design import DEFAULT_GAME
@@ -37,6 +43,7 @@ from sim.support.caller import option
 from sim.support.errors import InputError, counted
 from sim.support.frames import LOG_COLUMNS, MANY_COLUMNS, as_text, steps_in, texts
 
+FEW_HANDS, MOST_SKIPPED = 10, 0.2
 _WORDS = (*LABELS, "deal", "position", "action", "source")
 
 
@@ -93,22 +100,46 @@ class Reading:
     def synthetic(self) -> bool:
         return "source" in self.frame and "synthetic" in cells.present(self.frame["source"])
 
+    @cached_property
+    def neutral_labels(self) -> dict[str, dict[str, str]]:
+        """For participants and tables: the label that each has in what is shared, in the order of the log."""
+        found = {}
+        for unit in dict.fromkeys(["participant", self.scorer.unit]):
+            tables = [table for table in (self.hands, self.audit.skipped_hands, self.without_moves) if unit in table]
+            own = dict.fromkeys(label for table in tables for label in table[unit].unique())
+            found[unit] = {label: f"{unit[0].upper()}{at:0{len(str(len(own)))}}" for at, label in enumerate(own, 1)}
+        return found
+
     @property
     def usable(self) -> bool:
-        return self.audit.ok or (self.options.skip_bad_hands and len(self.frame) > 0)
+        return self.audit.ok or (self.options.skip_bad_hands and not self.why_not_skipped)
+
+    @property
+    def why_not_skipped(self) -> str | None:
+        """Skipping is for a few damaged hands. Where many fail, those that pass are no fair sample."""
+        if not self.audit.unskippable.empty:
+            return "Skipping hands cannot mend this."
+        if self.frame.empty:
+            return "No hand is left."
+        skipped, unfinished = self.audit.skipped_hands["group"].count(), self.audit.unfinished["unfinished"].sum()
+        total = skipped + len(self.replay.hands)
+        if skipped > FEW_HANDS and (skipped > MOST_SKIPPED * total or skipped + unfinished > total / 2):
+            return (
+                f"They affect {skipped:,} of the {total:,} hands, which is too many to skip. Mend them. If the study "
+                f"had other rules, give those with {option('--first number')} or {option('--rule NAME=VALUE')}."
+            )
+        return None
 
     def require_clean(self) -> None:
         if self.usable:
             return
+        if len(first := self.audit.unskippable):  # the others may well follow from these
+            raise InputError("\n".join(replace(self.audit, problems=first).problem_lines()))
         count, lines = len(self.audit.problems), self.audit.problem_lines()
         if count > FEW_SHOWN:
             lines.append(f"For the whole list, use {option('--problems FILE.csv')}.")
-        lines += [str(notice) for notice in self.audit.notices if notice.kind is ReplayNotice.OTHER_FIRST]
-        if len(self.frame):
-            lines.append(f"Mend them, or go on without those hands with {option('--skip-bad-hands')}.")
-        else:
-            lines.append("No hand is left.")
-        raise InputError("\n".join([f"The log has {counted(count, 'contradiction')}.", *lines]))
+        mend = self.why_not_skipped or f"Mend them, or go on without those hands with {option('--skip-bad-hands')}."
+        raise InputError("\n".join([f"The log has {counted(count, 'contradiction')}.", *lines, mend]))
 
 
 def read(source: Source, options: Options, people: Source | None = None, needs_group: bool = True) -> Reading:
@@ -147,8 +178,8 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
         for name in whole:
             frame[name] = frame[name].astype("int64")
         replay = scorer.replay(frame, starts)
-        if first_look:
-            ledger.notices += scorer.advice(frame, starts, replay)
+        for fault in scorer.other_rules(frame, starts, replay, options.rules) if first_look else ():
+            ledger.problem(frame, *fault)
         if not replay.faults:
             break
         for fault in replay.faults:
@@ -161,7 +192,7 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
         faulty = ledger.faulty_rows()
     ledger.notices += replay.notices
     skipped = _skipped_hands(dropped, options, ledger)
-    audit = ledger.audit(frame[ROW].to_numpy(), count_unfinished(replay.hands), skipped)
+    audit = ledger.audit(frame[ROW].to_numpy(), count_unfinished(replay.hands), skipped, _is_split(frame, ledger))
     renamed, orders = _as_the_user_had_them(assembly.logs + people_tables)
     unchanged = {
         name: text()
@@ -171,6 +202,15 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
     return Reading(
         scorer, options, audit, frame, assembly.carried, replay, unchanged, by_person, absent, renamed, orders
     )
+
+
+def _is_split(frame: pd.DataFrame, ledger: Ledger) -> bool:
+    """Whether a file or sheet holds the play of a single person or table, and so may be named after them."""
+    if "table" in frame:
+        frame = frame.assign(participant=frame["table"])
+    if len(ledger.sheets) == 1:
+        return frame["participant"].nunique() < 2
+    return bool((frame["participant"].groupby(ledger.sheet_of(frame[ROW].to_numpy())).nunique() < 2).any())
 
 
 def _as_the_user_had_them(tables: list[Columns]) -> tuple[dict[str, str], dict[str, list[str]]]:
@@ -252,6 +292,8 @@ def _parse(
             values.parse_hands(table, ledger)
     for table in listed:
         link_labels(frame, table, ledger)
+    if listed:
+        frame = drop_erased(frame, listed, assembly.people_columns, ledger)
     apply_side_tables(frame, sides, listed, ledger)
     frame = frame.drop(columns=list(SCOPE), errors="ignore")
     if renumber:
@@ -281,14 +323,15 @@ def _parse(
     faulty.append(apply_rules(frame, scorer, options, ledger))
     if "rt_ms" in frame:
         parse_times(frame, assembly, ledger)
-    missing.notice_codes(frame, ledger)
-    if not has_actions(frame) and "solved" not in frame:
-        ledger.notice_rows(frame[ROW][frame["moves"] == 0], Notice.NO_MOVES_MADE)
+    missing.find_codes(frame, options, ledger)
+    if not has_actions(frame):
+        is_unstated = frame["solved"].isna() if "solved" in frame else True
+        ledger.notice_rows(frame[ROW][(frame["moves"] == 0) & is_unstated], Notice.NO_MOVES_MADE)
     structure.require_filled(frame, scorer, missing_groups, ledger)
     structure.notice_missing_phases(frame, ledger)
     people.check_results(frame, assembly.logs, ledger)
     people.notice_split_people(assembly.logs, ledger)
-    people.notice_similar_participants(frame, ledger)
+    people.check_similar_participants(frame, ledger)
     by_person = absent = pd.DataFrame()
     if listed:
         absent = without_moves(frame, listed, assembly.people_columns, ledger)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.comparing.anova import AnovaData
 from analysis.comparing.plan import Exclusions, Plan
-from analysis.comparing.verdicts import ANOVA, PRIMARY, SECONDARY, decide_effect
+from analysis.comparing.verdicts import ANOVA, COEFFICIENT, PRIMARY, SECONDARY, decide, effect_claim, verdict_table
 from analysis.games import get_game
 from analysis.games.findings import Findings
 from analysis.stats.registry import ADJUSTED, TESTS, with_role
@@ -28,13 +28,16 @@ def plan_to_simulate(plan: Plan, design: Design) -> Plan:
     for name in (name for name, definition in plan.define.items() if definition.in_python):
         raise InputError(f"The plan's measure {quoted(name)} is a Python function. Define it as a ratio of columns.")
     tests = [
-        next((test for test in with_role(role) if test in plan.tests), "") for role in ("difference", "equivalence")
+        next((test for test in with_role(role) if test in plan.tests_to_run), "")
+        for role in ("difference", "equivalence")
     ]
     changes = {
         "people": None,
         "missing": None,
+        "real": None,
+        "share": None,
         "exclude": plan.exclude.model_copy(update={"participants": []}),
-        "tests": list(filter(None, tests)) or plan.tests,
+        "tests": list(filter(None, tests)) or plan.tests_to_run,
         "covariates": [] if plan.people else plan.covariates,
     }
     if not plan.measures and (plan.in_pairs or plan.factors):
@@ -44,7 +47,7 @@ def plan_to_simulate(plan: Plan, design: Design) -> Plan:
 
 def plan_for_the_truth(plan: Plan) -> Plan:
     """With everyone kept, and with the quickest test that has the same estimate."""
-    tests = ["welch" if test == "permutation" else test for test in plan.tests]
+    tests = ["welch" if test == "permutation" else test for test in plan.tests_to_run]
     return plan.model_copy(update={"exclude": Exclusions(), "tests": tests})
 
 
@@ -66,23 +69,36 @@ def _size_of_effect(anova: AnovaData, effect: str) -> Row:
     if len(weights) > 1:
         return {}
     signs = np.sign(weights[0]) * np.sign(weights[0][0])
-    row = (anova.on_same_hands or anova.plain).contrast(signs * 2 ** len(effect.split(":")) / len(signs))
+    row = anova.contrast(signs * 2 ** len(effect.split(":")) / len(signs))
     return {name: row.get(name, np.nan) for name in ("estimate", "ci_low", "ci_high", "df")}
 
 
-def claims_of(result: Findings) -> dict[Claim, Row]:
-    """Every planned verdict. The game's own questions and the simple effects are exploratory."""
-    found = {pair_claim(row): _on_a_scale_around_0(row) for row in result.planned_verdicts.to_dict("records")}
-    for row in (row for row in result.test_rows if row["test"] == ADJUSTED):  # a check, on which no verdict rests
-        verdict = decide_effect(SECONDARY, row) | {"n_b": row["n_b"]}
-        found[Claim(row["measure"], f"{row['group_a']} − {row['group_b']}, adjusted", False)] = verdict
-    for row in result.anova_verdicts.to_dict("records"):
-        if row["test"] == ANOVA or row["effect"] in (result.plan.contrasts or ()):
+def exploratory_count(result: Findings, registered: Plan) -> int:
+    """How many comparisons Holm's method covers when the plan is run on a real log, with all its measures."""
+    if all(claim.is_primary for claim in claims_of(result, 1)):
+        return 1
+    plan = result.plan.model_copy(update={"measures": registered.measures})
+    verdicts = Findings.of(result.reading, get_game(result.game.name), plan).verdicts
+    return max(verdicts["p_difference"][(verdicts["question"] != PRIMARY) & verdicts["same_as"].isna()].count(), 1)
+
+
+def claims_of(result: Findings, explored: int) -> dict[Claim, Row]:
+    """Every planned verdict. One that is not primary is held to the strictest level among the `explored` ones."""
+    found, outcomes = {}, Counter(model.outcome for model in result.models)
+    prefixes = {
+        model.title: f"model {number}: " if outcomes[model.outcome] > 1 or result.anovas else ""
+        for number, model in enumerate(result.models, 1)
+    }
+    for row in verdict_table(decide(result.planned_claims, explored)).to_dict("records"):
+        if pd.isna(row["effect"]):
+            found[pair_claim(row)] = _on_a_scale_around_0(row)
+        elif row["test"] == COEFFICIENT:
+            found[Claim(row["measure"], prefixes[row["model"]] + row["effect"], True)] = row
+        elif row["test"] == ANOVA or row["effect"] in (result.plan.contrasts or ()):
             sized = row["test"] == ANOVA and pd.notna(row["p"])
             size = _size_of_effect(result.anovas[row["measure"]], row["effect"]) if sized else {}
             found[Claim(row["measure"], row["effect"], row["question"] == PRIMARY)] = row | size
-    outcomes = Counter(model.outcome for model in result.models)
-    for number, model in enumerate(result.models, 1):
-        prefix = f"model {number}: " if outcomes[model.outcome] > 1 or result.anovas else ""
-        found |= {Claim(row["measure"], prefix + row["effect"], True): row for row in model.verdicts}
+    for row in (row for row in result.test_rows if row["test"] == ADJUSTED):  # a check, on which no verdict rests
+        verdict = decide([effect_claim(SECONDARY, row)])[0] | {"n_b": row["n_b"]}
+        found[Claim(row["measure"], f"{row['group_a']} − {row['group_b']}, adjusted", False)] = verdict
     return found

@@ -5,13 +5,12 @@ from analysis.messages import Kind
 
 class PlanningCaveat(Kind):
     DEALS_DIFFER = (
-        "The groups are dealt differently in the compared hands, or have other rules, so this power includes what "
-        "those alone "
-        "do, and an analysis will give no verdict on those hands. Compare a phase whose deals they share."
+        "The groups are dealt differently in the compared hands, or have other rules. A study that therefore gets no "
+        "verdict counts as not significant. Compare a phase whose deals they share."
     )
     SITTINGS = (
         "Each sitting holds one group and shares an effect, but the analysis takes people as independent. Its false "
-        'positives then count as power. Give a plan with cluster = "sitting".'
+        'positives then count as power. Remove cluster = "none" from the plan.'
     )
     NO_VERDICT = "Over 5% of the studies gave no verdict, and count as not significant, for: {claims:, }."
     LIBERAL = "Under the matching null, the plan finds too many differences in: {claims:, }."
@@ -27,4 +26,4 @@ class PlanningCaveat(Kind):
     )
     OTHER_PLAYER = "The {model} model predicts held-out hands better. To use it, give {option:--player {player}}."
     POOR_FIT = "Outside the range of re-simulated cohorts: {cells:, }."
-    ROUGH_INTERVALS = "The sampler did not settle for {names:, }, whose intervals are rough."
+    ROUGH_INTERVALS = "The sampler did not settle for {count:,} of the participants, who get no intervals{people}."

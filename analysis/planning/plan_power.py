@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.plan import Plan
-from analysis.comparing.verdicts import ANOVA, COEFFICIENT, CONTRAST, NOT_COMPARABLE
+from analysis.comparing.plan import NO_CLUSTER, Plan
+from analysis.comparing.verdicts import ANOVA, CONTRAST, NOT_COMPARABLE
 from analysis.messages import Message
 from analysis.planning import totals as sums
-from analysis.planning.claims import Claim, plan_for_the_truth, plan_to_simulate
+from analysis.planning.claims import Claim, claims_of, exploratory_count, plan_for_the_truth, plan_to_simulate
 from analysis.planning.messages import PlanningCaveat
 from analysis.planning.planned_studies import PlannedTrial
-from analysis.planning.power import Grid, PowerData, about_sittings, require_feasible, require_levels
+from analysis.planning.power import Grid, PowerData, about_sittings, group_sizes, require_feasible, require_levels
 from analysis.planning.sample_sizes import detectable, needed
 from analysis.planning.variants import matching_null, without_leaving
 from analysis.planning.workers import Running
@@ -34,7 +34,7 @@ def sweep_plan(grid: Grid, running: Running, registered: Plan, target: float) ->
     """See `analysis.power`."""
     require_levels(ALPHA, target)
     plan = plan_to_simulate(registered, grid.base)
-    trials, examples = zip(*(_rehearsed(design, plan, grid.seed) for design in grid.designs))
+    trials, examples = zip(*(_rehearsed(design, plan, registered, grid.seed) for design in grid.designs))
     require_feasible(2 * trials, grid.studies)
     nulls = [replace(trial, design=matching_null(trial.design)) for trial in trials]
     truths, large_nulls = _in_large_cohorts(list(trials), nulls, grid, running)
@@ -54,20 +54,23 @@ def sweep_plan(grid: Grid, running: Running, registered: Plan, target: float) ->
                 | {"claim": claim.name, "primary": claim.is_primary}
                 | sums.summary(own)
                 | _rates(own, under_null[index], are_null[index], all_null, pd.notna(example.get("bound")))
-                | _accuracy(own, truths[at][index], target, ALPHA / _family_size(claim, examples[at]))
+                | _accuracy(own, truths[at][index], target, ALPHA / _family_size(claim, examples[at], trial.explored))
                 | {"note": _note(example, are_null[index]), "source": "synthetic"}
             )
     table = pd.DataFrame(rows)
-    settings = grid.settings(target) | {"alpha": ALPHA, "plan": registered.model_dump(exclude_defaults=True)}
+    shown = registered.model_dump(exclude_defaults=True, exclude={"people": True, "exclude": {"participants"}})
+    settings = grid.settings(target) | {"alpha": ALPHA, "plan": shown}
     sizes = _sample_sizes(table, grid, registered, target)
     return PowerData(table, sizes, settings, _caveats(table, grid.base, registered), running.checkpoints)
 
 
-def _rehearsed(design: Design, plan: Plan, seed: int) -> tuple[PlannedTrial, dict[Claim, Row]]:
+def _rehearsed(design: Design, plan: Plan, registered: Plan, seed: int) -> tuple[PlannedTrial, dict[Claim, Row]]:
     """One study in which nobody leaves shows what the plan claims, or why it cannot be run."""
     trial = PlannedTrial(design, plan, seed, [])
     try:
-        verdicts, _ = replace(trial, design=without_leaving(design)).in_full(0)
+        result = replace(trial, design=without_leaving(design)).analysis(0)
+        trial = replace(trial, explored=exploratory_count(result, registered))
+        verdicts = claims_of(result, trial.explored)
     except InputError as error:
         raise InputError(
             f"The plan cannot be run on a log of design {design.name!r}. {error}\n"
@@ -104,14 +107,16 @@ def _clearly_differs(large: np.ndarray) -> bool:
     return bool(large[sums.ABOVE] + large[sums.BELOW] >= LARGE_COHORTS / 2)
 
 
-def _family_size(claim: Claim, verdicts: dict[Claim, Row]) -> int:
+def _family_size(claim: Claim, verdicts: dict[Claim, Row], explored: int) -> int:
     """How many claims Holm's method covers together with this one."""
+    if not claim.is_primary and verdicts[claim].get("test") != ADJUSTED:
+        return explored
 
     def family(other: Claim) -> tuple[str, str]:
         test = verdicts[other].get("test")
-        return (test, other.name if test == ANOVA else "") if test in (ANOVA, CONTRAST, ADJUSTED) else ("pairs", "")
+        return (test, other.name if test == ANOVA else "") if test in (ANOVA, CONTRAST) else ("pairs", "")
 
-    adjusted = [other for other, row in verdicts.items() if row["adjusted"] and row.get("test") != COEFFICIENT]
+    adjusted = [other for other, row in verdicts.items() if other.is_primary and row["adjusted"]]
     return Counter(map(family, adjusted))[family(claim)] if claim in adjusted else 1
 
 
@@ -161,8 +166,8 @@ def _sample_sizes(table: pd.DataFrame, grid: Grid, plan: Plan, target: float) ->
             aims["equivalence"] = curve.assign(power=curve["equivalence_power"], ci_low=0.0)  # no extrapolation
         for aim, powers in aims.items():
             row = {**dict(zip(keys, values)), "aim": aim, "target": target, **needed(powers, target, ALPHA)}
-            if recruit := row["estimate"] or row["smallest_swept"]:
-                row |= {"recruit": recruit, "recruit_in_all": recruit * len(grid.base.groups)}
+            if recruit := row["smallest_swept"]:  # only a size that was simulated is recommended
+                row |= {"recruit": recruit, "recruit_in_all": sum(group_sizes(grid.base, recruit).values())}
                 row["finishers"] = round(recruit * curve["finished"].mean())
             rows.append(row)
     counts = ["smallest_swept", "estimate", "recruit", "recruit_in_all", "finishers"]
@@ -185,4 +190,4 @@ def _caveats(table: pd.DataFrame, design: Design, plan: Plan) -> list[Message]:
     unused = {"people": plan.people, "covariates": plan.people and plan.covariates}
     if keys := [key for key, value in (unused | {"exclude.participants": plan.exclude.participants}).items() if value]:
         found.append(PlanningCaveat.NOT_SIMULATED(keys=keys))
-    return found + ([] if "sitting" in plan.columns else about_sittings(design))
+    return found + (about_sittings(design) if plan.cluster == NO_CLUSTER else [])

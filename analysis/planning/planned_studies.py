@@ -8,8 +8,10 @@ import pandas as pd
 
 from analysis.comparing.contrasts import adjust_primary
 from analysis.comparing.plan import Exclusions, Plan
-from analysis.comparing.verdicts import DIFFERS, PRIMARY, SECONDARY, decide
+from analysis.comparing.verdicts import DIFFERS, PRIMARY, SECONDARY, decide, pair_claims
+from analysis.comparing.worst_case import completion_differs
 from analysis.games import get_game
+from analysis.games.findings import Findings
 from analysis.groups import in_order
 from analysis.planning import totals as sums
 from analysis.planning.claims import Claim, claims_of, pair_claim
@@ -19,7 +21,7 @@ from analysis.stats import means
 from analysis.stats.registry import PRIMARY_TEST
 from analysis.stats.resampling import bootstrap_intervals, permutation_p
 from analysis.stats.rows import Row
-from analysis.stats.samples import ALPHA, Samples
+from analysis.stats.samples import Samples
 from sim.study.design import Design
 from sim.support.errors import InputError
 
@@ -34,6 +36,7 @@ class PlannedTrial:
     seed: int
     claims: list[Claim]
     truth: list[float] | None = None  # of each claim, for the coverage of its interval
+    explored: int = 1  # the exploratory comparisons of the plan
 
     @property
     def hands_in_a_study(self) -> int:
@@ -41,7 +44,7 @@ class PlannedTrial:
 
     @property
     def identity(self) -> list:
-        return [self.design.model_dump(), self.plan.model_dump(), self.seed, self.claims, self.truth]
+        return [self.design.model_dump(), self.plan.model_dump(), self.seed, self.claims, self.truth, self.explored]
 
     def chunks(self, studies: int) -> range:
         return chunks_of(studies, self.hands_in_a_study, self._is_plain)
@@ -58,15 +61,18 @@ class PlannedTrial:
             and len(design.groups) == 2
             and not any([*others, plan.covariates, plan.baseline])
             and plan.exclude == Exclusions()
-            and plan.tests[0] in (PRIMARY_TEST, "welch")
+            and plan.tests_to_run[0] in (PRIMARY_TEST, "welch")
             and all(name in game.measures and game.measures[name].fraction for name in asked)
             and not design.deals_differ(list(design.groups), plan.phase)
         )
 
+    def analysis(self, study: int) -> Findings:
+        return analysed(self.design, members_of(self.design, study, list(self.design.groups)), self.seed, self.plan)
+
     def in_full(self, study: int) -> Outcome:
-        result = analysed(self.design, members_of(self.design, study, list(self.design.groups)), self.seed, self.plan)
+        result = self.analysis(study)
         played = result.reading.hands.groupby("participant").size()
-        return claims_of(result), float((played >= self.design.hands_each).mean())
+        return claims_of(result, self.explored), float((played >= self.design.hands_each).mean())
 
     def _or_untestable(self, study: int) -> Outcome:
         try:
@@ -83,21 +89,19 @@ class PlannedTrial:
         samples, found = trial.samples(studies, list(dict.fromkeys([*names, "completion"]))), list[Outcome]()
         intervals = {name: self._intervals(samples[name]) for name in names}
         for at, study in enumerate(studies):
-            if permutation_p(samples["completion"][at], self.plan.seed) < ALPHA:  # then other tests decide
+            if completion_differs(samples["completion"][at], self.plan.seed):  # then other tests decide
                 found.append(self._or_untestable(study))
                 continue
             rows = {name: self._rows(name, samples[name][at], intervals[name].get(at), trial.groups) for name in names}
             adjust_primary(rows, family)
-            verdicts = (decide(PRIMARY if n in family else SECONDARY, rows[n], self._bound(n))[0] for n in names)
-            found.append(({pair_claim(verdict): verdict for verdict in verdicts}, 1.0))
+            questions = {name: PRIMARY if name in family else SECONDARY for name in names}
+            claims = [pair_claims(questions[name], rows[name], self.plan.bounds.get(name))[0] for name in names]
+            found.append(({pair_claim(verdict): verdict for verdict in decide(claims, self.explored)}, 1.0))
         return found
-
-    def _bound(self, name: str) -> float | None:
-        return self.plan.bounds.get(name, get_game(self.design.game).measures[name].bound)
 
     def _intervals(self, studied: list[Samples]) -> dict[int, tuple[float, float]]:
         """Of the primary test, by study. Only coverage needs them."""
-        is_needed = self.truth is not None and self.plan.tests[0] == PRIMARY_TEST
+        is_needed = self.truth is not None and self.plan.tests_to_run[0] == PRIMARY_TEST
         usable = {at: samples for at, samples in enumerate(studied) if is_needed and not samples.defect}
         return dict(zip(usable, bootstrap_intervals(list(usable.values()), self.plan.seed)))
 
@@ -105,15 +109,16 @@ class PlannedTrial:
         """The rows of `Contrasts` that a verdict reads, without the effect sizes."""
         about: Row = {"measure": name, "group_a": groups[0], "group_b": groups[1], "mean_a": np.nan, "mean_b": np.nan}
         about |= {"n_a": len(samples.a), "n_b": len(samples.b)}
-        row = about | {"test": self.plan.tests[0]}
+        row = about | {"test": self.plan.tests_to_run[0]}
         if not samples.smaller:
             return [row]
         if row["test"] != PRIMARY_TEST:
             row |= means.welch(samples)
         else:
             row |= {"estimate": samples.estimate, "p": permutation_p(samples, self.plan.seed)}
+            row |= {} if samples.defect else {"statistic": samples.estimate / samples.welch()[0]}
             row |= dict(zip(("ci_low", "ci_high"), interval or ()))
-        if "tost" in self.plan.tests and (bound := self._bound(name)):
+        if "tost" in self.plan.tests_to_run and (bound := self.plan.bounds.get(name)):
             return [row, about | {"test": "tost"} | means.tost(samples, bound)]
         return [row]
 

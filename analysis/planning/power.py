@@ -129,11 +129,16 @@ def sweep(
     caveats = [PlanningCaveat.DEALS_DIFFER()] if settings["deals_differ"] else []
     table = pd.DataFrame(rows)
     sizes = _sample_sizes(table, grid.swept, target, alpha)
-    return PowerData(table, sizes, settings, caveats + about_sittings(base), running.checkpoints)
+    return PowerData(table, sizes, settings, caveats, running.checkpoints)
+
+
+def group_sizes(design: Design, size: int) -> dict[str, int]:
+    """Of a row of the sweep, whose `size` is that of its smallest group."""
+    return design.sizes if min(design.sizes.values()) == size else dict.fromkeys(design.groups, size)
 
 
 def about_sittings(design: Design) -> list[Message]:
-    """For an analysis that does not allow for them."""
+    """For an analysis that is told not to allow for them."""
     sittings = getattr(design, "sittings", None)
     return [PlanningCaveat.SITTINGS()] if sittings and not sittings.mixed and any(sittings.spread.values()) else []
 

@@ -10,12 +10,13 @@ from analysis.arrays import hand_starts
 from analysis.comparing.game import Game
 from analysis.comparing.measures import Units
 from analysis.comparing.plan import DEFAULT_SEED, Plan
+from analysis.comparing.worst_case import completion_differs
 from analysis.games import get_game
 from analysis.groups import in_order
 from analysis.planning.one_study import analysed, members_of
 from analysis.planning.totals import summed
 from analysis.stats.multiplicity import holm
-from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS
+from analysis.stats.registry import PRIMARY_TEST
 from analysis.stats.resampling import permutation_p
 from analysis.stats.samples import Samples
 from sim.games import play
@@ -77,9 +78,13 @@ class Trial:
     def hands_in_a_study(self) -> int:
         return sum(self.design.sizes[group] for group in self.groups) * self.design.hands_each
 
+    @property
+    def _is_plain(self) -> bool:
+        return self.design.is_even and not self.design.deals_differ(self.groups, self.phase)
+
     def chunks(self, studies: int) -> range:
         """The first study of each piece of work. It does not depend on the number of workers."""
-        return chunks_of(studies, self.hands_in_a_study, self.design.is_even)
+        return chunks_of(studies, self.hands_in_a_study, self._is_plain)
 
     @property
     def identity(self) -> list:
@@ -104,18 +109,22 @@ class Trial:
 
     def results(self, studies: range) -> tuple[np.ndarray, np.ndarray]:
         """The estimates and the p-values of the primary test, as measures by studies."""
-        if not self.design.is_even:
+        if not self._is_plain:
             estimates, p = np.transpose([self._in_full(study) for study in studies])
             return estimates, p
         family = get_game(self.design.game).primary if self.holm else []
-        samples = self.samples(studies, list(dict.fromkeys([*self.measures, *family])))
+        samples = self.samples(studies, list(dict.fromkeys([*self.measures, *family, "completion"])))
         found = {
             name: np.array([permutation_p(one, DEFAULT_SEED) for one in studied]) for name, studied in samples.items()
         }
         if family:
             found |= dict(zip(family, np.apply_along_axis(holm, 0, [found[name] for name in family])))
-        gaps = [[one.estimate if one.smaller else np.nan for one in samples[name]] for name in self.measures]
-        return np.array(gaps), np.array([found[name] for name in self.measures])
+        gaps = np.array([[one.estimate if one.smaller else np.nan for one in samples[name]] for name in self.measures])
+        p = np.array([found[name] for name in self.measures])
+        for at, study in enumerate(studies):
+            if completion_differs(samples["completion"][at], DEFAULT_SEED):  # then other tests decide
+                gaps[:, at], p[:, at] = self._in_full(study).T
+        return gaps, p
 
     def _in_full(self, study: int) -> np.ndarray:
         """Where people leave or play in other orders, the verdict's test allows for the hands that each played."""
@@ -124,9 +133,8 @@ class Trial:
             result = analysed(self.design, members_of(self.design, study, self.groups), self.seed, plan)
         except InputError:  # a whole group left before the compared hands
             return np.full((len(self.measures), 2), np.nan)
-        tests = result.tests.sort_values("test", key=lambda test: test != SAME_HANDS, kind="stable")
-        rows = tests.drop_duplicates("measure").set_index("measure").loc[self.measures]
-        return np.column_stack([rows["estimate"], rows["p_holm"].fillna(rows["p"]) if self.holm else rows["p"]])
+        column = "p_difference" if self.holm else "p_unadjusted"
+        return np.array([[claim.get("estimate"), claim[column]] for claim in result.pair_claims], float)
 
     def totals(self, studies: range) -> np.ndarray:
         estimates, p = self.results(studies)

@@ -67,7 +67,7 @@ class Checkpoint:
 
     def save(self) -> None:
         if self.path:
-            with replacing(self.path) as file:
+            with replacing(self.path, is_scratch=True) as file:
                 file.write(json.dumps({"chunks": self.chunks, "totals": self.totals.tolist()}).encode())
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.comparing.measures import Measure
-from analysis.comparing.verdicts import DIFFERS
+from analysis.comparing.verdicts import DIFFERS, NOT_COMPARABLE
 from analysis.games.findings import Findings
 from analysis.report import effects
 from analysis.report.numbers import POINTS, amount, degrees, effect_numbers, estimate_numbers, number, p_phrase
@@ -17,15 +17,21 @@ from sim.support.errors import require_choice
 
 
 def sentences(result: Findings, measure: str | None = None) -> list[str]:
-    verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.planned_verdicts.itertuples()}
-    found = list(effects.apa_sentences(result))  # each with its measure
+    verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.pair_verdicts.itertuples()}
+    found = [(name, True, text) for name, text in effects.apa_sentences(result)]  # and whether it is a claim
     for row, details in zip(result.tests.itertuples(), result.test_rows):
         verdict = verdicts.get((row.measure, row.group_a, row.group_b))
-        found.append((row.measure, _sentence(row, verdict, details, result)))
+        found.append((row.measure, decides(row, verdict), _sentence(row, verdict, details, result)))
     if measure is not None:
-        require_choice("measure", measure, dict(found))
+        require_choice("measure", measure, dict.fromkeys(name for name, *_ in found))
+        found.sort(key=lambda entry: not entry[1])
     mark = "[Synthetic data] " if result.synthetic else ""
-    return [mark + sentence for name, sentence in found if measure in (None, name)]
+    return [mark + sentence for name, _, sentence in found if measure in (None, name)]
+
+
+def decides(row: Any, verdict: Any) -> bool:
+    """Whether a row of tests is that of the verdict on its measure and groups."""
+    return verdict is not None and row.test == (verdict.test if pd.notna(verdict.test) else PRIMARY_TEST)
 
 
 def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
@@ -33,24 +39,27 @@ def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
     measure = result.game.measures[row.measure]
     name, topic = get_test(row.test).said(result.layout.paired).title, lower_first(measure.label)
     pair = "the groups" if verdict is None else f"{row.group_a} and {row.group_b}"
-    if "obstacle" in details or (pd.isna(row.p) and pd.isna(row.statistic)):
+    reason = details.get("obstacle") or details.get("doubt")
+    if verdict is not None and verdict.verdict == NOT_COMPARABLE:
+        reason = reason or verdict.reason
+    if reason or (pd.isna(row.p) and pd.isna(row.statistic)):
         if row.test == PRIMARY_TEST and row.n_a and row.n_b:
             pair = _described(result, row)
-        reason = details.get("obstacle", row.note)
-        return f"No {name} is reported for {topic} between {pair}: {reason}."
-    figures = ", ".join(_figures(row, measure, result.layout.paired))
+        return f"No {name} is reported for {topic} between {pair}: {reason or row.note}."
     caution = f" Note that {details['caution']}." if "caution" in details else ""
     on_same_hands = verdict is not None and verdict.test == SAME_HANDS
-    if verdict is not None and row.test == verdict.test:
+    if decides(row, verdict):
+        row = row._replace(p_holm=verdict.p_difference)
         outcome = "statistically significant" if verdict.verdict == DIFFERS else "not statistically significant"
         claim = f"The difference in {topic} between {_described(result, row)} was {outcome}"
     elif row.test == (SAME_HANDS_TOST if on_same_hands else "tost"):
+        row = row._replace(p_holm=verdict.p_equivalence)
         outcome = "established" if verdict.within_bound else "not established"
         claim = f"Equivalence of {pair} in {topic} within {bound_phrase(verdict.bound, measure)} was {outcome}"
     else:
         lead = "As a check that does not allow for the hand" if on_same_hands else "As a check"
         claim = f"{lead}, {topic} was compared between {pair}"
-    return f"{claim} ({name}), {figures}.{caution}"
+    return f"{claim} ({name}), {', '.join(_figures(row, measure, result.layout.paired))}.{caution}"
 
 
 def _described(result: Findings, row: Any) -> str:

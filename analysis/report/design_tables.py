@@ -7,24 +7,27 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.measures import Measure
-from analysis.comparing.models import ModelData
-from analysis.comparing.verdicts import ANOVA, CONTRAST, NOT_COMPARABLE, SIMPLE_EFFECT, verdict_table
+from analysis.comparing.model_checks import BY_HAND, BY_OWNER, BY_OWNER_ON_SAME_HANDS
+from analysis.comparing.models import BY_MODEL, ModelData
+from analysis.comparing.verdicts import ANOVA, CONTRAST, SIMPLE_EFFECT
 from analysis.games.findings import Findings
 from analysis.groups import plural
 from analysis.report.effects import RATIO_NAMES
 from analysis.report.numbers import amount, degrees, number, p_value, without_leading_zero
 from analysis.report.phrases import listed
+from analysis.report.sharing import Shared
 from analysis.report.text_table import Table, column_label, with_interval
 from analysis.report.wording import scope
 
 _NO_VERDICT = "†"
+_TESTS = {BY_MODEL: "model", BY_OWNER: "by {unit}", BY_OWNER_ON_SAME_HANDS: "by {unit}, same hands", BY_HAND: "by hand"}
 
 
 def _table(caption: str, rows: Iterable[dict[str, str]], note: str, verdicts: pd.DataFrame | None = None) -> Table:
     cells = pd.DataFrame(list(rows))
     if verdicts is not None:
-        if (verdicts["verdict"] == NOT_COMPARABLE).any():
-            note += f" {_NO_VERDICT} No verdict: what this compares was played on different deals."
+        for reason in verdicts["reason"][verdicts["p"].isna()].unique():
+            note += f" {_NO_VERDICT} No verdict: {reason}."
         tested = verdicts.dropna(subset="p")
         for text, terms in tested.groupby("caution", sort=False)["effect"]:
             note += (
@@ -34,7 +37,7 @@ def _table(caption: str, rows: Iterable[dict[str, str]], note: str, verdicts: pd
 
 
 def _marked(name: str, verdict: Any) -> str:
-    return f"{name} {_NO_VERDICT}" if verdict is not None and verdict.verdict == NOT_COMPARABLE else name
+    return f"{name} {_NO_VERDICT}" if verdict is not None and pd.isna(verdict.p) else name
 
 
 def _estimate(row: Any, value: float, measure: Measure) -> str:
@@ -46,8 +49,8 @@ def _t(row: Any) -> str:
 
 
 def balance_table(result: Findings) -> dict[str, Table]:
-    rows = []
-    for (name, level), by_group in result.balance.groupby(["variable", "level"], sort=False, dropna=False):
+    rows, balance = [], Shared(result).table("balance", result.balance)
+    for (name, level), by_group in balance.groupby(["variable", "level"], sort=False, dropna=False):
         row = {"Variable": name if pd.isna(level) else f"{name}: {level}"}
         for cell in by_group.itertuples():
             if not cell.n:
@@ -69,55 +72,64 @@ def balance_table(result: Findings) -> dict[str, Table]:
 def anova_tables(result: Findings) -> dict[str, Table]:
     if not result.anovas:
         return {}
-    verdicts = {(row.measure, row.test, row.effect): row for row in result.anova_verdicts.itertuples()}
-    means, effects, contrasts = [], [], {CONTRAST: list[dict[str, str]](), SIMPLE_EFFECT: list[dict[str, str]]()}
+    verdicts, means = result.anova_verdicts, []
+    by_test: dict[str, list[dict[str, str]]] = {ANOVA: [], CONTRAST: [], SIMPLE_EFFECT: []}
     for name, anova in result.anovas.items():
         measure, lead = anova.measure, {"Measure": column_label(anova.measure) if len(result.anovas) > 1 else ""}
         for cell, row in zip(anova.design.grid.cells, anova.cells.iloc[:, len(result.plan.factors) :].itertuples()):
             numbers = {"M [CI]": _estimate(row, row.mean, measure), "SD": amount(round(row.sd, 12), measure, "")}
             means.append(lead | {"Cell": ", ".join(cell), "n": str(row.n)} | numbers)
-        for row in anova.table.itertuples():
-            verdict = verdicts[name, ANOVA, row.effect]
-            effects.append(
-                lead
-                | {"Effect": _marked(row.effect, verdict), "df": f"{degrees(row.df1)}, {degrees(row.df2)}"}
-                | {"F": number(row.statistic), "p": p_value(row.p), "Verdict’s p": _other_p(row, verdict)}
-                | {"Generalised η²": without_leading_zero(number(row.effect_size, 3))}
-            )
-        for test, table in ((CONTRAST, anova.contrasts), (SIMPLE_EFFECT, anova.simple_effects)):
-            for row in table.itertuples():
-                verdict = verdicts[name, test, row.contrast]
-                contrasts[test].append(
-                    lead
-                    | {
-                        "Contrast": _marked(row.contrast, verdict),
-                        "Estimate [CI]": _estimate(row, row.estimate, measure),
-                    }
-                    | {"t (df)": _t(row), "p": p_value(row.p), "Verdict’s p": _other_p(row, verdict)}
-                )
+        for row in verdicts[verdicts["measure"] == name].itertuples():
+            by_test[row.test].append(lead | (_effect(row) if row.test == ANOVA else _contrast(row, measure)))
     of = f" of {column_label(anova.measure).lower()}" if len(result.anovas) == 1 else ""
-    other_p = "A verdict’s p, where given, allows for several tests (Holm) or for who played which hand."
-    corrected = " Within-effects have Greenhouse–Geisser corrected df." if result.plan.within else ""
-    by_test = dict(list(result.anova_verdicts.groupby("test")))
-    counted = f"n counts {plural(result.unit)}. Intervals are 95%, from the pooled error."
-    tables = {
-        "anova": _table(f"Analysis of variance{of}.", effects, f"Type III.{corrected} {other_p}", by_test[ANOVA]),
-        "cells": _table(f"Means{of} by {listed(result.plan.factors)}, over {scope(result)}.", means, counted),
-    }
-    for key, test, title in (("contrasts", CONTRAST, "Contrasts"), ("simple_effects", SIMPLE_EFFECT, "Simple effects")):
-        if contrasts[test]:
-            tables[key] = _table(f"{title}{of}.", contrasts[test], f"Intervals are 95%. {other_p}", by_test[test])
-    return tables
+    counted = f"n counts {plural(result.unit)}. Intervals are 95%."
+    if any(anova.on_same_hands for anova in result.anovas.values()):
+        counted += " Each hand’s own effect is taken out."
+    tables = {}
+    for key, test, title, note in (
+        ("anova", ANOVA, "Analysis of variance", _how_tested(result)),
+        ("contrasts", CONTRAST, "Contrasts", "Intervals are 95%."),
+        ("simple_effects", SIMPLE_EFFECT, "Simple effects", "Intervals are 95%."),
+    ):
+        if by_test[test]:
+            tables[key] = _table(f"{title}{of}.", by_test[test], note, verdicts[verdicts["test"] == test])
+    cells = _table(f"Means{of} by {listed(result.plan.factors)}, over {scope(result)}.", means, counted)
+    return {"anova": tables.pop("anova"), "cells": cells, **tables}
 
 
-def _other_p(row: Any, verdict: Any) -> str:
-    return "" if verdict.p == row.p else p_value(verdict.p)
+def _how_tested(result: Findings) -> str:
+    anovas = result.anovas.values()
+    corrected = ", with Greenhouse–Geisser corrected df within people" if result.plan.within else ""
+    parts = [f"Type III{corrected}."] if any(anova.pools for anova in anovas) else []
+    if not all(anova.pools for anova in anovas):
+        lead = "Where cells are unequal, the" if parts else "The"
+        parts.append(f"{lead} test is Welch and James’s, which does not pool the cells’ spreads.")
+    if any(anova.is_resampled for anova in anovas):
+        parts.append("Its p is the largest of those from F, from a bootstrap and from permutations.")
+    if any(anova.on_same_hands for anova in anovas):
+        parts.append("Each hand’s own effect is taken out.")
+    return " ".join(parts)
+
+
+def _p_cells(row: Any) -> dict[str, str]:
+    return {"p": p_value(row.p_unadjusted), "Holm p": p_value(row.p) if row.adjusted else ""}
+
+
+def _effect(row: Any) -> dict[str, str]:
+    df = f"{degrees(row.df)}, {degrees(row.df2)}" if pd.notna(row.df2) else ""
+    cells = {"Effect": _marked(row.effect, row), "df": df, "F": number(row.statistic)}
+    return cells | _p_cells(row) | {"Generalised η²": without_leading_zero(number(row.effect_size, 3))}
+
+
+def _contrast(row: Any, measure: Measure) -> dict[str, str]:
+    cells = {"Contrast": _marked(row.effect, row), "Estimate [CI]": _estimate(row, row.estimate, measure)}
+    return cells | {"t (df)": _t(row)} | _p_cells(row)
 
 
 def model_tables(result: Findings) -> dict[str, Table]:
     tables = {}
     for count, model in enumerate(result.models, 1):
-        tables[f"model_{count}"] = _coefficients(model)
+        tables[f"model_{count}"] = _coefficients(model, result.model_verdicts(model))
         if model.formula.random:
             rows = [
                 {
@@ -133,25 +145,25 @@ def model_tables(result: Findings) -> dict[str, Table]:
     return tables
 
 
-def _coefficients(model: ModelData) -> Table:
-    verdicts, rows = verdict_table(model.verdicts), []
-    by_term = {row.effect: row for row in verdicts.itertuples()}
-    for row in model.coefficients.itertuples():
+def _coefficients(model: ModelData, verdicts: pd.DataFrame) -> Table:
+    """A term that has a verdict shows the test on which that rests."""
+    by_term, rows = {row.effect: row for row in verdicts.itertuples()}, []
+    for fitted in model.coefficients.itertuples():
+        row = by_term.get(fitted.term, fitted)
         ends = np.array([row.estimate, row.ci_low, row.ci_high])
-        cells = {"Term": _marked(row.term, by_term.get(row.term)), "b [CI]": with_interval(*map(number, ends))}
-        cells |= {
-            "SE": number(row.se),
-            "t (df)" if model.coefficients["df"].count() else "z": _t(row),
-            "p": p_value(row.p),
-        }
+        cells = {"Term": _marked(fitted.term, by_term.get(fitted.term)), "b [CI]": with_interval(*map(number, ends))}
+        cells |= {"t (df)" if model.family == "gaussian" else "z, or t (df)": _t(row), "p": p_value(row.p)}
+        decided_by = getattr(row, "decided_by", BY_MODEL if model.formula.random else BY_OWNER)
+        cells["Test"] = _TESTS.get(decided_by, "").format(unit=model.study.unit) if pd.notna(row.p) else ""
         if model.family in RATIO_NAMES:
             ratios = np.exp(ends.clip(-700, 700))
             cells[f"{RATIO_NAMES[model.family].capitalize()} [CI]"] = with_interval(*map(number, ratios))
         rows.append(cells)
     references = [f"{level} for {name}" for name, level in model.references.items()]
-    note = f"{len(model.hands):,} hands. Intervals are 95%." + (
-        f" References: {listed(references)}." if references else ""
-    )
+    note = f"{len(model.hands):,} hands. Intervals are 95%. A test “by” something has errors clustered by it."
+    if set(verdicts["decided_by"].dropna()) - {BY_OWNER} or model.formula.random:
+        note += " Each term shows the test with the largest p, and an interval that covers those of all its tests."
+    note += f" References: {listed(references)}." if references else ""
     return _table(f"The {model.family} model {model.formula.text}.", rows, note, verdicts)
 
 
@@ -161,7 +173,7 @@ def one_group_table(result: Findings) -> dict[str, Table]:
         | {
             "M [CI]": _estimate(row, row.estimate, question.measures[row.measure]),
             "t (df)": _t(row),
-            "p": p_value(row.p),
+            "Holm p": p_value(row.p),
         }
         for question in result.questions.values()
         for row in question.verdicts.itertuples()

@@ -1,6 +1,6 @@
 """Words for the verdicts that are not about two groups: effects, contrasts, coefficients and a single group."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.comparing.curves import group_means
 from analysis.comparing.measures import Measure
-from analysis.comparing.models import ModelData
+from analysis.comparing.models import BY_MODEL, ModelData
 from analysis.comparing.questions import QuestionData
 from analysis.comparing.verdicts import (
     ANOVA,
@@ -19,11 +19,11 @@ from analysis.comparing.verdicts import (
     PRACTICE,
     PRIMARY,
     SIMPLE_EFFECT,
-    verdict_table,
 )
 from analysis.games.findings import Findings
 from analysis.report.numbers import POINTS, amount, degrees, number, p_phrase, p_value, without_leading_zero
 from analysis.report.phrases import Answer, listed, lower_first
+from analysis.stats.rows import Row
 
 _PLAIN = Measure("", None, "other")
 RATIO_NAMES = {"poisson": "ratio of means", "binomial": "odds ratio"}
@@ -80,7 +80,7 @@ def _established(row: Any, result: Findings) -> Answer:
     measure, evidence = result.game.measures[row.measure], []
     if row.test == ANOVA and row.effect in result.plan.factors:
         anova = result.anovas[row.measure]
-        grid, cells = anova.design.grid, anova.on_same_hands or anova.plain
+        grid, cells = anova.design.grid, anova.tested
         means = {level: grid.mean_at({row.effect: level}) @ cells.means.ravel() for level in grid.levels[row.effect]}
         evidence.append(f"The means are {listed(f'{amount(mean, measure)} in {at}' for at, mean in means.items())}.")
     figures = _figures(row, measure)
@@ -91,33 +91,40 @@ def _established(row: Any, result: Findings) -> Answer:
 
 
 def _established_term(row: Any, model: ModelData) -> Answer:
-    term = next(column.term for column in model.columns if column.name == row.effect)
-    others = dict.fromkeys(
-        v.name for wider in model.formula.fixed if set(term) < set(wider) for v in wider if v not in term
-    )
-    evidence = [f"{_figures(row, _PLAIN)}{_as_ratio(row, model)}."]
-    if others:
-        evidence.append(f"It holds where {listed(f'{name} is {model.references.get(name, 0)}' for name in others)}.")
     direction = "positive" if row.estimate > 0 else "negative"
-    return Answer(f"In the model of {model.outcome}, the term {row.effect} is {direction}.", " ".join(evidence))
+    claim = f"In the model of {model.outcome}, the term {row.effect} is {direction}{_held(row, model)}."
+    return Answer(claim, f"{_figures(row, _PLAIN)}{_as_ratio(row, model)}{_decided_by(row, model)}.")
+
+
+def _where(levels: Mapping[str, str]) -> str:
+    return f" where {listed(f'{name} is {level}' for name, level in levels.items())}" if levels else ""
+
+
+def _held(row: Any, model: ModelData) -> str:
+    return _where(model.held(next(column for column in model.columns if column.name == row.effect)))
+
+
+def _decided_by(row: Any, model: ModelData) -> str:
+    is_plain = pd.isna(row.decided_by) or row.decided_by == BY_MODEL
+    return "" if is_plain else f" ({model.test_in_words(row.decided_by)})"
 
 
 def _as_ratio(row: Any, model: ModelData) -> str:
     return f", {RATIO_NAMES[model.family]} = {number(np.exp(row.estimate))}" if model.family in RATIO_NAMES else ""
 
 
-def _others(verdicts: pd.DataFrame, topic: str) -> Iterator[Answer]:
+def _others(verdicts: pd.DataFrame, topic: str, name: Callable[[Any], str] = _name) -> Iterator[Answer]:
     """All that is not established, in as few sentences as there are reasons."""
     untested = verdicts[verdicts["p"].isna()]
     undecided = verdicts[verdicts["p"].notna() & (verdicts["verdict"] != DIFFERS)]
     if len(undecided):
-        names = listed(map(_name, undecided.itertuples()), "or")
+        names = listed(map(name, undecided.itertuples()), "or")
         values = [_p(undecided.iloc[0]), *(p_value(p) for p in undecided["p"].iloc[1:])]
         evidence = f"That does not show that there is none ({', '.join(values)})."
         yield Answer(f"In {topic}, the data do not establish {names}.", evidence)
     for reason, rows in untested.groupby("reason", sort=False):
         yield Answer(
-            f"In {topic}, there is no verdict on {listed(map(_name, rows.itertuples()), 'or')}.",
+            f"In {topic}, there is no verdict on {listed(map(name, rows.itertuples()), 'or')}.",
             f"{reason[0].upper()}{reason[1:]}.",
         )
 
@@ -141,18 +148,22 @@ def answers(result: Findings) -> list[Answer]:
         found += _others(verdicts, lower_first(result.game.measures[name].label))
     found += _cautions(planned)
     for model in result.models:
-        verdicts = verdict_table(model.verdicts)
-        found += [_established_term(row, model) for row in verdicts[verdicts["verdict"] == DIFFERS].itertuples()]
-        found += [*_others(verdicts, f"the model of {model.outcome}"), *_cautions(verdicts)]
+        found += _about_a_model(result.model_verdicts(model), model)
     return found
+
+
+def _about_a_model(verdicts: pd.DataFrame, model: ModelData) -> list[Answer]:
+    found = [_established_term(row, model) for row in verdicts[verdicts["verdict"] == DIFFERS].itertuples()]
+    return [*found, *_others(verdicts, f"the model of {model.outcome}", lambda row: _name(row) + _held(row, model))]
+
+
+def _simple_effect(row: Any, result: Findings) -> Row:
+    return next(found for found in result.anovas[row.measure].rows[SIMPLE_EFFECT] if found["contrast"] == row.effect)
 
 
 def _follows_an_interaction(row: Any, result: Findings) -> bool:
     """A simple effect is worth words only where the effect that it takes apart is established."""
-    claims = result.anovas[row.measure].claims
-    factors = next(
-        claim["factors"] for claim in claims if claim["test"] == SIMPLE_EFFECT and claim["effect"] == row.effect
-    )
+    factors = _simple_effect(row, result)["factors"]
     is_said = len(factors) == 1 and len(result.anovas[row.measure].design.grid.levels[factors[0]]) == 2
     return not is_said and set(factors) in _established_effects(result, row.measure)
 
@@ -161,7 +172,7 @@ def _worth_words(result: Findings) -> pd.DataFrame:
     verdicts = result.verdicts[result.verdicts["effect"].notna() & result.verdicts["measure"].isin(result.anovas)]
     verdicts = verdicts[~verdicts["test"].isin([COEFFICIENT, PERFECT_PLAY, PRACTICE])]
     kept = [row.test != SIMPLE_EFFECT or _follows_an_interaction(row, result) for row in verdicts.itertuples()]
-    return verdicts.loc[kept]
+    return verdicts.loc[kept].query("same_as.isna()")
 
 
 def findings(result: Findings) -> pd.DataFrame:
@@ -175,7 +186,7 @@ def findings(result: Findings) -> pd.DataFrame:
 def finding(row: Any, result: Findings) -> str:
     measure = result.game.measures[row.measure]
     size = "" if row.test == ANOVA else f"{amount(row.estimate, measure, POINTS)}; "
-    return f"{_claim(row, measure)} ({size}{_p(row)}{'' if row.survives_holm else '; may be chance'})."
+    return f"{_claim(row, measure)} ({size}{_p(row)})."
 
 
 def _described(values: pd.DataFrame, name: str, measure: Measure) -> str:
@@ -234,14 +245,14 @@ def _apa(row: Any, measure: Measure, subject: str, more: str = "") -> str:
 def apa_sentences(result: Findings) -> Iterator[tuple[str, str]]:
     for row in _worth_words(result).itertuples():
         measure, name = result.game.measures[row.measure], _name(row)
+        if row.test == SIMPLE_EFFECT and (where := _simple_effect(row, result)["where"]):
+            name = f"{name}, that is{_where(where)},"
         allowing = ", allowing for the hand," if result.anovas[row.measure].on_same_hands else ""
         yield row.measure, _apa(row, measure, f"T{name[1:]} in {lower_first(measure.label)}{allowing}")
     for model in result.models:
-        for row in verdict_table(model.verdicts).itertuples():
-            yield (
-                row.measure,
-                _apa(row, _PLAIN, f"The term {row.effect} in the model of {model.outcome}", _as_ratio(row, model)),
-            )
+        for row in result.model_verdicts(model).itertuples():
+            subject = f"The term {row.effect}{_held(row, model)} in the model of {model.outcome}"
+            yield row.measure, _apa(row, _PLAIN, subject, _as_ratio(row, model) + _decided_by(row, model))
     for question in result.questions.values():
         for row in question.verdicts.dropna(subset="effect").itertuples():
             measure = question.measures[row.measure]

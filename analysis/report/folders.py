@@ -1,6 +1,5 @@
 """Folders of results: complete or untouched, and never a mix of two runs."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -12,9 +11,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from analysis.report.paths import require_folder, require_not_input
-from sim.support.errors import InputError
+from sim.support.errors import InputError, first_few
+from sim.support.keeping import checksum, new_folder_of_kept_files
 from sim.support.recorded import column_names, require_same_columns
 
+PRIVATE = "keep-private.csv"  # the ending of a key to neutral labels
 _SCRATCH, _JOURNAL = ".partial-", "moving.json"
 
 
@@ -22,8 +23,9 @@ _SCRATCH, _JOURNAL = ".partial-", "moving.json"
 def output_folder(out: Path, command: str, inputs: Iterable[str | Path] = ()) -> Iterator[Path]:
     """A scratch folder whose files move to `out` once all are written: all of them, or none.
 
-    Files that the same `command` wrote there before, and did not write now, are removed: an old report
-    beside new tables would mislead. Nothing else in `out` is touched.
+    Files that the same `command` wrote there before, and did not write now, are removed: an old report beside new
+    tables would mislead. Any other file, and any that was changed since, is kept: in its place, or if a new file
+    needs that place, in a folder of kept files.
     """
     require_folder(out)
     try:
@@ -47,26 +49,37 @@ def output_folder(out: Path, command: str, inputs: Iterable[str | Path] = ()) ->
 
 def _put_in_place(scratch: Path, out: Path, listing: str, inputs: list[str | Path]) -> None:
     new, earlier = scratch / "new", _listed(out / listing)
-    written = {path.relative_to(new).as_posix(): _digest(path) for path in sorted(new.rglob("*")) if path.is_file()}
-    # A table that someone has changed since is theirs.
-    ours = {name for name, digest in earlier.items() if _is_unchanged(out, name, digest)}
-    stale = sorted(ours - set(written))
-    for name in [*stale, *written]:
+    written = {path.relative_to(new).as_posix(): checksum(path) for path in sorted(new.rglob("*")) if path.is_file()}
+    found = {name: checksum(out / name) for name in {*earlier, *written} if _is_inside(out, name)}
+    # An earlier key may belong to results that have been published.
+    removable = {name for name in found if found[name] == earlier.get(name) and not name.endswith(PRIVATE)}
+    removable |= {name for name in found if found[name] == written.get(name)}
+    unneeded = [name for name in earlier if name in found and name not in written and not name.endswith(PRIVATE)]
+    changed = [name for name in unneeded if name not in removable and earlier[name]]
+    leaving = [name for name in [*unneeded, *written] if name not in changed and os.path.lexists(out / name)]
+    for name in leaving:
         require_not_input(out / name, inputs)
         if (out / name).is_dir():
             raise InputError(f"{out / name}: a folder is in the way of this file. Move it, or choose another folder.")
-        if name.endswith(".csv") and name not in ours:
+        if name.endswith(".csv") and name not in earlier:
             require_same_columns(out / name, column_names(new / name))
     (new / listing).write_text(json.dumps(written))
 
     # The journal lets `_discard` undo a move that fails or is cut short, in this run or the next.
     (scratch / _JOURNAL).write_text(json.dumps([*written, listing]))
-    for name in [*stale, *written, listing]:
-        if os.path.lexists(out / name):
-            _move(out / name, scratch / "old" / name)
+    for name in [*leaving, *([listing] if os.path.lexists(out / listing) else [])]:
+        _move(out / name, scratch / "old" / name)
     for name in [*written, listing]:
         _move(new / name, out / name)
+    kept, folder = [name for name in leaving if name not in removable], new_folder_of_kept_files(out)
+    for name in kept:  # copied, so that the journal can still bring each one back
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(scratch / "old" / name, folder / name, follow_symlinks=False)
     (scratch / _JOURNAL).unlink()
+    if kept:
+        print(f"These files may hold work of yours, and are now in {folder}: {first_few(kept, 10)}.")
+    if changed:
+        print(f"These files of an earlier run were changed since, and stay in {out}: {first_few(changed, 10)}.")
 
 
 def _move(source: Path, target: Path) -> None:
@@ -101,20 +114,8 @@ def _is_inside(out: Path, name: str) -> bool:
     return (out / name).is_file() and (out / name).resolve().is_relative_to(out.resolve())
 
 
-def _is_unchanged(out: Path, name: str, digest: str | None) -> bool:
-    return _is_inside(out, name) and digest in (None, _digest(out / name))
-
-
-def _digest(path: Path) -> str | None:
-    """Only a table can be mistaken for data, so only tables are watched for changes."""
-    if path.suffix != ".csv":
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _listed(listing: Path) -> dict[str, str | None]:
-    """File names with their digests. A plain list of names has none."""
+    """File names with their checksums, where those are known."""
     try:
         names = json.loads(listing.read_text())
         return names if isinstance(names, dict) else dict.fromkeys(map(str, names))

@@ -18,6 +18,7 @@ from analysis.report.apa import sentences
 from analysis.report.audit import files_table, rows_table, unfinished_lines
 from analysis.report.methods import methods
 from analysis.report.numbers import number
+from analysis.report.sharing import Shared
 
 _NUMBERS = re.compile(r"([-−<>\d.,%\s\[\]()]|e[+−]\d)*")
 
@@ -73,7 +74,12 @@ def report_page(result: Findings, captions: Mapping[str, str], truth: overview.T
 
     page = _templates().get_template("report.html")
     return page.render(
-        result=result, captions=captions, picture=picture, truth=truth, routes_explained=routes_explained
+        result=result,
+        shared=Shared(result),
+        captions=captions,
+        picture=picture,
+        truth=truth,
+        routes_explained=routes_explained,
     )
 
 

@@ -1,6 +1,7 @@
 """A methods paragraph, written from the settings that were used."""
 
 from analysis.comparing.models import ModelData
+from analysis.comparing.verdicts import PRIMARY
 from analysis.games.findings import Findings
 from analysis.groups import plural
 from analysis.report.audit import unfinished_lines
@@ -29,6 +30,7 @@ def methods(result: Findings) -> str:
             *(_model(model, used["mixedlm"]) for model in result.models),
             *(_tests(result) if result.has_pairs else []),
             *([_ONE_GROUP] if result.plan.in_pairs and not result.has_pairs and result.verdicts["p"].count() else []),
+            *_exploratory(result),
             f"The analysis used {PACKAGE} {used[PACKAGE]} with SciPy {used['scipy']} and statsmodels "
             f"{used['statsmodels']}, "
             f"and the random seed {result.plan.seed}.",
@@ -93,23 +95,34 @@ def _anova(result: Findings) -> list[str]:
         f"{name} ({', '.join(levels)}; {'within' if name in (plan.within or ()) else 'between'} {plural(result.unit)})"
         for name, levels in grid.levels.items()
     ]
-    corrected = ", Greenhouse–Geisser corrected degrees of freedom" if plan.within else ""
-    parts = [
-        f"We ran an analysis of variance on {listed(factors)}, with type III sums of squares{corrected} and "
-        "generalised η². Means over cells weigh each cell alike. Contrasts were t tests on each one’s own pooled "
-        "error, with unadjusted 95% intervals."
-    ]
+    anovas = result.anovas.values()
+    parts = [f"We ran an analysis of variance on {listed(factors)}. Means over cells weigh each cell alike."]
+    if any(anova.pools for anova in anovas):
+        corrected = " and Greenhouse–Geisser corrected degrees of freedom" if plan.within else ""
+        parts.append(f"Effects were tested with type III sums of squares{corrected}.")
+    if not all(anova.pools for anova in anovas):
+        lead = "Where cells were unequal, effects" if len(parts) > 1 else "Effects"
+        parts.append(f"{lead} were tested by the Welch–James test (Johansen, 1980), which does not pool spreads.")
+    errors = "pooled errors" if plan.method else "each cell’s own spread"
+    parts.append(f"Contrasts were t tests with {errors}, and the effect size is generalised η².")
+    if any(anova.is_resampled for anova in anovas):
+        parts.append("Each p was the largest of those from the formula, from a bootstrap and from permutations.")
     if sum(name in result.game.primary for name in result.anovas) > 1:
         parts.append("Holm’s method adjusted each effect over the primary measures.")
-    planned = "over all planned contrasts, and " if plan.contrasts else ""
-    parts.append(f"It also adjusted {planned}" if len(parts) > 1 else f"Holm’s method adjusted {planned}")
-    parts[-1] += "over the simple effects of one factor at the levels of the same other factors."
-    if any(anova.on_same_hands for anova in result.anovas.values()):
+    if plan.contrasts:
+        parts.append("The planned contrasts were adjusted together by Holm’s method.")
+    if any(anova.on_same_hands for anova in anovas):
         parts.append(
-            "Because not everyone played the same hands, conclusions rest on values from which each hand’s effect, "
-            "estimated within people by least squares, was taken out."
+            "Because the cells did not all fall on the same hands, each hand’s effect, estimated within people by "
+            "least squares, was taken out first, and errors came from a jackknife."
         )
     return parts
+
+
+def _exploratory(result: Findings) -> list[str]:
+    verdicts = result.verdicts[(result.verdicts["question"] != PRIMARY) & result.verdicts["same_as"].isna()]
+    count = verdicts["p_difference"].count()
+    return [f"All {count} exploratory comparisons were adjusted together by Holm’s method."] if count > 1 else []
 
 
 def _model(model: ModelData, version: str) -> str:
@@ -126,8 +139,18 @@ def _model(model: ModelData, version: str) -> str:
     coding = f" The reference levels were {listed(references)}." if references else ""
     measure = model.study.game.measures.get(model.formula.outcome.column)
     outcome = f" The outcome was {measure.definition}, taken hand by hand." if measure else ""
+    kinds = [
+        kind for at, column in enumerate(model.columns) if model.compares(column) for kind in model.tests_of(at)[1:]
+    ]
+    checks = list(map(model.test_in_words, dict.fromkeys(kinds)))
+    larger = (
+        f" Each conclusion rests on the larger p of the model and of a regression {listed(checks, 'or')} (CR2)."
+        if checks
+        else ""
+    )
     return (
-        f"We fitted {model.formula.text} to {size} as a {kind} {how}.{outcome}{coding} Its p-values are not adjusted."
+        f"We fitted {model.formula.text} to {size} as a {kind} {how}.{outcome}{coding}{larger} Its p-values are not "
+        "adjusted for each other."
     )
 
 
@@ -135,7 +158,7 @@ def _measures(result: Findings) -> list[str]:
     parts = []
     for primary, lead in (
         (True, "The primary measures were"),
-        (False, "Secondary measures, not adjusted for multiplicity, were"),
+        (False, "The secondary, exploratory measures were"),
     ):
         measures = [
             result.game.measures[name] for name in _computed(result) if result.game.measures[name].primary == primary
@@ -158,13 +181,13 @@ def _same_hands(result: Findings) -> str:
         f"{lead} the difference within the hands that both groups were dealt alike (least squares with an effect "
         f"for each hand and errors clustered by {result.unit}; p was the larger of that from t and that from "
         f"permuting the {plural(result.unit)}’ contributions). A measure that is no mean over hands was compared among "
-        "those who played the same hands. This assumes that leaving did not depend on how someone would have played."
+        "those who played the same hands."
     )
 
 
 def _tests(result: Findings) -> list[str]:
     plan, paired, parts = result.plan, result.layout.paired, []
-    if PRIMARY_TEST in plan.tests:
+    if PRIMARY_TEST in plan.tests_to_run:
         parts.append(
             "The primary test was a two-sided "
             f"{'sign-flip test of the paired t' if paired else 'permutation test of Welch’s t'}, "
@@ -176,6 +199,11 @@ def _tests(result: Findings) -> list[str]:
             parts.append("All groups were also compared at once by a permutation test of Welch’s F.")
     if (result.tests["test"] == SAME_HANDS).any():
         parts.append(_same_hands(result))
+    if any(row.get("doubt") for row in result.test_rows) or result.leaving_differs:
+        parts.append(
+            "Where the groups differed in unfinished hands or in who left, a difference was claimed only if it held "
+            "with the missing values at their least favourable."
+        )
     if any(not match.found for match in result.matches.values()):
         parts.append("Groups without the same deals, or deals drawn alike, were only described.")
     if result.tests["p_holm"].notna().any():
@@ -195,12 +223,9 @@ def _tests(result: Findings) -> list[str]:
         for name in _computed(result)
         if name in plan.bounds
     ]
-    by_default = all(bound == result.game.measures[name].bound for name, bound in plan.bounds.items())
     facts = {"unit": result.unit, "bounds": f"bounds: {'; '.join(bounds)}"}
-    if by_default:
-        facts["bounds"] = f"the software’s default {facts['bounds']}"
     gave_numbers = set(result.tests.dropna(subset=["estimate", "statistic", "p"], how="all")["test"]) - {PRIMARY_TEST}
-    checks = [get_test(test).said(paired).methods.format(**facts) for test in plan.tests if test in gave_numbers]
+    checks = [get_test(test).said(paired).methods.format(**facts) for test in plan.tests_to_run if test in gave_numbers]
     terms = [*plan.covariates, *([f"the same measure in the {plan.baseline} phase"] if plan.baseline else [])]
     if terms:
         errors = "HC3" if result.clusters is None else "CR2"

@@ -14,7 +14,7 @@ from analysis.report import effects
 from analysis.report.numbers import POINTS, amount, amounts_apart, estimate_numbers, p_value
 from analysis.report.phrases import Answer, listed, lower_first
 from analysis.report.text_table import Table, column_label, with_interval
-from analysis.report.wording import answer, bound_phrase, scope
+from analysis.report.wording import answer, bound_phrase, distinct, how_to_bound, scope
 from analysis.stats.registry import get_test
 from sim.support.errors import counted
 
@@ -32,7 +32,7 @@ class Truth:
 
 def headline(result: Findings) -> list[Answer]:
     """The numbers of pairs of groups are left to the table below."""
-    verdicts, found = result.verdicts.head(len(result.planned_verdicts)), effects.answers(result)
+    verdicts, found = result.pair_verdicts, effects.answers(result)
     primary = verdicts[verdicts["question"] == PRIMARY]
     shown = primary if len(primary) else verdicts
     for name, rows in shown.groupby("measure", sort=False):
@@ -40,7 +40,7 @@ def headline(result: Findings) -> list[Answer]:
         found.append(Answer(answer(rows.iloc[0], measure).verdict if len(rows) == 1 else _of_many(rows, measure), ""))
     notes = [f"Note that {caution}." for caution in shown["caution"].dropna().unique()]
     if (shown["p"].notna() & ~shown["verdict"].isin([DIFFERS, EQUIVALENT])).any():
-        notes.insert(0, "A difference that is not established may still exist.")
+        notes.insert(0, f"A difference that is not established may still exist. {how_to_bound(shown)}".strip())
     return [*found, Answer("", " ".join(notes))] if notes else found
 
 
@@ -48,7 +48,7 @@ def _higher_and_lower(rows: pd.DataFrame) -> dict[str, list[str]]:
     lower: dict[str, list[str]] = {}
     for row in rows[rows["verdict"] == DIFFERS].itertuples():
         other = row.group_b if row.higher == row.group_a else row.group_a
-        lower.setdefault(row.higher, []).append(other if row.survives_holm else f"{other}?")
+        lower.setdefault(row.higher, []).append(other)
     return lower
 
 
@@ -65,11 +65,10 @@ def _of_many(rows: pd.DataFrame, measure: Measure) -> str:
 
 
 def findings(result: Findings) -> str:
-    """The clearest exploratory differences among those that survive adjustment."""
-    verdicts = result.verdicts
-    clear = verdicts[(verdicts["question"] != PRIMARY) & verdicts["survives_holm"] & verdicts["effect"].isna()]
-    clear = clear.sort_values("p", kind="stable").drop_duplicates("measure")
-    clear = clear[~clear.round(9).duplicated(["mean_a", "mean_b"], keep="last")].head(MOST_FINDINGS)
+    """The clearest exploratory differences."""
+    explored = distinct(result.verdicts)
+    clear = explored[explored["verdict"] == DIFFERS].sort_values("p", kind="stable")
+    clear = clear.drop_duplicates("measure").head(MOST_FINDINGS)
     parts = []
     for row in clear.itertuples():
         lower = (
@@ -94,7 +93,7 @@ def people_counted(result: Findings) -> str:
 def measures_table(result: Findings, question: str, truth: Truth | None) -> Table | None:
     """Of the primary or the secondary measures."""
     names = [name for name in result.plan.measures or () if (name in result.game.primary) == (question == PRIMARY)]
-    verdicts = result.planned_verdicts[result.planned_verdicts["question"] == question]
+    verdicts = result.pair_verdicts[result.pair_verdicts["question"] == question]
     return _table(result, {name: result.game.measures[name] for name in names}, result.units, verdicts, truth)
 
 
@@ -107,10 +106,7 @@ def question_table(result: Findings, question: QuestionData, truth: Truth | None
 def _table(
     result: Findings, measures: Mapping[str, Measure], values: pd.DataFrame, verdicts: pd.DataFrame, truth: Truth | None
 ) -> Table | None:
-    # Only the whole table of verdicts knows which exploratory differences survive adjustment.
-    verdicts = result.verdicts[
-        result.verdicts["question"].isin(verdicts["question"]) & result.verdicts["effect"].isna()
-    ]
+    verdicts = verdicts[verdicts["effect"].isna()]
     rows = []
     for name, measure in measures.items():
         if values[name].isna().all():
@@ -119,7 +115,10 @@ def _table(
         if len(own) == 1 and own["estimate"].notna().all():  # the means as the test saw them
             means = own[["mean_a", "mean_b"]].iloc[0]
         cells = [column_label(measure), *amounts_apart(means.tolist(), measure, "")]
-        if len(result.groups) == 2:
+        if len(own) and own["same_as"].notna().all():
+            blanks = [""] * (2 + bool(truth)) if len(result.groups) == 2 else []
+            cells += [*blanks, f"as for {lower_first(result.measure(own['same_as'].iloc[0]).label)}"]
+        elif len(result.groups) == 2:
             cells += _of_a_pair(own.iloc[0], measure, truth)
         elif len(own):
             cells.append(_of_many_in_short(own))
@@ -129,9 +128,7 @@ def _table(
     last = {1: [], 2: ["Difference [CI]", *(["True"] if truth else []), "p", "Verdict"]}.get(
         len(result.groups), ["Differences"]
     )
-    return Table(
-        "", pd.DataFrame(rows, columns=["Measure", *result.groups, *last]), " ".join(_notes(verdicts, measures))
-    )
+    return Table("", pd.DataFrame(rows, columns=["Measure", *result.groups, *last]), " ".join(_notes(verdicts)))
 
 
 def _of_a_pair(row: Any, measure: Measure, truth: Truth | None) -> list[str]:
@@ -139,9 +136,9 @@ def _of_a_pair(row: Any, measure: Measure, truth: Truth | None) -> list[str]:
     is_difference = estimate and get_test(row.test).estimate == "difference"
     true = truth.differences.get(row.measure) if truth and is_difference else None
     if row.verdict == DIFFERS:
-        verdict = "differs" if row.survives_holm else "differs?"
+        verdict = "differs"
     elif row.verdict == EQUIVALENT:
-        verdict = f"equivalent ±{amount(row.bound, measure, '')}{'*' if row.bound == measure.bound else ''}"
+        verdict = f"equivalent ±{amount(row.bound, measure, '')}"
     else:
         verdict = "†" if row.verdict == NOT_COMPARABLE else ""
     known = [] if truth is None else ["" if true is None else amount(round(true, 4), measure, "")]
@@ -153,10 +150,9 @@ def _of_many_in_short(rows: pd.DataFrame) -> str:
     return "; ".join(parts) + (" †" if (rows["verdict"] == NOT_COMPARABLE).any() else "")
 
 
-def _notes(verdicts: pd.DataFrame, measures: Mapping[str, Measure]) -> Iterator[str]:
-    alike = verdicts[verdicts["verdict"] == EQUIVALENT]
-    if verdicts["measure"].is_unique and any(row.bound == measures[row.measure].bound for row in alike.itertuples()):
-        yield "* The software’s default bound."
+def _notes(verdicts: pd.DataFrame) -> Iterator[str]:
+    if verdicts["same_as"].notna().any():
+        yield "“As for” marks a measure whose test is, in these data, the very test of another."
     for reason in verdicts["reason"][verdicts["verdict"] == NOT_COMPARABLE].unique():
         yield f"† No verdict: {reason}."
     for caution in verdicts["caution"][verdicts["question"] != PRIMARY].dropna().unique():
@@ -168,8 +164,8 @@ def how_to_read(result: Findings, truth: Truth | None) -> str:
     parts = []
     if len(result.groups) == 2:
         parts.append(f"Differences are {' minus '.join(result.groups)}, shares in{POINTS}.")
-    if result.has_pairs and len(result.planned_verdicts):
-        parts.append("Primary measures are Holm-adjusted. The rest is exploratory: ? may be chance.")
+    if result.has_pairs and len(result.pair_verdicts):
+        parts.append("Each p is Holm-adjusted: over the primary measures, or else over all exploratory comparisons.")
     if truth:
         parts.append(f"“True” is from {truth.people:,} such players a group.")
     return " ".join(parts)

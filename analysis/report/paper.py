@@ -16,6 +16,7 @@ from docx.shared import Pt
 from analysis.games.findings import Findings
 from analysis.report.apa import sentences
 from analysis.report.methods import methods
+from analysis.report.sharing import Shared
 from analysis.report.tables import for_print, paper_tables
 from analysis.report.text_table import Table
 from analysis.report.wording import SYNTHETIC
@@ -143,11 +144,14 @@ def write_excel(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
 
 
 def write_paper(result: Findings, data: Mapping[str, pd.DataFrame], folder: Path) -> None:
+    shared = Shared(result)
     folder.mkdir(exist_ok=True)
     tables = [for_print(table) for table in paper_tables(result).values()]
-    method, results = methods(result), [*sentences(result), *(f"Warning: {text}" for text in result.warnings)]
+    method, results = methods(result), [*sentences(result), *(f"Warning: {text}" for text in shared.warnings)]
     write_latex(tables, folder / "tables.tex")
-    write_word(method, tables, results, folder / "results.docx")
-    about = pd.DataFrame({"about": [*([SYNTHETIC] if result.synthetic else []), method, *result.warnings]})
+    write_word(method, tables, [*results, shared.note], folder / "results.docx")
+    about = pd.DataFrame({"about": [*([SYNTHETIC] if result.synthetic else []), method, *shared.warnings, shared.note]})
     write_excel({"about": about, **data}, folder / "tables.xlsx")
-    (folder / "results.txt").write_text("\n\n".join(["Methods", method, "Results", *results]) + "\n", "utf-8")
+    (folder / "results.txt").write_text(
+        "\n\n".join(["Methods", method, "Results", *results, shared.note]) + "\n", "utf-8"
+    )

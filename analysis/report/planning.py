@@ -8,13 +8,13 @@ from analysis.planning.deal_search import ChosenDealsData
 from analysis.planning.fitting.fit import FitData
 from analysis.planning.power import PowerData
 from analysis.report.folders import output_folder
-from analysis.report.preregistration import sample_size_paragraph
+from analysis.report.preregistration import recruitment, sample_size_paragraph
 from analysis.report.saving import write_json
 from analysis.report.wording import SYNTHETIC
 from analysis.versions import versions
 from sim.study.phases import ALL_HANDS
 from sim.support.errors import InputError
-from sim.support.writing import replacing, write_table
+from sim.support.writing import replacing, write_new_table
 
 Sections = list[tuple[str, pd.DataFrame]]  # tables with their headings
 
@@ -23,7 +23,9 @@ def _planned_sections(power: PowerData) -> Sections:
     settings, table = power.settings, power.table
     keys = ["participants", *settings["swept"], "measure", "claim"]
     rates = ["power", "ci_low", "ci_high", "false_positive_rate", "equivalence_power", "note"]
-    sizes = power.sample_sizes.drop(columns=["target", "source", "smallest_swept", "estimate"])
+    sizes = power.sample_sizes
+    sizes = sizes.assign(size_to_try=sizes["estimate"].where(sizes["recruit"].isna())).dropna(axis=1, how="all")
+    sizes = sizes.drop(columns=["target", "source", "smallest_swept", "estimate", "basis"], errors="ignore")
     return [
         (
             f"Power of the plan's verdicts, from {settings['studies']:,} synthetic studies for each row and as many "
@@ -35,7 +37,10 @@ def _planned_sections(power: PowerData) -> Sections:
             "would detect:",
             table[[*keys, "truth", "bias", "coverage", "smallest_detectable"]].round(4),
         ),
-        (f"People to recruit in each group for {settings['target']:.0%} power, attrition included:", sizes),
+        (
+            f"{recruitment(power)} For each claim, these are the people to recruit in each group, leavers included:",
+            sizes,
+        ),
     ]
 
 
@@ -69,8 +74,8 @@ def save_power(power: PowerData, out: Path) -> Path:
     from analysis.figures.planning import power_chart
 
     with output_folder(out, "power") as folder:
-        write_table(power.table, folder / "power.csv")
-        write_table(power.sample_sizes, folder / "sample_sizes.csv")
+        write_new_table(power.table, folder / "power.csv")
+        write_new_table(power.sample_sizes, folder / "sample_sizes.csv")
         write_json({**power.settings, "synthetic": True, "versions": versions()}, folder / "power.json")
         power_chart(power).save(folder / "figures", "power")
         if "plan" in power.settings:
@@ -100,12 +105,13 @@ def fit_text(fit: FitData) -> str:
 def save_fit(fit: FitData, out: Path) -> Path:
     from analysis.figures.planning import fit_chart
 
-    with output_folder(out, "fit", [entry["file"] for entry in fit.inputs]) as folder:
+    with output_folder(out, "fit", [entry["file"] for entry in fit.audit.inputs]) as folder:
         for name in ("parameters", "populations", "models", "recovery", "behaviour"):
             table = getattr(fit, name)
-            write_table(table.assign(source="synthetic") if fit.synthetic else table, folder / f"{name}.csv")
-        (folder / "design.toml").write_text(fit.design.to_toml("\n".join(fit.warnings)), "utf-8")
-        about = {name: getattr(fit, name) for name in ("synthetic", "seed", "player", "inputs", "warnings")}
+            write_new_table(table.assign(source="synthetic") if fit.synthetic else table, folder / f"{name}.csv")
+        (folder / "design.toml").write_text(fit.design.to_toml("\n".join(fit.shared_warnings)), "utf-8")
+        about = {name: getattr(fit, name) for name in ("synthetic", "seed", "player")}
+        about |= {"inputs": fit.audit.shared().inputs, "warnings": fit.shared_warnings}
         write_json(about | {"versions": versions()}, folder / "fit.json")
         fit_chart(fit).save(folder / "figures", "fit")
     return out

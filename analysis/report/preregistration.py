@@ -1,14 +1,14 @@
 """The sample-size paragraph of a preregistration, from a sweep under a plan."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from analysis.comparing.plan import Plan
 from analysis.games import get_game
-from analysis.planning.power import PowerData
+from analysis.planning.power import PowerData, group_sizes
 from analysis.report.phrases import listed
 from analysis.stats.registry import TESTS, with_role
 from analysis.versions import versions
@@ -33,28 +33,40 @@ _OF_PEOPLE = ("player", "population", "types", "factors", "groups", "sittings", 
 
 def sample_size_paragraph(power: PowerData) -> str:
     """One for each combination of the settings that were swept besides the size."""
-    swept = power.settings["swept"]
-    parts = power.table.groupby(swept, sort=False) if swept else [((), power.table)]
-    return "\n\n".join(_paragraph(power, dict(zip(swept, values)), rows) for values, rows in parts)
+    return "\n\n".join(_paragraph(power, choice) for choice in _choices(power))
 
 
-def _paragraph(power: PowerData, cell: dict[str, Any], rows: pd.DataFrame) -> str:
+def recruitment(power: PowerData) -> str:
+    """The paragraph's first words, where no setting was swept besides the size."""
+    return "" if power.settings["swept"] else _recruitment(_choices(power)[0], power)
+
+
+class _Choice(NamedTuple):
+    design: Design
+    size: int
+    is_enough: bool
+    rows: pd.DataFrame  # of the primary claims at that size
+
+
+def _choices(power: PowerData) -> list[_Choice]:
+    swept, phase, found = power.settings["swept"], power.settings["plan"].get("phase"), []
+    for values, rows in power.table.groupby(swept, sort=False) if swept else [((), power.table)]:
+        cell = dict(zip(swept, values))
+        design = load_design(power.settings["design"]).changed({key: cell[key] for key in cell if key != "hands"})
+        design = design.with_hands(int(cell["hands"]), phase) if "hands" in cell else design
+        rows = rows[rows["primary"]] if rows["primary"].any() else rows
+        sizes = power.sample_sizes.merge(rows[[*swept, "measure", "claim"]].drop_duplicates())
+        enough = sizes.groupby(["measure", "claim"])["recruit"].min().max()
+        size = int(rows["participants"].max() if pd.isna(enough) else enough)
+        found.append(_Choice(design, size, pd.notna(enough), rows[rows["participants"] == size]))
+    return found
+
+
+def _paragraph(power: PowerData, choice: _Choice) -> str:
     settings, plan = power.settings, Plan.checked(power.settings["plan"], "plan")
-    design = load_design(settings["design"]).changed({key: value for key, value in cell.items() if key != "hands"})
-    design = design.with_hands(int(cell["hands"]), plan.phase) if "hands" in cell else design
-    rows = rows[rows["primary"]] if rows["primary"].any() else rows
-    best = np.fmax(rows["power"], rows["equivalence_power"].where(rows["measure"].isin(plan.bounds)))
-    reaches = (
-        (best >= settings["target"])
-        .groupby([rows["participants"], rows["measure"], rows["claim"]])
-        .all()
-        .unstack([1, 2])
-    )
-    powered = reaches.loc[:, reaches.iloc[-1]]
-    size = powered.all(axis=1).idxmax() if powered.shape[1] else reaches.index[-1]
-    chosen = rows[rows["participants"] == size]
+    design, chosen = choice.design, choice.rows
     sentences = [
-        _recruitment(design, int(size), chosen, settings, bool(powered.shape[1]), list(reaches.index)),
+        _recruitment(choice, power),
         f"We simulated {settings['studies']:,} synthetic studies of each size (target-the-two "
         f"{versions()['target-the-two']}, seed {settings['seed']}), and analysed each by the registered plan: "
         f"{_analysis(plan, design)}.",
@@ -67,10 +79,9 @@ def _paragraph(power: PowerData, cell: dict[str, Any], rows: pd.DataFrame) -> st
     return " ".join(filter(None, sentences))
 
 
-def _recruitment(
-    design: Design, size: int, rows: pd.DataFrame, settings: dict[str, Any], is_enough: bool, sizes: list[int]
-) -> str:
-    own = design.sizes if min(design.sizes.values()) == size else dict.fromkeys(design.groups, size)
+def _recruitment(choice: _Choice, power: PowerData) -> str:
+    (design, size, is_enough, rows), settings = choice, power.settings
+    own, sizes = group_sizes(design, size), sorted(power.table["participants"].unique())
     people = f"{sum(own.values()):,} participants"
     if len(own) > 1:
         each = listed([f"{count:,} in {group}" for group, count in own.items()])
@@ -92,7 +103,9 @@ def _recruitment(
 def _analysis(plan: Plan, design: Design) -> str:
     parts, primary = [], plan.primary or get_game(design.game).primary
     if plan.in_pairs:
-        test = next((TESTS[name].words.title for name in with_role("difference") if name in plan.tests), "no test")
+        test = next(
+            (TESTS[name].words.title for name in with_role("difference") if name in plan.tests_to_run), "no test"
+        )
         parts.append(f"the two-sided {test} between {f'the levels of {plan.by}' if plan.by else 'the groups'}")
     if plan.factors:
         parts.append(f"an analysis of variance of {' by '.join(plan.factors)}")
@@ -100,7 +113,7 @@ def _analysis(plan: Plan, design: Design) -> str:
     text = f"{listed(parts)}, at α = .05"
     if len(primary) > 1 and (plan.in_pairs or plan.factors):
         text += f", with Holm's method over {listed(primary)}"
-    if plan.cluster:
+    if plan.cluster_column:
         text += f", with the {plan.cluster} as the cluster"
     if rules := plan.exclude.model_dump(exclude_none=True, exclude={"participants"}):
         text += f", after the exclusions {listed([f'{name} = {value:g}' for name, value in rules.items()])}"

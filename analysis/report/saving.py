@@ -10,15 +10,17 @@ from typing import Any
 import pandas as pd
 
 from analysis.comparing.plan import Plan
+from analysis.comparing.verdicts import CONTRAST, SIMPLE_EFFECT
 from analysis.forking import existing_objects_spared, meanwhile
 from analysis.games.findings import Findings
 from analysis.progress import counting, working
 from analysis.report.audit import audit_json
 from analysis.report.folders import output_folder
 from analysis.report.overview import Truth
+from analysis.report.sharing import KEY_FILE, Shared
 from analysis.report.wording import answers, findings
 from analysis.versions import versions
-from sim.support.writing import write_csv, write_table
+from sim.support.writing import write_csv, write_new_table
 
 RESULTS_FORMAT = 1
 LONGEST_INDENTED = 5000  # rows
@@ -43,7 +45,7 @@ def write_json(data: dict[str, Any], path: Path) -> None:
 
 def _inputs(result: Findings) -> list[dict[str, str]]:
     if result.reading.audit.inputs:
-        return result.reading.audit.inputs
+        return Shared(result).audit.inputs
     text = io.BytesIO()
     write_csv([result.reading.log], text)
     return [{"file": "a DataFrame, hashed as our CSV", "sha256": hashlib.sha256(text.getvalue()).hexdigest()}]
@@ -56,11 +58,12 @@ def result_tables(result: Findings) -> dict[str, pd.DataFrame]:
         data["units"] = result.units
     if len(result.balance):
         data["balance"] = result.balance
-    anovas = {"anova": "table", "anova_on_same_hands": "table_on_same_hands"}
-    for name in ("anova", "anova_on_same_hands", "cells", "contrasts", "simple_effects"):
-        data |= _stacked(name, "measure", {key: getattr(a, anovas.get(name, name)) for key, a in result.anovas.items()})
+    for name, attribute in (("anova", "table"), ("anova_classic", "classic"), ("cells", "cells")):
+        data |= _stacked(name, "measure", {key: getattr(anova, attribute) for key, anova in result.anovas.items()})
+    for name, test in (("contrasts", CONTRAST), ("simple_effects", SIMPLE_EFFECT)):
+        data |= _stacked(name, "measure", {key: result.contrast_table(key, test) for key in result.anovas})
     for name in ("coefficients", "random_effects"):
-        data |= _stacked(name, "model", {f"{m.formula.text} ({m.family})": getattr(m, name) for m in result.models})
+        data |= _stacked(name, "model", {model.title: getattr(model, name) for model in result.models})
     if asked := [
         question.tests.assign(question=name) for name, question in result.questions.items() if question.measures
     ]:
@@ -70,8 +73,8 @@ def result_tables(result: Findings) -> dict[str, pd.DataFrame]:
     return data
 
 
-def _stacked(name: str, key: str, tables: dict[str, pd.DataFrame | None]) -> dict[str, pd.DataFrame]:
-    filled = {label: table for label, table in tables.items() if table is not None and len(table)}
+def _stacked(name: str, key: str, tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    filled = {label: table for label, table in tables.items() if len(table)}
     return {name: pd.concat(filled, names=[key]).reset_index(key).reset_index(drop=True)} if filled else {}
 
 
@@ -106,26 +109,30 @@ def save_result(
 
 def _write_tables(result: Findings, data: dict[str, pd.DataFrame], folder: Path, out: Path) -> None:
     """Into `folder`, which will become `out`."""
+    shared = Shared(result)
     summary = {
         "format": RESULTS_FORMAT,
         "game": result.game.name,
         "synthetic": result.synthetic,
         "seed": result.plan.seed,
-        "settings": result.plan.model_dump(),
-        "reading": result.reading.options.model_dump(exclude_defaults=True),
+        "settings": shared.plan.model_dump(),
+        "reading": shared.reading_options,
         "rules": result.reading.rules,
         "versions": versions(),
         "inputs": _inputs(result),
         "answers": list(map(str, answers(result))),
         "findings": findings(result),
-        "warnings": result.warnings,
+        "warnings": shared.warnings,
+        "left_out": shared.left_out,
+        "sharing": shared.note,
         "unfinished": records(result.unfinished),
         "flow": records(result.flow),
-        **{name: records(frame) for name, frame in data.items()},
-        "audit": audit_json(result.reading.audit),
+        **{name: records(frame) for name, frame in shared.tables(data).items()},
+        "audit": audit_json(shared.audit),
     }
     for name, frame in counting(data.items(), "Writing table"):
-        write_table(frame, folder / f"{name}.csv")
+        write_new_table(frame, folder / f"{name}.csv")
+    write_new_table(shared.key, folder / KEY_FILE)
     write_json(summary, folder / "results.json")
     (folder / "plan-used.toml").write_text(
         _plan_beside(result, out).to_toml("Rerun with: ttt analyze LOG --plan THIS_FILE --out DIR"), "utf-8"
@@ -136,7 +143,7 @@ def _write_tables_and_paper(result: Findings, data: dict[str, pd.DataFrame], fol
     from analysis.report.paper import write_paper
 
     _write_tables(result, data, folder, out)
-    write_paper(result, data, folder / "paper")
+    write_paper(result, Shared(result).tables(data), folder / "paper")
 
 
 def _write_report(result: Findings, folder: Path, truth: Truth | None) -> None:

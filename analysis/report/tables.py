@@ -6,14 +6,27 @@ from typing import Any
 import pandas as pd
 
 from analysis.comparing.measures import Measure
+from analysis.comparing.verdicts import NOT_COMPARABLE
 from analysis.games.findings import Findings
 from analysis.groups import plural
 from analysis.report import design_tables
+from analysis.report.apa import decides
 from analysis.report.numbers import amount, degrees, effect_numbers, estimate_numbers, number, p_value
 from analysis.report.text_table import Table, column_label, with_interval
 from analysis.report.wording import scope
-from analysis.stats.registry import OMNIBUS, PRIMARY_TEST, SAME_HANDS, get_test
-from analysis.stats.rows import Row
+from analysis.stats.registry import get_test
+from analysis.stats.rows import Row, tidy
+
+_WITHOUT_A_VERDICT = ("measure", "test", "group_a", "group_b", "n_a", "n_b", "notes")
+_OF_PRIMARY = (
+    "The statistic is t, and the effect size is Hedges’ g. Intervals are 95%. Holm’s adjustment covers the primary "
+    "measures, and apart from them all exploratory comparisons."
+)
+_OF_CHECKS = (
+    "GEE estimates are ratios of means or odds ratios. Statistics are t (df), F over all groups, a rank sum or BF10, "
+    "and effect sizes are Hedges’ g or the rank-biserial r. Intervals are 95%, and 90% for equivalence tests. Holm’s "
+    "adjustment covers the primary measures."
+)
 
 
 def describe(result: Findings) -> pd.DataFrame:
@@ -72,43 +85,43 @@ def main_tables(result: Findings) -> list[Table]:
 
 
 def _test_tables(result: Findings) -> dict[str, Table]:
+    """The tests on which the verdicts rest, and apart from them all others."""
+    verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.pair_verdicts.itertuples()}
+    deciding, checks = list[Row](), list[Row]()
+    for row, details in zip(result.tests.itertuples(), result.test_rows):
+        verdict = verdicts.get((row.measure, row.group_a, row.group_b))
+        reason = details.get("obstacle") or details.get("doubt")
+        if verdict is not None and verdict.verdict == NOT_COMPARABLE:
+            reason = reason or verdict.reason
+        if reason:
+            details = {name: details[name] for name in details if name in _WITHOUT_A_VERDICT} | {"obstacle": reason}
+        if verdict is not None and decides(row, verdict):
+            deciding.append(details | {"p_holm": verdict.p_difference})
+        else:
+            checks.append(details)
     sign = f"Differences are {result.groups[0]} minus {result.groups[1]}. " if len(result.groups) == 2 else ""
     tables = {}
-    is_primary = result.tests["test"].isin([PRIMARY_TEST, OMNIBUS, SAME_HANDS])
-    same_hands = ""
-    if (result.tests["test"] == SAME_HANDS).any():
-        same_hands = " The verdicts rest on the test on the same hands."
     for name, rows, caption, note in (
-        (
-            "primary",
-            is_primary,
-            "The primary test (permutation).",
-            "The statistic is t, or F over all groups, and the effect size is Hedges’ g. Intervals are 95%."
-            + same_hands,
-        ),
-        (
-            "checks",
-            ~is_primary,
-            "Checks on the primary test.",
-            "GEE estimates are ratios of means or odds ratios. "
-            "Statistics are t (df), a rank sum or BF10, and effect sizes are "
-            "Hedges’ g or the rank-biserial r. Intervals are 95%, and 90% for equivalence tests.",
-        ),
+        ("primary", deciding, f"The tests on which the verdicts rest{_named(deciding, result)}.", _OF_PRIMARY),
+        ("checks", checks, "Checks, on which no verdict of a difference rests.", _OF_CHECKS),
     ):
-        if rows.any():
-            cells = formatted_tests(result.tests[rows], result.game.measures, result.layout.paired)
-            cautions = _cautions([row for row, shown in zip(result.test_rows, rows) if shown])
-            note = f"{sign}{note} Holm’s adjustment covers the primary measures."
-            tables[name] = Table(caption, cells, note, cautions)
+        if rows:
+            cells = formatted_tests(tidy(rows), result.game.measures, result.layout.paired)
+            tables[name] = Table(caption, cells, sign + note, _cautions(rows))
     return tables
+
+
+def _named(rows: list[Row], result: Findings) -> str:
+    titles = {get_test(row["test"]).said(result.layout.paired).title for row in rows}
+    return f" ({titles.pop()})" if len(titles) == 1 else ""
 
 
 def _cautions(rows: list[Row]) -> tuple[str, ...]:
     found = [f"Caution: {row['caution']}." for row in rows if "caution" in row]
     found += [
-        f"No verdict rests on the rows of {row['group_a']} and {row['group_b']}: {row['obstacle']}."
+        f"Some rows of {row['group_a']} and {row['group_b']} are empty, because {row['obstacle']}."
         for row in rows
-        if "obstacle" in row and "p" in row and "group_a" in row
+        if "obstacle" in row and "group_a" in row
     ]
     return tuple(dict.fromkeys(found))
 

@@ -7,13 +7,14 @@ import pandas as pd
 
 from analysis.comparing.measures import Measure
 from analysis.comparing.questions import QuestionData
-from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, SECONDARY
+from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, SECONDARY, UNDECIDED
 from analysis.games.findings import Findings
 from analysis.report import effects
 from analysis.report.audit import unfinished_lines
 from analysis.report.numbers import POINTS, amount, amounts_apart, estimate_numbers, p_phrase
 from analysis.report.phrases import Answer, listed, lower_first
 from analysis.stats.registry import SAME_HANDS, get_test
+from sim.support.caller import option
 
 MOST_FINDINGS, MOST_STOPS = 8, 6
 SYNTHETIC = (
@@ -39,8 +40,25 @@ def title(result: Findings) -> str:
 
 
 def bound_phrase(bound: float, measure: Measure) -> str:
-    size = f"±{amount(bound, measure, POINTS)}"
-    return f"{size} (the software’s default bound)" if bound == measure.bound else size
+    return f"±{amount(bound, measure, POINTS)}"
+
+
+def how_to_bound(verdicts: pd.DataFrame) -> str:
+    """For the first claim that is undecided and has no bound; nothing if there is none."""
+    open_claims = verdicts[(verdicts["verdict"] == UNDECIDED) & verdicts["p"].notna() & verdicts["bound"].isna()]
+    return "".join(
+        "To test whether a difference is too small to matter, give the smallest that would matter, with "
+        f"{option(f'--bound {name}=SIZE')}."
+        for name in open_claims["measure"].head(1)
+    )
+
+
+def distinct(verdicts: pd.DataFrame) -> pd.DataFrame:
+    """Each exploratory test of two groups once, by the name of a question where it has several."""
+    named = verdicts.assign(name=verdicts["same_as"].fillna(verdicts["measure"]))[verdicts["effect"].isna()]
+    by_worth = named["question"].map({PRIMARY: 0, SECONDARY: 2}).fillna(1).sort_values(kind="stable").index
+    firsts = named.loc[by_worth].drop_duplicates(["group_a", "group_b", "name"])
+    return firsts[firsts["question"] != PRIMARY].sort_index()
 
 
 def _means(row: Any, measure: Measure) -> str:
@@ -60,7 +78,7 @@ def _evidence(row: Any, measure: Measure) -> str:
         estimate = f"{'an odds ratio' if measure.kind == 'share' else 'a ratio'} of {value}"
     else:
         estimate = f"a {kind} of {amount(row.estimate, measure, POINTS)}"
-    p_name = "Holm-adjusted p" if row.question == PRIMARY else "p"
+    p_name = "Holm-adjusted p"
     details = [f"95% interval {low} to {high}"] if low else []
     if row.verdict == EQUIVALENT:
         details.append(f"for equivalence, {p_phrase(row.p, p_name)}")
@@ -96,26 +114,24 @@ def answer(row: Any, measure: Measure) -> Answer:
 
 def answers(result: Findings) -> list[Answer]:
     """The primary measures; or, where none was asked for, the others."""
-    verdicts = result.planned_verdicts
+    verdicts = result.pair_verdicts
     primary = verdicts[verdicts["question"] == PRIMARY]
     shown = primary if len(primary) else verdicts
     of_pairs = [answer(row, result.game.measures[row.measure]) for row in shown.itertuples()]
+    if hint := how_to_bound(shown):
+        of_pairs[-1] = of_pairs[-1]._replace(evidence=f"{of_pairs[-1].evidence} {hint}".strip())
     return [*effects.answers(result), *of_pairs]
 
 
 def findings(result: Findings) -> list[str]:
     """A heading, then what the exploratory comparisons establish; nothing if they establish nothing."""
     verdicts = result.verdicts
-    explored = verdicts[verdicts["question"] != PRIMARY]
-    kind = "unadjusted comparisons" if not result.anovas else "comparisons"
-    heading = f"Exploratory findings, from {explored['p_difference'].count()} {kind}."
-    explored, of_effects = explored[explored["effect"].isna()], effects.findings(result)
+    count = verdicts["p_difference"][(verdicts["question"] != PRIMARY) & verdicts["same_as"].isna()].count()
+    heading = f"Exploratory findings, adjusted by Holm’s method for all {count} exploratory comparisons."
+    explored, of_effects = distinct(verdicts), effects.findings(result)
     if not (verdicts["question"] == PRIMARY).any():  # then the answers have the secondary measures
         explored = explored[explored["question"] != SECONDARY]
-    # A question may ask again what a secondary measure asks.
-    differing = explored[explored["verdict"] == DIFFERS].round({"mean_a": 9, "mean_b": 9})
-    repeated = differing.duplicated(["group_a", "group_b", "mean_a", "mean_b", "p"], keep="last")
-    differing = differing[~(repeated & (differing["question"] == SECONDARY))]
+    differing = explored[explored["verdict"] == DIFFERS]
     shown = differing.sort_values("p", kind="stable").head(MOST_FINDINGS)
     lines = [_finding(row, result) for row in shown.itertuples()]
     if len(differing) > MOST_FINDINGS:
@@ -125,8 +141,6 @@ def findings(result: Findings) -> list[str]:
     lines += [effects.finding(row, result) for row in of_effects.head(MOST_FINDINGS).itertuples()]
     if len(of_effects) > MOST_FINDINGS:
         lines.append(f"The table of verdicts has {len(of_effects) - MOST_FINDINGS} more effects.")
-    if not shown["survives_holm"].all() or not of_effects["survives_holm"].head(MOST_FINDINGS).all():
-        heading += " “May be chance” marks a difference that does not survive Holm’s adjustment over all of them."
     return [heading, *lines] if lines else []
 
 
@@ -137,19 +151,14 @@ def _finding(row: Any, result: Findings) -> str:
     notes = question.group_notes if question else {}
     higher, lower = (f"{group} ({notes[group]})" if group in notes else group for group in groups)
     values = " against ".join(amounts_apart([means[group] for group in groups], measure))
-    doubt = "" if row.survives_holm else "; may be chance"
-    return f"{measure.label} is higher in {higher} than in {lower}: {values} ({p_phrase(row.p)}{doubt})."
+    return f"{measure.label} is higher in {higher} than in {lower}: {values} ({p_phrase(row.p)})."
 
 
 def _equivalences(rows: pd.DataFrame, result: Findings) -> str:
     bounds = [(result.measure(row.measure), row.bound) for row in rows.itertuples()]
     within = [f"{lower_first(measure.label)} (±{amount(bound, measure, POINTS)})" for measure, bound in bounds]
-    defaults = [measure.bound == bound for measure, bound in bounds]
-    source = ""
-    if any(defaults):
-        source = f" {'These' if all(defaults) else 'Some of these'} bounds are the software’s defaults."
     first, second = rows[["group_a", "group_b"]].iloc[0]
-    return f"Groups {first} and {second} are equivalent in {listed(within)}.{source}"
+    return f"Groups {first} and {second} are equivalent in {listed(within)}."
 
 
 def question_sentences(question: QuestionData) -> list[str]:

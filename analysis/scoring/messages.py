@@ -28,6 +28,21 @@ class RuleFault(FaultKind):
         "too few moves to solve the hand",
         "Correct the count, or mark the hand as unfinished in a `solved` column.",
     )
+    OTHER_FIRST = (
+        "the log was read with {as_read} moving first, but {count:,} of its {total:,} hands make more sense with "
+        "{value} first",
+        "If that is how the study was run, use {option:--first {value}}. If not, use {option:--first {as_read}}.",
+    )
+    OTHER_SWAP = (
+        "{count:,} of the log's {total:,} hands make more sense if Color and Number have each other's rule for Target",
+        "If that is how the study was run, use {option:--rule swap={value}}. If not, use "
+        "{option:--rule swap={as_read}}.",
+    )
+    MIXED_RULES = (
+        "the hands of {count:,} of the participants make more sense under the rule {name} = {value}, unlike the rest",
+        "Give each participant's rule in a column rule_{name}. If it was the same for all, say which with "
+        "{option:--rule {name}=VALUE}.",
+    )
     # PATTERNS
     OUT_OF_TURN = (
         "a move out of turn",
@@ -44,10 +59,6 @@ class RuleFault(FaultKind):
 
 
 class ReplayNotice(Kind):
-    OTHER_FIRST = (
-        "The whole log replays cleanly with {place} moving first, which leaves {unfinished:,} hands unfinished. "
-        "If that is how the study was run, use {option:--first {first}}; otherwise the counts are wrong."
-    )
     NO_DEALS = (
         "The log has no deals, so counts follow its legal flags. Optimal, par, regret and routes cannot be computed."
     )

@@ -1,7 +1,7 @@
 """What loading needs to know of a game."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -54,8 +54,8 @@ class Scorer(ABC):
     def replay(self, log: pd.DataFrame, starts: np.ndarray) -> Replay:
         """Score a parsed and ordered log, whose hands begin at the rows `starts`."""
 
-    def advice(self, log: pd.DataFrame, starts: np.ndarray, replay: Replay) -> list[Message]:
-        """Warnings that take a second look at the log, such as a likely wrong rule."""
+    def other_rules(self, log: pd.DataFrame, starts: np.ndarray, replay: Replay, given: Collection[str]) -> list[Fault]:
+        """Signs that the log was played under other rules than it was read with, apart from those `given`."""
         return []
 
     def impossible_deals(self, log: pd.DataFrame, places: Sequence[str]) -> list[Fault]:

@@ -33,12 +33,12 @@ class Cells:
 
     def __init__(self, values: np.ndarray, cell: np.ndarray, between: Sequence[int], within: Sequence[int]) -> None:
         """`values` has a row for each unit, and `cell` the number of its between-cell."""
-        self.between, self.within = list(between), list(within)
+        self.values, self.cell, self.between, self.within = values, cell, list(between), list(within)
         self.sizes = np.bincount(cell)
         self.means = np.array([values[cell == at].mean(axis=0) for at in range(len(self.sizes))])
         residuals = values - self.means[cell]
         self.squares, self.df = residuals.T @ residuals, len(values) - len(self.sizes)
-        self._nothing = (ROUNDING * max(1.0, np.abs(values).max())) ** 2 + 1e-14 * np.trace(self.squares)
+        self.nothing = (ROUNDING * max(1.0, np.abs(values).max())) ** 2 + 1e-14 * np.trace(self.squares)
 
     def effects(self) -> list[tuple[int, ...]]:
         """In afex's order."""
@@ -52,7 +52,7 @@ class Cells:
         gaps, error = across @ self.means @ inside.T, inside @ self.squares @ inside.T
         explained, unexplained = np.trace(gaps.T @ linalg.solve(across / self.sizes @ across.T, gaps)), np.trace(error)
         df1, df2 = len(across) * len(inside), self.df * len(inside)
-        if unexplained <= self._nothing:
+        if unexplained <= self.nothing:
             return {"df1": df1, "df2": df2}
         sphericity = unexplained**2 / (len(inside) * (error**2).sum())
         statistic = explained / df1 / (unexplained / df2)
@@ -69,7 +69,7 @@ class Cells:
         weights = weights.reshape(self.means.shape)
         estimate = float((weights * self.means).sum())
         squares = ((weights @ self.squares) * weights).sum(axis=1) @ (1 / self.sizes)
-        if squares <= self._nothing * (weights**2).sum(axis=1) @ (1 / self.sizes):
+        if squares <= self.nothing * (weights**2).sum(axis=1) @ (1 / self.sizes):
             return {"estimate": estimate}
         error = np.sqrt(squares / self.df)
         return t_row(estimate, error, self.df) | {"se": error}

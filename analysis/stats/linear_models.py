@@ -1,14 +1,16 @@
 """Regressions over hands: mixed models through mixedlm, and plain ones with errors by cluster."""
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, special
+from scipy import linalg
 
 from analysis.stats.clustered import cr2
+from analysis.stats.means import t_row
+from analysis.stats.rows import Row
 
 Family = Literal["gaussian", "poisson", "binomial"]
 _STEP = 0.02  # in standard errors, for the curvature of a deviance
@@ -38,8 +40,14 @@ class LinearFit:
     singular: bool = False
     covariances: list[np.ndarray] = field(default_factory=list)  # of each random term
     residual_sd: float = np.nan
-    dispersion: float = np.nan  # Pearson's chi-squared over its df
-    p_overdispersed: float = np.nan
+    nothing: np.ndarray | float = 0.0  # an error this small is rounding
+
+    def test(self, at: int) -> Row:
+        """Of one coefficient. There is no p where its error is unknown."""
+        estimate, error, df = self.estimates[at], self.errors[at], self.df[at]
+        if not (self.errors > self.nothing)[at] or np.isnan(df):
+            return {"estimate": estimate}
+        return t_row(estimate, error, df) | {"se": error, "df": df if np.isfinite(df) else np.nan}
 
 
 def first_dependent(design: np.ndarray) -> int | None:
@@ -51,12 +59,24 @@ def first_dependent(design: np.ndarray) -> int | None:
     return int(dependent.argmax()) if dependent.any() else None
 
 
-def clustered_fit(outcome: Outcome, design: np.ndarray, clusters: np.ndarray) -> LinearFit:
+def clustered_fit(
+    outcome: Outcome, design: np.ndarray, clusters: np.ndarray, large_clusters: bool = False
+) -> LinearFit:
+    """With `large_clusters`, a generalised model gets CR2 on Pearson's residuals, whose cost stays small."""
+    sizes = np.sqrt((design**2).mean(axis=0))
+    sizes[sizes == 0] = 1
+    fit = _clustered_fit(outcome, design / sizes, clusters, large_clusters)
+    nothing = 1e-12 * np.abs(fit.estimates).max() / sizes
+    return replace(fit, estimates=fit.estimates / sizes, errors=fit.errors / sizes, nothing=nothing)
+
+
+def _clustered_fit(outcome: Outcome, design: np.ndarray, clusters: np.ndarray, large_clusters: bool) -> LinearFit:
     if outcome.family == "gaussian":
         estimates = linalg.lstsq(design, outcome.values)[0]
         residuals = outcome.values - design @ estimates
         sandwich = cr2(design, residuals, clusters)
-        return LinearFit(estimates, sandwich.errors, sandwich.df, True, residual_sd=residuals.std(ddof=len(estimates)))
+        spread = np.sqrt(residuals @ residuals / max(len(design) - len(estimates), 1))
+        return LinearFit(estimates, sandwich.errors, sandwich.df, True, residual_sd=spread)
     from statsmodels.genmod import families
     from statsmodels.genmod.generalized_linear_model import GLM
 
@@ -68,39 +88,64 @@ def clustered_fit(outcome: Outcome, design: np.ndarray, clusters: np.ndarray) ->
         warnings.simplefilter("ignore")  # of separation, which the caller looks for
         fit = model.fit(tol=1e-12)
     slopes = model.family.variance(fit.mu)  # with a canonical link, the mean's derivative
-    sandwich = cr2(design * slopes[:, None], model.endog - fit.mu, clusters, slopes / model.var_weights)
+    derivatives, residuals, variances = design * slopes[:, None], model.endog - fit.mu, slopes / model.var_weights
+    if large_clusters:
+        sandwich = cr2(derivatives / np.sqrt(variances)[:, None], residuals / np.sqrt(variances), clusters)
+    else:
+        sandwich = cr2(derivatives, residuals, clusters, variances)
     return LinearFit(fit.params, sandwich.errors, sandwich.df, fit.converged)
 
 
 def mixed_fit(outcome: Outcome, design: np.ndarray, terms: list[RandomTerm]) -> LinearFit:
-    """mixedlm gets plain numbers under names of ours, so that its reading of formulas plays no part."""
+    """mixedlm gets plain numbers under names of ours, so that its reading of formulas plays no part.
+
+    Its search and its df work with steps of a fixed size, so all numbers are standardised for it, and changed back.
+    """
     import mixedlm
     from mixedlm.inference.ddf import satterthwaite_df
 
-    columns = {"y": outcome.values / outcome.exposure if outcome.family == "binomial" else outcome.values}
-    parts = [_add_columns(columns, "x", design)]
+    is_linear = outcome.family == "gaussian"
+    # Centring would change what the intercept is, and mixedlm gives df only for the coefficients that it fitted.
+    fixed, random = _standardising(design, not is_linear), [_standardising(term.design, True) for term in terms]
+    unit = outcome.values.std() if is_linear else 1.0
+    columns = {"y": outcome.values / (outcome.exposure if outcome.family == "binomial" else unit)}
+    parts = [_add_columns(columns, "x", design @ fixed)]
     for index, term in enumerate(terms):
         columns[f"g{index}"] = term.levels
-        parts.append(f"({_add_columns(columns, f'z{index}_', term.design)} | g{index})")
+        parts.append(f"({_add_columns(columns, f'z{index}_', term.design @ random[index])} | g{index})")
     formula, data = f"y ~ {' + '.join(parts)}", pd.DataFrame(columns)
     with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")  # what they say is in the fit, and is worded for the user elsewhere
-        if outcome.family == "gaussian":
+        warnings.simplefilter("ignore")  # of convergence and singular fits, which the caller words for the user
+        if is_linear:
             fit: Any = mixedlm.lmer(formula, data)
-            found = LinearFit(fit.beta, np.sqrt(np.diag(fit.vcov())), satterthwaite_df(fit).df, fit.converged)
-            found.residual_sd = fit.sigma
+            covariance, df = fit.vcov(), satterthwaite_df(fit).df
         else:
             if outcome.family == "poisson":
                 fit = mixedlm.glmer(formula, data, mixedlm.families.Poisson(), offset=np.log(outcome.exposure))
             else:
                 fit = mixedlm.glmer(formula, data, mixedlm.families.Binomial(), weights=outcome.exposure)
-            found = LinearFit(fit.beta, _laplace_errors(fit), np.full(len(fit.beta), np.inf), fit.converged)
-            squares, df = (fit.residuals("pearson") ** 2).sum(), len(design) - len(fit.beta) - len(fit.theta)
-            found.dispersion, found.p_overdispersed = squares / df, special.chdtrc(df, squares)
+            covariance, df = _laplace_covariance(fit), np.full(len(fit.beta), np.inf)
         groups = fit.VarCorr().groups
-        found.covariances = [groups[f"g{index}"].cov for index in range(len(terms))]
-        found.singular = fit.isSingular()
-    return found
+        return LinearFit(
+            estimates=unit * fixed @ fit.beta,
+            errors=unit * np.sqrt(np.diag(fixed @ covariance @ fixed.T)),
+            df=df,
+            converged=fit.converged,
+            singular=fit.isSingular(),
+            covariances=[unit**2 * change @ groups[f"g{at}"].cov @ change.T for at, change in enumerate(random)],
+            residual_sd=unit * fit.sigma if is_linear else np.nan,
+        )
+
+
+def _standardising(design: np.ndarray, centre: bool) -> np.ndarray:
+    """The matrix that gives each quantity in `design` a size of 1, and a mean of 0 if there is an intercept."""
+    change = np.eye(design.shape[1])
+    for at, column in enumerate(design.T):
+        if not np.isin(column, (0, 1)).all():
+            mean = column.mean() if centre and (design[:, 0] == 1).all() else 0.0
+            change[0, at] -= mean
+            change[:, at] /= np.sqrt(((column - mean) ** 2).mean())
+    return change
 
 
 def _add_columns(columns: dict[str, np.ndarray], prefix: str, design: np.ndarray) -> str:
@@ -110,20 +155,20 @@ def _add_columns(columns: dict[str, np.ndarray], prefix: str, design: np.ndarray
     return " + ".join([str(int(has_intercept)), *added])
 
 
-def _laplace_errors(fit: Any) -> np.ndarray:
+def _laplace_covariance(fit: Any) -> np.ndarray:
     """From the deviance's curvature in all parameters, as in lme4.
 
     mixedlm's own errors take the variances as known, and are smaller. Like lme4, we use them if this fails.
     """
     from statsmodels.tools.numdiff import approx_hess2
 
-    known = np.sqrt(np.diag(fit.vcov()))
+    known = fit.vcov()
     if not fit.joint_fit:  # the search gave up before it came to the coefficients
         return known
-    steps = np.append(np.full(len(fit.theta), 1e-3), _STEP * known)
+    steps = np.append(np.full(len(fit.theta), 1e-3), _STEP * np.sqrt(np.diag(known)))
     curvature = approx_hess2(np.append(fit.theta, fit.beta), fit.as_function("deviance"), steps)
     try:
         covariance = 2 * linalg.cho_solve(linalg.cho_factor(curvature), np.eye(len(steps)))
     except (linalg.LinAlgError, ValueError):
         return known
-    return np.sqrt(np.diag(covariance)[len(fit.theta) :])
+    return covariance[len(fit.theta) :, len(fit.theta) :]

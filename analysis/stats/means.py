@@ -57,12 +57,29 @@ def welch(samples: Samples) -> Row:
     return t_row(samples.estimate, *samples.welch()) | hedges_g(samples)
 
 
+def welch_p(samples: Samples) -> float:
+    """Also where the values have no spread: then 0 if the means differ, and 1 if not."""
+    if samples.smaller < 2:
+        return 1.0
+    if samples.defect:
+        return float(samples.estimate == 0)
+    return float(t_row(samples.estimate, *samples.welch())["p"])
+
+
 def tost(samples: Samples, bound: float, cautious: bool = False) -> Row:
-    """Two one-sided Welch tests against ±`bound`. The row has the less convincing one, and the 90% interval."""
+    """Two one-sided t tests against ±`bound`. The row has the less convincing one, and the 90% interval.
+
+    A small group often misses the rare, large values, and then seems less spread than it is. So unequal groups get
+    the larger of Welch's p and the pooled one, and the wider interval.
+    """
     if samples.defect:
         return {"estimate": samples.estimate, "notes": [samples.defect]}
-    estimate, (error, df) = samples.estimate, samples.cautious_welch() if cautious else samples.welch()
-    margin, t = special.stdtrit(df, 1 - ALPHA) * error, (abs(estimate) - bound) / error
+    estimate, errors = samples.estimate, [samples.cautious_welch() if cautious else samples.welch()]
+    if len(samples.a) != len(samples.b):
+        errors.append(samples.pooled())
+    margin = max(special.stdtrit(df, 1 - ALPHA) * error for error, df in errors)
+    tests = [((abs(estimate) - bound) / error, df) for error, df in errors]
+    t, df = max(tests, key=lambda test: special.stdtr(test[1], test[0]))
     return {
         "estimate": estimate,
         "ci_low": estimate - margin,

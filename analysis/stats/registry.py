@@ -14,7 +14,7 @@ from analysis.stats.samples import Samples
 
 PRIMARY_TEST, OMNIBUS, ADJUSTED = "permutation", "omnibus", "adjusted"
 SAME_HANDS, SAME_HANDS_TOST = "same_hands", "same_hands_tost"
-FEWEST_CALIBRATED, FEW = 6, 10
+FEW = 10
 
 
 @dataclass
@@ -52,8 +52,6 @@ class StatisticalTest:
     def caution(self, samples: Samples) -> Caution | None:
         if self.liberal_if_small and samples.small_and_unequal:
             return Caution.FALSE_POSITIVES
-        if samples.smaller < FEWEST_CALIBRATED:
-            return Caution.TINY_GROUP
         if self.liberal_if_small and samples.paired and samples.smaller < FEW:
             return Caution.FEW_PAIRS
         if self.estimate == "shift" and samples.smaller < FEW:
@@ -108,7 +106,6 @@ TESTS = {
         _tost,
         Words("equivalence test", "two one-sided tests of equivalence ({bounds})"),
         role="equivalence",
-        liberal_if_small=True,
     ),
     "bayes": StatisticalTest(
         lambda data: means.bayes(data.samples), Words("Bayes factor", "a JZS Bayes factor (r = √2/2)", "BF10")
@@ -120,7 +117,6 @@ ADDED_TESTS = {
         lambda data: stratified.stratified_test(data.samples, data.seed),
         Words("test on the same hands"),
         role="difference",
-        liberal_if_small=True,
     ),
     SAME_HANDS_TOST: replace(
         TESTS["tost"], run=partial(_tost, cautious=True), words=Words("equivalence test on the same hands")

@@ -92,11 +92,15 @@ class Samples:
         error, df = self.welch()
         return error, min(self.smaller - 1 if self.small_and_unequal else df, self.most_df)
 
-    def student(self) -> tuple[float, int, float]:
-        """Student's t, its degrees of freedom, and the n for which Cohen's d is t / sqrt(n)."""
+    def pooled(self) -> tuple[float, int]:
+        """As `welch`, if both groups had one spread."""
         n_a, n_b = len(self.a), len(self.b)
         if self.paired:
-            return self.estimate / self.welch()[0], n_a - 1, n_a
-        df, size = n_a + n_b - 2, n_a * n_b / (n_a + n_b)
-        pooled = ((n_a - 1) * variance(self.a) + (n_b - 1) * variance(self.b)) / df
-        return self.estimate / float(np.sqrt(pooled / size)), df, size
+            return self.welch()[0], n_a - 1
+        spread = ((n_a - 1) * variance(self.a) + (n_b - 1) * variance(self.b)) / (n_a + n_b - 2)
+        return float(np.sqrt(spread * (1 / n_a + 1 / n_b))), n_a + n_b - 2
+
+    def student(self) -> tuple[float, int, float]:
+        """Student's t, its degrees of freedom, and the n for which Cohen's d is t / sqrt(n)."""
+        (error, df), n_a, n_b = self.pooled(), len(self.a), len(self.b)
+        return self.estimate / error, df, n_a if self.paired else n_a * n_b / (n_a + n_b)

@@ -1,9 +1,10 @@
 """A difference between two groups whose units were not all seen in the same strata (here: hands)."""
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
 from analysis.stats.clustered import cr2
+from analysis.stats.hand_effects import indicators
 from analysis.stats.means import t_row
 from analysis.stats.resampling import permutation_p
 from analysis.stats.rows import Row
@@ -61,7 +62,7 @@ def crossover_samples(
     values, weights, unit = top[kept] / bottom[kept], bottom[kept], np.unique(unit[kept], return_inverse=True)[1]
     stratum = np.unique(stratum[kept], return_inverse=True)[1]
     columns = np.column_stack([values, in_first[kept], stratum[:, None] == np.arange(1, stratum.max() + 1)])
-    unit_means = _indicators(unit, weights).T @ columns / np.bincount(unit, weights)[:, None]
+    unit_means = indicators(unit, weights).T @ columns / np.bincount(unit, weights)[:, None]
     columns = (columns - unit_means[unit]) * np.sqrt(weights)[:, None]
     outcome, side, strata = columns[:, 0], columns[:, 1], columns[:, 2:]
     rest = columns[:, :2] - strata @ linalg.lstsq(strata, columns[:, :2], cond=1e-10)[0]
@@ -76,29 +77,8 @@ def crossover_samples(
     return Samples(middle + halves, middle - halves, True, sandwich.df[0])
 
 
-def _indicators(codes: np.ndarray, weights: np.ndarray | float = 1.0) -> sparse.csr_array:
-    return sparse.csr_array((weights * np.ones(len(codes)), (np.arange(len(codes)), codes)))
-
-
-def stratum_effects(
-    values: np.ndarray, weights: np.ndarray, stratum: np.ndarray, unit: np.ndarray, cell: np.ndarray
-) -> np.ndarray:
-    """The effect of each observation's stratum, in a least-squares fit that also has units and cells.
-
-    What strata and cells could both explain goes to the cells, so the effects of a cell's own strata sum to 0.
-    """
-    stratum, unit, cell = (np.unique(codes, return_inverse=True)[1] for codes in (stratum, unit, cell))
-    design = sparse.hstack([_indicators(cell), _indicators(stratum), sparse.csr_array(values[:, None])]).tocsr()
-    by_unit = _indicators(unit, weights / np.sqrt(np.bincount(unit, weights))[unit]).T @ design
-    products = (design.T @ (design * weights[:, None]) - by_unit.T @ by_unit).toarray()
-    cells, zero = cell.max() + 1, 1e-10 * weights.sum()
-    crossed = products[cells:, :cells]
-    products = products[cells:, cells:] - crossed @ linalg.pinvh(products[:cells, :cells], zero) @ crossed.T
-    return (linalg.pinvh(products[:-1, :-1], zero) @ products[:-1, -1])[stratum]
-
-
 def stratified_test(samples: Samples, seed: int) -> Row:
-    """Welch's t and its interval, with the larger of its own p and the permutation test's.
+    """A cautious t test and its interval, with the larger of its own p and the permutation test's.
 
     Each covers for the other. The t distribution errs on skewed values in unequal groups; relabelling errs when
     events are rare, because the adjustment breaks the ties among units without any.
@@ -106,7 +86,8 @@ def stratified_test(samples: Samples, seed: int) -> Row:
     p = permutation_p(samples, seed)
     if samples.defect:
         return {"estimate": samples.estimate, "p": p, "notes": [samples.defect]}
-    row = t_row(samples.estimate, *samples.cautious_welch())
+    errors = [samples.cautious_welch(), *([samples.pooled()] if samples.small_and_unequal else [])]
+    row = max((t_row(samples.estimate, *error) for error in errors), key=lambda row: row["ci_high"])
     return row | {"p": max(row["p"], p)}
 
 

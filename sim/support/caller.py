@@ -25,6 +25,10 @@ _IN_PYTHON: dict[str, Callable[[str], str]] = {
     "--missing": lambda value: (
         f"missing=[{value if value.lstrip('-').isdigit() else repr(value)}]" if value else "missing="
     ),
+    "--real": lambda value: f"real=[{value}]",
+    "--method": lambda value: f'method="{value}"',
+    "--bound": lambda value: 'bounds={{"{}": {}}}'.format(*value.split("=")),
+    "--share": lambda value: f'share=["{value}"]',
     "--problems": lambda value: "analysis.check(...).problems",
     "--exclude": lambda value: f'exclude={{"participants": ["{value}"]}}' if value else "exclude=",
     "--first": lambda value: f'first="{value}"',

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sim.support.errors import InputError
+from sim.support.keeping import put_in_place
 
 # A spreadsheet runs a cell that starts like this. Text that already has the apostrophe gets a second,
 # so that `unescape` is an exact inverse.
@@ -30,8 +31,11 @@ def unescape(text: str) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path` only once it is complete."""
+def replacing(path: Path, is_scratch: bool = False) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` only once it is complete.
+
+    What was there is kept if it could be the user's work, unless `path` is scratch that only we use.
+    """
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: this is not a file. Give the name of a file to write.")
     partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
@@ -41,7 +45,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         try:
             with partial.open("wb") as file:
                 yield file
-            partial.replace(path)
+            if is_scratch:
+                partial.replace(path)
+            else:
+                put_in_place(partial, path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
@@ -61,6 +68,13 @@ def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> in
     write = _writer(path)
     with replacing(path) as file:
         return write([frames] if isinstance(frames, pd.DataFrame) else frames, file)
+
+
+def write_new_table(frame: pd.DataFrame, path: Path) -> None:
+    """Write CSV into a folder that is still being made."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        write_csv([frame], file)
 
 
 def write_tables(tables: Mapping[Path, tuple[pd.DataFrame, Callable[[Path], None]]]) -> None:

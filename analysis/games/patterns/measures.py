@@ -5,15 +5,15 @@ from sim.patterns.rules import MOVES, VIOLATIONS
 
 MEASURES = {
     "moves": Measure(
-        "Moves per hand", mean_of_solved("moves"), "count", "a player's mean moves in finished hands", 1.0, True
+        "Moves per hand", mean_of_solved("moves"), "count", "a player's mean moves in finished hands", True
     ),
     "violation_rate": VIOLATION_RATE,
     "points": Measure(
-        "Points per hand", mean_of_solved("points"), "count", "a player's mean score in finished hands", 0.25, True
+        "Points per hand", mean_of_solved("points"), "count", "a player's mean score in finished hands", True
     ),
     **{
         f"{kind}_rate": Measure(
-            f"Share of {kind} moves", share(kind, "moves"), "share", f"{kind} moves divided by moves", 0.03
+            f"Share of {kind} moves", share(kind, "moves"), "share", f"{kind} moves divided by moves"
         )
         for kind in MOVES
     },
@@ -23,7 +23,6 @@ MEASURES = {
             share(f"violations_{kind}", "moves", "violations"),
             "share",
             "forbidden attempts of that kind divided by all attempts",
-            0.01,
         )
         for kind in VIOLATIONS
     },

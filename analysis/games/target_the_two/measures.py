@@ -27,19 +27,18 @@ def _over_par(hands: pd.DataFrame) -> Fraction:
 
 
 MEASURES = {
-    "moves": Measure("Moves per hand", mean_of_solved("moves"), "count", "the mean moves of solved hands", 0.5, True),
-    "pass_rate": Measure("Pass rate", share("passes", "moves"), "share", "passes divided by moves", 0.03, True),
+    "moves": Measure("Moves per hand", mean_of_solved("moves"), "count", "the mean moves of solved hands", True),
+    "pass_rate": Measure("Pass rate", share("passes", "moves"), "share", "passes divided by moves", True),
     "violation_rate": VIOLATION_RATE,
     "regret": Measure(
         "Regret per hand",
         mean_of_solved("regret"),
         "count",
         "the expected moves lost against best play, given what the participant had seen, in solved hands",
-        0.5,
         across_rules=True,
     ),
-    "share_422": Measure("Route 422", _route_422, "share", "the share of route 422 among hands with a route", 0.1),
+    "share_422": Measure("Route 422", _route_422, "share", "the share of route 422 among hands with a route"),
     "completion": COMPLETION,
-    "moves_over_par": Measure("Moves over par", _over_par, "other", "moves minus the deal's par, in solved hands", 0.5),
+    "moves_over_par": Measure("Moves over par", _over_par, "other", "moves minus the deal's par, in solved hands"),
     "moves_censored": MOVES_CENSORED,
 }

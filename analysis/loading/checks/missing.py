@@ -15,7 +15,6 @@ from analysis.loading.numerals import missing_codes
 from analysis.loading.options import Options
 from analysis.loading.sources import STUDY_DATABASE
 from analysis.schema import COUNTS, HAND_COLUMNS, READ_COLUMNS, has_actions
-from sim.support.errors import first_few
 
 _MAY_BE_DECLARED = ("group", "phase", "deal", "legal", "position", "rt_ms", *HAND_COLUMNS)
 # A treatment may well be called "none" or "-", so only the spellings of programs count.
@@ -35,7 +34,7 @@ def drop_declared(frame: pd.DataFrame, options: Options, ledger: Ledger) -> pd.D
             people = frame["participant"]
             lacking = people.isin(people[declared]) & ~people.isin(people[frame["group"].notna()]) & people.notna()
             if names := cells.present(people[lacking]):
-                ledger.notice(Notice.WITHOUT_GROUP(count=len(names), names=first_few(names)))
+                ledger.notice(Notice.WITHOUT_GROUP(count=len(names), people=names))
             dropped |= lacking.to_numpy()
         else:
             ledger.notice(Notice.DECLARED_MISSING(count=declared.sum(), name=name))
@@ -93,10 +92,10 @@ def _designed_groups(frame: pd.DataFrame, labels: set[str], ledger: Ledger) -> s
     return {label for label in labels if f"{label}-001" in people}
 
 
-def notice_codes(frame: pd.DataFrame, ledger: Ledger) -> None:
-    """Warn of counts and times such as 999, which would be averaged."""
+def find_codes(frame: pd.DataFrame, options: Options, ledger: Ledger) -> None:
+    """Counts and times such as 999, which would be averaged."""
     for name in [name for name in (*COUNTS, "rt_ms") if name in frame]:
         values = frame[name].to_numpy()
         highest = np.fmax.reduce(values, initial=0)
-        for code in missing_codes(values) if re.fullmatch(r"9+[6-9]|8+|7+", f"{highest:.0f}") else []:
-            ledger.notice_rows(frame[ROW][values == code], Notice.MISSING_CODE, name=name, code=code)
+        for code in missing_codes(values, options.real) if re.fullmatch(r"9+[6-9]|8+|7+", f"{highest:.0f}") else []:
+            ledger.problem(frame, values == code, name, Contradiction.MISSING_CODE(code=code))

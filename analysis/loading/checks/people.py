@@ -8,7 +8,7 @@ from analysis.loading import cells
 from analysis.loading.columns import RESULT_NUMBER, Columns
 from analysis.loading.formats.sheet import RESULT
 from analysis.loading.ledger import ROW, Ledger
-from analysis.loading.messages import Notice
+from analysis.loading.messages import Contradiction, Notice
 from sim.support.errors import InputError
 from sim.support.text_type import TEXT
 
@@ -42,10 +42,17 @@ def notice_split_people(logs: list[Columns], ledger: Ledger) -> None:
         ledger.notice(Notice.SPLIT_BY_GROUP(count=count))
 
 
-def notice_similar_participants(frame: pd.DataFrame, ledger: Ledger) -> None:
+def check_similar_participants(frame: pd.DataFrame, ledger: Ledger) -> None:
     labels = cells.present(frame["participant"])
     plain = [label.casefold().lstrip("'0") for label in labels]
     shared = [spelling for spelling, count in Counter(plain).items() if count > 1]
     for spelling in shared[:10]:
         alike = [label for label, other in zip(labels, plain, strict=True) if other == spelling]
-        ledger.notice(Notice.SIMILAR_PARTICIPANTS(labels=alike))
+        theirs = frame[frame["participant"].isin(alike)]
+        hands = theirs.drop_duplicates(["participant", "hand"])
+        if hands["hand"].duplicated().any() or hands["group"].nunique() > 1 or "table" in frame:
+            ledger.notice(Notice.SIMILAR_PARTICIPANTS(labels=alike))
+        else:
+            first = hands["participant"].iloc[0]
+            others = hands[hands["participant"] != first].drop_duplicates("participant")
+            ledger.problem(others, slice(None), "participant", Contradiction.SPLIT_PERSON(other=first))

@@ -136,5 +136,5 @@ def drop_without_play(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -
             ledger.notice(Notice.NOT_PLAYED(count=count, group=group, column=played))
     kept = frame[~blank | lost].reset_index(drop=True)
     if absent := sorted(set(cells.present(frame["participant"])) - set(cells.present(kept["participant"]))):
-        ledger.notice(Notice.NEVER_ACTED(count=len(absent), names=absent[:20]))
+        ledger.notice(Notice.NEVER_ACTED(count=len(absent), people=absent))
     return kept

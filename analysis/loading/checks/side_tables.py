@@ -30,7 +30,7 @@ def apply_side_tables(
                 _apply(frame, _nearest_to_play(frame, table.dropna(subset=[*keys, name])), keys, name, ledger)
     listed = {label for table in tables if "participant" in table for label in cells.present(table["participant"])}
     if listed and (absent := sorted(listed - set(cells.present(frame["participant"])))):
-        ledger.notice(Notice.ONLY_LISTED(count=len(absent), names=absent[:20]))
+        ledger.notice(Notice.ONLY_LISTED(count=len(absent), people=absent))
 
 
 def _keys(frame: pd.DataFrame, table: pd.DataFrame, name: str) -> list[str]:

@@ -76,7 +76,7 @@ class OTree(Program):
         """Where people played in several apps, those are the phases, and the rounds restart in each."""
         found: list[Message] = []
         for log in logs:
-            if "session.is_demo" in log.sheet.names and (cells.flags(log.text("session.is_demo")) == 1).any():
+            if _is_demo(log).all():
                 found.append(Notice.DEMO_SESSION(name=log.sheet.name))
         played = [_who_played_which_app(log) for log in logs if APP in log.sheet.names and "participant" in log.chosen]
         if not played or not pd.concat(played).drop_duplicates()["participant"].duplicated().any():
@@ -90,11 +90,18 @@ class OTree(Program):
 
     def rows_to_skip(self, table: Table) -> dict[Outcome, np.ndarray]:
         marks = {Outcome.BOT: ("participant._is_bot", 1), Outcome.UNUSED_SLOT: ("participant.visited", 0)}
-        return {
+        found = {
             outcome: cells.flags(table.text(column)) == value
             for outcome, (column, value) in marks.items()
             if column in table.sheet.names
         }
+        return found if _is_demo(table).all() else found | {Outcome.DEMO: _is_demo(table)}
+
+
+def _is_demo(table: Table) -> np.ndarray:
+    if "session.is_demo" not in table.sheet.names:
+        return np.zeros(len(table.sheet.lines), bool)
+    return cells.flags(table.text("session.is_demo")) == 1
 
 
 def _as_exported(column: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from analysis.loading.audit import AuditData
 from analysis.loading.reading import Reading
 from analysis.messages import Message
 from analysis.planning.fitting import checks
@@ -36,12 +37,16 @@ class FitData:
     caveats: list[Message]
     synthetic: bool
     seed: int
-    inputs: list[dict[str, str]]
+    audit: AuditData
     player: str  # whose traits these are
 
     @property
     def warnings(self) -> list[str]:
-        return list(dict.fromkeys(map(str, self.caveats)))
+        return [*dict.fromkeys(map(str, self.caveats)), *self.audit.warnings]
+
+    @property
+    def shared_warnings(self) -> list[str]:
+        return [*dict.fromkeys(caveat.shared for caveat in self.caveats), *self.audit.shared().warnings]
 
 
 def _require_fittable(reading: Reading) -> None:
@@ -80,9 +85,9 @@ def fit_reading(reading: Reading, seed: int, player: str | None) -> FitData:
     recovery = checks.recover(design, model, fresh)
     behaviour, curves = checks.resimulate(design, reading.hands, fresh)
     parameters = _parameters(play, posterior, names).merge(recovery[["trait", "recoverable"]])
-    caveats = _caveats(play, posterior, recovery, behaviour) + _about_models(models, player) + reading.audit.notices
+    caveats = _caveats(play, posterior, recovery, behaviour) + _about_models(models, player)
     tables = parameters, _populations(play, posterior, names), models, recovery, behaviour, curves
-    return FitData(*tables, design, caveats, reading.synthetic, seed, reading.audit.inputs, player)
+    return FitData(*tables, design, caveats, reading.synthetic, seed, reading.audit, player)
 
 
 def _better_player(models: pd.DataFrame) -> str:
@@ -111,13 +116,9 @@ def _natural(labels: pd.DataFrame, names: Sequence[str], **columns: np.ndarray) 
 
 
 def _parameters(play: Play, posterior: Posterior, names: Sequence[str]) -> pd.DataFrame:
-    return _natural(
-        play.people,
-        names,
-        estimate=posterior.centres,
-        ci_low=posterior.quantile(0.025),
-        ci_high=posterior.quantile(0.975),
-    )
+    is_rough = (posterior.effective_draws < FEW_DRAWS)[:, None]
+    low, high = (np.where(is_rough, np.nan, posterior.quantile(share)) for share in (0.025, 0.975))
+    return _natural(play.people, names, estimate=posterior.centres, ci_low=low, ci_high=high)
 
 
 def _populations(play: Play, posterior: Posterior, names: Sequence[str]) -> pd.DataFrame:
@@ -150,5 +151,5 @@ def _caveats(play: Play, posterior: Posterior, recovery: pd.DataFrame, behaviour
     if len(off):
         found.append(PlanningCaveat.POOR_FIT(cells=list(off["measure"] + " of " + off["group"])))
     if rough := play.people["participant"][posterior.effective_draws < FEW_DRAWS].tolist():
-        found.append(PlanningCaveat.ROUGH_INTERVALS(names=rough[:20]))
+        found.append(PlanningCaveat.ROUGH_INTERVALS(count=len(rough), people=rough))
     return found

@@ -1,4 +1,4 @@
-"""What the R script needs: each measure hand by hand, and the plan in R's notation."""
+"""What the R script needs: each measure hand by hand, and the verdicts' tests in R's notation."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -8,34 +8,59 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing import model_columns
+from analysis.comparing.anova import AnovaData
 from analysis.comparing.formula import Term, Variable
 from analysis.comparing.grouping import GROUP_IN_LOG
+from analysis.comparing.matching import UNMATCHED, hand_numbers
 from analysis.comparing.measures import Units
-from analysis.comparing.models import ModelData
+from analysis.comparing.verdicts import ANOVA, PRIMARY, SIMPLE_EFFECT
 from analysis.games.findings import Findings
 from analysis.report.archive.labelled import plain_names
+from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS
 from sim.support.writing import escape
 
 
-def r_value(value: str | Iterable[str]) -> str:
+def r_value(value: bool | str | Iterable[str]) -> str:
     """Text as our CSV files hold it."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).upper()
     if isinstance(value, str):
         return json.dumps(escape(value), ensure_ascii=False)
     return f"c({', '.join(map(r_value, value))})"
 
 
+def _to_refit(verdicts: pd.DataFrame) -> pd.DataFrame:
+    """The primary verdicts that have a test; or, where none is primary, the others."""
+    is_primary = verdicts["question"] == PRIMARY
+    shown = verdicts[is_primary] if is_primary.any() else verdicts[verdicts["test"] != SIMPLE_EFFECT]
+    return shown.dropna(subset="p_unadjusted")
+
+
 def _tested(result: Findings) -> list[str]:
-    if not result.has_pairs and not result.anovas:
-        return []
-    names = [name for name in result.plan.measures or () if result.units[name].notna().any()]
-    return [name for name in names if name in result.game.primary] or names
+    return list(
+        dict.fromkeys([*_to_refit(result.pair_verdicts)["measure"], *_to_refit(result.anova_verdicts)["measure"]])
+    )
+
+
+def _slot_column(result: Findings, first: str, second: str) -> str:
+    return f"same_hand_{result.groups.index(first) + 1}_{result.groups.index(second) + 1}"
 
 
 def hands_for_r(result: Findings) -> tuple[pd.DataFrame, dict[str, str]]:
     """The hands with all that the tests need, and the labels of the added columns."""
     added: dict[str, Any] = {"included": result.selection.included, "compared": result.selection.compared}
     parts, labels = {name: _parts(result, name) for name in _tested(result)}, {}
+    for row in (row for row in _to_refit(result.pair_verdicts).itertuples() if row.test == SAME_HANDS):
+        slots, name = result.matches[row.group_a, row.group_b].slots, _slot_column(result, row.group_a, row.group_b)
+        added[name] = pd.Series(slots, result.compared.index, "Int64")[slots != UNMATCHED]
+        labels[name] = f"Hands of {row.group_a} and {row.group_b} with the same number here are compared"
+    for design in [anova.design for anova in result.anovas.values()][:1]:
+        added["anova_cell"] = design.hands["_cell"].astype("Int64")
+        added["anova_hand"] = pd.Series(design.strata, design.hands.index, "Int64")
+        labels |= {"anova_cell": "The number of the ANOVA's cell", "anova_hand": "Hands that count as the same one"}
     for model in result.models:
+        added["hand_number"] = hand_numbers(result.hands, result.game.unit)
+        labels["hand_number"] = "The number of the hand, counted alike for everyone"
         parts[model.formula.outcome.column] = model_columns.outcome_parts(result, model.formula.outcome)
         added |= {name: result.variables.labels(name) for name in model.formula.columns if name not in result.hands}
         for variable in model.formula.predictors:
@@ -55,6 +80,8 @@ def _parts(result: Findings, name: str) -> tuple[np.ndarray, np.ndarray]:
         top, bottom = np.broadcast_arrays(*measure.fraction(result.hands))
         return top, bottom
     hands = result.compared.dropna(subset=result.plan.factors)
+    if name in result.anovas:
+        hands = hands[~hands[result.game.unit].isin(result.anovas[name].source.left_out)]
     units = Units(hands, list(dict.fromkeys([result.game.unit, "group", *result.plan.factors])))
     values = pd.Series(units.values(measure)[units.codes], hands.index).reindex(result.hands.index)
     return values.to_numpy(), np.ones(len(values))
@@ -69,13 +96,54 @@ def r_facts(result: Findings, hands: pd.DataFrame) -> dict[str, Any]:
         "within": [in_plan[name] for name in result.plan.within or ()],
         "unit": names[result.game.unit],
         "owner": names[result.unit],
-        "measures": _tested(result),
-        "models": [_model_facts(model, in_plan) for model in result.models],
+        "pairs": [_pair_facts(row, result) for row in _to_refit(result.pair_verdicts).itertuples()],
+        "anovas": [
+            _anova_facts(result.anovas[name], rows)
+            for name, rows in _to_refit(result.anova_verdicts).groupby("measure")
+        ],
+        "models": [_model_facts(result, number, in_plan) for number in range(1, len(result.models) + 1)],
     }
 
 
-def _model_facts(model: ModelData, names: Mapping[str, str]) -> dict[str, Any]:
-    formula = model.formula
+def _pair_facts(row: Any, result: Findings) -> dict[str, Any]:
+    on_same_hands = row.test == SAME_HANDS
+    by_hand = result.game.measures[row.measure].fraction and not result.layout.opponents
+    return {
+        "measure": row.measure,
+        "groups": [row.group_a, row.group_b],
+        "term": f"{row.measure} {row.group_a} - {row.group_b}",
+        "test": row.test,
+        "slot": _slot_column(result, row.group_a, row.group_b) if on_same_hands else None,
+        "is_refittable": row.test in (PRIMARY_TEST, "welch") or (on_same_hands and by_hand),
+        "row": row.Index + 1,
+    }
+
+
+def _anova_facts(anova: AnovaData, verdicts: pd.DataFrame) -> dict[str, Any]:
+    tests = []
+    for row in verdicts.itertuples():
+        place = [claim["effect"] for claim in anova.claims].index(row.effect)
+        weights, how = np.atleast_2d(anova.claims[place]["weights"]), "welch_james"
+        if row.test == ANOVA and anova.pools:
+            how = "afex"
+        elif row.test != ANOVA and anova.pools_for(weights[0]):
+            how = "pooled_contrast"
+        matrix = f"matrix(c({', '.join(f'{weight:.12g}' for weight in weights.ravel())}), {len(weights)}, byrow = TRUE)"
+        about = {"term": f"{row.measure} {row.effect}", "kind": row.test, "row": row.Index + 1}
+        tests.append(about | {"how": how, "weights": matrix, "place": place + 1})
+    about = {"measure": anova.source.name, "width": anova.design.width, "tests": tests}
+    return about | {"on_same_hands": anova.on_same_hands, "is_resampled": anova.is_resampled and not anova.pools}
+
+
+def _model_facts(result: Findings, number: int, names: Mapping[str, str]) -> dict[str, Any]:
+    model = result.models[number - 1]
+    formula, places = model.formula, [column.name for column in model.columns]
+    verdicts = result.verdicts[result.verdicts["model"] == model.title].dropna(subset="p_unadjusted")
+    terms = [
+        {"name": row.effect, "row": row.Index + 1, "place": places.index(row.effect) + 1}
+        | {"checks": model.tests_of(places.index(row.effect))}
+        for row in verdicts.itertuples()
+    ]
 
     def variable_text(variable: Variable) -> str:
         return Variable(names[variable.column], variable.function, variable.power).name
@@ -88,15 +156,18 @@ def _model_facts(model: ModelData, names: Mapping[str, str]) -> dict[str, Any]:
     right += [f"({terms_text(part.terms)} | {':'.join(map(variable_text, part.grouping))})" for part in formula.random]
     left = {"gaussian": Variable("outcome", formula.outcome.function, formula.outcome.power).name}
     left |= {"poisson": "top", "binomial": "cbind(top, bottom - top)"}
-    right += ["offset(log(bottom))"] if model.family == "poisson" else []
+    offset = ["offset(log(bottom))"] if model.family == "poisson" else []
     factors = {
         names[v.column]: list(model.values[v].cat.categories) for v in model.values if v.name in model.references
     }
     return {
-        "title": f"{formula.text} ({model.family})",
-        "formula": f"{left[model.family]} ~ {' + '.join(right)}",
+        "number": number,
+        "terms": terms,
+        "checks": list(dict.fromkeys(check for term in terms for check in term["checks"])),
+        "packages": ["clubSandwich", *(["lmerTest"] if formula.random else [])],
+        "formula": f"{left[model.family]} ~ {' + '.join([*right, *offset])}",
+        "fixed": f"{left[model.family]} ~ {' + '.join([right[0], *offset])}",
         "family": model.family,
-        "mixed": bool(formula.random),
         "outcome": formula.outcome.column,
         "flag": "included" if formula.names("phase", model.study.variables) else "compared",
         "factors": factors,

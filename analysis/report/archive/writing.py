@@ -4,27 +4,25 @@ import json
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import jinja2
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.formula import Formula
-from analysis.comparing.plan import Plan
 from analysis.games import get_game
 from analysis.games.findings import Findings
 from analysis.loading.options import Options
 from analysis.loading.provenance import read_clean
 from analysis.progress import counting
 from analysis.report import wording
-from analysis.report.archive import privacy
 from analysis.report.archive.labelled import label_of, plain_names, write_labelled
 from analysis.report.archive.r_script import hands_for_r, r_facts, r_value
 from analysis.report.methods import methods
+from analysis.report.sharing import Shared
 from analysis.versions import PACKAGE, versions
 from sim.support.errors import InputError, quoted
-from sim.support.writing import write_table
+from sim.support.writing import write_new_table
 
 Tables = dict[str, pd.DataFrame]
 _ROWS = {
@@ -37,34 +35,29 @@ _ROWS = {
 
 
 def write_archive(result: Findings, folder: Path, tables_of: Callable[[Findings], Tables]) -> None:
-    """Writes ``folder / "archive"``, and beside it the key to any labels that had to be replaced."""
+    """Writes ``folder / "archive"``."""
     for name in (name for name, definition in result.plan.define.items() if definition.in_python):
         raise InputError(
             f"The measure {quoted(name)} is a Python function, which an archive cannot hold. Compute it as a column "
             f"of the log, and define the measure with numerator=COLUMN."
         )
-    archive, used = folder / "archive", _used_columns(result)
-    private = privacy.private_columns(result.reading, used.values())
-    labels = privacy.new_labels(result.reading)
-    if labels:
-        key = pd.DataFrame({"participant_in_archive": labels.values(), "participant_in_log": labels.keys()})
-        write_table(key, folder / "archive-key-keep-private.csv")
-    data, options = _shared_data(result, used, private, labels)
+    archive, shared = folder / "archive", Shared(result)
+    data, options = _shared_data(shared)
     for name in data:
-        write_table(data[name], archive / "data" / f"{name}.csv")
-    plan = _shared_plan(result.plan, labels)
+        write_new_table(data[name], archive / "data" / f"{name}.csv")
+    plan = shared.plan.model_copy(update={"people": "data/people.csv", "missing": None})
     reading = read_clean(archive / "data" / "log.csv", options, archive / "data" / "people.csv")
     again = Findings.of(reading, get_game(result.game.name), plan)
     _require_same_numbers(result, again)
     (archive / "plan.toml").write_text(plan.to_toml("The settings of the analysis. remake.py runs them."), "utf-8")
     for name, table in tables_of(again).items():
-        write_table(table, archive / "results" / f"{name}.csv")
+        write_new_table(table, archive / "results" / f"{name}.csv")
 
     hands, column_labels = hands_for_r(again)
     actions = reading.actions.drop(columns=["node", "group_original", *reading.people], errors="ignore")
     data |= {"actions": actions, "hands": hands, "participants": again.participants}
     codebook = _write_data(again, data, column_labels, archive / "data")
-    facts = {"result": again, "private": private, "relabelled": bool(labels), "codebook": codebook, "rows": _ROWS}
+    facts = {"result": again, "left_out": shared.left_out, "codebook": codebook, "rows": _ROWS}
     facts |= {"mapping": options.model_dump(exclude_defaults=True), "versions": versions(), "package": PACKAGE}
     facts |= {"skipped": len(result.reading.audit.skipped_hands), **r_facts(again, hands)}
     for name in ("README.md", "codebook.md", "remake.py", "refit.R"):
@@ -72,40 +65,25 @@ def write_archive(result: Findings, folder: Path, tables_of: Callable[[Findings]
     (archive / "versions.json").write_text(json.dumps(versions(), indent=1) + "\n", "utf-8")
 
 
-def _used_columns(result: Findings) -> dict[str, str]:
-    """The plan's names, each with the column that it stands for."""
-    plan = result.plan
-    names = [*plan.columns, *(plan.levels or ()), *(Formula.of(text).outcome.column for text in plan.formula or ())]
-    names += [column for own in plan.define.values() for column in (*own.numerator, *own.denominator)]
-    return {name: result.variables.column_name(name) for name in names if name not in result.game.measures}
-
-
-def _shared_data(
-    result: Findings, used: dict[str, str], private: list[str], labels: dict[str, str]
-) -> tuple[Tables, Options]:
-    reading, options = result.reading, result.reading.options
-    log = reading.log.drop(columns=private)
-    if labels:
-        log["participant"] = log["participant"].map(labels)
-    of_people = [name for name in reading.people if name not in private]
+def _shared_data(shared: Shared) -> tuple[Tables, Options]:
+    reading, options, used = shared.result.reading, shared.result.reading.options, shared.columns
+    log = shared.relabelled(reading.log.drop(columns=shared.left_out, errors="ignore"))
+    of_people = [name for name in reading.people if name not in shared.left_out]
     people = log.drop_duplicates("participant")[["participant", *of_people]].reset_index(drop=True)
     if not (log.groupby("participant")["group"].nunique() > 1).any():
         people.insert(1, "group", log.drop_duplicates("participant")["group"].to_numpy())
     # Where the plan calls one of our columns by the user's name, the log keeps it under both.
     columns = {ours: name for name, ours in used.items() if reading.renamed.get(name) == ours != name}
     if len(reading.without_moves):  # the attrition counts them
-        absent = reading.without_moves.assign(actions_made=0)
+        absent = shared.relabelled(reading.without_moves).assign(actions_made=0)
         people = pd.concat([people, absent.drop(columns=[] if "sitting" in people else "sitting")], ignore_index=True)
     log = log.drop(columns=of_people).assign(**{name: log[ours] for ours, name in columns.items()})
     groups, phases = ({label: label for label in given.values()} for given in (options.groups, options.phases))
-    options = Options(columns=columns, decimal="." if options.decimal else None, groups=groups, phases=phases)
+    decimal: Literal["."] | None = "." if options.decimal else None
+    options = Options(
+        columns=columns, decimal=decimal, groups=groups, phases=phases, real=options.real, rules=options.rules
+    )
     return {"log": log, "people": people}, options
-
-
-def _shared_plan(plan: Plan, labels: dict[str, str]) -> Plan:
-    excluded = [labels.get(label, label) for label in plan.exclude.participants]
-    exclude = plan.exclude.model_copy(update={"participants": excluded})
-    return plan.model_copy(update={"people": "data/people.csv", "missing": None, "exclude": exclude})
 
 
 def _require_same_numbers(result: Findings, again: Findings) -> None:
@@ -128,7 +106,7 @@ def _write_data(
         if result.synthetic and "source" not in table and name != "people":  # whose columns are joined to the log
             table = table.assign(source="synthetic")
         known = {column: label_of(column, measures if name == "participants" else labels) for column in table}
-        write_table(table, folder / f"{name}.csv")
+        write_new_table(table, folder / f"{name}.csv")
         write_labelled(table, known, f"{name}{' (synthetic)' if result.synthetic else ''}", folder / name)
         plain = plain_names(table)
         codebook[name] = [

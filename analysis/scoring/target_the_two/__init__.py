@@ -1,24 +1,21 @@
 """Score logs of Target The Two."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
 from analysis.arrays import codes_in
-from analysis.messages import Message
 from analysis.schema import LogKind, has_actions
-from analysis.scoring.messages import ReplayNotice, RuleFault
+from analysis.scoring.messages import RuleFault
 from analysis.scoring.scorer import Fault, Replay, Scorer
 from analysis.scoring.target_the_two import poor_logs
-from analysis.scoring.target_the_two.openings import rules_in
+from analysis.scoring.target_the_two.other_rules import other_rules
 from analysis.scoring.target_the_two.replay import replay
 from sim.target_the_two import notation
 from sim.target_the_two.rule_settings import RuleChanges
-from sim.target_the_two.rules import ACTIONS, CARDS, STANDARD, State, other
-
-_ENOUGH_TO_RULE_OUT = 100  # hands
+from sim.target_the_two.rules import ACTIONS, CARDS, STANDARD, State
 
 
 class TargetTheTwoScorer(Scorer):
@@ -57,24 +54,8 @@ class TargetTheTwoScorer(Scorer):
             return poor_logs.from_flags(log, starts)
         return replay(log, starts)
 
-    def advice(self, log: pd.DataFrame, starts: np.ndarray, result: Replay) -> list[Message]:
-        unsolved = (~result.hands["solved"]).sum()
-        turns_are_known = "position" in log and log["position"].iloc[starts].notna().any()
-        if not has_actions(log) or not (result.faults or (unsolved and not turns_are_known)):
-            return []
-        firsts = {rules.first for rules in rules_in(result.hands)[0]}
-        if len(firsts) > 1:
-            return []
-        first = other(firsts.pop())
-        if len(starts) > _ENOUGH_TO_RULE_OUT:  # the opening hands nearly always do, at a fraction of the cost
-            opening = log.iloc[: starts[_ENOUGH_TO_RULE_OUT]].assign(rule_first=first)
-            if self.replay(opening, starts[:_ENOUGH_TO_RULE_OUT]).faults:
-                return []
-        second = self.replay(log.assign(rule_first=first), starts)
-        left = (~second.hands["solved"]).sum()
-        if second.faults or not (result.faults or left < unsolved):
-            return []
-        return [ReplayNotice.OTHER_FIRST(place=first.title(), first=first, unfinished=left)]
+    def other_rules(self, log: pd.DataFrame, starts: np.ndarray, replay: Replay, given: Collection[str]) -> list[Fault]:
+        return other_rules(log, starts, replay, given, self.replay) if has_actions(log) else []
 
 
 SCORER = TargetTheTwoScorer()

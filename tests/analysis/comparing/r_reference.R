@@ -79,6 +79,18 @@ keep_cr2("cr2", lm(moves ~ training * pay + age, test), test$participant)
 keep_cr2("cr2 sitting", lm(moves ~ training + clock, test), test$sitting)
 keep_cr2("cr2 poisson", glm(moves ~ training + age, poisson, test, epsilon = 1e-14), test$participant)
 keep_cr2("cr2 binomial", glm(cbind(passes, moves - passes) ~ pay + clock, binomial, test, epsilon = 1e-14), test$participant)
+# Predictors in the thousands. lme4 needs them rescaled, which changes neither df nor p.
+d$k <- (1500 + 700 * ((d$hand * 5) %% 12) + 900 * (d$phase == "test")) / 1000
+d$count <- round(d$moves * exp((match(d$participant, people$participant) %% 5 - 2) * (d$k - 5) / 12))
+in_ms <- function(case) {
+  rows <- found$case == case & found$name == "k"
+  found$value[rows & found$column %in% c("estimate", "se")] <<- found$value[rows & found$column %in% c("estimate", "se")] / 1000
+  found$name[rows] <<- "ms"
+}
+keep_lmer("thousands", lmer(count ~ k + (1 + k | participant), d, control = lmerControl("bobyqa")))
+in_ms("thousands")
+keep_glmer("thousands poisson", glmer(count ~ k + (1 + k | participant), d, poisson, control = precise))
+in_ms("thousands poisson")
 found$name <- gsub("__", "", found$name)
 found$value <- signif(found$value, 10)
 write.csv(found, "tests/analysis/comparing/r_reference.csv", row.names = FALSE, fileEncoding = "UTF-8")

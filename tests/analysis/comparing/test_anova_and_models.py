@@ -29,11 +29,13 @@ def perfect():
 class TestAnova:
     @given(st.lists(st.lists(st.integers(1, 30), min_size=2, max_size=7, unique=True), min_size=2, max_size=4))
     def test_one_factor_is_scipys_test(self, groups):
-        table = analysis.anova(counts_log(**dict(zip("abcd", groups))), "moves", between="group").table
+        table = analysis.anova(counts_log(**dict(zip("abcd", groups))), "moves", between="group").classic
         assert table.loc[0, ["statistic", "p"]].tolist() == pytest.approx(list(stats.f_oneway(*groups)), abs=1e-7)
 
     def test_the_difference_in_differences_is_the_interaction(self, study):
-        result = analysis.anova(study, "moves", ["training"], ["phase"], levels={"phase": ["test", "training"]})
+        result = analysis.anova(
+            study, "moves", ["training"], ["phase"], levels={"phase": ["test", "training"]}, method="classic"
+        )
         means = study.groupby(["training", "participant", "phase"])["moves"].mean().unstack()
         gains = means["test"] - means["training"]
         expected = stats.ttest_ind(gains["long"], gains["short"])
@@ -77,9 +79,8 @@ class TestAnova:
         result = analysis.anova(
             log[~leaves | (log["hand"] <= 15) | (log["hand"] == hard)], "moves", ["training", "pay"]
         )
-        assert result.table["p"].iloc[-1] < 0.01
-        assert verdicts_of(result)["p"]["training:pay"] > 10 * result.table["p"].iloc[-1]
-        assert "far fewer hands in one cell" in verdicts_of(result)["caution"]["training:pay"]
+        assert result.classic["p"].iloc[-1] < 0.01
+        assert verdicts_of(result)["p"]["training:pay"] == result.table["p"].iloc[-1] > 0.05
         assert "each hand's own effect was taken out" in result.warnings[0]
 
     def test_a_plan_adjusts_each_effect_over_the_primary_measures(self, study):
@@ -94,10 +95,8 @@ class TestAnova:
     def test_the_sentences_have_the_numbers(self, study):
         result = analysis.anova(study.groupby("participant").filter(lambda rows: len(rows) == 12), "moves", ["pay"])
         row = result.table.iloc[0]
-        figures = (
-            f"F(2, {row.df2:.0f}) = {row.statistic:.2f}, p < .001, generalised η² = {row.effect_size:.3f}".replace(
-                "= 0.", "= ."
-            )
+        figures = f"F(2, {row.df2:.2f}) = {row.statistic:.2f}, p = {row.p:.3f}, generalised η² = {row.effect_size:.3f}".replace(
+            "= 0.", "= ."
         )
         assert result.apa[0].startswith(
             f"[Synthetic data] The main effect of pay in moves per hand was statistically significant, {figures}"
@@ -141,7 +140,6 @@ class TestModel:
         ("formula", "family", "words"),
         [
             ("moves ~ training * phase + (1 + phase | participant) + (1 | hand)", "gaussian", "is singular"),
-            ("moves ~ pay + (1 | hand)", "poisson", "is overdispersed"),
             ("moves ~ pay + (1 | hand)", "gaussian", "Add (1 | participant)"),
         ],
     )
@@ -167,17 +165,28 @@ class TestModel:
         assert result.coefficients["p"].notna().tolist() == [True, True, False]
         assert "no event at all" in result.warnings[0]
 
-    def test_cautions_name_what_the_model_lacks(self, study):
-        assert "no random slope" in verdicts_of(analysis.model(study, f"moves ~ clock {MIXED}"))["caution"].iloc[0]
-        assert (
-            "no term for hands"
-            in verdicts_of(analysis.model(study, "moves ~ pay + (1 | participant)"))["caution"].iloc[0]
-        )
-        assert verdicts_of(analysis.model(study, f"moves ~ pay {MIXED}"))["caution"].isna().all()
+    def test_uneven_hands_are_allowed_for_without_a_term_for_them(self, study):
+        result = analysis.model(study, "moves ~ pay + (1 | participant)")
+        expected = analysis.model(study, "moves ~ pay + factor(hand)").coefficients["p"][1:3]
+        assert result.coefficients["p_clustered"][1:].tolist() == pytest.approx(expected.tolist())
+
+    def test_a_slope_over_hands_must_hold_with_the_hand_as_the_unit(self, perfect):
+        """Perfect players learn nothing, but all of them meet the same hard deals."""
+        result = analysis.model(perfect.query("hand <= 30"), "moves ~ hand + (1 | participant)")
+        assert result.coefficients["p"][1] < 0.01
+        assert result.verdicts[["verdict", "decided_by"]].iloc[0].tolist() == ["undecided", "by_hand"]
+
+    def test_people_as_a_fixed_factor_have_neutral_labels_and_no_verdicts(self, study):
+        result = analysis.model(study, "moves ~ clock + participant")
+        assert result.coefficients["term"][2] == "participant[P02]"
+        assert result.verdicts["effect"].tolist() == ["clock[on]"]
 
     def test_hands_that_are_left_out_are_counted(self, study):
         result = analysis.model(study.assign(age=study["age"].mask(study["participant"] == "p07")), "moves ~ age")
-        assert "leaves out 3 of 153 hands, which have no age. They belong to p07." in result.warnings[0]
+        assert (
+            "leaves out 3 of 153 hands, which have no age. They belong to 1 of the participants: p07."
+            in result.warnings[0]
+        )
 
     def test_a_ratio_of_ones_own_and_a_name_with_spaces(self, study):
         own = analysis.Measure("own", numerator="passes", denominator="moves", kind="share")

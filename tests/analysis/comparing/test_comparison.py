@@ -71,7 +71,7 @@ def test_the_baseline_is_the_same_measure_earlier(luiss):
 
 
 def test_a_covariate_that_repeats_the_groups_gets_a_note(luiss):
-    row = quick(luiss.assign(room=luiss["group"] + "!"), covariates=["room"]).tests.iloc[1]
+    row = quick(luiss.assign(arm=luiss["group"] + "!"), covariates=["arm"]).tests.iloc[1]
     assert pd.isna(row["p"])
     assert "repeat the groups" in row["note"]
 
@@ -83,7 +83,7 @@ def test_a_plan_reruns_to_identical_numbers(tmp_path):
     pd.testing.assert_frame_equal(analysis.compare(log, plan=plan).tests, first.tests, check_exact=True)
     departed = analysis.compare(log, plan=plan, seed=2)
     assert departed.tests["p"][0] != first.tests["p"][0]
-    assert departed.warnings[0] == f"This analysis departs from {plan} in: seed."
+    assert departed.warnings[0] == "This analysis departs from plan-used.toml in: seed."
 
 
 @pytest.mark.parametrize(

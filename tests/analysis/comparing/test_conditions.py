@@ -48,7 +48,7 @@ class TestBy:
         assert "changes within 1 of the 39 participants (p01)" in refusal(analysis.compare, slip, by="pay")
 
     def test_groups_that_cross_two_columns_point_to_the_anova(self, study):
-        crossed = study.assign(group=study["training"] + study["pay"]).drop(columns="sitting")
+        crossed = study.assign(group=study["training"] + study["pay"])
         assert "cross the columns 'training' and 'pay'" in said(analysis.compare(crossed, ["moves"], ["welch"]))
 
 
@@ -72,14 +72,16 @@ class TestWithinPeople:
     def test_conditions_on_different_deals_get_no_verdict(self):
         result = analysis.compare(two_conditions(30)(1), by="clock")
         assert set(result.verdicts["verdict"]) == {"not_comparable"}
-        assert "Everyone played on before off" in said(result)
+        assert "Everyone played off and on in the same order" in said(result)
 
     def test_the_same_deals_played_twice_are_compared(self):
         first, second = (
             sim.simulate("null", 8, player=player).query("phase == 'test'") for player in ("optimal", "random")
         )
         log = pd.concat([first.assign(clock="off"), second.assign(clock="on", hand=second["hand"] + 27)])
-        verdict = analysis.compare(log, ["regret"], ["permutation"], by="clock").verdicts.iloc[0]
+        assert "one fixed order" in analysis.compare(log, ["regret"], by="clock").verdicts["reason"][0]
+        # A factor that stands for time has practice as its own effect.
+        verdict = analysis.compare(log.rename(columns={"clock": "block"}), ["regret"], by="block").verdicts.iloc[0]
         assert verdict[["verdict", "higher"]].tolist() == ["differs", "on"]
 
     def test_unequal_orders_are_allowed_for(self):
@@ -157,31 +159,48 @@ class TestClusters:
         log = in_sittings([20, 21, 22, 25], [1, 2, 3, 4]).assign(passes=1, violations=1)
         assert "Holm-adjusted p cannot be under 0.086" in said(analysis.compare(log, cluster="sitting"))
 
-    @pytest.mark.parametrize("name", ["sitting", "x"])
-    def test_a_nested_column_that_was_not_named_is_warned_of(self, name):
-        log = in_sittings([5, 6, 7], [5, 6, 8]).rename(columns={"sitting": name})
-        assert f'use cluster="{name}"' in said(analysis.compare(log))
-        assert "lies within one group" not in said(analysis.compare(log.assign(**{name: ["a", "b", "c"] * 8})))
+    def test_sittings_that_got_one_treatment_are_found(self):
+        log = in_sittings([5, 6, 7, 9], [5, 6, 8, 4])
+        found, named = analysis.compare(log), analysis.compare(log, cluster="sitting")
+        pd.testing.assert_frame_equal(found.verdicts, named.verdicts)
+        assert 'To count people, use cluster="none"' in said(found)
+        assert analysis.compare(log, cluster="none").verdicts["n_a"][0] == 16
+        assert analysis.compare(log.assign(sitting=["a", "b", "c", "d"] * 8)).verdicts["n_a"][0] == 16
+
+    def test_another_nested_column_is_asked_about(self):
+        log = in_sittings([5, 6, 7], [5, 6, 8]).rename(columns={"sitting": "x"})
+        assert 'use cluster="x". If they are independent, use cluster="none"' in refusal(analysis.compare, log)
+
+    def test_one_sitting_for_each_group_gets_no_verdict(self):
+        log = in_sittings([20], [5], 12)
+        for plan in ({}, {"between": "group"}, {"formula": "moves ~ group"}):
+            verdict = analysis.compare(log, plan=plan).verdicts.iloc[0]
+            assert verdict["verdict"] == "not_comparable"
+            assert 'use cluster="none"' in verdict["reason"]
+            assert analysis.compare(log, plan=plan | {"cluster": "none"}).verdicts["verdict"][0] == "differs"
 
     def test_sittings_with_both_groups_are_paired_and_a_mixture_is_refused(self):
         log = in_sittings([12, 15, 9], [5, 10, 8]).assign(sitting=np.tile(np.repeat(["a", "b", "c"], 4), 2))
         expected = stats.ttest_rel([12, 15, 9], [5, 10, 8]).pvalue
-        assert row_of(analysis.compare(log, cluster="sitting"), "welch")["p"] == pytest.approx(expected)
+        assert row_of(analysis.compare(log, tests=["welch"], cluster="sitting"), "welch")["p"] == pytest.approx(
+            expected
+        )
         log.loc[:3, "sitting"] = "d"
         assert "(1 | sitting)" in refusal(analysis.compare, log, cluster="sitting")
         log.loc[0, "sitting"] = None
         assert "is not known for red0" in refusal(analysis.compare, log, cluster="sitting")
 
-    def test_a_covariate_and_an_anova_follow_the_clusters(self, study):
+    def test_a_covariate_and_an_anova_follow_the_clusters(self, seated):
+        study = seated
         adjusted = row_of(analysis.compare(study, ["moves"], cluster="sitting", covariates=["age"]), "adjusted")
-        people = analysis.compare(study).participants.assign(hand=1)[
+        people = analysis.compare(study, cluster="none").participants.assign(hand=1)[
             ["participant", "group", "hand", "age", "sitting", "moves"]
         ]
         means = people.rename(columns={"moves": "mean"}).assign(moves=1)
         modelled = analysis.model(means, "mean ~ group + age", cluster="sitting").coefficients.iloc[1]
         assert adjusted[["p", "df"]].tolist() == pytest.approx(modelled[["p", "df"]].tolist())
         by_sitting = people.groupby(["group", "sitting"])["moves"].mean()
-        table = analysis.anova(study, "moves", between=["training"], cluster="sitting").table
+        table = analysis.anova(study, "moves", between=["training"], cluster="sitting").classic
         assert table["p"][0] == pytest.approx(stats.f_oneway(by_sitting["long"], by_sitting["short"]).pvalue)
 
 
@@ -194,9 +213,10 @@ class TestOneGroup:
         regret = result.verdicts.set_index("measure").loc["regret_over_perfect"]
         low, high = stats.ttest_1samp(result.participants["regret"], 0).confidence_interval()
         assert regret[["ci_low", "ci_high"]].tolist() == pytest.approx([low, high])
-        assert regret["verdict"] == "differs"
+        assert regret["p_unadjusted"] == pytest.approx(stats.ttest_1samp(result.participants["regret"], 0).pvalue)
         assert f"Moves per hand averaged {result.participants['moves'].mean():.2f}" in result.answers[0]
-        assert "Regret per hand: play is worse than that of a perfect player." in result.answers[-1]
+        larger = analysis.compare(sim.simulate("luiss", 12).query("group == 'red'"))
+        assert "Regret per hand: play is worse than that of a perfect player." in larger.answers[-1]
         assert "A perfect player would average" in repr(result.questions["lock_in"])
 
     def test_perfect_players_are_not_found_wanting(self):

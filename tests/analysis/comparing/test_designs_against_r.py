@@ -32,7 +32,7 @@ def assert_as_in_r(case, table, key, tolerance=1e-8, in_order=True):
     ],
 )
 def test_anova(study, case, between, within):
-    assert_as_in_r(case, analysis.anova(study, "moves", between=between, within=within).table, "effect")
+    assert_as_in_r(case, analysis.anova(study, "moves", between=between, within=within).classic, "effect")
 
 
 def test_means_simple_effects_and_contrasts(study):
@@ -40,7 +40,7 @@ def test_means_simple_effects_and_contrasts(study):
         "change": "short:test - short:training - long:test + long:training",
         "paid": {"flat": -1, "moves": 0.5, "time": 0.5},
     }
-    result = analysis.anova(study, "moves", ["training", "pay"], ["phase"], contrasts=planned)
+    result = analysis.anova(study, "moves", ["training", "pay"], ["phase"], contrasts=planned, method="classic")
     cells = result.cells.rename(columns={"mean": "estimate"}).assign(p=np.nan)
     cells["name"] = cells["training"] + ":" + cells["pay"] + ":" + cells["phase"]
     for row in R.query("case == 'cells' and column != 'p'").itertuples():
@@ -67,7 +67,29 @@ def test_means_simple_effects_and_contrasts(study):
         ("cr2 binomial", "pass_rate ~ pay + clock", {"family": "binomial"}, 1e-6),
     ],
 )
-def test_model(study, case, formula, options, tolerance):
-    table = analysis.model(study, formula, **options).coefficients
+def test_model(seated, case, formula, options, tolerance):
+    table = analysis.model(seated, formula, **{"cluster": "none"} | options).coefficients
     table["term"] = [re.sub(r"[][]", "", term).replace("Intercept", "(Intercept)") for term in table["term"]]
     assert_as_in_r(case, table.replace(r"^lab", "factor(lab)", regex=True), "term", tolerance)
+
+
+@pytest.mark.parametrize(("case", "family"), [("thousands", "gaussian"), ("thousands poisson", "poisson")])
+def test_a_predictor_in_the_thousands(study, case, family):
+    ms = 1500 + 700 * (study["hand"] * 5 % 12) + 900 * (study["phase"] == "test")
+    slopes = study["participant"].str[1:].astype(int) % 5 - 2
+    log = study.assign(delay=ms, count=np.round(study["moves"] * np.exp(slopes * (ms / 1000 - 5) / 12)))
+    result = analysis.model(log, "count ~ delay + (1 + delay | participant)", family, phase="all")
+    assert result.models[0].fit.converged
+    assert_as_in_r(case, result.coefficients.replace({"Intercept": "(Intercept)", "delay": "ms"}), "term", 2e-3)
+    in_seconds = analysis.model(
+        log.assign(delay=ms / 1000), "count ~ delay + (1 + delay | participant)", family, phase="all"
+    )
+    assert 1000 * result.random_effects["sd"][1] == pytest.approx(in_seconds.random_effects["sd"][1], rel=1e-3)
+
+
+def test_the_clustered_p_beside_a_mixed_model_is_clubsandwichs(study):
+    whole = study[study.groupby("participant")["hand"].transform("size") == 12]
+    plain = analysis.model(whole, "moves ~ training + age", "poisson").coefficients
+    result = analysis.model(whole, "moves ~ training + age + (1 | participant)", "poisson")
+    assert result.coefficients["p_clustered"].tolist() == pytest.approx(plain["p"].tolist())
+    assert result.verdicts["p"].tolist() == result.coefficients[["p", "p_clustered"]].max(axis=1)[1:].tolist()

@@ -38,7 +38,7 @@ class TestPrimary:
         assert verdicts.query("question == 'primary'").index.tolist() == ["share_422", "regret"]
         expected = multipletests(raw[["share_422", "regret"]], method="holm")[1]
         assert verdicts.loc[["share_422", "regret"], "p_difference"].tolist() == pytest.approx(expected)
-        assert verdicts.loc["moves", "p_difference"] == raw["moves"]
+        assert verdicts.loc["moves", "p_unadjusted"] == raw["moves"]
         assert ["route 422" in answer for answer in chosen.answers] == [True, False]
         assert "primary measures were route 422" in chosen.methods
         assert len(analysis.figures.main_figure(chosen)) == 3
@@ -70,7 +70,7 @@ class TestOwnMeasures:
     def test_one_defined_as_ours_gets_our_numbers(self, luiss, leavers):
         log = luiss[(luiss["hand"] < 25) | (luiss["participant"] < "red-005")] if leavers else luiss
         mine = Measure("mine", numerator="violations", denominator=["moves", "violations"], kind="share")
-        tests = analysis.compare(log, [mine, "violation_rate"], bounds={"mine": 0.01}).tests
+        tests = analysis.compare(log, [mine, "violation_rate"], bounds={"mine": 0.01, "violation_rate": 0.01}).tests
         numbers = tests.set_index("measure")[["estimate", "ci_low", "statistic", "p"]]
         assert np.allclose(numbers.loc["mine"], numbers.loc["violation_rate"], equal_nan=True)
         assert ("same_hands" in set(tests["test"])) == leavers
@@ -85,10 +85,11 @@ class TestOwnMeasures:
         log = luiss.assign(confidence=luiss["hand"].where(luiss["step"] == 1))
         assert set(values(log, Measure("sure", numerator="confidence"))) == {np.mean(range(16, 43))}
 
-    def test_a_code_for_a_missing_value_is_flagged(self):
+    def test_a_code_for_a_missing_value_is_refused(self):
         log = pd.read_csv(CLEAN).assign(rating=[999, *[3, 4, 5] * 7, 2, 2])
-        warnings = analysis.compare(log, [Measure("sure", numerator="rating")]).warnings
-        assert any("The column 'rating' has the value 999" in warning for warning in warnings)
+        sure = [Measure("sure", numerator="rating")]
+        assert "The column 'rating' has the value 999" in refusal(analysis.compare, log, sure)
+        assert analysis.compare(analysis.load(log, real=[999]), sure).participants["sure"].max() == 501
 
     def test_those_without_a_value_are_named(self, luiss):
         some = Measure("some", lambda hands: None if hands["participant"][0] == "red-002" else hands["moves"].sum())

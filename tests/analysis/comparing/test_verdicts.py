@@ -96,10 +96,10 @@ class TestDeals:
         assert verdicts(nested).loc["moves", "verdict"] == "not_comparable"
         assert verdicts(crossed).loc["moves", "test"] == "permutation"
 
-    def test_the_same_deals_in_another_order_give_means_but_no_slopes(self):
+    def test_the_same_deals_in_another_order_get_no_verdict(self):
         deals = sim.solve()["deal"][::50].tolist()
         log = sim.simulate(design(phases=[{"name": "test", "deals": {"red": deals, "blue": deals[::-1]}}]))
-        assert verdicts(log).loc["moves", "test"] == "permutation"
+        assert "different orders" in verdicts(log).loc["moves", "reason"]
         assert verdicts(log).loc["slope_moves", "verdict"] == "not_comparable"
 
     def test_a_shorter_training_does_not_hide_the_same_test_deals(self, luiss):
@@ -136,7 +136,7 @@ class TestLeavers:
         assert result.attrition[["group", "started", "finished"]].to_numpy().tolist() == [["red", 8, 2], ["blue", 8, 8]]
         assert result.attrition["stopped_at"][0] == "1 at hand 9, 5 at hand 18"
         assert result.attrition["p"][0] == pytest.approx(2 * 45 / 12870)  # 2 C(10, 2) / C(16, 8)
-        assert "cannot allow for leaving that depends on how someone would have played" in result.warnings[1]
+        assert "only if it could not come from who left" in result.warnings[0]
         assert result.tests["test"].tolist() == ["permutation", "same_hands"]
         assert result.verdicts.loc[0, "p"] == result.tests["p_holm"][1]
 
@@ -176,7 +176,8 @@ class TestLeavers:
         log["solved"] = ~(hard & (log["participant"] < 9))
         result = analysis.compare(log, ["moves"], ["permutation"])
         assert result.tests["p"][0] < 0.01
-        assert result.verdicts.loc[0, ["verdict", "estimate"]].tolist() == ["undecided", pytest.approx(0)]
+        assert result.verdicts["verdict"][0] == "not_comparable"
+        assert "unfinished hands" in result.verdicts["reason"][0]
 
     def test_people_without_a_solved_hand_are_named(self):
         warnings = analysis.compare(SAMPLES / "faults" / "never-solved.csv").warnings
@@ -202,7 +203,7 @@ class TestLockIn:
         assert reference["trained_route"] == pytest.approx({"red": 11 / 20, "blue": 9 / 20})
 
     def test_a_fixed_route_costs_all_of_its_regret(self):
-        result = analysis.compare(sim.simulate("luiss", 4, player={"red": "route_422", "blue": "route_442"}))
+        result = analysis.compare(sim.simulate("luiss", 7, player={"red": "route_422", "blue": "route_442"}))
         values = result.questions["lock_in"].values
         assert values["lock_in_cost"].tolist() == pytest.approx(result.participants["regret"].tolist())
         assert values["lock_in_cost"].min() > 0
@@ -214,11 +215,11 @@ class TestLockIn:
         assert result.questions["learning"].tests["p"][1] < 0.001
         gaps = result.hands.query("phase == 'test'").pivot_table("regret", "hand", "group").eval("red - blue")
         row = result.verdicts.set_index("measure").loc["slope_regret"]
-        assert row["p"] == pytest.approx(scipy.stats.linregress(np.log2(gaps.index), gaps).pvalue)
+        assert row["p_unadjusted"] == pytest.approx(scipy.stats.linregress(np.log2(gaps.index), gaps).pvalue)
         assert row["verdict"] == "undecided"
 
     def test_the_same_training_compares_the_use_of_that_route(self):
-        result = analysis.compare(sim.simulate(SAME_TRAINING, 5, player={"red": "route_422", "blue": "optimal"}))
+        result = analysis.compare(sim.simulate(SAME_TRAINING, 9, player={"red": "route_422", "blue": "optimal"}))
         rows = result.verdicts.query("question == 'lock_in'")
         assert "use_422" not in set(rows["measure"])
         assert set(rows["higher"]) == {"red"}

@@ -38,7 +38,7 @@ def test_a_placebo_gives_no_clear_difference(name):
     cohort = PLACEBOS[name]
     verdicts = pd.concat([study_of(name, seed) for seed in range(1 if cohort.player else 5)])
     verdicts = verdicts[~verdicts["measure"].isin(cohort.effects)]
-    assert verdicts["p"].min() > 0.0003
+    assert verdicts["p_unadjusted"].min() > 0.0003
     assert (verdicts["verdict"] == "differs").groupby(verdicts["measure"].to_numpy()).sum().max() <= 2
 
 
@@ -47,7 +47,7 @@ def test_every_claim_has_a_placebo_and_a_positive_control():
     controls = [(cohort, study_of(name, 0)) for name, cohort in CONTROLS.items()]
     claims = claims_of(pd.concat([placebos, *(verdicts for _, verdicts in controls)]))
     assert {game for game, _, _ in claims} == set(GAMES)
-    assert claims - claims_of(placebos.dropna(subset="p")) == set()
+    assert claims - claims_of(placebos.dropna(subset="p_unadjusted")) == set()
     built_in = pd.concat([verdicts[verdicts["measure"].isin(cohort.effects)] for cohort, verdicts in controls])
     assert claims - claims_of(built_in) == set()
 

@@ -7,7 +7,8 @@ import pytest
 
 from analysis.comparing import verdicts
 from benchmarks import design_cohorts
-from benchmarks.design_cohorts import CONTROLS, PLACEBOS, found
+from benchmarks.design_claims import CONTROLS, PLACEBOS
+from benchmarks.design_cohorts import found
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +29,9 @@ def test_a_built_in_effect_is_found_with_its_sign(name):
 @pytest.mark.parametrize("name", PLACEBOS)
 def test_a_placebo_gives_no_clear_difference(name):
     table = pd.concat([PLACEBOS[name].verdicts(seed) for seed in range(2)])
-    assert table["p"].min() > 0.001
+    table = table[~table["claim"].isin(PLACEBOS[name].effects)]
+    assert len(table)
+    assert not (table["p"] <= 0.001).any()
 
 
 def test_every_kind_of_claim_has_a_positive_control():

@@ -166,10 +166,13 @@ def test_implausible_times_are_listed(tmp_path):
 
 
 @pytest.mark.parametrize("dropped", [[], ["position", "legal"]])
-def test_number_first_is_noticed(dropped):
+def test_number_first_is_refused_even_when_skipping(dropped):
     log = sim.simulate(design(rules={"first": "number"}))
     bare = log.drop(columns=["rule_first", *dropped])
-    assert "replays cleanly with Number moving first" in str(analysis.check(bare))
+    assert not analysis.check(bare).ok
+    for options in ({}, {"skip_bad_hands": True}):
+        assert 'use first="number"' in (message := refusal(analysis.load, bare, **options))
+        assert "skip" not in message
     pd.testing.assert_frame_equal(analysis.hands(analysis.load(bare, first="number")), analysis.hands(log))
 
 
@@ -239,3 +242,34 @@ def test_limits_on_width(tmp_path, monkeypatch):
     assert "50,004 columns, over the limit" in refusal(analysis.load, path)
     monkeypatch.setattr(limits, "CHARACTERS_IN_A_LINE", 1000)
     assert "the line is over the limit" in refusal(analysis.load, path)
+
+
+class TestSkippingIsForAFewHands:
+    def test_a_wrong_rule_is_named_beside_a_damaged_hand(self):
+        log = sim.simulate(design(format=2, rules={"swap": True})).drop(columns=["rule_swap", "position", "legal"])
+        log.loc[0, "action"] = "upp"
+        assert "each other's rule for Target" in refusal(analysis.load, log, skip_bad_hands=True)
+
+    def test_people_who_played_by_another_rule_are_not_skipped(self):
+        usual, other = sim.simulate(design()), sim.simulate(design(rules={"first": "number"}))
+        log = pd.concat([usual.query("group == 'red'"), other.query("group == 'blue'").drop(columns="rule_first")])
+        assert "the hands of 4 of the participants" in refusal(analysis.load, log, skip_bad_hands=True)
+
+    def test_most_hands_cannot_be_skipped(self):
+        log = sim.simulate(design(participants=8)).replace({"action": {"up": "sopra"}})
+        for options in ({}, {"skip_bad_hands": True}):
+            assert "too many to skip" in refusal(analysis.load, log, **options)
+
+    def test_people_who_give_up_are_no_sign_of_another_rule(self):
+        assert analysis.check(sim.simulate(design(max_moves=3)).drop(columns=["position", "legal"])).ok
+
+
+@pytest.mark.parametrize("solved", [{}, {"solved": [None, *[True] * 23]}])
+def test_a_count_of_0_moves_is_named(clean, solved):
+    log = clean.assign(moves=[0, *clean["moves"][1:]], **solved)
+    assert "the count of moves is 0" in " ".join(analysis.compare(log).warnings)
+
+
+def test_one_person_under_two_spellings_is_refused(clean):
+    log = clean.assign(participant=["007", "7", *clean["participant"][2:].astype(str) + "x"])
+    assert "under another spelling" in refusal(analysis.load, log, skip_bad_hands=True)

@@ -90,10 +90,7 @@ def test_numbered_labels_are_asked_about(clean, people):
         fit = smf.ols(f"moves ~ group + {term}", result.participants.astype({"group": object})).fit(cov_type="HC3")
         row = result.tests.set_index("test").loc["adjusted"]
         assert row["statistic"] == pytest.approx(fit.tvalues["group[T.red]"])
-    # A column of the log itself has always been a slope, so that stays, with a warning.
-    released = analysis.compare(clean.merge(people), ["moves"], covariates=["lab"])
-    assert released.tests["statistic"].iloc[-1] == pytest.approx(row["statistic"])
-    assert "It was taken as a slope." in " ".join(released.warnings)
+    assert "which may be labels" in refusal(analysis.compare, clean.merge(people), covariates=["lab"])
 
 
 def test_a_plan_finds_its_people_from_its_own_folder_and_can_be_run_again(tmp_path):

@@ -31,7 +31,9 @@ def income(log, **options):
 
 class TestLabels:
     def test_one_participant_spelled_two_ways(self):
-        assert "'1' and '1.0' were read as one" in assert_clean(FAULTS / "ids-as-decimals", ["group", "hand"])
+        assert "'1' and '1.0', and each such pair was read as one" in assert_clean(
+            FAULTS / "ids-as-decimals", ["group", "hand"]
+        )
         assert analysis.load(FAULTS / "ids-as-decimals")["participant"].nunique() == 12
 
     def test_one_group_spelled_two_ways(self, saved, clean):
@@ -47,7 +49,7 @@ class TestLabels:
     def test_labels_that_may_be_one_person_are_named_together(self, clean):
         log = clean[:12].assign(participant=np.repeat(["007", "Ada", "70", "7", "ada", "Bo"], 2))
         alike = [warning for warning in analysis.check(log).warnings if "different participants" in warning]
-        assert [warning.split(" were read")[0] for warning in alike] == ["'007' and '7'", "'Ada' and 'ada'"]
+        assert [warning.split("(")[1].split(")")[0] for warning in alike] == ["'007' and '7'", "'Ada' and 'ada'"]
 
     @pytest.mark.parametrize("word", ["NA", "#N/A", "None", "nan", "NULL", " ", ""])
     @pytest.mark.parametrize("ending", ["csv", "json", "xlsx"])
@@ -147,11 +149,13 @@ class TestNumbers:
 
 
 class TestMissingCodes:
-    def test_a_code_is_flagged(self):
-        assert (
-            "2 rows: moves is 999, far from all other values"
-            in analysis.check(FAULTS / "missing-codes.csv").warnings[0]
-        )
+    def test_a_code_is_refused_until_it_is_declared(self):
+        for options in ({}, {"skip_bad_hands": True}):
+            message = refusal(analysis.load, FAULTS / "missing-codes.csv", **options)
+            assert "moves '999'" in message
+            assert "use missing=[999]. If it is a real value, use real=[999]" in message
+        log = analysis.load(FAULTS / "missing-codes.csv", real=[999])
+        assert analysis.compare(log[1:]).hands["moves"].max() == 999
 
     @pytest.mark.parametrize("code", [999, -99, "999.0", "refused"])
     def test_a_declared_code_is_left_out(self, saved, clean, code):
@@ -180,7 +184,7 @@ class TestMissingCodes:
     def test_in_a_covariate(self, saved, clean, code):
         log = clean.assign(income=np.repeat([code, *range(20, 31)], 2))
         for source in (log, saved(log)):
-            assert f"has the value {code}, far from all others" in income(source)[1]
+            assert f"has the value {code}, far from all others" in refusal(income, source)
             assert np.isnan(income(source, missing=[code])[0][0])
 
     def test_an_ordinary_999_is_not_flagged(self, worked):

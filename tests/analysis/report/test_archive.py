@@ -61,7 +61,7 @@ def test_outside_ids_and_codes_are_left_out(archived):
             path
         )
     assert "outside_id, x1, remark, student" in (archived / "archive" / "README.md").read_text("utf-8")
-    assert pd.read_csv(archived / "archive-key-keep-private.csv").iloc[3].tolist() == ["P04", f"{SECRETS[0]}03"]
+    assert pd.read_csv(archived / "key-keep-private.csv").iloc[3].tolist() == ["P04", f"{SECRETS[0]}03"]
 
 
 @pytest.mark.parametrize("name", ["log", "actions", "hands", "people", "participants"])
@@ -84,10 +84,11 @@ def test_each_table_is_alike_in_three_formats_and_in_the_codebook(archived, name
 
 def test_r_gets_the_same_from_the_files(archived, tmp_path):
     shutil.copytree(archived / "archive", tmp_path, dirs_exist_ok=True)
-    subprocess.run([program("Rscript"), "refit.R"], cwd=tmp_path, check=True, capture_output=True)
+    done = subprocess.run([program("Rscript"), "refit.R"], cwd=tmp_path, capture_output=True, text=True)
     refit = pd.read_csv(tmp_path / "refit.csv")
-    assert (refit["analysis"] == "welch").sum() == 3
-    tolerance = refit["analysis"].map({"permutation": 0.02, "welch": 1e-9}).fillna(1e-4)
+    assert (refit["analysis"] == "permutation").sum() == 3
+    assert (done.returncode != 0) == ("Skipped" in done.stderr) == ("model 1" not in set(refit["analysis"]))
+    tolerance = np.where(refit["analysis"] == "permutation", 0.02, 1e-4)
     assert ((refit["p"] - refit["archived_p"]).abs() < tolerance).all()
 
 
@@ -98,7 +99,7 @@ def test_a_function_cannot_be_archived(luiss, tmp_path):
 
 
 def test_a_factorial_study_from_the_command_to_the_paper(tmp_path):
-    people = pd.read_csv(FACTORIAL / "people.csv").replace({"flat": "<b>$5_&"})
+    people = pd.read_csv(FACTORIAL / "people.csv").drop(columns="sitting").replace({"flat": "<b>$5_&"})
     people.to_csv(tmp_path / "people.csv", index=False)
     options = ["--people", tmp_path / "people.csv", "--between", "training", "--between", "pay", "--primary", "moves"]
     options += ["--contrast", "timed=time - moves", "--formula", "pass_rate ~ pay", "--family", "binomial"]
@@ -111,6 +112,6 @@ def test_a_factorial_study_from_the_command_to_the_paper(tmp_path):
     assert "&lt;b&gt;$5_&amp;" in report
     assert "<b>$5" not in report
     assert {path.stem for path in (tmp_path / "figures").glob("*.png")} == {"main", "coefficients", "attrition"}
-    assert "type III sums of squares" in (tmp_path / "paper" / "results.txt").read_text("utf-8")
+    assert "Welch–James test" in (tmp_path / "paper" / "results.txt").read_text("utf-8")
     command = [program("pdflatex"), "-halt-on-error", "-interaction=batchmode", "tables.tex"]
     assert subprocess.run(command, cwd=tmp_path / "paper", capture_output=True).returncode == 0

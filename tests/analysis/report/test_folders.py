@@ -68,10 +68,7 @@ def test_a_run_that_is_still_writing_is_left_alone(tmp_path):
     assert {"other.txt", "a.csv"} <= set(contents(tmp_path))
 
 
-@pytest.mark.parametrize("after_a_run", [False, True])
-def test_a_table_of_the_users_own_is_not_replaced_or_removed(tmp_path, after_a_run):
-    if after_a_run:
-        write_run(tmp_path, 1)
+def test_a_table_of_the_users_own_is_not_replaced_or_removed(tmp_path):
     (tmp_path / "b.csv").write_text(RECORDED)
     assert "may hold recorded data" in refusal(write_run, tmp_path, 2)
     write_run(tmp_path, 3, ["a.csv"])
@@ -110,3 +107,40 @@ def test_chosen_deals_replace_no_log(tmp_path):
     (path := tmp_path / "log.csv").write_text(RECORDED)
     chosen = analysis.choose_deals(sim.load_design("null").with_participants(2), 2, effort=0.01)
     assert "would be lost" in refusal(chosen.save, path)
+
+
+def test_whatever_is_not_ours_and_unchanged_is_kept(tmp_path, capsys):
+    (tmp_path / "report.html").write_text("my own")
+    write_run(tmp_path, 1, ["a.csv", "report.html", "paper/results.docx", "paper/tables.tex", "key-keep-private.csv"])
+    assert f"are now in {tmp_path / 'kept-files' / '1'}: report.html" in capsys.readouterr().out
+    for name in ("a.csv", "paper/results.docx"):
+        (tmp_path / name).write_text("edited")
+    write_run(tmp_path, 2, ["a.csv"])
+    assert f"stay in {tmp_path}: paper/results.docx" in capsys.readouterr().out
+    write_run(tmp_path, 3, ["a.csv", "key-keep-private.csv"])
+    found = {name: text for name, text in contents(tmp_path).items() if not name.startswith(".")}
+    assert found == {
+        "a.csv": "run\n3\n",
+        "key-keep-private.csv": "run\n3\n",
+        "paper/results.docx": "edited",
+        "kept-files/1/report.html": "my own",
+        "kept-files/2/a.csv": "edited",
+        "kept-files/3/key-keep-private.csv": "run\n1\n",
+    }
+
+
+def test_files_of_the_last_release_have_no_checksum_and_are_kept(tmp_path):
+    (tmp_path / "report.html").write_text("perhaps edited")
+    (tmp_path / ".ttt-test-files").write_text('{"report.html": null}')
+    write_run(tmp_path, 1, ["a.csv"])
+    assert not (tmp_path / "report.html").exists()
+    assert (tmp_path / "kept-files" / "1" / "report.html").read_text() == "perhaps edited"
+
+
+def test_a_single_file_is_replaced_only_if_it_is_ours_and_unchanged(tmp_path):
+    path = tmp_path / "log.csv"
+    for seed in (1, 2):
+        assert "work of yours" not in ttt("simulate", "null", "--participants", 2, "--seed", seed, "--out", path)
+    pd.read_csv(path).assign(mine=1).to_csv(path, index=False)
+    assert str(tmp_path / "kept-files" / "1" / "log.csv") in ttt("simulate", "null", "--participants", 2, "--out", path)
+    assert "mine" in pd.read_csv(tmp_path / "kept-files" / "1" / "log.csv")

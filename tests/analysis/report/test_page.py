@@ -88,16 +88,14 @@ def test_the_demo_has_the_truth_beside_each_estimate(page, demo_page):
     assert page.locator("tbody td").nth(3).evaluate("cell => getComputedStyle(cell).textAlign") == "right"
 
 
-def test_a_default_bound_is_marked_and_the_p_is_that_of_the_difference():
+def test_only_the_users_bound_gives_equivalence_and_the_p_is_that_of_the_difference():
     log = counts_log(red=[5] * 20 + [6], blue=[5] * 20 + [4])
-    for bounds, mark in ((None, "equivalent ±0.50*"), ({"moves": 1}, "equivalent ±1.00")):
+    for bounds, mark in ((None, ""), ({"moves": 1}, "equivalent ±1.00")):
         result = analysis.compare(log, ["moves"], bounds=bounds)
         table = overview.measures_table(result, "primary", None)
         assert table.cells["Verdict"][0] == mark
         assert table.cells["p"][0] == f"{result.tests['p'][0]:.3f}".removeprefix("0")
-        assert (
-            ("default bound" in table.note) == ("default bound" in overview.headline(result)[0].verdict) == (not bounds)
-        )
+        assert ("bounds={" in overview.headline(result)[-1].evidence) == (not bounds)
 
 
 def test_many_groups_are_summed_up_by_who_is_higher():

@@ -45,7 +45,7 @@ def test_the_full_output_keeps_text_as_text(nasty, tmp_path):
 
     book = openpyxl.load_workbook(out / "paper" / "tables.xlsx")
     assert {cell.data_type for sheet in book for row in sheet for cell in row} <= {"s", "n", "b"}
-    assert book["participants"]["A2"].value == "=red-001"
+    assert [cell.value for cell in book["participants"][2][:2]] == ["P01", NASTY["red"]]
     assert book["tests"]["G2"].value == pytest.approx(nasty.tests["estimate"][0], rel=1e-14)
     assert (out / "participants.csv").read_text("utf-8").splitlines()[1].startswith("'=red-001,'=1+1")
     assert docx.Document(out / "paper" / "results.docx").tables[0].cell(1, 1).text == NASTY["red"]

@@ -79,5 +79,7 @@ def test_the_numbers_in_the_text_of_leavers():
 
 
 def test_r_has_no_leading_zero_in_a_table_either():
-    cells = paper_tables(RESULTS["counts"]())["checks"].cells.query("Test == 'Mann–Whitney test'")
+    cells = paper_tables(analysis.compare(counts(), ["moves", "pass_rate"], ["permutation", "welch", "mann_whitney"]))[
+        "checks"
+    ].cells.query("Test == 'Mann–Whitney test'")
     assert re.fullmatch(r"−?\.\d+ \[−\.\d\d, \.\d\d\]", cells["Effect size [CI]"].iloc[1])

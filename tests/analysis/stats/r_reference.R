@@ -12,16 +12,19 @@ two_samples <- function(a, b, paired = FALSE) {
   g <- hedges_g(a, b, paired = paired)
   w <- wilcox.test(a, b, paired = paired, conf.int = TRUE, tol.root = 1e-10, digits.rank = 10)
   r <- rank_biserial(a, b, paired = paired)
-  sides <- list(t.test(a, b, paired = paired, mu = -0.5, alternative = "greater"), t.test(a, b, paired = paired, mu = 0.5, alternative = "less"))
+  pooled <- if (length(a) == length(b)) FALSE else c(FALSE, TRUE)
+  one_sided <- function(equal) list(t.test(a, b, paired = paired, var.equal = equal, mu = -0.5, alternative = "greater"),
+                                    t.test(a, b, paired = paired, var.equal = equal, mu = 0.5, alternative = "less"))
+  sides <- do.call(c, lapply(pooled, one_sided))
   weaker <- sides[[which.max(sapply(sides, function(side) side$p.value))]]
-  ninety <- t.test(a, b, paired = paired, conf.level = 0.9)$conf.int
+  ninety <- range(sapply(pooled, function(equal) t.test(a, b, paired = paired, var.equal = equal, conf.level = 0.9)$conf.int))
   list(a = a, b = b, paired = paired, rows = list(
     welch = row("t.test(a, b, paired); effectsize::hedges_g(a, b, paired)", statistic = t$statistic, df = t$parameter, p = t$p.value,
                 ci_low = t$conf.int[1], ci_high = t$conf.int[2], effect_size = g$Hedges_g, effect_low = g$CI_low, effect_high = g$CI_high),
     mann_whitney = row("wilcox.test(a, b, paired, conf.int = TRUE); effectsize::rank_biserial(a, b, paired)", statistic = w$statistic, p = w$p.value,
                        ci_low = w$conf.int[1], ci_high = w$conf.int[2], effect_size = r$r_rank_biserial, effect_low = r$CI_low, effect_high = r$CI_high,
                        estimate = if (paired) w$estimate else median(outer(a, b, "-"))),
-    tost = row("t.test(a, b, paired, mu = -0.5, 'greater') and (mu = 0.5, 'less')", statistic = weaker$statistic, p = weaker$p.value,
+    tost = row("t.test(a, b, paired, mu = -0.5, 'greater') and (mu = 0.5, 'less'); for unequal groups, with var.equal too", statistic = weaker$statistic, p = weaker$p.value,
                ci_low = ninety[1], ci_high = ninety[2]),
     bayes = row("BayesFactor::ttestBF(a, b, paired)", statistic = extractBF(ttestBF(a, b, paired = paired))$bf)))
 }

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import analysis
 from analysis.stats import ranks, regression, resampling
 from analysis.stats.describe import clustered_share, share_interval
+from analysis.stats.registry import TESTS
 from analysis.stats.samples import Samples
 from tests.helpers import counts_log
 
@@ -119,7 +120,8 @@ def assert_sound(tests):
 @given(*[st.lists(st.sampled_from([1, 1, 2, 3, 7, 10**6]), min_size=1, max_size=12)] * 2)
 @example([1, 1, 1, 2, 3, 7], [1, 1, 1, 2, 3, 7])
 def test_any_samples_are_sound_and_swapping_flips_every_sign(a, b):
-    one, other = rows_of(a, b), rows_of(a, b, groups=["blue", "red"])
+    every = {"tests": list(TESTS), "bounds": {"moves": 0.5}}
+    one, other = rows_of(a, b, **every), rows_of(a, b, groups=["blue", "red"], **every)
     assert_sound(one)
     np.testing.assert_allclose(one["p"], other["p"], rtol=1e-7)
     differences = ["permutation", "welch", "mann_whitney", "tost"]
@@ -148,7 +150,7 @@ def test_a_group_without_violations_has_no_odds_ratio():
     tests = analysis.compare(log, ["violation_rate"]).tests.set_index("test")
     assert_sound(tests)
     assert "rate is 0 or 1" in tests.loc["gee", "note"]
-    assert tests["p"].isna().to_dict() == {test: test in ("gee", "bayes") for test in tests.index}
+    assert tests["p"].isna().to_dict() == {test: test in ("gee", "tost", "bayes") for test in tests.index}
 
 
 def test_a_huge_effect():
@@ -186,13 +188,14 @@ def test_three_groups_get_an_omnibus_test_and_adjusted_pairs():
     assert tests["p_holm"][1:].tolist() == pytest.approx(sm.stats.multipletests(tests["p"][1:], method="holm")[1])
 
 
-def test_checks_warn_where_their_calibration_fails():
+def test_a_check_that_misses_its_error_rate_runs_only_by_name():
     unequal, equal = rows_of(range(1, 7), range(1, 25)), rows_of(range(1, 31), range(2, 32))
-    assert unequal.index[unequal["note"].fillna("").str.contains("over 6% false positives")].tolist() == [
-        "welch",
-        "gee",
-        "tost",
-    ]
+    withheld = unequal[unequal["note"].fillna("").str.contains("only if you ask for it by name")]
+    assert withheld.index.tolist() == ["welch", "gee"]
+    assert withheld[["estimate", "p"]].isna().all(axis=None)
+    named = rows_of(range(1, 7), range(1, 25), tests=["welch"]).loc["welch"]
+    assert named["p"] == pytest.approx(scipy.stats.ttest_ind(range(1, 7), range(1, 25), equal_var=False).pvalue)
+    assert "too many false positives" in named["note"]
     assert not equal["note"].fillna("").str.contains("caution").any()
 
 
@@ -225,7 +228,11 @@ def test_the_widened_bootstrap_of_normal_scores_is_the_t_interval(n_a, n_b):
 
 def test_two_shares_differ_by_at_most_100_points():
     log = counts_log(red=[4, 4], blue=[4, 4]).assign(passes=[0, 3, 1, 4], age=[20, 30, 25, 21])
-    tests = analysis.compare(log, ["pass_rate"], covariates=["age"]).tests.set_index("test").drop("gee")
+    tests = (
+        analysis.compare(log, ["pass_rate"], bounds={"pass_rate": 0.1}, covariates=["age"])
+        .tests.set_index("test")
+        .drop("gee")
+    )
     assert tests.loc["welch", ["ci_low", "ci_high"]].tolist() == [-1, 1]
     assert tests[["ci_low", "ci_high"]].abs().max(axis=None) == 1
     assert "cut at 100" in tests.loc["tost", "note"]

@@ -1,0 +1,96 @@
+"""What is made to be shared holds nobody's label, no unused column and no folder."""
+
+import json
+import re
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import analysis
+import sim
+from analysis.comparing.messages import Caveat
+from analysis.loading.messages import Notice
+from tests.helpers import CLEAN, design, ttt
+
+PRIVATE = ["Rossi", "@example.org", "1999-02", "Via Roma", "dyslexia", "I live above", "Desktop"]
+OWN_FILES = ("participants.csv", "hands.csv", "balance.csv", "plan-used.toml", "key-keep-private.csv", ".ttt-")
+
+
+def leaks(out):
+    found = set()
+    for path in (path for path in out.rglob("*") if path.is_file()):
+        if path.parent != out or not path.name.startswith(OWN_FILES):
+            parts = [path.read_bytes()]
+            if zipfile.is_zipfile(path):
+                with zipfile.ZipFile(path) as packed:
+                    parts = list(map(packed.read, packed.namelist()))
+            text = re.sub(rb'base64,[^"]*', b"", b" ".join(parts))
+            found |= {(path.name, word) for word in PRIVATE if word.encode() in text}
+    return found
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """A file for each person, named after them, with a damaged hand, a leaver and a questionnaire."""
+    folder = tmp_path_factory.mktemp("Desktop")
+    log = sim.simulate(design(participants=6))
+    number = pd.factorize(log["participant"])[0]
+    log["participant"] = [f"Rossi{at}@example.org" for at in number]
+    log.loc[(number == 1) & (log["hand"] == 2) & (log["step"] == 1), "action"] = "Rossi"
+    (folder / "logs").mkdir()
+    (folder / "logs" / "Rossi consent.pdf").write_text("")
+    for name, rows in log[(number != 2) | (log["hand"] == 1)].groupby("participant"):
+        rows.assign(note="I live above the lab").to_csv(folder / "logs" / f"{name}.csv", index=False)
+    people = pd.DataFrame({"participant": [f"Rossi{at}@example.org" for at in range(1, 14)], "age": range(20, 33)})
+    people = people.assign(family="Rossi", born="1999-02-03", lives="Via Roma 1", writes=(["left", "right"] * 7)[:13])
+    people.assign(known=np.where(people["age"] % 2, "dyslexia", "none")).to_csv(folder / "Rossi.csv", index=False)
+    options = ["--people", folder / "Rossi.csv", "--skip-bad-hands", "--covariate", "age", "--share", "writes"]
+    options += ["--exclude", "Rossi5@example.org", "--archive", "--out", folder / "out"]
+    return folder / "out", ttt("analyze", folder / "logs", *options)
+
+
+def test_nothing_private_reaches_a_shared_file(lab):
+    assert leaks(lab[0]) == set()
+
+
+def test_the_researchers_own_output_keeps_the_labels(lab):
+    out, printed = lab
+    assert "Rossi13@example.org" in printed
+    own, shared = pd.read_csv(out / "participants.csv"), json.loads((out / "results.json").read_text("utf-8"))
+    key = pd.read_csv(out / "key-keep-private.csv").set_index("neutral_label")["label_in_log"]
+    assert key[[row["participant"] for row in shared["participants"]]].tolist() == own["participant"].tolist()
+    assert "known" in own
+    assert {"age", "writes"} <= set(shared["participants"][0])
+
+
+def test_what_was_left_out_is_said(lab):
+    for name in ("report.html", "paper/results.txt", "results.json", "archive/README.md"):
+        assert "note, family, born, lives, known" in (lab[0] / name).read_text("utf-8"), name
+
+
+def test_a_changed_log_passes_on_its_warnings_without_names(tmp_path):
+    (tmp_path / "Desktop").mkdir()
+    log = pd.read_csv(CLEAN)
+    log.assign(participant="Rossi " + log["participant"].astype(str)).to_csv(
+        tmp_path / "Desktop" / "a.csv", index=False
+    )
+    people = pd.DataFrame({"participant": ["Rossi " + str(log["participant"][0]), "Rossi 99"], "lives": "Via Roma"})
+    result = analysis.compare(analysis.load(tmp_path / "Desktop" / "a.csv", people=people)[1:])
+    assert "Rossi 99" in " ".join(result.warnings)
+    assert leaks(result.save(tmp_path / "out", tables_only=True, archive=True)) == set()
+
+
+def test_a_warning_names_participants_only_in_a_way_that_sharing_hides():
+    assert [kind for kind in [*Caveat, *Notice] if "participants" in kind.value and "{names" in kind.value] == []
+
+
+@pytest.mark.parametrize("status", ["erased", "Erased", "test"])
+def test_erased_people_and_test_runs_count_nowhere(clean, status):
+    people = pd.DataFrame({"participant": clean["participant"].unique(), "status": [status, *["finished"] * 11]})
+    result = analysis.compare(analysis.load(clean, people=people))
+    expected = analysis.compare(clean[clean["participant"] != people["participant"][0]])
+    pd.testing.assert_frame_equal(result.verdicts, expected.verdicts)
+    assert result.attrition["started"].sum() == result.hands["participant"].nunique() == 11
+    assert "left out" in " ".join(result.warnings)
