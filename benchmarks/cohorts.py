@@ -139,7 +139,7 @@ CONTROLS = {
     "red plans less, 6 moves allowed": Cohort("null", CARELESS | {"max_moves": 6}, effects=lower("completion")),
     "red likes to pass": Cohort(
         "null",
-        red(passing=2),
+        red(passing=3),
         effects=higher("pass_rate", "best_passes", "wasted_passes", "wasted_share")
         | lower("missed_passes", "missed_share"),
     ),

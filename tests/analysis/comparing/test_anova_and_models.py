@@ -95,9 +95,8 @@ class TestAnova:
     def test_the_sentences_have_the_numbers(self, study):
         result = analysis.anova(study.groupby("participant").filter(lambda rows: len(rows) == 12), "moves", ["pay"])
         row = result.table.iloc[0]
-        figures = f"F(2, {row.df2:.2f}) = {row.statistic:.2f}, p = {row.p:.3f}, generalised η² = {row.effect_size:.3f}".replace(
-            "= 0.", "= ."
-        )
+        figures = f"F(2, {row.df2:.2f}) = {row.statistic:.2f}, p = {row.p:.3f}, generalised η² = {row.effect_size:.3f}"
+        figures = figures.replace("= 0.", "= .")
         assert result.apa[0].startswith(
             f"[Synthetic data] The main effect of pay in moves per hand was statistically significant, {figures}"
         )

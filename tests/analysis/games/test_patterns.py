@@ -29,7 +29,7 @@ def test_the_table_is_the_unit():
 
 
 def test_red_against_blue_is_paired():
-    result = analysis.compare(sim.simulate(MIXED, 9).sample(frac=1, random_state=0))
+    result = analysis.compare(sim.simulate(MIXED, 10).sample(frac=1, random_state=0))
     means = result.hands.groupby(["group", "table"])["points"].mean()
     row = result.tests.query("measure == 'points' and test == 'welch'").iloc[0]
     assert row["p"] == pytest.approx(scipy.stats.ttest_rel(means["red"], means["blue"]).pvalue)

@@ -7,7 +7,7 @@ from statsmodels.stats.power import TTestIndPower
 import analysis
 import sim
 from analysis.comparing.plan import Plan
-from analysis.planning.claims import claims_of, plan_to_simulate
+from analysis.planning.claims import plan_to_simulate
 from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.sample_sizes import detectable
 from analysis.planning.variants import matching_null
@@ -42,8 +42,8 @@ def test_a_study_is_what_the_registered_plan_gives_on_its_log():
     source = design(format=2, participants=12, dropout=0.1, sittings={"size": 3}, **SLOW)
     ((verdicts, finished),) = trial_of(source, **plan).outcomes(range(1))
     result = analysis.compare(sim.simulate(source, seed=5), plan=plan)
-    ((claim, row),) = verdicts.items()
-    assert (row["p"], row["n_a"]) == (claims_of(result)[claim]["p"], 4)
+    (row,) = verdicts.values()
+    assert (row["p"], row["n_a"]) == (result.verdicts["p"][0], 4)
     assert finished == result.attrition["finished"].sum() / 24
 
 
@@ -99,9 +99,10 @@ def test_an_effect_of_practice_has_no_null():
 
 def test_ignored_sittings_are_caught():
     source = design(format=2, sittings={"size": 10, "spread": {"pace": 1.0}})
-    power = analysis.power(source, 20, 8, plan={"primary": ["seconds_per_move"]})
+    power = analysis.power(source, 20, 8, plan={"primary": ["seconds_per_move"], "cluster": "none"})
     assert "finds too many differences" in power.warnings[0]
-    assert 'cluster = "sitting"' in power.warnings[-1]
+    assert 'Remove cluster = "none"' in power.warnings[-1]
+    assert analysis.power(source, 20, 8, plan={"primary": ["seconds_per_move"]}).table["power"][0] == 0
 
 
 def test_the_command_allows_for_leaving_and_keeps_its_checkpoint_until_all_is_saved(tmp_path, monkeypatch):

@@ -183,19 +183,20 @@ def test_attrition_counts_those_who_never_acted(serve, db, tmp_path):
         analysis.load(tmp_path / "log.csv", people=tmp_path / "people.csv"),
     ):
         result = analysis.compare(log, ["moves"], ["welch"])
-        assert result.attrition[["started", "finished"]].to_numpy().tolist() == [[12, 4], [12, 12]]
-    assert result.attrition["stopped_at"][0] == "7 before their first action, 1 erased"
-    assert result.attrition["p"][0] == pytest.approx(stats.fisher_exact([[4, 8], [12, 0]]).pvalue)
-    assert analysis.figures.attrition_curve(result).lines[0].get_ydata()[0] == pytest.approx(100 * 4 / 12)
+        assert result.attrition[["started", "finished"]].to_numpy().tolist() == [[11, 4], [12, 12]]
+    assert result.attrition["stopped_at"][0] == "7 before their first action"
+    assert "erased are left out of everything: 1 in red" in " ".join(result.warnings)
+    assert result.attrition["p"][0] == pytest.approx(stats.fisher_exact([[4, 7], [12, 0]]).pvalue)
+    assert analysis.figures.attrition_curve(result).lines[0].get_ydata()[0] == pytest.approx(100 * 4 / 11)
     assert not {"status", "actions_made"} & set(result.balance["variable"])
     result.save(tmp_path / "out", tables_only=True, archive=True)
-    assert pd.read_csv(tmp_path / "out/archive/results/attrition.csv")["started"].tolist() == [12, 12]
+    assert pd.read_csv(tmp_path / "out/archive/results/attrition.csv")["started"].tolist() == [11, 12]
     renamed = loaded.assign(pay=loaded["group"].map({"red": "time", "blue": "moves"}))
-    assert analysis.compare(renamed, ["moves"], ["welch"], by="pay").attrition["stopped"].tolist() == [0, 8]
+    assert analysis.compare(renamed, ["moves"], ["welch"], by="pay").attrition["stopped"].tolist() == [0, 7]
     # Those whom the user takes out did not leave.
     fewer = pd.read_csv(tmp_path / "log.csv").query("participant != participant.iloc[-1]", engine="python")
     result = analysis.compare(analysis.load(fewer, people=tmp_path / "people.csv"), ["moves"], ["welch"])
-    assert result.attrition["stopped"].tolist() == [8, 0]
+    assert result.attrition["stopped"].tolist() == [7, 0]
 
 
 def test_bots_play_as_the_simulator_does_and_stay_apart(serve, db, tmp_path):
