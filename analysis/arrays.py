@@ -5,8 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-_CACHED_ROWS = 1 << 15
-
 
 def numbers(frame: pd.DataFrame, column: str) -> np.ndarray:
     return frame[column].to_numpy(float, na_value=np.nan)
@@ -14,14 +12,6 @@ def numbers(frame: pd.DataFrame, column: str) -> np.ndarray:
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
-
-
-def by_code(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """``table[codes]``, where -1 is the last entry. NumPy first widens the codes, which in parts stay in the cache."""
-    values = np.empty(len(codes), table.dtype)
-    for start in range(0, len(codes), _CACHED_ROWS):
-        table.take(codes[start : start + _CACHED_ROWS], out=values[start : start + _CACHED_ROWS], mode="wrap")
-    return values
 
 
 def _as_categories(column: pd.Series) -> pd.Categorical:
@@ -32,7 +22,7 @@ def codes_in(column: pd.Series, labels: Sequence[str]) -> np.ndarray:
     """Each value's index in `labels`, or -1."""
     values, index = _as_categories(column), {label: at for at, label in enumerate(labels)}
     found = [index.get(label, -1) for label in values.categories.tolist()]
-    return by_code(np.array([*found, -1], np.int16), values.codes)
+    return np.array([*found, -1], np.int16)[values.codes]
 
 
 def run_starts(*columns: np.ndarray) -> np.ndarray:

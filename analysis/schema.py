@@ -6,9 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from sim.support.frames import LOG_COLUMNS
+from sim.support.columns import LOG_COLUMNS
 from sim.support.text_type import TEXT
-from sim.target_the_two.rules import VIOLATIONS
 
 # A log has a row for each action or, in place of `action`, these counts for each hand.
 COUNTS = ("moves", "passes", "violations")
@@ -18,10 +17,6 @@ KEYS = ("participant", "group", "hand")
 LABELS = ("participant", "group", "phase", "table")  # free text, in which any spelling is a value
 
 HAND_LABELS = ("participant", "group", "hand", "phase", "deal")
-HAND_SCORES = (  # of Target The Two
-    *("solved", *COUNTS, *(f"violations_{kind}" for kind in VIOLATIONS)),
-    *("peeks", "optimal", "par", "regret", "route", "seconds"),
-)
 
 # Each table of results, as its columns with their types.
 TESTS_TABLE = {

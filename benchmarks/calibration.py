@@ -7,10 +7,10 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import sim
-from analysis.comparing.contrasts import Contrasts
-from analysis.comparing.layout import Layout
-from analysis.comparing.matching import match_hands
+from analysis.comparing.groups.contrasts import Contrasts
+from analysis.comparing.groups.layout import Layout
 from analysis.comparing.measures import Units
+from analysis.comparing.study.matching import match_hands
 from analysis.games import get_game
 from analysis.planning.studies import compared_hands
 from analysis.stats import resampling

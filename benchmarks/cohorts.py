@@ -48,7 +48,7 @@ class Cohort:
         table = pd.concat([result.verdicts, pd.DataFrame([attrition])], ignore_index=True)
         table = table[table["measure"].isin(self.only)] if self.only else table
         return table[["question", "measure", "verdict", "estimate", "p_unadjusted"]].assign(
-            game=result.game.name, seed=seed
+            game=result.study.game.name, seed=seed
         )
 
 
@@ -127,7 +127,9 @@ PLACEBOS = {
     "own deals": Cohort("null", OWN_DEALS),
     "same training, all may leave": Cohort("luiss", SAME_TRAINING, all_may_leave),
     "same training, leavers in mid-hand": Cohort("luiss", SAME_TRAINING, most_red_leave_in_mid_hand, higher(ATTRITION)),
-    "red plans less, nobody learns": Cohort("null", CARELESS | everyone(habit=0, practice=0), only=SLOPES),
+    "red plans less, nobody learns": Cohort(
+        "null", CARELESS | everyone(habit=0, practice=0) | {"max_moves": 400}, only=SLOPES
+    ),
     "PATTERNS, leavers": Cohort(
         "patterns", ALIKE_AT_PATTERNS | {"max_moves": 20}, five_red_tables_stop_after_1, higher(ATTRITION)
     ),

@@ -92,7 +92,12 @@ PLACEBOS = {
     "blue gives up after 6 moves": Study(blue_gives_up(), EVERY_WAY, {"completion": 1, "completion group": 0}),
     "the weakest of blue leave": Study(weakest_blue_leave(), EVERY_WAY),
     "red plans less, phases on other deals": Study(
-        groups_of(30, CARELESS | NO_LEARNING | {"phases.training.deals": "random", "phases.test.deals": "random"}),
+        groups_of(
+            30,
+            CARELESS
+            | NO_LEARNING
+            | {"max_moves": 400, "phases.training.deals": "random", "phases.test.deals": "random"},
+        ),
         BY_PHASE | {"formula": "moves ~ group * phase + (1 | participant)"},
         only=("group:phase", "]:phase[training]"),
     ),

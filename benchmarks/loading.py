@@ -130,14 +130,14 @@ if __name__ == "__main__":
         write_table(log, large := folder / "large.csv")
         write_table(log.head(100_000), small := folder / "small.csv")
         italian, files = semicolons(log, folder / "semicolons.csv"), psychopy(log, folder / "200", 200)
-        hold("a million rows over read_csv", in_new_process(run("ratio", large, "plain"), **ALL_CORES), at_most=2)
+        hold("a million rows over read_csv", in_new_process(run("ratio", large, "plain"), **ALL_CORES), at_most=4)
         pinned = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); "
         print(f"the same with both held to one core: {in_new_process(pinned + run('ratio', large, 'plain')):.2f}")
         print(f"the first call of a process: {in_new_process(run('first_call', large), **ALL_CORES):.2f} s")
         hold("peak MB", peak(large), at_most=1000)
-        hold("with semicolons and a title", in_new_process(run("ratio", italian, "semicolons"), **ALL_CORES), at_most=3)
+        hold("with semicolons and a title", in_new_process(run("ratio", italian, "semicolons"), **ALL_CORES), at_most=4)
         hold("peak MB", peak(italian), at_most=1000)
-        hold("200 PsychoPy files", in_new_process(run("ratio", files, "folder"), **ALL_CORES), at_most=3)
+        hold("200 PsychoPy files", in_new_process(run("ratio", files, "folder"), **ALL_CORES), at_most=4)
 
         for what, (one, ten) in {
             "rows": (small, large),

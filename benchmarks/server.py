@@ -54,7 +54,7 @@ class Browser:
 
     async def take_part(self, number):
         await asyncio.sleep(random.uniform(0, 5))
-        view = await self.ask("join", outside_id=f"n{number}", consent=True, screens=True)
+        view = await self.ask("join", outside_id=f"n{number}", consent=True)
         while view["screen"] != "finished":
             await asyncio.sleep(pause := random.uniform(0, 2 * MEAN_PAUSE))
             if random.random() < 0.2:  # among the actions, so that both meet the same load

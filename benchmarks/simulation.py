@@ -10,11 +10,11 @@ import pyarrow as pa
 import sim
 from benchmarks.measuring import best_seconds, finish, hold, in_new_process, peak_megabytes
 from sim.support import streams
-from sim.target_the_two import rules
-from sim.target_the_two.dealing import deal_hands
+from sim.target_the_two.design.dealing import deal_hands
+from sim.target_the_two.game import rules
+from sim.target_the_two.game.rules import STANDARD
+from sim.target_the_two.game.tables import tables
 from sim.target_the_two.playing import play_in_kernel
-from sim.target_the_two.rules import STANDARD
-from sim.target_the_two.tables import tables
 
 
 def kernel_seconds(player, people=100):

@@ -8,7 +8,7 @@ from sim.support.errors import InputError
 if TYPE_CHECKING:
     from sim.games import load_design
     from sim.simulation import save, simulate
-    from sim.target_the_two.solutions import solve
+    from sim.target_the_two.game.solutions import solve
 
 __all__ = ["InputError", "load_design", "save", "simulate", "solve"]
 
@@ -16,7 +16,7 @@ _HOMES = {
     "load_design": "sim.games",
     "save": "sim.simulation",
     "simulate": "sim.simulation",
-    "solve": "sim.target_the_two.solutions",
+    "solve": "sim.target_the_two.game.solutions",
 }
 
 

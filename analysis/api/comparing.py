@@ -4,23 +4,23 @@ import os
 from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
 from analysis.api.logs import Audit
 from analysis.api.measures import Measure, as_settings
-from analysis.comparing.own_measures import OfHands
-from analysis.comparing.plan import Plan, PlanSource, gather_plan
-from analysis.comparing.questions import QuestionData
-from analysis.games import get_game
+from analysis.comparing.groups.questions import QuestionData
+from analysis.comparing.study.own_measures import OfHands
+from analysis.comparing.study.plan import Plan, PlanSource, gather_plan
 from analysis.games.findings import Findings
-from analysis.loading.files import Source
 from analysis.loading.options import Options
 from analysis.loading.provenance import read_clean
+from analysis.loading.sources.files import Source
 from analysis.messages import Message
-from analysis.report import apa, methods, wording
 from analysis.report.html import fragment
-from analysis.report.saving import save_result
+from analysis.report.saving import Wanted, save_result
+from analysis.report.words import apa, methods, wording
 
 
 class Question(QuestionData):
@@ -74,12 +74,24 @@ class Result(Findings):
     [6, 6]
     """
 
+    tests = property(attrgetter("pairs.tests"))
+    participants = property(attrgetter("study.participants"))
+    units = property(attrgetter("study.units"))
+    hands = property(attrgetter("study.hands"))
+    attrition = property(attrgetter("study.attrition"))
+    unfinished = property(attrgetter("study.unfinished"))
+    flow = property(attrgetter("study.flow"))
+    balance = property(attrgetter("study.balance"))
+    groups = property(attrgetter("study.groups"))
+    synthetic = property(attrgetter("study.synthetic"))
+    plan = property(attrgetter("study.plan"))
+
     @classmethod
     def from_log(cls, log: Source, plan: Plan, departures: Sequence[Message], functions: Mapping[str, OfHands]) -> Self:
         reading = read_clean(
             log, Options(missing=plan.missing or [], real=plan.real or []), plan.people, plan.needs_group
         )
-        return cls.of(reading, get_game(reading.scorer.name), plan, departures, functions)
+        return cls.of(reading, plan, departures, functions)
 
     @cached_property
     def questions(self) -> dict[str, Question]:
@@ -89,7 +101,7 @@ class Result(Findings):
     @property
     def audit(self) -> Audit:
         """How the log was read."""
-        return Audit(**vars(self.reading.audit))
+        return Audit(**vars(self.study.reading.audit))
 
     @property
     def answers(self) -> list[str]:
@@ -133,6 +145,8 @@ class Result(Findings):
         *,
         archive: bool = False,
         share: Sequence[str] | None = None,
+        figure_formats: Sequence[str] = (),
+        one_column: bool = False,
     ) -> Path:
         """Write what ``ttt analyze`` writes.
 
@@ -146,6 +160,10 @@ class Result(Findings):
             Also write the folder ``archive``: the data, a codebook and a script that remakes every number.
         share : list of str, optional
             Columns that the analysis does not use, and that the report and the archive should have all the same.
+        figure_formats : list of str
+            Formats besides PNG and PDF: ``svg``, ``eps`` or ``tiff``.
+        one_column : bool
+            Also draw each figure 85 mm wide, for one column of a journal.
 
         Returns
         -------
@@ -159,8 +177,10 @@ class Result(Findings):
         True
         """
         result = copy(self)
-        result.plan = gather_plan(self.plan.model_dump(), share=share)[0]
-        return save_result(result, Path(out), tables_only, archive)
+        result.study = copy(self.study)
+        result.study.plan = gather_plan(self.study.plan.model_dump(), share=share)[0]
+        formats = [figure_formats] if isinstance(figure_formats, str) else figure_formats
+        return save_result(result, Path(out), Wanted(not tables_only, archive, formats, one_column))
 
     def __repr__(self) -> str:
         return wording.summary(self)

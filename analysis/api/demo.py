@@ -4,8 +4,8 @@ from pathlib import Path
 
 from analysis.api.comparing import Result, compare
 from analysis.progress import working
-from analysis.report.overview import Truth
-from analysis.report.saving import save_result
+from analysis.report.saving import Wanted, save_result
+from analysis.report.tables.overview import Truth
 from sim.games import load_design
 from sim.simulation import save, simulate
 
@@ -26,5 +26,5 @@ def run_demo(out: Path) -> tuple[Result, Truth]:
     result = compare(log)
     with working("Finding the true differences in a very large cohort"):
         truth = truth_of(DESIGN, LARGE_COHORT)
-    save_result(result, out, tables_only=False, truth=truth)
+    save_result(result, out, Wanted(), truth)
     return result, truth

@@ -7,10 +7,10 @@ import pandas as pd
 
 from analysis.api.comparing import Result
 from analysis.api.measures import Measure, as_settings
-from analysis.comparing.anova import AnovaData
-from analysis.comparing.plan import gather_plan
+from analysis.comparing.factorial.anova import AnovaData
+from analysis.comparing.study.plan import gather_plan
 from analysis.comparing.verdicts import CONTRAST, SIMPLE_EFFECT
-from analysis.loading.files import Source
+from analysis.loading.sources.files import Source
 from sim.support.errors import InputError, quoted
 
 

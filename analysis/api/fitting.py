@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from analysis.loading.files import Source
 from analysis.loading.provenance import read_clean
+from analysis.loading.sources.files import Source
 from analysis.planning.fitting.fit import FitData, fit_reading
 from analysis.progress import working
 from analysis.report.html import fragment

@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.loading.audit import AuditData
-from analysis.loading.columns import UnmatchedColumns
-from analysis.loading.files import Source
+from analysis.loading.audit.account import AuditData
+from analysis.loading.columns.suggestion import offer_of_a_mapping
+from analysis.loading.columns.table import UnmatchedColumns
 from analysis.loading.options import MappingSource, Options, gather_options
 from analysis.loading.provenance import marked_log, read_clean, read_or_recall
-from analysis.loading.suggestion import offer_of_a_mapping
-from analysis.report.audit import audit_json, audit_text
+from analysis.loading.sources.files import Source
+from analysis.report.words.audit import audit_json, audit_text
 from sim.support.errors import InputError
 from sim.support.text_type import independent
 
@@ -61,6 +61,7 @@ def load(
     first: str | None = None,
     missing: Sequence[str | float] | None = None,
     real: Sequence[float] | None = None,
+    encoding: str | None = None,
     people: Source | None = None,
     skip_bad_hands: bool = False,
 ) -> pd.DataFrame:
@@ -80,6 +81,8 @@ def load(
         Codes that stand for a missing value, such as ``[999, -99]``.
     real : list, optional
         Values that look like such a code, and are real.
+    encoding : str, optional
+        Of text files that are neither UTF-8 nor Western Windows, such as ``"cp1250"``.
     people : path or DataFrame, optional
         A table with a row for each participant, such as a questionnaire. Its columns are joined to the log, and a
         warning names who is missing on either side.
@@ -98,7 +101,8 @@ def load(
     >>> log["group"].unique().tolist()
     ['red', 'blue']
     """
-    return marked_log(read_clean(source, _options(columns, mapping, first, missing, real, skip_bad_hands), people))
+    given = {"missing": missing, "real": real, "encoding": encoding, "skip_bad_hands": skip_bad_hands}
+    return marked_log(read_clean(source, _options(mapping, first, columns=columns, **given), people))
 
 
 def check(
@@ -109,6 +113,7 @@ def check(
     first: str | None = None,
     missing: Sequence[str | float] | None = None,
     real: Sequence[float] | None = None,
+    encoding: str | None = None,
     people: Source | None = None,
 ) -> Audit:
     """Say how a log is read and what becomes of every row. Contradictions are listed, not raised.
@@ -127,6 +132,8 @@ def check(
         Codes that stand for a missing value, such as ``[999, -99]``.
     real : list, optional
         Values that look like such a code, and are real.
+    encoding : str, optional
+        Of text files that are neither UTF-8 nor Western Windows, such as ``"cp1250"``.
     people : path or DataFrame, optional
         A table with a row for each participant, such as a questionnaire. Its columns are joined to the log, and a
         warning names who is missing on either side.
@@ -144,10 +151,9 @@ def check(
        line value             problem
     0     3   upp  not a valid action
     """
+    options = _options(mapping, first, columns=columns, missing=missing, real=real, encoding=encoding)
     try:
-        return Audit(
-            **vars(read_or_recall(source, _options(columns, mapping, first, missing, real, False), people).audit)
-        )
+        return Audit(**vars(read_or_recall(source, options, people).audit))
     except UnmatchedColumns as error:
         raise InputError(f"{error}\n\n{offer_of_a_mapping(error)}") from None
 
@@ -196,10 +202,5 @@ def actions(log: Source) -> pd.DataFrame:
     return independent(read_clean(log).actions)
 
 
-def _options(
-    columns: Any, mapping: MappingSource, first: str | None, missing: Any, real: Any, skip_bad_hands: bool
-) -> Options:
-    rules = {"first": first} if first else None
-    return gather_options(
-        mapping, columns=columns, rules=rules, missing=missing, real=real, skip_bad_hands=skip_bad_hands
-    )
+def _options(mapping: MappingSource, first: str | None, **given: Any) -> Options:
+    return gather_options(mapping, rules={"first": first} if first else None, **given)

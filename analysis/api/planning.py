@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from analysis.comparing.plan import PlanSource, gather_plan
+from analysis.comparing.study.plan import PlanSource, gather_plan
 from analysis.planning.deal_search import ChosenDealsData, search_deals
 from analysis.planning.plan_power import sweep_plan
 from analysis.planning.power import Grid, PowerData, sweep
@@ -14,7 +14,7 @@ from analysis.planning.workers import Progressing, Running
 from analysis.progress import working
 from analysis.report.html import fragment
 from analysis.report.planning import deals_sections, deals_text, power_sections, power_text, save_deals, save_power
-from analysis.report.preregistration import sample_size_paragraph
+from analysis.report.words.preregistration import sample_size_paragraph
 from sim.games import DesignSource, load_design
 from sim.support.caller import option
 from sim.support.errors import InputError

@@ -50,8 +50,8 @@ def _options(
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a Windows pipe cannot hold ♥ or −
-            stream.reconfigure(errors="backslashreplace")
+        if isinstance(stream, io.TextIOWrapper):  # on Windows, redirected output could otherwise not hold ♥ or −
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with command_line():
             app(prog_name="ttt")

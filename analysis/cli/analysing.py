@@ -15,14 +15,14 @@ from sim.support.errors import InputError
 
 if TYPE_CHECKING:
     from analysis.api.measures import Measure
-    from analysis.comparing.plan import Plan
+    from analysis.comparing.study.plan import Plan
     from analysis.loading.reading import Reading
 
 
 def _read(context: typer.Context, plan: Plan | None = None) -> Reading:
     """Read the logs with the reading options, which all these commands name alike."""
     from analysis.loading.options import gather_options
-    from analysis.loading.reading import read
+    from analysis.loading.steps import read
 
     given = context.params
 
@@ -36,6 +36,7 @@ def _read(context: typer.Context, plan: Plan | None = None) -> Reading:
         rules=arguments.pairs("--rule", given["rule"]) | ({"first": given["first"]} if given["first"] else {}),
         time_unit=given["time_unit"],
         decimal=given["decimal"],
+        encoding=given["encoding"],
         missing=codes("missing"),
         real=codes("real"),
         sheets=list(given["sheet"] or []),
@@ -70,6 +71,7 @@ def check(
     rule: arguments.Rule = None,
     time_unit: arguments.TimeUnit = None,
     decimal: arguments.Decimal = None,
+    encoding: arguments.Encoding = None,
     missing: arguments.Missing = None,
     real: arguments.Real = None,
     sheet: arguments.Sheet = None,
@@ -81,9 +83,9 @@ def check(
     ] = None,
 ) -> None:
     """Say how logs are read, and account for every row."""
-    from analysis.loading.columns import UnmatchedColumns
-    from analysis.loading.suggestion import offer_of_a_mapping, suggest_mapping
-    from analysis.report.audit import audit_text
+    from analysis.loading.columns.suggestion import offer_of_a_mapping, suggest_mapping
+    from analysis.loading.columns.table import UnmatchedColumns
+    from analysis.report.words.audit import audit_text
     from sim.support.recorded import require_same_columns
     from sim.support.writing import replacing, write_table
 
@@ -162,6 +164,10 @@ def analyze(
     archive: Annotated[
         bool, Option("--archive", help="Also write the data, a codebook and scripts for a journal or OSF.")
     ] = False,
+    figure_format: Annotated[
+        list[str] | None, Option(metavar="svg|eps|tiff", help="A format besides PNG and PDF. Repeatable.")
+    ] = None,
+    one_column: Annotated[bool, Option("--one-column", help="Also draw each figure 85 mm wide.")] = False,
     share: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="Put this unused column in the report and the archive too. Repeatable."),
@@ -187,6 +193,7 @@ def analyze(
     rule: arguments.Rule = None,
     time_unit: arguments.TimeUnit = None,
     decimal: arguments.Decimal = None,
+    encoding: arguments.Encoding = None,
     missing: arguments.Missing = None,
     real: arguments.Real = None,
     sheet: arguments.Sheet = None,
@@ -195,8 +202,7 @@ def analyze(
     """Compare groups, or run an ANOVA or a model, and write tables, figures and a report."""
     from analysis.api.comparing import Result
     from analysis.api.measures import as_settings
-    from analysis.comparing.plan import gather_plan
-    from analysis.games import get_game
+    from analysis.comparing.study.plan import gather_plan
 
     require_folder(out)
     rules = {"participants": exclude, "min_hands": min_hands, "min_seconds": min_seconds, "max_seconds": max_seconds}
@@ -224,8 +230,8 @@ def analyze(
     )
     reading = _read(context, settings)
     reading.require_clean()
-    result = Result.of(reading, get_game(reading.scorer.name), settings, departures)
-    result.save(out, tables_only, archive=archive)
+    result = Result.of(reading, settings, departures)
+    result.save(out, tables_only, archive=archive, figure_formats=figure_format or (), one_column=one_column)
     print(f"{result}\n\nWrote {out if tables_only else out / 'report.html'}")
 
 
@@ -240,6 +246,7 @@ def fit(
     rule: arguments.Rule = None,
     time_unit: arguments.TimeUnit = None,
     decimal: arguments.Decimal = None,
+    encoding: arguments.Encoding = None,
     missing: arguments.Missing = None,
     real: arguments.Real = None,
     sheet: arguments.Sheet = None,

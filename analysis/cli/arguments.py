@@ -24,6 +24,9 @@ First = Annotated[str | None, Option(metavar="PLACE", help="Who moved first: col
 Rule = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="A rule that was not the default. Repeatable.")]
 TimeUnit = Annotated[str | None, Option(metavar="ms|s", help="The unit of response times.")]
 Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, where numbers leave it in doubt.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Of text that is neither UTF-8 nor Western Windows, such as cp1250.")
+]
 Missing = Annotated[list[str] | None, Option(metavar="CODE", help="A code for a missing value. Repeatable.")]
 Real = Annotated[
     list[str] | None, Option(metavar="VALUE", help="A value such as 999 that is no code for a missing one. Repeatable.")

@@ -54,8 +54,8 @@ def solve(
 
     from sim.support.recorded import column_names, require_same_columns
     from sim.support.writing import write_table
-    from sim.target_the_two.rule_settings import given_rules
-    from sim.target_the_two.solutions import describe, solve
+    from sim.target_the_two.game.rule_settings import given_rules
+    from sim.target_the_two.game.solutions import describe, solve
 
     if bool(deal) == every or (every and out is None):
         raise InputError("Give either a deal, as in `ttt solve 3H 4C 3C 2H 2C 4H`, or `--all --out FILE.csv`.")

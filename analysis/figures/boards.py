@@ -18,8 +18,8 @@ from analysis.figures.style import (
 )
 from analysis.games.target_the_two.one_hand import Step, is_synthetic, rows_of_hand, steps_of
 from sim.support.errors import InputError, quoted, require_choice
-from sim.target_the_two.notation import action_name, card_face, parse_deal
-from sim.target_the_two.rules import CARDS, PLACE_NAMES, PLACES, POSITIONS, STANDARD
+from sim.target_the_two.game.notation import action_name, card_face, parse_deal
+from sim.target_the_two.game.rules import CARDS, PLACE_NAMES, PLACES, POSITIONS, STANDARD
 
 UNKNOWN = "??"
 _WIDTH, _HEIGHT = 3.9, 3.3

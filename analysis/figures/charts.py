@@ -28,18 +28,18 @@ CHARTS: dict[str, dict[str, Callable[[Findings], Chart | None]]] = {
 
 def report_charts(result: Findings) -> dict[str, Chart]:
     charts = {"main": main_chart(result)}
-    if result.anovas and result.plan.in_pairs:
+    if result.anovas and result.study.plan.in_pairs:
         charts["interaction"] = anova_chart(result)
-    if result.models and (result.anovas or result.plan.in_pairs):
+    if result.models and (result.anovas or result.study.plan.in_pairs):
         charts["coefficients"] = model_chart(result)
-    if result.attrition["stopped"].any():
+    if result.study.attrition["stopped"].any():
         charts["attrition"] = Chart("Who was still playing.", [partial(attrition_curve, result)], height=2.2)
-    if not result.plan.in_pairs:
+    if not result.study.plan.in_pairs:
         return charts
     for name in computed_primary(result):
-        caption = f"{result.game.measures[name].label}. {difference_caption(result)}"
-        charts[name] = Chart(caption, [partial(difference, result, name)], 1, 2.8, room_for_names(result.groups))
-    for name, make in CHARTS.get(result.game.name, {}).items():
+        caption = f"{result.study.game.measures[name].label}. {difference_caption(result)}"
+        charts[name] = Chart(caption, [partial(difference, result, name)], 1, 2.8, room_for_names(result.study.groups))
+    for name, make in CHARTS.get(result.study.game.name, {}).items():
         if chart := make(result):
             charts[name] = chart
     return charts

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from analysis.comparing.curves import TIME, means_by_block, phase_spans, still_playing
+from analysis.comparing.groups.curves import TIME, means_by_block, phase_spans, still_playing
 from analysis.figures.colours import (
     GREY,
     Labels,
@@ -72,14 +72,14 @@ def learning_curve(
     >>> result = analysis.compare(sim.simulate("luiss", 6))
     >>> ax = analysis.figures.learning_curve(result, "regret", palette="colorblind", labels={"red": "Trained on 422"})
     """
-    ax, shown = axes_for(ax, 5.5), looks(result.groups, palette, order, labels)
-    mark_synthetic(ax, result.synthetic)
-    drawable = {name: about for name, about in result.game.measures.items() if about.fraction} | {"time": TIME}
+    ax, shown = axes_for(ax, 5.5), looks(result.study.groups, palette, order, labels)
+    mark_synthetic(ax, result.study.synthetic)
+    drawable = {name: about for name, about in result.study.game.measures.items() if about.fraction} | {"time": TIME}
     require_choice("measure", measure, drawable)
     about = drawable[measure]
-    if measure == "time" and "seconds" not in result.hands:
-        return say_missing(ax, f"A log of {result.game.title} has no times.")
-    means = means_by_block(result, about, None if block is None else require_whole("The block", block, 1, 10**6))
+    if measure == "time" and "seconds" not in result.study.hands:
+        return say_missing(ax, f"A log of {result.study.game.title} has no times.")
+    means = means_by_block(result.pairs, about, None if block is None else require_whole("The block", block, 1, 10**6))
     if means["mean"].isna().all():
         return say_missing(ax, f"{about.label} cannot be computed from this log.")
     means = scale_of(about) * means.set_index(["group", "block"])[["mean", "low", "high", "perfect"]]
@@ -114,7 +114,7 @@ def _draw_perfect_play(ax: Axes, perfect: pd.DataFrame, shown: Mapping[str, Look
 def _along_hands(ax: Axes, result: Findings) -> None:
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.set_xlabel("Hand")
-    if (spans := phase_spans(result)).empty:
+    if (spans := phase_spans(result.pairs)).empty:
         return
     low, high = ax.get_ylim()
     ax.set(ylim=(low, high + 0.07 * (high - low)), xlim=(spans["min"].min() - 0.5, spans["max"].max() + 0.5))
@@ -153,8 +153,12 @@ def attrition_curve(
     >>> log = sim.simulate("luiss", 6).query("participant != 'red-001' or hand <= 20")
     >>> ax = analysis.figures.attrition_curve(analysis.compare(log))
     """
-    ax, shown, shares = axes_for(ax, 5.5, 2.4), looks(result.groups, palette, order, labels), still_playing(result)
-    mark_synthetic(ax, result.synthetic)
+    ax, shown, shares = (
+        axes_for(ax, 5.5, 2.4),
+        looks(result.study.groups, palette, order, labels),
+        still_playing(result.pairs),
+    )
+    mark_synthetic(ax, result.study.synthetic)
     for group, look in shown.items():
         ax.step(shares.index, 100 * shares[group], where="mid", markersize=2.8, markevery=0.15, **look.line)
     ax.set(ylim=(-3, 103), ylabel="Still playing (%)")

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from analysis.comparing.anova import AnovaData
-from analysis.comparing.model_columns import INTERCEPT
+from analysis.comparing.factorial.anova import AnovaData
+from analysis.comparing.models.columns import INTERCEPT
 from analysis.figures.chart import Chart
 from analysis.figures.colours import (
     GREY,
@@ -78,9 +78,9 @@ def interaction(
     if not result.anovas:
         return say_missing(ax, "This result has no ANOVA. Use analysis.anova.")
     require_choice("measure", measure := measure or next(iter(result.anovas)), result.anovas)
-    anova, factors = result.anovas[measure], result.plan.factors
-    require_choice("factor", x := x or (result.plan.within or factors[-1:])[0], factors)
-    mark_synthetic(ax, result.synthetic)
+    anova, factors = result.anovas[measure], result.study.plan.factors
+    require_choice("factor", x := x or (result.study.plan.within or factors[-1:])[0], factors)
+    mark_synthetic(ax, result.study.synthetic)
     cells, along, scale = anova.design.grid.cells, factors.index(x), scale_of(anova.measure)
     levels = _in_playing_order(anova, x)
     line_of = [", ".join(cell[:along] + cell[along + 1 :]) for cell in cells]
@@ -139,7 +139,7 @@ def coefficients(result: Findings, model: int = 1, ax: Axes | None = None) -> Ax
     if not result.models:
         return say_missing(ax, "This result has no model. Use analysis.model.")
     fitted = result.models[require_whole("The model", model, 1, len(result.models)) - 1]
-    mark_synthetic(ax, result.synthetic)
+    mark_synthetic(ax, result.study.synthetic)
     # As in the table, a term shows the interval of its verdict, and nothing where it gets none.
     table, verdicts = fitted.coefficients.set_index("term"), result.model_verdicts(fitted).set_index("effect")
     table.loc[verdicts.index, ["estimate", "ci_low", "ci_high"]] = verdicts[["estimate", "ci_low", "ci_high"]]
@@ -156,8 +156,8 @@ def coefficients(result: Findings, model: int = 1, ax: Axes | None = None) -> Ax
 
 
 def anova_chart(result: Findings) -> Chart:
-    names = [name for name in result.anovas if name in result.game.primary] or list(result.anovas)
-    caption = f"Cell means with 95% intervals. Each faint point is a {result.unit}."
+    names = [name for name in result.anovas if name in result.study.game.primary] or list(result.anovas)
+    caption = f"Cell means with 95% intervals. Each faint point is a {result.study.unit}."
     return Chart(caption, [partial(interaction, result, name) for name in names[:6]], 3 if len(names) > 2 else 2, 2.9)
 
 

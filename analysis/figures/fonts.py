@@ -1,21 +1,11 @@
-"""Find a font for letters that the chosen one lacks, and a smaller one for text that needs few."""
+"""Find a font for letters that the chosen one lacks."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import matplotlib as mpl
-from fontTools import subset
 from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.text import Text
-
-_DEFAULT_FONT = Path(mpl.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
-_COMMON_LETTERS = frozenset([*map(chr, range(32, 256)), *"\n−–—’…♥♣≤≥"])
 
 
 def _lacking(path: str, letters: frozenset[str]) -> frozenset[str]:
@@ -52,27 +42,3 @@ def supply_glyphs(ax: Axes) -> None:
                     "Install a font that has them, such as Noto Sans, or give other names with labels=.",
                     stacklevel=1,
                 )
-
-
-@contextmanager
-def small_default_font() -> Iterator[Path]:
-    """The default font with only the common letters.
-
-    To embed a font in a PDF, matplotlib reads all of it, which for the whole font takes longer than drawing.
-    """
-    options = subset.Options(layout_features=[], legacy_kern=True, glyph_names=True, name_IDs=["*"])
-    options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
-    subsetter = subset.Subsetter(options)
-    subsetter.populate(text="".join(_COMMON_LETTERS))
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, subset.load_font(_DEFAULT_FONT, options) as font:
-        subsetter.subset(font)
-        font.save(path := Path(folder, _DEFAULT_FONT.name))
-        yield path
-
-
-def use_where_it_fits(small_font: Path, figure: Figure) -> None:
-    for text in figure.findobj(Text):
-        properties = text.get_fontproperties()
-        if _COMMON_LETTERS.issuperset(text.get_text()) and Path(font_manager.findfont(properties)) == _DEFAULT_FONT:
-            text.set_fontproperties(properties)  # a copy: the first is now a key in matplotlib's cache
-            text.get_fontproperties().set_file(small_font)

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
 
-from analysis.comparing.curves import group_means
+from analysis.comparing.groups.curves import group_means
 from analysis.comparing.measures import Measure
 from analysis.comparing.verdicts import NOT_COMPARABLE
 from analysis.figures.colours import (
@@ -40,11 +40,11 @@ PERFECT = "perfect play"
 
 def _find(result: Findings, name: str) -> tuple[Measure, pd.DataFrame, pd.DataFrame]:
     """A measure of the game or of one of its questions, with its values and its verdicts."""
-    if name in result.game.measures:
-        return result.game.measures[name], result.units, result.pair_verdicts
+    if name in result.study.game.measures:
+        return result.study.game.measures[name], result.study.units, result.pair_verdicts
     owners = {key: question for question in result.questions.values() for key in question.measures}
-    require_choice("measure", name, [*result.game.measures, *owners])
-    return owners[name].measures[name], result.by_cluster(owners[name].values), owners[name].verdicts
+    require_choice("measure", name, [*result.study.game.measures, *owners])
+    return owners[name].measures[name], result.study.by_cluster(owners[name].values), owners[name].verdicts
 
 
 def scale_of(measure: Measure) -> float:
@@ -126,12 +126,12 @@ def difference(
     >>> ax.get_ylabel()
     'Pass rate (%)'
     """
-    shown = looks(result.groups, palette, order, labels)
+    shown = looks(result.study.groups, palette, order, labels)
     about, units, verdicts = _find(result, measure)
     pairs = len(shown) * (len(shown) - 1) // 2
     ax = axes_for(ax, 4.2 if pairs < 3 else TWO_COLUMNS, 2.7 + room_for_names([look.name for look in shown.values()]))
     values, scale, names = units[measure] * scale_of(about), scale_of(about), []
-    mark_synthetic(ax, result.synthetic)
+    mark_synthetic(ax, result.study.synthetic)
     if values.isna().all():
         return say_missing(ax, f"{about.label} cannot be computed from this log.")
     means = values.groupby(units["group"]).mean().reindex(list(shown))
@@ -140,8 +140,10 @@ def difference(
         swarm(ax, at, points, look, 0.33, values.max() - values.min())
         ax.hlines(means[group], at - 0.38, at + 0.38, INK, linewidth=1.1, zorder=3)
         names.append([look.name, f"n={len(points)}"])
-    if result.within_people and len(shown) == 2:
-        _join_pairs(ax, values.set_axis([units[result.unit], units["group"]]).unstack().reindex(columns=list(shown)))
+    if result.study.within_people and len(shown) == 2:
+        _join_pairs(
+            ax, values.set_axis([units[result.study.unit], units["group"]]).unstack().reindex(columns=list(shown))
+        )
     verdicts = verdicts[
         (verdicts["measure"] == measure) & verdicts[["group_a", "group_b"]].isin(list(shown)).all(axis=1)
     ]
@@ -194,7 +196,7 @@ def _join_pairs(ax: Axes, pairs: pd.DataFrame) -> None:
 
 
 def _mark_perfect_play(ax: Axes, result: Findings, measure: str, groups: list[str], scale: float) -> None:
-    questions = [] if measure in result.game.measures else result.questions.values()
+    questions = [] if measure in result.study.game.measures else result.questions.values()
     for question in questions:
         if perfect := question.reference.get(measure):
             at, heights = np.arange(len(groups)), [scale * perfect[group] for group in groups]
@@ -242,10 +244,10 @@ def measures_by_group(
     >>> ax = analysis.figures.measures_by_group(result, {"moves": "Moves", "regret": "Regret"}, "Per hand")
     """
     ax = axes_for(ax)
-    mark_synthetic(ax, result.synthetic)
+    mark_synthetic(ax, result.study.synthetic)
     found = {name: _find(result, name) for name in measures}
     span = max(units[name].max() * scale_of(about) for name, (about, units, _) in found.items())
-    shown = looks(result.groups, palette, order, labels)
+    shown = looks(result.study.groups, palette, order, labels)
     width = 0.84 / len(shown)
     for at, (name, (about, units, _)) in enumerate(found.items()):
         means = scale_of(about) * group_means(units, name, about).set_index("group")

@@ -24,23 +24,25 @@ from sim.support.errors import InputError
 
 
 def computed_primary(result: Findings) -> list[str]:
-    return [name for name in result.game.primary if result.units[name].notna().any()] or result.game.primary[:1]
+    return [
+        name for name in result.study.game.primary if result.study.units[name].notna().any()
+    ] or result.study.game.primary[:1]
 
 
 def difference_caption(result: Findings) -> str:
-    marks = "; diamonds, differences" if result.has_pairs else ""
-    return f"Points are {plural(result.unit)}; bars, means{marks}. Intervals are 95%."
+    marks = "; diamonds, differences" if result.pairs.has_pairs else ""
+    return f"Points are {plural(result.study.unit)}; bars, means{marks}. Intervals are 95%."
 
 
 def main_chart(result: Findings) -> Chart:
-    if not result.plan.in_pairs:
+    if not result.study.plan.in_pairs:
         return anova_chart(result) if result.anovas else model_chart(result)
     names = computed_primary(result)[:3]
     lead = "The first three primary measures. " if len(computed_primary(result)) > 3 else ""
     panels = [*(partial(difference, result, name) for name in names), partial(learning_curve, result, "moves")]
-    across = {1: 3, 2: 3, 3: 2, 4: 2}.get(len(result.groups), 1)
+    across = {1: 3, 2: 3, 3: 2, 4: 2}.get(len(result.study.groups), 1)
     across = min(across, max(len(names), 2))
-    return Chart(lead + difference_caption(result), panels, across, 2.3, room_for_names(result.groups))
+    return Chart(lead + difference_caption(result), panels, across, 2.3, room_for_names(result.study.groups))
 
 
 def main_figure(
@@ -79,7 +81,7 @@ def main_figure(
     4
     """
     chart = main_chart(result)
-    if result.plan.in_pairs or result.anovas:
+    if result.study.plan.in_pairs or result.anovas:
         chart.panels = [partial(panel, palette=palette, order=order, labels=labels) for panel in chart.panels]
     if ax is None:
         return chart.draw(TWO_COLUMNS, new_figure(TWO_COLUMNS, 5)).axes

@@ -3,9 +3,8 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
 from typing import Any
 
 import matplotlib as mpl
@@ -57,9 +56,6 @@ class JournalFigure(Figure):
         with mpl.rc_context(_unless_set(_FILES)):
             super().savefig(*arguments, **options)
 
-    def when_resized(self, refit: Callable[[], None]) -> None:
-        """For a figure that is saved at several widths. This one is left as its user has edited it."""
-
 
 def new_figure(width: float, height: float) -> Figure:
     """A figure that a notebook shows by itself. It grows with the user's font, so that labels keep their room."""
@@ -89,26 +85,17 @@ def literal(text: str, width: int = 40) -> str:
     return plain("\n".join(textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)))
 
 
-def _fit_to_width(ax: Axes, fit: Callable[[float], None]) -> None:
-    """`fit` takes the width of the axes, in points."""
+def _width(ax: Axes) -> float:
+    """In points."""
     figure = ax.get_figure(root=True)
-
-    def refit() -> None:
-        fit(72 * ax.get_position().width * (figure.get_figwidth() if figure else 3))
-
-    refit()
-    if isinstance(figure, JournalFigure):
-        figure.when_resized(refit)
+    return 72 * ax.get_position().width * (figure.get_figwidth() if figure else 3)
 
 
 def name_ticks(ax: Axes, names: Sequence[Sequence[str]]) -> None:
     """A name in several parts under each place from 0: wrapped if each word fits, and else turned upright."""
     usual = ax.xaxis.majorTicks[0].label1
-    _fit_to_width(ax, partial(_name_ticks, ax, names, float(usual.get_fontsize()), usual.get_rotation()))
-
-
-def _name_ticks(ax: Axes, names: Sequence[Sequence[str]], size: float, angle: float, width: float) -> None:
-    room = 0.85 * width / len(names)
+    size, angle = float(usual.get_fontsize()), usual.get_rotation()
+    room = 0.85 * _width(ax) / len(names)
     letters = int(room / (_LETTER_WIDTH * size))
     if max(len(word) for parts in names for part in parts for word in part.split()) <= letters:
         labels = ["\n".join(literal(part, letters) for part in parts) for parts in names]
@@ -129,10 +116,6 @@ def mark_synthetic(ax: Axes, synthetic: bool) -> None:
 
 def legend_above(ax: Axes, entries: Sequence[tuple[Any, str]]) -> None:
     """Where it covers no data."""
-    _fit_to_width(ax, partial(_legend_above, ax, entries))
-
-
-def _legend_above(ax: Axes, entries: Sequence[tuple[Any, str]], room: float) -> None:
     labels = [literal(label, 24) for _, label in entries]
     widest = max(len(line) for label in labels for line in label.split("\n"))
     ax.legend(
@@ -140,7 +123,7 @@ def _legend_above(ax: Axes, entries: Sequence[tuple[Any, str]], room: float) -> 
         labels,
         loc="lower right",
         bbox_to_anchor=(1, 1),
-        ncols=max(1, int(room / (small(ax) * (_LETTER_WIDTH * widest + 3.3)))),
+        ncols=max(1, int(_width(ax) / (small(ax) * (_LETTER_WIDTH * widest + 3.3)))),
         borderaxespad=0.1,
         borderpad=0.1,
         columnspacing=0.9,

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from analysis.comparing.questions import QuestionData, unanswerable
+from analysis.comparing.groups.questions import QuestionData, unanswerable
 from analysis.figures.boards import board
 from analysis.figures.colours import (
     GREY,
@@ -28,16 +28,16 @@ from analysis.games.target_the_two.lock_in import not_yet_switched
 from analysis.games.target_the_two.one_hand import rules_of
 from analysis.games.target_the_two.routes import routes_by_deal
 from sim.support.errors import require_whole
-from sim.target_the_two.notation import action_name
-from sim.target_the_two.rules import STANDARD
+from sim.target_the_two.game.notation import action_name
+from sim.target_the_two.game.rules import STANDARD
 
 
 def _question(result: Findings, key: str) -> QuestionData:
     if key in result.questions:
         return result.questions[key]
-    if not result.plan.in_pairs:
+    if not result.study.plan.in_pairs:
         return unanswerable(key, "it needs a result of analysis.compare")
-    return unanswerable(key, f"it is about Target The Two, and this log is of {result.game.title}")
+    return unanswerable(key, f"it is about Target The Two, and this log is of {result.study.game.title}")
 
 
 def _by_group(result: Findings, key: str, measures: dict[str, str], label: str, ax: Axes | None, **style: Any) -> Axes:
@@ -144,8 +144,8 @@ def route_use(
     >>> result = analysis.compare(sim.simulate("luiss", 6))
     >>> ax = analysis.figures.route_use(result)
     """
-    if "share_422" not in result.game.measures:
-        return say_missing(axes_for(ax), f"{result.game.title} has no routes.")
+    if "share_422" not in result.study.game.measures:
+        return say_missing(axes_for(ax), f"{result.study.game.title} has no routes.")
     return difference(result, "share_422", ax, palette=palette, order=order, labels=labels)
 
 
@@ -177,11 +177,11 @@ def route_by_deal(
     >>> result = analysis.compare(sim.simulate("luiss", 6))
     >>> ax = analysis.figures.route_by_deal(result)
     """
-    ax, shown = axes_for(ax, 5.5), looks(result.groups, palette, order, labels)
-    mark_synthetic(ax, result.synthetic)
-    if "share_422" not in result.game.measures:
-        return say_missing(ax, f"{result.game.title} has no routes.")
-    if (table := routes_by_deal(result)).empty:
+    ax, shown = axes_for(ax, 5.5), looks(result.study.groups, palette, order, labels)
+    mark_synthetic(ax, result.study.synthetic)
+    if "share_422" not in result.study.game.measures:
+        return say_missing(ax, f"{result.study.game.title} has no routes.")
+    if (table := routes_by_deal(result.pairs)).empty:
         return say_missing(ax, "No deal with two routes was solved in every group.")
     table["place"] = table.groupby(["perfect", "deal"]).ngroup() + 1
     deals = table.drop_duplicates("place")
@@ -231,10 +231,10 @@ def first_switch(
     >>> ax = analysis.figures.first_switch(result)
     """
     ax, question = axes_for(ax), _question(result, "lock_in")
-    mark_synthetic(ax, result.synthetic)
+    mark_synthetic(ax, result.study.synthetic)
     if not question.measures:
         return say_missing(ax, question.explanation)
-    for group, look in (shown := looks(result.groups, palette, order, labels)).items():
+    for group, look in (shown := looks(result.study.groups, palette, order, labels)).items():
         people = question.values[question.values["group"] == group].dropna(subset="first_switch")
         if len(people):
             left = not_yet_switched(people)
@@ -268,7 +268,7 @@ def mistake(result: Findings, rank: int = 1, ax: Axes | None = None) -> Axes:
     >>> ax = analysis.figures.mistake(result, rank=2)
     """
     ax, question = axes_for(ax, 2.6, 2.5), _question(result, "mistakes")
-    mark_synthetic(ax, result.synthetic)
+    mark_synthetic(ax, result.study.synthetic)
     if question.table is None:
         return say_missing(ax, question.explanation)
     row = question.table.iloc[require_whole("The rank", rank, 1, len(question.table)) - 1]

@@ -20,17 +20,21 @@ from analysis.games.findings import Findings
 
 def _with_differences(result: Findings, caption: str, panels: list, height: float) -> Chart:
     """The differences of many groups need the whole width."""
-    return Chart(caption, panels, 2 if len(result.groups) <= 3 else 1, height, room_for_names(result.groups))
+    return Chart(
+        caption, panels, 2 if len(result.study.groups) <= 3 else 1, height, room_for_names(result.study.groups)
+    )
 
 
 def learning_chart(result: Findings) -> Chart:
     columns = {"moves": "moves", "regret": "regret", "time": "seconds"}
-    panels = [partial(learning_curve, result, name) for name in columns if result.hands[columns[name]].notna().any()]
-    return Chart("Means in blocks of hands.", panels, 3 if len(result.groups) <= 2 else 1, 2.3)
+    panels = [
+        partial(learning_curve, result, name) for name in columns if result.study.hands[columns[name]].notna().any()
+    ]
+    return Chart("Means in blocks of hands.", panels, 3 if len(result.study.groups) <= 2 else 1, 2.3)
 
 
 def routes_chart(result: Findings) -> Chart | None:
-    if result.units["share_422"].isna().all():
+    if result.study.units["share_422"].isna().all():
         return None
     panels = [partial(route_use, result), partial(route_by_deal, result)]
     return _with_differences(result, "Use of route 422: in all, and by deal.", panels, 2.5)
@@ -62,7 +66,9 @@ def violations_chart(result: Findings) -> Chart | None:
         partial(measures_by_group, result, places, "Violation rate (%)"),
         partial(learning_curve, result, "violation_rate"),
     ]
-    return Chart("Violations by kind, by place and over practice.", panels, 3 if len(result.groups) <= 2 else 1, 2.3)
+    return Chart(
+        "Violations by kind, by place and over practice.", panels, 3 if len(result.study.groups) <= 2 else 1, 2.3
+    )
 
 
 def _mistake_panel(result: Findings, rank: int, ax: Axes) -> None:

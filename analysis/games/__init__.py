@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from analysis.comparing.game import Game
+from analysis.comparing.study.game import Game
 from sim.games import GAMES
 
 

@@ -1,21 +1,24 @@
 """All that one plan finds: pairs of groups, ANOVAs, models, and the answers to the game's own questions."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.anova import AnovaData
-from analysis.comparing.comparison import Comparison
-from analysis.comparing.factorial import Factorial
+from analysis.comparing.factorial.anova import AnovaData
+from analysis.comparing.factorial.design import Factorial
+from analysis.comparing.groups.comparison import Comparison
+from analysis.comparing.groups.questions import QuestionData
 from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Caveat
-from analysis.comparing.models import ModelData
-from analysis.comparing.own_measures import require_free
-from analysis.comparing.questions import QuestionData
+from analysis.comparing.models.model import ModelData
+from analysis.comparing.study.own_measures import OfHands, require_free
+from analysis.comparing.study.plan import Plan
+from analysis.comparing.study.study import Study
 from analysis.comparing.verdicts import (
     ANOVA,
     CONTRAST,
@@ -26,6 +29,8 @@ from analysis.comparing.verdicts import (
     effect_claim,
     verdict_table,
 )
+from analysis.games import get_game
+from analysis.loading.reading import Reading
 from analysis.messages import Message
 from analysis.progress import counting, working
 from analysis.schema import CONTRASTS_TABLE, table_of
@@ -33,34 +38,51 @@ from analysis.stats.multiplicity import holm
 from analysis.stats.rows import Row
 
 
-class Findings(Comparison):
-    def _run(self) -> None:
-        _ = self.tests, self.anovas, self.models
+@dataclass(repr=False, eq=False)
+class Findings:
+    study: Study
+    pairs: Comparison
+
+    @classmethod
+    def of(
+        cls,
+        reading: Reading,
+        plan: Plan,
+        departures: Sequence[Message] = (),
+        functions: Mapping[str, OfHands] | None = None,
+    ) -> Self:
+        study = Study.of(reading, get_game(reading.scorer.name), plan, departures, functions)
+        found = cls(study, Comparison(study))
+        _ = found.pairs.tests, found.anovas, found.models  # a plan that cannot be run fails here, and not later
+        study.plan = study.plan.model_copy(update={"levels": study.variables.levels or None})
+        return found
 
     @cached_property
     def anovas(self) -> dict[str, AnovaData]:
         """By measure. Of several, one that the log does not give is passed over."""
-        if not self.plan.factors:
+        if not self.study.plan.factors:
             return {}
-        design, names = Factorial.of(self), self.plan.measures or []
-        given = [name for name in names if not np.isnan(self._units.values(self.game.measures[name])).all()]
+        design, names = Factorial.of(self.study), self.study.plan.measures or []
+        given = [
+            name for name in names if not np.isnan(self.study.by_unit.values(self.study.game.measures[name])).all()
+        ]
         return {name: AnovaData.of(design, name) for name in given or names}
 
     @cached_property
     def models(self) -> list[ModelData]:
         """One for each formula."""
         with working("Fitting"):
-            models = [ModelData.of(self, *model) for model in self.plan.models]
+            models = [ModelData.of(self.study, *model) for model in self.study.plan.models]
             _ = [model.fit for model in counting(models, "Fitting model")]
         return models
 
     @cached_property
     def _asked(self) -> Mapping[str, QuestionData]:
-        if not self.plan.in_pairs:
+        if not self.study.plan.in_pairs:
             return {}
         with working("Asking the game's own questions"):
-            questions = import_module(f"analysis.games.{self.game.name}").ask(self)
-        for name in self.plan.define:
+            questions = import_module(f"analysis.games.{self.study.game.name}").ask(self.pairs)
+        for name in self.study.plan.define:
             require_free(name, [*questions, *(key for question in questions.values() for key in question.measures)])
         return questions
 
@@ -77,7 +99,7 @@ class Findings(Comparison):
         families: dict[str, list[Row]] = {}
         for row in rows:
             is_planned = row["test"] == ANOVA or "planned" in row
-            row["question"] = PRIMARY if is_planned and row["measure"] in self.game.primary else SECONDARY
+            row["question"] = PRIMARY if is_planned and row["measure"] in self.study.game.primary else SECONDARY
             if row["question"] == PRIMARY and not row["obstacle"]:
                 families.setdefault(row["effect"] if row["test"] == ANOVA else "", []).append(row)
         for family in (family for family in families.values() if len(family) > 1):
@@ -89,7 +111,7 @@ class Findings(Comparison):
     def planned_claims(self) -> list[Row]:
         """All but those of the game's own questions."""
         of_models = [effect_claim(PRIMARY, row) for model in self.models for row in model.claims]
-        return [*self.pair_claims, *self._anova_claims, *of_models]
+        return [*self.pairs.pair_claims, *self._anova_claims, *of_models]
 
     @cached_property
     def _decided(self) -> pd.DataFrame:
@@ -101,7 +123,9 @@ class Findings(Comparison):
         """Every claim, as data. All sentences are made from it."""
         rows = self._decided
         # A contrast that we add unasked is no claim of its own where it is an effect of the table.
-        is_unasked = rows["test"].isin([CONTRAST, SIMPLE_EFFECT]) & ~rows["effect"].isin(self.plan.contrasts or ())
+        is_unasked = rows["test"].isin([CONTRAST, SIMPLE_EFFECT]) & ~rows["effect"].isin(
+            self.study.plan.contrasts or ()
+        )
         return rows[~(is_unasked & rows["same_as"].notna())].reset_index(drop=True)
 
     def _where(self, column: str, value: str) -> pd.DataFrame:
@@ -110,7 +134,7 @@ class Findings(Comparison):
     @property
     def pair_verdicts(self) -> pd.DataFrame:
         """About pairs of groups, in the primary and secondary measures."""
-        return self.verdicts.head(len(self.pair_claims))
+        return self.verdicts.head(len(self.pairs.pair_claims))
 
     @property
     def anova_verdicts(self) -> pd.DataFrame:
@@ -127,8 +151,8 @@ class Findings(Comparison):
 
     def measure(self, name: str) -> Measure:
         """A measure of the game, or of one of its questions."""
-        if name in self.game.measures:
-            return self.game.measures[name]
+        if name in self.study.game.measures:
+            return self.study.game.measures[name]
         return next(question.measures[name] for question in self._asked.values() if name in question.measures)
 
     def _caveats_of_the_design(self) -> list[Message]:
@@ -138,15 +162,15 @@ class Findings(Comparison):
             some_left = self.anovas[adjusted[0]].design.incomplete
             kind = Caveat.ANOVA_WITH_LEAVERS if some_left else Caveat.ANOVA_ON_OTHER_HANDS
             found.append(kind(measure=", ".join(adjusted)))
-        if self.anovas and (absent := [name for name in self.plan.measures or () if name not in self.anovas]):
+        if self.anovas and (absent := [name for name in self.study.plan.measures or () if name not in self.anovas]):
             found.append(Caveat.NOT_IN_LOG(names=absent))
         return found
 
     @cached_property
     def all_caveats(self) -> list[Message]:
-        return [*self._caveats_of_the_design(), *self.caveats]
+        return [*self._caveats_of_the_design(), *self.pairs.caveats]
 
     @cached_property
     def warnings(self) -> list[str]:
         """What a reader should know: of the analysis, then of the log."""
-        return [*dict.fromkeys(map(str, self.all_caveats)), *self.reading.audit.warnings]
+        return [*dict.fromkeys(map(str, self.all_caveats)), *self.study.reading.audit.warnings]

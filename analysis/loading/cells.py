@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.arrays import by_code, run_starts
+from analysis.arrays import run_starts
 from sim.support.text_type import TEXT
 
 MISSING = frozenset(["", "na", "n/a", "nan", "none", "null", "-", "–", "—", "n.d.", ".", "[]", "undefined"])
@@ -53,41 +53,10 @@ def categories(codes: np.ndarray, labels: Sequence[str | None] | pd.Index, index
     )
 
 
-def _differs_from_above(cells: pa.ChunkedArray) -> np.ndarray:
-    return np.append(True, pc.not_equal(cells[1:], cells[:-1]).to_numpy())
-
-
-def _encoded(cells: pa.ChunkedArray) -> tuple[np.ndarray, pd.Index]:
-    """Codes and distinct values."""
-    cells, starts = cells.fill_null("") if cells.null_count else cells, None
-    # Comparing with the row above is cheaper than hashing, where most rows repeat it.
-    if len(cells) > 1000 and _differs_from_above(cells[:1000]).mean() < 1 / 3:
-        starts = _differs_from_above(cells)
-    chunks = (cells if starts is None else cells.filter(starts)).dictionary_encode().chunks  # they share one dictionary
-    labels = chunks[-1].dictionary
-    kind = np.min_scalar_type(-len(labels) - 2)
-    codes = np.concatenate([chunk.indices.to_numpy() for chunk in chunks], dtype=kind, casting="same_kind")
-    codes = codes if starts is None else np.repeat(codes, np.diff(np.flatnonzero(starts), append=len(cells)))
-    return codes, pd.Index(pd.array(labels, dtype=TEXT))
-
-
-def from_coded_parts(parts: Sequence[pa.DictionaryArray]) -> pd.Series:
-    """One column of categories, from parts that each have their own codes."""
-    merged = pa.chunked_array([part.dictionary for part in parts]).dictionary_encode().chunks
-    labels = merged[-1].dictionary
-    kind = np.min_scalar_type(-len(labels) - 2)
-    new_codes = (new.indices.to_numpy().astype(kind) for new in merged)
-    codes = [pc.take(new, part.indices, boundscheck=False).to_numpy() for new, part in zip(new_codes, parts)]
-    known = pd.Index(pd.array(labels, dtype=TEXT))
-    return pd.Series(pd.Categorical.from_codes(np.concatenate(codes), known, validate=False), copy=False)
-
-
 def as_categories(column: pd.Series) -> pd.Series:
     """Any column as categories of text, with empty cells missing."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, values = column.array.codes, column.cat.categories
-    elif column.dtype == TEXT and len(column):
-        codes, values = _encoded(pa.chunked_array(pa.array(column.array)))
     else:
         codes, values = pd.factorize(column.map(cell_text) if column.dtype == object else column)
     if values.dtype == TEXT:
@@ -111,7 +80,7 @@ def clean(column: pd.Series, change: Callable[[str], str | None]) -> pd.Series:
 
 def lookup(column: pd.Series, values: Any, missing: Any) -> np.ndarray:
     """Spread one value for each category over the rows."""
-    return by_code(np.append(np.asarray(values, np.asarray(missing).dtype), missing), column.array.codes)
+    return np.append(np.asarray(values, np.asarray(missing).dtype), missing)[column.array.codes]
 
 
 def present(column: pd.Series) -> list[str]:
@@ -120,12 +89,6 @@ def present(column: pd.Series) -> list[str]:
     used = np.zeros(len(column.cat.categories) + 1, bool)
     used[codes[run_starts(codes)]] = True
     return column.cat.categories[used[:-1]].tolist()
-
-
-def are_same_and_filled(column: pd.Series, other: pd.Series) -> bool:
-    if not isinstance(column.dtype, pd.CategoricalDtype) or not column.cat.categories.equals(other.cat.categories):
-        return False
-    return np.array_equal(column.array.codes, other.array.codes) and column.array.codes.min(initial=0) >= 0
 
 
 def trimmed(text: str) -> str | None:

@@ -87,6 +87,10 @@ class Notice(Kind):
     """A warning about files. Those with `rows` and `places` are made by `Ledger.notice_rows`."""
 
     OTHER_FILES = "{private:{folder}: }{count:,} files of other kinds were not read{private:: {names}}."
+    NOT_UTF_8 = (
+        "{count:,} of the files are not in UTF-8, and were read as {encoding}. If accented letters look wrong, name "
+        "the right encoding with {option:--encoding NAME}."
+    )
     HIDDEN_SHEET = "{name} is hidden, and was read like the others."
     HIDDEN_ROWS = (
         "{name}: {count:,} rows are hidden or filtered out (rows {rows}), and were read like the others. "
@@ -102,10 +106,6 @@ class Notice(Kind):
     )
     NOT_PEOPLE = "{name}: {count:,} participants were left out, each as {outcome}."
     DEMO_SESSION = "{name} holds only a demo session, which was read as if it were the study."
-    RESULTS_AS_PEOPLE = (
-        "Each of the {count:,} results was taken as one participant. That is wrong if the study has several "
-        "components with play: then give JATOS's archive of results, which says who is who."
-    )
     SPLIT_BY_GROUP = (
         "{count:,} participant labels occur in several groups, and were read as different people. If they are the "
         "same people, these tests are wrong, because they ignore the pairing."

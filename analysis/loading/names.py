@@ -8,8 +8,8 @@ from functools import lru_cache
 from itertools import islice
 
 from analysis.schema import READ_COLUMNS
-from sim.target_the_two.notation import parse_word
-from sim.target_the_two.rules import ACTIONS, PLACES
+from sim.target_the_two.game.notation import parse_word
+from sim.target_the_two.game.rules import ACTIONS, PLACES
 
 EXACT, USUAL, POSSIBLE = 0, 1, 2
 

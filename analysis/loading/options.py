@@ -1,5 +1,6 @@
 """How to read a lab's files: the keys of a mapping file."""
 
+import codecs
 import os
 import re
 from collections.abc import Mapping
@@ -13,8 +14,8 @@ from analysis.loading.cells import cell_text
 from analysis.schema import READ_COLUMNS
 from sim.support.errors import quoted, suggest
 from sim.support.settings import BadSetting, Settings, read_toml
-from sim.target_the_two.notation import parse_word
-from sim.target_the_two.rules import CARDS, PLACES
+from sim.target_the_two.game.notation import parse_word
+from sim.target_the_two.game.rules import CARDS, PLACES
 
 MappingSource = Mapping[str, Any] | str | os.PathLike[str] | None
 
@@ -28,6 +29,7 @@ class Options(Settings):
     places: list[str] = list(PLACES)
     time_unit: Literal["ms", "s"] | None = None
     decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
     missing: list[str] = []
     real: list[str] = []  # values such as 999 that look like a code for a missing value, and are none
     sheets: list[str] = []
@@ -48,6 +50,14 @@ class Options(Settings):
     def is_missing(self, text: str) -> bool:
         """Whether `text` is one of the declared codes, in any case and with any decimal zeros."""
         return any(re.fullmatch(rf"(?i){re.escape(code)}([.,]0+)?", text) for code in self.missing)
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            return encoding and codecs.lookup(encoding).name
+        except LookupError:
+            raise ValueError(f"{quoted(encoding)} is no encoding. Give one such as cp1250 or utf-16-le.") from None
 
     @field_validator("places")
     @classmethod

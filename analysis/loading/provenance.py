@@ -14,11 +14,12 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.loading.files import Source
 from analysis.loading.messages import Notice
 from analysis.loading.options import Options
-from analysis.loading.reading import Reading, read
-from sim.support.frames import RULE_PREFIX
+from analysis.loading.reading import Reading
+from analysis.loading.sources.files import Source
+from analysis.loading.steps import read
+from sim.support.columns import RULE_PREFIX
 from sim.support.text_type import independent
 
 _KEY = "ttt_origin"

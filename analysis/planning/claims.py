@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.anova import AnovaData
-from analysis.comparing.plan import Exclusions, Plan
+from analysis.comparing.factorial.anova import AnovaData
+from analysis.comparing.study.plan import Exclusions, Plan
 from analysis.comparing.verdicts import ANOVA, COEFFICIENT, PRIMARY, SECONDARY, decide, effect_claim, verdict_table
 from analysis.games import get_game
 from analysis.games.findings import Findings
@@ -77,8 +77,8 @@ def exploratory_count(result: Findings, registered: Plan) -> int:
     """How many comparisons Holm's method covers when the plan is run on a real log, with all its measures."""
     if all(claim.is_primary for claim in claims_of(result, 1)):
         return 1
-    plan = result.plan.model_copy(update={"measures": registered.measures})
-    verdicts = Findings.of(result.reading, get_game(result.game.name), plan).verdicts
+    plan = result.study.plan.model_copy(update={"measures": registered.measures})
+    verdicts = Findings.of(result.study.reading, plan).verdicts
     return max(verdicts["p_difference"][(verdicts["question"] != PRIMARY) & verdicts["same_as"].isna()].count(), 1)
 
 
@@ -94,11 +94,11 @@ def claims_of(result: Findings, explored: int) -> dict[Claim, Row]:
             found[pair_claim(row)] = _on_a_scale_around_0(row)
         elif row["test"] == COEFFICIENT:
             found[Claim(row["measure"], prefixes[row["model"]] + row["effect"], True)] = row
-        elif row["test"] == ANOVA or row["effect"] in (result.plan.contrasts or ()):
+        elif row["test"] == ANOVA or row["effect"] in (result.study.plan.contrasts or ()):
             sized = row["test"] == ANOVA and pd.notna(row["p"])
             size = _size_of_effect(result.anovas[row["measure"]], row["effect"]) if sized else {}
             found[Claim(row["measure"], row["effect"], row["question"] == PRIMARY)] = row | size
-    for row in (row for row in result.test_rows if row["test"] == ADJUSTED):  # a check, on which no verdict rests
+    for row in (row for row in result.pairs.test_rows if row["test"] == ADJUSTED):  # a check, on which no verdict rests
         verdict = decide([effect_claim(SECONDARY, row)])[0] | {"n_b": row["n_b"]}
         found[Claim(row["measure"], f"{row['group_a']} − {row['group_b']}, adjusted", False)] = verdict
     return found

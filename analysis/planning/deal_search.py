@@ -10,15 +10,17 @@ import pandas as pd
 from analysis.arrays import codes_in, ratio
 from analysis.comparing.measures import Units
 from analysis.games import get_game
-from analysis.planning.studies import Trial, checked_measures, compared_hands, two_groups
+from analysis.planning.planned_studies import PlannedTrial
+from analysis.planning.studies import checked_measures, compared_hands, samples_of, two_groups
+from analysis.planning.totals import summary
 from analysis.planning.variants import without_leaving
 from analysis.stats.describe import mean_intervals, share_interval
-from analysis.stats.samples import ALPHA, Samples
+from analysis.stats.samples import Samples
 from sim.games import DesignSource, load_design
 from sim.support.caller import option
 from sim.support.errors import InputError, require_seed, require_whole
 from sim.target_the_two.design import TargetTheTwoDesign
-from sim.target_the_two.phases import Stage
+from sim.target_the_two.design.phases import Stage
 
 MAX_HANDS, MAX_EFFORT, MAX_GROUP = 200, 100, 1000
 # At an effort of 1:
@@ -62,7 +64,7 @@ def search_deals(
     for size in base.sizes.values():
         require_whole("The size of a group", size, 2, MAX_GROUP)
     screening, searching, judging, drawing = np.random.default_rng(require_seed(seed)).integers(2**62, size=4).tolist()
-    trial = Trial(base, pair, checked_measures(get_game(base.game), [measure]), searching, phase=phase)
+    trial = PlannedTrial.by_default(base, pair, checked_measures(get_game(base.game), [measure]), searching, phase)
     rng = np.random.default_rng(drawing)
     complete = without_leaving(base)  # the search needs everyone's values; the judging does not
     rankings = _screen(complete, replace(trial, seed=screening), count, effort)
@@ -109,15 +111,20 @@ def _with_deals(design: TargetTheTwoDesign, phase: str | None, deals: np.ndarray
     return design.with_compared_phases(phase, same_for_all=True).changed(lists)
 
 
-def _screen(design: TargetTheTwoDesign, trial: Trial, count: int, effort: float) -> list[np.ndarray]:
+def _screen(design: TargetTheTwoDesign, trial: PlannedTrial, count: int, effort: float) -> list[np.ndarray]:
     """Orders of all deals, best first: by their own difference, raw and standardised, in each direction."""
-    mixed = design.with_compared_phases(trial.phase, deals="random", same_for_all=False)
-    measure, people = get_game(design.game).measures[trial.measures[0]], int(np.ceil(SCREENING_HANDS * effort / count))
-    pool = _pool(design, trial.phase)
+    mixed = design.with_compared_phases(trial.plan.phase, deals="random", same_for_all=False)
+    measure, people = (
+        get_game(design.game).measures[trial.claims[0].measure],
+        int(np.ceil(SCREENING_HANDS * effort / count)),
+    )
+    pool = _pool(design, trial.plan.phase)
     moments = np.zeros((2, 3, len(pool)))
     for index, group in enumerate(trial.groups):
         for first in range(0, people, 2000):
-            hands = compared_hands(mixed, {group: range(first, min(first + 2000, people))}, trial.seed, trial.phase)
+            hands = compared_hands(
+                mixed, {group: range(first, min(first + 2000, people))}, trial.seed, trial.plan.phase
+            )
             units = Units(hands, ["participant", "hand"])
             values, deals = units.values(measure), codes_in(hands["deal"], pool)[units.first_rows]
             known = ~np.isnan(values)
@@ -138,7 +145,7 @@ def _separation(samples: Samples) -> float:
 
 def _climb(
     design: TargetTheTwoDesign,
-    trial: Trial,
+    trial: PlannedTrial,
     rankings: list[np.ndarray],
     count: int,
     effort: float,
@@ -147,8 +154,11 @@ def _climb(
     people = int(np.clip(SEARCH_PARTICIPANTS * effort, 20, 10_000))
 
     def merit(deals: np.ndarray) -> float:
-        candidate = replace(trial, design=_with_deals(design, trial.phase, deals).with_participants(people))
-        return _separation(candidate.samples(range(1), trial.measures)[trial.measures[0]][0])
+        candidate, name = (
+            _with_deals(design, trial.plan.phase, deals).with_participants(people),
+            trial.claims[0].measure,
+        )
+        return _separation(samples_of(candidate, trial.groups, range(1), [name], trial.seed, trial.plan.phase)[name][0])
 
     best_merit, ranking = max(((merit(order[:count]), order) for order in rankings), key=lambda pair: pair[0])
     best = ranking[:count]
@@ -163,18 +173,11 @@ def _climb(
     return best
 
 
-def _judge(trial: Trial, designs: list[TargetTheTwoDesign], effort: float) -> dict[str, float]:
+def _judge(trial: PlannedTrial, designs: list[TargetTheTwoDesign], effort: float) -> dict[str, float]:
     """Power over a run of studies for each design."""
     each = max(2, round(STUDIES_FOR_A_SET * effort))
-    hits = [
-        np.mean(
-            [
-                replace(trial, design=design).results(range(study, study + 1))[1][0, 0] < ALPHA
-                for study in range(index * each, (index + 1) * each)
-            ]
-        )
-        for index, design in enumerate(designs)
-    ]
+    studies = [range(index * each, (index + 1) * each) for index in range(len(designs))]
+    hits = [summary(replace(trial, design=design).totals(own)[0])["power"] for design, own in zip(designs, studies)]
     power = float(np.mean(hits))
     low, high = share_interval(power, each * len(designs))
     # Random sets differ from each other, which the binomial interval would not show.

@@ -2,8 +2,7 @@
 
 import math
 
-from analysis.comparing.plan import Plan
-from analysis.games import get_game
+from analysis.comparing.study.plan import Plan
 from analysis.games.findings import Findings
 from analysis.loading.provenance import read_clean
 from sim.games import play
@@ -23,4 +22,4 @@ def members_of(design: Design, study: int, groups: list[str]) -> dict[str, range
 
 def analysed(design: Design, members: dict[str, range], seed: int, plan: Plan) -> Findings:
     reading = read_clean(play(design, members, seed, {}), needs_group=plan.needs_group)
-    return Findings.of(reading, get_game(design.game), plan)
+    return Findings.of(reading, plan)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.plan import NO_CLUSTER, Plan
+from analysis.comparing.study.plan import NO_CLUSTER, Plan
 from analysis.comparing.verdicts import ANOVA, CONTRAST, NOT_COMPARABLE
 from analysis.messages import Message
 from analysis.planning import totals as sums

@@ -1,14 +1,16 @@
 """Simulate whole studies and analyse each by a plan, keeping only summaries."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.contrasts import adjust_primary
-from analysis.comparing.plan import Exclusions, Plan
-from analysis.comparing.verdicts import DIFFERS, PRIMARY, SECONDARY, decide, pair_claims
+from analysis.comparing.groups.contrasts import adjust_primary
+from analysis.comparing.study.plan import Exclusions, Plan
+from analysis.comparing.verdicts import PRIMARY, SECONDARY, decide, pair_claims
 from analysis.comparing.worst_case import completion_differs
 from analysis.games import get_game
 from analysis.games.findings import Findings
@@ -16,14 +18,14 @@ from analysis.groups import in_order
 from analysis.planning import totals as sums
 from analysis.planning.claims import Claim, claims_of, pair_claim
 from analysis.planning.one_study import analysed, members_of
-from analysis.planning.studies import Trial, chunks_of
+from analysis.planning.studies import chunks_of, samples_of
 from analysis.stats import means
 from analysis.stats.registry import PRIMARY_TEST
 from analysis.stats.resampling import bootstrap_intervals, permutation_p
 from analysis.stats.rows import Row
-from analysis.stats.samples import Samples
+from analysis.stats.samples import ALPHA, Samples
 from sim.study.design import Design
-from sim.support.errors import InputError
+from sim.support.errors import InputError, match_label
 
 Outcome = tuple[dict[Claim, Row], float]  # a study's verdicts, and the share of its people who finished
 _NUMBERS = ("estimate", "ci_low", "ci_high", "p", "df")
@@ -37,14 +39,34 @@ class PlannedTrial:
     claims: list[Claim]
     truth: list[float] | None = None  # of each claim, for the coverage of its interval
     explored: int = 1  # the exploratory comparisons of the plan
+    alpha: float = ALPHA
+    unadjusted: Collection[str] = ()  # the measures that are judged without Holm's adjustment
+
+    @classmethod
+    def by_default(
+        cls, design: Design, pair: list[str], measures: list[str], seed: int, phase: str | None, holm: bool = False
+    ) -> Self:
+        """The default plan, without the tests on which no verdict rests. Only with `holm` is any p adjusted."""
+        family = get_game(design.game).primary if holm else measures
+        plan = Plan(measures=measures, primary=family, tests=[PRIMARY_TEST], groups=pair, phase=phase)
+        claims = [Claim(name, " − ".join(pair), name in family) for name in measures]
+        return cls(design, plan, seed, claims, unadjusted=[name for name in measures if not holm or name not in family])
+
+    @property
+    def groups(self) -> list[str]:
+        """Those that are simulated."""
+        chosen = self.plan.groups if self.plan.needs_group and not self.plan.factors and not self.plan.formula else None
+        known = in_order(self.design.groups)
+        return [match_label("group", name, known, "design") for name in chosen or known]
 
     @property
     def hands_in_a_study(self) -> int:
-        return sum(self.design.sizes.values()) * self.design.hands_each
+        return sum(self.design.sizes[group] for group in self.groups) * self.design.hands_each
 
     @property
     def identity(self) -> list:
-        return [self.design.model_dump(), self.plan.model_dump(), self.seed, self.claims, self.truth, self.explored]
+        judging = [self.claims, self.truth, self.explored, self.alpha, self.unadjusted]
+        return [self.design.model_dump(), self.plan.model_dump(), self.seed, *judging]
 
     def chunks(self, studies: int) -> range:
         return chunks_of(studies, self.hands_in_a_study, self._is_plain)
@@ -54,24 +76,23 @@ class PlannedTrial:
         """Two groups on the same hands, where a verdict needs each person's value and nothing else."""
         design, plan, game = self.design, self.plan, get_game(self.design.game)
         asked = [*(plan.measures or ()), *(plan.primary or ())]
-        others = [plan.by, plan.cluster, plan.factors, plan.formula, plan.define, plan.levels, plan.groups]
+        others = [plan.by, plan.cluster, plan.factors, plan.formula, plan.define, plan.levels]
         return (
             design.is_even
-            and game.unit == "participant"
-            and len(design.groups) == 2
+            and len(self.groups) == 2
             and not any([*others, plan.covariates, plan.baseline])
             and plan.exclude == Exclusions()
             and plan.tests_to_run[0] in (PRIMARY_TEST, "welch")
             and all(name in game.measures and game.measures[name].fraction for name in asked)
-            and not design.deals_differ(list(design.groups), plan.phase)
+            and not design.deals_differ(self.groups, plan.phase)
         )
 
     def analysis(self, study: int) -> Findings:
-        return analysed(self.design, members_of(self.design, study, list(self.design.groups)), self.seed, self.plan)
+        return analysed(self.design, members_of(self.design, study, self.groups), self.seed, self.plan)
 
     def in_full(self, study: int) -> Outcome:
         result = self.analysis(study)
-        played = result.reading.hands.groupby("participant").size()
+        played = result.study.reading.hands.groupby("participant").size()
         return claims_of(result, self.explored), float((played >= self.design.hands_each).mean())
 
     def _or_untestable(self, study: int) -> Outcome:
@@ -85,14 +106,15 @@ class PlannedTrial:
             return list(map(self._or_untestable, studies))
         family = self.plan.primary or get_game(self.design.game).primary
         names = list(dict.fromkeys([*(self.plan.measures or ()), *family]))
-        trial = Trial(self.design, in_order(self.design.groups), names, self.seed, phase=self.plan.phase)
-        samples, found = trial.samples(studies, list(dict.fromkeys([*names, "completion"]))), list[Outcome]()
+        sampled, found = list(dict.fromkeys([*names, "completion"])), list[Outcome]()
+        samples = samples_of(self.design, self.groups, studies, sampled, self.seed, self.plan.phase)
         intervals = {name: self._intervals(samples[name]) for name in names}
         for at, study in enumerate(studies):
-            if completion_differs(samples["completion"][at], self.plan.seed):  # then other tests decide
+            completion = samples["completion"][at]
+            if not completion.paired and completion_differs(completion, self.plan.seed):  # then other tests decide
                 found.append(self._or_untestable(study))
                 continue
-            rows = {name: self._rows(name, samples[name][at], intervals[name].get(at), trial.groups) for name in names}
+            rows = {name: self._rows(name, samples[name][at], intervals[name].get(at), self.groups) for name in names}
             adjust_primary(rows, family)
             questions = {name: PRIMARY if name in family else SECONDARY for name in names}
             claims = [pair_claims(questions[name], rows[name], self.plan.bounds.get(name))[0] for name in names]
@@ -130,7 +152,8 @@ class PlannedTrial:
             return np.array([[np.nan if pd.isna(row.get(name)) else row[name] for row in own] for own in rows], float)
 
         estimate, low, high, p, df = map(table, _NUMBERS)
-        differs = np.array([[row.get("verdict") == DIFFERS for row in own] for own in rows])
+        is_unadjusted = np.array([claim.measure in self.unadjusted for claim in self.claims])
+        differs = np.where(is_unadjusted[:, None], table("p_unadjusted"), table("p_difference")) < self.alpha
         people, tested = table("n_a") + table("n_b"), ~np.isnan(p)
         truth = np.array(self.truth or [np.nan] * len(rows))[:, None]
         is_primary = [claim.is_primary for claim in self.claims]

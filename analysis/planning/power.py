@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any, Self
@@ -13,10 +13,11 @@ import pandas as pd
 from analysis.games import get_game
 from analysis.messages import Message
 from analysis.planning.messages import PlanningCaveat
+from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.sample_sizes import needed
-from analysis.planning.studies import Trial, checked_measures, two_groups
+from analysis.planning.studies import checked_measures, two_groups
 from analysis.planning.totals import summary
-from analysis.planning.workers import AnyTrial, Running
+from analysis.planning.workers import Running
 from sim.study.design import MAX_HANDS, Design
 from sim.study.phases import ALL_HANDS, phases_to_compare
 from sim.support.errors import InputError, quoted, require_seed, require_whole
@@ -107,9 +108,11 @@ def sweep(
     """See `analysis.power`."""
     require_levels(alpha, target)
     base = grid.base
-    pair, names = two_groups(base, groups), checked_measures(get_game(base.game), measures)
+    game = get_game(base.game)
+    pair, names = two_groups(base, groups), checked_measures(game, measures)
     compared = phases_to_compare(base.phase_names, phase, "design")
-    trials = [Trial(design, pair, names, grid.seed, alpha, holm, phase) for design in grid.designs]
+    trials = [PlannedTrial.by_default(design, pair, names, grid.seed, phase, holm) for design in grid.designs]
+    trials = [replace(trial, alpha=alpha) for trial in trials]
     require_feasible(trials, grid.studies)
     totals = running.run(trials, grid.studies)
     rows = [
@@ -150,7 +153,7 @@ def _values(name: str, values: Any) -> list[Any]:
     return list(dict.fromkeys(listed))
 
 
-def require_feasible(trials: Sequence[AnyTrial], studies: int) -> None:
+def require_feasible(trials: Sequence[PlannedTrial], studies: int) -> None:
     largest, total = max(t.hands_in_a_study for t in trials), studies * sum(t.hands_in_a_study for t in trials)
     for what, hands, limit in (("One study", largest, MAX_HANDS_IN_A_STUDY), ("The sweep", total, MAX_HANDS_IN_ALL)):
         if hands > limit:

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, Protocol
 
 import joblib
 import numpy as np
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.totals import STUDIES, TOTALS
 from analysis.versions import versions
 from sim.support.caller import option
@@ -28,23 +28,10 @@ Progressing = bool | Callable[[float], None]  # show a bar, or tell a function t
 MAX_WORKERS = 256
 
 
-class AnyTrial(Protocol):
-    """A design with its analysis. `totals` has a row for each of its `claims`."""
-
-    @property
-    def identity(self) -> list: ...
-    @property
-    def claims(self) -> Sequence[Any]: ...
-    @property
-    def hands_in_a_study(self) -> int: ...
-    def chunks(self, studies: int) -> range: ...
-    def totals(self, studies: range) -> np.ndarray: ...
-
-
 class Checkpoint:
     """The totals of the first chunks. Its name is a hash of all that they depend on, so no other run can use it."""
 
-    def __init__(self, folder: Path | None, trials: Sequence[AnyTrial], studies: int) -> None:
+    def __init__(self, folder: Path | None, trials: Sequence[PlannedTrial], studies: int) -> None:
         settings = [trial.identity for trial in trials]
         digest = hashlib.sha256(json.dumps([settings, studies, TOTALS, versions()]).encode()).hexdigest()
         self.path = None if folder is None else folder / f".power-{digest[:16]}.json"
@@ -104,11 +91,11 @@ def _workers(workers: int, scheduler: str | None) -> Iterator[None]:
             yield
 
 
-def _chunk_totals(index: int, trial: AnyTrial, studies: range) -> tuple[int, np.ndarray]:
+def _chunk_totals(index: int, trial: PlannedTrial, studies: range) -> tuple[int, np.ndarray]:
     return index, trial.totals(studies)
 
 
-def _tasks(trials: Sequence[AnyTrial], studies: int) -> Iterator[object]:
+def _tasks(trials: Sequence[PlannedTrial], studies: int) -> Iterator[object]:
     for index, trial in enumerate(trials):
         chunks = trial.chunks(studies)
         for first in chunks:
@@ -130,7 +117,7 @@ class Running:
 
     def run(
         self,
-        trials: Sequence[AnyTrial],
+        trials: Sequence[PlannedTrial],
         studies: int,
         doing: str = "Simulating studies",
         part: tuple[float, float] = (0, 1),

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-import tempfile
+import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,7 +31,8 @@ def output_folder(out: Path, command: str, inputs: Iterable[str | Path] = ()) ->
     try:
         out.mkdir(parents=True, exist_ok=True)
         _clear_terminated_runs(out)
-        scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=out))
+        # On Windows, files from a folder of `mkdtemp` would stay readable by their owner alone.
+        (scratch := out / f"{_SCRATCH}{uuid.uuid4().hex[:8]}").mkdir()
         try:
             with FileLock(scratch / "running"):
                 (scratch / "new").mkdir()

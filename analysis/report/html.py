@@ -9,16 +9,17 @@ from typing import Any
 
 import jinja2
 import pandas as pd
-from markupsafe import Markup
 
 from analysis.games.findings import Findings
 from analysis.games.target_the_two.routes import routes_explained
-from analysis.report import overview, tables, wording
-from analysis.report.apa import sentences
-from analysis.report.audit import files_table, rows_table, unfinished_lines
-from analysis.report.methods import methods
-from analysis.report.numbers import number
 from analysis.report.sharing import Shared
+from analysis.report.tables import overview
+from analysis.report.tables import paper_tables as tables
+from analysis.report.words import wording
+from analysis.report.words.apa import sentences
+from analysis.report.words.audit import files_table, rows_table, unfinished_lines
+from analysis.report.words.methods import methods
+from analysis.report.words.numbers import number
 
 _NUMBERS = re.compile(r"([-−<>\d.,%\s\[\]()]|e[+−]\d)*")
 
@@ -66,11 +67,10 @@ def fragment(name: str, **arguments: Any) -> str:
     return str(getattr(_templates().get_template("fragments.html").module, f"{name}_fragment")(**arguments))
 
 
-def report_page(result: Findings, captions: Mapping[str, str], truth: overview.Truth | None = None) -> str:
-    """The report, with a mark in the place of each picture."""
-
-    def picture(name: str, width: str = ".") -> Markup:
-        return Markup(f"<png {width}/{name}>")  # no user's text can pass for it, since < is escaped
+def report_page(result: Findings, captions: Mapping[str, str], figures: Path, truth: overview.Truth | None) -> str:
+    def picture(name: str) -> str:
+        """Embedded, so that the page needs no other file."""
+        return "data:image/png;base64," + base64.b64encode((figures / f"{name}.png").read_bytes()).decode()
 
     page = _templates().get_template("report.html")
     return page.render(
@@ -81,12 +81,3 @@ def report_page(result: Findings, captions: Mapping[str, str], truth: overview.T
         truth=truth,
         routes_explained=routes_explained,
     )
-
-
-def with_pictures(page: str, folder: Path) -> str:
-    """Embed the figures in `folder`, in their narrow form too, so that the page needs no other file."""
-
-    def embedded(mark: re.Match[str]) -> str:
-        return "data:image/png;base64," + base64.b64encode((folder / f"{mark[1]}.png").read_bytes()).decode()
-
-    return re.sub(r"<png ([^>]+)>", embedded, page)

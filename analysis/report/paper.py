@@ -14,12 +14,12 @@ from docx.oxml.ns import qn
 from docx.shared import Pt
 
 from analysis.games.findings import Findings
-from analysis.report.apa import sentences
-from analysis.report.methods import methods
 from analysis.report.sharing import Shared
-from analysis.report.tables import for_print, paper_tables
-from analysis.report.text_table import Table
-from analysis.report.wording import SYNTHETIC
+from analysis.report.tables.paper_tables import for_print, paper_tables
+from analysis.report.tables.text_table import Table
+from analysis.report.words.apa import sentences
+from analysis.report.words.methods import methods
+from analysis.report.words.wording import SYNTHETIC
 
 EXCEL_ROWS = 1_048_575
 _TEX = {
@@ -150,7 +150,9 @@ def write_paper(result: Findings, data: Mapping[str, pd.DataFrame], folder: Path
     method, results = methods(result), [*sentences(result), *(f"Warning: {text}" for text in shared.warnings)]
     write_latex(tables, folder / "tables.tex")
     write_word(method, tables, [*results, shared.note], folder / "results.docx")
-    about = pd.DataFrame({"about": [*([SYNTHETIC] if result.synthetic else []), method, *shared.warnings, shared.note]})
+    about = pd.DataFrame(
+        {"about": [*([SYNTHETIC] if result.study.synthetic else []), method, *shared.warnings, shared.note]}
+    )
     write_excel({"about": about, **data}, folder / "tables.xlsx")
     (folder / "results.txt").write_text(
         "\n\n".join(["Methods", method, "Results", *results, shared.note]) + "\n", "utf-8"

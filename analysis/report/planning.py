@@ -8,9 +8,9 @@ from analysis.planning.deal_search import ChosenDealsData
 from analysis.planning.fitting.fit import FitData
 from analysis.planning.power import PowerData
 from analysis.report.folders import output_folder
-from analysis.report.preregistration import recruitment, sample_size_paragraph
 from analysis.report.saving import write_json
-from analysis.report.wording import SYNTHETIC
+from analysis.report.words.preregistration import recruitment, sample_size_paragraph
+from analysis.report.words.wording import SYNTHETIC
 from analysis.versions import versions
 from sim.study.phases import ALL_HANDS
 from sim.support.errors import InputError

@@ -4,22 +4,24 @@ import hashlib
 import io
 import json
 import os
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from analysis.comparing.plan import Plan
+from analysis.comparing.study.plan import Plan
 from analysis.comparing.verdicts import CONTRAST, SIMPLE_EFFECT
-from analysis.forking import existing_objects_spared, meanwhile
 from analysis.games.findings import Findings
 from analysis.progress import counting, working
-from analysis.report.audit import audit_json
 from analysis.report.folders import output_folder
-from analysis.report.overview import Truth
 from analysis.report.sharing import KEY_FILE, Shared
-from analysis.report.wording import answers, findings
+from analysis.report.tables.overview import Truth
+from analysis.report.words.audit import audit_json
+from analysis.report.words.wording import answers, findings
 from analysis.versions import versions
+from sim.support.errors import require_choice
 from sim.support.writing import write_csv, write_new_table
 
 RESULTS_FORMAT = 1
@@ -34,30 +36,27 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def write_json(data: dict[str, Any], path: Path) -> None:
-    """Indented, except for long tables: Python indents ten times as slowly as it writes."""
-    entries = []
-    for key, value in data.items():
-        indent = None if isinstance(value, list) and len(value) > LONGEST_INDENTED else 1
-        text = json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False).replace("\n", "\n ")
-        entries.append(f" {json.dumps(key)}: {text}")
-    path.write_text("{\n" + ",\n".join(entries) + "\n}\n", "utf-8")
+    # Python indents ten times as slowly as it writes.
+    is_long = any(isinstance(value, list) and len(value) > LONGEST_INDENTED for value in data.values())
+    path.write_text(json.dumps(data, indent=None if is_long else 1, ensure_ascii=False, allow_nan=False), "utf-8")
 
 
 def _inputs(result: Findings) -> list[dict[str, str]]:
-    if result.reading.audit.inputs:
+    if result.study.reading.audit.inputs:
         return Shared(result).audit.inputs
     text = io.BytesIO()
-    write_csv([result.reading.log], text)
+    write_csv([result.study.reading.log], text)
     return [{"file": "a DataFrame, hashed as our CSV", "sha256": hashlib.sha256(text.getvalue()).hexdigest()}]
 
 
 def result_tables(result: Findings) -> dict[str, pd.DataFrame]:
     """By the name of each one's file."""
-    data = {name: getattr(result, name) for name in ("verdicts", "tests", "participants", "hands", "attrition")}
-    if result.unit != "participant":
-        data["units"] = result.units
-    if len(result.balance):
-        data["balance"] = result.balance
+    data = {"verdicts": result.verdicts, "tests": result.pairs.tests}
+    data |= {name: getattr(result.study, name) for name in ("participants", "hands", "attrition")}
+    if result.study.unit != "participant":
+        data["units"] = result.study.units
+    if len(result.study.balance):
+        data["balance"] = result.study.balance
     for name, attribute in (("anova", "table"), ("anova_classic", "classic"), ("cells", "cells")):
         data |= _stacked(name, "measure", {key: getattr(anova, attribute) for key, anova in result.anovas.items()})
     for name, test in (("contrasts", CONTRAST), ("simple_effects", SIMPLE_EFFECT)):
@@ -68,7 +67,7 @@ def result_tables(result: Findings) -> dict[str, pd.DataFrame]:
         question.tests.assign(question=name) for name, question in result.questions.items() if question.measures
     ]:
         data["questions"] = pd.concat(asked, ignore_index=True)
-    if result.synthetic:
+    if result.study.synthetic:
         data = {name: frame.assign(source="synthetic") for name, frame in data.items()}
     return data
 
@@ -80,30 +79,36 @@ def _stacked(name: str, key: str, tables: dict[str, pd.DataFrame]) -> dict[str, 
 
 def _plan_beside(result: Findings, out: Path) -> Plan:
     """A plan names its file of people from its own folder."""
-    if not (people := result.plan.people):
-        return result.plan
+    if not (people := result.study.plan.people):
+        return result.study.plan
     try:
         place = Path(os.path.relpath(Path(people).resolve(), out.resolve()))
     except ValueError:  # on another drive
         place = Path(people).resolve()
-    return result.plan.model_copy(update={"people": place.as_posix()})
+    return result.study.plan.model_copy(update={"people": place.as_posix()})
 
 
-def save_result(
-    result: Findings, out: Path, tables_only: bool, archive: bool = False, truth: Truth | None = None
-) -> Path:
-    with working("Computing the tables"):
+@dataclass(frozen=True)
+class Wanted:
+    """What is written besides the tables."""
+
+    report: bool = True  # with its figures, and the files for a paper
+    archive: bool = False
+    figure_formats: Sequence[str] = ()  # besides PNG and PDF
+    one_column: bool = False
+
+
+def save_result(result: Findings, out: Path, wanted: Wanted, truth: Truth | None = None) -> Path:
+    inputs = [entry["file"] for entry in result.study.reading.audit.inputs]
+    with working("Computing the tables"), output_folder(out, "analyze", inputs) as folder:
         data = result_tables(result)
-        with output_folder(out, "analyze", [entry["file"] for entry in result.reading.audit.inputs]) as folder:
-            if tables_only:
-                _write_tables(result, data, folder, out)
-            else:
-                with existing_objects_spared(), meanwhile(lambda: _write_tables_and_paper(result, data, folder, out)):
-                    _write_report(result, folder, truth)
-            if archive:
-                from analysis.report.archive.writing import write_archive
+        _write_tables(result, data, folder, out)
+        if wanted.report:
+            _write_report(result, data, folder, wanted, truth)
+        if wanted.archive:
+            from analysis.report.archive.writing import write_archive
 
-                write_archive(result, folder, result_tables)
+            write_archive(result, folder, result_tables)
     return out
 
 
@@ -112,12 +117,12 @@ def _write_tables(result: Findings, data: dict[str, pd.DataFrame], folder: Path,
     shared = Shared(result)
     summary = {
         "format": RESULTS_FORMAT,
-        "game": result.game.name,
-        "synthetic": result.synthetic,
-        "seed": result.plan.seed,
+        "game": result.study.game.name,
+        "synthetic": result.study.synthetic,
+        "seed": result.study.plan.seed,
         "settings": shared.plan.model_dump(),
         "reading": shared.reading_options,
-        "rules": result.reading.rules,
+        "rules": result.study.reading.rules,
         "versions": versions(),
         "inputs": _inputs(result),
         "answers": list(map(str, answers(result))),
@@ -125,8 +130,8 @@ def _write_tables(result: Findings, data: dict[str, pd.DataFrame], folder: Path,
         "warnings": shared.warnings,
         "left_out": shared.left_out,
         "sharing": shared.note,
-        "unfinished": records(result.unfinished),
-        "flow": records(result.flow),
+        "unfinished": records(result.study.unfinished),
+        "flow": records(result.study.flow),
         **{name: records(frame) for name, frame in shared.tables(data).items()},
         "audit": audit_json(shared.audit),
     }
@@ -139,19 +144,22 @@ def _write_tables(result: Findings, data: dict[str, pd.DataFrame], folder: Path,
     )
 
 
-def _write_tables_and_paper(result: Findings, data: dict[str, pd.DataFrame], folder: Path, out: Path) -> None:
+def _write_report(
+    result: Findings, data: dict[str, pd.DataFrame], folder: Path, wanted: Wanted, truth: Truth | None
+) -> None:
+    from analysis.figures.chart import FORMATS, USUAL_FORMATS
+    from analysis.figures.charts import report_charts
+    from analysis.figures.style import ONE_COLUMN
+    from analysis.report.html import report_page
     from analysis.report.paper import write_paper
 
-    _write_tables(result, data, folder, out)
+    charts, formats = report_charts(result), list(dict.fromkeys([*USUAL_FORMATS, *wanted.figure_formats]))
+    for format in formats:
+        require_choice("format of figures", format, FORMATS)
+    for name, chart in counting(charts.items(), "Drawing figure"):
+        chart.save(folder / "figures", name, formats)
+        if wanted.one_column:
+            chart.save(folder / "figures" / "one-column", name, formats, ONE_COLUMN)
     write_paper(result, Shared(result).tables(data), folder / "paper")
-
-
-def _write_report(result: Findings, folder: Path, truth: Truth | None) -> None:
-    from analysis.figures.chart import saving_charts
-    from analysis.figures.charts import report_charts
-    from analysis.report.html import report_page, with_pictures
-
-    charts = report_charts(result)
-    with saving_charts(charts, folder / "figures"):
-        page = report_page(result, {name: chart.caption for name, chart in charts.items()}, truth)
-    (folder / "report.html").write_text(with_pictures(page, folder / "figures"), "utf-8")
+    captions = {name: chart.caption for name, chart in charts.items()}
+    (folder / "report.html").write_text(report_page(result, captions, folder / "figures", truth), "utf-8")

@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.comparing.formula import Formula
-from analysis.comparing.plan import Plan
+from analysis.comparing.study.formula import Formula
+from analysis.comparing.study.plan import Plan
 from analysis.games.findings import Findings
-from analysis.loading.audit import AuditData
+from analysis.loading.audit.account import AuditData
 from analysis.report.folders import PRIVATE
 from sim.support.caller import option
 from sim.support.errors import first_few
@@ -28,15 +28,15 @@ class Shared:
     @cached_property
     def columns(self) -> dict[str, str]:
         """The names in the plan, each with the column that it stands for."""
-        plan, result = self.result.plan, self.result
+        plan, result = self.result.study.plan, self.result
         names = [*plan.columns, *(plan.levels or ()), *(Formula.of(text).outcome.column for text in plan.formula or ())]
         names += [column for own in plan.define.values() for column in (*own.numerator, *own.denominator)]
-        names = [name for name in names if name not in result.game.measures]
-        return {name: result.variables.column_name(name) for name in [*names, *(plan.share or ())]}
+        names = [name for name in names if name not in result.study.game.measures]
+        return {name: result.study.variables.column_name(name) for name in [*names, *(plan.share or ())]}
 
     @cached_property
     def left_out(self) -> list[str]:
-        reading = self.result.reading
+        reading = self.result.study.reading
         theirs = [name for name in dict.fromkeys([*reading.carried, *reading.people]) if name not in reading.frame]
         ours = {*reading.replay.columns, "step"} - set(reading.people)
         return [name for name in theirs if name not in ours and name not in self.columns.values()]
@@ -53,7 +53,7 @@ class Shared:
 
     @property
     def labels(self) -> dict[str, dict[str, str]]:
-        return self.result.reading.neutral_labels
+        return self.result.study.reading.neutral_labels
 
     @property
     def key(self) -> pd.DataFrame:
@@ -72,7 +72,7 @@ class Shared:
         if name == "balance":
             return table[~table["variable"].isin(self.left_out)]
         if name == "participants":
-            ours = ["participant", "group", "hands", *self.result.game.measures]
+            ours = ["participant", "group", "hands", *self.result.study.game.measures]
             private = [f"{column}_original" if column in ours else column for column in self.left_out]
             table = table.drop(columns=private, errors="ignore")
         return self.relabelled(table)
@@ -82,7 +82,7 @@ class Shared:
 
     @cached_property
     def audit(self) -> AuditData:
-        audit = self.result.reading.audit.shared()
+        audit = self.result.study.reading.audit.shared()
         audit.skipped_hands = self.relabelled(audit.skipped_hands)
         return audit
 
@@ -92,13 +92,13 @@ class Shared:
 
     @property
     def plan(self) -> Plan:
-        plan = self.result.plan
+        plan = self.result.study.plan
         excluded = [self.labels["participant"][own] for own in plan.exclude.participants]
         exclude = plan.exclude.model_copy(update={"participants": excluded})
-        people = plan.people and self.result.reading.audit.shared_names.get(plan.people, "a file of people")
+        people = plan.people and self.result.study.reading.audit.shared_names.get(plan.people, "a file of people")
         return plan.model_copy(update={"exclude": exclude, "people": people})
 
     @property
     def reading_options(self) -> dict[str, Any]:
         """Without the sheets, whose titles may be people's names."""
-        return self.result.reading.options.model_dump(exclude_defaults=True, exclude={"sheets"})
+        return self.result.study.reading.options.model_dump(exclude_defaults=True, exclude={"sheets"})

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.messages import Message
-from sim.support.frames import RULE_PREFIX
+from sim.support.columns import RULE_PREFIX
 from sim.support.settings import Settings
 from sim.support.text_type import TEXT
 

@@ -13,10 +13,10 @@ from analysis.games.target_the_two.one_hand import Step, is_synthetic, play_thro
 from analysis.loading.provenance import read_clean
 from analysis.widgets.controls import Widget, button, image, paragraph, picture, stepper
 from sim.support.errors import require_choice
-from sim.target_the_two.notation import action_name, card_face
-from sim.target_the_two.rule_settings import given_rules
-from sim.target_the_two.rules import CARDS, PLACES, POSITIONS, STANDARD, Rules
-from sim.target_the_two.solutions import solve
+from sim.target_the_two.game.notation import action_name, card_face
+from sim.target_the_two.game.rule_settings import given_rules
+from sim.target_the_two.game.rules import CARDS, PLACES, POSITIONS, STANDARD, Rules
+from sim.target_the_two.game.solutions import solve
 
 # Each card is a button that is named after its place, and shows its face through its class.
 _CARD_STYLE = (

@@ -10,8 +10,8 @@ from pydantic import Field, model_validator
 from sim.patterns.rules import HANDS_IN_A_GAME, REPEAT_READINGS
 from sim.patterns.traits import PLAYERS, TRAITS
 from sim.study.design import MAX_HANDS, Design
+from sim.support.columns import RULE_PREFIX
 from sim.support.errors import InputError
-from sim.support.frames import RULE_PREFIX
 from sim.support.settings import BadSetting, Settings
 
 

@@ -45,7 +45,6 @@ class Design(Settings):
     TRAITS: ClassVar[Mapping[str, Trait]]
     PLAYERS: ClassVar[tuple[str, ...]]
 
-    format: int = Field(default=1, ge=1, le=1)
     game: str = DEFAULT_GAME
     name: str = "study"
     description: str = ""
@@ -54,14 +53,26 @@ class Design(Settings):
     population: Population = {}
     groups: dict[str, Group] = Field(min_length=1, max_length=50)
 
+    @classmethod
+    def migrated(cls, data: Mapping[str, Any]) -> dict[str, Any]:
+        """A stored design of format 1 or 2, with today's keys."""
+        return {key: value for key, value in data.items() if key != "format" or value not in (1, 2)}
+
+    @classmethod
+    def checked(cls, data: Mapping[str, Any], name: str, text: str = "") -> Self:
+        return super().checked(cls.migrated(data), name, text)
+
+    @property
+    def players(self) -> list[str]:
+        """Those that the simulator lets play."""
+        return list(dict.fromkeys(group.player for group in self.groups.values()))
+
     @model_validator(mode="after")
     def _check_groups(self) -> Self:
         check_labels({name: ["groups", name] for name in self.groups})
         for keys, part in self.parts():
             population, player = getattr(part, "population", None) or {}, getattr(part, "player", None)
             check_population(population, self.TRAITS, [*keys, "population"])
-            for name in (name for name in population if population[name].shift is not None and self.format == 1):
-                raise needs_format_2([*keys, "population", name, "shift"])
             if player is not None and player not in self.PLAYERS:
                 raise BadSetting([*keys, "player"], f"unknown player {quoted(player)}. {suggest(player, self.PLAYERS)}")
         return self
@@ -170,11 +181,6 @@ class Design(Settings):
 
         keys = streams.stream_keys(members, seed, streams.TRAITS, list(self.groups).index(group))
         return draw_traits(self.TRAITS, self.layers(group), streams.normals(keys, len(self.TRAITS)))
-
-
-def needs_format_2(keys: Keys, what: str = "this key") -> BadSetting:
-    mend = 'Put format = 2 at the top. It makes the routine player the default; player = "human" keeps the other.'
-    return BadSetting(keys, f"{what} belongs to design format 2 of Target The Two. {mend}")
 
 
 def _descend(table: Any, keys: tuple[str, ...], depth: int) -> Any:

@@ -21,6 +21,7 @@ _IN_PYTHON: dict[str, Callable[[str], str]] = {
     "--people": lambda value: "people=",
     "--formula": lambda value: "analysis.model",
     "--column": lambda value: f"columns={_entry(value)}",
+    "--encoding": lambda value: f'encoding="{value}"',
     "--decimal": lambda value: f'mapping={{"decimal": "{value}"}}',
     "--missing": lambda value: (
         f"missing=[{value if value.lstrip('-').isdigit() else repr(value)}]" if value else "missing="

@@ -1,18 +1,12 @@
 """Read files as text, whichever program saved them."""
 
-import codecs
 from pathlib import Path
+
+from bs4 import UnicodeDammit
 
 from sim.support.errors import InputError
 
-# UTF-32 first: its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+UTF_8 = "utf-8"
 
 
 def require_file(path: Path, limit: int) -> None:
@@ -35,35 +29,18 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return path.read_bytes()
 
 
-def decode(data: bytes, name: str) -> tuple[str, str]:
+def decode(data: bytes, name: str, encoding: str | None = None, mend: str = "") -> tuple[str, str]:
     """Return the text, with ``\\n`` for every line end, and the name of its encoding."""
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
-    head = data[:2000]
-    if encoding is None and head.count(0) > len(head) // 4:
-        encoding = "utf-16-be" if head[0::2].count(0) > head[1::2].count(0) else "utf-16-le"
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        # Valid UTF-8 beside invalid bytes is damage; read as Windows-1252, it would garble labels.
-        if encoding or not data.decode("utf-8", "ignore").isascii():
-            raise _damaged(name, data, error.start) from None
-        encoding = "windows-1252"
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError as second:
-            raise _damaged(name, data, second.start) from None
+    if not data:
+        return "", UTF_8
+    expected = [encoding] if encoding else [UTF_8, "windows-1252"]
+    read = UnicodeDammit(data, user_encodings=expected)
+    text, used = read.unicode_markup or "", read.original_encoding or UTF_8
+    is_sure = used in (read.detector.sniffed_encoding, *map(str.lower, expected))
+    if not is_sure or read.contains_replacement_characters or "\0" in text:
+        raise InputError(
+            f"{name}: this is not text in {' or '.join(expected)}. If it is not damaged, save it again as UTF-8{mend}."
+        )
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    text = text.removesuffix("\x1a").replace("\ufeff", "")
-    if (at := text.find("\0")) >= 0:
-        line = text.count("\n", 0, at) + 1
-        raise InputError(f"{name}, line {line}: a zero byte. The file is damaged or is not text. Export it again.")
-    return text, (encoding or "utf-8")
-
-
-def _damaged(name: str, data: bytes, at: int) -> InputError:
-    line = data.count(b"\n", 0, at) + 1
-    return InputError(
-        f"{name}, line {line}: the bytes {data[at : at + 4]!r} fit no encoding that the rest of the file "
-        "fits. The file is damaged, mixes encodings or is not text. Save it again as UTF-8."
-    )
+    return text.removesuffix("\x1a").replace("\ufeff", ""), used

@@ -1,6 +1,8 @@
 """Write tables to disk: whole or not at all, and with users' text kept as text."""
 
+import csv
 import glob
+import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,14 +13,17 @@ from typing import BinaryIO
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 import pyarrow.parquet as pq
 
 from sim.support.errors import InputError
+from sim.support.frames import texts
 from sim.support.keeping import put_in_place
 
 # A spreadsheet runs a cell that starts like this. Text that already has the apostrophe gets a second,
 # so that `unescape` is an exact inverse.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_SEPARATOR = re.compile(r'[",;\t\r\n]')
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
@@ -98,28 +103,23 @@ def write_csv(frames: Iterable[pd.DataFrame], file: BinaryIO) -> int:
     rows = 0
     for index, frame in enumerate(frames):
         if index == 0:
-            file.write((",".join(_cell(str(name)) for name in frame.columns) + "\n").encode())
-        if len(frame):
-            cells = [_cells(column) for _, column in frame.items()]
-            lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
-            file.write(("\n".join(lines.to_pylist()) + "\n").encode())
+            csv.writer(header := io.StringIO(), lineterminator="\n").writerow(escape(str(name)) for name in frame)
+            file.write(header.getvalue().encode())
+        columns, needs_quotes = [], False
+        for name, column in frame.items():
+            if not pd.api.types.is_numeric_dtype(column):
+                codes, values = pd.factorize(column)
+                labels = [escape(str(value)) for value in values]
+                column, needs_quotes = texts(codes, labels), needs_quotes or any(map(_SEPARATOR.search, labels))
+            cells = pa.array(column, from_pandas=True)
+            if pa.types.is_floating(cells.type) and name != "rt_ms":  # 4.0, so that no reader takes it for a count
+                cells = pc.replace_substring_regex(cells.cast(pa.string()), r"^(-?\d+)$", r"\1.0")
+            columns.append(cells)
+        # Arrow quotes all text or none, and most logs need none.
+        style = pyarrow.csv.WriteOptions(include_header=False, quoting_style="needed" if needs_quotes else "none")
+        pyarrow.csv.write_csv(pa.table(columns, list(map(str, frame))), file, style)
         rows += len(frame)
     return rows
-
-
-def _cells(column: pd.Series) -> pa.Array:
-    if pd.api.types.is_numeric_dtype(column):
-        text = pa.array(column, from_pandas=True).cast(pa.string())
-        # A decimal keeps its point, so that a reader's column types do not depend on the values.
-        is_decimal = pd.api.types.is_float_dtype(column) and column.name != "rt_ms"
-        return pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0") if is_decimal else text
-    codes, values = pd.factorize(column)
-    return pa.array([_cell(str(value)) for value in values], pa.string()).take(pa.array(codes, mask=codes < 0))
-
-
-def _cell(text: str) -> str:
-    text = escape(text)
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
 
 def _write_parquet(frames: Iterable[pd.DataFrame], file: BinaryIO) -> int:

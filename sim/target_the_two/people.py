@@ -4,8 +4,8 @@ import numpy as np
 
 from sim.study.population import draw_traits
 from sim.support import streams
-from sim.target_the_two.layout import StudyLayout
-from sim.target_the_two.traits import TRAITS
+from sim.target_the_two.design.layout import StudyLayout
+from sim.target_the_two.players.traits import TRAITS
 
 BAD_HAND = 3.0  # moves over par
 

@@ -8,12 +8,14 @@ import pandas as pd
 
 from sim.support import streams
 from sim.support.frames import labelled, member_labels, steps_in
-from sim.target_the_two import human, people, players, routine
-from sim.target_the_two.dealing import deal_hands
-from sim.target_the_two.design_columns import categories, design_columns
-from sim.target_the_two.layout import StudyLayout
-from sim.target_the_two.rules import ACTIONS, LAYOUTS, POSITIONS
-from sim.target_the_two.tables import PEEK, SOLVED, Tables, tables
+from sim.target_the_two import people
+from sim.target_the_two.design.columns import categories, design_columns
+from sim.target_the_two.design.dealing import deal_hands
+from sim.target_the_two.design.layout import StudyLayout
+from sim.target_the_two.game.rules import ACTIONS, LAYOUTS, POSITIONS
+from sim.target_the_two.game.tables import PEEK, SOLVED, Tables, tables
+from sim.target_the_two.players import baselines as players
+from sim.target_the_two.players import human, routine
 
 _KERNELS: dict[str, Any] = {"human": human, "routine": routine}
 

@@ -17,7 +17,7 @@ import pandas as pd
 from sim.games import play
 from sim.support.errors import InputError
 from sim.target_the_two.design import TargetTheTwoDesign
-from sim.target_the_two.questions import Question
+from sim.target_the_two.design.questions import Question
 
 AT_ONCE = 16
 WRONG_AT_FIRST = 0.2  # the chance of a wrong answer in a bot's first attempt at the quiz
@@ -51,7 +51,7 @@ class _Bot:
             raise InputError(f"The rehearsal stopped at /api/{route}: {self.view['message']}")
 
     def run(self, group: str, token: str) -> str:
-        self.ask("join", group=group, language=self.design.web.language, consent=True, screens=True, rehearsal=token)
+        self.ask("join", group=group, language=self.design.web.language, consent=True, rehearsal=token)
         if "error" in self.view:
             return "turned away by the quota"
         # The server deals a member what the simulator deals them at this seed.

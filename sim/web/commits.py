@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from sim.web.limits import Refusal
+from sim.web.play.limits import Refusal
 from sim.web.study import Study
 
 Answer = TypeVar("Answer")

@@ -3,12 +3,12 @@
 import secrets
 from typing import Any
 
-from sim.web import clock
-from sim.web.course import QUIZ
-from sim.web.limits import Refusal
-from sim.web.participants import ERASED, TEST, Participant
-from sim.web.places import Places
-from sim.web.progress import FINISHED, UNFINISHED, Progress
+from sim.web.play import clock
+from sim.web.play.course import QUIZ
+from sim.web.play.limits import Refusal
+from sim.web.play.participants import ERASED, TEST, Participant
+from sim.web.play.places import Places
+from sim.web.play.progress import FINISHED, UNFINISHED, Progress
 from sim.web.study import Study
 
 STUCK_SECONDS, STUCK_ATTEMPTS, STUCK_MOVES, STUCK_REFUSALS = 120, 2, 15, 6

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from sim.support.columns import LOG_COLUMNS
 from sim.support.errors import InputError
-from sim.support.frames import LOG_COLUMNS, as_text
+from sim.support.frames import as_text
 from sim.support.text_type import TEXT
 from sim.target_the_two.design import TargetTheTwoDesign
-from sim.target_the_two.design_columns import design_columns
-from sim.web import database, schema
-from sim.web.hand import Hand
-from sim.web.participants import ERASED, TEST, Participant, read_participants
+from sim.target_the_two.design.columns import design_columns
+from sim.web.play.hand import Hand
+from sim.web.play.participants import ERASED, TEST, Participant, read_participants
+from sim.web.storage import database, schema
 
 Row = dict[str, Any]
 _ACTIONS = "SELECT * FROM actions WHERE participant = ? ORDER BY sequence"
@@ -51,10 +52,6 @@ def export_study(path: Path, bots: bool = False) -> Export:
         chosen = {person.label(study): person for person in everyone if person.is_bot == bots}
         log = _log(connection, design, {label: person for label, person in chosen.items() if not person.mark})
         return Export(log, _people(design, chosen), 0 if bots else len(everyone) - len(chosen))
-
-
-def export_log(path: Path) -> pd.DataFrame:
-    return export_study(path).log
 
 
 def _time(milliseconds: int) -> str:

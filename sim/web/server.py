@@ -16,9 +16,9 @@ from sim.games import DesignSource, load_design
 from sim.support.errors import InputError, counted, first_few
 from sim.target_the_two.design import TargetTheTwoDesign
 from sim.web import experimenter
-from sim.web.app import create_app
 from sim.web.bots import rehearse
-from sim.web.limits import Refusal
+from sim.web.play.limits import Refusal
+from sim.web.routes.app import create_app
 from sim.web.study import Study
 
 

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from sim.target_the_two.design import TargetTheTwoDesign
-from sim.web import clock, database
-from sim.web.course import QUESTIONNAIRE, QUIZ, Course
-from sim.web.limits import MAX_PARTICIPANTS, Refusal
-from sim.web.participants import ERASED, Participant, new_code, read_participants
-from sim.web.places import Places
-from sim.web.progress import HAND_TIME, NEXT, STUDY_TIME
-from sim.web.recruiting import ROSTER, Entry, entry_by
+from sim.web.play import clock
+from sim.web.play.course import QUESTIONNAIRE, QUIZ, Course
+from sim.web.play.limits import MAX_PARTICIPANTS, Refusal
+from sim.web.play.participants import ERASED, Participant, new_code, read_participants
+from sim.web.play.places import Places
+from sim.web.play.progress import HAND_TIME, NEXT, STUDY_TIME
+from sim.web.play.recruiting import ROSTER, Entry, entry_by
+from sim.web.storage import database
 
 
 def _hashed(secret: str) -> str:
@@ -115,20 +116,16 @@ class Study:
         person = self.participants[_hashed(secret)] = Participant.of(row, self.design)
         return person
 
-    def act(
-        self, person: Participant, sequence: int, action: str, rt_ms: float, resumed: bool, turn: int | None
-    ) -> None:
+    def act(self, person: Participant, sequence: int, action: str, rt_ms: float, resumed: bool, turn: int) -> None:
         """`sequence` and `turn` count the actions and events that the browser knows of, so a repeat is evident."""
         progress = person.progress
         if sequence < len(progress.actions) and progress.actions[sequence] == action:
             return
         if sequence == len(progress.actions) and progress.hand and progress.hand.ended == "time":
             return  # too late, which the view says
-        if sequence != len(progress.actions) or turn not in (None, progress.turn):
+        if sequence != len(progress.actions) or turn != progress.turn:
             raise Refusal(409, "stale", "The game has moved on, perhaps in another tab.")
         self._require_running()
-        if turn is None:
-            self.skip_to_play(person)
         if (hand := progress.hand) is None or hand.ended:
             raise Refusal(409, "stale", "No hand is in play.")
         if action != "peek" and not hand.shown:
@@ -156,11 +153,6 @@ class Study:
                 if not question.takes(answers.get(question.name)):
                     raise Refusal(422, "invalid", f"The question {question.name!a} does not take this answer.")
             self._record(person, progress.step.kind, {one.name: answers.get(one.name) for one in questions})
-
-    def skip_to_play(self, person: Participant) -> None:
-        """For a client that knows no screens, and so shows instructions on its own."""
-        while person.progress.can_go_on and (person.progress.is_past_play or not self.clock.paused):
-            self._record(person, NEXT)
 
     def apply_limits(self, person: Participant) -> None:
         progress, web = person.progress, self.design.web

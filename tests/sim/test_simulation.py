@@ -7,7 +7,7 @@ import pytest
 import analysis
 import sim
 from sim import simulation
-from sim.target_the_two.solutions import solve
+from sim.target_the_two.game.solutions import solve
 from tests.helpers import design, refusal
 
 

@@ -1,6 +1,6 @@
 """PATTERNS: its measures and its question."""
 
-from analysis.comparing.game import Game
+from analysis.comparing.study.game import Game
 from analysis.games.patterns.fairness import ask, outcomes
 from analysis.games.patterns.measures import MEASURES
 from analysis.scoring.patterns import SCORER

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.comparison import Comparison
-from analysis.comparing.questions import QuestionData, unanswerable
+from analysis.comparing.groups.comparison import Comparison
+from analysis.comparing.groups.questions import QuestionData, unanswerable
 from analysis.loading.provenance import read_clean
 from analysis.stats.describe import clustered_share
 from sim.patterns.rules import FAMILIES
@@ -76,7 +76,7 @@ def ask(result: Comparison) -> dict[str, QuestionData]:
 
 def _outcomes_question(result: Comparison) -> QuestionData:
     title = "Is the opening fair, how often is a hand drawn, and which family wins?"
-    table = _shares(result.compared).dropna()
+    table = _shares(result.study.compared).dropna()
     if table.empty:
         return unanswerable(title, "no hand was finished")
     shares = [
@@ -87,5 +87,5 @@ def _outcomes_question(result: Comparison) -> QuestionData:
         "Over all compared tables, with draws as a share of finished hands and the rest as shares of won "
         f"hands. {'; '.join(shares).capitalize()}."
     )
-    source = "synthetic" if result.synthetic else "recorded"
+    source = "synthetic" if result.study.synthetic else "recorded"
     return QuestionData(title, explanation, table=table.assign(log="all tables", source=source))

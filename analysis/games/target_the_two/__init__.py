@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.game import Game
+from analysis.comparing.study.game import Game
 from analysis.games.target_the_two.measures import MEASURES
 from analysis.games.target_the_two.perfect_play import perfect_fractions
 from analysis.games.target_the_two.questions import ask

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import codes_in, numbers
-from analysis.comparing.comparison import Comparison
+from analysis.comparing.groups.comparison import Comparison
+from analysis.comparing.groups.questions import MeasureSet, QuestionData, answered, unanswerable
 from analysis.comparing.measures import Measure, Units, mean_of
 from analysis.comparing.messages import Obstacle
-from analysis.comparing.questions import MeasureSet, QuestionData, answered, unanswerable
 from analysis.games.target_the_two.routes import routes_explained
 from analysis.scoring.target_the_two.openings import openings
 from analysis.stats.survival import kaplan_meier
-from sim.target_the_two.rules import ROUTES
-from sim.target_the_two.solver import SIXTHS
-from sim.target_the_two.tables import Tables
+from sim.target_the_two.game.rules import ROUTES
+from sim.target_the_two.game.solver import SIXTHS
+from sim.target_the_two.game.tables import Tables
 
 TITLE = "Do players keep the route that they were trained on?"
 CLEAR_MAJORITY = 0.9
@@ -58,7 +58,9 @@ TRAINED_ROUTE = {
 def lock_in(result: Comparison, compared: pd.DataFrame) -> QuestionData:
     if compared["route"].isna().all():
         return unanswerable(TITLE, "no compared hand has a route")
-    training = result.hands[(result.hands["phase"] == "training") & (not (compared["phase"] == "training").any())]
+    training = result.study.hands[
+        (result.study.hands["phase"] == "training") & (not (compared["phase"] == "training").any())
+    ]
     trained = _trained_routes(training, compared["participant"])
     if (trained == NO_ROUTE).all():
         return unanswerable(TITLE, "the log has no earlier phase named training whose deals favour one route")
@@ -71,7 +73,7 @@ def lock_in(result: Comparison, compared: pd.DataFrame) -> QuestionData:
 
     # The share of each group's trained people who had 422; NaN for a group without any.
     people = hands.assign(on_422=np.where(trained == NO_ROUTE, np.nan, trained == ROUTE_422))
-    on_422 = people.drop_duplicates(["participant", "group"]).groupby("group")["on_422"].mean()[result.groups]
+    on_422 = people.drop_duplicates(["participant", "group"]).groupby("group")["on_422"].mean()[result.study.groups]
     unlike = {(a, b): Obstacle.OTHER_TRAINING for a, b in result.matches if on_422[a] != on_422[b]}
     parts = [MeasureSet(ONE_ROUTE, hands, result.matches)] if unlike else []
     parts.append(MeasureSet(TRAINED_ROUTE, hands, result.matches, unlike))

@@ -14,7 +14,7 @@ from analysis.comparing.measures import (
     mean_of_solved,
     share,
 )
-from sim.target_the_two.rules import ROUTES
+from sim.target_the_two.game.rules import ROUTES
 
 
 def _route_422(hands: pd.DataFrame) -> Fraction:

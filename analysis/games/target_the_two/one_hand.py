@@ -8,9 +8,9 @@ import pandas as pd
 from analysis.loading.provenance import read_clean
 from analysis.scoring.target_the_two.openings import rules_in
 from sim.support.errors import InputError, quoted, suggest
-from sim.target_the_two.rules import ACTIONS, VIOLATIONS, Rules
-from sim.target_the_two.solver import SIXTHS
-from sim.target_the_two.tables import SOLVED, tables
+from sim.target_the_two.game.rules import ACTIONS, VIOLATIONS, Rules
+from sim.target_the_two.game.solver import SIXTHS
+from sim.target_the_two.game.tables import SOLVED, tables
 
 
 class Step(NamedTuple):

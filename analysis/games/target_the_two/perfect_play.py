@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import numbers
-from analysis.comparing.comparison import Comparison
+from analysis.comparing.groups.comparison import Comparison
+from analysis.comparing.groups.one_group import against_zero
+from analysis.comparing.groups.questions import QuestionData, unanswerable
 from analysis.comparing.measures import Fraction, Measure, mean_of_solved
-from analysis.comparing.one_group import against_zero
-from analysis.comparing.questions import QuestionData, unanswerable
 from analysis.scoring.target_the_two.openings import openings
-from sim.target_the_two.rules import MOVES, Rules
-from sim.target_the_two.tables import tables
+from sim.target_the_two.game.rules import MOVES, Rules
+from sim.target_the_two.game.tables import tables
 
 TITLE = "How far is play from perfect?"
 

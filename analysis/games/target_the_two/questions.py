@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import codes_in, hand_starts, numbers, ratio
-from analysis.comparing.comparison import Comparison
-from analysis.comparing.matching import UNMATCHED, hand_numbers
+from analysis.comparing.groups.comparison import Comparison
+from analysis.comparing.groups.one_group import against_zero
+from analysis.comparing.groups.questions import MeasureSet, QuestionData, answered, unanswerable
 from analysis.comparing.measures import Measure, Units, if_solved, mean_of, share
-from analysis.comparing.one_group import against_zero
-from analysis.comparing.questions import MeasureSet, QuestionData, answered, unanswerable
+from analysis.comparing.study.matching import UNMATCHED, hand_numbers
 from analysis.games.target_the_two.lock_in import lock_in
 from analysis.games.target_the_two.perfect_play import moves_over_perfect, perfect_play
 from analysis.schema import LogKind
 from analysis.scoring.target_the_two.openings import RULE_COLUMNS, openings
-from sim.target_the_two.rules import MOVES, POSITIONS, ROUTES, VIOLATIONS
-from sim.target_the_two.solver import NEVER
-from sim.target_the_two.tables import TARGET
+from sim.target_the_two.game.rules import MOVES, POSITIONS, ROUTES, VIOLATIONS
+from sim.target_the_two.game.solver import NEVER
+from sim.target_the_two.game.tables import TARGET
 
 FEWEST_FOR_A_SLOPE = 3
 COSTLIEST = 6
@@ -28,9 +28,9 @@ NO_DEALS = "it needs the deals and the single actions, which the log lacks"
 
 def ask(result: Comparison) -> dict[str, QuestionData]:
     hands = with_action_counts(result)
-    included, compared = hands[result.selection.included], hands[result.selection.compared]
+    included, compared = hands[result.study.selection.included], hands[result.study.selection.compared]
     practised = _hands_for_slopes(result, included)
-    if len(result.groups) == 1:
+    if len(result.study.groups) == 1:
         first = {"learning": practice(result, included), "perfect_play": perfect_play(result, compared)}
     else:
         first = {"learning": learning(result, practised, included)}
@@ -44,25 +44,25 @@ def ask(result: Comparison) -> dict[str, QuestionData]:
 
 def _hands_for_slopes(result: Comparison, hands: pd.DataFrame) -> MeasureSet:
     """The hands of all phases, less those whose deals differ between groups: a slope would follow the deals."""
-    matches = result.match(hands, by_number_only=True)
+    matches = result.study.match(hands, by_number_only=True)
     places = hand_numbers(hands, "participant")
     matched = [places[match.slots != UNMATCHED] for match in matches.values() if match.other_deals]
     if matched and len(shared := reduce(np.intersect1d, matched)) >= FEWEST_FOR_A_SLOPE:
         kept = hands[np.isin(places, shared)]
-        if kept["group"].nunique() == len(result.groups):
-            return MeasureSet({}, kept, result.match(kept, by_number_only=True))
+        if kept["group"].nunique() == len(result.study.groups):
+            return MeasureSet({}, kept, result.study.match(kept, by_number_only=True))
     return MeasureSet({}, hands, matches)
 
 
 def with_action_counts(result: Comparison) -> pd.DataFrame:
     """The hands, with each one's place in its participant's practice and the counts that need single actions."""
-    hands, log = result.hands, result.reading.actions
+    hands, log = result.study.hands, result.study.reading.actions
     added = {
         "practice": hands.groupby("participant").cumcount() + 1,
         "seconds_per_move": ratio(numbers(hands, "seconds"), numbers(hands, "moves")),
         "violation_rate": ratio(numbers(hands, "violations"), numbers(hands, "moves") + numbers(hands, "violations")),
     }
-    if result.reading.kind is LogKind.COUNTS:
+    if result.study.reading.kind is LogKind.COUNTS:
         return hands.assign(**added)
     starts = hand_starts(log, "participant")
     is_move = (log["legal"] & (log["action"] != "peek")).to_numpy()
@@ -73,8 +73,8 @@ def with_action_counts(result: Comparison) -> pd.DataFrame:
             f"attempts_at_{place}": here & (log["action"] != "peek"),
             f"violations_at_{place}": here & ~log["legal"],
         }
-    if result.reading.kind is LogKind.FULL:
-        game = openings(result.reading.hands)[0]
+    if result.study.reading.kind is LogKind.FULL:
+        game = openings(result.study.reading.hands)[0]
         passing, wasteful = (log["action"] == "pass").to_numpy(), (log["regret"] > 0).to_numpy()
         only_pass = is_move & (log["best"] == "pass").to_numpy()
         opens_turn = np.append(True, is_move[:-1])
@@ -162,7 +162,7 @@ def _slope_scope(practised: MeasureSet, hands: pd.DataFrame) -> str:
 
 def passes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     title = "Are passes well used?"
-    if result.reading.kind is not LogKind.FULL:
+    if result.study.reading.kind is not LogKind.FULL:
         return unanswerable(title, NO_DEALS)
     measures = {
         "best_passes": Measure("Best passes per hand", mean_of("best_passes"), "count"),
@@ -183,7 +183,7 @@ def passes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
 
 def violations(result: Comparison, hands: pd.DataFrame, practised: MeasureSet, included: pd.DataFrame) -> QuestionData:
     title = "Which rules do players try to break, where and when?"
-    if result.reading.kind is LogKind.COUNTS:
+    if result.study.reading.kind is LogKind.COUNTS:
         return unanswerable(title, "it needs the single actions, which the log lacks")
     measures = {
         f"violations_{kind}": Measure(
@@ -196,7 +196,7 @@ def violations(result: Comparison, hands: pd.DataFrame, practised: MeasureSet, i
         measures[f"violations_at_{place}"] = Measure(
             f"Violation rate at {place.title()}", parts, "share", across_rules=True
         )
-    if result.reading.kind is LogKind.FULL:
+    if result.study.reading.kind is LogKind.FULL:
         measures["per_opportunity"] = Measure(
             "Forbidden Targets per opportunity",
             lambda h: (numbers(h, "violations_color") + numbers(h, "violations_number"), numbers(h, "forbidden_turns")),
@@ -217,8 +217,8 @@ def violations(result: Comparison, hands: pd.DataFrame, practised: MeasureSet, i
 
 def mistakes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     title = "Where do players go wrong?"
-    log = result.reading.actions
-    if result.reading.kind is not LogKind.FULL:
+    log = result.study.reading.actions
+    if result.study.reading.kind is not LogKind.FULL:
         return unanswerable(title, NO_DEALS)
     starts = hand_starts(log, "participant")
     log = log.assign(row=np.repeat(np.arange(len(starts)), np.diff(starts, append=len(log))))

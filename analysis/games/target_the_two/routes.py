@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from analysis.comparing.comparison import Comparison
+from analysis.comparing.groups.comparison import Comparison
 from analysis.scoring.target_the_two.openings import openings, rules_in
 from analysis.stats.describe import clustered_share
-from sim.target_the_two.notation import card_face, two_route_targets
-from sim.target_the_two.rules import CARDS, STANDARD, Rules
+from sim.target_the_two.game.notation import card_face, two_route_targets
+from sim.target_the_two.game.rules import CARDS, STANDARD, Rules
 
 MOST_DEALS = 30
 
@@ -35,13 +35,13 @@ def routes_by_deal(result: Comparison) -> pd.DataFrame:
 
     Where those deals are many, all with the same perfect share are one row, and its `deal` is empty.
     """
-    game, at = openings(hands := result.compared.dropna(subset="route"))
+    game, at = openings(hands := result.study.compared.dropna(subset="route"))
     hands = hands.assign(perfect=game.chance_422[at], took_422=hands["route"] == "422")
-    hands = hands[hands.groupby("deal")["group"].transform("nunique") == len(result.groups)]
+    hands = hands[hands.groupby("deal")["group"].transform("nunique") == len(result.study.groups)]
     if hands["deal"].nunique() > MOST_DEALS:
         hands["deal"] = ""
     rows = [
-        (*keys, *clustered_share(taken["took_422"], taken[result.unit]))
-        for keys, taken in hands.groupby(["perfect", "deal", "group"])[["took_422", result.unit]]
+        (*keys, *clustered_share(taken["took_422"], taken[result.study.unit]))
+        for keys, taken in hands.groupby(["perfect", "deal", "group"])[["took_422", result.study.unit]]
     ]
     return pd.DataFrame(rows, columns=["perfect", "deal", "group", "share", "low", "high"])

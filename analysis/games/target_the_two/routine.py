@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.arrays import hand_starts, numbers, ratio
 from analysis.comparing.measures import Measure, Units, mean_of_solved, share
-from analysis.comparing.own_measures import row_finder
+from analysis.comparing.study.own_measures import row_finder
 from analysis.loading.reading import Reading
 from analysis.schema import LogKind
 from analysis.scoring.target_the_two.openings import openings

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.loading import cells, limits
-from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice
 from analysis.loading.options import Options
 from analysis.scoring.scorer import Scorer

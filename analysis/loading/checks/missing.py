@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from analysis.loading import cells
+from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.cells import SPREADSHEET_ERROR
-from analysis.loading.columns import Columns
-from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.columns.table import Columns
 from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.numerals import missing_codes
 from analysis.loading.options import Options
-from analysis.loading.sources import STUDY_DATABASE
+from analysis.loading.sources.tables import STUDY_DATABASE
 from analysis.schema import COUNTS, HAND_COLUMNS, READ_COLUMNS, has_actions
 
 _MAY_BE_DECLARED = ("group", "phase", "deal", "legal", "position", "rt_ms", *HAND_COLUMNS)

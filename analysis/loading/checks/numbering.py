@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.messages import Notice
 from analysis.schema import play_column
 from sim.study.phases import is_practice, is_test

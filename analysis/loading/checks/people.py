@@ -5,29 +5,24 @@ from collections import Counter
 import pandas as pd
 
 from analysis.loading import cells
-from analysis.loading.columns import RESULT_NUMBER, Columns
+from analysis.loading.audit.ledger import ROW, Ledger
+from analysis.loading.columns.table import RESULT_NUMBER, Columns
 from analysis.loading.formats.sheet import RESULT
-from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice
+from analysis.loading.programs import jatos
 from sim.support.errors import InputError
 from sim.support.text_type import TEXT
 
 
 def check_results(frame: pd.DataFrame, logs: list[Columns], ledger: Ledger) -> None:
-    """In a flat file of JATOS each result is one component, and nothing says which are one person's."""
-    flat = [log for log in logs if RESULT_NUMBER in log.chosen.get("participant", []) and not log.sheet.study_result]
+    """Where each result of a joined file was taken as a participant."""
+    flat = [log for log in logs if RESULT_NUMBER in log.chosen.get("participant", []) and not log.sheet.run]
     if not any(log.result_column == RESULT for log in flat):
         return
-    keys = [name for name in ("hand", "phase") if name in frame]
-    starts = frame.dropna(subset="hand").sort_values("hand", kind="stable").drop_duplicates("participant")
-    openings = starts.groupby(keys, observed=True, dropna=False, sort=False).ngroup()
-    if (openings > 0).sum() > max(1, len(starts) / 4):
-        raise InputError(
-            f"{ledger.where(starts[ROW][openings > 0].iloc[0])}: this result starts with another hand or phase than "
-            "the first does, so the results are components of a study, and not one participant each. Give JATOS's "
-            "archive of results, or name a column that holds the participant."
-        )
-    ledger.notice(Notice.RESULTS_AS_PEOPLE(count=len(starts)))
+    openings = frame.dropna(subset="hand").sort_values("hand", kind="stable").drop_duplicates("participant")
+    if len(others := jatos.later_components(openings)):
+        raise InputError(str(jatos.Doubt.COMPONENTS(place=ledger.where(others[ROW].iloc[0]))))
+    ledger.notice(jatos.Doubt.RESULTS_AS_PEOPLE(count=len(openings)))
 
 
 def notice_split_people(logs: list[Columns], ledger: Ledger) -> None:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.loading import cells
-from analysis.loading.assemble import Assembly
+from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.cells import SPREADSHEET_ERROR
 from analysis.loading.checks.actions import is_action
-from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.columns.assemble import Assembly
 from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.names import plain
 from analysis.schema import has_actions, play_column

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.loading import cells
+from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.checks.structure import make_constant
-from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.options import Options
 from analysis.scoring.scorer import Scorer
+from sim.support.columns import RULE_PREFIX
 from sim.support.errors import InputError, quoted
-from sim.support.frames import RULE_PREFIX
 
 
 def _value(scorer: Scorer, name: str, given: Any, place: str) -> Any:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.loading import cells
-from analysis.loading.assemble import SCOPE
-from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.audit.ledger import ROW, Ledger
+from analysis.loading.columns.assemble import SCOPE
 from analysis.loading.messages import Contradiction, Notice, Outcome
 from sim.support.text_type import TEXT
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from analysis.arrays import run_starts
 from analysis.loading import cells, limits
+from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.checks.actions import too_long
-from analysis.loading.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice
 from analysis.messages import Message
 from analysis.schema import has_actions

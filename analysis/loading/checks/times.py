@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.loading import cells
-from analysis.loading.assemble import Assembly
-from analysis.loading.columns import Columns
-from analysis.loading.ledger import ROW, Ledger
+from analysis.loading.audit.ledger import ROW, Ledger
+from analysis.loading.columns.assemble import Assembly
+from analysis.loading.columns.table import Columns
 from analysis.loading.messages import Contradiction, Notice
 from analysis.loading.numerals import decimals, marks_of
 from analysis.schema import has_actions

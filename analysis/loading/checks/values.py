@@ -8,14 +8,14 @@ import pandas as pd
 
 from analysis.groups import is_colour
 from analysis.loading import cells
-from analysis.loading.ledger import Ledger
+from analysis.loading.audit.ledger import Ledger
 from analysis.loading.messages import Contradiction, Notice
 from analysis.loading.numerals import whole_numbers
 from analysis.loading.options import Options
 from analysis.schema import COUNTS, LABELS, has_actions
 from analysis.scoring.scorer import Scorer
-from sim.target_the_two.notation import parse_word
-from sim.target_the_two.rules import POSITIONS
+from sim.target_the_two.game.notation import parse_word
+from sim.target_the_two.game.rules import POSITIONS
 
 _DECIMAL_ZEROS = re.compile(r"(?<=\d)[.,]0+(?=-|$)")
 _PHASES = {"training": "training", "test": "test", "allenamento": "training", "addestramento": "training"}

@@ -6,10 +6,11 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from analysis.loading import limits
 from analysis.loading.formats.grid import (
@@ -18,34 +19,55 @@ from analysis.loading.formats.grid import (
     Grid,
     IsKnown,
     Record,
+    Rows,
     is_blank,
     known_names,
 )
-from analysis.loading.formats.quick_csv import quick_rows
 from analysis.loading.formats.sheet import require_size
-from analysis.loading.formats.text import Text
 from sim.support.errors import InputError, quoted
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-HEAD_BYTES = 2_000_000
+HEAD_CHARACTERS = 2_000_000
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.CHARACTERS_IN_A_CELL))
 
 
-def read_delimited(text: Text, name: str, is_known: IsKnown) -> Grid:
-    head = (line.rstrip("\n") for line in islice(_lines(text.utf8[:HEAD_BYTES]), HEADER_SEARCH_ROWS))
-    first = next(head, "")
+def read_delimited(text: str, encoding: str, name: str, is_known: IsKnown) -> Grid:
+    head = iter(text[:HEAD_CHARACTERS].split("\n", HEADER_SEARCH_ROWS)[:HEADER_SEARCH_ROWS])
+    first, data = next(head), text.encode()
     declared = re.match(r'(?i)"?sep=(.)', first)
     separator = declared[1] if declared and declared[1] != '"' else _separator(first, head, is_known)
-    records = partial(_records, text.utf8, separator, name)
+    records = partial(_records, data, separator, name)
     if inner := unwrapped(records()):
-        return read_delimited(Text.of(inner, text.encoding), name, is_known)
-    format = describe_format(separator, text.encoding)
-    return Grid(name, records, format, text.encoding, separator, quick_rows=partial(quick_rows, text, separator))
+        return read_delimited(inner, encoding, name, is_known)
+    format = describe_format(separator, encoding)
+    return Grid(name, records, format, encoding, separator, tidy_rows=partial(tidy_rows, data, separator))
 
 
-def _lines(data: pa.Buffer) -> io.TextIOWrapper:
-    return io.TextIOWrapper(pa.BufferReader(data), "utf-8", "ignore")  # the head may end within a character
+def tidy_rows(data: bytes, separator: str, first_line: int, width: int) -> Rows | None:
+    """The rows from `first_line` on, by pyarrow. None unless each is one line of `width` cells with regular quotes.
+
+    Any other file is left to `_records`, which knows each row's line and accepts rows of any length.
+    """
+    if separator == " " or not separator.isascii() or width > limits.COLUMNS:
+        return None
+    body, mark = data.split(b"\n", first_line - 1)[-1], f"\\x{ord(separator):02x}"
+    cell = rf'("([^"\n]|"")*"|[^"\n{mark}]*)'
+    regular = rf"\A({cell}[\n{mark}])*{cell}\z"
+    if b'"' in body and not pc.match_substring_regex(pa.scalar(body, pa.large_binary()), regular).as_py():
+        return None
+    names = [str(index) for index in range(width)]
+    try:
+        cells = pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            # Arrow fails on a row that spans more than two blocks, so no cell that passes is over the limit.
+            pyarrow.csv.ReadOptions(block_size=limits.CHARACTERS_IN_A_CELL // 2, column_names=names),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowException:
+        return None
+    return Rows(cells, np.arange(first_line, first_line + len(cells)), np.full(len(cells), width))
 
 
 def describe_format(separator: str, encoding: str) -> str:
@@ -87,8 +109,8 @@ def _separator(first: str, further: Iterable[str], is_known: IsKnown) -> str:
     return " " if merit(best) <= (0, 1) and merit(" ")[0] >= 3 else best
 
 
-def _records(data: pa.Buffer, separator: str, name: str) -> Iterator[Record]:
-    source, again, taken, at = _lines(data), deque[str](), list[str](), 1
+def _records(data: bytes, separator: str, name: str) -> Iterator[Record]:
+    source, again, taken, at = io.TextIOWrapper(io.BytesIO(data), "utf-8"), deque[str](), list[str](), 1
 
     def feed() -> Iterator[str]:
         while line := again.popleft() if again else source.readline(limits.CHARACTERS_IN_A_LINE + 1):

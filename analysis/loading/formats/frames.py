@@ -17,7 +17,7 @@ from analysis.schema import COUNTS
 from sim.support.errors import InputError, quoted
 
 
-def read_parquet(data: pa.Buffer, name: str) -> pd.DataFrame:
+def read_parquet(data: bytes, name: str) -> pd.DataFrame:
     import pyarrow.parquet
 
     try:

@@ -15,9 +15,7 @@ from analysis.loading.formats.sheet import (
     RESULT,
     Sheet,
     column_names,
-    is_coded,
     require_size,
-    spelled_out,
     text_table,
 )
 from analysis.loading.messages import Notice, Outcome
@@ -55,7 +53,7 @@ class Grid:
     separator: str = ""  # if it is text
     title: str = ""  # of a workbook's sheet
     # The rows from a line on, if they all have a given width and can be read faster than record by record.
-    quick_rows: Callable[[int, int], Rows | None] = lambda line, width: None
+    tidy_rows: Callable[[int, int], Rows | None] = lambda line, width: None
     notices: list[Message] = field(default_factory=list)  # they apply if the grid holds a table
 
 
@@ -86,7 +84,7 @@ def find_tables(grid: Grid, is_known: IsKnown, extra_header_rows: ExtraHeaderRow
     extra = extra_header_rows(header, [cells for _, cells in below[:2]])
     first.skip(Outcome.HEADER, [first.header_line, *(line for line, _ in below[:extra])])
     body = below[extra:]
-    rows = grid.quick_rows(body[0][0], len(body[0][1])) if body else None
+    rows = grid.tidy_rows(body[0][0], len(body[0][1])) if body else None
     if rows is None:
         rows = _gather(chain(body, records), grid.name)
     else:  # those rows include the blank lines that the search for the header went past
@@ -167,14 +165,6 @@ def _rows_without_numbers(cells: pa.Table) -> np.ndarray:
     return rows
 
 
-def _is_coded_data(cells: pa.Table, width: int) -> bool:
-    """Whether the cells are codes that fit the header, with a column that has a number in every row."""
-    if cells.num_columns != width or not is_coded(cells[0]):
-        return False
-    distinct = (pa.chunked_array(part.dictionary for part in column.chunks) for column in cells.columns)
-    return any(pc.all(pc.ascii_is_decimal(texts)).as_py() for texts in distinct)
-
-
 def _is_header(cells: list[str], above: list[str]) -> bool:
     """It repeats two of the names above, in any order, or names two of the columns that every log has."""
     names = {plain(cell) for cell in cells} - {""}
@@ -183,10 +173,6 @@ def _is_header(cells: list[str], above: list[str]) -> bool:
 
 
 def _split_at_headers(first: Sheet, header: list[str], rows: Rows) -> list[Sheet]:
-    if _is_coded_data(rows.cells, len(header)):
-        _fill(first, header, rows, [], None)
-        return [first]
-    rows = rows._replace(cells=spelled_out(rows.cells))
     doubtful = _rows_without_numbers(rows.cells)
     texts = zip(*(column.to_pylist() for column in rows.cells.take(doubtful).columns)) if len(doubtful) else ()
     sheets, start, dropped, repeats = [first], 0, list[int](), list[int]()
@@ -207,7 +193,7 @@ def _split_at_headers(first: Sheet, header: list[str], rows: Rows) -> list[Sheet
     finished.append((header, rows.between(start, len(rows.lines)), dropped, repeats))
     results = 0
     for sheet, (header, block, dropped, repeats) in zip(sheets, finished):
-        # Joined files and JATOS's results each begin with a header.
+        # Files or results that were joined each begin with a header.
         numbers = (
             results + 1 + np.searchsorted(repeats, np.arange(len(block.lines))) if repeats or len(sheets) > 1 else None
         )

@@ -1,4 +1,4 @@
-"""JSON, JSON Lines, and the mixtures of both that jsPsych and JATOS write."""
+"""JSON, JSON Lines, and the mixtures of both that online experiments write."""
 
 import json
 import re
@@ -23,8 +23,8 @@ class _Object(dict[str, Any]):
     line = 0
 
 
-def looks_like_json(data: bytes) -> bool:
-    return bool(re.match(rb'\s*(\[\s*[\[\]{]|\{\s*["}])', data))
+def looks_like_json(text: str) -> bool:
+    return bool(re.match(r'\s*(\[\s*[\[\]{]|\{\s*["}])', text))
 
 
 def read_json(text: str, name: str, encoding: str) -> list[Sheet]:

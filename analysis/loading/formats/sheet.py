@@ -12,14 +12,14 @@ import pandas as pd
 import pyarrow as pa
 
 from analysis.loading import limits
-from analysis.loading.cells import as_categories, from_coded_parts
+from analysis.loading.cells import as_categories
 from analysis.loading.messages import Outcome
 from analysis.messages import Message
 from sim.support.errors import InputError
 from sim.support.text_type import TEXT
 
 # Columns of our own, which no user sees.
-RESULT = "json_result"  # numbers the pieces that a file was joined from: in JATOS, each is one component's result
+RESULT = "json_result"  # numbers the pieces that a file was joined from
 EXTRA_CELLS = "_extra_cells"  # what a row holds beyond the header's last column
 HIDDEN = (RESULT, EXTRA_CELLS)
 
@@ -29,7 +29,6 @@ class Sheet:
     name: str  # as messages show it: the file, and the sheet or table within it
     format: str
     # Text stays in Arrow until it is needed, which makes many small files and very wide ones cheap.
-    # A large CSV file's columns may come as codes into their distinct texts.
     cells: pa.Table | pd.DataFrame
     lines: np.ndarray
     title: str = ""  # of the sheet or table
@@ -44,28 +43,20 @@ class Sheet:
     skipped: dict[Outcome, list[int]] = field(default_factory=dict)  # lines that are not in `cells`, by reason
     notices: list[Message] = field(default_factory=list)
     person_columns: frozenset[str] = frozenset()  # after `unfolded`: those that describe a person, not a hand
-    study_result: str = ""  # the folder of a JATOS archive that it came from
+    run: str = ""  # where files lie in a folder for each participant's run: that folder
     joined: list["Sheet"] = field(default_factory=list)  # the sheets whose rows these are, if several
 
     @cached_property
     def frame(self) -> pd.DataFrame:
         if isinstance(self.cells, pd.DataFrame):
             return self.cells
-        return pd.DataFrame(dict(zip(self.names, map(as_series_array, spelled_out(self.cells).columns))), copy=False)
+        return pd.DataFrame(dict(zip(self.names, map(as_series_array, self.cells.columns))), copy=False)
 
     def column(self, name: str) -> pd.Series:
         """One column, without making a frame of all."""
         if isinstance(self.cells, pd.DataFrame):
             return self.cells[name]
-        if is_coded(cells := self.cells[name]):
-            return from_coded_parts(cells.chunks)
-        return pd.Series(as_series_array(cells), copy=False)
-
-    def holds_text(self, name: str) -> bool:
-        """Whether `column` gives it as plain text."""
-        if isinstance(self.cells, pd.DataFrame):
-            return self.cells[name].dtype == TEXT
-        return not is_coded(self.cells[name])
+        return pd.Series(as_series_array(self.cells[name]), copy=False)
 
     def order_of(self, name: str) -> pd.Index | None:
         """The levels of a column that came as ordered categories."""
@@ -91,17 +82,6 @@ class Sheet:
     def skip(self, reason: Outcome, lines: Sequence[int]) -> None:
         if len(lines):
             self.skipped.setdefault(reason, []).extend(lines)
-
-
-def is_coded(cells: pa.Array | pa.ChunkedArray) -> bool:
-    return pa.types.is_dictionary(cells.type)
-
-
-def spelled_out(cells: pa.Table) -> pa.Table:
-    """With text in the place of codes."""
-    if not cells.num_columns or not is_coded(cells[0]):
-        return cells
-    return pa.table([column.cast(pa.large_string()) for column in cells.columns], cells.column_names)
 
 
 def as_series_array(cells: pa.Array | pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
@@ -145,7 +125,7 @@ def joined(sheets: Sequence[Sheet]) -> Sheet:
     parts = [part for sheet in sheets for part in sheet.parts]
     names = {name for sheet in sheets for name in sheet.names}
     require_size(sheets[0].name, sum(len(sheet.lines) for sheet in sheets), len(names))
-    cells = pa.concat_tables([spelled_out(sheet.cells) for sheet in sheets], promote_options="default").combine_chunks()
+    cells = pa.concat_tables([sheet.cells for sheet in sheets], promote_options="default").combine_chunks()
     lines = np.concatenate([sheet.lines for sheet in sheets])
     return replace(sheets[0], cells=cells, lines=lines, joined=parts, skipped={}, notices=[])
 

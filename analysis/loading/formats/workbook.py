@@ -14,7 +14,6 @@ from analysis.loading.cells import cell_text
 from analysis.loading.formats.delimited import read_delimited, unwrapped
 from analysis.loading.formats.grid import Grid, IsKnown, Record, is_blank
 from analysis.loading.formats.sheet import require_size
-from analysis.loading.formats.text import Text
 from analysis.loading.formats.workbook_details import Details, column_number, sheet_details
 from analysis.loading.messages import Notice
 from sim.support.errors import InputError, first_few
@@ -93,7 +92,7 @@ def read_workbook(data: bytes, name: str, is_known: IsKnown) -> list[Grid]:
         _put_errors(rows, found.errors, place)
         records = partial(_numbered, rows)
         if text := unwrapped(records()):
-            grid = read_delimited(Text.of(text, "in one column of a workbook"), place, is_known)
+            grid = read_delimited(text, "in one column of a workbook", place, is_known)
         else:
             grid = Grid(place, records, "workbook", "workbook")
         if unseen := [row + 1 for row in found.hidden_rows if row < len(rows) and not is_blank(rows[row])]:

@@ -6,7 +6,8 @@ from analysis.loading.formats.grid import Grid, IsKnown, find_tables
 from analysis.loading.formats.sheet import Sheet, joined
 from analysis.loading.formats.wide import unfold_numbered_columns
 from analysis.loading.options import Options
-from analysis.loading.programs.jspsych import Jatos, JsPsych
+from analysis.loading.programs.jatos import Jatos
+from analysis.loading.programs.jspsych import JsPsych
 from analysis.loading.programs.otree import OTree
 from analysis.loading.programs.program import Program
 from analysis.loading.programs.psychopy import PsychoPy

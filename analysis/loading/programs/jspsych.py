@@ -1,4 +1,4 @@
-"""jsPsych, and whatever else JATOS stores."""
+"""jsPsych."""
 
 from analysis.loading.formats.sheet import Sheet
 from analysis.loading.programs.program import Program, Table
@@ -15,14 +15,3 @@ class JsPsych(Program):
 
     def meaning(self, column: str, table: Table) -> tuple[str, int] | None:
         return None if column == "success" else super().meaning(column, table)  # of preloading and full screen
-
-
-class Jatos(Program):
-    """An archive of results from another library."""
-
-    name = "JATOS"
-    missing = ("null",)
-    names_participant_once = True
-
-    def wrote(self, sheet: Sheet) -> bool:
-        return bool(sheet.study_result)

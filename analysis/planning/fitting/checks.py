@@ -10,7 +10,7 @@ from analysis.planning.fitting.models import MODELS, Play, fit_model
 from analysis.stats.describe import mean_intervals
 from sim.simulation import simulate
 from sim.study.design import Design
-from sim.target_the_two.traits import TRAITS
+from sim.target_the_two.players.traits import TRAITS
 
 RECOVERABLE_FROM = 0.8
 RECOVERY_PARTICIPANTS, REPLICAS = 150, 200

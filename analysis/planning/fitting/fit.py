@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.loading.audit import AuditData
+from analysis.loading.audit.account import AuditData
 from analysis.loading.reading import Reading
 from analysis.messages import Message
 from analysis.planning.fitting import checks
@@ -18,7 +18,7 @@ from analysis.planning.messages import PlanningCaveat
 from analysis.schema import LogKind
 from sim.study.design import MAX_HANDS, Design
 from sim.support.errors import InputError, require_choice, require_seed
-from sim.target_the_two.traits import TRAITS
+from sim.target_the_two.players.traits import TRAITS
 
 MAX_ROWS, MAX_PARTICIPANTS, MAX_GROUPS, FEWEST_HANDS, FEW_DRAWS = 2_000_000, 5_000, 12, 3, 15
 

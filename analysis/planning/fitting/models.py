@@ -14,11 +14,11 @@ from analysis.loading.reading import Reading
 from analysis.planning.fitting.hierarchy import Posterior, fit_hierarchy
 from analysis.scoring.target_the_two.openings import rules_in
 from sim.support.kernels import kernel
-from sim.target_the_two import human, routine
-from sim.target_the_two.rules import ACTIONS, Rules
-from sim.target_the_two.solver import NEVER, SIXTHS
-from sim.target_the_two.tables import PEEK, tables
-from sim.target_the_two.traits import HABIT, TRAITS
+from sim.target_the_two.game.rules import ACTIONS, Rules
+from sim.target_the_two.game.solver import NEVER, SIXTHS
+from sim.target_the_two.game.tables import PEEK, tables
+from sim.target_the_two.players import human, routine
+from sim.target_the_two.players.traits import HABIT, TRAITS
 
 # Simplest first.
 MODELS = {

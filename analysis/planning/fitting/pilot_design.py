@@ -15,8 +15,8 @@ from sim.games import load_design
 from sim.simulation import simulate
 from sim.study.design import Design
 from sim.support.errors import InputError, quoted
-from sim.target_the_two.rules import Rules
-from sim.target_the_two.traits import TRAITS
+from sim.target_the_two.game.rules import Rules
+from sim.target_the_two.players.traits import TRAITS
 
 MATCHING_PARTICIPANTS = 200
 PAUSES = (0, 0.5, 1, 2, 4, 10, 30)  # between which the pilot's is interpolated
@@ -45,12 +45,10 @@ def pilot_phases(hands: pd.DataFrame) -> tuple[list[dict[str, Any]], dict[str, d
 
 
 def _set_rules(data: dict[str, Any], rules: dict[str, dict[str, Rules]]) -> None:
-    """In format 1 where that can hold them."""
     distinct = {own for by_group in rules.values() for own in by_group.values()}
     if len(distinct) == 1 and (only := min(distinct)) == Rules(first=only.first):
         data["rules"] = {"first": only.first}
         return
-    data["format"] = 2
     for phase in data["phases"]:
         by_group = rules[phase["name"]]
         phase["rules"] = asdict(usual := next(iter(by_group.values())))
@@ -107,10 +105,10 @@ def pilot_design(reading: Reading, play: Play, posterior: Posterior, player: str
             name: {"median": float(f"{TRAITS[name].from_normal(mean):.4g}"), "spread": float(f"{min(spread, 10):.3g}")}
             for name, mean, spread in zip(names, posterior.means[index], posterior.spreads[index])
         }
-        groups[group] = {"participants": int(size), "player": player, "population": population}
+        groups[group] = {"participants": int(size), "population": population}
     pilot, (phases, rules) = "synthetic pilot" if reading.synthetic else "pilot", pilot_phases(reading.hands)
     data = {
-        "format": 2 if player == "routine" else 1,
+        "player": player,
         "name": "fitted",
         "description": f"Players fitted to a {pilot} of {len(play.people)} participants.",
         "max_moves": int(np.clip(reading.hands["moves"].max(), 40, 1000)),

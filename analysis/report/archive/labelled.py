@@ -9,53 +9,9 @@ import pandas as pd
 import pyreadstat
 
 from analysis.loading import cells
+from sim.support.columns import MEANINGS, RULE_PREFIX
 from sim.support.text_type import TEXT
 
-LABELS = {
-    "game": "The game",
-    "table": "The table at which two participants played",
-    "participant": "The participant",
-    "group": "The group or condition",
-    "group_in_log": "The group as the log has it",
-    "hand": "The number of the hand, unique within the participant",
-    "phase": "The phase of the study",
-    "deal": "The starting cards, row by row",
-    "step": "The order within the hand",
-    "position": "The active place: color or number",
-    "action": "What was attempted",
-    "legal": "The rules allowed the action",
-    "rt_ms": "Milliseconds since the previous action, or since the deal",
-    "source": "Where the row came from; synthetic means a simulated player",
-    "board": "All cards before the action",
-    "known": "The cards that the player had seen; ?? is unknown",
-    "best": "The best moves, given what had been seen",
-    "violation": "The rule that the action would have broken",
-    "regret": "Expected moves lost against best play, given what had been seen",
-    "solved": "The hand was finished",
-    "moves": "Allowed actions other than peeks",
-    "passes": "Passes, which count among the moves",
-    "violations": "Refused attempts",
-    "peeks": "Looks at the active card",
-    "optimal": "The deal's fewest moves with all cards open",
-    "par": "The expected moves of a perfect player with hidden cards",
-    "route": "422 or 442, for a solved hand that had both",
-    "seconds": "The time that the hand took",
-    "hands": "The number of compared hands",
-    "included": "No exclusion removed the hand",
-    "compared": "The hand is included, and in the compared phase",
-    "kind": "The kind of move: line, top or neighbor",
-    "chips": "The player's chips",
-    "drawn": "The hand was finished without chips",
-    "family": "The family of the winning sets",
-    "started": "This player moved first",
-    "won": "This player won the hand",
-    "points": "This player's score in the hand",
-    "fewest_swaps": "The fewest free swaps from the deal to a winning grid",
-    "game_number": "Which game of four hands",
-    "game_points": "The player's total in that game",
-    **{kind: f"Moves of the kind {kind}" for kind in ("line", "top", "neighbor")},
-}
-_PREFIXES = {"violations_": "Refused attempts of the kind {}", "rule_": "The rule {}, which is not the default"}
 # Words of Stata, SPSS and R that cannot name a column.
 _RESERVED = re.compile(
     r"(?i)byte|double|float|if|in|int|long|str\d*|strl|using|with|all|and|by|eq|ge|gt|le|lt|ne|not|or|to|"
@@ -64,11 +20,10 @@ _RESERVED = re.compile(
 
 
 def label_of(name: str, others: Mapping[str, str]) -> str:
-    if label := others.get(name) or LABELS.get(name):
+    if label := others.get(name) or MEANINGS.get(name):
         return label
-    for prefix, label in _PREFIXES.items():
-        if name.startswith(prefix):
-            return label.format(name.removeprefix(prefix))
+    if name.startswith(RULE_PREFIX):
+        return f"The rule {name.removeprefix(RULE_PREFIX)}, which is not the default"
     return f"The authors' column {name}"
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.comparing import model_columns
-from analysis.comparing.anova import AnovaData
-from analysis.comparing.formula import Term, Variable
-from analysis.comparing.grouping import GROUP_IN_LOG
-from analysis.comparing.matching import UNMATCHED, hand_numbers
+from analysis.comparing.factorial.anova import AnovaData
 from analysis.comparing.measures import Units
+from analysis.comparing.models import columns as model_columns
+from analysis.comparing.study.formula import Term, Variable
+from analysis.comparing.study.grouping import GROUP_IN_LOG
+from analysis.comparing.study.matching import UNMATCHED, hand_numbers
 from analysis.comparing.verdicts import ANOVA, PRIMARY, SIMPLE_EFFECT
 from analysis.games.findings import Findings
 from analysis.report.archive.labelled import plain_names
@@ -43,47 +43,54 @@ def _tested(result: Findings) -> list[str]:
 
 
 def _slot_column(result: Findings, first: str, second: str) -> str:
-    return f"same_hand_{result.groups.index(first) + 1}_{result.groups.index(second) + 1}"
+    return f"same_hand_{result.study.groups.index(first) + 1}_{result.study.groups.index(second) + 1}"
 
 
 def hands_for_r(result: Findings) -> tuple[pd.DataFrame, dict[str, str]]:
     """The hands with all that the tests need, and the labels of the added columns."""
-    added: dict[str, Any] = {"included": result.selection.included, "compared": result.selection.compared}
+    added: dict[str, Any] = {"included": result.study.selection.included, "compared": result.study.selection.compared}
     parts, labels = {name: _parts(result, name) for name in _tested(result)}, {}
     for row in (row for row in _to_refit(result.pair_verdicts).itertuples() if row.test == SAME_HANDS):
-        slots, name = result.matches[row.group_a, row.group_b].slots, _slot_column(result, row.group_a, row.group_b)
-        added[name] = pd.Series(slots, result.compared.index, "Int64")[slots != UNMATCHED]
+        slots, name = (
+            result.pairs.matches[row.group_a, row.group_b].slots,
+            _slot_column(result, row.group_a, row.group_b),
+        )
+        added[name] = pd.Series(slots, result.study.compared.index, "Int64")[slots != UNMATCHED]
         labels[name] = f"Hands of {row.group_a} and {row.group_b} with the same number here are compared"
     for design in [anova.design for anova in result.anovas.values()][:1]:
         added["anova_cell"] = design.hands["_cell"].astype("Int64")
         added["anova_hand"] = pd.Series(design.strata, design.hands.index, "Int64")
         labels |= {"anova_cell": "The number of the ANOVA's cell", "anova_hand": "Hands that count as the same one"}
     for model in result.models:
-        added["hand_number"] = hand_numbers(result.hands, result.game.unit)
+        added["hand_number"] = hand_numbers(result.study.hands, result.study.game.unit)
         labels["hand_number"] = "The number of the hand, counted alike for everyone"
-        parts[model.formula.outcome.column] = model_columns.outcome_parts(result, model.formula.outcome)
-        added |= {name: result.variables.labels(name) for name in model.formula.columns if name not in result.hands}
+        parts[model.formula.outcome.column] = model_columns.outcome_parts(result.study, model.formula.outcome)
+        added |= {
+            name: result.study.variables.labels(name)
+            for name in model.formula.columns
+            if name not in result.study.hands
+        }
         for variable in model.formula.predictors:
-            if variable.column not in result.hands:
-                added[variable.column] = model_columns.predictor(result.variables, variable)
+            if variable.column not in result.study.hands:
+                added[variable.column] = model_columns.predictor(result.study.variables, variable)
     for name, both in parts.items():
         for part, values in zip(("numerator", "denominator"), both):
             added[f"{name}_{part}"] = values
             labels[f"{name}_{part}"] = f"This hand's part in the {part} of {name}"
-    return result.hands.assign(**added), labels
+    return result.study.hands.assign(**added), labels
 
 
 def _parts(result: Findings, name: str) -> tuple[np.ndarray, np.ndarray]:
     """A measure that is no ratio of sums has its value on each of the hands that gave it."""
-    measure = result.game.measures[name]
+    measure = result.study.game.measures[name]
     if measure.fraction:
-        top, bottom = np.broadcast_arrays(*measure.fraction(result.hands))
+        top, bottom = np.broadcast_arrays(*measure.fraction(result.study.hands))
         return top, bottom
-    hands = result.compared.dropna(subset=result.plan.factors)
+    hands = result.study.compared.dropna(subset=result.study.plan.factors)
     if name in result.anovas:
-        hands = hands[~hands[result.game.unit].isin(result.anovas[name].source.left_out)]
-    units = Units(hands, list(dict.fromkeys([result.game.unit, "group", *result.plan.factors])))
-    values = pd.Series(units.values(measure)[units.codes], hands.index).reindex(result.hands.index)
+        hands = hands[~hands[result.study.game.unit].isin(result.anovas[name].source.left_out)]
+    units = Units(hands, list(dict.fromkeys([result.study.game.unit, "group", *result.study.plan.factors])))
+    values = pd.Series(units.values(measure)[units.codes], hands.index).reindex(result.study.hands.index)
     return values.to_numpy(), np.ones(len(values))
 
 
@@ -92,10 +99,10 @@ def r_facts(result: Findings, hands: pd.DataFrame) -> dict[str, Any]:
     in_plan = names | ({"group": GROUP_IN_LOG} if GROUP_IN_LOG in hands else {})  # `group` now is what was compared
     return {
         "columns": names,
-        "between": [in_plan[name] for name in result.plan.between or ()],
-        "within": [in_plan[name] for name in result.plan.within or ()],
-        "unit": names[result.game.unit],
-        "owner": names[result.unit],
+        "between": [in_plan[name] for name in result.study.plan.between or ()],
+        "within": [in_plan[name] for name in result.study.plan.within or ()],
+        "unit": names[result.study.game.unit],
+        "owner": names[result.study.unit],
         "pairs": [_pair_facts(row, result) for row in _to_refit(result.pair_verdicts).itertuples()],
         "anovas": [
             _anova_facts(result.anovas[name], rows)
@@ -107,7 +114,7 @@ def r_facts(result: Findings, hands: pd.DataFrame) -> dict[str, Any]:
 
 def _pair_facts(row: Any, result: Findings) -> dict[str, Any]:
     on_same_hands = row.test == SAME_HANDS
-    by_hand = result.game.measures[row.measure].fraction and not result.layout.opponents
+    by_hand = result.study.game.measures[row.measure].fraction and not result.pairs.layout.opponents
     return {
         "measure": row.measure,
         "groups": [row.group_a, row.group_b],

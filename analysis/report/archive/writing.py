@@ -10,16 +10,15 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from analysis.games import get_game
 from analysis.games.findings import Findings
 from analysis.loading.options import Options
 from analysis.loading.provenance import read_clean
 from analysis.progress import counting
-from analysis.report import wording
 from analysis.report.archive.labelled import label_of, plain_names, write_labelled
 from analysis.report.archive.r_script import hands_for_r, r_facts, r_value
-from analysis.report.methods import methods
 from analysis.report.sharing import Shared
+from analysis.report.words import wording
+from analysis.report.words.methods import methods
 from analysis.versions import PACKAGE, versions
 from sim.support.errors import InputError, quoted
 from sim.support.writing import write_new_table
@@ -36,7 +35,7 @@ _ROWS = {
 
 def write_archive(result: Findings, folder: Path, tables_of: Callable[[Findings], Tables]) -> None:
     """Writes ``folder / "archive"``."""
-    for name in (name for name, definition in result.plan.define.items() if definition.in_python):
+    for name in (name for name, definition in result.study.plan.define.items() if definition.in_python):
         raise InputError(
             f"The measure {quoted(name)} is a Python function, which an archive cannot hold. Compute it as a column "
             f"of the log, and define the measure with numerator=COLUMN."
@@ -47,7 +46,7 @@ def write_archive(result: Findings, folder: Path, tables_of: Callable[[Findings]
         write_new_table(data[name], archive / "data" / f"{name}.csv")
     plan = shared.plan.model_copy(update={"people": "data/people.csv", "missing": None})
     reading = read_clean(archive / "data" / "log.csv", options, archive / "data" / "people.csv")
-    again = Findings.of(reading, get_game(result.game.name), plan)
+    again = Findings.of(reading, plan)
     _require_same_numbers(result, again)
     (archive / "plan.toml").write_text(plan.to_toml("The settings of the analysis. remake.py runs them."), "utf-8")
     for name, table in tables_of(again).items():
@@ -55,18 +54,18 @@ def write_archive(result: Findings, folder: Path, tables_of: Callable[[Findings]
 
     hands, column_labels = hands_for_r(again)
     actions = reading.actions.drop(columns=["node", "group_original", *reading.people], errors="ignore")
-    data |= {"actions": actions, "hands": hands, "participants": again.participants}
+    data |= {"actions": actions, "hands": hands, "participants": again.study.participants}
     codebook = _write_data(again, data, column_labels, archive / "data")
     facts = {"result": again, "left_out": shared.left_out, "codebook": codebook, "rows": _ROWS}
     facts |= {"mapping": options.model_dump(exclude_defaults=True), "versions": versions(), "package": PACKAGE}
-    facts |= {"skipped": len(result.reading.audit.skipped_hands), **r_facts(again, hands)}
+    facts |= {"skipped": len(result.study.reading.audit.skipped_hands), **r_facts(again, hands)}
     for name in ("README.md", "codebook.md", "remake.py", "refit.R"):
         (archive / name).write_text(_render(name, facts), "utf-8")
     (archive / "versions.json").write_text(json.dumps(versions(), indent=1) + "\n", "utf-8")
 
 
 def _shared_data(shared: Shared) -> tuple[Tables, Options]:
-    reading, options, used = shared.result.reading, shared.result.reading.options, shared.columns
+    reading, options, used = shared.result.study.reading, shared.result.study.reading.options, shared.columns
     log = shared.relabelled(reading.log.drop(columns=shared.left_out, errors="ignore"))
     of_people = [name for name in reading.people if name not in shared.left_out]
     people = log.drop_duplicates("participant")[["participant", *of_people]].reset_index(drop=True)
@@ -99,15 +98,15 @@ def _write_data(
     result: Findings, data: Tables, labels: dict[str, str], folder: Path
 ) -> dict[str, list[dict[str, str]]]:
     """Returns each table's entries for the codebook."""
-    measures = {name: f"{m.label}: {m.definition}" for name, m in result.game.measures.items()}
+    measures = {name: f"{m.label}: {m.definition}" for name, m in result.study.game.measures.items()}
     codebook = {}
     for name in counting(_ROWS, "Archiving table"):
         table = data[name]
-        if result.synthetic and "source" not in table and name != "people":  # whose columns are joined to the log
+        if result.study.synthetic and "source" not in table and name != "people":  # whose columns are joined to the log
             table = table.assign(source="synthetic")
         known = {column: label_of(column, measures if name == "participants" else labels) for column in table}
         write_new_table(table, folder / f"{name}.csv")
-        write_labelled(table, known, f"{name}{' (synthetic)' if result.synthetic else ''}", folder / name)
+        write_labelled(table, known, f"{name}{' (synthetic)' if result.study.synthetic else ''}", folder / name)
         plain = plain_names(table)
         codebook[name] = [
             {"name": column, "plain": plain[column], "label": known[column], "values": _values(table[column])}

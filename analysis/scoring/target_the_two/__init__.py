@@ -13,9 +13,9 @@ from analysis.scoring.scorer import Fault, Replay, Scorer
 from analysis.scoring.target_the_two import poor_logs
 from analysis.scoring.target_the_two.other_rules import other_rules
 from analysis.scoring.target_the_two.replay import replay
-from sim.target_the_two import notation
-from sim.target_the_two.rule_settings import RuleChanges
-from sim.target_the_two.rules import ACTIONS, CARDS, STANDARD, State
+from sim.target_the_two.game import notation
+from sim.target_the_two.game.rule_settings import RuleChanges
+from sim.target_the_two.game.rules import ACTIONS, CARDS, STANDARD, State
 
 
 class TargetTheTwoScorer(Scorer):

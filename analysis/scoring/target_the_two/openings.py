@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import codes_in
-from sim.support.frames import RULE_PREFIX
-from sim.target_the_two.rules import LAYOUTS, STANDARD, Rules
-from sim.target_the_two.tables import Tables, tables
+from sim.support.columns import RULE_PREFIX
+from sim.target_the_two.game.rules import LAYOUTS, STANDARD, Rules
+from sim.target_the_two.game.tables import Tables, tables
 
 RULE_COLUMNS = [RULE_PREFIX + field.name for field in fields(Rules)]
 

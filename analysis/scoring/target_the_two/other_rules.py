@@ -9,8 +9,8 @@ from analysis.arrays import numbers
 from analysis.scoring.messages import RuleFault
 from analysis.scoring.scorer import Fault, Replay
 from analysis.scoring.target_the_two.openings import rules_in
-from sim.support.frames import RULE_PREFIX
-from sim.target_the_two.rules import other
+from sim.support.columns import RULE_PREFIX
+from sim.target_the_two.game.rules import other
 
 _SUSPECT_FROM = 0.2  # of the hands
 _FEWEST_OF_ONE_PERSON = 3

@@ -11,8 +11,8 @@ from analysis.scoring.target_the_two.openings import rules_in
 from analysis.scoring.target_the_two.replay import flag_faults, hands_table
 from analysis.scoring.target_the_two.walk import count_kinds, named_counts
 from sim.support.frames import labelled
-from sim.target_the_two.rules import ACTIONS, POSITIONS, VIOLATIONS
-from sim.target_the_two.tables import DIRECT, PEEK, TARGET
+from sim.target_the_two.game.rules import ACTIONS, POSITIONS, VIOLATIONS
+from sim.target_the_two.game.tables import DIRECT, PEEK, TARGET
 
 
 def _flags(values: np.ndarray) -> np.ndarray | pd.api.extensions.ExtensionArray:

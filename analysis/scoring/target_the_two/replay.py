@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import by_code, codes_in, numbers
-from analysis.schema import HAND_LABELS, HAND_SCORES
+from analysis.arrays import codes_in, numbers
+from analysis.schema import HAND_LABELS
 from analysis.scoring.messages import RuleFault
 from analysis.scoring.scorer import Fault, Replay, hand_labels
 from analysis.scoring.target_the_two.openings import RULE_COLUMNS, openings
 from analysis.scoring.target_the_two.walk import named_counts, walk
+from sim.support.columns import HAND_SCORES
 from sim.support.frames import labelled
-from sim.target_the_two.rules import ACTIONS, LAYOUTS, MOVES, POSITIONS, ROUTES, VIOLATIONS, Rules
-from sim.target_the_two.solver import SIXTHS
-from sim.target_the_two.tables import PEEK, SOLVED, tables
+from sim.target_the_two.game.rules import ACTIONS, LAYOUTS, MOVES, POSITIONS, ROUTES, VIOLATIONS, Rules
+from sim.target_the_two.game.solver import SIXTHS
+from sim.target_the_two.game.tables import PEEK, SOLVED, tables
 
 
 def hands_table(log: pd.DataFrame, starts: np.ndarray, scores: Mapping[str, Any]) -> pd.DataFrame:
@@ -69,7 +70,7 @@ def replay(log: pd.DataFrame, starts: np.ndarray) -> Replay:
     game, deals = openings(log[[name for name in ("deal", *RULE_COLUMNS) if name in log]].iloc[starts])
     actions = codes_in(log["action"], ACTIONS)
     nodes, violation, final, regret, counts = walk(game, game.start[deals], starts, actions)
-    position = by_code(game.position, nodes)
+    position = game.position[nodes]
     solved, last = final == SOLVED, np.append(starts[1:], len(log)) - 1
     scores = {
         "solved": solved,

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.target_the_two.rules import ACTIONS, VIOLATIONS
-from sim.target_the_two.tables import PASS, PEEK, SOLVED, Tables
+from sim.target_the_two.game.rules import ACTIONS, VIOLATIONS
+from sim.target_the_two.game.tables import PASS, PEEK, SOLVED, Tables
 
-COMPILED_FROM_ROWS = 500_000  # numba takes half a second to start, which ordinary logs should not pay
 # The kinds of action that are counted: a move other than a pass, each violation, a pass and a peek.
 _MOVE, _PASS, _PEEK = 0, len(VIOLATIONS) + 1, len(VIOLATIONS) + 2
 _KINDS = _PEEK + 1
@@ -23,12 +22,6 @@ class Walk(NamedTuple):
 
 
 def walk(game: Tables, first_nodes: np.ndarray, starts: np.ndarray, actions: np.ndarray) -> Walk:
-    if len(actions) >= COMPILED_FROM_ROWS:
-        from analysis.scoring.target_the_two.compiled_walk import walk_each_hand
-
-        tables = game.next_node, game.violation, game.regret, game.violation + _LEGAL_KINDS
-        counts = np.zeros((_KINDS, len(starts)), np.int64)
-        return Walk(*walk_each_hand(*tables, first_nodes, np.append(starts, len(actions)), actions, counts), counts)
     nodes, final = _walk_together(game.next_node, first_nodes, starts, actions)
     cells = np.multiply(nodes, len(ACTIONS), dtype=np.intp) + actions
     violation, regret = game.violation.take(cells), np.add.reduceat(game.regret.take(cells), starts, dtype=np.int32)

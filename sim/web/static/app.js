@@ -22,7 +22,7 @@ async function join(link, group) {
   // Stored first, so that the game is found again if the answer never comes.
   remember(secret, { id: idInLink ?? link.code ?? null, inLink: Boolean(idInLink), language, at: Date.now() });
   giveToTab(secret);
-  const answer = await ask("join", secret, { link, group, language, consent: $("agree").checked, screens: true });
+  const answer = await ask("join", secret, { link, group, language, consent: $("agree").checked });
   if (!answer.error) return playing.begin(secret, answer);
   forget(secret);
   if (answer.error === "closed") await admit(link);

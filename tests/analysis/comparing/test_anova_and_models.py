@@ -9,7 +9,7 @@ from scipy import stats
 
 import analysis
 import sim
-from analysis.comparing.formula import Formula
+from analysis.comparing.study.formula import Formula
 from benchmarks.design_cohorts import two_by_two
 from tests.helpers import counts_log, refusal
 

@@ -43,7 +43,7 @@ def test_the_test_phase_is_compared_unless_told(luiss):
         15,
         42,
     ]
-    assert quick(luiss.drop(columns="phase")).phase is None
+    assert quick(luiss.drop(columns="phase")).study.phase is None
 
 
 def test_dropouts_are_named(luiss):

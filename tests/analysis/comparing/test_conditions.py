@@ -12,7 +12,7 @@ import analysis
 import sim
 from analysis.games.target_the_two.perfect_play import perfect_counts
 from benchmarks.design_cohorts import two_conditions
-from sim.target_the_two.rules import Rules
+from sim.target_the_two.game.rules import Rules
 from tests.helpers import counts_log, refusal
 
 
@@ -102,7 +102,7 @@ class TestWithinPeople:
         assert row_of(result, "same_hands")[["statistic", "df"]].tolist() == pytest.approx(
             modelled[["statistic", "df"]].tolist()
         )
-        by_anova = analysis.anova(log, "moves", within=["clock"]).verdicts.set_index("effect")
+        by_anova = analysis.anova(log, "moves", within=["clock"]).simple_effects.set_index("contrast")
         assert by_anova.loc["off − on", "estimate"] == pytest.approx(-fit.params["clock[T.on]"])
 
     def test_a_slip_or_a_reused_label_is_still_a_contradiction(self, clean):

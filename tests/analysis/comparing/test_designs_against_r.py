@@ -32,7 +32,9 @@ def assert_as_in_r(case, table, key, tolerance=1e-8, in_order=True):
     ],
 )
 def test_anova(study, case, between, within):
-    assert_as_in_r(case, analysis.anova(study, "moves", between=between, within=within).classic, "effect")
+    assert_as_in_r(
+        case, analysis.anova(study, "moves", between=between, within=within, method="classic").table, "effect"
+    )
 
 
 def test_means_simple_effects_and_contrasts(study):

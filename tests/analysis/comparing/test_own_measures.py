@@ -140,7 +140,7 @@ class TestStored:
     def test_a_plan_cannot_hold_a_function(self, luiss, tmp_path):
         plan = analysis.compare(luiss, [LONGEST]).save(tmp_path / "out", tables_only=True) / "plan-used.toml"
         assert "is a Python function" in refusal(analysis.compare, luiss, plan=plan)
-        assert not analysis.compare(luiss, [LONGEST], plan=plan).departures
+        assert not analysis.compare(luiss, [LONGEST], plan=plan).study.departures
 
     def test_a_label_stays_text(self, luiss, tmp_path):
         label = r"=RT <b>$\x$ 5% & a_b"

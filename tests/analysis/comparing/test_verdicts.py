@@ -84,7 +84,7 @@ class TestDeals:
         phase = {"name": "test", "hands": 20, "deals": {"red": red, "blue": blue}, "same_for_all": False}
         for seed in range(5):
             result = analysis.compare(sim.simulate(design(phases=[phase]), size, seed), ["moves"], ["welch"])
-            assert result.matches["red", "blue"].found == verdict
+            assert result.pairs.matches["red", "blue"].found == verdict
 
     def test_lists_must_not_be_nested_in_groups(self):
         def sitting(number, groups):

@@ -50,7 +50,7 @@ def test_shares_are_drawn_in_percent(result):
 
 def test_the_main_figure_has_the_primary_measures(result):
     for ax, name, scale in zip(
-        figures.main_figure(result, plt.figure().subplots(4)), result.game.primary, (1, 100, 100)
+        figures.main_figure(result, plt.figure().subplots(4)), result.study.game.primary, (1, 100, 100)
     ):
         assert swarms(ax) == by_group(result.participants, name, scale)
 

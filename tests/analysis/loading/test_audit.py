@@ -11,7 +11,7 @@ import pytest
 import analysis
 import sim
 from analysis.loading import limits
-from analysis.loading.formats import quick_csv
+from analysis.loading.formats import delimited
 from tests.helpers import SAMPLES, WORKED, design, expected_hands, refusal, ttt
 
 
@@ -26,7 +26,8 @@ def edited(tmp_path, *edits):
 
 @pytest.fixture(params=["csv module", "arrow"])
 def either_reader(request, monkeypatch):
-    monkeypatch.setattr(quick_csv, "ENABLED", request.param == "arrow")
+    if request.param != "arrow":
+        monkeypatch.setattr(delimited, "tidy_rows", lambda *given: None)
 
 
 FAULTS = [

@@ -4,13 +4,10 @@ import json
 
 import openpyxl
 import pandas as pd
-import pyarrow as pa
 import pytest
 
 import analysis
 import sim
-from analysis.loading.formats.quick_csv import quick_rows
-from analysis.loading.formats.text import as_utf8
 from tests.helpers import COUNTS, SAMPLES, WORKED, assert_worked, expected_hands, refusal
 
 CORE = ["participant", "group", "hand", "deal", "action"]
@@ -56,9 +53,18 @@ def test_text_as_people_save_it(saved, rewrite):
     assert_worked(saved(rewrite(WORKED.read_text())), EVERYTHING)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "windows-1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "windows-1252"])
 def test_encodings(saved, worked, encoding):
     assert set(analysis.load(saved(worked.assign(città="Forlì"), encoding=encoding))["città"]) == {"Forlì"}
+
+
+def test_an_encoding_is_named_and_can_be_given(saved, worked):
+    path = saved(worked.assign(town="Łódź"), encoding="cp1250")
+    assert "were read as windows-1252" in analysis.check(path).warnings[0]
+    for encoding in ("cp1250", "utf-16-le"):
+        log = analysis.load(saved(worked.assign(town="Łódź"), encoding=encoding), encoding=encoding)
+        assert (set(log["town"]), analysis.check(log).warnings) == ({"Łódź"}, [])
+    assert 'name its encoding with encoding="NAME"' in refusal(analysis.load, path)
 
 
 def test_italian_names(saved, worked):
@@ -348,10 +354,9 @@ def test_a_json_file_gets_a_json_error(saved, worked):
     assert "line 1: not valid JSON" in refusal(analysis.load, saved("// log\n" + worked.to_json(), "log.json"))
 
 
-def test_a_file_of_several_blocks_takes_the_quick_way(saved):
+def test_a_file_of_several_blocks(saved):
     log = sim.simulate("luiss", 80).replace({"group": {"blue": "più"}})
     path = saved(log.to_csv(index=False, lineterminator="\r\n"), encoding="utf-8-sig")
-    assert quick_rows(as_utf8(pa.py_buffer(path.read_bytes()), "log"), ",", 2, log.shape[1]).lines[-1] == len(log) + 1
     pd.testing.assert_frame_equal(analysis.load(path), log)
     untidy = log.assign(action=log["action"].str.upper(), participant=" " + log["participant"])[::-1]
     for name, rows in {"reversed.csv": untidy, "untidy.csv": untidy[::-1]}.items():

@@ -105,7 +105,7 @@ class TestStrayColumns:
 
     def test_unless_it_is_named_as_one(self, clean):
         log = clean.assign(stage=clean["hand"].map({1: "training", 2: "test"}))
-        assert analysis.compare(log).phase == "test"
+        assert analysis.compare(log).study.phase == "test"
 
     def test_two_columns_of_one_name(self, saved, clean):
         path = saved(pd.concat([clean.assign(moves=1), clean["moves"]], axis=1))

@@ -13,7 +13,7 @@ import sim
 from analysis.report.paper import write_excel
 from sim.support.text_type import TEXT
 from sim.support.writing import escape, unescape, write_table
-from sim.target_the_two.rules import ACTIONS, STANDARD
+from sim.target_the_two.game.rules import ACTIONS, STANDARD
 from tests import naive
 from tests.helpers import SAMPLES, WORKED
 

@@ -26,7 +26,7 @@ from tests.helpers import (
 def income(log, **options):
     """The covariate as the comparison used it, and the warnings."""
     result = analysis.compare(analysis.load(log, **options), ["moves"], ["welch"], covariates=["income"])
-    return result._covariates(["moves"])["moves"]["income"].tolist(), " ".join(result.warnings)
+    return result.pairs._covariates(["moves"])["moves"]["income"].tolist(), " ".join(result.warnings)
 
 
 class TestLabels:

@@ -6,7 +6,7 @@ from statsmodels.stats.power import TTestIndPower
 
 import analysis
 import sim
-from analysis.comparing.plan import Plan
+from analysis.comparing.study.plan import Plan
 from analysis.planning.claims import plan_to_simulate
 from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.sample_sizes import detectable

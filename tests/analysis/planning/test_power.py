@@ -9,11 +9,19 @@ import scipy.stats
 import analysis
 import sim
 from analysis.planning import studies, workers
+from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.sample_sizes import needed
-from analysis.planning.studies import Trial
 from tests.helpers import design, refusal
 
 SLIPPY = design(groups={"red": {"population": {"slips": 0.5}}, "blue": {}})
+
+
+def results(source, groups, measures, seed, count, holm=False):
+    """The estimates and p-values, as measures by studies."""
+    trial = PlannedTrial.by_default(sim.load_design(source), groups, measures, seed, None, holm)
+    studied = [verdicts for verdicts, _ in trial.outcomes(range(count))]
+    columns = ("estimate", "p" if holm else "p_unadjusted")
+    return np.array([[[one[claim][name] for one in studied] for claim in trial.claims] for name in columns])
 
 
 @pytest.fixture
@@ -26,7 +34,7 @@ def small_chunks(monkeypatch):
 @pytest.mark.parametrize("holm", [False, True])
 def test_a_study_gets_the_numbers_of_the_real_analysis(name, changes, holm):
     study, measures = sim.load_design(name).changed(changes).with_participants(12), ["moves", "violation_rate"]
-    estimates, p = Trial(study, ["red", "blue"], measures, 4, holm=holm).results(range(2))
+    estimates, p = results(study, ["red", "blue"], measures, 4, 2, holm)
     log = sim.simulate(study, 24, seed=4)
     tests = analysis.compare(log[log["participant"].str[-3:].astype(int) > 12], measures, ["permutation"]).tests
     assert p[:, 1].tolist() == tests["p_holm" if holm else "p"].tolist()
@@ -46,9 +54,9 @@ def test_null_gives_five_percent():
 
 def test_the_summary_follows_from_the_studies():
     row = analysis.power(SLIPPY, 6, 200, measures=["violation_rate"]).table.iloc[0]
-    (estimates,), (p,) = Trial(
-        sim.load_design(SLIPPY).with_participants(6), ["red", "blue"], ["violation_rate"], 1
-    ).results(range(200))
+    (estimates,), (p,) = results(
+        sim.load_design(SLIPPY).with_participants(6), ["red", "blue"], ["violation_rate"], 1, 200
+    )
     interval = scipy.stats.binomtest((p < 0.05).sum(), 200).proportion_ci(method="wilson")
     assert row[["power", "ci_low", "ci_high"]].tolist() == pytest.approx([(p < 0.05).mean(), *interval])
     assert row["exaggeration"] == pytest.approx(np.abs(estimates[p < 0.05]).mean() / estimates.mean())
@@ -92,7 +100,7 @@ class TestRunning:
         pd.testing.assert_frame_equal(small, self.sweep(), rtol=1e-12)
 
     def test_an_interrupted_sweep_resumes(self, tmp_path, monkeypatch):
-        expected, real, calls = self.sweep(), Trial.totals, []
+        expected, real, calls = self.sweep(), PlannedTrial.totals, []
 
         def interrupted(trial, chunk):
             calls.append((trial.design.participants, chunk))
@@ -100,7 +108,7 @@ class TestRunning:
                 raise KeyboardInterrupt
             return real(trial, chunk)
 
-        monkeypatch.setattr(Trial, "totals", interrupted)
+        monkeypatch.setattr(PlannedTrial, "totals", interrupted)
         with pytest.raises(KeyboardInterrupt):
             self.sweep(checkpoints=tmp_path)
         assert len(list(tmp_path.iterdir())) == 1
@@ -155,8 +163,7 @@ def test_wrong_signs_are_counted_against_the_true_difference():
     slight = design(groups={"red": {"population": {"slips": 0.22}}, "blue": {}})
     for groups, sign in ((["red", "blue"], 1), (["blue", "red"], -1)):
         row = analysis.power(slight, 4, 300, measures=["violation_rate"], groups=groups, alpha=0.4).table.iloc[0]
-        trial = Trial(sim.load_design(slight), groups, ["violation_rate"], 1)
-        (estimates,), (p,) = trial.results(range(300))
+        (estimates,), (p,) = results(slight, groups, ["violation_rate"], 1, 300)
         assert 0 < row["wrong_sign"] < 0.45
         assert row["wrong_sign"] == pytest.approx(np.mean(sign * estimates[p < 0.4] < 0))
 

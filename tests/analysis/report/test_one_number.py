@@ -10,7 +10,7 @@ import pytest
 
 import analysis
 import sim
-from analysis.report.numbers import number, p_value
+from analysis.report.words.numbers import number, p_value
 from benchmarks.design_cohorts import two_by_two, two_conditions
 from benchmarks.hard_cohorts import cells, own_effects
 from tests.helpers import program

@@ -6,10 +6,9 @@ from playwright.sync_api import sync_playwright
 import analysis
 import sim
 from analysis.api import demo
-from analysis.figures.chart import saving_charts
 from analysis.figures.main import main_chart
-from analysis.report import overview
-from analysis.report.html import report_page, with_pictures
+from analysis.report.html import report_page
+from analysis.report.tables import overview
 from tests.helpers import counts_log, program
 
 A4_TEXT_WIDTH = round(180 / 25.4 * 96)
@@ -37,9 +36,8 @@ def four_groups(tmp_path_factory):
         log["participant"].str[-1].map(lambda digit: "_paid_by_time" if int(digit) % 2 else "_paid_by_moves")
     )
     result, folder = analysis.compare(log), tmp_path_factory.mktemp("four")
-    with saving_charts({"main": main_chart(result)}, folder):
-        page = report_page(result, {"main": "The main figure."})
-    return with_pictures(page, folder)
+    main_chart(result).save(folder, "main", ["png"])
+    return report_page(result, {"main": "The main figure."}, folder, None)
 
 
 def show(page, html, width, media="screen"):
@@ -70,10 +68,9 @@ def test_on_a4_every_table_fits_and_nothing_is_folded(page, demo_page, four_grou
         assert all(visible and right <= A4_TEXT_WIDTH + 0.5 for visible, right in edges)
 
 
-def test_a_phone_gets_the_narrow_figures_and_no_sideways_scroll(page, demo_page):
+def test_a_phone_gets_no_sideways_scroll(page, demo_page):
     show(page, demo_page[2], 390)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    assert page.evaluate("document.querySelector('img').naturalWidth") == round(300 * 3.35)
 
 
 def test_the_demo_has_the_truth_beside_each_estimate(page, demo_page):

@@ -15,9 +15,9 @@ import sim
 from analysis import figures
 from analysis.figures.charts import report_charts
 from analysis.figures.style import ONE_COLUMN, TWO_COLUMNS, png
-from analysis.report.numbers import number, p_value
 from analysis.report.paper import write_latex
-from analysis.report.tables import for_print, paper_tables
+from analysis.report.tables.paper_tables import for_print, paper_tables
+from analysis.report.words.numbers import number, p_value
 from tests.helpers import WORKED, counts_log, program, refusal
 
 NASTY = {"red": "=1+1 <b>$x^$", "blue": r"[a_b%] \input{x} & ~#♥"}
@@ -32,6 +32,15 @@ def nasty(luiss):
 def _close_figures():
     yield
     plt.close("all")
+
+
+def test_other_formats_and_one_column_come_on_request(luiss, tmp_path):
+    result = analysis.anova(luiss, "moves", ["group"])
+    folder = result.save(tmp_path, figure_formats=["svg", "eps", "tiff"], one_column=True) / "figures" / "one-column"
+    assert {path.suffix for path in folder.iterdir()} == {".png", ".pdf", ".svg", ".eps", ".tiff"}
+    assert "synthetic data" in (folder / "main.svg").read_text("utf-8")
+    with Image.open(folder / "main.png") as image:
+        assert image.width == round(300 * ONE_COLUMN)
 
 
 def test_the_full_output_keeps_text_as_text(nasty, tmp_path):
@@ -62,11 +71,10 @@ def test_the_full_output_keeps_text_as_text(nasty, tmp_path):
         "violations",
         "mistakes",
     ):
-        for folder, inches in ((out / "figures", TWO_COLUMNS), (out / "figures" / "one-column", ONE_COLUMN)):
-            with Image.open(folder / f"{name}.png") as image:
-                assert image.width == round(300 * inches)
-            assert b"/FontFile2" in (folder / f"{name}.pdf").read_bytes()
-            assert "synthetic data" in (folder / f"{name}.svg").read_text("utf-8")
+        with Image.open(out / "figures" / f"{name}.png") as image:
+            assert image.width == round(300 * TWO_COLUMNS)
+        assert b"/FontFile2" in (out / "figures" / f"{name}.pdf").read_bytes()
+    assert len(list((out / "figures").iterdir())) == 20
 
     (out / "mine.txt").write_text("kept")
     nasty.save(out, tables_only=True)

@@ -15,7 +15,7 @@ import scipy.stats
 
 import analysis
 import sim
-from analysis.report.tables import paper_tables
+from analysis.report.tables.paper_tables import paper_tables
 from tests.helpers import SAMPLES, WORKED
 
 RED = {"moves": [[9, 7], [8, 8], [10, 9], [7, 8], [11, 9], [9, 9]], "passes": [2, 3, 4, 1, 5, 3]}

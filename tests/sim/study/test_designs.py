@@ -1,12 +1,13 @@
 import hashlib
 import io
 
+import pandas as pd
 import pytest
 
 import sim
 from sim.support.resources import shipped_designs
 from sim.support.writing import write_csv
-from tests.helpers import SAMPLES, refusal
+from tests.helpers import SAMPLES, design, refusal, ttt
 
 GOOD = """participants = 4
 [groups.red]
@@ -40,7 +41,7 @@ deals = ["3H 4C 3C 2H 2C 4H"]
         ('"test"', '"test"\nhands = 3', "differ in length"),
         ('"test"', '"training"', "line 9: phases.2.name: 'training' is used twice"),
         ("participants = 4", 'game = "chess"', "line 1: unknown game 'chess'"),
-        ("participants = 4", "format = 3", "line 1: format: 3 is not allowed"),
+        ("participants = 4", "format = 3", "line 1: format: unknown key"),
     ],
 )
 def test_errors_name_the_line_and_the_key(tmp_path, old, new, words):
@@ -63,6 +64,19 @@ def test_shipped_designs_survive_being_written(tmp_path, name):
     study = sim.load_design(name)
     (path := tmp_path / "copy.toml").write_text(study.to_toml(), "utf-8")
     assert sim.load_design(path) == study
+
+
+def test_no_key_needs_a_format_or_changes_the_player(tmp_path):
+    plain, leaving = sim.load_design(design()), sim.load_design(design(dropout=1e-9))
+    pd.testing.assert_frame_equal(sim.simulate(plain), sim.simulate(leaving))
+    assert plain.changed({"format": 2}).players == ["human"]
+    assert "The simulated player was routine." in ttt("simulate", "routines", "--out", tmp_path / "log.csv")
+
+
+def test_a_stored_design_of_format_2_keeps_its_routine_player():
+    stored, named = sim.simulate(design(format=2)), sim.simulate(design(player="routine"))
+    pd.testing.assert_frame_equal(stored, named)
+    assert not stored.equals(sim.simulate(design(format=1)))
 
 
 def test_a_stored_design_of_format_1_keeps_its_deals():

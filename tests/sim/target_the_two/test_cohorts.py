@@ -1,4 +1,4 @@
-"""Design format 2: factors, orders, types, sittings and leaving."""
+"""Factors, orders, types, sittings and leaving."""
 
 from collections import Counter
 from itertools import pairwise
@@ -11,8 +11,8 @@ import analysis
 import sim
 from sim import simulation
 from sim.target_the_two import people
-from sim.target_the_two.phases import balanced_orders
-from sim.target_the_two.traits import HABIT, PACE
+from sim.target_the_two.design.phases import balanced_orders
+from sim.target_the_two.players.traits import HABIT, PACE
 from tests.helpers import design, refusal
 
 TWO = [{"name": "a", "hands": 2}, {"name": "b", "hands": 3}]
@@ -112,10 +112,6 @@ def test_a_sitting_shares_its_effect(mixed):
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ({"format": 1, "dropout": 0.1}, "dropout: this key belongs to design format 2"),
-        ({"format": 1, "rules": {"swap": True}}, "rules.swap: this key belongs to design format 2"),
-        ({"format": 1, "population": {"pause": 1}}, "population.pause: this trait belongs"),
-        ({"format": 1, "phases": [TWO[0] | {"deals": "leads_422"}]}, "phases.1.deals: this pool belongs"),
         ({"dropout": 1.5}, "dropout: 1.5 is not allowed"),
         ({"population": {"peeks": 0.5}}, "population.peeks: no player of this design has this trait"),
         ({"phases": [TWO[0] | {"rules": {"goal": "5H"}}]}, "phases.1.rules.goal: '5H' is not a card"),
@@ -137,3 +133,10 @@ def test_a_sitting_shares_its_effect(mixed):
 )
 def test_an_impossible_design_names_the_key_and_the_mend(keys, words):
     assert words in refusal(study, **keys)
+
+
+def test_a_phases_rule_change_keeps_the_studys_other_rules():
+    phases = [{"name": "training", "hands": 2}, {"name": "test", "hands": 2, "rules": {"goal": "2C"}}]
+    log = sim.simulate(study(rules={"first": "number", "swap": True}, phases=phases))
+    test = log[log["phase"] == "test"].drop_duplicates(["rule_first", "rule_swap", "rule_goal"])
+    assert test[["rule_first", "rule_swap", "rule_goal"]].to_numpy().tolist() == [["number", True, "2C"]]

@@ -7,12 +7,12 @@ import pytest
 import analysis
 import sim
 from sim.support import streams
-from sim.target_the_two import human, routine
 from sim.target_the_two.design import TargetTheTwoDesign
+from sim.target_the_two.game.rules import ACTIONS, LAYOUTS, STANDARD, Rules
+from sim.target_the_two.game.tables import tables
+from sim.target_the_two.players import human, routine
+from sim.target_the_two.players.traits import IMPRINT, PEEKS, TRAITS
 from sim.target_the_two.playing import play_in_kernel
-from sim.target_the_two.rules import ACTIONS, LAYOUTS, STANDARD, Rules
-from sim.target_the_two.tables import tables
-from sim.target_the_two.traits import IMPRINT, PEEKS, TRAITS
 from tests import naive
 from tests.helpers import design, refusal
 

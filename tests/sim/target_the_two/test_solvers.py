@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sim.target_the_two import rules
-from sim.target_the_two.rules import STANDARD, Rules
-from sim.target_the_two.solutions import describe, solve
-from sim.target_the_two.tables import SOLVED, tables
+from sim.target_the_two.game import rules
+from sim.target_the_two.game.rules import STANDARD, Rules
+from sim.target_the_two.game.solutions import describe, solve
+from sim.target_the_two.game.tables import SOLVED, tables
 from tests import naive
 
 

@@ -5,7 +5,8 @@ import pytest
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect, sync_playwright
 
-from sim.web import app, clock
+from sim.web.play import clock
+from sim.web.routes import app
 from sim.web.study import Study
 from tests.helpers import program
 from tests.sim.web.serving import TOKEN, ServerInThread, small_design

@@ -10,7 +10,7 @@ import httpx
 import uvicorn
 
 from sim.games import load_design
-from sim.web.app import create_app
+from sim.web.routes.app import create_app
 from sim.web.study import Study
 from tests.helpers import ROOT, TTT
 
@@ -79,10 +79,16 @@ class Server:
 
 
 class Participant:
-    def __init__(self, client, **joining):
+    def __init__(self, client, skips=True, **joining):
+        """One who `skips` goes past each screen of instructions at once."""
         self.client, self.headers = client, {"authorization": f"Bearer {secrets.token_hex(24)}"}
         self.joined = self.post("join", **{"group": "red", **joining})
-        self.view = self.joined.json()
+        self.view, self.skips = self.joined.json(), skips
+        self._skip()
+
+    def _skip(self):
+        while self.skips and (self.view.get("screen") == "instructions" or self.view.get("ended")):
+            self.submit()
 
     def post(self, route, **body):
         return self.client.post(
@@ -90,13 +96,18 @@ class Participant:
         )
 
     def state(self):
-        return self.client.get("/api/state", headers=self.headers).json()
+        self.screen()
+        self._skip()
+        return self.view
+
+    def send(self, action, **changes):
+        place = {"sequence": self.view["sequence"], "turn": self.view["turn"]}
+        return self.post("act", **{"action": action, "rt_ms": 700} | place | changes)
 
     def act(self, *actions):
         for action in actions:
-            self.view = (
-                self.post("act", sequence=self.view["sequence"], action=action, rt_ms=700).raise_for_status().json()
-            )
+            self._skip()
+            self.view = self.send(action).raise_for_status().json()
         return self.view
 
     def move(self, *moves):

@@ -10,9 +10,9 @@ import httpx
 import pytest
 
 import analysis
-from sim.target_the_two.rules import ACTIONS
-from sim.web.export import export_log
-from sim.web.limits import Allowance
+from sim.target_the_two.game.rules import ACTIONS
+from sim.web.export import export_study
+from sim.web.play.limits import Allowance
 from sim.web.study import Study
 from tests import naive
 from tests.helpers import refusal, ttt
@@ -59,12 +59,12 @@ def test_no_covered_card_is_sent(serve, first):
 def test_repeats_and_stale_tabs_double_nothing(serve, db):
     player = Participant(serve())
     assert player.post("join", group="blue").json()["group"] == "red"
-    assert player.post("act", sequence=0, action="up", rt_ms=1).json()["error"] == "look"
+    assert player.send("up", sequence=0, rt_ms=1).json()["error"] == "look"
     player.move("up")
-    assert player.post("act", sequence=1, action="up", rt_ms=5).json()["sequence"] == 2
+    assert player.send("up", sequence=1, rt_ms=5).json()["sequence"] == 2
     for sequence, action in ((1, "pass"), (3, "peek")):
-        assert player.post("act", sequence=sequence, action=action, rt_ms=5).status_code == 409
-    assert export_log(db)["action"].tolist() == ["peek", "up"]
+        assert player.send(action, sequence=sequence, rt_ms=5).status_code == 409
+    assert export_study(db).log["action"].tolist() == ["peek", "up"]
 
 
 def test_nobody_acts_as_another(serve):
@@ -72,7 +72,7 @@ def test_nobody_acts_as_another(serve):
     first = Participant(client, outside_id="x")
     assert Participant(client, outside_id="x").joined.status_code == 409
     for headers in ({}, {"authorization": "Bearer 1"}, EXPERIMENTER):
-        assert client.get("/api/state", headers=headers).status_code == 401
+        assert client.get("/api/screen", headers=headers).status_code == 401
     for route in ("progress", "log.csv"):
         assert client.get(f"/api/admin/{route}", headers=first.headers).status_code == 401
     assert first.headers["authorization"][7:] not in "".join(client.study.connection.iterdump())
@@ -101,7 +101,7 @@ def test_the_cap_on_moves_ends_a_hand(serve):
     "change", [{"action": "fly"}, {"rt_ms": -1}, {"rt_ms": float("nan")}, {"sequence": "0"}, {"hand": 2}, {"\ud800": 1}]
 )
 def test_bad_bodies(serve, change):
-    response = Participant(serve()).post("act", **{"sequence": 0, "action": "peek", "rt_ms": 1, **change})
+    response = Participant(serve()).send(**{"action": "peek", **change})
     assert (response.status_code, response.json()["error"]) == (422, "invalid")
 
 
@@ -122,11 +122,11 @@ def test_what_cannot_be_stored_is_not_acknowledged(serve, db, failing):
     player = Participant(client)
     player.act("peek")
     client.study.connection.set_authorizer(lambda code, name, *_: code == failing and name in ("actions", "COMMIT"))
-    assert player.post("act", sequence=1, action="up", rt_ms=1).status_code == 503
+    assert player.send("up", sequence=1, rt_ms=1).status_code == 503
     client.study.connection.set_authorizer(None)
     assert player.state()["sequence"] == 1
     player.act("pass")
-    assert export_log(db)["action"].tolist() == ["peek", "pass"]
+    assert export_study(db).log["action"].tolist() == ["peek", "pass"]
 
 
 def test_a_database_keeps_to_its_design_and_version(db, tmp_path):
@@ -135,7 +135,7 @@ def test_a_database_keeps_to_its_design_and_version(db, tmp_path):
     assert "differs from it in: max_moves" in refusal(Study, db, small_design(max_moves=5))
     with closing(sqlite3.connect(db)) as connection:
         connection.execute("PRAGMA user_version = 99")
-    assert "schema version 99" in refusal(export_log, db)
+    assert "schema version 99" in refusal(export_study, db)
     with closing(sqlite3.connect(other := tmp_path / "other.db")) as connection:
         connection.execute("CREATE TABLE mine (x)")
     before = other.read_bytes()
@@ -163,7 +163,7 @@ def test_a_killed_server_loses_and_doubles_nothing(tmp_path):
             assert halfway.wait(60)
             server.kill()
             list(playing)
-            stored = export_log(server.db)["outside_id"].value_counts()
+            stored = export_study(server.db).log["outside_id"].value_counts()
             assert min(player.view["sequence"] for player in players) < len(script)
             assert all(0 <= stored.get(f"n{n}", 0) - player.view["sequence"] <= 1 for n, player in enumerate(players))
             server.start()

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import analysis
-from sim.web.export import export_log, export_study
+from sim.web.export import export_study
 from tests.helpers import SAMPLES
 from tests.sim.web.serving import SOLUTION, TOKEN, Participant, admin, paid_design
 from tests.sim.web.visiting import PHONE, Visitor
@@ -59,7 +59,7 @@ def test_a_new_participant_in_one_tab_spares_the_game_in_another(browser, site):
     second.page.reload()
     second.sees("#moves", "Moves: 1")
     second.move("pass")
-    assert export_log(server.db).query("group == 'blue'")["action"].tolist() == ["peek", "up", "peek", "pass"]
+    assert export_study(server.db).log.query("group == 'blue'")["action"].tolist() == ["peek", "up", "peek", "pass"]
 
 
 def test_a_link_with_new_and_an_id_resumes_until_the_id_is_freed(browser, site):
@@ -125,7 +125,7 @@ def test_a_slow_request_shows_a_sign_and_adds_to_no_time(browser, site):
     visitor.settle()
     expect(visitor.page.locator("#waiting")).to_be_hidden()
     visitor.choose("down_color")
-    log = export_log(server.db)
+    log = export_study(server.db).log
     assert log["action"].tolist() == ["peek", "down_color"]
     assert 0 < log["rt_ms"][1] <= 1000 * (time.time() - released)
 
@@ -138,7 +138,7 @@ def test_the_answer_to_a_retry_is_the_one_that_was_lost(browser, site):
         visitor.page.route("**/api/act", lose_the_answer, times=1)
         visitor.choose(place)
         visitor.sees("#message", message)
-    assert export_log(server.db)["action"].tolist() == ["peek", "direct", "target"]
+    assert export_study(server.db).log["action"].tolist() == ["peek", "direct", "target"]
 
 
 def test_a_move_made_offline_survives_a_reload(browser, site):
@@ -152,7 +152,7 @@ def test_a_move_made_offline_survives_a_reload(browser, site):
     visitor.sees("#trouble", "not answering")
     visitor.page.unroute("**/api/act")
     visitor.sees("#moves", "Moves: 1")
-    assert export_log(server.db)["action"].tolist() == ["peek", "up"]
+    assert export_study(server.db).log["action"].tolist() == ["peek", "up"]
 
 
 def test_a_bad_id_is_refused_before_consent(browser, site):
@@ -172,7 +172,7 @@ def test_a_game_begun_on_the_first_release_goes_on(browser, site, tmp_path):
     visitor.use("#earlier-games button")
     visitor.move("up")
     assert len(analysis.load(server.db)) > before
-    assert export_log(server.db)["action"].iloc[-1] == "up"
+    assert export_study(server.db).log["action"].iloc[-1] == "up"
 
 
 def test_a_pause_and_a_time_limit_reach_a_page_that_sits_still(browser, site, wait):

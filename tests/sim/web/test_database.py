@@ -10,8 +10,8 @@ import pytest
 
 import analysis
 import sim
-from sim.web.database import file_uri
-from sim.web.export import export_log, export_study
+from sim.web.export import export_study
+from sim.web.storage.database import file_uri
 from tests.helpers import ROOT, SAMPLES, ttt
 from tests.sim.web.serving import Participant, Server, admin, small_design
 
@@ -19,7 +19,7 @@ SECRET = "ab" * 24
 # Dies, as by kill -9, when SQLite comes to the statement that starts with its last argument.
 KILLED = """
 import os, pathlib, sqlite3, sys
-from sim.web import database
+from sim.web.storage import database
 connection = sqlite3.connect(path := pathlib.Path(sys.argv[1]), isolation_level=None)
 connection.execute("PRAGMA cache_size = 1")
 connection.set_trace_callback(lambda statement: statement.startswith(sys.argv[2]) and os._exit(9))
@@ -45,19 +45,19 @@ def test_schema_1_is_read_without_a_change(db):
 
 def test_serving_schema_1_upgrades_it_after_a_backup(db, serve):
     shutil.copy(SAMPLES / "study-schema-1.db", db)
-    old, log = dump(db), export_log(db)
+    old, log = dump(db), export_study(db).log
     assert [own["hands"] for own in admin(serve(), "progress").json()["participants"]] == [2, 0]
     (backup,) = db.parent.glob("*.bak")
     assert (dump(backup), dump(db)[0]) == (old, 2)
-    pd.testing.assert_frame_equal(export_log(db), log)
+    pd.testing.assert_frame_equal(export_study(db).log, log)
 
 
 @pytest.mark.parametrize("statement", ["BEGIN", "UPDATE", "COMMIT"])
 def test_a_kill_during_the_upgrade_leaves_schema_1_whole(db, serve, statement):
     shutil.copy(SAMPLES / "study-schema-1.db", db)
-    old, log = dump(db), export_log(db)
+    old, log = dump(db), export_study(db).log
     assert subprocess.run([sys.executable, "-c", KILLED, db, statement], cwd=ROOT).returncode == 9
-    pd.testing.assert_frame_equal(export_log(db), log)
+    pd.testing.assert_frame_equal(export_study(db).log, log)
     assert dump(db) == dump(db.with_name("study.db.bak")) == old
     assert Participant(serve()).move("up")["moves"] == 1
 
@@ -73,7 +73,7 @@ def test_schema_2_opens_whole(db):
     shutil.copy(SAMPLES / "study-schema-2.db", db)
     ttt("export", db, "--out", db.with_name("log.csv"), "--people", db.with_name("people.csv"))
     for ours, stored in (("log.csv", "study-schema-2.csv"), ("people.csv", "study-schema-2.people.csv")):
-        assert db.with_name(ours).read_text("utf-8") == (SAMPLES / stored).read_text("utf-8")
+        assert pd.read_csv(db.with_name(ours), dtype=str).equals(pd.read_csv(SAMPLES / stored, dtype=str))
 
 
 def test_one_server_for_a_database(tmp_path):

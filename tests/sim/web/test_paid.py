@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import analysis
 import sim
-from sim.target_the_two.pay import Pay, Rates
-from sim.target_the_two.texts import blanks_in, shipped_texts
+from sim.target_the_two.design.pay import Pay, Rates
+from sim.target_the_two.design.texts import blanks_in, shipped_texts
 from sim.web.export import export_study
 from tests.helpers import refusal
 from tests.sim.web.serving import ANSWERS, DEALS, RIGHT, SOLUTION, Participant, admin, paid_design, small_design
@@ -20,7 +20,7 @@ BY_TIME = {"format": 2, "pay": {"currency": "€", "fee": 1, "per_hand": 1, "per
 
 
 def visitor(client, **joining):
-    return Participant(client, **{"outside_id": "1", "consent": True, "screens": True, **joining})
+    return Participant(client, **{"outside_id": "1", "consent": True, "skips": False, **joining})
 
 
 def test_the_server_gives_the_screens_in_order(serve):
@@ -30,7 +30,7 @@ def test_the_server_gives_the_screens_in_order(serve):
     assert player.view["terms"] == terms
     assert [set(one) for one in player.submit()["questions"]] == [{"name", "text", "choices"}] * 2  # and no answer
     assert player.state()["screen"] == "quiz"
-    assert player.post("act", sequence=0, action="peek", rt_ms=1).status_code == 409
+    assert player.send("peek", sequence=0, rt_ms=1).status_code == 409
     assert player.submit(target=1, moves=2)["wrong"] == ["target"]
     assert player.submit(**RIGHT)["news"] == ["practice_begins"]
     player.submit()
@@ -88,7 +88,7 @@ def test_time_that_is_paid_is_held_to_the_servers_clock(serve, db, wait, by_brow
     player.submit()
     for sequence, action in enumerate(("peek", "target")):
         wait(by_server)
-        view = player.post("act", sequence=sequence, action=action, rt_ms=by_browser).json()
+        view = player.send(action, sequence=sequence, rt_ms=by_browser).json()
     assert Decimal(view["earned"]) == 1 - Decimal(2 * counted // 1000) / 100
     study = export_study(db)
     assert study.log[["rt_ms", "paid_ms"]].to_numpy().tolist() == [[by_browser, counted]] * 2
@@ -102,19 +102,19 @@ def test_neither_a_pause_nor_an_outage_costs_anything(serve, db, wait):
     wait(2)
     admin(client, "pause", paused=True)
     wait(300)
-    assert player.post("act", sequence=0, action="peek", rt_ms=1).json()["error"] == "paused"
+    assert player.send("peek", sequence=0, rt_ms=1).json()["error"] == "paused"
     assert visitor(client, outside_id="2").view["error"] == "paused"
     assert "cards" not in player.state()
     player.client = client = serve(**keys)
     assert player.screen()["screen"] == "paused"
     admin(client, "pause", paused=False)
     wait(3)
-    player.post("act", sequence=0, action="peek", rt_ms=305_000)
+    player.send("peek", sequence=0, rt_ms=305_000)
     serve.stop()
     wait(500)
     player.client = serve(**keys)
     wait(4)
-    assert player.post("act", sequence=1, action="up", rt_ms=504_000).json()["time"]["left_ms"] == 11_000
+    assert player.send("up", sequence=1, rt_ms=504_000).json()["time"]["left_ms"] == 11_000
     assert export_study(db).log["paid_ms"].tolist() == [5000, 4000]
 
 
@@ -212,8 +212,6 @@ def asking(**keys):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"format": 1, "pay": {"currency": "€"}}, "pay: this key belongs to design format 2"),
-        ({"format": 1, "web": {"roster": 3}}, "web.roster: this key belongs to design format 2"),
         ({"pay": {"currency": "€", "fee": "3,50"}}, "pay.fee: '3,50' is not an amount"),
         ({"pay": {"currency": "€", "fee": float("nan")}}, "is not an amount"),
         ({"pay": {"currency": "€", "per_move": -0.1}}, "is not an amount"),

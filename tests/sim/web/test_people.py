@@ -22,7 +22,7 @@ def change(client, number, what):
 
 
 def by_link(client, **link):
-    return Participant(client, link=link, consent=True, screens=True)
+    return Participant(client, link=link, consent=True, skips=False)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Compare groups two by two, or one group with perfect play."""

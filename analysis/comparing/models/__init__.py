@@ -1,0 +1,1 @@
+"""Regressions over single hands."""

@@ -1,0 +1,113 @@
+"""The hands that a formula is fitted to, with its outcome and its terms as columns of numbers."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.messages import Caveat
+from analysis.comparing.models import columns as model_columns
+from analysis.comparing.models.columns import Column, columns_of, full_rank
+from analysis.comparing.study.formula import Formula, RandomPart, Term, Variable
+from analysis.comparing.study.study import Study
+from analysis.messages import Message
+from analysis.stats.linear_models import Family, Outcome
+from sim.support.errors import InputError
+
+
+@dataclass(repr=False)
+class ModelHands:
+    study: Study
+    formula: Formula
+    family: Family
+    hands: pd.DataFrame  # those that are modelled
+    eligible: np.ndarray  # among all hands: those that would be modelled if they had the outcome
+    response: Outcome
+    values: dict[Variable, pd.Series]
+    columns: list[Column]
+    design: np.ndarray
+    left_out: list[Message]
+
+    @classmethod
+    def of(cls, study: Study, text: str, family: Family) -> Self:
+        formula, variables = _with_cluster(Formula.of(text), study), study.variables
+        chosen = study.selection.included if formula.names("phase", variables) else study.selection.compared
+        top, bottom = model_columns.outcome_parts(study, formula.outcome)
+        values = {variable: model_columns.predictor(variables, variable) for variable in formula.predictors}
+        needed = {variable.column: column for variable, column in values.items()}
+        needed |= {v.column: variables.labels(v.column) for part in formula.random for v in part.grouping}
+        kept, left_out = _complete(study, formula, chosen, np.isnan(top + bottom), needed)
+        eligible = np.all([chosen, *(column.notna() for column in needed.values())], axis=0)
+        hands = study.hands[kept]
+        response = model_columns.outcome(formula.outcome, family, top[kept], bottom[kept], hands)
+        values = {v: model_columns.transformed(v, column[kept], hands) for v, column in values.items()}
+        columns = columns_of(formula.fixed, values, len(hands))
+        design = full_rank(columns, values)
+        if len(hands) <= len(columns) or hands[study.unit].nunique() < 2:
+            raise InputError(f"The model of {formula.outcome.name} has too few hands or people for its terms.")
+        return cls(study, formula, family, hands, eligible, response, values, columns, design, left_out)
+
+    @property
+    def outcome(self) -> str:
+        return self.formula.outcome.name
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """A number for each hand's participant, table or cluster."""
+        return pd.factorize(self.hands[self.study.unit])[0]
+
+    @property
+    def references(self) -> dict[str, str]:
+        """The level of each factor that the others are compared with."""
+        return {v.name: self.values[v].cat.categories[0] for v in self.values if self.is_factor(v)}
+
+    def is_factor(self, variable: Variable) -> bool:
+        return isinstance(self.values[variable].dtype, pd.CategoricalDtype)
+
+    def is_whole(self, term: Term, variable: Variable) -> bool:
+        """Whether a factor keeps its first level in `term`."""
+        levels = {column.levels[term.index(variable)] for column in self.columns if column.term == term}
+        return self.is_factor(variable) and self.references[variable.name] in levels
+
+    def compares(self, column: Column) -> bool:
+        """Without an intercept, a factor's terms are levels and not differences. A person's own is no claim."""
+        if any(self.study.variables.column_name(v.column) in ("participant", "table") for v in column.term):
+            return False
+        return not all(self.is_whole(column.term, variable) for variable in column.term)
+
+    def varies_within(self, variable: Variable, column: str) -> bool:
+        return bool(self.values[variable].groupby(self.hands[column]).nunique().max() > 1)
+
+    def held(self, column: Column) -> dict[str, str]:
+        """A term that is part of an interaction holds only where the other variables have these values."""
+        wider = [term for term in self.formula.fixed if set(column.term) < set(term)]
+        return {v.name: self.references.get(v.name, "0") for term in wider for v in term if v not in column.term}
+
+
+def _with_cluster(formula: Formula, study: Study) -> Formula:
+    """A mixed model gets a random intercept for the cluster, unless it has one."""
+    grouped = {variable.column for part in formula.random for variable in part.grouping}
+    if study.clusters is None or not formula.random or (cluster := str(study.plan.cluster)) in grouped:
+        return formula
+    name = cluster if cluster.isidentifier() else f"`{cluster}`"
+    added = RandomPart(((),), (Variable(cluster),))
+    return replace(formula, text=f"{formula.text} + (1 | {name})", random=(*formula.random, added))
+
+
+def _complete(
+    study: Study, formula: Formula, chosen: np.ndarray, no_outcome: np.ndarray, needed: dict[str, pd.Series]
+) -> tuple[np.ndarray, list[Message]]:
+    """The `chosen` hands that have every value, and a word on the others."""
+    name, kept, left_out = formula.outcome.name, chosen.copy(), []
+    gaps = {f"were not finished or have no {formula.outcome.column}": no_outcome}
+    gaps |= {f"have no {column}": values.isna().to_numpy() for column, values in needed.items()}
+    for why, lacking in gaps.items():
+        if not (kept & ~lacking).any():
+            raise InputError(f"The model of {name} has no hands: all {why}. Leave that out, or give a fuller log.")
+        if people := study.hands["participant"][kept & lacking].unique().tolist():
+            counts = {"count": (kept & lacking).sum(), "total": chosen.sum(), "owners": len(people)}
+            left_out.append(Caveat.LEFT_OUT_OF_MODEL(outcome=name, why=why, people=people, **counts))
+        kept &= ~lacking
+    return kept, left_out

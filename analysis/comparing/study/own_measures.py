@@ -1,0 +1,142 @@
+"""The measures of one comparison: the game's, those that it has on request, and the user's own."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import numbers
+from analysis.comparing.measures import Fraction, Measure, Units
+from analysis.comparing.study.game import Game
+from analysis.comparing.study.plan import Definition, Plan
+from analysis.comparing.study.variables import Variables, row_finder
+from analysis.loading.reading import Reading
+from sim.support.caller import option
+from sim.support.errors import InputError, quoted, require_choice, suggest
+
+OfHands = Callable[[pd.DataFrame], Any]  # from one participant's hands to a number
+_KEYS = ["participant", "hand"]
+_TAKEN = (
+    "participant",
+    "group",
+    "table",
+    "hands",
+    "source",
+    "main",
+    "time",
+    "routes",
+    "kinds",
+    "attrition",
+    "interaction",
+    "coefficients",
+)  # by columns and figures
+
+
+def with_measures(
+    game: Game, plan: Plan, reading: Reading, functions: Mapping[str, OfHands], modelled: Sequence[str] = ()
+) -> Game:
+    """`game`, with the measures that `plan` adds and its choice of primary ones."""
+    asked, measures = [*(plan.measures or ()), *(plan.primary or ())], dict(game.measures)
+    measures |= {name: make(reading) for name, make in game.on_request.items() if name in (*asked, *modelled)}
+    for name, definition in plan.define.items():
+        require_free(name, [*_TAKEN, *measures, *game.on_request])
+        measures[name] = _defined(name, definition, reading, functions.get(name))
+    for name in [*asked, *plan.bounds]:
+        require_choice("measure", name, measures if name in plan.bounds else [*measures, *game.on_request])
+    # A lone measure is what the study is about, whichever it is.
+    is_lone = len(asked) == 1 and not measures[asked[0]].primary
+    if not (primary := asked if is_lone else plan.primary):
+        return replace(game, measures=measures)
+    return replace(
+        game, measures={name: replace(measures[name], primary=name in primary) for name in [*primary, *measures]}
+    )
+
+
+def require_no_codes(plan: Plan, variables: Variables) -> None:
+    """Loading looks for codes such as 999 in our columns only."""
+    used = {column for own in plan.define.values() for column in (*own.numerator, *own.denominator)}
+    for column in sorted(used - set(variables.reading.hands)):
+        variables.require_no_code(column, numbers(variables.reading.log, column))
+
+
+def require_free(name: str, taken: Sequence[str]) -> None:
+    if name.casefold() in map(str.casefold, taken):
+        raise InputError(f"The name {quoted(name)} is taken by another measure, a column or a figure. Choose another.")
+
+
+def _defined(name: str, definition: Definition, reading: Reading, function: OfHands | None) -> Measure:
+    label = definition.label or name.replace("_", " ").capitalize()
+    if not definition.in_python:
+        fraction = _ratio_of_columns(name, definition, reading)
+        return Measure(label, fraction, definition.kind, definition.in_words)
+    if function is None:
+        raise InputError(
+            f"The measure {quoted(name)} is a Python function, which a plan cannot hold. "
+            f"In Python, give it again: measures=[analysis.Measure({name!r}, FUNCTION)]."
+        )
+    return Measure(label, None, "other", definition.in_words, compute=lambda units: _apply(name, function, units))
+
+
+def _ratio_of_columns(name: str, definition: Definition, reading: Reading) -> Callable[[pd.DataFrame], Fraction]:
+    top = sum(_column(name, column, reading) for column in definition.numerator)
+    bottom = sum(_column(name, column, reading) for column in definition.denominator) if definition.denominator else 1
+    top, bottom = np.broadcast_arrays(np.asarray(top, float), np.asarray(bottom, float))
+    for is_wrong, fault in (
+        (bottom < 0, "its denominator is negative"),
+        ((top < 0) & (definition.kind == "count"), "it is a count, but is negative"),
+        (((top < 0) | (top > bottom)) & (definition.kind == "share"), "it is a share, but is not from 0 to 1"),
+    ):
+        if is_wrong.any():
+            raise InputError(f"The measure {quoted(name)}: {fault} {_in_hand(reading, is_wrong)}. Define it otherwise.")
+    find = row_finder(reading)
+    return lambda hands: (top[rows := find(hands)], bottom[rows])
+
+
+def _in_hand(reading: Reading, chosen: np.ndarray) -> str:
+    participant, hand = reading.hands[_KEYS].iloc[chosen.argmax()]
+    return f"in hand {hand} of participant {quoted(participant)}"
+
+
+def _column(name: str, column: str, reading: Reading) -> np.ndarray:
+    """A number for each hand: one of our scores, or a column of the user's that is constant within a hand."""
+    hands, log, lead = reading.hands, reading.log, f"The measure {quoted(name)}:"
+    if column not in hands and column not in log:
+        choices = [*hands.select_dtypes(["number", "bool"]), *reading.people, *reading.carried]
+        raise InputError(f"{lead} no column is named {quoted(column)}. {suggest(column, choices)}")
+    is_ours = column in hands and (column not in log or hands[column].notna().any())
+    table = hands if is_ours else log
+    if not pd.api.types.is_numeric_dtype(table[column]):
+        raise InputError(
+            f"{lead} the column {quoted(column)} holds text, or numbers that could be read in two ways. "
+            f"Write plain numbers, or name the decimal mark with {option('--decimal .')}."
+        )
+    if table is hands:
+        return numbers(hands, column)
+    by_hand = pd.Series(numbers(log, column)).groupby(row_finder(reading)(log))
+    values, highest = (by_hand.agg(end).reindex(range(len(hands))).to_numpy() for end in ("min", "max"))
+    if (varies := values < highest).any():
+        raise InputError(
+            f"{lead} {quoted(column)} has several values {_in_hand(reading, varies)}. "
+            "Give it once for each hand, or the same on each of its rows."
+        )
+    if (infinite := np.isinf(values)).any():
+        raise InputError(f"{lead} {quoted(column)} is infinite {_in_hand(reading, infinite)}. Correct it.")
+    return values
+
+
+def _apply(name: str, function: OfHands, units: Units) -> np.ndarray:
+    values = np.full(len(units.labels), np.nan)
+    for unit, hands in units.hands.groupby(units.codes):
+        value = function(hands.reset_index(drop=True))
+        if value is None or value is pd.NA:
+            continue
+        if not isinstance(value, Real | np.bool_) or np.isinf(float(value)):
+            raise InputError(
+                f"The measure {quoted(name)}: its function gave {quoted(value)} for "
+                f"{quoted(units.labels.iat[unit, 0])}. It must return one finite number, or NaN where there is none."
+            )
+        values[unit] = value
+    return values

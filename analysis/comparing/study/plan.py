@@ -1,0 +1,212 @@
+"""An analysis plan: every choice that affects the numbers, fit to be registered before a study."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from pandas.api.types import is_list_like
+from pydantic import Field, PositiveFloat, field_validator, model_validator
+
+from analysis.comparing.messages import Caveat
+from analysis.comparing.study.formula import Formula, column_of
+from analysis.loading.cells import cell_text
+from analysis.loading.options import Options
+from analysis.messages import Message
+from analysis.stats.linear_models import Family
+from analysis.stats.registry import TESTS
+from sim.support.errors import InputError, quoted, suggest
+from sim.support.settings import BadSetting, Settings, read_toml
+
+DEFAULT_SEED = 1
+_NAMES = ("measures", "primary", "tests", "groups", "covariates", "between", "within")
+_LISTS = (*_NAMES, "participants", "numerator", "denominator", "formula", "family", "share")
+NO_CLUSTER = "none"
+_NO_CHOICE = ("people", "share")  # they change no number
+MOST_FACTORS = 5
+PlanSource = Mapping[str, Any] | str | os.PathLike[str] | None
+
+
+class Exclusions(Settings):
+    participants: list[str] = []
+    min_seconds: float | None = Field(default=None, ge=0)
+    max_seconds: float | None = Field(default=None, gt=0)
+    min_hands: int | None = Field(default=None, ge=1)
+
+
+class Definition(Settings):
+    """A measure of the user's own."""
+
+    numerator: list[str] = []
+    denominator: list[str] = []
+    label: str | None = Field(default=None, pattern=r"^\S[^\x00-\x1f]*$", max_length=80)
+    kind: Literal["other", "count", "share"] = "other"
+    in_python: bool = False  # a function, which only a Python caller can give
+
+    @field_validator("numerator", "denominator", mode="before")
+    @classmethod
+    def _one_or_several(cls, columns: Any) -> Any:
+        return [columns] if isinstance(columns, str) else columns
+
+    @model_validator(mode="after")
+    def _check_form(self) -> Self:
+        if self.in_python and (self.numerator or self.denominator or self.kind != "other"):
+            raise BadSetting([], "a measure that is a function has no numerator, denominator or kind. Remove them.")
+        if not self.in_python and not self.numerator:
+            raise BadSetting([], 'a measure needs a column, as in numerator = "peeks".')
+        return self
+
+    @property
+    def in_words(self) -> str:
+        if self.in_python:
+            return "computed from each participant’s hands by the authors’ own function"
+        top, bottom = " plus ".join(self.numerator), " plus ".join(self.denominator)
+        return f"the sum of {top} divided by the sum of {bottom}" if bottom else f"the mean of {top} over hands"
+
+
+class Plan(Settings):
+    format: Literal[1] = 1
+    measures: list[str] | None = Field(default=None, min_length=1)
+    primary: list[str] | None = Field(default=None, min_length=1)
+    tests: list[str] | None = Field(default=None, min_length=1)
+    phase: str | None = None
+    groups: list[str] | None = Field(default=None, min_length=1)
+    seed: int = Field(default=DEFAULT_SEED, ge=0, lt=2**63)
+    bounds: dict[str, PositiveFloat] = {}
+    covariates: list[str] = []
+    baseline: str | None = None
+    exclude: Exclusions = Exclusions()
+    define: dict[str, Definition] = {}
+    people: str | None = None  # a file, from the plan's own folder
+    missing: list[str] | None = None
+    real: list[str] | None = None
+    by: str | None = None
+    cluster: str | None = None
+    levels: dict[str, list[str]] | None = None
+    between: list[str] | None = None
+    within: list[str] | None = None
+    contrasts: dict[str, str | dict[str, float]] | None = None
+    method: Literal["classic"] | None = None
+    formula: list[str] | None = None
+    family: list[Family] | None = None
+    share: list[str] | None = None  # further columns for what is made to be shared
+
+    @property
+    def tests_to_run(self) -> list[str]:
+        return self.tests or list(TESTS)
+
+    @property
+    def cluster_column(self) -> str | None:
+        return None if self.cluster == NO_CLUSTER else self.cluster
+
+    @property
+    def factors(self) -> list[str]:
+        return [*(self.between or ()), *(self.within or ())]
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that are named as factors, clusters, covariates or predictors."""
+        names = [self.by, *self.factors, self.cluster_column, *(column_of(name)[0] for name in self.covariates)]
+        names += [name for text in self.formula or () for name in Formula.of(text).columns]
+        return list(dict.fromkeys(filter(None, names)))
+
+    @property
+    def in_pairs(self) -> bool:
+        """Whether groups are compared two by two. An ANOVA or a model takes the place of that, unless `by` is given."""
+        return bool(self.by) or not (self.factors or self.formula)
+
+    @property
+    def needs_group(self) -> bool:
+        return self.in_pairs and not self.by
+
+    @property
+    def models(self) -> list[tuple[str, Family]]:
+        formulas, families = self.formula or [], self.family or ["gaussian"]
+        return list(zip(formulas, families * len(formulas)))
+
+    @field_validator("between", "within", "formula", "family", "share", mode="before")
+    @classmethod
+    def _one_or_several(cls, names: Any) -> Any:
+        return [names] if isinstance(names, str) else names
+
+    @field_validator("missing", "real", mode="before")
+    @classmethod
+    def _codes_as_text(cls, codes: Any) -> Any:
+        return None if codes is None else Options(missing=codes).missing
+
+    @field_validator("levels", mode="before")
+    @classmethod
+    def _levels_as_text(cls, levels: Any) -> Any:
+        if not isinstance(levels, dict):
+            return levels
+        return {name: list(map(cell_text, order)) if is_list_like(order) else order for name, order in levels.items()}
+
+    @model_validator(mode="after")
+    def _check_design(self) -> Self:
+        for name in set(self.between or ()) & set(self.within or ()):
+            raise BadSetting(["within"], f"{quoted(name)} is a between factor too. Give it as one or the other.")
+        if len(self.factors) > MOST_FACTORS:
+            raise BadSetting(["between"], f"there are over {MOST_FACTORS} factors. Give fewer, or use a formula.")
+        if self.contrasts and not self.factors:
+            raise BadSetting(["contrasts"], "a contrast is among the cells of an ANOVA. Give between or within too.")
+        if self.method and not self.factors:
+            raise BadSetting(["method"], "this chooses how an ANOVA is tested. Give between or within too.")
+        if self.family and (not self.formula or len(self.family) not in (1, len(self.formula))):
+            raise BadSetting(["family"], "give a formula, and one family for all formulas or one for each.")
+        for text in self.formula or ():
+            try:
+                Formula.of(text)
+            except InputError as error:
+                raise BadSetting(["formula"], str(error)) from None
+        if not self.in_pairs and (self.covariates or self.baseline):
+            key = "covariates" if self.covariates else "baseline"
+            raise BadSetting([key], "this adjusts a comparison of groups. Give `by` too, or put it in a formula.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_lists(self) -> Self:
+        for test in self.tests_to_run:
+            if test not in TESTS:
+                raise BadSetting(["tests"], f"unknown test {quoted(test)}. {suggest(test, TESTS)}")
+        for name in self.define:
+            if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,31}", name):
+                mend = "Use a letter, then up to 31 letters, digits and underscores; a label may be any text."
+                raise BadSetting(["define", name], f"{quoted(name)} cannot name a measure. {mend}")
+        for key in _NAMES:
+            names = [name.casefold() for name in getattr(self, key) or []]
+            if len(set(names)) < len(names):
+                raise BadSetting([key], f"{quoted(getattr(self, key))} has a name twice. Give each once.")
+        return self
+
+
+def _plain(key: str, value: Any) -> Any:
+    """What Python callers pass, as the types that TOML would give."""
+    if isinstance(value, Mapping):  # the keys of these two are the user's own words
+        return {name: _plain("" if key in ("levels", "contrasts") else name, item) for name, item in value.items()}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if key in _LISTS and np.iterable(value):
+        return [value] if isinstance(value, str) else [str(item) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def gather_plan(source: PlanSource, **given: Any) -> tuple[Plan, list[Message]]:
+    """The plan with the settings `given` on top, and a warning if those depart from it."""
+    if source is None or isinstance(source, Mapping):
+        data, name, text = _plain("", source or {}), "plan", ""
+    else:
+        (data, text), name = read_toml(Path(source)), str(source)
+        if isinstance(data.get("people"), str):
+            data["people"] = str(Path(source).parent / Path(data["people"]).expanduser())
+    stored = Plan.checked(data, name, text).model_dump()
+    settings = dict(stored)
+    for key, value in given.items():
+        if value is not None:
+            value = _plain(key, value)
+            settings[key] = stored[key] | value if isinstance(value, dict) and isinstance(stored[key], dict) else value
+    plan = Plan.checked(settings, "settings")
+    used = plan.model_dump()
+    departures = [key for key in stored if used[key] != stored[key] and key not in _NO_CHOICE and source is not None]
+    return plan, [Caveat.DEPARTS(plan=Path(name).name, keys=departures)] if departures else []

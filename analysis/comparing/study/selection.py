@@ -1,0 +1,127 @@
+"""Which hands a comparison uses, with a count of who and what each rule removes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import numbers
+from analysis.comparing.messages import Caveat, Exclusion
+from analysis.comparing.study.plan import Plan
+from analysis.messages import Message
+from sim.study.phases import ALL_HANDS, is_practice, is_test, phases_to_compare
+from sim.support.caller import option
+from sim.support.errors import InputError, match_label, quoted, suggest
+
+MOST_GROUPS = 12
+
+
+@dataclass
+class Selection:
+    groups: list[str]
+    phase: str | None  # None where several are pooled
+    practice: list[str]  # phases that were left out of the pooled ones
+    included: np.ndarray  # hands of any phase that no rule removes
+    compared: np.ndarray
+    flow: pd.DataFrame
+    exclusions: list[Message]
+    caveats: list[Message]
+
+
+def _choose_groups(present: list[str], plan: Plan) -> list[str]:
+    groups = [match_label("group", group, present) for group in plan.groups] if plan.groups else present
+    if len(groups) > MOST_GROUPS and plan.in_pairs:
+        raise InputError(
+            f"The log has {len(groups)} groups ({', '.join(groups[:5])}, …), over the limit of {MOST_GROUPS}. "
+            f"Choose with {option('--groups A B')}, or name the right column with {option('--column group=NAME')}."
+        )
+    return groups
+
+
+def _choose_phases(hands: pd.DataFrame, wanted: str | None) -> tuple[str | None, list[str], list[Message]]:
+    """The one phase that is compared, or else those that are left out; and what the reader must be told."""
+    present, unnamed = hands["phase"].dropna().unique().tolist(), hands["phase"].hasnans
+    if wanted == ALL_HANDS and ALL_HANDS not in present:
+        return None, [], []
+    chosen = phases_to_compare(present, wanted)
+    if wanted is not None or any(map(is_test, chosen)):
+        return chosen[0], [], []
+    if unnamed:  # hands without a phase are no practice
+        chosen = [phase for phase in chosen if not is_practice(phase)]
+    practice = [phase for phase in present if phase not in chosen]
+    caveats = [Caveat.PRACTICE_LEFT_OUT(phases=practice)] if practice else []
+    if len(chosen) > 1:
+        caveats.append(Caveat.POOLED_PHASES(phases=chosen[:20]))
+    if practice and len(chosen) == 1 and not unnamed:
+        return chosen[0], [], caveats
+    return None, practice, caveats
+
+
+def _in_phase(hands: pd.DataFrame, phase: str | None, practice: list[str]) -> np.ndarray:
+    return (~hands["phase"].isin(practice) if phase is None else hands["phase"] == phase).to_numpy()
+
+
+def changes_within_people(hands: pd.DataFrame) -> bool:
+    return bool(hands[["participant", "group"]].drop_duplicates().dropna()["participant"].duplicated().any())
+
+
+def default_hands(hands: pd.DataFrame) -> np.ndarray:
+    """Those that are compared unless a phase is named."""
+    return _in_phase(hands, *_choose_phases(hands, None)[:2])
+
+
+def select(hands: pd.DataFrame, levels: list[str], plan: Plan) -> Selection:
+    phase, practice, caveats = _choose_phases(hands, plan.phase)
+    in_phase, rules = _in_phase(hands, phase, practice), plan.exclude
+    if changes_within_people(hands):  # practice may be a condition of its own
+        levels = [level for level in levels if level in set(hands["group"][in_phase].unique())] or levels
+    groups = _choose_groups(levels, plan)
+    person, names = pd.factorize(hands["participant"])
+    group = pd.Index(groups).get_indexer(hands["group"])
+    included = group >= 0
+    flow, exclusions = [], []
+
+    def count(step: str, kept: np.ndarray) -> None:
+        for index, label in enumerate(groups):
+            in_group = kept & (group == index)
+            flow.append((step, label, len(np.unique(person[in_group])), int(in_group.sum())))
+            if not in_group.any():
+                raise InputError(
+                    f"No hand of group {quoted(label)} is left at the step {quoted(step)}. Change that setting."
+                )
+
+    def exclude(exclusion: Message, removed: np.ndarray) -> None:
+        included[removed] = False
+        exclusions.append(exclusion)
+        count(f"without {exclusion}", included & in_phase)
+
+    count("in the log", included)
+    if phase is not None or practice:
+        count(f"in phase {phase}" if phase is not None else "after practice", included & in_phase)
+        if absent := np.setdiff1d(person[included], person[included & in_phase]).tolist():
+            caveats.append(
+                Caveat.NOT_IN_PHASE(count=len(absent), phase=phase or "other than practice", people=list(names[absent]))
+            )
+    if rules.participants:
+        for unknown in sorted(set(rules.participants) - set(names)):
+            raise InputError(f"The log has no participant {quoted(unknown)} to exclude. {suggest(unknown, names[:40])}")
+        exclude(Exclusion.LISTED(), hands["participant"].isin(rules.participants).to_numpy())
+    for bound, beyond, kind in (
+        (rules.min_seconds, np.less, Exclusion.QUICK_HANDS),
+        (rules.max_seconds, np.greater, Exclusion.SLOW_HANDS),
+    ):
+        if bound is not None:
+            seconds = numbers(hands, "seconds") if "seconds" in hands else np.full(len(hands), np.nan)
+            if np.isnan(seconds).all():
+                raise InputError(
+                    f"{str(kind(bound=bound)).capitalize()} are to be excluded, but the log has no times. "
+                    "Drop that rule."
+                )
+            if untimed := np.isnan(seconds[included & in_phase]).sum():
+                caveats.append(Caveat.UNTIMED(count=untimed))
+            exclude(kind(bound=bound), beyond(seconds, bound))
+    if rules.min_hands:
+        too_few = np.bincount(person, included & in_phase)[person] < rules.min_hands
+        exclude(Exclusion.FEW_HANDS(count=rules.min_hands), too_few)
+    table = pd.DataFrame(flow, columns=["step", "group", "participants", "hands"])
+    return Selection(groups, phase, practice, included, included & in_phase, table, exclusions, caveats)

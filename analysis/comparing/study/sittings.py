@@ -1,0 +1,69 @@
+"""Find the column, if any, whose members got their treatment together, as the people of a lab's sitting do."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.comparing.study.formula import Formula
+from analysis.comparing.study.people import FROM_PLAY, shared_columns
+from analysis.comparing.study.plan import Plan
+from analysis.comparing.study.variables import Variables, names_a_place
+from sim.support.caller import option
+from sim.support.errors import InputError, quoted
+
+_BY_CHANCE = 1e-3
+_OF_A_DESIGN = ("player_type", "order")  # drawn for each person
+
+
+def treated_together(variables: Variables, plan: Plan) -> str | None:
+    """Of several such columns, the one with the fewest values: sittings within labs make the labs the clusters."""
+    fixed = [v.column for text in plan.formula or () for term in Formula.of(text).fixed for v in term]
+    names = [*([plan.by or "group"] if plan.in_pairs else []), *(plan.between or ()), *fixed]
+    compared = {variables.column_name(name) for name in names}
+    columns = shared_columns(variables.reading)
+    columns = columns.drop(columns=[*compared, *FROM_PLAY, *_OF_A_DESIGN], errors="ignore")
+    places, others = {}, []
+    for treatment in _between_people(variables, names, plan) if columns.shape[1] else []:
+        for name, codes in columns.items():
+            counts = pd.crosstab(codes[codes >= 0], treatment).to_numpy()
+            if min(counts.shape) < 2 or counts.sum(axis=1).max() < 2:
+                continue
+            is_pure = np.count_nonzero(counts, axis=1) == 1
+            if names_a_place(str(name)):
+                if is_pure.all() or (counts[is_pure].sum() >= counts.sum() / 2 and _p(counts) < _BY_CHANCE):
+                    places[str(name)] = len(counts)
+            elif is_pure.all() and len(counts) > counts.shape[1] and _chance_of_nesting(counts) < _BY_CHANCE:
+                others.append((str(name), len(counts)))
+    if places:
+        return min(places, key=places.__getitem__)
+    for name, count in others:
+        raise InputError(
+            f"Each of the {count:,} values of the column {quoted(name)} occurs in only one of the compared groups. If "
+            f"people with the same value got their treatment together, as in a sitting, use "
+            f"{option(f'--cluster {name}')}. If they are independent, use {option('--cluster none')}."
+        )
+    return None
+
+
+def _between_people(variables: Variables, names: list[str], plan: Plan) -> list[pd.Series]:
+    """By participant, each of the columns `names` that is the same in all of a person's hands."""
+    found = []
+    for name in dict.fromkeys(names):
+        by_person = variables.as_loaded(name).groupby(variables.reading.hands["participant"])
+        if by_person.nunique().max() == 1:
+            values = by_person.first().dropna().astype(str).str.strip().str.casefold()
+            chosen = plan.groups if name == (plan.by or "group") else None
+            found.append(values[values.isin(map(str.casefold, chosen))] if chosen else values)
+    return found
+
+
+def _chance_of_nesting(counts: np.ndarray) -> float:
+    """That no value would have people of two groups, if each person's group had been drawn alone."""
+    shares = counts.sum(axis=0) / counts.sum()
+    return float(np.prod((shares[:, None] ** counts.sum(axis=1)).sum(axis=0)))
+
+
+def _p(counts: np.ndarray) -> float:
+    """Of Pearson's test of independence."""
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    return float(special.chdtrc(np.prod(np.subtract(counts.shape, 1)), ((counts - expected) ** 2 / expected).sum()))

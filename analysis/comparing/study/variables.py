@@ -1,0 +1,218 @@
+"""Any column of a study by its name, with one value for each hand: our scores, the log's, and the people's."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.messages import Caveat
+from analysis.groups import in_order
+from analysis.loading import cells
+from analysis.loading.audit.ledger import ROW
+from analysis.loading.cells import SPREADSHEET_ERROR
+from analysis.loading.names import plain
+from analysis.loading.numerals import decimals, marks_of, missing_codes
+from analysis.loading.reading import Reading
+from analysis.messages import Message
+from sim.study.phases import is_practice, is_test
+from sim.support.caller import option
+from sim.support.errors import InputError, first_few, match_label, quoted, suggest
+
+_KEYS = ["participant", "hand"]
+MOST_NUMBERED_LABELS = 12
+_NAMES_A_PLACE = re.compile(
+    r"(lab|laboratory|laboratorio|site|sede|sitting|seduta|session|sessione|class|classe|school|scuola|room|aula|"
+    r"cohort|batch|wave|cluster|experimenter)(id|code|number|no|nr|label)?"
+)
+_NAMES_A_LABEL = re.compile(r"condition|condizione|treatment|trattamento|gender|sex|country|faculty|order")
+_NAMES_A_TIME = re.compile(
+    r"(block|blocco|half|third|quarter|time|tempo|period|stage|part|day|week|hand)(number|no|nr)?"
+)
+
+
+def row_finder(reading: Reading) -> Callable[[pd.DataFrame], np.ndarray]:
+    """A function that gives, for any selection of hands, their rows among all."""
+    index = pd.MultiIndex.from_frame(reading.hands[_KEYS])
+    return lambda hands: index.get_indexer(pd.MultiIndex.from_frame(hands[_KEYS]))
+
+
+def names_a_place(name: str) -> bool:
+    return bool(_NAMES_A_PLACE.fullmatch(plain(name)))
+
+
+def are_numbered_labels(name: str, values: pd.Series) -> bool:
+    """Whether numbers may stand for labels, such as lab 1, 2 and 3. With only two, a slope is the same test."""
+    distinct = values.dropna().unique()
+    if not pd.api.types.is_numeric_dtype(values) or len(distinct) < 3 or (distinct % 1).any():
+        return False
+    counts_up = distinct.min() in (0, 1) and distinct.max() <= min(len(distinct) + 1, MOST_NUMBERED_LABELS)
+    return counts_up or names_a_place(name) or bool(_NAMES_A_LABEL.fullmatch(plain(name)))
+
+
+def question_of_labels(name: str, values: pd.Series) -> Message:
+    return Caveat.NUMBERED_LABELS(name=name, numbers=first_few([f"{n:g}" for n in sorted(values.dropna().unique())], 6))
+
+
+class Variables:
+    def __init__(self, reading: Reading, levels: Mapping[str, Sequence[str]], covariates: Sequence[str]) -> None:
+        self.reading = reading
+        self.levels = dict(levels)  # the orders that the user gave, and those that ordered categories turn out to have
+        self.caveats: list[Message] = []
+        # A column of the user's wins over a score of that name if the log cannot give the score, or as a covariate.
+        theirs = [name for name in reading.hands if name in reading.carried and name not in reading.frame]
+        self._ours = set(reading.hands) - {n for n in theirs if n in covariates or reading.hands[n].isna().all()}
+        for name in levels:
+            self.column_name(name)
+
+    def column_name(self, name: str) -> str:
+        """The name under which loading kept what the user calls `name`."""
+        reading = self.reading
+        known = [*reading.hands, *reading.people, *reading.carried, *reading.frame.columns.drop(ROW)]
+        for candidate in (name, f"{name}_original", reading.renamed.get(name)):
+            if candidate in known:
+                return str(candidate)
+        raise InputError(
+            f"The log has no column {quoted(name)}. {suggest(name, list(dict.fromkeys(known))[:80])} "
+            f"Columns from a file with a row for each participant come with {option('--people FILE')}."
+        )
+
+    def is_ours(self, name: str) -> bool:
+        return self.column_name(name) in self._ours
+
+    def marks_time(self, name: str, levels: Sequence[str]) -> bool:
+        """Whether a factor stands for the passing of time, so that an effect of practice is its own effect."""
+        if self.column_name(name) == "phase":
+            return any(is_practice(level) or is_test(level) for level in levels)
+        return bool(_NAMES_A_TIME.fullmatch(plain(name)))
+
+    def require_no_code(self, name: str, values: np.ndarray) -> None:
+        for code in missing_codes(values, self.reading.options.real):
+            raise InputError(str(Caveat.MISSING_CODE(name=name, code=code)))
+
+    @cached_property
+    def _hand_of_row(self) -> np.ndarray:
+        return row_finder(self.reading)(self.reading.log)
+
+    def as_loaded(self, name: str) -> pd.Series:
+        reading, column = self.reading, self.column_name(name)
+        hands = reading.hands
+        if column in self._ours:
+            return hands[column]
+        if column in reading.people:
+            return reading.people[column].reindex(hands["participant"]).set_axis(hands.index)
+        logged = reading.log[column]
+        codes = cells.as_categories(logged).array.codes
+        given = pd.DataFrame({"hand": self._hand_of_row, "code": codes})[codes >= 0].drop_duplicates()
+        if (again := given["hand"].duplicated()).any():
+            participant, hand = hands[_KEYS].iloc[given["hand"][again].iloc[0]]
+            raise InputError(
+                f"The column {quoted(name)} changes within hand {hand} of participant {quoted(participant)}. "
+                "Give one value for each hand."
+            )
+        by_hand = logged.iloc[given.index].set_axis(given["hand"]).reindex(hands.index)
+        by_person = by_hand.groupby(hands["participant"])
+        # What describes a person is often written on their first row only.
+        return by_person.transform("first") if by_hand.hasnans and by_person.nunique().max() <= 1 else by_hand
+
+    def _text(self, name: str, loaded: pd.Series) -> pd.Series:
+        """Categories with one spelling for each label."""
+        text = cells.as_categories(loaded)
+        if self.is_ours(name):
+            return text
+        text = cells.recode(text, cells.trimmed)
+        text = cells.recode(text, lambda label: None if _is_missing(label) else label)
+        for error in filter(SPREADSHEET_ERROR.fullmatch, cells.present(text)):
+            raise InputError(
+                f"The column {quoted(name)} is {quoted(error)}, a spreadsheet's error, for participant "
+                f"{self._owner(text == error)}. Mend the formula, or leave the cell empty."
+            )
+        spellings: dict[str, list[str]] = {}
+        for label in sorted(cells.present(text)):
+            spellings.setdefault(label.casefold(), []).append(label)
+        for labels in (labels for labels in spellings.values() if len(labels) > 1):
+            self.caveats.append(Caveat.MERGED_LABELS(name=name, labels=labels))
+        return cells.recode(text, lambda label: spellings.get(label.casefold(), [label])[-1])
+
+    def _owner(self, chosen: pd.Series) -> str:
+        return quoted(self.reading.hands["participant"][chosen].iloc[0])
+
+    def labels(self, name: str, order: Callable[[Sequence[str]], list[str]] = in_order) -> pd.Series:
+        """As a factor. Its levels are in the order that the user gave, or of their numbers, or else in `order`."""
+        loaded = self.as_loaded(name)
+        text = self._text(name, loaded)
+        present = cells.present(text)
+        if name not in self.levels and (given := self._given_order(name, loaded)):
+            self.levels[name] = [label for label in given if label in present]
+        if name in self.levels:
+            levels = [match_label(name, label, present) for label in self.levels[name]]
+            if others := sorted(set(present) - set(levels)):
+                self.caveats.append(Caveat.OTHER_LEVELS(name=name, levels=first_few(others)))
+        elif all(re.fullmatch(r"-?\d+(\.\d+)?", label) for label in present):
+            levels = sorted(present, key=float)
+        else:
+            levels = order(present)
+        return text.cat.set_categories(list(dict.fromkeys(levels)))
+
+    def _given_order(self, name: str, loaded: pd.Series) -> list[str] | None:
+        if getattr(loaded.dtype, "ordered", False):
+            return list(map(cells.cell_text, loaded.cat.categories))
+        return self.reading.orders.get(self.column_name(name))
+
+    def numbers(self, name: str) -> pd.Series | None:
+        """None for a column of labels. Numbers with some text among them are an error."""
+        loaded = self.as_loaded(name)
+        if name in self.levels or self._given_order(name, loaded):
+            return None
+        if pd.api.types.is_numeric_dtype(loaded):
+            values = pd.Series(loaded.to_numpy(float, na_value=np.nan), loaded.index)
+        elif self.is_ours(name):
+            return None
+        else:
+            text = self._text(name, loaded)
+            text = cells.recode(text, cells.unless_missing)
+            values = pd.Series(decimals(text, self._thousands(name, text)), loaded.index)
+            if values.isna().all() and text.notna().any():
+                return None
+            if (unread := text.notna() & values.isna()).any():
+                raise InputError(
+                    f"The column {quoted(name)} is a number for some, but {quoted(text[unread].iloc[0])} for "
+                    f"participant {self._owner(unread)}. Write a number, or leave it empty. If these are labels, "
+                    f"write factor({name})."
+                )
+        if np.isinf(values).any():
+            raise InputError(f"The column {quoted(name)} is infinite for {self._owner(np.isinf(values))}. Correct it.")
+        if not self.is_ours(name):
+            self.require_no_code(name, values.to_numpy())
+        return values
+
+    def _thousands(self, name: str, text: pd.Series) -> list[str]:
+        """The marks that set off thousands."""
+        marks = marks_of(text.cat.categories, self.reading.options.decimal)
+        thousands = marks.thousands or ([","] if marks.unclear == [","] and marks.beside_hundreds else [])
+        if marks.unclear and not thousands:
+            raise InputError(
+                f"The column {quoted(name)} has values such as {quoted(marks.example)}, in which the mark could set "
+                f"off decimals or thousands. Name the decimal mark with {option('--decimal .')} or "
+                f"{option('--decimal ,')}."
+            )
+        if thousands:
+            mark, value = "comma" if "," in thousands else "point", float(re.sub("[.,]", "", marks.example))
+            self.caveats.append(Caveat.THOUSANDS(name=name, mark=mark, example=marks.example, value=value))
+        return thousands
+
+    def by_unit(self, name: str, values: pd.Series, unit: str, mend: str = "") -> pd.Series:
+        """The one value of each participant or table."""
+        by_unit = values.groupby(self.reading.hands[unit], sort=False)
+        if (varies := by_unit.nunique() > 1).any():
+            raise InputError(
+                f"The column {quoted(name)} changes within {unit} {quoted(varies.idxmax())}. "
+                f"Give one value for each {unit}{mend}."
+            )
+        return by_unit.first()
+
+
+def _is_missing(label: str) -> bool:
+    """A treatment may well be called "none"."""
+    return label == "#N/A" or (cells.unless_missing(label) is None and label.casefold() != "none")

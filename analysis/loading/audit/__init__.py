@@ -1,0 +1,1 @@
+"""The account of what became of every row."""

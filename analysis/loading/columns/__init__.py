@@ -1,0 +1,1 @@
+"""The second step of loading: tables become one, under our column names."""

@@ -1,0 +1,245 @@
+"""Stack the sheets into one table under our column names, and sort out tables that only add to it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from analysis.loading import cells
+from analysis.loading.audit.ledger import ROW, Ledger
+from analysis.loading.columns.carried import carried_columns
+from analysis.loading.columns.matching import holds_actions, match_columns
+from analysis.loading.columns.table import RESULT_NUMBER, SHEET, Columns, rule_columns
+from analysis.loading.formats.sheet import EXTRA_CELLS, Sheet
+from analysis.loading.messages import Contradiction, Notice, Outcome
+from analysis.loading.names import POSSIBLE, plain
+from analysis.loading.options import Options
+from analysis.loading.programs import PROGRAMS
+from analysis.schema import KEYS
+from sim.support.caller import option
+from sim.support.errors import InputError, first_few
+
+_ADVICE = {
+    "participant": " Use participant=@file, @sheet or @result if each of those holds one participant.",
+    "group": " A second table with participants and their groups will also do, as will group=@file or @sheet.",
+    "action": " A log needs actions, or a `moves` count for each hand.",
+    "deal": " Without deals, a `legal` column lets moves be counted.",
+}
+SCOPE = ("_session", "_part")  # hold the columns of `Program.scope`
+
+
+@dataclass
+class Assembly:
+    frame: pd.DataFrame  # our columns as categories of text, and ROW
+    carried: pd.DataFrame  # the other columns, indexed by ROW
+    side_tables: list[pd.DataFrame]  # deals by hand, or groups by participant
+    layouts: dict[int, Columns]  # by the ledger's sheet number
+    people: list[pd.DataFrame]  # like side tables, with the participant and perhaps the group
+    people_columns: pd.DataFrame  # their other columns, indexed by ROW
+
+    @property
+    def logs(self) -> list[Columns]:
+        return list(dict.fromkeys(self.layouts.values()))
+
+
+def assemble(
+    sheets: list[Sheet], people: list[Columns], options: Options, ledger: Ledger, needs_group: bool
+) -> Assembly:
+    logs, sides = _logs_and_side_tables([match_columns(sheet, options) for sheet in sheets], ledger)
+    for program in PROGRAMS.values():
+        of_program = ([table for table in tables if table.program is program] for tables in (logs, sides))
+        ledger.notices += program.complete_keys(*of_program)
+    _keep_other_factors(people, [*logs, *sides], options)
+    supplied = {name for side in [*sides, *people] for name in side.chosen}
+    for name in ("participant", "group"):
+        _take_from_sheet_names(logs, name, supplied, options)
+    if len({"action" in log.chosen for log in logs}) > 1:
+        names = [next(log.sheet.name for log in logs if ("action" in log.chosen) == kind) for kind in (True, False)]
+        raise InputError(
+            f"{names[0]} has a row for each action, but {names[1]} has counts for each hand. "
+            f"Give one kind only; in a workbook, choose with {option('--sheet NAME')}."
+        )
+    parts, carried, layouts = [], [], dict[int, Columns]()
+    for log in logs:
+        _leave_to_side_tables(log, [*sides, *people])
+        if not needs_group:
+            log.doubts.pop("group", None)
+        _require(log, supplied if needs_group else {*supplied, "group"})
+        first_sheet, first_row = len(ledger.sheets), ledger.offsets[-1]
+        parts.append(_our_columns(log, ledger))
+        carried.append(carried_columns(log, ledger.notices).set_axis(pd.RangeIndex(first_row, ledger.offsets[-1])))
+        layouts |= dict.fromkeys(range(first_sheet, len(ledger.sheets)), log)
+    if not any(map(len, parts)):
+        raise InputError(f"{logs[0].sheet.name}: it holds only bots, previews or unused slots. Export a real session.")
+    side_tables = [_our_columns(side, ledger) for side in sides]
+    people_tables, people_columns = [], []
+    for table in people:
+        first_row = ledger.offsets[-1]
+        people_tables.append(_our_columns(table, ledger))
+        rows = pd.RangeIndex(first_row, ledger.offsets[-1])
+        people_columns.append(carried_columns(table, ledger.notices, of_people=True).set_axis(rows))
+    return Assembly(_stack(parts), _joined(carried), side_tables, layouts, people_tables, _joined(people_columns))
+
+
+def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    if len(frames) > 1:
+        return pd.concat(frames)
+    return frames[0] if frames else pd.DataFrame()
+
+
+def _keep_other_factors(people: list[Columns], others: list[Columns], options: Options) -> None:
+    """Where the log has its groups, a `condition` of the people is another factor."""
+    has_groups = any("group" in {*table.chosen, *table.doubts} - set(table.not_found) for table in others)
+    for table in people:
+        theirs = plain("+".join(table.chosen.get("group", [])))
+        if has_groups and theirs not in ("group", plain(options.columns.get("group", ""))):
+            del table.chosen["group"]
+
+
+def _holds_play(columns: Columns) -> bool:
+    named = {*columns.chosen, *columns.doubts}
+    return "action" in named or {"moves", "hand"} <= named
+
+
+def _surely_holds_play(columns: Columns) -> bool:
+    """A questionnaire has a `response` too."""
+    actions = columns.chosen.get("action") or columns.doubts.get("action", [])
+    is_named = "action" in columns.options.columns and "action" not in columns.not_found
+    return _holds_play(columns) and (not actions or is_named or any(holds_actions(columns, name) for name in actions))
+
+
+def _only_seems_to_hold_play(columns: Columns) -> bool:
+    actions = columns.chosen.get("action") or columns.doubts.get("action", [])
+    by_name = [columns.program.meaning(name, columns) for name in actions]
+    is_vague = columns.program.has_other_tables or all(meant and meant[1] == POSSIBLE for meant in by_name)
+    return bool(actions) and is_vague and not _surely_holds_play(columns)
+
+
+def _adds_to_play(columns: Columns) -> bool:
+    named = {*columns.chosen, *columns.doubts}
+    if columns.program.has_other_tables:
+        return bool(named & {"deal", "group", "phase"})
+    if "hand" not in named:
+        return {"participant", "group"} <= named
+    if "deal" not in named or "hand" not in columns.chosen:
+        return False
+    keys = [columns.column(name) for name in KEYS if name in columns.chosen]
+    keys.append(pd.Series(columns.sheet.by_part(range(len(columns.sheet.parts)))))
+    # Several rows for a hand make it a log whose actions we failed to find.
+    return not pd.concat(keys, axis=1).dropna().duplicated().any()
+
+
+def _logs_and_side_tables(tables: list[Columns], ledger: Ledger) -> tuple[list[Columns], list[Columns]]:
+    filled = [table for table in tables if len(table.sheet.lines)]
+    if not filled:
+        names = first_few(list(dict.fromkeys(table.sheet.name for table in tables)), 5) or "the input"
+        raise InputError(f"{names}: there are no rows below a header. Check that it is the right file.")
+    if not any(map(_holds_play, filled)):
+        _require(max(filled, key=lambda table: (len(table.chosen), len(table.sheet.names))), set())
+    if len(filled) > 1 and any(map(_surely_holds_play, filled)):
+        for table in filter(_only_seems_to_hold_play, filled):
+            table.chosen.pop("action", None)
+            table.doubts.pop("action", None)
+    logs, sides = [], []
+    for table in tables:
+        sheet, named = table.sheet, {*table.chosen, *table.doubts}
+        if len(sheet.lines) and _holds_play(table):
+            logs.append(table)
+        elif len(sheet.lines) and _adds_to_play(table):
+            sides.append(table)
+        elif len(sheet.lines) and not table.program.has_other_tables and len(named & {*KEYS, "deal"}) > 1:
+            _require(table, set())
+        else:
+            ledger.set_aside([sheet], Outcome.OTHER_TABLE)
+            if table.program.warns_of_other_tables and (len(sheet.lines) or not sheet.title):
+                ledger.notices += [Notice.NO_MOVES(name=part.name) for part in sheet.parts]
+    for side in sides:
+        # The user's name for a column beats what another table seems to hold, except for the keys that link them.
+        for name in set(side.not_found) - {"participant", "hand"}:
+            side.chosen.pop(name, None)
+        side.doubts = {name: names for name, names in side.doubts.items() if name in (*KEYS, "deal", "phase")}
+        side.doubts = {name: names for name, names in side.doubts.items() if name not in side.not_found}
+        side.chosen = {name: names for name, names in side.chosen.items() if name in (*KEYS, "deal", "phase")}
+        side.not_found = {}
+        side.require([])
+    return logs, sides
+
+
+def _leave_to_side_tables(log: Columns, sides: list[Columns]) -> None:
+    """A column that the user named need not be in the table of moves."""
+    for name in [name for name in ("group", "deal", "phase") if name in log.not_found]:
+        if any(name in side.chosen for side in sides):
+            del log.not_found[name]
+            log.chosen.pop(name, None)
+            log.doubts.pop(name, None)
+
+
+def _take_from_sheet_names(logs: list[Columns], name: str, supplied: set[str], options: Options) -> None:
+    """A workbook with a sheet for each participant, or for each group."""
+    other = "group" if name == "participant" else "participant"
+    lacking = [log for log in logs if name not in log.chosen and name not in log.doubts]
+    if name in options.columns or (name == "group" and name in supplied) or len(lacking) < 2:
+        return
+    for log in lacking:
+        if log.sheet.title and not log.sheet.program and (other in log.chosen or other in supplied):
+            log.chosen = {name: [SHEET], **log.chosen}
+
+
+def _require(log: Columns, supplied: set[str]) -> None:
+    have = {*log.chosen, *({"moves"} & set(log.doubts)), *(supplied & {"deal", "group"})}
+    missing = [name for name in KEYS if name not in have]
+    if "action" in have or "moves" not in have:
+        if not have & {"deal", "legal"}:
+            missing.append("deal")
+        if "action" not in have:
+            missing.append("action")
+    log.require(missing, "".join(_ADVICE.get(name, "") for name in missing))
+
+
+def _our_columns(columns: Columns, ledger: Ledger) -> pd.DataFrame:
+    sheet, program = columns.sheet, columns.program
+    found = {name: columns.column(name) for name in columns.chosen}
+    found |= {ours: columns.text(theirs) for ours, theirs in rule_columns(sheet.names).items()}
+    found |= {name: columns.text(column) for name, column in zip(SCOPE, program.scope)}
+    frame = pd.DataFrame(found | {ROW: ledger.add(sheet, columns.describe())}, copy=False)
+    if program.names_participant_once and "participant" in frame and frame["participant"].hasnans:
+        names = frame["participant"].groupby(_runs(columns))
+        only = names.transform("first").where(names.transform("nunique") == 1)
+        frame["participant"] = frame["participant"].fillna(only)
+    if EXTRA_CELLS in sheet.names:
+        extra = frame[[ROW]].assign(cells=columns.text(EXTRA_CELLS))
+        ledger.problem(extra, extra["cells"].notna().to_numpy(), "cells", Contradiction.LONG_ROW())
+    kept = np.ones(len(frame), bool)
+    for outcome, rows in program.rows_to_skip(columns).items():
+        if (rows := rows & kept).any():
+            kept &= ~rows
+            ledger.skip(frame[ROW][rows], outcome)
+            count = frame["participant"][rows].nunique() if "participant" in frame else rows.sum()
+            ledger.notice(Notice.NOT_PEOPLE(name=sheet.name, count=count, outcome=outcome))
+    if kept.all():
+        return frame
+    ledger.withdraw_problems(frame[ROW].to_numpy()[~kept])
+    frame = frame[kept].reset_index(drop=True)
+    return frame.assign(**{name: frame[name].cat.remove_unused_categories() for name in found})
+
+
+def _runs(columns: Columns) -> list[np.ndarray]:
+    """What tells one participant's run of the experiment from the next."""
+    sheet = columns.sheet
+    if sheet.run:
+        return [columns.text(RESULT_NUMBER).array.codes]
+    files = sheet.by_part(pd.factorize(np.array([part.name for part in sheet.parts], object))[0])
+    return [files, columns.text(RESULT_NUMBER).array.codes] if columns.result_column else [files]
+
+
+def _stack(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    if len(parts) == 1:
+        return parts[0]
+    columns = {ROW: np.concatenate([part[ROW] for part in parts])}
+    for name in dict.fromkeys(name for part in parts for name in part.columns if name != ROW):
+        pieces = [
+            part[name] if name in part else cells.categories(np.full(len(part), -1), [], part.index) for part in parts
+        ]
+        columns[name] = union_categoricals(pieces)
+    return pd.DataFrame(columns, copy=False)

@@ -1,0 +1,1 @@
+"""The first step of loading: files become tables of cells."""

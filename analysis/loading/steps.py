@@ -1,0 +1,101 @@
+"""The one path from any source to a checked log, in five steps."""
+
+import pandas as pd
+
+from analysis.loading import cells
+from analysis.loading.audit.account import count_unfinished
+from analysis.loading.audit.ledger import ROW, Ledger
+from analysis.loading.checks.parsing import parse_log
+from analysis.loading.columns.assemble import Assembly, assemble
+from analysis.loading.columns.people import (
+    read_people,
+)
+from analysis.loading.columns.table import Columns
+from analysis.loading.names import plain
+from analysis.loading.options import Options
+from analysis.loading.reading import Reading
+from analysis.loading.replaying import replay_hands
+from analysis.loading.sources.files import Source
+from analysis.loading.sources.tables import STUDY_PEOPLE, read_sources
+from analysis.schema import LABELS
+from analysis.scoring import get_scorer
+from analysis.scoring.scorer import Scorer
+from sim.games import GAMES
+from sim.study.design import DEFAULT_GAME
+from sim.support.errors import InputError
+
+
+def read(source: Source, options: Options, people: Source | None = None, needs_group: bool = True) -> Reading:
+    """Read and replay. Hands with a contradiction are left out, and listed in the audit.
+
+    Each step notes in the ledger what became of the rows that it saw. An analysis that names its own factors needs no
+    group; a log without one then has a single group.
+    """
+    ledger = Ledger()
+
+    # 1. Files become tables of cells.
+    sheets = read_sources(source, options, ledger)
+    of_people = read_people(people, [sheet for sheet in sheets if sheet.format == STUDY_PEOPLE], options, ledger)
+    sheets = [sheet for sheet in sheets if sheet.format != STUDY_PEOPLE]
+
+    # 2. The tables become one, under our column names.
+    assembly = assemble(sheets, of_people, options, ledger, needs_group)
+    scorer = _recognise_game(assembly, ledger)
+
+    # 3. Its text becomes values.
+    parsed = parse_log(assembly, scorer, options, ledger, needs_group)
+
+    # 4. The hands are replayed under the rules.
+    log, replay, skipped = replay_hands(parsed.log, parsed.faulty, scorer, options, ledger)
+
+    # 5. The ledger becomes the audit.
+    audit = ledger.audit(log[ROW].to_numpy(), count_unfinished(replay.hands), skipped, _is_split(log, ledger))
+    renamed, orders = _as_the_user_had_them(assembly.logs + of_people)
+    return Reading(scorer, options, audit, log, assembly.carried, replay, parsed.people, parsed.absent, renamed, orders)
+
+
+def _is_split(frame: pd.DataFrame, ledger: Ledger) -> bool:
+    """Whether a file or sheet holds the play of a single person or table, and so may be named after them."""
+    if "table" in frame:
+        frame = frame.assign(participant=frame["table"])
+    if len(ledger.sheets) == 1:
+        return frame["participant"].nunique() < 2
+    return bool((frame["participant"].groupby(ledger.sheet_of(frame[ROW].to_numpy())).nunique() < 2).any())
+
+
+def _as_the_user_had_them(tables: list[Columns]) -> tuple[dict[str, str], dict[str, list[str]]]:
+    renamed, orders = {}, {}
+    for table in tables:
+        for ours, (theirs, *more) in table.chosen.items():
+            if ours in (*LABELS, "hand") and not more and theirs in table.sheet.names:
+                renamed[theirs] = ours
+                if (levels := table.sheet.order_of(theirs)) is not None:
+                    orders[ours] = list(map(cells.cell_text, levels))
+    return renamed, orders
+
+
+def _recognise_game(assembly: Assembly, ledger: Ledger) -> Scorer:
+    """By the `game` column; without one, by which game can read most of the deals."""
+    frame = assembly.frame
+    labels = {plain(label) for label in cells.present(frame["game"])} if "game" in frame else set()
+    named = [name for name in GAMES if plain(name) in labels]
+    if len(named) > 1:
+        raise InputError(f"{ledger.sheets[0].name}: the logs are of {' and '.join(named)}. Analyse one game at a time.")
+    scorer = get_scorer(named[0] if named else DEFAULT_GAME)
+    if not named and "deal" in frame and not _deals_read(scorer, frame):
+        scorer = max(map(get_scorer, GAMES), key=lambda candidate: _deals_read(candidate, frame))
+    for layout in assembly.logs:
+        layout.require(
+            [name for name in scorer.required if name not in layout.chosen], f" A log of {scorer.title} needs them."
+        )
+    return scorer
+
+
+def _deals_read(scorer: Scorer, frame: pd.DataFrame) -> int:
+    count = 0
+    for text in frame["deal"].cat.categories[:5]:
+        try:
+            count += bool(scorer.parse_deal(text, {}, Options().places))
+        except ValueError:
+            continue
+    return count

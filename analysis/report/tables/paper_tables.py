@@ -1,0 +1,136 @@
+"""The tables of a result, for the report and for a paper."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from analysis.comparing.measures import Measure
+from analysis.comparing.verdicts import NOT_COMPARABLE
+from analysis.games.findings import Findings
+from analysis.groups import plural
+from analysis.report.tables import design_tables
+from analysis.report.tables.text_table import Table, column_label, with_interval
+from analysis.report.words.apa import decides
+from analysis.report.words.numbers import amount, degrees, effect_numbers, estimate_numbers, number, p_value
+from analysis.report.words.wording import scope
+from analysis.stats.registry import get_test
+from analysis.stats.rows import Row, tidy
+
+_WITHOUT_A_VERDICT = ("measure", "test", "group_a", "group_b", "n_a", "n_b", "notes")
+_OF_PRIMARY = (
+    "The statistic is t, and the effect size is Hedges’ g. Intervals are 95%. Holm’s adjustment covers the primary "
+    "measures, and apart from them all exploratory comparisons."
+)
+_OF_CHECKS = (
+    "GEE estimates are ratios of means or odds ratios. Statistics are t (df), F over all groups, a rank sum or BF10, "
+    "and effect sizes are Hedges’ g or the rank-biserial r. Intervals are 95%, and 90% for equivalence tests. Holm’s "
+    "adjustment covers the primary measures."
+)
+
+
+def describe(result: Findings) -> pd.DataFrame:
+    rows = []
+    for name in result.study.plan.measures or ():
+        measure = result.study.game.measures[name]
+        for group in result.study.groups:
+            values = result.study.units.loc[result.study.units["group"] == group, name].dropna()
+            figures = (values.mean(), round(values.std(), 12), values.median()) if len(values) else (float("nan"),) * 3
+            rows.append(
+                [column_label(measure), group, str(len(values)), *(amount(value, measure, "") for value in figures)]
+            )
+    return pd.DataFrame(rows, columns=["Measure", "Group", "n", "M", "SD", "Mdn"])
+
+
+def formatted_tests(tests: pd.DataFrame, measures: Mapping[str, Measure], paired: bool) -> pd.DataFrame:
+    rows = [_test_cells(row, measures[row.measure], paired) for row in tests.itertuples()]
+    columns = ["Measure", "Test", "Groups", "Estimate [CI]", "Statistic", "p", "Holm p", "Effect size [CI]", "Note"]
+    cells = pd.DataFrame(rows, columns=columns)
+    same = [name for name in ("Test", "Groups") if cells[name].nunique() == 1]
+    return cells.drop(columns=same + [name for name in columns if (cells[name] == "").all()])
+
+
+def _test_cells(row: Any, measure: Measure, paired: bool) -> list[str]:
+    return [
+        column_label(measure),
+        get_test(row.test).said(paired).title,
+        f"{row.group_a} − {row.group_b}" if pd.notna(row.group_a) else "all",
+        with_interval(*estimate_numbers(row, measure)),
+        number(row.statistic) + (f" ({degrees(row.df)})" if pd.notna(row.df) else ""),
+        p_value(row.p),
+        p_value(row.p_holm),
+        with_interval(*effect_numbers(row)),
+        row.note if pd.notna(row.note) else "",
+    ]
+
+
+def paper_tables(result: Findings) -> dict[str, Table]:
+    tables = {}
+    if result.study.plan.in_pairs or not result.anovas:
+        counted = f"n counts {plural(result.study.unit)}."
+        tables["descriptives"] = Table(f"Measures by group, over {scope(result)}.", describe(result), counted)
+    tables |= design_tables.anova_tables(result) | design_tables.model_tables(result)
+    tables |= _test_tables(result) if result.pairs.has_pairs else design_tables.one_group_table(result)
+    tables |= design_tables.balance_table(result)
+    mark = " Synthetic data." if result.study.synthetic else ""
+    return {name: table._replace(caption=table.caption + mark) for name, table in tables.items()}
+
+
+def main_tables(result: Findings) -> list[Table]:
+    """What a result shows of itself in a notebook."""
+    tables = paper_tables(result)
+    tests = "primary" if "primary" in tables else "checks"
+    names = [name for name in tables if name in ("anova", "one_group", tests) or name.startswith("model_")]
+    return [tables[name] for name in names or ["descriptives"]]
+
+
+def _test_tables(result: Findings) -> dict[str, Table]:
+    """The tests on which the verdicts rest, and apart from them all others."""
+    verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.pair_verdicts.itertuples()}
+    deciding, checks = list[Row](), list[Row]()
+    for row, details in zip(result.pairs.tests.itertuples(), result.pairs.test_rows):
+        verdict = verdicts.get((row.measure, row.group_a, row.group_b))
+        reason = details.get("obstacle") or details.get("doubt")
+        if verdict is not None and verdict.verdict == NOT_COMPARABLE:
+            reason = reason or verdict.reason
+        if reason:
+            details = {name: details[name] for name in details if name in _WITHOUT_A_VERDICT} | {"obstacle": reason}
+        if verdict is not None and decides(row, verdict):
+            deciding.append(details | {"p_holm": verdict.p_difference})
+        else:
+            checks.append(details)
+    sign = (
+        f"Differences are {result.study.groups[0]} minus {result.study.groups[1]}. "
+        if len(result.study.groups) == 2
+        else ""
+    )
+    tables = {}
+    for name, rows, caption, note in (
+        ("primary", deciding, f"The tests on which the verdicts rest{_named(deciding, result)}.", _OF_PRIMARY),
+        ("checks", checks, "Checks, on which no verdict of a difference rests.", _OF_CHECKS),
+    ):
+        if rows:
+            cells = formatted_tests(tidy(rows), result.study.game.measures, result.pairs.layout.paired)
+            tables[name] = Table(caption, cells, sign + note, _cautions(rows))
+    return tables
+
+
+def _named(rows: list[Row], result: Findings) -> str:
+    titles = {get_test(row["test"]).said(result.pairs.layout.paired).title for row in rows}
+    return f" ({titles.pop()})" if len(titles) == 1 else ""
+
+
+def _cautions(rows: list[Row]) -> tuple[str, ...]:
+    found = [f"Caution: {row['caution']}." for row in rows if "caution" in row]
+    found += [
+        f"Some rows of {row['group_a']} and {row['group_b']} are empty, because {row['obstacle']}."
+        for row in rows
+        if "obstacle" in row and "group_a" in row
+    ]
+    return tuple(dict.fromkeys(found))
+
+
+def for_print(table: Table) -> Table:
+    """Without the column of notes, which is too wide for a page. Its warnings move below the table."""
+    below = " ".join([table.note, "An empty cell is not defined.", *table.cautions])
+    return Table(table.caption, table.cells.drop(columns="Note", errors="ignore"), below)

@@ -1,0 +1,106 @@
+"""A sentence in APA style for each row of tests."""
+
+from typing import Any
+
+import pandas as pd
+
+from analysis.comparing.measures import Measure
+from analysis.comparing.verdicts import DIFFERS, NOT_COMPARABLE
+from analysis.games.findings import Findings
+from analysis.report.words import effects
+from analysis.report.words.numbers import POINTS, amount, degrees, effect_numbers, estimate_numbers, number, p_phrase
+from analysis.report.words.phrases import lower_first
+from analysis.report.words.wording import bound_phrase
+from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS, SAME_HANDS_TOST, get_test
+from analysis.stats.rows import Row
+from sim.support.errors import require_choice
+
+
+def sentences(result: Findings, measure: str | None = None) -> list[str]:
+    verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.pair_verdicts.itertuples()}
+    found = [(name, True, text) for name, text in effects.apa_sentences(result)]  # and whether it is a claim
+    for row, details in zip(result.pairs.tests.itertuples(), result.pairs.test_rows):
+        verdict = verdicts.get((row.measure, row.group_a, row.group_b))
+        found.append((row.measure, decides(row, verdict), _sentence(row, verdict, details, result)))
+    if measure is not None:
+        require_choice("measure", measure, dict.fromkeys(name for name, *_ in found))
+        found.sort(key=lambda entry: not entry[1])
+    mark = "[Synthetic data] " if result.study.synthetic else ""
+    return [mark + sentence for name, _, sentence in found if measure in (None, name)]
+
+
+def decides(row: Any, verdict: Any) -> bool:
+    """Whether a row of tests is that of the verdict on its measure and groups."""
+    return verdict is not None and row.test == (verdict.test if pd.notna(verdict.test) else PRIMARY_TEST)
+
+
+def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
+    """Only the rows that a verdict rests on make a claim. The others give their numbers."""
+    measure = result.study.game.measures[row.measure]
+    name, topic = get_test(row.test).said(result.pairs.layout.paired).title, lower_first(measure.label)
+    pair = "the groups" if verdict is None else f"{row.group_a} and {row.group_b}"
+    reason = details.get("obstacle") or details.get("doubt")
+    if verdict is not None and verdict.verdict == NOT_COMPARABLE:
+        reason = reason or verdict.reason
+    if reason or (pd.isna(row.p) and pd.isna(row.statistic)):
+        if row.test == PRIMARY_TEST and row.n_a and row.n_b:
+            pair = _described(result, row)
+        return f"No {name} is reported for {topic} between {pair}: {reason or row.note}."
+    caution = f" Note that {details['caution']}." if "caution" in details else ""
+    on_same_hands = verdict is not None and verdict.test == SAME_HANDS
+    if decides(row, verdict):
+        row = row._replace(p_holm=verdict.p_difference)
+        outcome = "statistically significant" if verdict.verdict == DIFFERS else "not statistically significant"
+        claim = f"The difference in {topic} between {_described(result, row)} was {outcome}"
+    elif row.test == (SAME_HANDS_TOST if on_same_hands else "tost"):
+        row = row._replace(p_holm=verdict.p_equivalence)
+        outcome = "established" if verdict.within_bound else "not established"
+        claim = f"Equivalence of {pair} in {topic} within {bound_phrase(verdict.bound, measure)} was {outcome}"
+    else:
+        lead = "As a check that does not allow for the hand" if on_same_hands else "As a check"
+        claim = f"{lead}, {topic} was compared between {pair}"
+    return f"{claim} ({name}), {', '.join(_figures(row, measure, result.pairs.layout.paired))}.{caution}"
+
+
+def _described(result: Findings, row: Any) -> str:
+    measure, parts = result.study.game.measures[row.measure], []
+    for group in (row.group_a, row.group_b):
+        values = _tested_values(result, row, group)
+        spread = f"SD = {amount(round(values.std(), 12), measure)}, " if len(values) > 1 else ""
+        mean = "unadjusted M" if row.test == SAME_HANDS else "M"
+        parts.append(f"{group} ({mean} = {amount(values.mean(), measure)}, {spread}n = {len(values)})")
+    return " and ".join(parts)
+
+
+def _tested_values(result: Findings, row: Any, group: str) -> pd.Series:
+    """Of people who played both conditions, if that is the design."""
+    units = result.study.units.dropna(subset=row.measure)
+    if result.study.within_people:
+        units = units[units["group"].isin([row.group_a, row.group_b])]
+        units = units[units[result.study.unit].duplicated(keep=False)]
+    return units.loc[units["group"] == group, row.measure]
+
+
+def _figures(row: Any, measure: Measure, paired: bool) -> list[str]:
+    test, parts = get_test(row.test), []
+    if pd.notna(row.estimate):
+        if test.estimate == "ratio":
+            parts.append(f"{'OR' if measure.kind == 'share' else 'ratio of means'} = {number(row.estimate)}")
+        else:
+            kind = "Hodges–Lehmann shift" if test.estimate == "shift" else "difference"
+            parts.append(f"{kind} = {amount(row.estimate, measure, POINTS)}")
+        _, low, high = estimate_numbers(row, measure)
+        if low and high:
+            parts.append(f"{90 if test.role == 'equivalence' else 95}% CI [{low}, {high}]")
+    if pd.notna(row.statistic):
+        df = f"({degrees(row.df)})" if pd.notna(row.df) else ""
+        is_rank_sum = test.estimate == "shift"
+        value = f"{row.statistic:.1f}".removesuffix(".0") if is_rank_sum else number(row.statistic)
+        parts.append(f"{test.said(paired).symbol}{df} = {value}")
+    parts += [p_phrase(p, label) for p, label in ((row.p, "p"), (row.p_holm, "Holm-adjusted p")) if pd.notna(p)]
+    if pd.notna(row.effect_size):
+        size, low, high = effect_numbers(row)
+        parts.append(f"{'g' if row.effect == 'hedges_g' else 'rank-biserial r'} = {size}")
+        if low:
+            parts.append(f"95% CI [{low}, {high}]")
+    return parts

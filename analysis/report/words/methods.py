@@ -1,0 +1,246 @@
+"""A methods paragraph, written from the settings that were used."""
+
+from analysis.comparing.models.model import ModelData
+from analysis.comparing.verdicts import PRIMARY
+from analysis.games.findings import Findings
+from analysis.groups import plural
+from analysis.report.words.audit import unfinished_lines
+from analysis.report.words.numbers import amount
+from analysis.report.words.phrases import listed, lower_first
+from analysis.report.words.wording import attrition_sentence, scope
+from analysis.schema import LogKind
+from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS, get_test
+from analysis.stats.resampling import EXACT_UP_TO, RESAMPLES
+from analysis.versions import PACKAGE, versions
+
+_ONE_GROUP = (
+    "Slopes over practice and distances from a perfect hidden-card player were tested against 0, with the largest p "
+    "of a t test, a sign-flip test and, except for regret itself, a t test with the hand as the unit."
+)
+
+
+def methods(result: Findings) -> str:
+    used = versions()
+    return " ".join(
+        [
+            *(["All data are synthetic, produced by simulated players."] if result.study.synthetic else []),
+            *_sample(result),
+            *(_measures(result) if result.study.plan.in_pairs or result.anovas else []),
+            *(_anova(result) if result.anovas else []),
+            *(_model(model, used["mixedlm"]) for model in result.models),
+            *(_tests(result) if result.pairs.has_pairs else []),
+            *(
+                [_ONE_GROUP]
+                if result.study.plan.in_pairs and not result.pairs.has_pairs and result.verdicts["p"].count()
+                else []
+            ),
+            *_exploratory(result),
+            f"The analysis used {PACKAGE} {used[PACKAGE]} with SciPy {used['scipy']} and statsmodels "
+            f"{used['statsmodels']}, "
+            f"and the random seed {result.study.plan.seed}.",
+        ]
+    )
+
+
+def _rule_in_words(value: object) -> str:
+    if isinstance(value, list):
+        return f"{' or '.join(map(_rule_in_words, value))} by hand"
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _sample(result: Findings) -> list[str]:
+    game, rules = result.study.game, result.study.reading.rules
+    replayed = result.study.reading.kind is LogKind.FULL
+    defaults = game.scorer.default_rules
+    named = [name for name in rules if rules[name] != defaults[name] or name not in ("goal", "swap", "open")]
+    settings = ", ".join(f"{name} = {_rule_in_words(rules[name])}" for name in named)
+    parts = [
+        f"Every hand of {game.title} was replayed under the rules ({settings})."
+        if replayed
+        else "Counts were taken from the log without a replay.",
+        _design(result),
+    ]
+    if result.study.hands["deal"].isna().all():
+        parts.append("The log had no deals, so each hand number was taken to be the same deal for everyone.")
+    if skipped := len(result.study.reading.audit.skipped_hands):
+        parts.append(f"We left out {skipped:,} hands whose records contradicted the rules or themselves.")
+    steps = list(map(str, result.study.selection.exclusions))
+    parts.append(f"We excluded {listed(steps)}." if steps else "No exclusion rule was applied.")
+    return [
+        *parts,
+        "The sample was as follows "
+        f"({'; '.join(line.removesuffix('.') for line in unfinished_lines(result.study.unfinished))}).",
+        attrition_sentence(result),
+    ]
+
+
+def _design(result: Findings) -> str:
+    unit = f"with the {result.study.unit} as the unit of analysis"
+    if not result.pairs.has_pairs:
+        return f"We analysed {scope(result)}{f', {unit}' if result.study.plan.in_pairs or result.anovas else ''}."
+    layout, pairing = result.pairs.layout, ""
+    if layout.clustered:
+        unit += " and the mean of its participants as its value"
+    if layout.opponents:
+        pairing = ", in pairs, because the groups played against each other"
+    elif layout.paired:
+        pairing = f", in pairs, because each {layout.owner} gave values for more than one"
+    column = f"the levels of {result.study.plan.by}, " if result.study.plan.by else ""
+    return (
+        f"We compared {column}{listed(result.study.groups)}{',' if column else ''} on {scope(result)}, {unit}{pairing}."
+    )
+
+
+def _computed(result: Findings) -> list[str]:
+    return [name for name in result.study.plan.measures or () if result.study.units[name].notna().any()]
+
+
+def _anova(result: Findings) -> list[str]:
+    plan, grid = result.study.plan, next(iter(result.anovas.values())).design.grid
+    units = plural(result.study.unit)
+    factors = [
+        f"{name} ({', '.join(levels)}; {'within' if name in (plan.within or ()) else 'between'} {units})"
+        for name, levels in grid.levels.items()
+    ]
+    anovas = result.anovas.values()
+    parts = [f"We ran an analysis of variance on {listed(factors)}. Means over cells weigh each cell alike."]
+    if any(anova.pools for anova in anovas):
+        corrected = " and Greenhouse–Geisser corrected degrees of freedom" if plan.within else ""
+        parts.append(f"Effects were tested with type III sums of squares{corrected}.")
+    if not all(anova.pools for anova in anovas):
+        lead = "Where cells were unequal, effects" if len(parts) > 1 else "Effects"
+        parts.append(f"{lead} were tested by the Welch–James test (Johansen, 1980), which does not pool spreads.")
+    errors = "pooled errors" if plan.method else "each cell’s own spread"
+    parts.append(f"Contrasts were t tests with {errors}, and the effect size is generalised η².")
+    if any(anova.is_resampled for anova in anovas):
+        parts.append("Each p was the largest of those from the formula, from a bootstrap and from permutations.")
+    if sum(name in result.study.game.primary for name in result.anovas) > 1:
+        parts.append("Holm’s method adjusted each effect over the primary measures.")
+    if plan.contrasts:
+        parts.append("The planned contrasts were adjusted together by Holm’s method.")
+    if any(anova.on_same_hands for anova in anovas):
+        parts.append(
+            "Because the cells did not all fall on the same hands, each hand’s effect, estimated within people by "
+            "least squares, was taken out first, and errors came from a jackknife."
+        )
+    return parts
+
+
+def _exploratory(result: Findings) -> list[str]:
+    verdicts = result.verdicts[(result.verdicts["question"] != PRIMARY) & result.verdicts["same_as"].isna()]
+    count = verdicts["p_difference"].count()
+    return [f"All {count} exploratory comparisons were adjusted together by Holm’s method."] if count > 1 else []
+
+
+def _model(model: ModelData, version: str) -> str:
+    unit = model.study.unit
+    size = f"{len(model.hands):,} hands of {model.hands[unit].nunique():,} {plural(unit)}"
+    kind = {"gaussian": "linear", "poisson": "Poisson (log link)", "binomial": "binomial (logit link)"}[model.family]
+    if not model.formula.random:
+        how = f"regression, with CR2 errors clustered by {unit} and Satterthwaite’s degrees of freedom"
+    elif model.family == "gaussian":
+        how = f"mixed model, by REML with Satterthwaite’s degrees of freedom (mixedlm {version})"
+    else:
+        how = f"mixed model, by Laplace’s approximation with Wald’s z tests (mixedlm {version})"
+    references = [f"{level} for {name}" for name, level in model.references.items()]
+    coding = f" The reference levels were {listed(references)}." if references else ""
+    measure = model.study.game.measures.get(model.formula.outcome.column)
+    outcome = f" The outcome was {measure.definition}, taken hand by hand." if measure else ""
+    kinds = [
+        kind for at, column in enumerate(model.columns) if model.compares(column) for kind in model.tests_of(at)[1:]
+    ]
+    checks = list(map(model.test_in_words, dict.fromkeys(kinds)))
+    larger = (
+        f" Each conclusion rests on the larger p of the model and of a regression {listed(checks, 'or')} (CR2)."
+        if checks
+        else ""
+    )
+    return (
+        f"We fitted {model.formula.text} to {size} as a {kind} {how}.{outcome}{coding}{larger} Its p-values are not "
+        "adjusted for each other."
+    )
+
+
+def _measures(result: Findings) -> list[str]:
+    parts = []
+    for primary, lead in (
+        (True, "The primary measures were"),
+        (False, "The secondary, exploratory measures were"),
+    ):
+        measures = [
+            result.study.game.measures[name]
+            for name in _computed(result)
+            if result.study.game.measures[name].primary == primary
+        ]
+        if measures:
+            parts.append(f"{lead} {listed(f'{lower_first(m.label)} ({m.definition})' for m in measures)}.")
+    return parts
+
+
+def _same_hands(result: Findings) -> str:
+    lead = "Because not everyone played and solved the same hands, conclusions rest on"
+    if result.pairs.layout.paired and not result.pairs.layout.opponents:
+        return (
+            f"{lead} least squares with an effect for each hand and each {result.study.unit} and CR2 errors; p "
+            "was the larger of that from t and that from flipping the signs of their contributions."
+        )
+    if result.pairs.layout.paired:
+        return f"{lead} the hands for which both groups were dealt alike, with the larger of the t and sign-flip p."
+    return (
+        f"{lead} the difference within the hands that both groups were dealt alike (least squares with an effect "
+        f"for each hand and errors clustered by {result.study.unit}; p was the larger of that from t and that from "
+        f"permuting the {plural(result.study.unit)}’ contributions). A measure that is no mean over hands was "
+        "compared among those who played the same hands."
+    )
+
+
+def _tests(result: Findings) -> list[str]:
+    plan, paired, parts = result.study.plan, result.pairs.layout.paired, []
+    if PRIMARY_TEST in plan.tests_to_run:
+        parts.append(
+            "The primary test was a two-sided "
+            f"{'sign-flip test of the paired t' if paired else 'permutation test of Welch’s t'}, "
+            f"exact where at most {EXACT_UP_TO:,} relabellings exist and otherwise from {RESAMPLES:,} random ones, "
+            "with a 95% "
+            f"percentile bootstrap interval ({RESAMPLES:,} resamples, widened for small samples) and Hedges’ g."
+        )
+        if len(result.study.groups) > 2 and not paired:
+            parts.append("All groups were also compared at once by a permutation test of Welch’s F.")
+    if (result.pairs.tests["test"] == SAME_HANDS).any():
+        parts.append(_same_hands(result))
+    if any(row.get("doubt") for row in result.pairs.test_rows) or result.study.leaving_differs:
+        parts.append(
+            "Where the groups differed in unfinished hands or in who left, a difference was claimed only if it held "
+            "with the missing values at their least favourable."
+        )
+    if any(not match.found for match in result.pairs.matches.values()):
+        parts.append("Groups without the same deals, or deals drawn alike, were only described.")
+    if result.pairs.tests["p_holm"].notna().any():
+        family = [
+            lower_first(result.study.game.measures[name].label)
+            for name in result.study.game.primary
+            if result.study.units[name].notna().any()
+        ]
+        pairs = " and over all pairs of groups" if len(result.study.groups) > 2 else ""
+        parts.append(
+            "Within each test, Holm’s method adjusted over the primary measures that could be tested "
+            f"({listed(family)}){pairs}, at α = .05."
+        )
+    bounds = [
+        f"±{amount(plan.bounds[name], result.study.game.measures[name], ' percentage points')} for "
+        f"{lower_first(result.study.game.measures[name].label)}"
+        for name in _computed(result)
+        if name in plan.bounds
+    ]
+    facts = {"unit": result.study.unit, "bounds": f"bounds: {'; '.join(bounds)}"}
+    gave_numbers = set(result.pairs.tests.dropna(subset=["estimate", "statistic", "p"], how="all")["test"]) - {
+        PRIMARY_TEST
+    }
+    checks = [get_test(test).said(paired).methods.format(**facts) for test in plan.tests_to_run if test in gave_numbers]
+    terms = [*plan.covariates, *([f"the same measure in the {plan.baseline} phase"] if plan.baseline else [])]
+    if terms:
+        errors = "HC3" if result.study.clusters is None else "CR2"
+        checks.append(f"a least-squares difference with {errors} errors, adjusted for {listed(terms)}")
+    if checks:
+        parts.append(f"As checks, we used {listed(checks)}.")
+    return parts

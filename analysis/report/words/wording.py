@@ -1,0 +1,211 @@
+"""Verdicts in plain sentences. Nothing is decided here."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from analysis.comparing.groups.questions import QuestionData
+from analysis.comparing.measures import Measure
+from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, SECONDARY, UNDECIDED
+from analysis.games.findings import Findings
+from analysis.report.words import effects
+from analysis.report.words.audit import unfinished_lines
+from analysis.report.words.numbers import POINTS, amount, amounts_apart, estimate_numbers, p_phrase
+from analysis.report.words.phrases import Answer, listed, lower_first
+from analysis.stats.registry import SAME_HANDS, get_test
+from sim.support.caller import option
+
+MOST_FINDINGS, MOST_STOPS = 8, 6
+SYNTHETIC = (
+    "These data are synthetic: "
+    "they come from simulated players, and say nothing about the 2014 result or any real person."
+)
+
+
+def scope(result: Findings) -> str:
+    if result.study.selection.practice:
+        return f"all hands but those of {listed(result.study.selection.practice)}"
+    return "all hands" if result.study.phase is None else f"the hands of the {result.study.phase} phase"
+
+
+def title(result: Findings) -> str:
+    if result.study.plan.factors:
+        return f"{result.study.game.title}: {' × '.join(result.study.plan.factors)}"
+    if not result.study.plan.in_pairs:
+        return (
+            f"{result.study.game.title}: a model of {listed(dict.fromkeys(model.outcome for model in result.models))}"
+        )
+    groups = result.study.groups
+    return f"{result.study.game.title}: {' against '.join(groups) if len(groups) == 2 else listed(groups)}"
+
+
+def bound_phrase(bound: float, measure: Measure) -> str:
+    return f"±{amount(bound, measure, POINTS)}"
+
+
+def how_to_bound(verdicts: pd.DataFrame) -> str:
+    """For the first claim that is undecided and has no bound; nothing if there is none."""
+    open_claims = verdicts[(verdicts["verdict"] == UNDECIDED) & verdicts["p"].notna() & verdicts["bound"].isna()]
+    return "".join(
+        "To test whether a difference is too small to matter, give the smallest that would matter, with "
+        f"{option(f'--bound {name}=SIZE')}."
+        for name in open_claims["measure"].head(1)
+    )
+
+
+def distinct(verdicts: pd.DataFrame) -> pd.DataFrame:
+    """Each exploratory test of two groups once, by the name of a question where it has several."""
+    named = verdicts.assign(name=verdicts["same_as"].fillna(verdicts["measure"]))[verdicts["effect"].isna()]
+    by_worth = named["question"].map({PRIMARY: 0, SECONDARY: 2}).fillna(1).sort_values(kind="stable").index
+    firsts = named.loc[by_worth].drop_duplicates(["group_a", "group_b", "name"])
+    return firsts[firsts["question"] != PRIMARY].sort_index()
+
+
+def _means(row: Any, measure: Measure) -> str:
+    lead = "On the same hands, group" if row.test == SAME_HANDS else "Group"
+    first, second = amounts_apart([row.mean_a, row.mean_b], measure)
+    return f"{lead} {row.group_a} averaged {first} and {row.group_b} {second}"
+
+
+def _evidence(row: Any, measure: Measure) -> str:
+    """The numbers of a row of verdicts."""
+    if pd.isna(row.mean_a) or pd.isna(row.mean_b):
+        return ""
+    if pd.isna(row.estimate):
+        return f"{_means(row, measure)}."
+    kind, (value, low, high) = get_test(row.test).estimate, estimate_numbers(row, measure)
+    if kind == "ratio":
+        estimate = f"{'an odds ratio' if measure.kind == 'share' else 'a ratio'} of {value}"
+    else:
+        estimate = f"a {kind} of {amount(row.estimate, measure, POINTS)}"
+    p_name = "Holm-adjusted p"
+    details = [f"95% interval {low} to {high}"] if low else []
+    if row.verdict == EQUIVALENT:
+        details.append(f"for equivalence, {p_phrase(row.p, p_name)}")
+    elif pd.notna(row.p):
+        details.append(p_phrase(row.p, p_name))
+    return f"{_means(row, measure)}: {estimate}" + (f" ({'; '.join(details)})." if details else ".")
+
+
+def answer(row: Any, measure: Measure) -> Answer:
+    """A row of verdicts in words."""
+    topic, both, evidence = lower_first(measure.label), f"{row.group_a} and {row.group_b}", [_evidence(row, measure)]
+    if row.verdict == NOT_COMPARABLE:
+        verdict = f"{measure.label}: no verdict on {both}, because {row.reason}."
+    elif row.verdict == DIFFERS:
+        lower = row.group_b if row.higher == row.group_a else row.group_a
+        verdict = f"The groups differ in {topic}: {row.higher} is higher than {lower}."
+        if row.within_bound:
+            evidence.append(f"The difference is small: it lies within {bound_phrase(row.bound, measure)}.")
+    elif row.verdict == EQUIVALENT:
+        verdict = f"Groups {both} are equivalent in {topic}, to within {bound_phrase(row.bound, measure)}."
+    elif pd.isna(row.p):
+        verdict = f"Whether {both} differ in {topic} cannot be tested: {row.reason}."
+    else:
+        verdict = f"The data do not establish that {both} differ in {topic}."
+        evidence.append("That does not show that they are equal.")
+        neutral = 1 if get_test(row.test).estimate == "ratio" else 0
+        if row.ci_low > neutral or row.ci_high < neutral:
+            evidence.append(f"The interval leaves out {neutral}, but it allows for less than the test does.")
+    if pd.notna(row.caution):
+        evidence.append(f"Note that {row.caution}.")
+    return Answer(verdict, " ".join(filter(None, evidence)))
+
+
+def answers(result: Findings) -> list[Answer]:
+    """The primary measures; or, where none was asked for, the others."""
+    verdicts = result.pair_verdicts
+    primary = verdicts[verdicts["question"] == PRIMARY]
+    shown = primary if len(primary) else verdicts
+    of_pairs = [answer(row, result.study.game.measures[row.measure]) for row in shown.itertuples()]
+    if hint := how_to_bound(shown):
+        of_pairs[-1] = of_pairs[-1]._replace(evidence=f"{of_pairs[-1].evidence} {hint}".strip())
+    return [*effects.answers(result), *of_pairs]
+
+
+def findings(result: Findings) -> list[str]:
+    """A heading, then what the exploratory comparisons establish; nothing if they establish nothing."""
+    verdicts = result.verdicts
+    count = verdicts["p_difference"][(verdicts["question"] != PRIMARY) & verdicts["same_as"].isna()].count()
+    heading = f"Exploratory findings, adjusted by Holm’s method for all {count} exploratory comparisons."
+    explored, of_effects = distinct(verdicts), effects.findings(result)
+    if not (verdicts["question"] == PRIMARY).any():  # then the answers have the secondary measures
+        explored = explored[explored["question"] != SECONDARY]
+    differing = explored[explored["verdict"] == DIFFERS]
+    shown = differing.sort_values("p", kind="stable").head(MOST_FINDINGS)
+    lines = [_finding(row, result) for row in shown.itertuples()]
+    if len(differing) > MOST_FINDINGS:
+        lines.append(f"The table of verdicts has {len(differing) - MOST_FINDINGS} more.")
+    equivalent = explored[explored["verdict"] == EQUIVALENT]
+    lines += [_equivalences(rows, result) for _, rows in equivalent.groupby(["group_a", "group_b"], sort=False)]
+    lines += [effects.finding(row, result) for row in of_effects.head(MOST_FINDINGS).itertuples()]
+    if len(of_effects) > MOST_FINDINGS:
+        lines.append(f"The table of verdicts has {len(of_effects) - MOST_FINDINGS} more effects.")
+    return [heading, *lines] if lines else []
+
+
+def _finding(row: Any, result: Findings) -> str:
+    measure, question = result.measure(row.measure), result.questions.get(row.question)
+    means = {row.group_a: row.mean_a, row.group_b: row.mean_b}
+    groups = sorted(means, key=lambda group: group != row.higher)
+    notes = question.group_notes if question else {}
+    higher, lower = (f"{group} ({notes[group]})" if group in notes else group for group in groups)
+    values = " against ".join(amounts_apart([means[group] for group in groups], measure))
+    return f"{measure.label} is higher in {higher} than in {lower}: {values} ({p_phrase(row.p)})."
+
+
+def _equivalences(rows: pd.DataFrame, result: Findings) -> str:
+    bounds = [(result.measure(row.measure), row.bound) for row in rows.itertuples()]
+    within = [f"{lower_first(measure.label)} (±{amount(bound, measure, POINTS)})" for measure, bound in bounds]
+    first, second = rows[["group_a", "group_b"]].iloc[0]
+    return f"Groups {first} and {second} are equivalent in {listed(within)}."
+
+
+def question_sentences(question: QuestionData) -> list[str]:
+    if len(question.values) and question.values["group"].nunique() == 1 and not question.verdicts["group_b"].count():
+        return effects.of_one_group(question)
+    sentences = []
+    for row in question.verdicts.itertuples():
+        measure = question.measures[row.measure]
+        sentences.append(str(answer(row, measure)))
+        perfect = [question.reference.get(row.measure, {}).get(group, math.nan) for group in (row.group_a, row.group_b)]
+        first, second = (amount(value, measure) for value in perfect)
+        if first and second:
+            values = first if first == second else f"{first} in {row.group_a} and {second} in {row.group_b}"
+            sentences[-1] += f" A perfect player would average {values}."
+    return sentences
+
+
+def attrition_sentence(result: Findings) -> str:
+    attrition = result.study.attrition
+    if not attrition["stopped"].any():
+        return "Everyone who started reached the last hand."
+    text = f"The last hand was reached by {listed(map(_finishers, attrition.itertuples()))}."
+    p, verdict = attrition[["p", "verdict"]].iloc[0]
+    if verdict == NOT_COMPARABLE:
+        return text
+    claim = "The groups differ" if verdict == DIFFERS else "The data do not establish that the groups differ"
+    is_by_cluster = result.study.clusters is not None and not result.pairs.layout.paired
+    test = f"permutation test by {result.study.unit}" if is_by_cluster else "Fisher’s exact test"
+    return f"{text} {claim} in this ({test}, {p_phrase(p)})."
+
+
+def _finishers(row: Any) -> str:
+    text = f"{row.finished} of {row.started} in {row.group}"
+    if not row.stopped:
+        return text
+    stops = row.stopped_at.split(", ")
+    return f"{text} (stopped: {', '.join(stops[:MOST_STOPS])}{', …' if len(stops) > MOST_STOPS else ''})"
+
+
+def summary(result: Findings) -> str:
+    counts = [f"{result.study.game.title}: compared on {scope(result)}.", *unfinished_lines(result.study.unfinished)]
+    found = findings(result)
+    paragraphs = [
+        [*([SYNTHETIC] if result.study.synthetic else []), *counts, attrition_sentence(result)],
+        list(map(str, answers(result))),
+        [*found[:1], *(f"- {line}" for line in found[1:])],
+        [f"Warning: {warning}" for warning in result.warnings],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)

@@ -1,0 +1,49 @@
+"""Whole commands from a cold start on one core, beside the plain script that a researcher would write."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import sim
+from benchmarks.measuring import best_seconds, finish, hold, peak_megabytes
+
+PLAIN_SCRIPT = """
+import sys
+import matplotlib.pyplot as plt, pandas as pd, scipy.stats, seaborn as sns
+
+log = pd.read_csv(sys.argv[1]).query("phase == 'test' and action != 'peek'")
+log = log.assign(move=log["legal"], passed=log["action"] == "pass", violation=~log["legal"])
+people = log.groupby(["group", "participant"]).agg(
+    moves=("move", "sum"), passes=("passed", "sum"), violations=("violation", "mean"), hands=("hand", "nunique")
+)
+people = people.assign(passes=people["passes"] / people["moves"], moves=people["moves"] / people["hands"])
+welch = lambda a, b, axis: scipy.stats.ttest_ind(a, b, equal_var=False, axis=axis).statistic
+for name in ("moves", "passes", "violations"):
+    print(scipy.stats.permutation_test((people[name]["red"], people[name]["blue"]), welch).pvalue)
+sns.stripplot(people.reset_index(), x="group", y="moves")
+plt.savefig(sys.argv[2], dpi=300)
+"""
+
+# Or else our commands would compile our source each time.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+with tempfile.TemporaryDirectory() as folder:
+    sim.save(sim.simulate("luiss", 30), log := Path(folder, "log.csv"))
+    run = partial(subprocess.run, capture_output=True, check=True)
+    analyze = [sys.executable, "-m", "analysis", "analyze", log, "--out", Path(folder, "out")]
+    plain, tables, whole = best_seconds(
+        lambda: run([sys.executable, "-c", PLAIN_SCRIPT, log, Path(folder, "plain.png")]),
+        lambda: run([*analyze, "--tables-only"]),
+        lambda: run(analyze),
+        rounds=4,
+    )
+    print(f"the plain script {plain:.1f} s, --tables-only {tables:.1f} s, everything {whole:.1f} s")
+    hold("--tables-only over the plain script", tables / plain, at_most=1)
+    hold("the full report over the plain script", whole / plain, at_most=2.5)
+    sim.save(sim.simulate("luiss", 3000), log)
+    large = f"import analysis; analysis.compare({str(log)!r}).save({folder!r} + '/large')"
+    hold("peak MB for the full report of 3,000 people a group", peak_megabytes(large), at_most=1000)
+finish()

@@ -1,0 +1,1 @@
+"""The rules, and the tables and solver that follow from them."""

@@ -1,0 +1,114 @@
+"""Players in plain Python: the baselines, and what a user's own player is given."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from sim.support.errors import InputError, quoted, suggest
+from sim.target_the_two.game.rules import ACTIONS, MOVES, PLACES, ROUTES, Rules
+from sim.target_the_two.game.solver import NEVER
+from sim.target_the_two.game.tables import SOLVED, Tables, tables
+
+
+class View(NamedTuple):
+    """All that a participant can know when choosing an action."""
+
+    hand: int  # from 1
+    moves: int  # made so far in this hand
+    position: str  # "color" or "number"
+    card: str  # the active card
+    target: str
+    up: str
+    known: dict[str, str | None]  # by place, for a player who forgets nothing
+    legal: tuple[str, ...]  # the allowed moves
+    situation: int  # numbers the state of knowledge
+    rules: Rules
+
+
+class Player(Protocol):
+    """One participant, who lasts through all of their hands."""
+
+    def act(self, view: View, rng: np.random.Generator) -> str: ...
+
+
+class Random:
+    """Makes any legal move, each as likely as the others."""
+
+    def act(self, view: View, rng: np.random.Generator) -> str:
+        return view.legal[rng.integers(len(view.legal))]
+
+
+class Optimal:
+    """Plays perfectly with hidden cards: no regret, and par on average."""
+
+    def act(self, view: View, rng: np.random.Generator) -> str:
+        return _cheapest(tables(view.rules).cost[view.situation], rng)
+
+
+class FixedRoute(Optimal):
+    """Takes one route whenever there are two, like Egidi and Narduzzo's strongly routinised players."""
+
+    def __init__(self, route: str) -> None:
+        self.route = ROUTES.index(route)
+        self.has_choice = False
+
+    def act(self, view: View, rng: np.random.Generator) -> str:
+        if view.moves == 0:
+            self.has_choice = view.rules.has_two_routes(view.target)
+        if not self.has_choice:
+            return super().act(view, rng)
+        return _cheapest(tables(view.rules).route_cost[self.route, view.situation], rng)
+
+
+def _cheapest(cost: np.ndarray, rng: np.random.Generator) -> str:
+    best = np.flatnonzero(cost == cost.min())
+    return MOVES[best[rng.integers(len(best))]]
+
+
+BASELINES: dict[str, Callable[[], Player]] = {
+    "optimal": Optimal,
+    "random": Random,
+    **{f"route_{route}": partial(FixedRoute, route) for route in ROUTES},
+}
+
+
+def _view(rules: Rules, situation: int, hand: int, moves: int) -> View:
+    game = tables(rules)
+    cards, position = game.knowledges[situation]
+    known = dict(zip(PLACES, cards))
+    legal = tuple(move for move, cost in zip(MOVES, game.cost[situation].tolist()) if cost < NEVER)
+    in_sight = (str(known[place]) for place in (position, "target", "up"))
+    card, target, up = in_sight
+    return View(hand, moves, position, card, target, up, known, legal, situation, rules)
+
+
+def play(
+    game: Tables,
+    make_player: Callable[[], Player],
+    starts: np.ndarray,
+    keys: np.ndarray,
+    max_moves: int,
+    max_actions: int,
+) -> tuple[np.ndarray, ...]:
+    """Play each participant's hands. Returns each hand's length, and each row's node, action and time."""
+    lengths = np.zeros(starts.shape, np.int64)
+    nodes, actions = [], []
+    first_knowledge = [int(game.knowledge[game.variant == index].min()) for index in range(len(game.variants))]
+    for person, key in enumerate(keys):
+        player, rng = make_player(), np.random.default_rng(int(key))
+        for hand, node in enumerate(starts[person]):
+            moves, rules, first = 0, game.rules_at(node), first_knowledge[game.variant[node]]
+            while node != SOLVED and moves < max_moves and lengths[person, hand] < max_actions:
+                action = player.act(_view(rules, int(game.knowledge[node]) - first, hand + 1, moves), rng)
+                if action not in ACTIONS:
+                    raise InputError(
+                        f"{type(player).__name__}.act returned {quoted(action)}. {suggest(action, ACTIONS)}"
+                    )
+                nodes.append(node)
+                actions.append(ACTIONS.index(action))
+                moves += rules.is_move(game.states[node], action)
+                lengths[person, hand] += 1
+                node = game.next_node[node, actions[-1]]
+    return lengths, np.array(nodes, np.int32), np.array(actions, np.int8), np.full(len(nodes), np.nan)

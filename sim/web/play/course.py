@@ -1,0 +1,67 @@
+"""The screens that one participant goes through, in order."""
+
+from typing import NamedTuple
+
+from sim.target_the_two.design import TargetTheTwoDesign
+from sim.target_the_two.design.dealing import deal_hands
+from sim.target_the_two.design.phases import Stage
+from sim.target_the_two.game.rules import LAYOUTS, Rules
+
+INSTRUCTIONS, QUIZ, PHASE, HAND, QUESTIONNAIRE, END = "instructions", "quiz", "phase", "hand", "questionnaire", "end"
+
+
+class Step(NamedTuple):
+    kind: str
+    hand: int  # from 1: the hand that it is, or that comes next; after the last, that one
+
+
+class Course(NamedTuple):
+    group: str
+    deals: list[str]  # these two are by hand
+    stages: list[Stage]
+    steps: list[Step]
+    order: int  # an index into the design's orders
+
+    @classmethod
+    def of(cls, design: TargetTheTwoDesign, group: str, member: int, deals: list[str] | None = None) -> "Course":
+        """For the group's member of that number, from 0. `deals` are those that were stored for them."""
+        order, stages = member % len(design.orders), design.stages(group)
+        if deals is None:
+            layouts = deal_hands(design, group, range(member, member + 1), design.deal_seed).layouts[0]
+            deals = [LAYOUTS[layout] for layout in layouts]
+        by_hand = [stages[at] for at in design.orders[order] for _ in range(stages[at].dealing.hands)]
+        return cls(group, deals, by_hand, _steps(design, group, by_hand), order)
+
+    def stage(self, hand: int) -> Stage:
+        return self.stages[hand - 1]
+
+
+def opening_rules(design: TargetTheTwoDesign) -> Rules | None:
+    """Those that everyone starts with, which the first page can show."""
+    found = {design.stages(group)[order[0]].rules for group in design.groups for order in design.orders}
+    return found.pop() if len(found) == 1 else None
+
+
+def _steps(design: TargetTheTwoDesign, group: str, stages: list[Stage]) -> list[Step]:
+    has_quiz = bool(design.questions(QUIZ, group))
+    terms = design.pay or design.web.hand_seconds or design.web.study_minutes
+    steps = []
+    if has_quiz or terms or design.setting(group, "instructions") or opening_rules(design) is None:
+        steps.append(Step(INSTRUCTIONS, 1))
+    if has_quiz:
+        steps.append(Step(QUIZ, 1))
+    for number, (before, stage) in enumerate(zip([None, *stages], stages), 1):
+        if stage is not before and _has_news(before, stage):
+            steps.append(Step(PHASE, number))
+        steps.append(Step(HAND, number))
+    if design.questions(QUESTIONNAIRE, group):
+        steps.append(Step(QUESTIONNAIRE, len(stages)))
+    return [*steps, Step(END, len(stages))]
+
+
+def _has_news(before: Stage | None, stage: Stage) -> bool:
+    """Phases that differ only in their deals follow each other unannounced."""
+    if before is None:
+        return bool(stage.instructions or stage.practice)
+    changed = (before.rules, before.practice, before.rates) != (stage.rules, stage.practice, stage.rates)
+    return changed or bool(stage.instructions)

@@ -1,0 +1,101 @@
+"""Everyone who joined, as the database has them."""
+
+import json
+import secrets
+import sqlite3
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from sim.target_the_two.design import TargetTheTwoDesign
+from sim.web.play.course import END, Course
+from sim.web.play.limits import Allowance, participant_allowance
+from sim.web.play.progress import Progress
+
+TEST, ERASED = "test", "erased"
+_CODE_LETTERS = "ACDEFGHJKLMNPQRTUVWXY34679"  # none that is easily taken for another
+# An event comes before the action that has its sequence.
+_HISTORY = """
+    SELECT participant, sequence, 0 AS is_action, turn, kind, answers, NULL, received_ms FROM events
+    UNION ALL SELECT participant, sequence, 1, 0, action, rt_ms, paid_ms, received_ms FROM actions
+    ORDER BY participant, sequence, is_action, turn
+"""
+
+
+def new_code() -> str:
+    return "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
+
+
+@dataclass
+class Participant:
+    """A row of the table `participants`, with its replay."""
+
+    id: int  # negative for a bot
+    secret_hash: str
+    group_name: str
+    member: int
+    outside_id: str | None
+    language: str
+    consented: bool
+    completion_code: str
+    joined_ms: int
+    sitting: str | None
+    recruiter: str | None
+    recruiter_study: str | None
+    recruiter_session: str | None
+    progress: Progress
+    freed_id: str | None = None
+    may_resume: bool = False
+    mark: str | None = None
+    allowance: Allowance = field(default_factory=participant_allowance)
+
+    @classmethod
+    def of(cls, row: dict[str, Any], design: TargetTheTwoDesign) -> "Participant":
+        course = Course.of(design, row["group_name"], row["member"], json.loads(row["deals"]))
+        columns = {name: value for name, value in row.items() if name != "deals"}
+        return cls(**columns, progress=Progress(design, course, row["joined_ms"]))
+
+    def label(self, study: str) -> str:
+        """With part of the study's id, so that the logs of several databases can be joined."""
+        return f"{'bot' if self.is_bot else 'p'}{abs(self.id):03d}-{study[:4]}"
+
+    @property
+    def is_bot(self) -> bool:
+        return self.id < 0
+
+    @property
+    def known_as(self) -> str | None:
+        return self.outside_id or self.freed_id
+
+    @property
+    def status(self) -> str:
+        return self.mark or self.progress.status
+
+    @property
+    def code(self) -> str | None:
+        """Once they have come to the end."""
+        return self.completion_code if self.progress.step.kind == END else None
+
+    def payment(self) -> dict[str, str]:
+        """What they would get now. Empty in a study that does not pay."""
+        design = self.progress.design
+        if design.pay is None or self.mark == ERASED:
+            return {}
+        fee: Decimal = design.fee(self.group_name)
+        earnings = design.pay.rounded(self.progress.earnings)
+        amounts = {"fee": fee, "earnings": earnings, "payment": fee + earnings}
+        return {name: design.pay.written(amount) for name, amount in amounts.items()}
+
+
+def read_participants(connection: sqlite3.Connection, design: TargetTheTwoDesign) -> list[Participant]:
+    """In the order of joining."""
+    cursor = connection.cursor()
+    cursor.row_factory = sqlite3.Row
+    rows = cursor.execute("SELECT * FROM participants ORDER BY id < 0, abs(id)")
+    by_id = {row["id"]: Participant.of(dict(row), design) for row in rows}
+    for number, _, is_action, _, name, detail, paid_ms, at in connection.execute(_HISTORY):
+        if is_action:
+            by_id[number].progress.act(name, detail, paid_ms, at)
+        else:
+            by_id[number].progress.meet(name, json.loads(detail), at)
+    return list(by_id.values())

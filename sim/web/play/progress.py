@@ -1,0 +1,117 @@
+"""Where a participant stands and what they have earned: the replay of their actions and events, and nothing else."""
+
+from decimal import Decimal
+from typing import Any
+
+from sim.target_the_two.design import TargetTheTwoDesign
+from sim.web.play.course import END, HAND, INSTRUCTIONS, PHASE, QUESTIONNAIRE, QUIZ, Course, Step
+from sim.web.play.hand import Hand
+
+NEXT, HAND_TIME, STUDY_TIME = "next", "hand_time", "study_time"  # events, as are QUIZ and QUESTIONNAIRE
+FINISHED, FAILED_QUIZ, TIMED_OUT, UNFINISHED = "finished", "failed_quiz", "timed_out", "unfinished"
+
+
+class Progress:
+    """An ended hand stays on the table until the participant goes on, and only then does the next clock start."""
+
+    hand: Hand | None  # on the table, with when it was dealt, the time that counts for its pay, and that pay
+    dealt_ms: int
+    paid_ms: int
+    earned: Decimal
+
+    def __init__(self, design: TargetTheTwoDesign, course: Course, joined_ms: int) -> None:
+        self.design, self.course = design, course
+        self.at = self.turn = 0  # an index into the steps; the number of events
+        self.actions: list[str] = []
+        self.hands_played = 0
+        self.timed_out_hands: list[Hand] = []
+        self.earnings = Decimal(0)
+        self.corrected_ms = 0.0  # how much more time was charged than the browser reported
+        self.quiz_mistakes: list[list[str]] = []  # for each attempt, the questions that were answered wrongly
+        self.answers: dict[str, Any] = {}
+        self.cut_short: str | None = None
+        self.last_ms = joined_ms  # when the participant last did something
+        self._enter(joined_ms)
+
+    @property
+    def step(self) -> Step:
+        return self.course.steps[self.at]
+
+    @property
+    def in_play(self) -> bool:
+        return self.hand is not None and not self.hand.ended
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether the screen asks for no more than a click."""
+        return bool(self.hand.ended) if self.hand else self.step.kind in (INSTRUCTIONS, PHASE)
+
+    @property
+    def is_past_play(self) -> bool:
+        return self.step.kind in (QUESTIONNAIRE, END)
+
+    @property
+    def status(self) -> str:
+        return (self.cut_short or FINISHED) if self.step.kind == END else UNFINISHED
+
+    @property
+    def where(self) -> str:
+        kind, hand = self.step
+        return {HAND: f"hand {hand}", PHASE: f"instructions before hand {hand}"}.get(kind, kind)
+
+    def act(self, action: str, rt_ms: float, paid_ms: int | None, at: int) -> None:
+        while self.can_go_on:  # a database of schema 1 has no events
+            self._go_on(at)
+        if self.hand is None:
+            raise ValueError("an action outside any hand")
+        self.hand, self.last_ms = self.hand.after(action, self.design), at
+        self.actions.append(action)
+        if paid_ms is not None:
+            self.paid_ms += paid_ms
+            self.corrected_ms += max(paid_ms - rt_ms, 0)
+        if self.hand.ended == "solved":
+            self.earned = self.course.stage(self.hand.number).rates.for_solving(self.hand.moves, self.paid_ms)
+            self.earnings += self.earned
+        if self.hand.ended:
+            self.at, self.hands_played = self.at + 1, self.hands_played + 1
+
+    def meet(self, kind: str, answers: dict[str, Any], at: int) -> None:
+        """Apply an event."""
+        self.turn += 1
+        if kind in (HAND_TIME, STUDY_TIME):
+            self._run_out(kind)
+            return
+        self.last_ms = at
+        if kind == NEXT:
+            self._go_on(at)
+        elif kind == QUIZ:
+            self._mark_quiz(answers, at)
+        else:
+            self.answers, self.at = answers, self.at + 1
+
+    def _enter(self, at: int) -> None:
+        self.hand = Hand.dealt(self.step.hand, self.course) if self.step.kind == HAND else None
+        self.dealt_ms, self.paid_ms, self.earned = at, 0, Decimal(0)
+
+    def _go_on(self, at: int) -> None:
+        if self.hand is None:
+            self.at += 1
+        self._enter(at)
+
+    def _mark_quiz(self, answers: dict[str, Any], at: int) -> None:
+        right = {question.name: question.answer for question in self.design.quiz or ()}
+        self.quiz_mistakes.append([name for name, answer in answers.items() if answer != right[name]])
+        if not self.quiz_mistakes[-1]:
+            self._go_on(at)
+        elif len(self.quiz_mistakes) == self.design.web.quiz_attempts:
+            self.cut_short, self.at = FAILED_QUIZ, len(self.course.steps) - 1
+
+    def _run_out(self, kind: str) -> None:
+        if self.hand and not self.hand.ended:
+            self.hand = self.hand._replace(ended="time")
+            self.timed_out_hands.append(self.hand)
+            self.at, self.hands_played = self.at + 1, self.hands_played + 1
+        if kind == STUDY_TIME:
+            self.cut_short = TIMED_OUT
+            while not self.is_past_play:
+                self.at += 1

@@ -1,0 +1,62 @@
+"""The ways into a study, by a link's parameters, and back to the recruiter."""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from sim.target_the_two.design.web_settings import Web
+from sim.web.play.limits import Refusal
+
+OUTSIDE_ID = r"[A-Za-z0-9_.\-]{1,64}"
+ROSTER, PROLIFIC, SONA = "roster", "prolific", "sona"
+
+
+class Entry(NamedTuple):
+    outside_id: str | None = None
+    recruiter: str | None = None
+    recruiter_study: str | None = None
+    recruiter_session: str | None = None
+
+
+def id_parameters(web: Web) -> dict[str, str | None]:
+    """The parameters that can name a participant, each with its recruiter. The first that a link has counts."""
+    found: dict[str, str | None] = {}
+    if web.roster:
+        found["code"] = ROSTER
+    if web.prolific:
+        found["PROLIFIC_PID"] = PROLIFIC
+    if web.sona:  # SONA leaves the parameter's name to the researcher, and its examples use id
+        found |= {"survey_code": SONA, "id": SONA}
+    return found or {"id": None}
+
+
+def _checked(link: Mapping[str, str], name: str) -> str | None:
+    if (value := link.get(name)) and not re.fullmatch(OUTSIDE_ID, value):
+        raise Refusal(400, "link", f"The link's {name} must be up to 64 letters, digits, _, . or -.")
+    return value or None
+
+
+def entry_by(link: Mapping[str, str], web: Web, roster: Collection[str]) -> Entry:
+    parameters = id_parameters(web)
+    name = next((name for name in parameters if link.get(name)), None)
+    if name is None:
+        if any(parameters.values()):
+            raise Refusal(400, "link", f"This study needs one of these in its link: {', '.join(parameters)}.")
+        return Entry()
+    if parameters[name] == ROSTER:
+        if (code := re.sub(r"[\s-]", "", link[name]).upper()) not in roster:
+            raise Refusal(403, "code", "This code is not on the roster.")
+        return Entry(code, ROSTER)
+    if parameters[name] == PROLIFIC:
+        return Entry(_checked(link, name), PROLIFIC, _checked(link, "STUDY_ID"), _checked(link, "SESSION_ID"))
+    return Entry(_checked(link, name), parameters[name])
+
+
+def way_back(web: Web, recruiter: str | None, outside_id: str | None, finished: bool) -> dict[str, str] | None:
+    settings = {PROLIFIC: web.prolific, SONA: web.sona}.get(recruiter or "")
+    address = settings and (settings.completion_url if finished else settings.incomplete_url)
+    if not address:
+        return None
+    if recruiter == SONA:
+        return {"recruiter": "SONA", "url": re.sub("survey_code=[^&]*", f"survey_code={outside_id}", address)}
+    return {"recruiter": "Prolific", "url": address}

@@ -1,0 +1,1 @@
+"""What the browser can ask, and what it is shown."""

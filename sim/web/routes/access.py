@@ -1,0 +1,32 @@
+"""Who a request comes from."""
+
+import secrets
+
+from fastapi import Request
+
+from sim.web.play.limits import Refusal, newcomer_allowance
+from sim.web.play.participants import Participant
+from sim.web.study import Study
+
+
+def bearer(request: Request) -> str:
+    return request.headers.get("authorization", "").removeprefix("Bearer ")
+
+
+class Access:
+    def __init__(self, study: Study, token: str) -> None:
+        self.study, self.token, self.strangers = study, token, newcomer_allowance()
+
+    def participant(self, request: Request) -> Participant:
+        """With any time limit that has passed applied."""
+        if (found := self.study.find(bearer(request))) is None:
+            self.strangers.spend()
+            raise Refusal(401, "unknown", "No participant has this secret. Join first.")
+        found.allowance.spend()
+        self.study.apply_limits(found)
+        return found
+
+    def require_token(self, token: str) -> None:
+        if not secrets.compare_digest(token.encode(errors="replace"), self.token.encode()):
+            self.strangers.spend()
+            raise Refusal(401, "unknown", "The token is wrong. Open the link that `ttt serve` printed.")

@@ -1,0 +1,124 @@
+"""The participant's routes, and the application. The pages in `static` are their only intended client."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from sim.web.commits import Commits
+from sim.web.play.limits import Refusal, newcomer_allowance
+from sim.web.play.participants import Participant
+from sim.web.routes import bodies, views
+from sim.web.routes.access import Access, bearer
+from sim.web.routes.admin_routes import admin_routes
+from sim.web.routes.guard import Guard
+from sim.web.study import Study
+
+STATIC = Path(__file__).parent.parent / "static"
+
+
+async def _refused(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        faults = "; ".join(f"{fault['loc'][-1]!a}: {fault['msg']}" for fault in error.errors())
+        error = Refusal(422, "invalid", f"The request is not valid. {faults}.")
+    refusal = error if isinstance(error, Refusal) else Refusal(400, "invalid", "The request is not valid.")
+    headers = {"retry-after": "1"} if refusal.status in (429, 503) else None
+    return JSONResponse({"error": refusal.code, "message": str(refusal)}, refusal.status, headers)
+
+
+async def _keep_time(study: Study, commits: Commits) -> None:
+    while study.keeps_time:
+        await asyncio.sleep(1)
+        with suppress(Refusal):  # the disk may have room again in a second
+            await commits.durably(study.tick)
+
+
+def create_app(study: Study, token: str) -> FastAPI:
+    commits, access, about = Commits(study), Access(study, token), views.about(study)
+    joins, link_checks = newcomer_allowance(), newcomer_allowance()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        await commits.durably(study.open)
+        ticking = asyncio.create_task(_keep_time(study, commits))
+        yield
+        ticking.cancel()
+        study.connection.close()
+
+    app = FastAPI(
+        openapi_url=None, lifespan=lifespan, exception_handlers={Refusal: _refused, RequestValidationError: _refused}
+    )
+    app.add_middleware(Guard)
+
+    async def view_after(request: Request, change: Callable[[Participant], Any]) -> Response:
+        def work() -> views.View:
+            change(person := access.participant(request))
+            return views.view(study, person)
+
+        return JSONResponse(await commits.durably(work))
+
+    @app.post("/api/act")
+    async def act(request: Request, body: bodies.Action) -> Response:
+        return await view_after(
+            request, lambda person: study.act(person, body.sequence, body.action, body.rt_ms, body.resumed, body.turn)
+        )
+
+    @app.get("/api/ping")
+    async def ping() -> Response:
+        return JSONResponse({})
+
+    @app.post("/api/submit")
+    async def submit(request: Request, body: bodies.Submission) -> Response:
+        return await view_after(request, lambda person: study.submit(person, body.turn, body.answers))
+
+    @app.get("/api/screen")
+    async def screen(request: Request) -> Response:
+        return await view_after(request, lambda person: None)
+
+    @app.get("/api/study")
+    async def describe() -> Response:
+        return JSONResponse(about)
+
+    @app.post("/api/link")
+    async def check_link(body: bodies.Link) -> Response:
+        def work() -> views.View:
+            _, earlier = study.check_link(body.link)
+            return {
+                "resumes": earlier is not None,
+                "open_groups": study.places().open_groups if about["groups"] else [],
+            }
+
+        link_checks.spend()
+        return JSONResponse(await commits.durably(work))
+
+    @app.post("/api/join")
+    async def join(request: Request, body: bodies.Joining) -> Response:
+        def work() -> views.View:
+            link = body.link | ({"id": body.outside_id} if body.outside_id else {})
+            person = study.join(secret, body.group, link, language, body.consent, body.rehearsal is not None)
+            study.apply_limits(person)
+            return views.view(study, person)
+
+        joins.spend()
+        if not re.fullmatch("[0-9a-f]{32,128}", secret := bearer(request)):
+            raise Refusal(400, "invalid", "Send a secret of 32 to 128 hexadecimal digits as the bearer token.")
+        if (language := body.language or next(iter(about["texts"]))) not in about["texts"]:
+            raise Refusal(422, "invalid", f"The language is one of: {', '.join(about['texts'])}.")
+        if body.rehearsal is not None:
+            access.require_token(body.rehearsal)
+        return JSONResponse(await commits.durably(work))
+
+    @app.get("/admin")
+    async def admin() -> Response:
+        return FileResponse(STATIC / "admin.html")
+
+    app.include_router(admin_routes(study, access, commits))
+    app.mount("/", StaticFiles(directory=STATIC, html=True))
+    return app

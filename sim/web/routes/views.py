@@ -1,0 +1,158 @@
+"""What a participant's page is told: the study before joining, and then the screen to show."""
+
+from typing import Any
+
+from sim.target_the_two.design import TargetTheTwoDesign
+from sim.target_the_two.design.phases import Stage
+from sim.target_the_two.game.notation import card_face
+from sim.target_the_two.game.rules import Rules
+from sim.web.play import clock
+from sim.web.play.course import END, PHASE, QUESTIONNAIRE, QUIZ, opening_rules
+from sim.web.play.hand import Hand
+from sim.web.play.participants import Participant
+from sim.web.play.progress import FINISHED, Progress
+from sim.web.play.recruiting import id_parameters, way_back
+from sim.web.study import Study
+
+View = dict[str, Any]
+
+
+def about(study: Study) -> View:
+    design, web, rules = study.design, study.design.web, opening_rules(study.design)
+    return {
+        "id": study.id,
+        "groups": list(design.groups) if web.assignment == "choice" else None,
+        "language": web.language,
+        "consent": web.consent,
+        "first": design.rules.first,
+        "rules": rules and _rules(rules),
+        "texts": {language: web.texts_in(language) for language in web.offered_languages},
+        "currency": design.pay and design.pay.currency,
+        "id_parameters": list(id_parameters(web)),
+        "roster": bool(web.roster),
+    }
+
+
+def view(study: Study, person: Participant) -> View:
+    progress, kind = person.progress, person.progress.step.kind
+    common = {
+        "group": person.group_name,
+        "sequence": len(progress.actions),
+        "turn": progress.turn,
+        "hands": len(progress.course.deals),
+    }
+    if person.freed_id:
+        common["id_freed"] = True
+    if person.is_bot:
+        common["member"] = person.member
+    if study.clock.paused and not progress.is_past_play:
+        return common | {"screen": "paused"}
+    if progress.hand:
+        return common | _table(study, person, progress.hand)
+    if kind == END:
+        return common | _last_page(study.design, person)
+    if kind == QUESTIONNAIRE:
+        return common | {"screen": kind, "questions": _questions(study.design, kind, person.group_name)}
+    if kind == PHASE:
+        return common | {"screen": "instructions"} | _news(progress)
+    if kind == QUIZ:
+        return common | {"screen": kind} | _briefing(progress) | _quiz(progress)
+    return common | {"screen": "instructions"} | _briefing(progress)
+
+
+def _rules(rules: Rules) -> View:
+    return {"goal": card_face(rules.goal), "first": rules.first, "swap": rules.swap, "open": rules.open}
+
+
+def _rates(design: TargetTheTwoDesign, stage: Stage) -> View:
+    return {name: design.pay.written(rate) for name, rate in stage.rates._asdict().items() if rate and design.pay}
+
+
+def _first_that_counts(progress: Progress) -> Stage:
+    stages = progress.course.stages
+    return next((stage for stage in stages if not stage.practice), stages[0])
+
+
+def _briefing(progress: Progress) -> View:
+    design, group = progress.design, progress.course.group
+    terms = _rates(design, _first_that_counts(progress))
+    if design.pay and design.fee(group):
+        terms["fee"] = design.pay.written(design.fee(group))
+    return {
+        "instructions": design.setting(group, "instructions"),
+        "rules": _rules(progress.course.stage(1).rules),
+        "show_rules": bool(design.quiz) or opening_rules(design) is None,
+        "terms": terms | design.web.model_dump(include={"hand_seconds", "study_minutes"}, exclude_none=True),
+        "news": [],
+    }
+
+
+def _news(progress: Progress) -> View:
+    """What changes with a phase. `news` holds keys of texts."""
+    number = progress.step.hand
+    stage, before = progress.course.stage(number), progress.course.stage(max(number - 1, 1))
+    other_pay = stage.rates != before.rates and not stage.practice
+    news = {
+        "practice_begins": stage.practice and (number == 1 or not before.practice),
+        "practice_ends": before.practice and not stage.practice,
+        "pay_nothing": other_pay and not any(stage.rates),
+        "rules_changed": stage.rules != before.rules,
+    }
+    return {
+        "instructions": stage.instructions,
+        "rules": _rules(stage.rules),
+        "show_rules": news["rules_changed"],
+        "terms": _rates(progress.design, stage) if other_pay else {},
+        "news": [key for key, applies in news.items() if applies],
+    }
+
+
+def _questions(design: TargetTheTwoDesign, kind: str, group: str) -> list[View]:
+    asked = design.questions(kind, group)
+    return [question.model_dump(exclude={"answer", "groups"}, exclude_none=True) for question in asked]
+
+
+def _quiz(progress: Progress) -> View:
+    return {
+        "questions": _questions(progress.design, QUIZ, progress.course.group),
+        "attempt": len(progress.quiz_mistakes) + 1,
+        "attempts": progress.design.web.quiz_attempts,
+        "wrong": progress.quiz_mistakes[-1] if progress.quiz_mistakes else [],
+    }
+
+
+def _table(study: Study, person: Participant, hand: Hand) -> View:
+    design, progress, web = study.design, person.progress, study.design.web
+    stage = progress.course.stage(hand.number)
+    shown = hand.in_sight() | {
+        "screen": "game",
+        "instructions": design.setting(person.group_name, "instructions"),
+        "phase_instructions": stage.instructions,
+        "rules": _rules(hand.rules),
+        "practice": stage.practice,
+    }
+    if design.pay and design.pay.running_total:
+        shown["total"] = design.pay.written(progress.earnings)
+        if hand.ended == "solved" and any(stage.rates):
+            shown["earned"] = design.pay.written(progress.earned)
+    if not hand.ended and (web.clock or web.hand_seconds or web.study_minutes):
+        now = clock.now_ms()
+        used, in_all = study.clock.since(progress.dealt_ms, now), study.clock.since(person.joined_ms, now)
+        shown["time"] = {
+            "shown": bool(web.clock),
+            "used_ms": used,
+            "left_ms": web.hand_seconds and 1000 * web.hand_seconds - used,
+            "study_left_ms": web.study_minutes and 60_000 * web.study_minutes - in_all,
+        }
+    return shown
+
+
+def _last_page(design: TargetTheTwoDesign, person: Participant) -> View:
+    status = person.progress.status
+    return {
+        "screen": "finished",
+        "status": status,
+        "code": person.code,
+        "pay": person.payment() or None,
+        "way_back": way_back(design.web, person.recruiter, person.known_as, status == FINISHED),
+    }
