@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
@@ -176,9 +176,10 @@ class Result(Findings):
         >>> (result.save("results", tables_only=True) / "verdicts.csv").exists()
         True
         """
-        result = copy(self)
-        result.study = copy(self.study)
-        result.study.plan = gather_plan(self.study.plan.model_dump(), share=share)[0]
+        result = self
+        if share:
+            plan = gather_plan(self.plan.model_dump(), share=share)[0]
+            result = replace(self, study=replace(self.study, plan=plan))
         formats = [figure_formats] if isinstance(figure_formats, str) else figure_formats
         return save_result(result, Path(out), Wanted(not tables_only, archive, formats, one_column))
 

@@ -1,5 +1,6 @@
 """The `ttt` command. It parses, calls and prints; heavy libraries load inside the commands."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -49,6 +50,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # or a fifth of a command's time goes into looking for garbage among the libraries
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # on Windows, redirected output could otherwise not hold ♥ or −
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -25,7 +25,6 @@ from sim.support.errors import require_choice
 from sim.support.writing import write_csv, write_new_table
 
 RESULTS_FORMAT = 1
-LONGEST_INDENTED = 5000  # rows
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
@@ -36,9 +35,9 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def write_json(data: dict[str, Any], path: Path) -> None:
-    # Python indents ten times as slowly as it writes.
-    is_long = any(isinstance(value, list) and len(value) > LONGEST_INDENTED for value in data.values())
-    path.write_text(json.dumps(data, indent=None if is_long else 1, ensure_ascii=False, allow_nan=False), "utf-8")
+    """A DataFrame becomes its records, and only when its turn comes."""
+    with path.open("w", encoding="utf-8") as file:
+        json.dump(data, file, indent=1, ensure_ascii=False, allow_nan=False, default=records)
 
 
 def _inputs(result: Findings) -> list[dict[str, str]]:
@@ -130,9 +129,9 @@ def _write_tables(result: Findings, data: dict[str, pd.DataFrame], folder: Path,
         "warnings": shared.warnings,
         "left_out": shared.left_out,
         "sharing": shared.note,
-        "unfinished": records(result.study.unfinished),
-        "flow": records(result.study.flow),
-        **{name: records(frame) for name, frame in shared.tables(data).items()},
+        "unfinished": result.study.unfinished,
+        "flow": result.study.flow,
+        **shared.tables(data),
         "audit": audit_json(shared.audit),
     }
     for name, frame in counting(data.items(), "Writing table"):

@@ -121,9 +121,7 @@ ADDED_TESTS = {
     SAME_HANDS_TOST: replace(
         TESTS["tost"], run=partial(_tost, cautious=True), words=Words("equivalence test on the same hands")
     ),
-    ADJUSTED: StatisticalTest(
-        lambda data: regression.adjusted(*data.covariates()), Words("adjusted difference"), liberal_if_small=True
-    ),
+    ADJUSTED: StatisticalTest(lambda data: regression.adjusted(*data.covariates()), Words("adjusted difference")),
 }
 # The one test over more than two groups, which `resampling.omnibus` runs.
 _OMNIBUS = replace(TESTS[PRIMARY_TEST], words=Words("omnibus permutation test", symbol="F"), paired_words=None)

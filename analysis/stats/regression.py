@@ -77,4 +77,7 @@ def adjusted(
         return row | t_row(fit.params[0], sandwich.errors[0], sandwich.df[0]) | {"notes": [note]}
     if fit.get_influence().hat_matrix_diag.max() > 1 - 1e-8:
         return row | {"notes": [note, Note.SINGLED_OUT]}
-    return row | t_row(fit.params[0], fit.HC3_se[0], fit.df_resid) | {"notes": [note]}
+    # As in `Samples.cautious_welch`.
+    groups = Samples(values[in_first], values[~in_first])
+    df = min(groups.smaller - 1, fit.df_resid) if groups.small_and_unequal else fit.df_resid
+    return row | t_row(fit.params[0], fit.HC3_se[0], df) | {"notes": [note]}

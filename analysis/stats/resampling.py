@@ -20,7 +20,7 @@ RESAMPLES = 9_999
 EXACT_UP_TO = 50_000
 _TIE = 1e-12
 _CELLS_AT_ONCE = 200_000
-_KEPT_BYTES, _KEPT_DRAWS = 400_000_000, 32
+_KEPT_BYTES, _KEPT_DRAWS = 130_000_000, 32
 _KEPT_AS_FLOATS = 200  # units; for so few, converting the draws costs more than the test
 _kept: dict[tuple, list[np.ndarray]] = {}  # the most recently used last
 

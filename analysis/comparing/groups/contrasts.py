@@ -132,7 +132,7 @@ class Contrasts:
 
         kind = measure.kind if measure.fraction else "other"  # a GEE needs each hand's numbers
         found = get_test(test).run(GroupData(samples, self.seed, bound, kind, totals, with_covariates))
-        row |= _where_calibrated(found, get_test(test).caution(samples), test in (*self.named, ADJUSTED))
+        row |= _where_calibrated(found, get_test(test).caution(samples), test in self.named)
         self._add_notes(row, pair, samples, measure)
         return row
 

@@ -17,6 +17,7 @@ from analysis.games.target_the_two.lock_in import lock_in
 from analysis.games.target_the_two.perfect_play import moves_over_perfect, perfect_play
 from analysis.schema import LogKind
 from analysis.scoring.target_the_two.openings import RULE_COLUMNS, openings
+from sim.support.frames import as_text
 from sim.target_the_two.game.rules import MOVES, POSITIONS, ROUTES, VIOLATIONS
 from sim.target_the_two.game.solver import NEVER
 from sim.target_the_two.game.tables import TARGET
@@ -56,7 +57,7 @@ def _hands_for_slopes(result: Comparison, hands: pd.DataFrame) -> MeasureSet:
 
 def with_action_counts(result: Comparison) -> pd.DataFrame:
     """The hands, with each one's place in its participant's practice and the counts that need single actions."""
-    hands, log = result.study.hands, result.study.reading.actions
+    hands, log = result.study.hands, result.study.reading.coded_actions()
     added = {
         "practice": hands.groupby("participant").cumcount() + 1,
         "seconds_per_move": ratio(numbers(hands, "seconds"), numbers(hands, "moves")),
@@ -217,13 +218,13 @@ def violations(result: Comparison, hands: pd.DataFrame, practised: MeasureSet, i
 
 def mistakes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     title = "Where do players go wrong?"
-    log = result.study.reading.actions
+    log = result.study.reading.coded_actions()
     if result.study.reading.kind is not LogKind.FULL:
         return unanswerable(title, NO_DEALS)
     starts = hand_starts(log, "participant")
     log = log.assign(row=np.repeat(np.arange(len(starts)), np.diff(starts, append=len(log))))
-    moves = log[log["row"].isin(hands.index) & log["regret"].notna()]
     keys = ["known", "position", "best", *(name for name in RULE_COLUMNS if name in log)]
+    moves = as_text(log.loc[log["row"].isin(hands.index) & log["regret"].notna(), [*keys, "row", "action", "regret"]])
     situations = moves.groupby(keys)["regret"].agg(visits="size", regret="sum").round(9).reset_index()
     situations = (
         situations[situations["regret"] > 0].sort_values("regret", ascending=False, kind="stable").head(COSTLIEST)

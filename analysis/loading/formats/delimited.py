@@ -6,6 +6,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -27,19 +28,20 @@ from analysis.loading.formats.sheet import require_size
 from sim.support.errors import InputError, quoted
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-HEAD_CHARACTERS = 2_000_000
+HEAD_BYTES = 2_000_000
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.CHARACTERS_IN_A_CELL))
 
 
-def read_delimited(text: str, encoding: str, name: str, is_known: IsKnown) -> Grid:
-    head = iter(text[:HEAD_CHARACTERS].split("\n", HEADER_SEARCH_ROWS)[:HEADER_SEARCH_ROWS])
-    first, data = next(head), text.encode()
+def read_delimited(data: bytes, encoding: str, name: str, is_known: IsKnown) -> Grid:
+    """`data` is UTF-8 by now, and `encoding` is what its file had."""
+    head = iter(data[:HEAD_BYTES].decode(errors="ignore").split("\n", HEADER_SEARCH_ROWS)[:HEADER_SEARCH_ROWS])
+    first = next(head)
     declared = re.match(r'(?i)"?sep=(.)', first)
     separator = declared[1] if declared and declared[1] != '"' else _separator(first, head, is_known)
     records = partial(_records, data, separator, name)
     if inner := unwrapped(records()):
-        return read_delimited(inner, encoding, name, is_known)
+        return read_delimited(inner.encode(), encoding, name, is_known)
     format = describe_format(separator, encoding)
     return Grid(name, records, format, encoding, separator, tidy_rows=partial(tidy_rows, data, separator))
 
@@ -51,10 +53,11 @@ def tidy_rows(data: bytes, separator: str, first_line: int, width: int) -> Rows 
     """
     if separator == " " or not separator.isascii() or width > limits.COLUMNS:
         return None
-    body, mark = data.split(b"\n", first_line - 1)[-1], f"\\x{ord(separator):02x}"
+    body = pa.py_buffer(data)[sum(map(len, islice(io.BytesIO(data), first_line - 1))) :]
+    mark = f"\\x{ord(separator):02x}"
     cell = rf'("([^"\n]|"")*"|[^"\n{mark}]*)'
     regular = rf"\A({cell}[\n{mark}])*{cell}\z"
-    if b'"' in body and not pc.match_substring_regex(pa.scalar(body, pa.large_binary()), regular).as_py():
+    if b'"' in data and not pc.match_substring_regex(pa.scalar(memoryview(body), pa.large_binary()), regular).as_py():
         return None
     names = [str(index) for index in range(width)]
     try:

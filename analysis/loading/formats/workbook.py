@@ -92,7 +92,7 @@ def read_workbook(data: bytes, name: str, is_known: IsKnown) -> list[Grid]:
         _put_errors(rows, found.errors, place)
         records = partial(_numbered, rows)
         if text := unwrapped(records()):
-            grid = read_delimited(text, "in one column of a workbook", place, is_known)
+            grid = read_delimited(text.encode(), "in one column of a workbook", place, is_known)
         else:
             grid = Grid(place, records, "workbook", "workbook")
         if unseen := [row + 1 for row in found.hidden_rows if row < len(rows) and not is_blank(rows[row])]:

@@ -42,10 +42,9 @@ def read_sources(source: Source, options: Options, ledger: Ledger) -> list[Sheet
         if isinstance(item, pd.DataFrame):
             sheets.append(from_frame(item, NO_FILE + (f" {len(sheets) + 1}" if sheets else ""), "DataFrame", 0))
             continue
-        data = item.read()
-        in_file, encoding = _read_file(item, data, is_known, options.encoding)
+        in_file, encoding, digest = _read_file(item, is_known, options.encoding)
         encodings[encoding] += 1
-        ledger.hashes.append((item.name, digest := _sha256(data, item.path)))
+        ledger.hashes.append((item.name, digest))
         for sheet in (part for table in in_file for part in (table, *table.joined)):
             sheet.file_stem, sheet.run = item.stem, item.run
         # Two people may well answer a component of their runs alike.
@@ -97,14 +96,17 @@ def _sha256(data: bytes, path: Path) -> str:
     return digest.hexdigest()
 
 
-def _read_file(file: File, data: bytes, is_known: IsKnown, encoding: str | None) -> tuple[list[Sheet], str]:
-    """Its tables, and its encoding."""
+def _read_file(file: File, is_known: IsKnown, encoding: str | None) -> tuple[list[Sheet], str, str]:
+    """Its tables, its encoding and its SHA-256."""
+    data = file.read()
+    digest = _sha256(data, file.path)
     if (sheets := _read_binary(file, data, is_known)) is not None:
-        return sheets, UTF_8
+        return sheets, UTF_8, digest
     text, encoding = decode(data, file.name, encoding, f", or name its encoding with {option('--encoding NAME')}")
     if looks_like_json(text) or (file.ending in (".json", ".jsonl", ".ndjson") and text[:10_000].strip()):
-        return read_json(text, file.name, encoding), encoding
-    return tables_in(read_delimited(text, encoding, file.name, is_known), is_known), encoding
+        return read_json(text, file.name, encoding), encoding, digest
+    data, text = text.encode(), ""  # a large file is then held only once
+    return tables_in(read_delimited(data, encoding, file.name, is_known), is_known), encoding, digest
 
 
 def _read_binary(file: File, data: bytes, is_known: IsKnown) -> list[Sheet] | None:
