@@ -62,6 +62,7 @@ def load(
     missing: Sequence[str | float] | None = None,
     real: Sequence[float] | None = None,
     encoding: str | None = None,
+    times_from: str | None = None,
     people: Source | None = None,
     skip_bad_hands: bool = False,
 ) -> pd.DataFrame:
@@ -83,6 +84,9 @@ def load(
         Values that look like such a code, and are real.
     encoding : str, optional
         Of text files that are neither UTF-8 nor Western Windows, such as ``"cp1250"``.
+    times_from : {"action", "deal", "start"}, optional
+        What the log's times count from: the previous action, the deal, or the start of the session. We ask for it
+        only if the times look cumulative.
     people : path or DataFrame, optional
         A table with a row for each participant, such as a questionnaire. Its columns are joined to the log, and a
         warning names who is missing on either side.
@@ -101,8 +105,9 @@ def load(
     >>> log["group"].unique().tolist()
     ['red', 'blue']
     """
-    given = {"missing": missing, "real": real, "encoding": encoding, "skip_bad_hands": skip_bad_hands}
-    return marked_log(read_clean(source, _options(mapping, first, columns=columns, **given), people))
+    given = {"missing": missing, "real": real, "encoding": encoding, "times_from": times_from}
+    options = _options(mapping, first, columns=columns, skip_bad_hands=skip_bad_hands, **given)
+    return marked_log(read_clean(source, options, people))
 
 
 def check(
@@ -114,6 +119,7 @@ def check(
     missing: Sequence[str | float] | None = None,
     real: Sequence[float] | None = None,
     encoding: str | None = None,
+    times_from: str | None = None,
     people: Source | None = None,
 ) -> Audit:
     """Say how a log is read and what becomes of every row. Contradictions are listed, not raised.
@@ -134,6 +140,9 @@ def check(
         Values that look like such a code, and are real.
     encoding : str, optional
         Of text files that are neither UTF-8 nor Western Windows, such as ``"cp1250"``.
+    times_from : {"action", "deal", "start"}, optional
+        What the log's times count from: the previous action, the deal, or the start of the session. We ask for it
+        only if the times look cumulative.
     people : path or DataFrame, optional
         A table with a row for each participant, such as a questionnaire. Its columns are joined to the log, and a
         warning names who is missing on either side.
@@ -151,7 +160,9 @@ def check(
        line value             problem
     0     3   upp  not a valid action
     """
-    options = _options(mapping, first, columns=columns, missing=missing, real=real, encoding=encoding)
+    options = _options(
+        mapping, first, columns=columns, missing=missing, real=real, encoding=encoding, times_from=times_from
+    )
     try:
         return Audit(**vars(read_or_recall(source, options, people).audit))
     except UnmatchedColumns as error:

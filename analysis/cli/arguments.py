@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,6 +24,10 @@ Mapping = Annotated[Path | None, Option(metavar="TOML", help="A mapping file for
 First = Annotated[str | None, Option(metavar="PLACE", help="Who moved first: color (the default) or number.")]
 Rule = Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="A rule that was not the default. Repeatable.")]
 TimeUnit = Annotated[str | None, Option(metavar="ms|s", help="The unit of response times.")]
+TimesFrom = Annotated[
+    str | None,
+    Option(metavar="action|deal|start", help="Times count from the previous action, the deal, or the session's start."),
+]
 Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, where numbers leave it in doubt.")]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="Of text that is neither UTF-8 nor Western Windows, such as cp1250.")
@@ -46,6 +51,11 @@ def pairs(option: str, items: list[str] | None) -> dict[str, str]:
             raise InputError(f"{option} {quoted(item)}: write NAME=VALUE, and each name once.")
         found[name] = value
     return found
+
+
+def listed(text: str) -> list[str]:
+    """Labels between commas. One in backticks may hold a comma."""
+    return [label.strip().strip("`") for label in re.findall(r"(?:`[^`]*`|[^,])+", text)]
 
 
 def typed(text: str) -> Any:

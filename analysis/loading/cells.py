@@ -18,7 +18,8 @@ from sim.support.text_type import TEXT
 
 MISSING = frozenset(["", "na", "n/a", "nan", "none", "null", "-", "–", "—", "n.d.", ".", "[]", "undefined"])
 # Each language's Excel has its own words, such as #REF!, #RIF!, #N/A and #NOME?; LibreOffice also has Err:502.
-SPREADSHEET_ERROR = re.compile(r"#[A-ZÄÖÜ¡¿][A-ZÄÖÜ/0_]+[!?]|#N/[AD]|#NV|Err:\d{3}")
+SPREADSHEET_ERROR = re.compile(r"#[A-ZÄÖÜ¡¿][A-ZÄÖÜ/0_]+[!?]|#N/[AD]|#NV|Err:\d{3}|#NO_VALUE!.*")
+WITH_LABEL = re.compile(r"(?P<code>-?[\w.]+) = (?P<label>.+)")
 _NUMBER_OR_NUMBERED = r"^([A-Za-z]+[-_]?)?[0-9]+(\.[0-9]+)?$"
 FLAGS = {
     **dict.fromkeys(
@@ -41,6 +42,21 @@ def cell_text(value: Any) -> str:
     if isinstance(value, list | tuple | dict | np.ndarray):
         return json.dumps(value.tolist() if isinstance(value, np.ndarray) else value, ensure_ascii=False, default=str)
     return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
+
+
+def with_label(code: Any, label: str) -> str:
+    """A value of SPSS or Stata that neither its code nor its label can stand for alone: ``-2 = No answer``."""
+    return f"{cell_text(code)} = {label}"
+
+
+def codes_with_one_label(texts: Sequence[str]) -> tuple[list[str], str] | None:
+    """Of some values, the first codes that share a label, and that label."""
+    coded = [found for found in map(WITH_LABEL.fullmatch, texts) if found]
+    for first in coded:
+        codes = [found["code"] for found in coded if found["label"].casefold() == first["label"].casefold()]
+        if len(codes) > 1:
+            return codes, first["label"]
+    return None
 
 
 def categories(codes: np.ndarray, labels: Sequence[str | None] | pd.Index, index: pd.Index) -> pd.Series:

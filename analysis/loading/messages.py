@@ -46,8 +46,30 @@ class Contradiction(FaultKind):
         "If it is a group's name, list it under [groups] in a mapping.",
     )
     ERROR_CELL = (
-        "the cell in column {column:quoted} holds a spreadsheet's error, or a formula that was never calculated",
+        "the cell in column {column:quoted} holds a spreadsheet's error",
         "Mend the formula, and save the workbook again.",
+    )
+    UNCALCULATED = (
+        "column {column:quoted} holds formulas that were never calculated, so the file does not have their results",
+        "Open the workbook in Excel and save it again. In LibreOffice, press Ctrl+Shift+F9 before saving.",
+    )
+    LABELLED_CODE = (
+        "the file labels this number {label:quoted}, so it may be a code for a missing value",
+        "If it is one, use {option:--missing {code}}. If it is a real value, use {option:--real {code}}.",
+    )
+    CLOCK_FROM_DEAL = (
+        "the times rise through every hand, so they look cumulative",
+        "If they count from the deal, use {option:--times-from deal}. If each is the time since the previous action, "
+        "use {option:--times-from action}.",
+    )
+    CLOCK_FROM_START = (
+        "the times rise from hand to hand without restarting, so they look cumulative",
+        "If they count from the start of the session, use {option:--times-from start}. If each is the time since the "
+        "previous action, use {option:--times-from action}.",
+    )
+    CLOCK_RUNS_BACK = (
+        "this time is earlier than the one before it, though the clock is taken to run on",
+        "Correct it. If each time counts from the previous action, use {option:--times-from action}.",
     )
     NEGATIVE_COUNT = "a count cannot be negative", "If it is a code for a missing value, use {option:--missing {code}}."
     MISSING_CODE = (
@@ -117,7 +139,18 @@ class Notice(Kind):
     MISSING_AS_LABEL = "{label:quoted} looks like a missing value, but was read as the label of a {name}."
     DECLARED_MISSING = "{count:,} cells of {name} hold a code that was declared missing, and were read as empty."
     WITHOUT_GROUP = "{count:,} participants have a group that was declared missing, and are not counted{people}."
-    NO_MOVES = "{name} holds no moves, and was not used."
+    NO_MOVES = "{name} holds no moves, and was not read."
+    NOT_JOINED = (
+        "{name} holds no moves, and was not read. If it has a row for each participant, you can join it to the log "
+        "with {option:--people FILE}."
+    )
+    TWO_INDICES = (
+        "{name}: the columns' names give phases and hands, so that {column:quoted} is hand {hand}, in phase {phase}."
+    )
+    CLOCK_FROM_START = (
+        "The clock does not say when a hand was dealt. The time of a hand's first action therefore includes any pause "
+        "between the hands, and each participant's very first action has no time."
+    )
     DATA_ABOVE_HEADER = "{name}: line {line} is above the header and was skipped, but is as full as a row of data."
     SHORT_ROWS = (
         "{name}: {count:,} rows have fewer cells than the header (first: line {line}). "

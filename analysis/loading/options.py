@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import field_validator, model_validator
 
-from analysis.loading.cells import cell_text
+from analysis.loading.cells import WITH_LABEL, cell_text
 from analysis.schema import READ_COLUMNS
 from sim.support.errors import quoted, suggest
 from sim.support.settings import BadSetting, Settings, read_toml
@@ -28,6 +28,7 @@ class Options(Settings):
     phases: dict[str, str] = {}
     places: list[str] = list(PLACES)
     time_unit: Literal["ms", "s"] | None = None
+    times_from: Literal["action", "deal", "start"] | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     missing: list[str] = []
@@ -49,7 +50,9 @@ class Options(Settings):
 
     def is_missing(self, text: str) -> bool:
         """Whether `text` is one of the declared codes, in any case and with any decimal zeros."""
-        return any(re.fullmatch(rf"(?i){re.escape(code)}([.,]0+)?", text) for code in self.missing)
+        labelled = WITH_LABEL.fullmatch(text) if self.missing else None
+        spellings = labelled.groups() if labelled else [text]
+        return any(re.fullmatch(rf"(?i){re.escape(code)}([.,]0+)?", one) for code in self.missing for one in spellings)
 
     @field_validator("encoding")
     @classmethod

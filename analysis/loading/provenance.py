@@ -33,7 +33,7 @@ def marked_log(reading: Reading) -> pd.DataFrame:
     files = [entry["file"] for entry in reading.audit.inputs[:5]]
     origin: dict[str, Any] = {"files": files, "warnings": reading.audit.warnings, "token": token}
     origin["shared"] = [notice.shared for notice in reading.audit.shared().notices]
-    origin["declared"] = reading.options.model_dump(include={"real", "rules"})
+    origin["declared"] = reading.options.model_dump(include={"real", "rules", "times_from"})
     if len(reading.without_moves):
         origin |= {
             "without_moves": json.loads(reading.without_moves.to_json(orient="records")),
@@ -88,7 +88,10 @@ def _as_declared(options: Options, declared: dict[str, Any], log: pd.DataFrame) 
     """What the user confirmed when loading is not asked again."""
     rules = {name: value for name, value in declared.get("rules", {}).items() if RULE_PREFIX + name not in log}
     real = [code for code in declared.get("real", []) if not options.is_missing(code)]
-    return options.model_copy(update={"rules": rules | options.rules, "real": options.real or real})
+    times_from = options.times_from or ("action" if declared.get("times_from") else None)  # as loading left them
+    return options.model_copy(
+        update={"rules": rules | options.rules, "real": options.real or real, "times_from": times_from}
+    )
 
 
 def _apart_from_people(log: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, pd.DataFrame | None]:

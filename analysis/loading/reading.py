@@ -20,6 +20,7 @@ from sim.support.errors import InputError, counted
 from sim.support.frames import MANY_COLUMNS, as_text, steps_in
 
 FEW_HANDS, MOST_SKIPPED = 10, 0.2
+MOST_LINES = 5  # of a refusal
 
 
 @dataclass
@@ -34,6 +35,7 @@ class Reading:
     without_moves: pd.DataFrame  # see the function of that name
     renamed: dict[str, str]  # the user's name for a label of ours, with our name
     orders: dict[str, list[str]]  # the levels of our labels, where they came as ordered categories
+    typed_answers: frozenset[str]  # columns of the people in which NA is what someone typed, and no missing value
 
     @cached_property
     def hands(self) -> pd.DataFrame:
@@ -112,9 +114,15 @@ class Reading:
         if self.usable:
             return
         if len(first := self.audit.unskippable):  # the others may well follow from these
-            raise InputError("\n".join(replace(self.audit, problems=first).problem_lines()))
+            raise InputError("\n".join(_first_causes(replace(self.audit, problems=first).problem_lines(), 2)))
         count, lines = len(self.audit.problems), self.audit.problem_lines()
-        if count > FEW_SHOWN:
-            lines.append(f"For the whole list, use {option('--problems FILE.csv')}.")
+        shown = lines if len(lines) < MOST_LINES else _first_causes(lines, MOST_LINES - 1)
         mend = self.why_not_skipped or f"Mend them, or go on without those hands with {option('--skip-bad-hands')}."
-        raise InputError("\n".join([f"The log has {counted(count, 'contradiction')}.", *lines, mend]))
+        if count > FEW_SHOWN or shown != lines:
+            mend += f" For the whole list, use {option('--problems FILE.csv')}."
+        raise InputError("\n".join([*shown, f"The log has {counted(count, 'contradiction')}. {mend}"]))
+
+
+def _first_causes(lines: list[str], most: int) -> list[str]:
+    """Without the indented lines, which list further rows of a cause."""
+    return [line for line in lines if not line.startswith(" ")][:most]

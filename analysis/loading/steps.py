@@ -7,10 +7,10 @@ from analysis.loading.audit.account import count_unfinished
 from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.checks.parsing import parse_log
 from analysis.loading.columns.assemble import Assembly, assemble
-from analysis.loading.columns.people import (
-    read_people,
-)
-from analysis.loading.columns.table import Columns
+from analysis.loading.columns.carried import is_our_file_of_people
+from analysis.loading.columns.people import read_people
+from analysis.loading.columns.suggestion import with_guesses
+from analysis.loading.columns.table import Columns, MissingColumns
 from analysis.loading.names import plain
 from analysis.loading.options import Options
 from analysis.loading.reading import Reading
@@ -39,7 +39,10 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
     sheets = [sheet for sheet in sheets if sheet.format != STUDY_PEOPLE]
 
     # 2. The tables become one, under our column names.
-    assembly = assemble(sheets, of_people, options, ledger, needs_group)
+    try:
+        assembly = assemble(sheets, of_people, options, ledger, needs_group)
+    except MissingColumns as error:
+        raise with_guesses(error) from None
     scorer = _recognise_game(assembly, ledger)
 
     # 3. Its text becomes values.
@@ -51,7 +54,9 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
     # 5. The ledger becomes the audit.
     audit = ledger.audit(log[ROW].to_numpy(), count_unfinished(replay.hands), skipped, _is_split(log, ledger))
     renamed, orders = _as_the_user_had_them(assembly.logs + of_people)
-    return Reading(scorer, options, audit, log, assembly.carried, replay, parsed.people, parsed.absent, renamed, orders)
+    typed = frozenset(name for table in filter(is_our_file_of_people, of_people) for name in table.sheet.names)
+    people_parts = parsed.people, parsed.absent
+    return Reading(scorer, options, audit, log, assembly.carried, replay, *people_parts, renamed, orders, typed)
 
 
 def _is_split(frame: pd.DataFrame, ledger: Ledger) -> bool:
@@ -86,7 +91,7 @@ def _recognise_game(assembly: Assembly, ledger: Ledger) -> Scorer:
         scorer = max(map(get_scorer, GAMES), key=lambda candidate: _deals_read(candidate, frame))
     for layout in assembly.logs:
         layout.require(
-            [name for name in scorer.required if name not in layout.chosen], f" A log of {scorer.title} needs them."
+            [name for name in scorer.required if name not in layout.chosen], f"A log of {scorer.title} needs them."
         )
     return scorer
 

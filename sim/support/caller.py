@@ -1,6 +1,8 @@
 """Name an option as the caller would write it: on the command line, or in Python."""
 
-from collections.abc import Callable, Iterator
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 _on_command_line = False
@@ -41,6 +43,7 @@ _IN_PYTHON: dict[str, Callable[[str], str]] = {
     "--sheet": lambda value: f'mapping={{"sheets": ["{value}"]}}',
     "--skip-bad-hands": lambda value: "skip_bad_hands=True",
     "--time-unit": lambda value: f'mapping={{"time_unit": "{value or "..."}"}}',
+    "--times-from": lambda value: f'times_from="{value}"',
     "--measure": lambda value: "measures=",
     "--alpha": lambda value: "alpha=",
     "--holm": lambda value: "holm=",
@@ -57,6 +60,15 @@ def option(text: str) -> str:
     if flag == "--problems":  # only one command has it
         text = f"ttt check LOG {text}"
     return text if _on_command_line else in_python
+
+
+def columns_option(names: Mapping[str, str | None]) -> str:
+    """The option that gives each of our columns the user's name, or NAME where there is none to suggest."""
+    given = {ours: theirs or "NAME" for ours, theirs in names.items()}
+    if not _on_command_line:
+        return f"columns={json.dumps(given, ensure_ascii=False)}"
+    pairs = [f"{ours}={theirs}" for ours, theirs in given.items()]
+    return " ".join(f"--column {pair}" if re.fullmatch(r"[\w.=]+", pair) else f'--column "{pair}"' for pair in pairs)
 
 
 @contextmanager

@@ -88,13 +88,17 @@ class Grid:
     def _levels_in(self, contrast: str, cell: str) -> dict[str, str]:
         known = {f"{factor}[{level}]": (factor, level) for factor, levels in self.levels.items() for level in levels}
         short = {self.label(*place): place for place in known.values()}
-        places = {label.casefold(): place for label, place in (known | short).items()}
+        levels = [level for _, level in known.values()]
+        bare = {level: (factor, level) for factor, level in known.values() if levels.count(level) == 1}
+        places = {label.casefold(): place for label, place in (known | bare).items()}
         found: dict[str, str] = {}
-        for part in [cell] if cell.casefold() in places else map(str.strip, cell.split(":")):
+        parts = [cell] if cell.replace("`", "").casefold() in places else re.findall(r"(?:`[^`]*`|[^:])+", cell)
+        for part in (part.strip().replace("`", "") for part in parts):
             if part.casefold() not in places:
                 raise InputError(
                     f"The contrast {quoted(contrast)} names {quoted(part)}, which is no level, or is one of several "
-                    f"factors. {suggest(part, short)} Put spaces around + and -."
+                    f"factors. {suggest(part, short)} Put spaces around + and -, and backticks around a "
+                    "level that holds one of those or a colon, as in `A - High` - `B - Low`."
                 )
             factor, level = places[part.casefold()]
             if found.setdefault(factor, level) != level:
@@ -105,7 +109,8 @@ class Grid:
 
 
 def _weighted_parts(text: str) -> list[tuple[str, float]]:
-    pieces = re.split(r"^([-+−])|\s([-+−])\s", text.strip())
+    outside_backticks = r"(?=[^`]*(?:`[^`]*`[^`]*)*$)"
+    pieces = re.split(rf"(?:^([-+−])|(?<=[\s`])([-+−])(?=[\s`]|(?<=`.))){outside_backticks}", text.strip())
     signs = ["+", *(first or second for first, second in zip(pieces[1::3], pieces[2::3]))]
     parts = []
     for sign, piece in zip(signs, map(str.strip, pieces[::3])):

@@ -14,7 +14,7 @@ from analysis.comparing.study.formula import Formula, RandomPart, Term, Variable
 from analysis.comparing.study.study import Study
 from analysis.messages import Message
 from analysis.stats.linear_models import Family, Outcome
-from sim.support.errors import InputError
+from sim.support.errors import InputError, match_label
 
 
 @dataclass(repr=False)
@@ -36,6 +36,11 @@ class ModelHands:
         chosen = study.selection.included if formula.names("phase", variables) else study.selection.compared
         top, bottom = model_columns.outcome_parts(study, formula.outcome)
         values = {variable: model_columns.predictor(variables, variable) for variable in formula.predictors}
+        for column, level in formula.references:
+            factor = Variable(column, "factor")
+            levels = values[factor].cat.categories.tolist()
+            first = match_label(column, level, levels)
+            values[factor] = values[factor].cat.reorder_categories(list(dict.fromkeys([first, *levels])))
         needed = {variable.column: column for variable, column in values.items()}
         needed |= {v.column: variables.labels(v.column) for part in formula.random for v in part.grouping}
         kept, left_out = _complete(study, formula, chosen, np.isnan(top + bottom), needed)

@@ -11,6 +11,7 @@ FUNCTIONS = ("factor", "numeric", "log", "log2", "log1p", "sqrt", "scale", "I")
 _SYNONYMS = {"as.factor": "factor", "C": "factor", "as.numeric": "numeric"}
 _NAME = r"`[^`]+`|[^\W\d][\w.]*"
 _VARIABLE = re.compile(rf"({_NAME})\s*\(\s*({_NAME})\s*(?:(?:\^|\*\*)\s*([2-4])\s*)?\)|({_NAME})(\s*\()?")
+_RELEVEL = re.compile(rf"""relevel\s*\(\s*({_NAME})\s*,\s*(?:ref\s*=\s*)?(`[^`]+`|"[^"]+"|'[^']+'|[\w.]+)\s*\)""")
 _RANDOM = re.compile(r"\(((?:[^()|]|\([^()|]*\))*)(\|\|?)([^()|]*)\)")
 _LONGEST, _MOST_PRODUCTS = 1000, 10
 
@@ -43,6 +44,7 @@ class Formula:
     outcome: Variable
     fixed: tuple[Term, ...]
     random: tuple[RandomPart, ...]
+    references: tuple[tuple[str, str], ...]  # columns, each with the level that relevel() puts first
 
     @staticmethod
     def of(text: str) -> "Formula":
@@ -87,7 +89,8 @@ def _parse(text: str) -> Formula:
 
     if len(text) > _LONGEST:
         raise _Unreadable(f"it has over {_LONGEST:,} characters. Shorten it.")
-    left, tilde, right = _VARIABLE.sub(stand_in, text).partition("~")
+    references = tuple((column.strip("`"), level.strip("`\"'")) for column, level in _RELEVEL.findall(text))
+    left, tilde, right = _VARIABLE.sub(stand_in, _RELEVEL.sub(r"factor(\1)", text)).partition("~")
     if not tilde or left.strip() != "v0" or not right.strip():
         raise _Unreadable("write one outcome, then ~, then the predictors, as in moves ~ group + (1 | participant).")
     if stray := re.search(r"[^\sv\d+\-*/:^()|]", right):
@@ -109,7 +112,7 @@ def _parse(text: str) -> Formula:
     terms = _terms(re.sub(r"\+\s*@|@\s*\+|@", "", fixed).strip() or "1", variables)
     if not terms:
         raise _Unreadable("it has no fixed term. Add one, or 1 for the intercept.")
-    return Formula(text, variables[0], terms, tuple(dict.fromkeys(random)))
+    return Formula(text, variables[0], terms, tuple(dict.fromkeys(random)), references)
 
 
 def _variable(found: re.Match[str]) -> Variable:
@@ -119,6 +122,8 @@ def _variable(found: re.Match[str]) -> Variable:
         return Variable(plain.strip("`"))
     if (function or plain) in ("cbind", "offset"):
         raise _Unreadable("name a rate as the outcome, such as pass_rate. It brings its own denominator.")
+    if (function or plain) == "relevel":
+        raise _Unreadable("name a column and its reference level, as in relevel(group, `B - Low`).")
     if (function or plain) not in FUNCTIONS:
         raise _Unreadable(
             f"the function {quoted(function or plain)} is unknown. {suggest(function or plain, FUNCTIONS)}"

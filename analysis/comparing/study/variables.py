@@ -122,7 +122,8 @@ class Variables:
         if self.is_ours(name):
             return text
         text = cells.recode(text, cells.trimmed)
-        text = cells.recode(text, lambda label: None if _is_missing(label) else label)
+        if self.column_name(name) not in self.reading.typed_answers:
+            text = cells.recode(text, lambda label: None if _is_missing(label) else label)
         for error in filter(SPREADSHEET_ERROR.fullmatch, cells.present(text)):
             raise InputError(
                 f"The column {quoted(name)} is {quoted(error)}, a spreadsheet's error, for participant "
@@ -143,6 +144,12 @@ class Variables:
         loaded = self.as_loaded(name)
         text = self._text(name, loaded)
         present = cells.present(text)
+        if merged := cells.codes_with_one_label(present):
+            raise InputError(
+                f"In the column {quoted(name)}, the codes {' and '.join(merged[0])} have the same value label, "
+                f"{quoted(merged[1])}, so they may be one level or several. In SPSS or Stata, give each its own "
+                "label, or recode them into one."
+            )
         if name not in self.levels and (given := self._given_order(name, loaded)):
             self.levels[name] = [label for label in given if label in present]
         if name in self.levels:
@@ -171,7 +178,7 @@ class Variables:
             return None
         else:
             text = self._text(name, loaded)
-            text = cells.recode(text, cells.unless_missing)
+            text = cells.recode(text, lambda label: self._as_amount(name, label))
             values = pd.Series(decimals(text, self._thousands(name, text)), loaded.index)
             if values.isna().all() and text.notna().any():
                 return None
@@ -186,6 +193,17 @@ class Variables:
         if not self.is_ours(name):
             self.require_no_code(name, values.to_numpy())
         return values
+
+    def _as_amount(self, name: str, text: str) -> str | None:
+        if not (found := cells.WITH_LABEL.fullmatch(text)) or not re.fullmatch(r"-?[\d.]+", code := found["code"]):
+            return cells.unless_missing(text)
+        if code not in self.reading.options.real:
+            raise InputError(
+                f"The column {quoted(name)} has the value {code}, which the file labels {quoted(found['label'])}. If "
+                f"it stands for a missing value, use {option(f'--missing {code}')}. If it is a real value, use "
+                f"{option(f'--real {code}')}."
+            )
+        return code
 
     def _thousands(self, name: str, text: pd.Series) -> list[str]:
         """The marks that set off thousands."""

@@ -15,6 +15,8 @@ from sim.support.errors import counted, quoted
 
 FEW_SHOWN = 4
 _UNSKIPPABLE: list[Kind] = [Contradiction.MISSING_CODE, Contradiction.SPLIT_PERSON]
+_UNSKIPPABLE += [Contradiction.LABELLED_CODE, Contradiction.UNCALCULATED]
+_UNSKIPPABLE += [Contradiction.CLOCK_FROM_DEAL, Contradiction.CLOCK_FROM_START]
 _UNSKIPPABLE += [RuleFault.OTHER_FIRST, RuleFault.OTHER_SWAP, RuleFault.MIXED_RULES]
 
 

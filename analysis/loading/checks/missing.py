@@ -10,6 +10,7 @@ from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.cells import SPREADSHEET_ERROR
 from analysis.loading.columns.table import Columns
+from analysis.loading.formats.workbook_details import NO_VALUE
 from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.numerals import missing_codes
 from analysis.loading.options import Options
@@ -56,10 +57,24 @@ def find_error_cells(frame: pd.DataFrame, layouts: Mapping[int, Columns], ledger
         if (found := frame[name].isin(errors).to_numpy()).any():
             layout = layouts.get(int(ledger.sheet_of(frame[ROW].iloc[found.argmax()])))
             column = layout.chosen.get(name, [name])[0] if layout else name
-            ledger.problem(frame, found, name, Contradiction.ERROR_CELL(column=column))
+            uncalculated = cells.where_text(frame[name], lambda label: label.startswith(NO_VALUE))
+            ledger.problem(frame, uncalculated, name, Contradiction.UNCALCULATED(column=column))
+            ledger.problem(frame, found & ~uncalculated, name, Contradiction.ERROR_CELL(column=column))
             frame[name] = frame[name].cat.remove_categories(errors)
         if name == "rt_ms":
             frame[name] = cells.recode(frame[name], lambda label: None if label in ("#N/A", "#N/D") else label)
+
+
+def find_labelled_codes(frame: pd.DataFrame, ledger: Ledger) -> None:
+    """Numbers whose value label, such as "No answer", says that they may be no amounts."""
+    for name in [name for name in ("hand", "step", "legal", "rt_ms", *HAND_COLUMNS) if name in frame]:
+        text = frame[name].cat.categories
+        labelled = list(filter(None, map(cells.WITH_LABEL.fullmatch, text[text.str.contains(" = ", regex=False)])))
+        for found in labelled:
+            rows = (frame[name] == found[0]).to_numpy()
+            ledger.problem(frame, rows, name, Contradiction.LABELLED_CODE(**found.groupdict()))
+        if labelled:
+            frame[name] = cells.recode(frame[name], lambda label: label.partition(" = ")[0])
 
 
 def empty_missing_labels(tables: list[pd.DataFrame], options: Options, ledger: Ledger) -> dict[str, str]:

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.groups import ONE_GROUP
 from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW, Ledger
-from analysis.loading.checks import actions, missing, people, rows, structure, values
+from analysis.loading.checks import actions, clocks, missing, people, rows, structure, values
 from analysis.loading.checks.numbering import number_hands
 from analysis.loading.checks.rules import apply_rules
 from analysis.loading.checks.side_tables import apply_side_tables
@@ -47,13 +47,14 @@ def parse_log(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledg
     faulty = [
         structure.make_constant(frame, name, by_hand, ledger) for name, by_hand in constant.items() if name in frame
     ]
+    waits = frame[clocks.by_row(assembly, ledger, lambda log: log.program.waits(log))[frame[ROW]] == 1].copy()
     frame = _only_play(frame, assembly, ledger)
     if has_actions(frame):
         frame = actions.expand_lists(frame, scorer, codes, ledger)
     values.parse_values(frame, scorer, codes, ledger)
     faulty.append(apply_rules(frame, scorer, options, ledger))
     if "rt_ms" in frame:
-        parse_times(frame, assembly, ledger)
+        parse_times(frame, waits, assembly, options, ledger)
     missing.find_codes(frame, options, ledger)
     if not has_actions(frame):
         is_unstated = frame["solved"].isna() if "solved" in frame else True
@@ -85,8 +86,10 @@ def _with_labels(
     listed = tables[1 + len(sides) :]
     for table in tables:
         missing.find_error_cells(table, assembly.layouts, ledger)
+        missing.find_labelled_codes(table, ledger)
     values.merge_decimal_labels(tables, options, ledger)
     missing_groups = missing.empty_missing_labels(tables, options, ledger)
+    values.require_distinct_labels(tables, ledger)
     values.unify_labels(tables, options, ledger)
     renumber = any(len(log.chosen["hand"]) > 1 for log in assembly.logs)
     parse_deal = partial(scorer.parse_deal, cards=options.cards, places=options.places)

@@ -150,7 +150,8 @@ def _check_without_steps(frame: pd.DataFrame, hand: np.ndarray, scorer: Scorer, 
     if "rt_ms" in frame:
         same = frame[["action", "rt_ms"]].assign(hand=hand)
         twice = (same == same.shift()).all(axis=1) & stepless
-        ledger.notice_rows(frame[ROW][twice], Notice.REPEATED_ROW)
+        if (frame["rt_ms"].diff() == 0).mean() < 0.5:  # where most times are alike, that tells nothing
+            ledger.notice_rows(frame[ROW][twice], Notice.REPEATED_ROW)
 
 
 def check_steps(frame: pd.DataFrame, starts: np.ndarray, unit: str, ledger: Ledger) -> None:

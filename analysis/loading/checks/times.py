@@ -7,10 +7,12 @@ import pandas as pd
 
 from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW, Ledger
+from analysis.loading.checks.clocks import from_previous_action, waiting_times
 from analysis.loading.columns.assemble import Assembly
 from analysis.loading.columns.table import Columns
 from analysis.loading.messages import Contradiction, Notice
 from analysis.loading.numerals import decimals, marks_of
+from analysis.loading.options import Options
 from analysis.schema import has_actions
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted
@@ -37,7 +39,24 @@ def _number_and_unit(text: str) -> tuple[str, float]:
     return text, np.nan
 
 
-def parse_times(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> None:
+def parse_times(frame: pd.DataFrame, waits: pd.DataFrame, assembly: Assembly, options: Options, ledger: Ledger) -> None:
+    """`waits` are the rows in which time passed without an action."""
+    _to_milliseconds(frame, assembly, ledger)
+    rows, times = frame[ROW].to_numpy(), frame["rt_ms"]
+    ledger.notice_rows(rows[times < 0], Notice.NEGATIVE_TIME)
+    frame["rt_ms"] = times.mask(times < 0)
+    waited = np.zeros(1)
+    if len(waits) and options.times_from in (None, "action"):
+        _to_milliseconds(waits, assembly, ledger)
+        waited = waiting_times(frame, waits, assembly, ledger)
+    from_previous_action(frame, assembly, options, ledger)
+    frame["rt_ms"] += waited
+    ledger.notice_rows(rows[frame["rt_ms"] < FASTEST_MS], Notice.SHORT_TIME, limit=FASTEST_MS)
+    if has_actions(frame):
+        ledger.notice_rows(rows[frame["rt_ms"] > SLOWEST_MS], Notice.LONG_TIME, limit=SLOWEST_MS // 60_000)
+
+
+def _to_milliseconds(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> None:
     column, rows, units = frame["rt_ms"], frame[ROW].to_numpy(), None
     if not column.cat.categories.str.fullmatch(r"[0-9.,]+").all():
         texts, factors = zip(*map(_number_and_unit, column.cat.categories))
@@ -63,14 +82,11 @@ def parse_times(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> None
                 times[part] = decimals(column, marks)[part]
                 ledger.notice(Notice.THOUSANDS(place=place, name=name))
             if np.isnan(factor):
-                factor = 1000 if (unit or _evident_unit(times[part], place, name, ledger)) == "s" else 1
+                runs_on = layout.options.times_from in ("deal", "start") and part.sum() > 1
+                spans = np.abs(np.diff(times[part])) if runs_on else times[part]
+                factor = 1000 if (unit or _evident_unit(spans, place, name, ledger)) == "s" else 1
             if factor != 1:
                 times[part] = np.round(times[part] * factor, 6)
-    ledger.notice_rows(rows[times < 0], Notice.NEGATIVE_TIME)
-    times[times < 0] = np.nan
-    ledger.notice_rows(rows[times < FASTEST_MS], Notice.SHORT_TIME, limit=FASTEST_MS)
-    if has_actions(frame):
-        ledger.notice_rows(rows[times > SLOWEST_MS], Notice.LONG_TIME, limit=SLOWEST_MS // 60_000)
     frame["rt_ms"] = pd.Series(times, frame.index, copy=False)
 
 

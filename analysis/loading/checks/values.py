@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Callable, Mapping
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from analysis.groups import is_colour
 from analysis.loading import cells
-from analysis.loading.audit.ledger import Ledger
+from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.messages import Contradiction, Notice
 from analysis.loading.numerals import whole_numbers
 from analysis.loading.options import Options
 from analysis.schema import COUNTS, LABELS, has_actions
 from analysis.scoring.scorer import Scorer
+from sim.support.caller import option
+from sim.support.errors import InputError, quoted
 from sim.target_the_two.game.notation import parse_word
 from sim.target_the_two.game.rules import POSITIONS
 
@@ -43,6 +46,21 @@ def _parse_numbers(frame: pd.DataFrame, name: str, values: np.ndarray, kind: Con
     if (unread := np.isnan(values)).any():
         ledger.problem(frame, unread & frame[name].notna().to_numpy(), name, kind())
     frame[name] = pd.Series(values, frame.index, copy=False)
+
+
+def require_distinct_labels(tables: list[pd.DataFrame], ledger: Ledger) -> None:
+    """Two codes with one value label may be one group or two."""
+    for table, name in product(tables, ("group", "phase")):
+        if name in table and (merged := cells.codes_with_one_label(cells.present(table[name]))):
+            codes, label = merged
+            row = table[ROW][table[name].str.startswith(f"{codes[1]} = ", na=False)].iloc[0]
+            names = ", ".join(f'{code} = "{label}"' for code in codes)
+            raise InputError(
+                f"{ledger.where(row)}: the {name} codes {' and '.join(codes)} have the same value label, "
+                f"{quoted(label)}, so they may be one {name} or several. Correct the label in SPSS or Stata. Or give "
+                f"each code its name in a file for {option('--mapping FILE')}, "
+                f"which starts with the line: {name}s = {{ {names} }}"
+            )
 
 
 def unify_labels(tables: list[pd.DataFrame], options: Options, ledger: Ledger) -> None:

@@ -9,23 +9,17 @@ from pandas.api.types import union_categoricals
 from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.columns.carried import carried_columns
-from analysis.loading.columns.matching import holds_actions, match_columns
+from analysis.loading.columns.matching import match_columns
+from analysis.loading.columns.roles import logs_and_side_tables
 from analysis.loading.columns.table import RESULT_NUMBER, SHEET, Columns, rule_columns
 from analysis.loading.formats.sheet import EXTRA_CELLS, Sheet
-from analysis.loading.messages import Contradiction, Notice, Outcome
-from analysis.loading.names import POSSIBLE, plain
+from analysis.loading.messages import Contradiction, Notice
+from analysis.loading.names import plain
 from analysis.loading.options import Options
 from analysis.loading.programs import PROGRAMS
-from analysis.schema import KEYS
 from sim.support.caller import option
-from sim.support.errors import InputError, first_few
+from sim.support.errors import InputError
 
-_ADVICE = {
-    "participant": " Use participant=@file, @sheet or @result if each of those holds one participant.",
-    "group": " A second table with participants and their groups will also do, as will group=@file or @sheet.",
-    "action": " A log needs actions, or a `moves` count for each hand.",
-    "deal": " Without deals, a `legal` column lets moves be counted.",
-}
 SCOPE = ("_session", "_part")  # hold the columns of `Program.scope`
 
 
@@ -46,7 +40,7 @@ class Assembly:
 def assemble(
     sheets: list[Sheet], people: list[Columns], options: Options, ledger: Ledger, needs_group: bool
 ) -> Assembly:
-    logs, sides = _logs_and_side_tables([match_columns(sheet, options) for sheet in sheets], ledger)
+    logs, sides = logs_and_side_tables([match_columns(sheet, options) for sheet in sheets], ledger)
     for program in PROGRAMS.values():
         of_program = ([table for table in tables if table.program is program] for tables in (logs, sides))
         ledger.notices += program.complete_keys(*of_program)
@@ -65,7 +59,7 @@ def assemble(
         _leave_to_side_tables(log, [*sides, *people])
         if not needs_group:
             log.doubts.pop("group", None)
-        _require(log, supplied if needs_group else {*supplied, "group"})
+        log.require_a_log(supplied if needs_group else {*supplied, "group"})
         first_sheet, first_row = len(ledger.sheets), ledger.offsets[-1]
         parts.append(_our_columns(log, ledger))
         carried.append(carried_columns(log, ledger.notices).set_axis(pd.RangeIndex(first_row, ledger.offsets[-1])))
@@ -97,75 +91,6 @@ def _keep_other_factors(people: list[Columns], others: list[Columns], options: O
             del table.chosen["group"]
 
 
-def _holds_play(columns: Columns) -> bool:
-    named = {*columns.chosen, *columns.doubts}
-    return "action" in named or {"moves", "hand"} <= named
-
-
-def _surely_holds_play(columns: Columns) -> bool:
-    """A questionnaire has a `response` too."""
-    actions = columns.chosen.get("action") or columns.doubts.get("action", [])
-    is_named = "action" in columns.options.columns and "action" not in columns.not_found
-    return _holds_play(columns) and (not actions or is_named or any(holds_actions(columns, name) for name in actions))
-
-
-def _only_seems_to_hold_play(columns: Columns) -> bool:
-    actions = columns.chosen.get("action") or columns.doubts.get("action", [])
-    by_name = [columns.program.meaning(name, columns) for name in actions]
-    is_vague = columns.program.has_other_tables or all(meant and meant[1] == POSSIBLE for meant in by_name)
-    return bool(actions) and is_vague and not _surely_holds_play(columns)
-
-
-def _adds_to_play(columns: Columns) -> bool:
-    named = {*columns.chosen, *columns.doubts}
-    if columns.program.has_other_tables:
-        return bool(named & {"deal", "group", "phase"})
-    if "hand" not in named:
-        return {"participant", "group"} <= named
-    if "deal" not in named or "hand" not in columns.chosen:
-        return False
-    keys = [columns.column(name) for name in KEYS if name in columns.chosen]
-    keys.append(pd.Series(columns.sheet.by_part(range(len(columns.sheet.parts)))))
-    # Several rows for a hand make it a log whose actions we failed to find.
-    return not pd.concat(keys, axis=1).dropna().duplicated().any()
-
-
-def _logs_and_side_tables(tables: list[Columns], ledger: Ledger) -> tuple[list[Columns], list[Columns]]:
-    filled = [table for table in tables if len(table.sheet.lines)]
-    if not filled:
-        names = first_few(list(dict.fromkeys(table.sheet.name for table in tables)), 5) or "the input"
-        raise InputError(f"{names}: there are no rows below a header. Check that it is the right file.")
-    if not any(map(_holds_play, filled)):
-        _require(max(filled, key=lambda table: (len(table.chosen), len(table.sheet.names))), set())
-    if len(filled) > 1 and any(map(_surely_holds_play, filled)):
-        for table in filter(_only_seems_to_hold_play, filled):
-            table.chosen.pop("action", None)
-            table.doubts.pop("action", None)
-    logs, sides = [], []
-    for table in tables:
-        sheet, named = table.sheet, {*table.chosen, *table.doubts}
-        if len(sheet.lines) and _holds_play(table):
-            logs.append(table)
-        elif len(sheet.lines) and _adds_to_play(table):
-            sides.append(table)
-        elif len(sheet.lines) and not table.program.has_other_tables and len(named & {*KEYS, "deal"}) > 1:
-            _require(table, set())
-        else:
-            ledger.set_aside([sheet], Outcome.OTHER_TABLE)
-            if table.program.warns_of_other_tables and (len(sheet.lines) or not sheet.title):
-                ledger.notices += [Notice.NO_MOVES(name=part.name) for part in sheet.parts]
-    for side in sides:
-        # The user's name for a column beats what another table seems to hold, except for the keys that link them.
-        for name in set(side.not_found) - {"participant", "hand"}:
-            side.chosen.pop(name, None)
-        side.doubts = {name: names for name, names in side.doubts.items() if name in (*KEYS, "deal", "phase")}
-        side.doubts = {name: names for name, names in side.doubts.items() if name not in side.not_found}
-        side.chosen = {name: names for name, names in side.chosen.items() if name in (*KEYS, "deal", "phase")}
-        side.not_found = {}
-        side.require([])
-    return logs, sides
-
-
 def _leave_to_side_tables(log: Columns, sides: list[Columns]) -> None:
     """A column that the user named need not be in the table of moves."""
     for name in [name for name in ("group", "deal", "phase") if name in log.not_found]:
@@ -186,17 +111,6 @@ def _take_from_sheet_names(logs: list[Columns], name: str, supplied: set[str], o
             log.chosen = {name: [SHEET], **log.chosen}
 
 
-def _require(log: Columns, supplied: set[str]) -> None:
-    have = {*log.chosen, *({"moves"} & set(log.doubts)), *(supplied & {"deal", "group"})}
-    missing = [name for name in KEYS if name not in have]
-    if "action" in have or "moves" not in have:
-        if not have & {"deal", "legal"}:
-            missing.append("deal")
-        if "action" not in have:
-            missing.append("action")
-    log.require(missing, "".join(_ADVICE.get(name, "") for name in missing))
-
-
 def _our_columns(columns: Columns, ledger: Ledger) -> pd.DataFrame:
     sheet, program = columns.sheet, columns.program
     found = {name: columns.column(name) for name in columns.chosen}
@@ -207,6 +121,8 @@ def _our_columns(columns: Columns, ledger: Ledger) -> pd.DataFrame:
         names = frame["participant"].groupby(_runs(columns))
         only = names.transform("first").where(names.transform("nunique") == 1)
         frame["participant"] = frame["participant"].fillna(only)
+    if "action" in frame and (others := program.other_screens(columns)) is not None:
+        _empty_other_screens(frame, others)
     if EXTRA_CELLS in sheet.names:
         extra = frame[[ROW]].assign(cells=columns.text(EXTRA_CELLS))
         ledger.problem(extra, extra["cells"].notna().to_numpy(), "cells", Contradiction.LONG_ROW())
@@ -222,6 +138,15 @@ def _our_columns(columns: Columns, ledger: Ledger) -> pd.DataFrame:
     ledger.withdraw_problems(frame[ROW].to_numpy()[~kept])
     frame = frame[kept].reset_index(drop=True)
     return frame.assign(**{name: frame[name].cat.remove_unused_categories() for name in found})
+
+
+def _empty_other_screens(frame: pd.DataFrame, others: np.ndarray) -> None:
+    """Such a row has no action, but may still give its participant's group and its hand's deal."""
+    frame["action"] = frame["action"].mask(others).cat.remove_unused_categories()
+    if "hand" in frame:
+        has_deal = frame["deal"].notna().to_numpy() if "deal" in frame else False
+        gives_deal = has_deal & cells.where_text(frame["hand"], lambda text: text[-1].isdigit())
+        frame["hand"] = frame["hand"].mask(others & ~gives_deal).cat.remove_unused_categories()
 
 
 def _runs(columns: Columns) -> list[np.ndarray]:

@@ -30,6 +30,7 @@ _DOUBTFUL_POINT = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _IS_PLAIN = re.compile(_PLAIN_NUMBER).fullmatch
 _IS_DOUBTFUL = re.compile(_DOUBTFUL_POINT).fullmatch
 _FEW_ROWS = 100
+_OFTEN_BLANK = ("stopped_on", "code", "sitting", "outside_id")  # in our own file of people
 
 
 def carried_columns(columns: Columns, notices: list[Message], of_people: bool = False) -> pd.DataFrame:
@@ -72,7 +73,7 @@ def _as_given(column: pd.Series, options: Options) -> Any:
 def _typed(text: pa.ChunkedArray, columns: Columns) -> Any:
     """Numbers or flags, where every cell is one and nothing is lost by that (as the zeros of 007 would be)."""
     options, sheet = columns.options, columns.sheet
-    if len(text) > _FEW_ROWS and not options.missing and not options.decimal:
+    if len(text) > _FEW_ROWS and not (options.missing or options.decimal or is_our_file_of_people(columns)):
         numbers = _plain_numbers(text)
         if numbers is not None:
             return numbers
@@ -82,6 +83,8 @@ def _typed(text: pa.ChunkedArray, columns: Columns) -> Any:
     if set(labels) <= {"true", "false"}:
         return (np.array(labels) == "true")[codes]
     values = [None if label is None else cells.unless_missing(label) for label in labels]
+    if is_our_file_of_people(columns):
+        values = labels
     written = [value for value in values if value is not None]
     if written and all(map(_IS_PLAIN, written)) and (sheet.typed or not any(map(_IS_DOUBTFUL, written))):
         is_whole = len(written) == len(values) and not any(re.search(_NOT_WHOLE, value) for value in written)
@@ -91,6 +94,17 @@ def _typed(text: pa.ChunkedArray, columns: Columns) -> Any:
         if numbers is not None:
             return numbers[codes]
     return as_series_array(pa.array(labels, pa.large_string()).take(codes))
+
+
+def is_our_file_of_people(columns: Columns) -> bool:
+    """In it, no answer is a blank, and NA is what someone typed.
+
+    R writes NA for every blank, so our own columns show whether the file has been through such a program.
+    """
+    names = columns.sheet.names
+    if "actions_made" not in names or "status" not in names:
+        return False
+    return not any("NA" in columns.text(name).cat.categories for name in _OFTEN_BLANK if name in names)
 
 
 def _plain_numbers(text: pa.ChunkedArray) -> np.ndarray | None:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.groups import is_colour
 from analysis.loading import cells
-from analysis.loading.columns.table import FILE, RESULT_NUMBER, SHEET, Columns
+from analysis.loading.columns.table import FILE, ONE_HAND, RESULT_NUMBER, SHEET, Columns
 from analysis.loading.formats.sheet import Sheet
 from analysis.loading.messages import Notice
 from analysis.loading.names import EXACT, POSSIBLE, USUAL, card_place, look_like_actions, plain, time_unit
@@ -54,7 +54,7 @@ def _find(columns: Columns, name: str) -> str | None:
     name, sheet = name.strip(), columns.sheet
     if name == RESULT_NUMBER:
         return name if sheet.run or columns.result_column else None
-    if name in sheet.names or name in (FILE, SHEET):
+    if name in sheet.names or name in (FILE, SHEET, ONE_HAND):
         return name
     if position := re.fullmatch(r"#([1-9]\d{0,5})", name):
         return next(iter(columns.visible[int(position[1]) - 1 :]), None)
@@ -131,6 +131,8 @@ def _is_a_phase(columns: Columns, name: str) -> bool:
 def _choose(columns: Columns, ours: str, ranks: dict[str, int]) -> None:
     if ours == "rt_ms" and EXACT not in ranks.values():
         ranks = {name: ranks[name] for name in columns.program.times_of_actions(list(ranks), columns)}
+        if columns.program.times_responses and "action" not in columns.chosen:
+            return
     if not ranks:
         return
     if len(ranks) == 1 and (ours != "rt_ms" or EXACT in ranks.values()):

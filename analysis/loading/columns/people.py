@@ -48,9 +48,11 @@ def _read_tables(source: Source, options: Options, ledger: Ledger) -> list[Colum
     tables = [_as_people(sheet, options) for sheet in sheets if sheet.format != STUDY_DATABASE]
     useful = [table for table in tables if "participant" in table.chosen and len(table.sheet.lines)]
     if not useful:
+        for sheet in (sheet for sheet in sheets if sheet.refusal):
+            raise InputError(sheet.refusal)
         for table in sorted(tables, key=lambda table: -len(table.sheet.names))[:1]:
             missing = [] if "participant" in table.chosen else ["participant"]
-            table.require(missing, " A file of people needs a column with the log's participants.")
+            table.require(missing, "A file of people needs a column with the log's participants.")
         name = tables[0].sheet.name if tables else "The file of people"
         raise InputError(f"{name}: there are no rows below a header. Give a row for each participant.")
     ledger.set_aside([table.sheet for table in tables if table not in useful], Outcome.OTHER_TABLE)

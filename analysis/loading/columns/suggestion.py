@@ -10,7 +10,7 @@ import tomli_w
 from analysis.arrays import run_starts
 from analysis.loading import cells
 from analysis.loading.columns.matching import holds_actions
-from analysis.loading.columns.table import Columns, UnmatchedColumns
+from analysis.loading.columns.table import Columns, MissingColumns, UnmatchedColumns
 from analysis.loading.numerals import whole_numbers
 from analysis.schema import KEYS
 from sim.support.caller import option
@@ -31,7 +31,12 @@ def offer_of_a_mapping(error: UnmatchedColumns) -> str:
     return f"{lead}\n\n{suggest_mapping(error.columns)}"
 
 
-def suggest_mapping(columns: Columns) -> str:
+def with_guesses(error: MissingColumns) -> MissingColumns:
+    return MissingColumns(error.columns, error.missing, error.advice, _guess(error.columns)[1])
+
+
+def _guess(columns: Columns) -> tuple[dict[str, str], dict[str, str], list[str]]:
+    """The table's names for our columns: those that were recognised, and those that are guessed. Then its others."""
     names = [name for name in columns.visible[:_MOST_COLUMNS] if columns.has_values(name)]
     chosen = {ours: "+".join(theirs) for ours, theirs in columns.chosen.items() if ours not in columns.not_found}
     free = [name for name in names if not any(name in theirs for theirs in columns.chosen.values())]
@@ -46,6 +51,11 @@ def suggest_mapping(columns: Columns) -> str:
         ):
             guesses[ours] = found
             free = [name for name in free if name != found]
+    return chosen, guesses, free
+
+
+def suggest_mapping(columns: Columns) -> str:
+    chosen, guesses, free = _guess(columns)
     known = chosen | guesses
     lines = [f"# For {_one_line(columns.sheet.name)}. Check each guess, and fill in what is missing.", "[columns]"]
     for ours in dict.fromkeys([*KEYS, *known, *([] if "moves" in known else ["deal", "action"])]):

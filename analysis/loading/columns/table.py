@@ -1,6 +1,6 @@
 """A sheet's columns under our names, and the error when some cannot be matched."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,16 +16,22 @@ from analysis.loading.numerals import decimals
 from analysis.loading.options import Options
 from analysis.loading.programs import PROGRAMS, jatos
 from analysis.loading.programs.program import Program
-from analysis.schema import LABELS
+from analysis.schema import KEYS, LABELS
 from analysis.scoring import get_scorer
 from sim.games import GAMES
-from sim.support.caller import option
+from sim.support.caller import columns_option, option
 from sim.support.columns import RULE_PREFIX
 from sim.support.errors import InputError, first_few, quoted, suggest
 from sim.support.text_type import TEXT
 from sim.support.writing import unescape
 
-FILE, SHEET, RESULT_NUMBER = "@file", "@sheet", "@result"
+FILE, SHEET, RESULT_NUMBER, ONE_HAND = "@file", "@sheet", "@result", "@one"
+_ADVICE = {
+    "participant": "If each file or sheet is one person's, write @file or @sheet in place of the name.",
+    "group": "A second table with participants and their groups will also do, as will @file or @sheet for the name.",
+    "action": "A log needs actions, or a `moves` count for each hand.",
+    "deal": "Without deals, a `legal` column lets moves be counted.",
+}
 
 
 class UnmatchedColumns(InputError):
@@ -37,6 +43,22 @@ class UnmatchedColumns(InputError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return InputError, (str(self),)  # for a worker process, which should not send the table back
+
+
+class MissingColumns(UnmatchedColumns):
+    def __init__(self, columns: "Columns", missing: list[str], advice: str, guesses: Mapping[str, str] = {}) -> None:
+        self.missing, self.advice = missing, advice
+        guessed = {ours: theirs for ours, theirs in guesses.items() if ours in missing or ours == "moves"}
+        if "moves" in guessed:  # counts need no deals or actions
+            missing = [name for name in missing if name not in ("deal", "action")] + ["moves"]
+        lines = [
+            f"{columns.sheet.header_place}: we did not recognise every column. Columns missing: {', '.join(missing)}.",
+            f"  If they are there under other names, say so: {columns_option({n: guessed.get(n) for n in missing})}",
+            f"  Columns found, read as {columns.sheet.format}: "
+            f"{first_few([name[:40] for name in columns.visible], 15) or 'none'}.",
+            *([f"  {advice}"] if advice and "moves" not in guessed else []),
+        ]
+        super().__init__("\n".join(lines), columns)
 
 
 @dataclass(eq=False)
@@ -74,6 +96,8 @@ class Columns:
         label = {FILE: "file_stem", SHEET: "title", RESULT_NUMBER: "run"}.get(column)
         if column == RESULT_NUMBER and self.result_column and not sheet.run:
             return sheet.column(self.result_column)
+        if column == ONE_HAND:
+            return cells.categories(np.zeros(len(sheet.lines), int), ["1"], pd.RangeIndex(len(sheet.lines)))
         if label:
             parts = sheet.by_part(range(len(sheet.parts)))
             return cells.categories(parts, [getattr(part, label) for part in sheet.parts], pd.RangeIndex(len(parts)))
@@ -124,6 +148,17 @@ class Columns:
             parts.append((ours if theirs == [ours] else f"{ours} = {' + '.join(theirs)}") + unit)
         return ", ".join(parts)
 
+    def require_a_log(self, supplied: Collection[str] = ()) -> None:
+        """Stop unless the table has all that a log needs, apart from what other tables have `supplied`."""
+        have = {*self.chosen, *({"moves"} & set(self.doubts)), *({"deal", "group"} & set(supplied))}
+        missing = [name for name in KEYS if name not in have]
+        if "action" in have or "moves" not in have:
+            if not have & {"deal", "legal"}:
+                missing.append("deal")
+            if "action" not in have:
+                missing.append("action")
+        self.require(missing, _ADVICE.get(missing[0], "") if missing else "")
+
     def require(self, missing: list[str], advice: str = "") -> None:
         """Stop unless no column is in doubt and nothing is `missing`."""
         place, found = self.sheet.header_place, self.visible
@@ -132,16 +167,10 @@ class Columns:
             for ours, theirs in self.not_found.items()
         ]
         messages += [self._doubt(ours) for ours in self.doubts if ours in missing or not missing]
-        if missing := [name for name in missing if name not in self.doubts and name not in self.not_found]:
-            messages.append(
-                f"{place}: read as {self.sheet.format}.\n  Columns missing: {', '.join(missing)}.\n"
-                f"  Columns found: {first_few([name[:60] for name in found], 80) or 'none'}.\n"
-                f"  Taken as ours: {self.describe() or 'none'}.\n"
-                f"  If they are there under other names, use {option(f'--column {missing[0]}=NAME')} or a mapping "
-                f"file.{advice}"
-            )
         if messages:
-            raise UnmatchedColumns("\n".join(messages), self)
+            raise UnmatchedColumns("\n".join(messages[:5]), self)
+        if missing:
+            raise MissingColumns(self, missing, advice)
 
     def _doubt(self, ours: str) -> str:
         place, theirs = self.sheet.header_place, self.doubts[ours]

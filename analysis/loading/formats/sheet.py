@@ -43,6 +43,7 @@ class Sheet:
     skipped: dict[Outcome, list[int]] = field(default_factory=dict)  # lines that are not in `cells`, by reason
     notices: list[Message] = field(default_factory=list)
     person_columns: frozenset[str] = frozenset()  # after `unfolded`: those that describe a person, not a hand
+    refusal: str = ""  # why it cannot be a log; beside one, it does no harm
     run: str = ""  # where files lie in a folder for each participant's run: that folder
     joined: list["Sheet"] = field(default_factory=list)  # the sheets whose rows these are, if several
 

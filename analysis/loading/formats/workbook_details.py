@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 NO_VALUE = "#NO_VALUE!"  # a formula that no spreadsheet has calculated
 _TELLING = re.compile(rb"""\st=["']e["']|\shidden=|<(\w+:)?f[\s>/]""")
-_TELLING_IN_ODS = re.compile(rb"""value-type=["']error|:visibility=""")
+_TELLING_IN_ODS = re.compile(rb"""value-type=["']error|:visibility=|:formula=""")
 
 
 @dataclass
@@ -32,8 +32,16 @@ def sheet_details(data: bytes) -> dict[str, Details]:
             return {}
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
         files = {link.get("Id"): posixpath.join("/xl", link.get("Target", "")).lstrip("/") for link in links}
-        sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-        return {sheet.get("name", ""): _of_xlsx(archive.read(files[_attributes(sheet)["id"]])) for sheet in sheets}
+        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+        # A program that writes formulas without calculating them stores 0, and asks the spreadsheet to do the work.
+        is_uncalculated = any(
+            about.get("fullCalcOnLoad") in ("1", "true") or about.get("calcOnSave") in ("0", "false")
+            for about in book.iterfind("{*}calcPr")
+        )
+        return {
+            sheet.get("name", ""): _of_xlsx(archive.read(files[_attributes(sheet)["id"]]), is_uncalculated)
+            for sheet in book.iterfind(".//{*}sheet")
+        }
 
 
 def column_number(letters: bytes) -> int:
@@ -48,8 +56,9 @@ def _attributes(element: ElementTree.Element) -> dict[str, str]:
     return {_local(name): value for name, value in element.items()}
 
 
-def _of_xlsx(xml: bytes) -> Details:
+def _of_xlsx(xml: bytes, is_uncalculated: bool) -> Details:
     details, row = Details(), -1
+    zeros, with_results = dict[tuple[int, int], str](), set[int]()
     if not _TELLING.search(xml):
         return details
     for _, element in ElementTree.iterparse(io.BytesIO(xml)):
@@ -63,9 +72,17 @@ def _of_xlsx(xml: bytes) -> Details:
             column, value = column_number(letters.encode()) - 1 if letters else column + 1, cell.findtext("{*}v")
             if cell.get("t") == "e":
                 details.errors[row, column] = value or NO_VALUE
-            elif not value and cell.get("t") not in ("str", "inlineStr") and cell.find("{*}f") is not None:
-                details.errors[row, column] = NO_VALUE
+            elif (formula := cell.findtext("{*}f")) is not None:
+                shown = f"{NO_VALUE} {cell.get('r', '')} ={formula}".removesuffix(" =")
+                if not value and cell.get("t") not in ("str", "inlineStr"):
+                    details.errors[row, column] = shown
+                elif value in ("0", "", None):
+                    zeros[row, column] = shown
+                else:
+                    with_results.add(column)
         element.clear()
+    if is_uncalculated:
+        details.errors |= {place: shown for place, shown in zeros.items() if place[1] not in with_results}
     return details
 
 
@@ -86,6 +103,8 @@ def _of_ods(xml: bytes) -> dict[str, Details]:
                 columns = range(column, column := column + int(_attributes(cell).get("number-columns-repeated", 1)))
                 if any(_local(name) == "value-type" and value == "error" for name, value in cell.items()):
                     details.errors |= dict.fromkeys(product(rows, columns), "".join(cell.itertext()) or NO_VALUE)
+                elif "formula" in (stored := _attributes(cell)) and not len(cell) and "value-type" not in stored:
+                    details.errors |= dict.fromkeys(product(rows, columns), f"{NO_VALUE} {stored['formula']}")
             element.clear()
     return found
 

@@ -6,8 +6,11 @@ from analysis.loading.formats.grid import Grid, IsKnown, find_tables
 from analysis.loading.formats.sheet import Sheet, joined
 from analysis.loading.formats.wide import unfold_numbered_columns
 from analysis.loading.options import Options
+from analysis.loading.programs.gorilla import Gorilla
 from analysis.loading.programs.jatos import Jatos
 from analysis.loading.programs.jspsych import JsPsych
+from analysis.loading.programs.labjs import LabJs
+from analysis.loading.programs.opensesame import OpenSesame
 from analysis.loading.programs.otree import OTree
 from analysis.loading.programs.program import Program
 from analysis.loading.programs.psychopy import PsychoPy
@@ -15,9 +18,8 @@ from analysis.loading.programs.qualtrics import Qualtrics
 from analysis.loading.programs.ztree import ZTree
 
 BY_HAND = Program()
-PROGRAMS = {
-    program.name: program for program in (BY_HAND, ZTree(), OTree(), PsychoPy(), JsPsych(), Jatos(), Qualtrics())
-}
+_PROGRAMS = (ZTree(), OTree(), PsychoPy(), OpenSesame(), JsPsych(), LabJs(), Gorilla(), Jatos(), Qualtrics())
+PROGRAMS = {program.name: program for program in (BY_HAND, *_PROGRAMS)}
 
 
 def tables_in(grid: Grid, is_known: IsKnown) -> list[Sheet]:

@@ -6,10 +6,11 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from analysis.loading import cells
 from analysis.loading.formats.grid import Grid
 from analysis.loading.formats.sheet import Sheet, reshaped
 from analysis.loading.messages import Outcome
-from analysis.loading.names import card_place, meaning
+from analysis.loading.names import card_place, look_like_actions, meaning, plain
 from analysis.loading.options import Options
 from analysis.messages import Message
 
@@ -25,6 +26,8 @@ class Table(Protocol):
 
     def text(self, column: str) -> pd.Series: ...
 
+    def column(self, ours: str) -> pd.Series: ...
+
     def is_numeric(self, column: str) -> bool: ...
 
 
@@ -37,6 +40,7 @@ class Program:
     has_other_tables = False  # beside play it writes tables that may give groups or deals, or nothing
     warns_of_other_tables = True
     names_participant_once = False  # on one trial of each run
+    times_responses = False  # its time is that of one response, even on a row that counts a whole hand
     scope: tuple[str, ...] = ()  # columns, widest first, to which another table's groups and deals are confined
 
     def split(self, grid: Grid) -> list[Sheet]:
@@ -78,3 +82,30 @@ class Program:
     def rows_to_skip(self, table: Table) -> dict[Outcome, np.ndarray]:
         """Masks of the rows that are of no participant."""
         return {}
+
+    def other_screens(self, table: Table) -> np.ndarray | None:
+        """In a table of actions, a mask of the rows whose response is no play, such as a click on Continue."""
+        return None
+
+    def waits(self, table: Table) -> np.ndarray | None:
+        """In a table of actions, a mask of the rows in which the board was shown until the time ran out."""
+        return None
+
+    def clocks(self, table: Table) -> np.ndarray | None:
+        """A number for each row, which is the same for actions whose times count from the same moment."""
+        return None
+
+
+def named(table: Table, *names: str) -> list[str]:
+    """Those of a program's own columns that the table has, in its spelling."""
+    wanted = set(map(plain, names))
+    return [column for column in table.sheet.names if plain(column) in wanted]
+
+
+def on_screens_without_play(table: Table, columns: list[str]) -> np.ndarray:
+    """`columns` tell the kinds of screen apart. On one that has play, an unknown response stays an error."""
+    actions = cells.where_text(table.column("action"), lambda text: look_like_actions([text], table.options.actions))
+    if not columns or not actions.any():
+        return np.zeros(len(actions), bool)
+    screens = [table.text(column).array.codes for column in columns]
+    return ~pd.Series(actions).groupby(screens).transform("any").to_numpy()

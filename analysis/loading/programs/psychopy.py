@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from analysis.loading import cells
 from analysis.loading.formats.sheet import Sheet
 from analysis.loading.names import POSSIBLE, USUAL, look_like_actions
@@ -9,6 +11,7 @@ from analysis.loading.programs.program import Program, Table
 
 _OWN_COLUMN = re.compile(r"(?i)^psychopy[ _]?version$|\.this[ _]?(rep[ _]?)?n$")
 _BEFORE_PLAY = re.compile(r"(?i)ready|start|instr|istr|welcome|continue|intro|wait|pause|break|fix|consent|pronto")
+_TIMES = (".rt", ".time")  # of a keyboard, and of a mouse
 _GOING_ON = {"space", "return", "enter"}
 
 
@@ -26,7 +29,7 @@ class PsychoPy(Program):
         return any(map(_OWN_COLUMN.search, sheet.names))
 
     def meaning(self, column: str, table: Table) -> tuple[str, int] | None:
-        if column.lower().endswith((".rt", ".time")):  # of a keyboard, and of a mouse
+        if column.lower().endswith(_TIMES):
             return "rt_ms", USUAL
         if column.lower().endswith(".clicked_name") and look_like_actions(cells.present(table.text(column))):
             return "action", POSSIBLE
@@ -39,6 +42,10 @@ class PsychoPy(Program):
             return same
         candidates = [name for name in candidates if not _BEFORE_PLAY.search(_component(name))]
         return [name for name in candidates if not self._only_goes_on(name, table)] or candidates
+
+    def clocks(self, table: Table) -> np.ndarray | None:
+        """Each key or click of a list is timed from the start of its component, and so of its row."""
+        return np.arange(len(table.sheet.lines)) if table.chosen["rt_ms"][0].lower().endswith(_TIMES) else None
 
     def _only_goes_on(self, time: str, table: Table) -> bool:
         keys = next((name for name in table.sheet.names if name.lower() == f"{_component(time)}.keys"), None)

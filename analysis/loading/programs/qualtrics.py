@@ -5,7 +5,7 @@ import numpy as np
 from analysis.loading import cells
 from analysis.loading.formats.sheet import Sheet
 from analysis.loading.messages import Outcome
-from analysis.loading.names import POSSIBLE
+from analysis.loading.names import POSSIBLE, plain
 from analysis.loading.programs.program import Program, Table
 
 _SURVEY_COLUMNS = ("Finished", "Duration (in seconds)")
@@ -22,10 +22,12 @@ class Qualtrics(Program):
         return int(bool(below) and ("ResponseId", "Response ID") in zip(header, below[0]))
 
     def wrote(self, sheet: Sheet) -> bool:
-        return {"ResponseId", "StartDate"} <= set(sheet.names)
+        return "responseid" in map(str.lower, sheet.names) or {"responseid", "startdate"} <= set(
+            map(plain, sheet.names)
+        )
 
     def meaning(self, column: str, table: Table) -> tuple[str, int] | None:
-        if column == "ResponseId":
+        if plain(column) == "responseid":
             return "participant", POSSIBLE
         return None if column in _SURVEY_COLUMNS else super().meaning(column, table)
 

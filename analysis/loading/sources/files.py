@@ -13,6 +13,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from analysis.loading import limits
+from analysis.loading.formats.unread import why_unread
 from analysis.loading.messages import Notice
 from analysis.loading.programs import jatos
 from analysis.messages import Message
@@ -62,7 +63,7 @@ def files_of(source: Source, notices: list[Message]) -> Iterator[pd.DataFrame | 
         elif (path := Path(item).expanduser()).is_dir():
             found = {file.relative_to(path).as_posix(): _on_disk(file) for file in path.rglob("*") if file.is_file()}
             yield from _logs_among(found, path, notices)
-        elif members := _in_archive(path):
+        elif not why_unread(path.suffix.lower()) and (members := _in_archive(path)):
             yield from _logs_among(members, path, notices)
         else:
             yield _on_disk(path)
@@ -127,9 +128,11 @@ def _logs_among(files: dict[str, File], folder: Path, notices: list[Message]) ->
         else:
             others.append(PurePosixPath(place).name)
     if not logs:
+        for file in (file for file in files.values() if why_unread(file.ending)):
+            raise InputError(f"{file.name}: {why_unread(file.ending)}")
         raise InputError(f"{folder}: it holds no log. Logs end in {', '.join(ENDINGS)}.")
     if others:
-        notices.append(Notice.OTHER_FILES(folder=folder, count=len(others), names=first_few(others, 10)))
+        notices.append(Notice.OTHER_FILES(folder=folder, count=len(others), names=first_few(others, 3)))
     return logs
 
 

@@ -7,14 +7,18 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from analysis.loading.audit.ledger import Ledger
 from analysis.loading.formats.delimited import read_delimited
-from analysis.loading.formats.frames import from_frame, read_labelled, read_parquet
+from analysis.loading.formats.frames import from_frame, read_parquet
 from analysis.loading.formats.grid import IsKnown
 from analysis.loading.formats.json_records import looks_like_json, read_json
+from analysis.loading.formats.labelled import read_labelled
 from analysis.loading.formats.sheet import Sheet, joined
+from analysis.loading.formats.unread import why_unread
 from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.names import plain
 from analysis.loading.options import Options
@@ -42,7 +46,7 @@ def read_sources(source: Source, options: Options, ledger: Ledger) -> list[Sheet
         if isinstance(item, pd.DataFrame):
             sheets.append(from_frame(item, NO_FILE + (f" {len(sheets) + 1}" if sheets else ""), "DataFrame", 0))
             continue
-        in_file, encoding, digest = _read_file(item, is_known, options.encoding)
+        in_file, encoding, digest = _read_file(item, is_known, options)
         encodings[encoding] += 1
         ledger.hashes.append((item.name, digest))
         for sheet in (part for table in in_file for part in (table, *table.joined)):
@@ -68,8 +72,12 @@ def _chosen_sheets(sheets: list[Sheet], options: Options, ledger: Ledger) -> lis
     titles = [sheet.title for sheet in sheets if sheet.title]
     for title in set(options.sheets) - set(titles):
         raise InputError(f"No sheet or table is named {quoted(title)}. {suggest(title, titles)}")
-    ledger.set_aside([s for s in sheets if s.title and s.title not in options.sheets], Outcome.OTHER_SHEET)
-    return [sheet for sheet in sheets if not sheet.title or sheet.title in options.sheets]
+
+    def stays(sheet: Sheet) -> bool:
+        return not sheet.title or sheet.title in options.sheets or PROGRAMS[sheet.program].has_other_tables
+
+    ledger.set_aside([sheet for sheet in sheets if not stays(sheet)], Outcome.OTHER_SHEET)
+    return list(filter(stays, sheets))
 
 
 def _join_alike(sheets: list[Sheet]) -> list[Sheet]:
@@ -79,7 +87,7 @@ def _join_alike(sheets: list[Sheet]) -> list[Sheet]:
     """
 
     def likeness(sheet: Sheet) -> object:
-        if sheet.title or isinstance(sheet.cells, pd.DataFrame):
+        if sheet.title or sheet.refusal or isinstance(sheet.cells, pd.DataFrame):
             return id(sheet)
         if sheet.run:
             return "runs"
@@ -96,20 +104,29 @@ def _sha256(data: bytes, path: Path) -> str:
     return digest.hexdigest()
 
 
-def _read_file(file: File, is_known: IsKnown, encoding: str | None) -> tuple[list[Sheet], str, str]:
+def _read_file(file: File, is_known: IsKnown, options: Options) -> tuple[list[Sheet], str, str]:
     """Its tables, its encoding and its SHA-256."""
     data = file.read()
     digest = _sha256(data, file.path)
-    if (sheets := _read_binary(file, data, is_known)) is not None:
+    if (sheets := _unread(file) or _read_binary(file, data, is_known, options)) is not None:
         return sheets, UTF_8, digest
-    text, encoding = decode(data, file.name, encoding, f", or name its encoding with {option('--encoding NAME')}")
+    mend = f", or name its encoding with {option('--encoding NAME')}"
+    text, encoding = decode(data, file.name, options.encoding, mend)
+    if sheets := _unread(file, text[:100]):
+        return sheets, UTF_8, digest
     if looks_like_json(text) or (file.ending in (".json", ".jsonl", ".ndjson") and text[:10_000].strip()):
         return read_json(text, file.name, encoding), encoding, digest
     data, text = text.encode(), ""  # a large file is then held only once
     return tables_in(read_delimited(data, encoding, file.name, is_known), is_known), encoding, digest
 
 
-def _read_binary(file: File, data: bytes, is_known: IsKnown) -> list[Sheet] | None:
+def _unread(file: File, text: str = "") -> list[Sheet] | None:
+    if not (why := why_unread(file.ending, text)):
+        return None
+    return [Sheet(file.name, "not read", pa.table({}), np.empty(0, int), refusal=f"{file.name}: {why}")]
+
+
+def _read_binary(file: File, data: bytes, is_known: IsKnown, options: Options) -> list[Sheet] | None:
     name, start = file.name, data[:100]
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from analysis.loading.formats.workbook import read_workbook
@@ -119,7 +136,7 @@ def _read_binary(file: File, data: bytes, is_known: IsKnown) -> list[Sheet] | No
     if start.startswith(b"PAR1"):
         return [from_frame(read_parquet(data, name), name, "Parquet", 1)]
     if start.startswith((b"$FL2", b"$FL3", b"<stata_dta>")) or (file.ending == ".dta" and b"\0" in start[:10]):
-        return [read_labelled(data, name)]
+        return [read_labelled(data, name, options)]
     if start.startswith(SQLITE):
         if file.in_archive:
             raise InputError(f"{name}: a study database cannot be read within an archive. Unpack it.")

@@ -80,7 +80,13 @@ def _shared_data(shared: Shared) -> tuple[Tables, Options]:
     groups, phases = ({label: label for label in given.values()} for given in (options.groups, options.phases))
     decimal: Literal["."] | None = "." if options.decimal else None
     options = Options(
-        columns=columns, decimal=decimal, groups=groups, phases=phases, real=options.real, rules=options.rules
+        columns=columns,
+        decimal=decimal,
+        groups=groups,
+        phases=phases,
+        real=options.real,
+        rules=options.rules,
+        times_from="action" if options.times_from else None,
     )
     return {"log": log, "people": people}, options
 
