@@ -102,6 +102,8 @@ def _thousands(column: pd.Series, rows: np.ndarray, times: np.ndarray, unit: str
         return []
     if not doubtful.all():
         return marks.unclear if marks.beside_hundreds else []
+    if layout.program.time_unit == "ms" and not layout.options.time_unit:
+        return marks.unclear
     if unit is None:
         return []  # 1.473 s and 1,473 ms are the same time
     raise InputError(

@@ -22,9 +22,8 @@ class Qualtrics(Program):
         return int(bool(below) and ("ResponseId", "Response ID") in zip(header, below[0]))
 
     def wrote(self, sheet: Sheet) -> bool:
-        return "responseid" in map(str.lower, sheet.names) or {"responseid", "startdate"} <= set(
-            map(plain, sheet.names)
-        )
+        names, has_more_header = set(map(plain, sheet.names)), len(sheet.parts[0].skipped.get(Outcome.HEADER, [])) > 1
+        return "ResponseId" in sheet.names or ("responseid" in names and (has_more_header or "startdate" in names))
 
     def meaning(self, column: str, table: Table) -> tuple[str, int] | None:
         if plain(column) == "responseid":

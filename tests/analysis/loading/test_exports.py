@@ -183,6 +183,9 @@ class TestPrograms:
     def test_an_unknown_response_on_the_board_is_an_error(self, saved, name):
         assert "'dwn'" in refusal(analysis.load, saved((EXPORTS / name).read_text().replace("down_number", "dwn", 1)))
 
+    def test_a_programs_milliseconds_with_a_mark_for_thousands(self, saved):
+        assert set(times(saved((EXPORTS / "gorilla.csv").read_text().replace(",1300,", ',"1,300",')))) == {1300}
+
     def test_a_timeout_in_labjs(self, saved):
         lines = (EXPORTS / "labjs.csv").read_text().splitlines()
         lines.insert(3, lines[2].replace("down_color,response,1400", ",timeout,3000"))
