@@ -48,9 +48,10 @@ def export(
     bots: Annotated[bool, Option("--bots", help="The rehearsal's synthetic data, in place of the real.")] = False,
 ) -> None:
     """Write a study's database as a log."""
-    from sim.support.recorded import require_contained
-    from sim.support.writing import write_tables
+    from sim.support.recorded import require_bonuses_contained, require_contained
+    from sim.support.writing import replacing, write_tables
     from sim.web.export import export_study
+    from sim.web.recruiters import bonus_lines
 
     paths = [path for path in (out, people, payments) if path]
     for path in paths:
@@ -63,13 +64,22 @@ def export(
         tables[people] = study.people, partial(require_contained, people, key="participant")
     if payments:
         tables[payments] = study.payments, partial(require_contained, payments, key="code")
+    bonuses = bonus_lines(study.payments)
+    bonus_file = payments.with_name(f"{payments.stem}-prolific-bonus.txt") if payments and bonuses else None
+    if bonus_file:
+        require_bonuses_contained(bonus_file, bonuses)
     write_tables(tables)
+    if bonus_file:
+        with replacing(bonus_file) as file:
+            file.write(bonuses.encode())
     kind = "synthetic participants" if (study.people["source"] == "synthetic").any() else "participants"
     print(f"Wrote {len(study.log):,} rows of {study.log['participant'].nunique():,} {kind} to {out}")
     if people:
         print(f"Wrote the {len(study.people):,} who joined to {people}")
     if payments:
         print(f"Wrote {counted(len(study.payments), 'payment')} to {payments}")
+    if bonus_file:
+        print(f"Prolific pays its participants' fee. To pay their earnings, paste {bonus_file} into its bulk bonus.")
     if tests := int((study.people["status"] == "test").sum()):
         print(f"The log leaves out {counted(tests, 'test run')}.")
     if study.bots_left_out:

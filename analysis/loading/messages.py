@@ -174,7 +174,7 @@ class Notice(Kind):
         "were read as conditions within people. If different people have the same label, give each their own."
     )
     TEST_RUNS = "Test runs are left out ({count:,}){people}."
-    ERASED = "People who withdrew and were erased are left out of everything: {by_group:, }."
+    ERASED = "{count:,} people of no known group withdrew and were erased, and are left out of everything."
     JOINED_ONLY = "Some who joined have no moves, and count only in the attrition: {by_group:, }."
     PEOPLE_WITHOUT_MOVES = "The log has no moves of {count:,} of those in {name}{people}."
     NOT_AMONG_PEOPLE = "{name} lacks {count:,} of the log's participants, whose columns from it are empty{people}."

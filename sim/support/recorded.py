@@ -54,6 +54,12 @@ def require_same_columns(path: Path, columns: list[str]) -> None:
         raise _refusal(path)
 
 
+def require_bonuses_contained(path: Path, lines: str) -> None:
+    """Before a list of bonuses is written: `path` is new, or has none but these lines."""
+    if not _is_empty(path) and not set(path.read_bytes().split()) <= set(lines.encode().split()):
+        raise _refusal(path)
+
+
 def require_contained(path: Path, successor: Path, key: str | None = None) -> None:
     """Before an export takes the place of `path`: every recorded row there is in the export too.
 

@@ -23,6 +23,7 @@ def overview(study: Study) -> dict[str, Any]:
             "group": group,
             "planned": size,
             "joined": sum(person.group_name == group for person in counted),
+            "withdrawn": sum(person.group_name == group and person.mark == ERASED for person in counted),
             "finished": sum(person.group_name == group and person.status == FINISHED for person in counted),
         }
         for group, size in study.design.sizes.items()
@@ -33,6 +34,7 @@ def overview(study: Study) -> dict[str, Any]:
         "paused": study.clock.paused,
         "sitting": study.sitting,
         "currency": study.design.pay and study.design.pay.currency,
+        "has_bonuses": bool(study.design.pay and study.design.web.prolific),
         "groups": groups,
         "places_held": {group: len(held) for group, held in places.members.items()} if study.design.web.quota else None,
         "unused_codes": [code for code in study.roster if code not in used] if study.design.web.roster else None,
@@ -59,6 +61,7 @@ def _row(study: Study, person: Participant, places: Places) -> dict[str, Any]:
         "stuck": _trouble(person, idle) if is_on_the_way and not has_left else None,
         "code": person.code,
         "payment": person.payment().get("payment"),
+        "earnings": person.payment().get("earnings"),
     }
 
 
@@ -102,19 +105,25 @@ def change(study: Study, label: str, what: str) -> None:
 
 
 def _forget_play(study: Study, whose: str, *values: Any) -> None:
-    for table in ("actions", "events"):
+    for table in ("actions", "events", "readings"):
         study.connection.execute(f"DELETE FROM {table} WHERE participant {whose}", values)
 
 
 def _erase(study: Study, person: Participant) -> None:
-    """All that stays is that someone joined this group, which the count of leavers needs."""
+    """All that stays is that someone joined this group, who counts as withdrawn. Of a test run, nothing stays."""
     _forget_play(study, "= ?", person.id)
     study.connection.execute("DELETE FROM roster WHERE code = ?", (person.outside_id,))
     study.roster = [code for code in study.roster if code != person.outside_id]
+    if person.mark == TEST:
+        study.connection.execute("DELETE FROM participants WHERE id = ?", (person.id,))
+        del study.participants[person.secret_hash]
+        return
+    if person.outside_id:  # so that their link starts no second game
+        study.connection.execute("INSERT OR IGNORE INTO erased_ids VALUES (?)", (study.id_hash(person.outside_id),))
     unknown = dict.fromkeys(["outside_id", "freed_id", "sitting", "recruiter", "recruiter_study", "recruiter_session"])
     blank = {"language": "", "completion_code": "", "joined_ms": 0, "consented": False, "may_resume": False}
     study.update(person, **unknown, **blank, secret_hash=secrets.token_hex(32), mark=ERASED)
-    person.progress = Progress(study.design, person.progress.course, 0)
+    person.progress, person.readings = Progress(study.design, person.progress.course, 0), 0
 
 
 def dismiss_bots(study: Study) -> None:

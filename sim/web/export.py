@@ -1,6 +1,7 @@
 """A study's database as a move log, a table of people and a payment sheet."""
 
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,10 +18,12 @@ from sim.target_the_two.design import TargetTheTwoDesign
 from sim.target_the_two.design.columns import design_columns
 from sim.web.play.hand import Hand
 from sim.web.play.participants import ERASED, TEST, Participant, read_participants
+from sim.web.recruiters import PROLIFIC
 from sim.web.storage import database, schema
 
 Row = dict[str, Any]
 _ACTIONS = "SELECT * FROM actions WHERE participant = ? ORDER BY sequence"
+_READINGS = "SELECT sequence, hand FROM readings WHERE participant = ?"
 _SERVER_COLUMNS = ("server_ms", "server_time", "resumed", "outside_id", "language")
 _LOG_COLUMNS = [*(name for name in LOG_COLUMNS if name not in ("game", "table")), *_SERVER_COLUMNS]
 _MONEY = ("fee", "earnings", "payment", "currency")
@@ -33,8 +36,16 @@ class Export(NamedTuple):
 
     @property
     def payments(self) -> pd.DataFrame:
-        """By code, for everyone who came to the last page. It does not tell the group."""
+        """By code, for everyone who came to the last page. It does not tell the group.
+
+        Prolific pays its participants' fee itself, so only their earnings are due.
+        """
         due = self.people[self.people["code"].notna() & (self.people["status"] != TEST)]
+        if {"recruiter", "fee"} <= set(due):
+            by_prolific = due["recruiter"].isin([PROLIFIC])
+            due = due.assign(
+                fee=due["fee"].mask(by_prolific, "0"), payment=due["payment"].mask(by_prolific, due["earnings"])
+            )
         names = ["code", "outside_id", "recruiter", "sitting", "status", *_MONEY, "source"]
         return due[[name for name in names if name in due]].sort_values("code", ignore_index=True)
 
@@ -43,8 +54,7 @@ def export_study(path: Path, bots: bool = False) -> Export:
     """People or bots, never both. A database that holds only bots gives those."""
     with closing(database.snapshot(path)) as connection, database.blaming(path):
         study, design = database.stored_study(connection, path)
-        if schema.version(connection) == 1:
-            schema.upgrade(connection)  # the copy in memory
+        schema.upgrade(connection)  # the copy in memory
         everyone = read_participants(connection, design)
         if bots and not any(person.is_bot for person in everyone):
             raise InputError(f"{path}: it holds no bots. Rehearse with `ttt serve --bots N` first.")
@@ -64,6 +74,7 @@ def _source(person: Participant) -> str:
 
 def _action_rows(connection: sqlite3.Connection, person: Participant) -> list[Row]:
     course, rows, hand, previous_ms = person.progress.course, [], None, person.joined_ms
+    readings = Counter(connection.execute(_READINGS, (person.id,)))
     cursor = connection.cursor()
     cursor.row_factory = sqlite3.Row
     for stored in cursor.execute(_ACTIONS, (person.id,)):
@@ -74,7 +85,8 @@ def _action_rows(connection: sqlite3.Connection, person: Participant) -> list[Ro
             {name: stored[name] for name in ("hand", "action", "rt_ms", "paid_ms")}
             | {"step": hand.actions, "position": position, "legal": hand.refused is None}
             | {"server_ms": stored["received_ms"] - previous_ms, "server_time": _time(stored["received_ms"])}
-            | {"resumed": bool(stored["resumed"])}
+            | {"resumed": bool(stored["resumed"]), "language": stored["language"] or person.language}
+            | {"rules_opened": readings[stored["sequence"], stored["hand"]]}
         )
         previous_ms = stored["received_ms"]
     return rows
@@ -85,25 +97,35 @@ def _log_rows(connection: sqlite3.Connection, label: str, person: Participant) -
     # A hand that ran out before any action has a row without one, so that it does not vanish.
     rows = _action_rows(connection, person) + [{"hand": hand.number} for hand in timed_out if not hand.actions]
     own = {"participant": label, "group": person.group_name, "order": course.order, "source": _source(person)}
-    own |= {"outside_id": person.known_as, "language": person.language, "sitting": person.sitting}
+    own |= {"outside_id": person.known_as, "sitting": person.sitting}
     late = {hand.number for hand in timed_out}
+    rows.sort(key=lambda row: row["hand"])
+    language = person.language
     for row in rows:
-        hand = row["hand"]
+        hand, language = row["hand"], row.setdefault("language", language)
         row |= own | {"phase": course.stage(hand).name, "deal": course.deals[hand - 1], "timed_out": hand in late}
-    return sorted(rows, key=lambda row: row["hand"])
+    return rows
 
 
 def _log(connection: sqlite3.Connection, design: TargetTheTwoDesign, people: dict[str, Participant]) -> pd.DataFrame:
     rows = [row for label, person in people.items() for row in _log_rows(connection, label, person)]
     further = {
         "sitting": any(person.sitting for person in people.values()),
+        "rules_opened": any(person.readings for person in people.values()),
         "paid_ms": _pays_by_time(design),
         "timed_out": design.web.hand_seconds or design.web.study_minutes,
     }
     log = pd.DataFrame(rows, columns=[*_LOG_COLUMNS, *(name for name, applies in further.items() if applies)])
     if not rows:
         return log.astype({"outside_id": TEXT})
-    with_gaps = {"step": "Int64", "server_ms": "Int64", "paid_ms": "Int64", "legal": "boolean", "resumed": "boolean"}
+    with_gaps = {
+        "step": "Int64",
+        "server_ms": "Int64",
+        "paid_ms": "Int64",
+        "rules_opened": "Int64",
+        "legal": "boolean",
+        "resumed": "boolean",
+    }
     log = log.astype({name: kind for name, kind in with_gaps.items() if name in log and log[name].hasnans})
     phases = pd.Index(design.phase_names).get_indexer(log["phase"])[:, None]
     orders = np.array([row["order"] for row in rows])

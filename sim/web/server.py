@@ -19,6 +19,7 @@ from sim.web import experimenter
 from sim.web.bots import rehearse
 from sim.web.play.limits import Refusal
 from sim.web.routes.app import create_app
+from sim.web.storage import database
 from sim.web.study import Study
 
 
@@ -48,7 +49,11 @@ def run(
             timeout_graceful_shutdown=5,
         )
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        print(f"Participants: {address}/\nExperimenter: {address}/admin#{token}", *_notes(study, address), sep="\n")
+        print(
+            f"Participants: {address}/\nExperimenter: {address}/admin#{token}",
+            *_notes(study, design, address),
+            sep="\n",
+        )
         if bots:
             _rehearse(uvicorn.Server(config), listener, study, token, bots)
         else:
@@ -85,8 +90,12 @@ def _alone_with(path: Path) -> Iterator[None]:
         yield
 
 
-def _notes(study: Study, address: str) -> Iterator[str]:
+def _notes(study: Study, design: TargetTheTwoDesign, address: str) -> Iterator[str]:
     web = study.design.web
+    if differing := database.differences(design, study.design):
+        yield f"This study goes on with the design that it began with, which differs in: {', '.join(differing)}."
+    if re.search("YOURCODE|YOURTOKEN", web.model_dump_json(include={"prolific", "sona"})):
+        yield "The recruiters' return addresses are still our examples. Nobody will be credited until you replace them."
     if codes := experimenter.overview(study)["unused_codes"]:
         yield f"{counted(len(codes), 'unused code')}, on the experimenter's page. With one: {address}/?code={codes[-1]}"
     if web.prolific:

@@ -13,7 +13,8 @@ from sim.web.play.limits import MAX_PARTICIPANTS, Refusal
 from sim.web.play.participants import ERASED, Participant, new_code, read_participants
 from sim.web.play.places import Places
 from sim.web.play.progress import HAND_TIME, NEXT, STUDY_TIME
-from sim.web.play.recruiting import ROSTER, Entry, entry_by
+from sim.web.play.recruiting import Entry, entry_by
+from sim.web.recruiters import ROSTER
 from sim.web.storage import database
 
 
@@ -72,17 +73,26 @@ class Study:
     def check_link(self, link: Mapping[str, str], is_bot: bool = False) -> tuple[Entry, Participant | None]:
         """Refuse all that joining would refuse of this link. Also returns the participant whom it resumes."""
         entry = Entry() if is_bot else entry_by(link, self.design.web, self.roster)
+        if entry.outside_id and self._was_erased(entry.outside_id):
+            raise Refusal(403, "withdrawn", "Whoever had this link has withdrawn from the study.")
         for person in self.participants.values() if entry.outside_id else ():
-            if person.outside_id == entry.outside_id:
+            if person.has_id(str(entry.outside_id)):
                 if person.may_resume or person.recruiter == entry.recruiter == ROSTER:
                     return entry, person
-                message = "This link has been used in another browser. Go on there, or ask the experimenter."
+                message = "This link has been used already. Go on where it was first opened, or ask the experimenter."
                 raise Refusal(409, "taken", message)
         if len(self.participants) >= MAX_PARTICIPANTS:
             raise Refusal(403, "full", f"This study has reached the limit of {MAX_PARTICIPANTS:,} participants.")
         self.places(is_bot).require_room()
         self._require_running()
         return entry, None
+
+    def id_hash(self, outside_id: str) -> str:
+        return _hashed(f"{self.id}:{outside_id.lower()}")
+
+    def _was_erased(self, outside_id: str) -> bool:
+        query = "SELECT 1 FROM erased_ids WHERE hash = ?"
+        return bool(self.connection.execute(query, (self.id_hash(outside_id),)).fetchone())
 
     def join(
         self, secret: str, group: str | None, link: Mapping[str, str], language: str, consent: bool, is_bot: bool
@@ -99,7 +109,7 @@ class Study:
         places = self.places(is_bot)
         group = places.group_for(group)
         member = places.member_in(group)
-        number = 1 + sum(other.is_bot == is_bot for other in self.participants.values())
+        number = 1 + max((abs(one.id) for one in self.participants.values() if one.is_bot == is_bot), default=0)
         row = entry._asdict() | {
             "id": -number if is_bot else number,
             "secret_hash": _hashed(secret),
@@ -116,7 +126,16 @@ class Study:
         person = self.participants[_hashed(secret)] = Participant.of(row, self.design)
         return person
 
-    def act(self, person: Participant, sequence: int, action: str, rt_ms: float, resumed: bool, turn: int) -> None:
+    def act(
+        self,
+        person: Participant,
+        sequence: int,
+        action: str,
+        rt_ms: float,
+        resumed: bool,
+        turn: int,
+        language: str | None,
+    ) -> None:
         """`sequence` and `turn` count the actions and events that the browser knows of, so a repeat is evident."""
         progress = person.progress
         if sequence < len(progress.actions) and progress.actions[sequence] == action:
@@ -134,9 +153,18 @@ class Study:
         if self.design.pay and progress.course.stage(hand.number).rates.per_second:
             by_server = round(rt_ms) if person.is_bot else self.clock.since(progress.last_ms, now)  # bots do not wait
             paid_ms = self.design.pay.counted_ms(rt_ms, by_server)
-        row = person.id, sequence, hand.number, action, rt_ms, resumed, now, paid_ms
-        self.connection.execute("INSERT INTO actions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        row = person.id, sequence, hand.number, action, rt_ms, resumed, now, paid_ms, language
+        self.connection.execute("INSERT INTO actions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         progress.act(action, rt_ms, paid_ms, now)
+
+    def note_reading(self, person: Participant, number: int) -> None:
+        """The rules were opened in play. `number` counts the earlier times, so a repeated request counts once."""
+        if self.design.web.rules_in_play is False:
+            raise Refusal(409, "invalid", "This study does not show the rules in play.")
+        if (hand := person.progress.hand) and number == person.readings:
+            row = person.id, number, len(person.progress.actions), hand.number, clock.now_ms()
+            self.connection.execute("INSERT INTO readings VALUES (?, ?, ?, ?, ?)", row)
+            person.readings += 1
 
     def submit(self, person: Participant, turn: int, answers: Mapping[str, Any]) -> None:
         """Leave the screen that was shown at `turn`. A repeat changes nothing."""

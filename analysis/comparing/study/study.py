@@ -23,6 +23,7 @@ from analysis.comparing.study.sittings import treated_together
 from analysis.comparing.study.variables import Variables
 from analysis.comparing.verdicts import DIFFERS
 from analysis.loading.audit.account import count_unfinished
+from analysis.loading.columns.people import ERASED
 from analysis.loading.numerals import missing_codes
 from analysis.loading.reading import Reading
 from analysis.messages import Message
@@ -149,7 +150,10 @@ class Study:
         if clusters is not None and self.plan.cluster in absent:
             clusters = pd.concat([clusters, absent.set_index("participant")[self.plan.cluster]])
             clusters = clusters[~clusters.index.duplicated()]
-        return attrition(hands, self.game.unit, self.groups, self.plan.seed, clusters, absent)
+        table = attrition(hands, self.game.unit, self.groups, self.plan.seed, clusters, absent)
+        withdrawn = self._not_in_log.loc[self._not_in_log["status"] == ERASED, "group"].value_counts()
+        table.insert(5, "withdrawn", withdrawn.reindex(table["group"], fill_value=0).to_numpy(int))
+        return table
 
     @property
     def leaving_differs(self) -> bool:
@@ -163,10 +167,15 @@ class Study:
 
     @cached_property
     def without_moves(self) -> pd.DataFrame:
-        """Those who joined and never acted, in the compared groups that their group in the log decides."""
+        """Those who joined and never acted."""
+        return self._not_in_log[self._not_in_log["status"] != ERASED]
+
+    @cached_property
+    def _not_in_log(self) -> pd.DataFrame:
+        """They, and those who withdrew, in the compared groups that their group in the log decides."""
         absent = self.reading.without_moves
         if absent.empty:
-            return pd.DataFrame(columns=["participant", "group"])
+            return pd.DataFrame(columns=["participant", "group", "status"])
         if GROUP_IN_LOG in self.hands:
             members = self.hands[[GROUP_IN_LOG, "group", "participant"]].drop_duplicates()
             in_log = members.groupby(GROUP_IN_LOG)["participant"].transform("nunique")

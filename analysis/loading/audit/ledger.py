@@ -55,6 +55,7 @@ class Ledger:
         self.offsets = [0]
         self.notices: list[Message] = []
         self.explained: set[str] = set()  # participants without moves, of whom a notice has said why
+        self.withdrawn: list[str] = []  # the group of each participant who was erased
         self.problems: list[Problem] = []
         self._skips: list[tuple[np.ndarray, Outcome]] = []
 

@@ -21,6 +21,7 @@ from sim.support.columns import HAND_SCORES
 from sim.support.errors import InputError, first_few, quoted
 from sim.support.text_type import TEXT
 
+ERASED = "erased"
 _KEYS = ("participant", "group")
 _STATUSES = {"finished", "unfinished", "failed_quiz", "timed_out", "erased", "test"}  # as `ttt export` writes them
 
@@ -92,12 +93,16 @@ def drop_erased(frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.Data
     status = values[names[0]].reindex(listed.index).astype(TEXT).str.strip().str.casefold()
     # Beside a status such as "control", "test" would name a group.
     is_test = (status == "test") & (not status.isin(["control", "controllo", "training", "retest"]).any())
+    if "group" in frame:
+        in_log = frame[list(_KEYS)].dropna().drop_duplicates("participant").astype(TEXT).set_index("participant")
+        listed["group"] = listed["group"].fillna(listed["participant"].map(in_log["group"]))
     erased, tests = (listed[chosen].drop_duplicates("participant") for chosen in (status == "erased", is_test))
     if len(tests):
         ledger.notice(Notice.TEST_RUNS(count=len(tests), people=tests["participant"].dropna().tolist()))
     if len(erased):
-        counts = erased["group"].value_counts(sort=False).items()
-        ledger.notice(Notice.ERASED(by_group=[f"{n:,} in {group}" for group, n in counts] or [f"{len(erased):,}"]))
+        ledger.withdrawn = erased["group"].dropna().tolist()
+        if unknown := len(erased) - len(ledger.withdrawn):
+            ledger.notice(Notice.ERASED(count=unknown))
     ledger.explained |= (gone := {*erased["participant"].dropna(), *tests["participant"].dropna()})
     is_gone = frame["participant"].isin(gone).to_numpy()
     if is_gone.all():
@@ -110,7 +115,10 @@ def drop_erased(frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.Data
 def without_moves(
     frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.DataFrame, ledger: Ledger
 ) -> pd.DataFrame:
-    """Those who joined on our server and have no action: their participant, group, status and sitting."""
+    """Those who joined on our server and have no action: their participant, group, status and sitting.
+
+    Those who withdrew and were erased follow, with nothing of theirs but the group.
+    """
     listed = pd.concat([table.set_index(ROW).reindex(columns=list(_KEYS)).astype(TEXT) for table in tables])
     listed = listed.join(values.reindex(columns=["status", "sitting", "actions_made"]))[_from_our_server(values)]
     in_log = listed["participant"].isin(cells.present(frame["participant"]))
@@ -121,7 +129,9 @@ def without_moves(
         by_group = [f"{count:,} in {group}" for group, count in absent["group"].value_counts(sort=False).items()]
         ledger.notice(Notice.JOINED_ONLY(by_group=by_group))
     ledger.explained |= set(absent["participant"])
-    return absent.drop(columns="actions_made").reset_index(drop=True)
+    labels = [f"withdrawn-{number}" for number in range(1, len(ledger.withdrawn) + 1)]
+    withdrawn = pd.DataFrame({"participant": labels, "group": ledger.withdrawn, "status": ERASED}, dtype=TEXT)
+    return pd.concat([absent.drop(columns="actions_made"), withdrawn], ignore_index=True)
 
 
 def people_table(frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
@@ -181,6 +191,9 @@ def with_the_logs_values(people: pd.DataFrame, frame: pd.DataFrame, carried: pd.
         given = people[name].reindex(logged.index)
         texts = [np.array([cells.cell_text(value).casefold() for value in side]) for side in (logged, given)]
         if (differs := (texts[0] != texts[1]) & (given.notna().to_numpy() | logged.index.duplicated())).any():
+            if name == "language" and _from_our_server(people).any():  # the log has that of each action
+                people = people.rename(columns={name: "language_at_joining"})
+                continue
             at = differs.argmax()
             raise InputError(
                 f"Participant {quoted(logged.index[at])} has {name} {quoted(texts[0][at])} in the log, but "

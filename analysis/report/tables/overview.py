@@ -86,10 +86,11 @@ def people_counted(result: Findings) -> str:
     unfinished = [f"{row.unfinished:,} in {row.group}" for row in counts.dropna().itertuples() if row.unfinished]
     unknown = "not known" if counts["unknown"].any() else "none"
     stopped = [f"{row.stopped:,} in {row.group}" for row in result.study.attrition.itertuples() if row.stopped]
+    withdrawn = [f"{row.withdrawn:,} in {row.group}" for row in result.study.attrition.itertuples() if row.withdrawn]
     return (
         f"Participants: {groups}, over {scope(result)} ({counted(counts['hands'].sum(), 'hand')}). "
         f"Unfinished hands: {', '.join(unfinished) or unknown}. Stopped early: {', '.join(stopped) or 'nobody'}."
-    )
+    ) + (f" Withdrawn: {', '.join(withdrawn)}." if withdrawn else "")
 
 
 def measures_table(result: Findings, question: str, truth: Truth | None) -> Table | None:

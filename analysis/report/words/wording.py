@@ -178,6 +178,12 @@ def question_sentences(question: QuestionData) -> list[str]:
 
 
 def attrition_sentence(result: Findings) -> str:
+    counts = [f"{row.withdrawn} in {row.group}" for row in result.study.attrition.itertuples() if row.withdrawn]
+    withdrawn = f" Not counted are those who withdrew and had their data erased: {listed(counts)}." if counts else ""
+    return _who_finished(result) + withdrawn
+
+
+def _who_finished(result: Findings) -> str:
     attrition = result.study.attrition
     if not attrition["stopped"].any():
         return "Everyone who started reached the last hand."

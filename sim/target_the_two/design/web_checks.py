@@ -17,6 +17,7 @@ _EXPORTED = {
     *("status", "stopped_on", "language", "outside_id", "id_freed", "recruiter", "recruiter_study"),
     *("recruiter_session", "code", "joined_at", "hands_played", "fee", "earnings", "payment", "currency"),
     *("actions_made", "seconds_corrected", "server_ms", "server_time", "resumed", "paid_ms", "timed_out"),
+    "rules_opened",
 }
 
 
@@ -105,7 +106,7 @@ def _check_questions(design: StudyLayout) -> None:
 def _check_pay(design: StudyLayout) -> None:
     for keys, part in design.parts():
         if getattr(part, "pay", None) and design.pay is None:
-            raise BadSetting([*keys, "pay"], 'the design pays in no currency. Add [pay] with currency = "EUR".')
+            raise BadSetting([*keys, "pay"], 'the design pays in no currency. Add [pay] with currency = "GBP".')
     for index, phase in enumerate(design.phases):
         if phase.practice and phase.pay:
             raise BadSetting(["phases", index, "pay"], "practice earns nothing. Remove this, or practice.")

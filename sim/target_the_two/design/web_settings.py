@@ -36,6 +36,7 @@ class Web(Settings):
     hand_seconds: float | None = Field(default=None, ge=1, le=86_400)
     study_minutes: float | None = Field(default=None, gt=0, le=100_000)
     clock: bool | None = None
+    rules_in_play: bool | None = None  # they can be opened unless this is false
     quota: bool | None = None
     refill_minutes: float | None = Field(default=None, gt=0, le=100_000)
     roster: int | None = Field(default=None, ge=1, le=MOST_ROSTER_CODES)

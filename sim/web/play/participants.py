@@ -47,6 +47,7 @@ class Participant:
     freed_id: str | None = None
     may_resume: bool = False
     mark: str | None = None
+    readings: int = 0  # how often they opened the rules in play
     allowance: Allowance = field(default_factory=participant_allowance)
 
     @classmethod
@@ -58,6 +59,9 @@ class Participant:
     def label(self, study: str) -> str:
         """With part of the study's id, so that the logs of several databases can be joined."""
         return f"{'bot' if self.is_bot else 'p'}{abs(self.id):03d}-{study[:4]}"
+
+    def has_id(self, outside_id: str) -> bool:
+        return self.outside_id is not None and self.outside_id.lower() == outside_id.lower()
 
     @property
     def is_bot(self) -> bool:
@@ -98,4 +102,6 @@ def read_participants(connection: sqlite3.Connection, design: TargetTheTwoDesign
             by_id[number].progress.act(name, detail, paid_ms, at)
         else:
             by_id[number].progress.meet(name, json.loads(detail), at)
+    for number, count in connection.execute("SELECT participant, count(*) FROM readings GROUP BY participant"):
+        by_id[number].readings = count
     return list(by_id.values())

@@ -1,4 +1,4 @@
-"""The ways into a study, by a link's parameters, and back to the recruiter."""
+"""The ways into a study, by a link's parameters."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sim.target_the_two.design.web_settings import Web
 from sim.web.play.limits import Refusal
+from sim.web.recruiters import PROLIFIC, ROSTER, SONA
 
 OUTSIDE_ID = r"[A-Za-z0-9_.\-]{1,64}"
-ROSTER, PROLIFIC, SONA = "roster", "prolific", "sona"
 
 
 class Entry(NamedTuple):
@@ -50,13 +50,3 @@ def entry_by(link: Mapping[str, str], web: Web, roster: Collection[str]) -> Entr
     if parameters[name] == PROLIFIC:
         return Entry(_checked(link, name), PROLIFIC, _checked(link, "STUDY_ID"), _checked(link, "SESSION_ID"))
     return Entry(_checked(link, name), parameters[name])
-
-
-def way_back(web: Web, recruiter: str | None, outside_id: str | None, finished: bool) -> dict[str, str] | None:
-    settings = {PROLIFIC: web.prolific, SONA: web.sona}.get(recruiter or "")
-    address = settings and (settings.completion_url if finished else settings.incomplete_url)
-    if not address:
-        return None
-    if recruiter == SONA:
-        return {"recruiter": "SONA", "url": re.sub("survey_code=[^&]*", f"survey_code={outside_id}", address)}
-    return {"recruiter": "Prolific", "url": address}

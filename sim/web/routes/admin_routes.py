@@ -12,6 +12,7 @@ from sim.web import experimenter
 from sim.web.commits import Commits
 from sim.web.export import export_study
 from sim.web.play.limits import Refusal
+from sim.web.recruiters import bonus_lines
 from sim.web.routes import bodies
 from sim.web.routes.access import Access, bearer
 from sim.web.study import Study
@@ -36,6 +37,10 @@ def admin_routes(study: Study, access: Access, commits: Commits) -> APIRouter:
         text = io.BytesIO()
         write_csv([getattr(export_study(study.path), table)], text)
         return Response(text.getvalue(), media_type="text/csv")
+
+    @router.get("/prolific-bonus.txt")
+    def download_bonuses() -> Response:
+        return Response(bonus_lines(export_study(study.path).payments), media_type="text/plain")
 
     @router.post("/pause")
     async def pause(body: bodies.Pausing) -> Response:

@@ -64,11 +64,19 @@ def create_app(study: Study, token: str) -> FastAPI:
 
         return JSONResponse(await commits.durably(work))
 
+    def require_language(language: str) -> None:
+        if language not in about["texts"]:
+            raise Refusal(422, "invalid", f"The language is one of: {', '.join(about['texts'])}.")
+
     @app.post("/api/act")
     async def act(request: Request, body: bodies.Action) -> Response:
-        return await view_after(
-            request, lambda person: study.act(person, body.sequence, body.action, body.rt_ms, body.resumed, body.turn)
-        )
+        if body.language is not None:
+            require_language(body.language)
+        return await view_after(request, lambda person: study.act(person, **body.model_dump()))
+
+    @app.post("/api/rules")
+    async def read_rules(request: Request, body: bodies.Reading) -> Response:
+        return await view_after(request, lambda person: study.note_reading(person, body.number))
 
     @app.get("/api/ping")
     async def ping() -> Response:
@@ -109,8 +117,7 @@ def create_app(study: Study, token: str) -> FastAPI:
         joins.spend()
         if not re.fullmatch("[0-9a-f]{32,128}", secret := bearer(request)):
             raise Refusal(400, "invalid", "Send a secret of 32 to 128 hexadecimal digits as the bearer token.")
-        if (language := body.language or next(iter(about["texts"]))) not in about["texts"]:
-            raise Refusal(422, "invalid", f"The language is one of: {', '.join(about['texts'])}.")
+        require_language(language := body.language or study.design.web.language)
         if body.rehearsal is not None:
             access.require_token(body.rehearsal)
         return JSONResponse(await commits.durably(work))

@@ -31,6 +31,11 @@ class Action(Body):
     rt_ms: float = Field(ge=0, le=1e12)
     resumed: bool = False
     turn: int
+    language: str | None = None
+
+
+class Reading(Body):
+    number: int
 
 
 class Submission(Body):

@@ -10,8 +10,9 @@ from sim.web.play import clock
 from sim.web.play.course import END, PHASE, QUESTIONNAIRE, QUIZ, opening_rules
 from sim.web.play.hand import Hand
 from sim.web.play.participants import Participant
-from sim.web.play.progress import FINISHED, Progress
-from sim.web.play.recruiting import id_parameters, way_back
+from sim.web.play.progress import FINISHED, TIMED_OUT, Progress
+from sim.web.play.recruiting import id_parameters
+from sim.web.recruiters import PROLIFIC, SONA, completion_code, way_back
 from sim.web.study import Study
 
 View = dict[str, Any]
@@ -52,7 +53,8 @@ def view(study: Study, person: Participant) -> View:
     if kind == END:
         return common | _last_page(study.design, person)
     if kind == QUESTIONNAIRE:
-        return common | {"screen": kind, "questions": _questions(study.design, kind, person.group_name)}
+        questions = _questions(study.design, kind, person.group_name)
+        return common | {"screen": kind, "questions": questions, "out_of_time": progress.cut_short == TIMED_OUT}
     if kind == PHASE:
         return common | {"screen": "instructions"} | _news(progress)
     if kind == QUIZ:
@@ -102,6 +104,7 @@ def _news(progress: Progress) -> View:
         "instructions": stage.instructions,
         "rules": _rules(stage.rules),
         "show_rules": news["rules_changed"],
+        "changes": [name for name, rule in _rules(stage.rules).items() if rule != _rules(before.rules)[name]],
         "terms": _rates(progress.design, stage) if other_pay else {},
         "news": [key for key, applies in news.items() if applies],
     }
@@ -131,6 +134,8 @@ def _table(study: Study, person: Participant, hand: Hand) -> View:
         "rules": _rules(hand.rules),
         "practice": stage.practice,
     }
+    if web.rules_in_play is not False:
+        shown["readings"] = person.readings
     if design.pay and design.pay.running_total:
         shown["total"] = design.pay.written(progress.earnings)
         if hand.ended == "solved" and any(stage.rates):
@@ -148,11 +153,26 @@ def _table(study: Study, person: Participant, hand: Hand) -> View:
 
 
 def _last_page(design: TargetTheTwoDesign, person: Participant) -> View:
-    status = person.progress.status
+    status, pay = person.progress.status, person.payment()
+    back = way_back(design.web, person.recruiter, person.known_as, status == FINISHED)
+    code = person.code
+    if person.recruiter == PROLIFIC:  # it would refuse ours
+        code = completion_code(back["url"]) if back else None
+    elif person.recruiter == SONA and not pay:  # it takes no code, and there is no payment to collect with one
+        code = None
+    notes = {
+        "prolific_pays": person.recruiter == PROLIFIC and bool(pay),
+        "prolific_no_code": person.recruiter == PROLIFIC and not back,
+        "sona_needs_link": person.recruiter == SONA and bool(back),
+        "sona_no_link": person.recruiter == SONA and not back,
+    }
+    exact = design.pay and design.pay.written(person.progress.earnings)
     return {
         "screen": "finished",
         "status": status,
-        "code": person.code,
-        "pay": person.payment() or None,
-        "way_back": way_back(design.web, person.recruiter, person.known_as, status == FINISHED),
+        "code": code,
+        "pay": pay or None,
+        "unrounded": exact if exact != pay.get("earnings") else None,
+        "notes": [key for key, applies in notes.items() if applies],
+        "way_back": back,
     }

@@ -36,8 +36,10 @@ async function request(route, body) {
   throw new Error(refusal?.message ?? NO_ANSWER + (study ? " What you see may be out of date." : ""));
 }
 
-// Rows are changed in place, so that a selection or the focus in them survives. They are only ever added.
+// Rows are changed in place, so that a selection or the focus in them survives.
 function fill(id, rows, finish = () => {}) {
+  const names = rows.map(([name]) => name);
+  for (const row of [...$(id).rows]) if (!names.includes(row.cells[0].textContent)) row.remove();
   rows.forEach((cells, at) => {
     const row = $(id).rows[at] ?? $(id).insertRow();
     cells.forEach((cell, column) => write(row.cells[column] ?? row.insertCell(), String(cell ?? "")));
@@ -64,7 +66,7 @@ function finishRow(row, at) {
 
 function cellsOf(person) {
   const idle = person.idle_seconds < 120 ? `${person.idle_seconds} s` : `${Math.round(person.idle_seconds / 60)} min`;
-  const status = person.status === "unfinished" ? person.where : person.status.replace("_", " ");
+  const status = person.status === "unfinished" ? person.where : person.status.replace("_", " ").replace("erased", "withdrawn, erased");
   return [
     person.participant,
     person.group,
@@ -74,7 +76,7 @@ function cellsOf(person) {
     `${person.hands} of ${study.hands}`,
     person.where && idle,
     person.code,
-    person.code && person.payment && `${person.payment} ${study.currency}`,
+    person.payment && (person.code ? `${person.payment} ${study.currency}` : `${person.earnings} ${study.currency} earned so far`),
   ];
 }
 
@@ -87,11 +89,12 @@ function render(before) {
   write($("bots"), study.bots ? `${study.bots} synthetic players of a rehearsal are kept apart, and not counted here.` : "");
   if (before?.sitting !== study.sitting) $("sitting").value = study.sitting ?? "";
   $("held").hidden = !study.places_held;
+  $("bonuses").hidden = !study.has_bonuses;
   $("roster").hidden = !study.unused_codes;
   write($("roster-title"), `Unused codes: ${study.unused_codes?.length}`);
   write($("codes"), study.unused_codes?.join(" ") ?? "");
   const held = (group) => (study.places_held ? [study.places_held[group]] : []);
-  fill("groups-table", study.groups.map(({ group, planned, joined, finished }) => [group, planned, joined, finished, ...held(group)]));
+  fill("groups-table", study.groups.map(({ group, planned, joined, finished, withdrawn }) => [group, planned, joined, finished, withdrawn, ...held(group)]));
   fill("people", study.participants.map(cellsOf), finishRow);
 }
 

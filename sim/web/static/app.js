@@ -1,7 +1,7 @@
 // From opening a link to having a game: an earlier one of this browser, or a new one.
 import { layOut } from "./board.js";
 import { dropDoubleClicks } from "./clicks.js";
-import { alone, ask, errorText, trouble } from "./connection.js";
+import { alone, ask, errorText, sayTooQuick, trouble } from "./connection.js";
 import { $, button } from "./dom.js";
 import { allGames, forget, giveToTab, newSecret, openStorage, remember, secretOfTab } from "./games.js";
 import { showWelcome } from "./pages.js";
@@ -17,6 +17,9 @@ const address = new URLSearchParams(location.search);
 const study = await ask("study");
 const idInLink = study.id_parameters.map((name) => address.get(name)).find(Boolean) ?? null;
 
+const plainId = (id) => id?.replace(/\s/g, "").toLowerCase() ?? null;
+const plainCode = (code) => plainId(code)?.replaceAll("-", "");
+
 async function join(link, group) {
   const secret = newSecret();
   // Stored first, so that the game is found again if the answer never comes.
@@ -25,6 +28,7 @@ async function join(link, group) {
   const answer = await ask("join", secret, { link, group, language, consent: $("agree").checked });
   if (!answer.error) return playing.begin(secret, answer);
   forget(secret);
+  if (answer.error === "paused") return admit(link);
   if (answer.error === "closed") await admit(link);
   trouble(answer.error);
 }
@@ -42,7 +46,11 @@ function welcome(link, openGroups) {
 // The link is checked before anyone is asked to consent.
 async function admit(link) {
   const answer = await ask("link", null, { link });
-  if (answer.resumes) return join(link, null);
+  if (answer.resumes) {
+    // Another tab may hold this game, and a new secret would throw it out.
+    const [known] = await stillKnown(allGames().filter((game) => link.code && plainCode(game.id) === plainCode(link.code)));
+    return known && !known.view.id_freed ? playing.resume(known.game, known.view) : join(link, null);
+  }
   if (!answer.error) return welcome(link, answer.open_groups);
   if (answer.error === "code") {
     present("door", () => {});
@@ -80,7 +88,7 @@ function offer(known) {
 
 async function findGame(wantsNew) {
   if (idInLink) {
-    const known = await stillKnown(allGames().filter((game) => game.id === idInLink));
+    const known = await stillKnown(allGames().filter((game) => plainId(game.id) === plainId(idInLink)));
     const found = known.find(({ view }) => !view.id_freed);
     return found ? playing.resume(found.game, found.view) : startAnew();
   }
@@ -88,8 +96,12 @@ async function findGame(wantsNew) {
   const known = wantsNew ? [] : await stillKnown(allGames().filter(mayBeOurs).slice(0, MOST_OFFERED));
   const ofTab = known.find(({ game }) => game.secret === secretOfTab());
   const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
-  if (ofTab && isReload && Date.now() - ofTab.game.at < SAME_PERSON_MS) return playing.resume(ofTab.game, ofTab.view);
-  return known.length ? offer(known) : startAnew();
+  // On a shared computer, whoever has a code shows it again. A payment and its code are offered to nobody.
+  const isOver = ({ view }) => view.screen === "finished";
+  const isSamePerson = ofTab && isReload && Date.now() - ofTab.game.at < SAME_PERSON_MS;
+  if (isSamePerson && !(ofTab.game.id && isOver(ofTab))) return playing.resume(ofTab.game, ofTab.view);
+  const offered = known.filter((one) => !one.game.id && !(isOver(one) && one.view.pay));
+  return offered.length ? offer(offered) : startAnew();
 }
 
 function languageButton(code) {
@@ -110,10 +122,12 @@ function onSubmit(form, work) {
 }
 
 function listen() {
-  dropDoubleClicks();
-  for (const slot of layOut($("board"), "button").children) slot.onclick = () => alone(() => playing.choose(slot.dataset.place));
+  dropDoubleClicks((target) => target === $("pass") && playing.isPlaying() && sayTooQuick());
+  const onPlace = (place) => (event) => alone(() => playing.choose(place, event.detail > 0));
+  for (const slot of layOut($("board"), "button").children) slot.onclick = onPlace(slot.dataset.place);
   $("language").append(...Object.keys(study.texts).map(languageButton));
-  $("pass").onclick = () => alone(() => playing.choose("pass"));
+  $("pass").onclick = onPlace("pass");
+  $("show-rules").onclick = () => alone(playing.openRules);
   $("next").onclick = $("begin").onclick = () => alone(playing.goOn);
   $("anew").onclick = () => alone(startAnew);
   $("agree").onchange = () => trouble(null);
@@ -127,7 +141,7 @@ function listen() {
     location.replace(`?${address}`);
   };
   addEventListener("keydown", (event) => {
-    if (document.body.dataset.screen !== "game") return;
+    if (document.body.dataset.screen !== "game" || $("rules-in-play").open) return;
     if (event.repeat && event.key !== "Tab") return event.preventDefault();
     const place = KEYS[event.key.toLowerCase()];
     if (place && !event.ctrlKey && !event.metaKey && !event.altKey) alone(() => playing.choose(place));

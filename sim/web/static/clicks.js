@@ -2,7 +2,7 @@
 export const DOUBLE_CLICK_MS = 400;
 const NEAR_PX = 12;
 
-export function dropDoubleClicks() {
+export function dropDoubleClicks(onDropped) {
   let last = { at: -Infinity };
   const check = (event) => {
     if (event.detail === 0) return; // from the keyboard
@@ -10,6 +10,7 @@ export function dropDoubleClicks() {
     const isSecond = event.detail > 1 || (isNear && event.timeStamp - last.at < DOUBLE_CLICK_MS); // taps are not counted
     if (isSecond && last.onButton) {
       event.preventDefault();
+      onDropped(event.target);
       return event.stopPropagation();
     }
     last = { at: event.timeStamp, x: event.clientX, y: event.clientY, onButton: Boolean(event.target.closest("button")) };

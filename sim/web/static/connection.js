@@ -3,6 +3,7 @@ import { $ } from "./dom.js";
 import { hasText, language, text } from "./words.js";
 
 const SIGN_AFTER_MS = 300;
+let dropped = false;
 export let busy = false;
 export let requests = 0; // so far; an answer to a poll is out of date if this has grown meanwhile
 
@@ -10,6 +11,12 @@ export function trouble(code) {
   $("trouble").hidden = !code;
   if (!language) $("trouble").textContent = "The server is not answering. Il server non risponde.";
   else $("trouble").textContent = code ? errorText(code) : "";
+}
+
+// While a request is out, its answer would wipe the sign.
+export function sayTooQuick() {
+  if (busy) dropped = true;
+  else trouble("too_quick");
 }
 
 export const errorText = (code) => text(hasText(`error_${code}`) ? `error_${code}` : "error_invalid");
@@ -56,7 +63,11 @@ function setBusy(now) {
 
 // One thing at a time. A click meanwhile is not kept for later, since it was meant for the old board.
 export async function alone(work) {
-  if (busy) return showWaiting(true);
+  if (busy) {
+    dropped = true;
+    return showWaiting(true);
+  }
+  dropped = false;
   setBusy(true);
   const timer = setTimeout(() => showWaiting(true), SIGN_AFTER_MS);
   try {
@@ -65,5 +76,6 @@ export async function alone(work) {
     clearTimeout(timer);
     showWaiting(false);
     setBusy(false);
+    if (dropped && document.body.dataset.screen === "game" && $("trouble").hidden) trouble("too_quick");
   }
 }

@@ -5,9 +5,15 @@ import { PLACES, hasText, money, number, own, text } from "./words.js";
 
 const EXAMPLE = ["3H", "4C", "2H", "4H", "2C", "3C"];
 
-function rulesWithExample(rules, heading) {
+const RULE_OF = { goal: "rule_goal", first: "rule_turns", open: "rule_turns", swap: "rule_target" };
+
+export function rulesWithExample(rules, heading, changes = []) {
   const keys = ["rule_goal", rules.open ? "rule_turns_open" : "rule_turns", "rule_exchange", "rule_target", "rule_direct"];
-  const list = element("ol", "", ...keys.map((key) => text(key)).filter(Boolean).map((rule) => element("li", "own-words", rule)));
+  const item = (key) => {
+    if (!changes.some((change) => key.startsWith(RULE_OF[change]))) return element("li", "own-words", text(key));
+    return element("li", "own-words changed", element("strong", "", `${text("new_rule")}: `), text(key));
+  };
+  const list = element("ol", "", ...keys.filter((key) => text(key)).map(item));
   const deal = rules.goal === "4♣" ? EXAMPLE.slice().reverse() : EXAMPLE;
   const inSight = (place) => rules.open || ["target", "up", rules.first].includes(place);
   const example = layOut(element("div", "board example"), "div");
@@ -55,13 +61,19 @@ export function showInstructions(node, view) {
   const paragraphs = [own(view.instructions), ...view.news.map((key) => text(key))].filter(Boolean);
   const terms = termsOf(view.terms).map((term) => element("li", "", term));
   node.replaceChildren(...paragraphs.map((words) => element("p", "own-words", words)));
+  for (const change of view.changes ?? []) {
+    node.append(element("p", "changed", text(change === "open" && !view.rules.open ? "change_covered" : `change_${change}`)));
+  }
   if (terms.length) node.append(element("ul", "", ...terms));
-  if (view.show_rules) node.append(rulesWithExample(view.rules, "h3"));
+  if (view.show_rules) node.append(rulesWithExample(view.rules, "h3", view.changes));
 }
 
 export function showLastPage(view, offersAnother) {
   $("farewell").textContent = text(view.status);
-  $("code").textContent = view.code;
+  const notes = [view.unrounded && text("rounded_up", { amount: money(view.unrounded) }), ...view.notes.map((key) => text(key))];
+  $("last-notes").replaceChildren(...notes.filter(Boolean).map((note) => element("p", "", note)));
+  $("code").textContent = view.code ?? "";
+  $("code").hidden = $("code-title").hidden = !view.code;
   $("payment").hidden = !view.pay;
   $("payment").replaceChildren(...Object.entries(view.pay ?? {}).flatMap(([name, amount]) => [element("dt", name, text(name)), element("dd", name, money(amount))]));
   $("way-back").hidden = !view.way_back;

@@ -1,14 +1,14 @@
 // One participant's game: show the screen that the server names, and send what they do.
 import { animate } from "./board.js";
 import { DOUBLE_CLICK_MS } from "./clicks.js";
-import { ask, askOnce, busy, errorText, requests, trouble } from "./connection.js";
+import { ask, askOnce, busy, errorText, requests, sayTooQuick, trouble } from "./connection.js";
 import { $ } from "./dom.js";
 import { giveToTab, recall, remember } from "./games.js";
-import { showInstructions, showLastPage } from "./pages.js";
+import { rulesWithExample, showInstructions, showLastPage } from "./pages.js";
 import { answers, showQuestions, typed } from "./questions.js";
 import { present, presentNotice } from "./screens.js";
 import { say, showClocks, showTable } from "./table.js";
-import { placeName, text, useLanguage, useRules } from "./words.js";
+import { language, placeName, text, useLanguage, useRules } from "./words.js";
 
 const POLL_MS = 4000;
 const now = () => Date.now(); // unlike performance.now(), it runs on through a reload and while a device sleeps
@@ -44,7 +44,9 @@ function show(answer) {
   }
   if (answer.error) return trouble(answer.error);
   const isNew = answer.turn !== view?.turn;
+  const wasPlaying = isPlaying();
   resumed ||= view?.screen === "paused";
+  if (answer.screen !== view?.screen) trouble(null);
   [view, heardAt] = [answer, now()];
   useRules(view.rules);
   if (view.screen === "game") present("game", renderGame);
@@ -53,6 +55,8 @@ function show(answer) {
   else if (view.screen === "paused") present("paused", () => remember(secret, { clock: null }));
   else present("questions", renderQuestions, isNew);
   remember(secret, { at: now() });
+  if (!isPlaying()) $("rules-in-play").close();
+  if (wasPlaying && view.ended) $("next").focus({ preventScroll: true });
 }
 
 function renderGame() {
@@ -86,22 +90,31 @@ async function send(action) {
 
 export const isPlaying = () => view?.screen === "game" && !view.ended;
 
-export async function choose(place) {
+export async function choose(place, byPointer = false) {
   if (!isPlaying()) return;
   const { position, sequence, turn } = view;
   const at = now();
-  if (place === lastTry.place && at - lastTry.at < DOUBLE_CLICK_MS) return;
+  if (byPointer && place === lastTry.place && at - lastTry.at < DOUBLE_CLICK_MS) return place === "pass" && sayTooQuick();
   const seen = Boolean(view.cards[position]);
   if (place === position && seen) return;
   if (place !== position && !seen) return say(text("look_first", { place: placeName(position) }), "hint");
   const action = place === position ? "peek" : ["color", "number"].includes(place) ? "direct" : place;
   lastTry = { place, at };
-  await send({ sequence, turn, action, resumed, rt_ms: Math.max(0, at - (recall(secret).clock?.at ?? at)) });
+  await send({ sequence, turn, action, resumed, language, rt_ms: Math.max(0, at - (recall(secret).clock?.at ?? at)) });
   if (view?.screen !== "game") return;
-  if (view.ended) $("next").focus({ preventScroll: true });
   if (action !== "pass" && view.sequence === sequence + 1) {
     animate($("board"), [position, place], action === "peek" ? "turn" : view.refused ? "refusal" : "exchange");
   }
+}
+
+// They open only once the server has logged it. The hand's time runs on.
+export async function openRules() {
+  const answer = await ask("rules", secret, { number: view.readings });
+  show(answer);
+  if (answer.error || !isPlaying()) return;
+  $("rules-in-play-text").replaceChildren(rulesWithExample(view.rules, "h2"));
+  $("rules-in-play").showModal();
+  $("rules-in-play").scrollTop = 0;
 }
 
 export async function goOn(given = {}) {

@@ -27,5 +27,7 @@ export function redraw() {
   for (const node of document.querySelectorAll("[data-text]")) node.textContent = text(node.dataset.text);
   for (const node of $("language").children) node.hidden = node.lang === language;
   for (const screen of document.querySelectorAll(".screen")) screen.hidden = screen.id !== current.id;
+  const home = current.id === "game" ? $("signs") : document.querySelector("main");
+  if ($("banners").parentNode !== home) home.prepend($("banners"));
   current.render();
 }

@@ -30,6 +30,7 @@ export function showTable(view) {
   Object.assign($("progress"), { max: view.hands, value: view.hand - (view.ended ? 0 : 1) });
   $("pass").hidden = Boolean(view.ended);
   $("next").hidden = !view.ended;
+  $("show-rules").hidden = view.readings === undefined || Boolean(view.ended);
   if (view.ended) say(ending(view), "ended");
   else if (view.refused) say(refusal(view), "refused");
   else say(card ? text("choose", { place, card: cardName(card) }) : text("look", { place }));

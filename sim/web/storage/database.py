@@ -9,9 +9,10 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path, PurePath
 from typing import Any
 
-from sim.games import load_design
+from sim.games import load_design, shipped_designs
 from sim.support.errors import InputError
 from sim.target_the_two.design import TargetTheTwoDesign
+from sim.web.recruiters import require_fit_for_recruiters
 from sim.web.storage import schema
 
 
@@ -34,7 +35,7 @@ def stored_study(connection: sqlite3.Connection, path: Path) -> tuple[str, Targe
     """The study's id and design."""
     if connection.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION_ID:
         raise InputError(f"{path}: this is not a database of `ttt serve`. Give another file.")
-    if (version := schema.version(connection)) not in (1, schema.VERSION):
+    if (version := schema.version(connection)) not in range(1, schema.VERSION + 1):
         raise InputError(
             f"{path}: schema version {version}, but this release reads up to {schema.VERSION}. Upgrade the package."
         )
@@ -73,6 +74,8 @@ def snapshot(path: Path) -> sqlite3.Connection:
 
 def open_study(path: Path, design: TargetTheTwoDesign) -> tuple[sqlite3.Connection, str, TargetTheTwoDesign]:
     """Open the database for writing, making or upgrading it. Returns the study's id and its stored design too."""
+    if not path.exists() or not path.stat().st_size:  # a study that has begun must be able to go on
+        require_fit_for_recruiters(design)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with ExitStack() as on_failure:
@@ -82,15 +85,15 @@ def open_study(path: Path, design: TargetTheTwoDesign) -> tuple[sqlite3.Connecti
             if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
                 _create(connection, design)
             study, stored = stored_study(connection, path)
-            if (differing := _differences(design, stored)) and not _is_unpaid_incentives(design, stored):
+            if (differing := differences(design, stored)) and not _began_on_an_earlier_edition(design, stored):
                 raise InputError(
                     f"{path}: it holds the design {stored.name!r}, and this one differs from it in: "
                     f"{', '.join(differing)}. Serve the original design, or give a new --db."
                 )
             connection.execute("PRAGMA synchronous = FULL")  # a commit survives a power cut
             connection.execute("PRAGMA fullfsync = ON")  # on macOS, only with this
-            if schema.version(connection) == 1:
-                _upgrade(connection, path.with_name(f"{path.name}.schema-1-{study[:4]}.bak"))
+            if (version := schema.version(connection)) < schema.VERSION:
+                _upgrade(connection, path.with_name(f"{path.name}.schema-{version}-{study[:4]}.bak"))
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA secure_delete = ON")
             on_failure.pop_all()
@@ -99,19 +102,16 @@ def open_study(path: Path, design: TargetTheTwoDesign) -> tuple[sqlite3.Connecti
         raise _unreadable(path, error) from None
 
 
-def _differences(design: TargetTheTwoDesign, stored: TargetTheTwoDesign) -> list[str]:
+def differences(design: TargetTheTwoDesign, stored: TargetTheTwoDesign) -> list[str]:
     unserved: Any = {"name": True, "player": True, "groups": {"__all__": {"player"}}}
     ours, theirs = design.model_dump(exclude=unserved), stored.model_dump(exclude=unserved)
     differing = [key for key in ours if ours[key] != theirs[key]]
     return differing or (["the order of groups"] if list(design.groups) != list(stored.groups) else [])
 
 
-def _is_unpaid_incentives(design: TargetTheTwoDesign, stored: TargetTheTwoDesign) -> bool:
-    """A study that began on the shipped `incentives` before that had pay goes on as it began."""
-    if stored.pay or design != load_design("incentives"):
-        return False
-    unpaid = dict.fromkeys(("pay", "web.texts", "groups.red.pay", "groups.blue.pay"))
-    return not _differences(design.changed(unpaid), stored)
+def _began_on_an_earlier_edition(design: TargetTheTwoDesign, stored: TargetTheTwoDesign) -> bool:
+    """A shipped design may change with a release. A study that began on it goes on as it began."""
+    return design.name == stored.name and design.name in shipped_designs() and design == load_design(design.name)
 
 
 def _create(connection: sqlite3.Connection, design: TargetTheTwoDesign) -> None:
@@ -123,7 +123,7 @@ def _create(connection: sqlite3.Connection, design: TargetTheTwoDesign) -> None:
 
 
 def _upgrade(connection: sqlite3.Connection, backup: Path) -> None:
-    """A kill at any point leaves version 1 or version 2, whole. A backup under its final name is whole too."""
+    """A kill at any point leaves the old version or the new, whole. A backup under its final name is whole too."""
     partial = backup.with_name(f".partial-{backup.name}")
     partial.unlink(missing_ok=True)
     with closing(sqlite3.connect(partial)) as copy:

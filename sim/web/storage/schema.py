@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter
 
 APPLICATION_ID = 0x54545432  # "TTT2"
-VERSION = 2
+VERSION = 3
 _VERSION_1 = (
     "CREATE TABLE study (id TEXT NOT NULL, design TEXT NOT NULL)",
     """CREATE TABLE participants (
@@ -56,6 +56,21 @@ _VERSION_2 = (
     "CREATE TABLE roster (code TEXT NOT NULL UNIQUE)",
     "PRAGMA user_version = 2",
 )
+_VERSION_3 = (
+    "ALTER TABLE actions ADD COLUMN language TEXT",  # empty where only the language at joining is known
+    # Each time that the rules were opened in play. `sequence` is the number of actions before it.
+    """CREATE TABLE readings (
+        participant INTEGER NOT NULL REFERENCES participants,
+        number INTEGER NOT NULL,
+        sequence INTEGER NOT NULL,
+        hand INTEGER NOT NULL,
+        received_ms INTEGER NOT NULL,
+        PRIMARY KEY (participant, number)
+    ) WITHOUT ROWID""",
+    # Kept in the order of the hashes, so that nothing says whose each one is.
+    "CREATE TABLE erased_ids (hash TEXT PRIMARY KEY) WITHOUT ROWID",
+    "PRAGMA user_version = 3",
+)
 
 
 def version(connection: sqlite3.Connection) -> int:
@@ -65,11 +80,20 @@ def version(connection: sqlite3.Connection) -> int:
 def create(connection: sqlite3.Connection) -> None:
     for statement in _VERSION_1:
         connection.execute(statement)
+    _to_version_2(connection)
     upgrade(connection)
 
 
 def upgrade(connection: sqlite3.Connection) -> None:
-    """From version 1. The caller's transaction makes it all or nothing."""
+    """From any earlier version. The caller's transaction makes it all or nothing."""
+    if version(connection) == 1:
+        _to_version_2(connection)
+    if version(connection) == 2:
+        for statement in _VERSION_3:
+            connection.execute(statement)
+
+
+def _to_version_2(connection: sqlite3.Connection) -> None:
     for statement in _VERSION_2:
         connection.execute(statement)
     members = Counter[str]()

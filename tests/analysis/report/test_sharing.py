@@ -93,4 +93,4 @@ def test_erased_people_and_test_runs_count_nowhere(clean, status):
     expected = analysis.compare(clean[clean["participant"] != people["participant"][0]])
     pd.testing.assert_frame_equal(result.verdicts, expected.verdicts)
     assert result.attrition["started"].sum() == result.hands["participant"].nunique() == 11
-    assert "left out" in " ".join(result.warnings)
+    assert ("left out" if status == "test" else "had their data erased: 1 in red") in str(result)

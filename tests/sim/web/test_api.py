@@ -36,7 +36,7 @@ def test_a_whole_study_is_exported(serve, db):
     assert log["server_ms"].between(0, 60_000).all()
     assert client.get("/api/admin/log.csv", headers=EXPERIMENTER).text.count("\n") == len(log) + 1
     progress = client.get("/api/admin/progress", headers=EXPERIMENTER).json()
-    assert progress["groups"][0] == {"group": "red", "planned": 30, "joined": 1, "finished": 1}
+    assert progress["groups"][0] == {"group": "red", "planned": 30, "joined": 1, "withdrawn": 0, "finished": 1}
     assert "testclient" not in "".join(client.study.connection.iterdump())  # the client's address
 
 

@@ -37,7 +37,7 @@ def test_both_groups_play_a_study_that_is_then_analysed(browser, site, tmp_path)
 
     admin = browser.new_page()
     admin.goto(f"{server.url}admin#{TOKEN}")
-    expect(admin.locator("#groups-table tr").first.locator("td")).to_have_text(["red", "30", "2", "2"])
+    expect(admin.locator("#groups-table tr").first.locator("td")).to_have_text(["red", "30", "2", "2", "0"])
     with admin.expect_download() as download:
         admin.click("#download")
     ttt("export", server.db, "--out", log := tmp_path / "log.csv")
@@ -66,7 +66,7 @@ def test_consent_instructions_and_italian(browser, site):
     visitor.use("#language [lang=en]")
     expect(page.locator("#reminder")).to_have_text("Go")
     visitor.look()
-    assert analysis.load(server.db)[["outside_id", "language"]].to_numpy().tolist() == [["abc", "it"]]
+    assert analysis.load(server.db)[["outside_id", "language"]].to_numpy().tolist() == [["abc", "en"]]
 
 
 def test_mishaps_lose_nothing_and_double_nothing(browser, tmp_path, request):

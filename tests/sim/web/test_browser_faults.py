@@ -67,7 +67,7 @@ def test_a_link_with_new_and_an_id_resumes_until_the_id_is_freed(browser, site):
     link = server.url + "?new&id=abc"
     Visitor(context, link).join().move("up")
     Visitor(context, link).sees("#moves", "Moves: 1")
-    Visitor(browser.new_context(), link).sees("#notice", "used in another browser")
+    Visitor(browser.new_context(), link).sees("#notice", "used already")
     page = browser.new_page()
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(f"{server.url}admin#{TOKEN}")

@@ -57,7 +57,7 @@ def walk(click, write, shown, seen=lambda name: None):
     click("#send")
     seen("finished")
     # 0.50 less 4 moves and 0.50 less 2 moves, at 0.02 each, are 0.88, which is rounded up to 0.90.
-    assert shown("dd.payment") == "3.90 EUR"
+    assert shown("dd.payment") == "3.90 GBP"
 
 
 def walk_in_chromium(visitor, seen=lambda name: None):
@@ -111,7 +111,7 @@ def test_from_a_roster_code_with_every_screen_accessible(browser, site):
     walk_in_chromium(visitor, check)
     Visitor(browser.new_context(), f"{server.url}?code={code}").sees("#code", check_stored(server.db)["code"])
     (page := browser.new_page()).goto(f"{server.url}admin#{TOKEN}")
-    expect(page.locator("#people")).to_contain_text("3.90 EUR")
+    expect(page.locator("#people")).to_contain_text("3.90 GBP")
     check("experimenter", page)
 
 

@@ -11,6 +11,7 @@ import pytest
 import analysis
 import sim
 from sim.web.export import export_study
+from sim.web.storage import database
 from sim.web.storage.database import file_uri
 from tests.helpers import ROOT, SAMPLES, ttt
 from tests.sim.web.serving import Participant, Server, admin, small_design
@@ -48,7 +49,7 @@ def test_serving_schema_1_upgrades_it_after_a_backup(db, serve):
     old, log = dump(db), export_study(db).log
     assert [own["hands"] for own in admin(serve(), "progress").json()["participants"]] == [2, 0]
     (backup,) = db.parent.glob("*.bak")
-    assert (dump(backup), dump(db)[0]) == (old, 2)
+    assert (dump(backup), dump(db)[0]) == (old, 3)
     pd.testing.assert_frame_equal(export_study(db).log, log)
 
 
@@ -74,6 +75,17 @@ def test_schema_2_opens_whole(db):
     ttt("export", db, "--out", db.with_name("log.csv"), "--people", db.with_name("people.csv"))
     for ours, stored in (("log.csv", "study-schema-2.csv"), ("people.csv", "study-schema-2.people.csv")):
         assert pd.read_csv(db.with_name(ours), dtype=str).equals(pd.read_csv(SAMPLES / stored, dtype=str))
+
+
+def test_serving_schema_2_upgrades_it_after_a_backup(db, serve):
+    shutil.copy(SAMPLES / "study-schema-2.db", db)
+    old, before = dump(db), export_study(db)
+    with closing(database.snapshot(db)) as copy:
+        serve(database.stored_study(copy, db)[1])
+    serve.stop()
+    (backup,) = db.parent.glob("*.bak")
+    assert (dump(backup), dump(db)[0]) == (old, 3)
+    pd.testing.assert_frame_equal(export_study(db).log, before.log)
 
 
 def test_one_server_for_a_database(tmp_path):

@@ -148,7 +148,7 @@ def test_the_study_runs_out_for_one_who_left_too(serve, db, wait):
     assert player.screen()["ended"] == "time"
     player.submit()
     assert player.submit(**ANSWERS)["way_back"]["url"].endswith("cc=OTHERCODE")
-    assert export_study(db).payments[["status", "payment"]].to_numpy().tolist() == [["timed_out", "3.00"]]
+    assert export_study(db).payments[["status", "payment"]].to_numpy().tolist() == [["timed_out", "0.00"]]
 
 
 def test_incentives_pays_red_by_time_and_blue_by_moves_on_the_released_routes(serve, wait):

@@ -111,7 +111,9 @@ def test_changes_need_the_token(serve):
 def test_erasing_leaves_no_trace_in_any_file(serve, db):
     client = serve(paid_design())
     gone, kept = by_link(client, PROLIFIC_PID="withdraws", SESSION_ID="her-session"), by_link(client, id="stays")
-    traces = [b"withdraws", b"her-session", gone.finish_paid()["code"].encode(), b"=1+1"]
+    traces = [b"withdraws", b"her-session", b"=1+1"]
+    gone.finish_paid()
+    traces.append(export_study(db).people["code"][0].encode())
     kept.go_to_play()
     kept.act("peek")
 
@@ -144,7 +146,7 @@ def test_the_people_and_the_payment_sheet(serve, db, tmp_path):
     ]
     assert people["strategy"][0] == "'" + ANSWERS["strategy"]
     assert files["payments"].read_text().splitlines()[1:] == [
-        f"{code},done,sona,Monday 9:00,finished,2.50,0.90,3.40,EUR,browser"
+        f"{code},done,sona,Monday 9:00,finished,2.50,0.90,3.40,GBP,browser"
     ]
     assert admin(client, "payments.csv").text == files["payments"].read_text()
     for log in (analysis.load(db), analysis.load(files["out"], people=files["people"])):
@@ -185,7 +187,7 @@ def test_attrition_counts_those_who_never_acted(serve, db, tmp_path):
         result = analysis.compare(log, ["moves"], ["welch"])
         assert result.attrition[["started", "finished"]].to_numpy().tolist() == [[11, 4], [12, 12]]
     assert result.attrition["stopped_at"][0] == "7 before their first action"
-    assert "erased are left out of everything: 1 in red" in " ".join(result.warnings)
+    assert "withdrew and had their data erased: 1 in red" in str(result)
     assert result.attrition["p"][0] == pytest.approx(stats.fisher_exact([[4, 7], [12, 0]]).pvalue)
     assert analysis.figures.attrition_curve(result).lines[0].get_ydata()[0] == pytest.approx(100 * 4 / 11)
     assert not {"status", "actions_made"} & set(result.balance["variable"])
