@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test test-oldest lab notebooks lint benchmarks
+.PHONY: demo test test-oldest lab notebooks docs renew-docs lint benchmarks
 
 demo: $(INSTALLED)
 	$(BIN)/ttt demo --out out/demo
@@ -23,6 +23,16 @@ lab: $(INSTALLED)
 
 notebooks: $(INSTALLED)
 	$(BIN)/python -m tests.notebooks
+
+# The site has the repository's layout, so that the same links work in both.
+docs: $(INSTALLED)
+	rm -rf out/manual && mkdir -p out/manual
+	cp -R README.md CHANGELOG.md LICENSE CITATION.cff docs data notebooks out/manual
+	$(BIN)/mkdocs build --strict --quiet
+	@echo "Open out/site/index.html. For its search, run: $(BIN)/mkdocs serve"
+
+renew-docs: $(INSTALLED)
+	$(BIN)/python -m tests.manual
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

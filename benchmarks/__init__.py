@@ -1,1 +1,4 @@
-"""Speed, memory and calibration. `python -m benchmarks [NAME...]` runs them; docs/benchmarks.md has the results."""
+"""Speed, memory and calibration. `python -m benchmarks [NAME...]` runs them.
+
+docs/reference/benchmarks.md has the results.
+"""

@@ -1,4 +1,4 @@
-"""What the shipped designs give, for docs/players.md and docs/planning.md."""
+"""What the shipped designs give, for docs/explanation/players.md and docs/reference/planning.md."""
 
 import pandas as pd
 

@@ -1,4 +1,4 @@
-"""What the routine player shows, with its routines and without them, for docs/players.md."""
+"""What the routine player shows, with its routines and without them, for docs/explanation/players.md."""
 
 import numpy as np
 import pandas as pd

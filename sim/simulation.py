@@ -39,7 +39,7 @@ def simulate(
     seed : int
         The same seed gives the same log. Adding participants leaves the earlier ones as they were.
     player : str, class or dict, optional
-        Replaces the design's players: a built-in name or a class of your own (see docs/extending.md),
+        Replaces the design's players: a built-in name or a class of your own (see docs/how-to/extend-the-toolkit.md),
         or a dictionary of these by group.
 
     Returns

@@ -49,21 +49,21 @@ def refusal(function, *arguments, **options):
     return str(caught.value)
 
 
-def ttt(*arguments, status=0):
+def ttt(*arguments, status=0, folder=ROOT, with_progress=True):
     """What the command prints. It runs in this process, which saves seconds of imports; `TTT` starts a real one."""
-    printed, code = io.StringIO(), 0
+    printed, errors, code = io.StringIO(), io.StringIO(), 0
     with (
-        chdir(ROOT),
+        chdir(folder),
         redirect_stdout(printed),
-        redirect_stderr(printed),
+        redirect_stderr(printed if with_progress else errors),
         patch("sys.argv", ["ttt", *map(str, arguments)]),
     ):
         try:
             main()
         except SystemExit as stop:
             code = stop.code
-    assert code == status, printed.getvalue()
-    return printed.getvalue()
+    assert code == status or (status is None and code in (0, 2)), printed.getvalue()
+    return printed.getvalue() + "".join(errors.getvalue().partition("Error: ")[1:])
 
 
 def program(*names):

@@ -18,6 +18,7 @@ from analysis.loading.options import Options
 from analysis.loading.provenance import read_clean
 from analysis.loading.sources.files import Source
 from analysis.messages import Message
+from analysis.report import console
 from analysis.report.html import fragment
 from analysis.report.saving import Wanted, save_result
 from analysis.report.words import apa, methods, wording
@@ -113,6 +114,27 @@ class Result(Findings):
         """A sentence in APA style for each row of `tests`."""
         return apa.sentences(self)
 
+    def gives(self, measure: str) -> bool:
+        """Say whether the log holds what a measure needs.
+
+        Parameters
+        ----------
+        measure : str
+            Its name, as in `verdicts`, or a column of `hands` such as ``"seconds"``.
+
+        Returns
+        -------
+        bool
+            False if nobody has a value of it.
+
+        Examples
+        --------
+        >>> analysis.compare(sim.simulate("luiss", 6, player="optimal")).gives("seconds")
+        False
+        """
+        tables = [self.participants, self.hands, *(question.values for question in self.questions.values())]
+        return any(measure in table and table[measure].notna().any() for table in tables)
+
     def apa_for(self, measure: str) -> list[str]:
         """Give the sentences of `apa` that are about one measure.
 
@@ -184,7 +206,7 @@ class Result(Findings):
         return save_result(result, Path(out), Wanted(not tables_only, archive, formats, one_column))
 
     def __repr__(self) -> str:
-        return wording.summary(self)
+        return console.summary(self)
 
     def _repr_html_(self) -> str:
         return fragment("result", result=self)
@@ -212,7 +234,7 @@ def compare(
     """Compare groups, with the participant (in PATTERNS, the table) as the unit.
 
     The primary test permutes the groups' labels under Welch's t, and Holm's method adjusts over the primary
-    measures. docs/statistics.md has every test, and what is done about different deals and people who left.
+    measures. docs/explanation/verdicts.md says what is done about different deals and people who left.
 
     Parameters
     ----------

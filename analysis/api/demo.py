@@ -9,7 +9,7 @@ from analysis.report.tables.overview import Truth
 from sim.games import load_design
 from sim.simulation import save, simulate
 
-DESIGN, LARGE_COHORT, OTHER_SEED = "incentives", 3000, 2
+DESIGN, LARGE_COHORT, OTHER_SEED = "demo", 3000, 2
 # These are defined by the sample itself: by its longest hand, and by its costliest situations.
 _WITHOUT_A_TRUTH = ("moves_censored", "costliest_regret")
 

@@ -103,7 +103,7 @@ def anova(
 
     With equal cells the numbers are those of R's afex: type III, with the Greenhouse-Geisser correction. Unequal cells
     get the Welch-James test, which does not pool their spreads. An effect that different deals, or a fixed order of
-    conditions, could have made gets no verdict. See docs/designs.md.
+    conditions, could have made gets no verdict. See docs/explanation/anova-and-models.md.
 
     Parameters
     ----------
@@ -170,7 +170,8 @@ def model(
     """Fit a formula in lme4's notation to the compared hands, or to all if it names ``phase``.
 
     With random terms the numbers are those of R's lmerTest and lme4. Without, it is a regression with CR2 errors
-    by participant, as in clubSandwich. A verdict takes the larger p of the two. See docs/designs.md.
+    by participant, as in clubSandwich. A verdict takes the larger p of the two.
+    See docs/explanation/anova-and-models.md.
 
     Parameters
     ----------

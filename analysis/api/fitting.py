@@ -65,7 +65,7 @@ class Fit(FitData):
 def fit(log: Source, seed: int = 1, *, player: str | None = None) -> Fit:
     """Estimate each participant's traits by likelihood, shrunk towards their group.
 
-    docs/planning.md has the method, and how well each trait can be recovered.
+    docs/reference/planning.md has the method, and how well each trait can be recovered.
 
     Parameters
     ----------

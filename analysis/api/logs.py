@@ -71,7 +71,7 @@ def load(
     Parameters
     ----------
     source : path, DataFrame or list
-        A file, a folder, a DataFrame, or a list of these. docs/logs.md lists the formats.
+        A file, a folder, a DataFrame, or a list of these. docs/reference/log-formats.md lists the formats.
     columns : dict, optional
         Our column names, each with the file's name for it: ``{"group": "Trattamento"}``.
     mapping : path or dict, optional
@@ -127,7 +127,7 @@ def check(
     Parameters
     ----------
     source : path, DataFrame or list
-        A file, a folder, a DataFrame, or a list of these. docs/logs.md lists the formats.
+        A file, a folder, a DataFrame, or a list of these. docs/reference/log-formats.md lists the formats.
     columns : dict, optional
         Our column names, each with the file's name for it: ``{"group": "Trattamento"}``.
     mapping : path or dict, optional

@@ -18,8 +18,8 @@ def demo(out: arguments.OutFolder = Path("out/demo")) -> None:
 
     require_folder(out)
     result, truth = run_demo(out)
-    print(f"{result}\n\nBuilt in: {truth.description} The report has the true differences beside the estimates.")
-    print(f"Wrote {out / 'report.html'}")
+    print(f"{result}\n\nWhat we built in: {truth.description}")
+    print(f"Wrote {out / 'report.html'}, which shows the true differences beside the estimates.")
 
 
 def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them. No file is overwritten.")]) -> None:
@@ -37,7 +37,7 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them
             shutil.copyfile(source, target)
             copied += 1
     print(f"Copied {copied} files to {folder}." + (f" Kept {kept} that were there." if kept else ""))
-    print(f'Start with: jupyter lab "{folder / "notebooks" / "00-start-here.ipynb"}"')
+    print(f'Start with: jupyter lab "{folder / "notebooks" / "00-start-here.ipynb"}" --notebook-dir "{folder}"')
 
 
 def solve(

@@ -80,10 +80,10 @@ def _restricted_mean_moves(units: "Units") -> np.ndarray:
 
 
 MOVES_CENSORED = Measure(
-    "Moves with censoring",
+    "Moves, allowing for unfinished hands",
     None,
     "other",
-    "the Kaplan-Meier mean of moves with unfinished hands censored, restricted to the longest hand observed",
+    "the mean of moves if an unfinished hand needed more than it had (Kaplan–Meier, up to the longest hand)",
     compute=_restricted_mean_moves,
     stands_for=mean_of_solved("moves"),
 )

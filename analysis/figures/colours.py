@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from matplotlib.colors import is_color_like
+import numpy as np
+from matplotlib.colors import is_color_like, to_hex
 
 from analysis.groups import BLUE, RED
 from sim.support.errors import InputError, match_label, quoted
@@ -64,7 +65,9 @@ def looks(
             f"The palette has {quoted(colour)}, which is no colour. Give a name, or a code such as #1b7f5c."
         )
     return {
-        group: found[group]._replace(color=colours.get(group, found[group].color), name=str(names.get(group, group)))
+        group: found[group]._replace(
+            color=to_hex(colours.get(group, found[group].color)), name=str(names.get(group, group))
+        )
         for group in shown
     }
 
@@ -75,7 +78,10 @@ def _colours(palette: Palette, count: int) -> Any:
     import seaborn as sns
 
     try:
-        return sns.color_palette(palette, count)
+        colours = sns.color_palette(palette, count)
+        if not any(np.ptp(colour) for colour in colours):  # the lightest of some greys would hardly show
+            colours = sns.color_palette(palette, count + 1)[1:]
+        return list(map(to_hex, colours))
     except ValueError:
         raise InputError(
             f"The palette {quoted(palette)} is not one of seaborn's. Try 'colorblind' or 'Greys'."

@@ -16,7 +16,7 @@ from analysis.figures.colours import GREY, Look, plain
 from analysis.figures.fonts import supply_glyphs
 
 ONE_COLUMN, TWO_COLUMNS = 3.35, 7.0  # inches: 85 and 178 mm
-SMALL = 6.5
+SMALL, LARGEST_IN_PRINT = 6.5, 10  # points
 _SIZES = {"font.size": 8, "xtick.labelsize": 7, "ytick.labelsize": 7}
 _LINES = {
     **dict.fromkeys(["axes.linewidth", "xtick.major.width", "ytick.major.width"], 0.6),
@@ -58,10 +58,11 @@ class JournalFigure(Figure):
 
 
 def new_figure(width: float, height: float) -> Figure:
-    """A figure that a notebook shows by itself. It grows with the user's font, so that labels keep their room."""
+    """A figure that a notebook shows by itself. It keeps a journal's width unless the user's font is a slide's."""
     import matplotlib.pyplot as plt
 
-    scale = 1 if "font.size" in _unless_set(_SIZES) else max(1, mpl.rcParams["font.size"] / _SIZES["font.size"])
+    font = mpl.rcParams["font.size"]
+    scale = 1 if font <= LARGEST_IN_PRINT else font / _SIZES["font.size"]
     size = (width * scale, height * scale)
     return plt.figure(figsize=size, dpi=150 / scale, layout="constrained", FigureClass=JournalFigure)
 

@@ -16,7 +16,7 @@ from analysis.report.sharing import Shared
 from analysis.report.tables import overview
 from analysis.report.tables import paper_tables as tables
 from analysis.report.words import wording
-from analysis.report.words.apa import sentences
+from analysis.report.words.apa import results_section
 from analysis.report.words.audit import files_table, rows_table, unfinished_lines
 from analysis.report.words.methods import methods
 from analysis.report.words.numbers import number
@@ -57,7 +57,7 @@ def _templates() -> jinja2.Environment:
         "files_table": files_table,
         "rows_table": rows_table,
         "methods": methods,
-        "apa_sentences": sentences,
+        "results_section": results_section,
     }
     environment.filters |= {"cell": _cell, "numeric_columns": _numeric_columns}
     return environment

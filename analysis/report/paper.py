@@ -17,7 +17,7 @@ from analysis.games.findings import Findings
 from analysis.report.sharing import Shared
 from analysis.report.tables.paper_tables import for_print, paper_tables
 from analysis.report.tables.text_table import Table
-from analysis.report.words.apa import sentences
+from analysis.report.words.apa import results_section
 from analysis.report.words.methods import methods
 from analysis.report.words.wording import SYNTHETIC
 
@@ -103,7 +103,7 @@ def _plain_look(grid: Any, cells: pd.DataFrame) -> None:
         column.width = int(width * count / sum(letters))
 
 
-def write_word(method: str, tables: Iterable[Table], results: Iterable[str], path: Path) -> None:
+def write_word(method: str, tables: Iterable[Table], results: Mapping[str, list[str]], path: Path) -> None:
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""
     page = document.sections[0]
@@ -118,9 +118,10 @@ def write_word(method: str, tables: Iterable[Table], results: Iterable[str], pat
             for cell, text in zip(grid.add_row().cells, row):
                 cell.paragraphs[0].add_run(_xml_safe(text)).font.size = Pt(9)
         _add_sentence(document, f"Note. {table.note}")
-    document.add_heading("Results", 1)
-    for sentence in results:
-        _add_sentence(document, sentence)
+    for heading, sentences in results.items():
+        document.add_heading(heading, 1)
+        for sentence in sentences:
+            _add_sentence(document, sentence)
     document.save(str(path))
 
 
@@ -147,13 +148,13 @@ def write_paper(result: Findings, data: Mapping[str, pd.DataFrame], folder: Path
     shared = Shared(result)
     folder.mkdir(exist_ok=True)
     tables = [for_print(table) for table in paper_tables(result).values()]
-    method, results = methods(result), [*sentences(result), *(f"Warning: {text}" for text in shared.warnings)]
+    method, results = methods(result), results_section(result)
+    results["Notes"] = [*(f"Warning: {text}" for text in shared.warnings), shared.note]
     write_latex(tables, folder / "tables.tex")
-    write_word(method, tables, [*results, shared.note], folder / "results.docx")
+    write_word(method, tables, results, folder / "results.docx")
     about = pd.DataFrame(
         {"about": [*([SYNTHETIC] if result.study.synthetic else []), method, *shared.warnings, shared.note]}
     )
     write_excel({"about": about, **data}, folder / "tables.xlsx")
-    (folder / "results.txt").write_text(
-        "\n\n".join(["Methods", method, "Results", *results, shared.note]) + "\n", "utf-8"
-    )
+    paragraphs = ["Methods", method, *(text for heading, texts in results.items() for text in (heading, *texts))]
+    (folder / "results.txt").write_text("\n\n".join(paragraphs) + "\n", "utf-8")

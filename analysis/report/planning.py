@@ -19,6 +19,32 @@ from sim.support.writing import replacing, write_new_table
 Sections = list[tuple[str, pd.DataFrame]]  # tables with their headings
 
 
+# The tables in files keep the short names.
+_HEADINGS = {
+    "participants": "people per group",
+    "ci_low": "95% from",
+    "ci_high": "to",
+    "difference": "mean difference",
+    "exaggeration": "overstated by",
+    "wrong_sign": "wrong sign",
+    "untestable": "studies without a p",
+    "false_positive_rate": "false positives",
+    "equivalence_power": "power for equivalence",
+    "truth": "true effect",
+    "coverage": "intervals that hold it",
+    "smallest_detectable": "smallest detectable",
+    "smallest_swept": "smallest size tried that is enough",
+    "size_to_try": "size to try next",
+    "estimate": "estimated size",
+    "basis": "how estimated",
+    "saved_over_moves": "fewer than for moves",
+}
+
+
+def _readable(sections: Sections) -> Sections:
+    return [(heading, table.dropna(axis=1, how="all").rename(columns=_HEADINGS)) for heading, table in sections]
+
+
 def _planned_sections(power: PowerData) -> Sections:
     settings, table = power.settings, power.table
     keys = ["participants", *settings["swept"], "measure", "claim"]
@@ -47,19 +73,20 @@ def _planned_sections(power: PowerData) -> Sections:
 def power_sections(power: PowerData) -> Sections:
     settings = power.settings
     if "plan" in settings:
-        return _planned_sections(power)
+        return _readable(_planned_sections(power))
     adjusted = "Holm-adjusted" if settings["holm"] else "unadjusted"
     scope = "all hands" if settings["phase"] == ALL_HANDS else f"the {settings['phase']} phase"
     heading = (
         f"Power of the permutation test at {adjusted} α = {settings['alpha']:g}, from {settings['studies']:,} "
         f"synthetic studies for each row, compared on {scope}. "
-        "It holds only as far as the design's players are like your participants."
+        "Power is the share of those studies that found a difference, and it holds only as far as the design's players "
+        "are like your participants. “Overstated by” is the size of their estimates as a multiple of the true one."
     )
     sizes = power.sample_sizes.drop(columns=["target", "source"])
-    return [
-        (heading, power.table.drop(columns=["studies", "source"]).round(3)),
-        (f"Participants in each group for {settings['target']:.0%} power:", sizes),
-    ]
+    table = power.table.drop(
+        columns=["studies", "source", *([] if power.table["untestable"].any() else ["untestable"])]
+    )
+    return _readable([(heading, table.round(3)), (f"People in each group for {settings['target']:.0%} power:", sizes)])
 
 
 def power_text(power: PowerData) -> str:

@@ -66,7 +66,7 @@ class ReplayNotice(Kind):
         "Without deals, completion cannot be computed. Mean moves takes every hand that ends with an "
         "allowed exchange with Target as solved; the others are unfinished."
     )
-    ONLY_COUNTS = "The log has only counts for each hand. These cannot be computed: {names:, }."
+    ONLY_COUNTS = "The log has only counts for each hand, so these cannot be computed: {names:, }."
     TAKEN_AS_SOLVED = (
         "The log does not say whether {count:,} hands were solved. Mean moves takes them as solved, "
         "and completion cannot be computed."

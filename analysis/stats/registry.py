@@ -44,7 +44,7 @@ class StatisticalTest:
     paired_words: Words | None = None
     role: Literal["difference", "equivalence", "check"] = "check"  # a verdict can rest on the first two
     estimate: Literal["difference", "shift", "ratio"] = "difference"
-    liberal_if_small: bool = False  # see docs/statistics.md#calibration
+    liberal_if_small: bool = False  # see docs/reference/calibration.md
 
     def said(self, paired: bool) -> Words:
         return self.paired_words if paired and self.paired_words else self.words

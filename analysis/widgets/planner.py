@@ -48,7 +48,10 @@ class _Planner:
     def __init__(self, design: Design, seed: int, groups: list[str]) -> None:
         self.design, self.seed, self.groups = design, seed, groups
         compared = design.hands_compared
-        self.size = w.IntSlider(30, min=4, max=200, step=2, description="Participants a group", **_WIDE)
+        size = min(design.sizes[group] for group in groups)
+        self.size = w.IntSlider(
+            size, min=min(4, size), max=max(200, size), step=2 - size % 2, description="People in each group", **_WIDE
+        )
         self.hands = w.IntSlider(
             compared, min=min(4, compared), max=max(100, compared), description="Compared hands", **_WIDE
         )
@@ -90,6 +93,16 @@ class _Planner:
         medians = {("groups", group, "population", name): slider.value for (group, name), slider in self.traits.items()}
         return self.design.changed(medians).with_hands(self.hands.value, None).with_participants(self.size.value)
 
+    def _described(self) -> str:
+        changes = [
+            f"{name} is {slider.value:g} in {group}"
+            for (group, name), slider in self.traits.items()
+            if not math.isclose(
+                slider.value, setting_of(name, self.design.TRAITS[name], self.design.layers(group))["median"]
+            )
+        ]
+        return f"Made from the design {self.design.name}" + (f", except that {', '.join(changes)}." if changes else ".")
+
     def _mark_if_stale(self) -> None:
         is_stale = bool(self.estimated_for) and self.estimated_for != [slider.value for slider in self.sliders]
         self.status.value = f"<strong>{_STALE}</strong>" if is_stale else ""
@@ -130,7 +143,11 @@ class _Planner:
         try:
             if path.suffix != ".toml" or path.exists():
                 raise InputError(f"{path}: give a new name that ends with .toml. No file is replaced.")
-            text = self._chosen().to_toml("Set with the planner's sliders. Its players are synthetic.")
+            text = (
+                self._chosen()
+                .changed({"name": path.stem, "description": self._described()})
+                .to_toml("Set with the planner's sliders. Its players are synthetic.")
+            )
             with replacing(path) as file:
                 file.write(text.encode())
             said = f"Saved {path}."

@@ -17,10 +17,15 @@ from sim.support.settings import BadSetting, Settings
 
 class Rules(Settings):
     repeat: Literal["previous", "turn", "none"] = "previous"
+    """`previous` forbids repeating one's last swap, `turn` only within a turn, and `none` never."""
     opening_moves: int = Field(default=1, ge=1, le=2)
+    """The starter's moves in the first turn."""
     chips: int = Field(default=4, ge=0, le=1000)
+    """Each player's chips at the start."""
     pool: int = Field(default=4, ge=0, le=1000)
+    """The pool's chips at the start."""
     stake: int = Field(default=3, ge=1, le=1000)
+    """What the winning move takes or pays."""
 
     def as_array(self) -> np.ndarray:
         return np.array([REPEAT_READINGS.index(self.repeat), self.opening_moves, self.chips, self.pool, self.stake])
@@ -32,8 +37,11 @@ class PatternsDesign(Design):
 
     rules: Rules = Rules()
     seating: Literal["same", "mixed"] = "same"
+    """`same` gives each table one group, so sizes must be even. `mixed` seats red against blue."""
     games: int = Field(default=1, ge=1, le=MAX_HANDS // HANDS_IN_A_GAME)
+    """How many games of four hands each table plays."""
     max_moves: int = Field(default=200, ge=1, le=1_000)
+    """A hand ends unfinished after this many moves of both players."""
 
     @model_validator(mode="after")
     def _check_seating(self) -> Self:

@@ -23,9 +23,13 @@ _MAY_BE_ABSENT = ("population", "rules", "phases", "conditions", "sittings", "sp
 
 class Group(Settings):
     participants: int | None = Field(default=None, ge=1, le=MAX_PARTICIPANTS)
+    """How many people this group has, if not as many as the others."""
     player: str = "human"
+    """The simulated player of this group."""
     population: Population = {}
+    """This group's traits, where they depart from the study's."""
     instructions: str | dict[str, str] | None = None
+    """What this group is told in a browser."""
 
 
 class Design(Settings):
@@ -34,7 +38,7 @@ class Design(Settings):
     Attributes
     ----------
     groups, participants, population, rules
-        The keys of the design file; docs/simulator.md lists them all.
+        The keys of the design file; docs/reference/design-keys.md lists them all.
 
     Examples
     --------
@@ -46,12 +50,19 @@ class Design(Settings):
     PLAYERS: ClassVar[tuple[str, ...]]
 
     game: str = DEFAULT_GAME
+    """`target_the_two` or `patterns`."""
     name: str = "study"
+    """By default, the file's name."""
     description: str = ""
+    """What the design assumes, in a sentence."""
     participants: int = Field(default=30, ge=1, le=MAX_PARTICIPANTS)
+    """How many people each group has."""
     rules: Settings
+    """The rules of the whole study."""
     population: Population = {}
+    """The players' traits by name, each as a median or as a table."""
     groups: dict[str, Group] = Field(min_length=1, max_length=50)
+    """A table for each group, by its name. It may be empty."""
 
     @classmethod
     def migrated(cls, data: Mapping[str, Any]) -> dict[str, Any]:

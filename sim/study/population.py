@@ -41,8 +41,11 @@ class Distribution(Settings):
     """What a design says of a trait. A bare number sets the median."""
 
     median: float | None = None
+    """The value of the typical player."""
     spread: float | None = Field(default=None, ge=0, le=10)
-    shift: float | None = Field(default=None, ge=-20, le=20)  # on the trait's scale; shifts add up
+    """The standard deviation between players, on the trait's scale."""
+    shift: float | None = Field(default=None, ge=-20, le=20)
+    """Added on the trait's scale. Shifts add up, so two factors can move one trait, whereas two medians clash."""
 
     @model_validator(mode="before")
     @classmethod

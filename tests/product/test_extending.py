@@ -1,4 +1,4 @@
-"""The examples of docs/extending.md. They register things, so they run in a process of their own."""
+"""The examples of docs/how-to/extend-the-toolkit.md. They register things, so they run in a process of their own."""
 
 import re
 import subprocess
@@ -12,7 +12,7 @@ from analysis.scoring.messages import ReplayNotice, RuleFault
 from analysis.stats.notes import Caution, Note
 from tests.helpers import ROOT
 
-PAGE = (ROOT / "docs" / "extending.md").read_text("utf-8")
+PAGE = (ROOT / "docs" / "how-to" / "extend-the-toolkit.md").read_text("utf-8")
 
 
 def test_the_examples_run(tmp_path):

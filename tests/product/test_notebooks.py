@@ -5,6 +5,7 @@ import matplotlib.pyplot as plt
 import nbformat
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 
 import analysis
 import sim
@@ -98,7 +99,9 @@ def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch)
         names["DESIGN"] = design(groups={group: {} for group in groups})
     for step in steps:
         exec(step, names)
-    assert plt.get_fignums() or names.get("fit", True) is None
+    drawn = [text.get_text() for number in plt.get_fignums() for text in plt.figure(number).findobj(Text)]
+    assert drawn or names.get("fit", True) is None or (shape is counts_only and path.name.startswith("05"))
+    assert not [text for text in drawn if "cannot" in text]
     plt.close("all")
 
 
@@ -129,5 +132,6 @@ def test_a_refusal_in_a_notebook_is_its_message_alone():
 
 @pytest.mark.parametrize("path", sorted((ROOT / "data" / "examples").glob("*.csv")), ids=lambda path: path.name)
 def test_example_logs_are_clean_and_say_synthetic(path):
-    table = pd.read_csv(path) if path.name.endswith(".people.csv") else analysis.load(path)
+    columns = {"group": "Colore"} if "lab-export" in path.name else {}
+    table = pd.read_csv(path) if path.name.endswith(".people.csv") else analysis.load(path, columns=columns)
     assert set(table["source"]) == {"synthetic"}

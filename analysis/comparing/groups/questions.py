@@ -63,7 +63,7 @@ def answered(
 
 
 def unanswerable(title: str, reason: str) -> QuestionData:
-    return QuestionData(title, f"This cannot be computed: {reason}.")
+    return QuestionData(title, f"This log cannot answer that, because {reason}.")
 
 
 def _without_numbers_if_uncompared(row: Row) -> Row:

@@ -27,6 +27,12 @@ class Selection:
     exclusions: list[Message]
     caveats: list[Message]
 
+    def removed_by_rule(self) -> list[tuple[Message, pd.DataFrame]]:
+        """For each exclusion, the participants and compared hands that it took from each group."""
+        left = [rows.set_index("group")[["participants", "hands"]] for _, rows in self.flow.groupby("step", sort=False)]
+        steps = left[len(left) - len(self.exclusions) - 1 :]
+        return [(rule, before - after) for rule, before, after in zip(self.exclusions, steps, steps[1:])]
+
 
 def _choose_groups(present: list[str], plan: Plan) -> list[str]:
     groups = [match_label("group", group, present) for group in plan.groups] if plan.groups else present

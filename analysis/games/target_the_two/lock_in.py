@@ -40,7 +40,7 @@ def _share(name: str, label: str) -> dict[str, Measure]:
 
 # One quantity whatever the training.
 ONE_ROUTE = {
-    **_share("use_422", "Use of 422"),
+    **_share("use_422", "Use of route 422"),
     **_share("use_422_when_worse", "Use of 422 where it is the worse choice"),
     **_share("use_422_when_better", "Use of 422 where 442 is the worse choice"),
 }
@@ -49,8 +49,8 @@ TRAINED_ROUTE = {
     **_share("trained_route", "Use of the trained route"),
     **_share("trained_when_worse", "Use of the trained route where it is the worse choice"),
     **_share("trained_when_longer", "Use of the trained route where it is longer"),
-    "lock_in_cost": Measure("Cost of the trained route in moves", mean_of("lock_in_cost"), "count"),
-    "routinised": Measure("Share of strongly routinised players", None, "share", compute=_routinised),
+    "lock_in_cost": Measure("Moves lost by keeping the trained route", mean_of("lock_in_cost"), "count"),
+    "routinised": Measure("Players who never left the trained route", None, "share", compute=_routinised),
     "first_switch": Measure("Hand of first switch", None, "other", compute=_first_switch, ordered=True),
 }
 

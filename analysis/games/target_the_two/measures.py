@@ -31,14 +31,19 @@ MEASURES = {
     "pass_rate": Measure("Pass rate", share("passes", "moves"), "share", "passes divided by moves", True),
     "violation_rate": VIOLATION_RATE,
     "regret": Measure(
-        "Regret per hand",
+        "Moves lost per hand (regret)",
         mean_of_solved("regret"),
         "count",
         "the expected moves lost against best play, given what the participant had seen, in solved hands",
         across_rules=True,
     ),
-    "share_422": Measure("Route 422", _route_422, "share", "the share of route 422 among hands with a route"),
+    "share_422": Measure("Use of route 422", _route_422, "share", "the share of route 422 among hands with a route"),
     "completion": COMPLETION,
-    "moves_over_par": Measure("Moves over par", _over_par, "other", "moves minus the deal's par, in solved hands"),
+    "moves_over_par": Measure(
+        "Moves beyond perfect play (par)",
+        _over_par,
+        "other",
+        "the moves of solved hands minus those that a perfect player expects",
+    ),
     "moves_censored": MOVES_CENSORED,
 }

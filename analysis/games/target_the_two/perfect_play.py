@@ -57,7 +57,7 @@ def perfect_play(result: Comparison, hands: pd.DataFrame) -> QuestionData:
         return unanswerable(TITLE, "it needs the deals, which the log lacks")
     measures = {
         "moves_over_perfect": Measure("Moves over perfect play", mean_of_solved("moves_over_perfect"), "other"),
-        "regret_over_perfect": Measure("Regret per hand", mean_of_solved("regret"), "count"),
+        "regret_over_perfect": Measure("Moves lost per hand (regret)", mean_of_solved("regret"), "count"),
     }
     explanation = (
         "A perfect player sees what the participant sees, forgets nothing and has no regret. Moves are set against "

@@ -116,20 +116,21 @@ def learning(result: Comparison, practised: MeasureSet, hands: pd.DataFrame) -> 
     has_par = hands["par"].notna().any()
     curves: dict[str, tuple[str, Callable[[pd.DataFrame], np.ndarray]]] = {
         "slope_moves": (
-            "Slope of moves over par" if has_par else "Slope of moves",
+            "Change in moves beyond par with practice" if has_par else "Change in moves with practice",
             lambda h: (numbers(h, "moves") - (numbers(h, "par") if has_par else 0)) * if_solved(h),
         ),
-        "slope_regret": ("Slope of regret", lambda h: numbers(h, "regret") * if_solved(h)),
-        "slope_time": ("Slope of seconds per move", lambda h: numbers(h, "seconds_per_move")),
+        "slope_regret": ("Change in regret with practice", lambda h: numbers(h, "regret") * if_solved(h)),
+        "slope_time": ("Change in seconds per move with practice", lambda h: numbers(h, "seconds_per_move")),
     }
     slopes = {name: _slope(label, values) for name, (label, values) in curves.items()}
     return answered(
         result,
         "learning",
         "Do the groups learn at different rates?",
-        "A slope is a participant's change for each doubling of the hands played, fitted to three hands or more. "
-        f"{_slope_scope(practised, hands)} Negative slopes are improvement. Deals that get harder or easier also "
-        "move a slope, so a difference between groups must hold over the hands as well as over the participants.",
+        "We fit a line to each participant's hands, if there are three or more. Its slope is the change each time "
+        "that the number of hands played doubles. "
+        f"{_slope_scope(practised, hands)} A negative change is an improvement. Deals that get harder or easier "
+        "also tilt the line, so we test a difference twice, over the participants and over the hands.",
         [replace(practised, measures=slopes)],
         hands,
     )
@@ -139,14 +140,17 @@ def practice(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     """Learning in a single group, where no other group stands for the deals."""
     has_deals = hands["deal"].notna().any()
     moves = moves_over_perfect(hands) if has_deals else numbers(hands, "moves")
-    label = "Slope of moves over perfect play" if has_deals else "Slope of moves"
+    label = "Change in moves beyond perfect play with practice" if has_deals else "Change in moves with practice"
     slopes = {
         "slope_moves": _slope(label, lambda h: numbers(h, "extra_moves") * if_solved(h), True),
-        "slope_regret": _slope("Slope of regret", lambda h: numbers(h, "regret") * if_solved(h), True),
-        "slope_time": _slope("Slope of seconds per move", lambda h: numbers(h, "seconds_per_move"), True),
+        "slope_regret": _slope("Change in regret with practice", lambda h: numbers(h, "regret") * if_solved(h), True),
+        "slope_time": _slope(
+            "Change in seconds per move with practice", lambda h: numbers(h, "seconds_per_move"), True
+        ),
     }
     explanation = (
-        "A slope is a participant's change for each doubling of the hands played, fitted to three hands or more. "
+        "We fit a line to each participant's hands, if there are three or more. Its slope is the change each time "
+        "that the number of hands played doubles. "
         "It is taken within phases, whose deals may differ. Negative slopes are improvement. Deals that happen to get "
         "easier also move a slope, so it must hold over the hands as well as over the participants."
     )
@@ -199,18 +203,17 @@ def violations(result: Comparison, hands: pd.DataFrame, practised: MeasureSet, i
         )
     if result.study.reading.kind is LogKind.FULL:
         measures["per_opportunity"] = Measure(
-            "Forbidden Targets per opportunity",
+            "Tries at Target per turn on which it was forbidden",
             lambda h: (numbers(h, "violations_color") + numbers(h, "violations_number"), numbers(h, "forbidden_turns")),
             "count",
         )
-    slope = _slope("Slope of violations per hand", lambda h: numbers(h, "violations"))
+    slope = _slope("Change in violations with practice", lambda h: numbers(h, "violations"))
     return answered(
         result,
         "violations",
         title,
-        "Rates are shares of all attempts, or of the attempts from one place. An opportunity is a turn on which "
-        "Target was forbidden. The slope is the change for each doubling of the hands played. "
-        + _slope_scope(practised, included),
+        "Rates are shares of all attempts, or of the attempts from one place. The change with practice is that for "
+        "each doubling of the hands played. " + _slope_scope(practised, included),
         [MeasureSet(measures, hands, result.matches), replace(practised, measures={"slope_violations": slope})],
         included,
     )
@@ -234,13 +237,15 @@ def mistakes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     met = moves.merge(situations[keys])
     usual = met[met["regret"] > 0].groupby(keys)["action"].agg(lambda actions: actions.mode().iloc[0])
     totals = met.groupby("row")["regret"].agg(visits="size", lost="sum").reindex(hands.index, fill_value=0)
-    measures = {"costliest_regret": Measure("Regret per visit to these situations", share("lost", "visits"), "count")}
+    measures = {
+        "costliest_regret": Measure("Moves lost each time in these situations", share("lost", "visits"), "count")
+    }
     return answered(
         result,
         "mistakes",
         title,
-        f"The {len(situations)} situations, as the player knew them, that cost most regret in all. They are chosen "
-        "without regard to group.",
+        f"These are the {len(situations)} situations in which players lost most moves in all. A situation is "
+        "everything that the player had seen. They are chosen without regard to group.",
         [MeasureSet(measures, hands.join(totals), result.matches)],
         situations.join(usual.rename("usual_mistake"), on=keys).reset_index(drop=True),
     )

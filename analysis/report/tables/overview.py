@@ -8,13 +8,24 @@ import pandas as pd
 
 from analysis.comparing.groups.questions import QuestionData
 from analysis.comparing.measures import Measure
-from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY
+from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, UNDECIDED
 from analysis.games.findings import Findings
 from analysis.report.tables.text_table import Table, column_label, with_interval
 from analysis.report.words import effects
-from analysis.report.words.numbers import POINTS, amount, amounts_apart, estimate_numbers, p_value
+from analysis.report.words.doings import did_more, who_did_what
+from analysis.report.words.numbers import amount, amounts_apart, estimate_numbers, p_value
 from analysis.report.words.phrases import Answer, listed, lower_first
-from analysis.report.words.wording import answer, bound_phrase, distinct, how_to_bound, scope
+from analysis.report.words.wording import (
+    answer,
+    bound_phrase,
+    clearest,
+    distinct,
+    headline_verdicts,
+    how_to_bound,
+    is_in_log,
+    not_in_log,
+    scope,
+)
 from analysis.stats.registry import get_test
 from sim.support.errors import counted
 
@@ -32,16 +43,23 @@ class Truth:
 
 def headline(result: Findings) -> list[Answer]:
     """The numbers of pairs of groups are left to the table below."""
-    verdicts, found = result.pair_verdicts, effects.answers(result)
-    primary = verdicts[verdicts["question"] == PRIMARY]
-    shown = primary if len(primary) else verdicts
-    for name, rows in shown.groupby("measure", sort=False):
-        measure = result.study.game.measures[name]
-        found.append(Answer(answer(rows.iloc[0], measure).verdict if len(rows) == 1 else _of_many(rows, measure), ""))
+    return [*effects.answers(result), *about_groups(result)]
+
+
+def about_groups(result: Findings, with_undecided: bool = True) -> list[Answer]:
+    shown, found = headline_verdicts(result), []
+    is_open = shown["p"].notna() & (shown["verdict"] == UNDECIDED)
+    for name, rows in shown[is_in_log(shown)].groupby("measure", sort=False):
+        if with_undecided or not is_open[rows.index].all():
+            measure = result.measure(name)
+            words = answer(next(rows.itertuples()), measure).verdict if len(rows) == 1 else _of_many(rows, measure)
+            found.append(Answer(words, ""))
     notes = [f"Note that {caution}." for caution in shown["caution"].dropna().unique()]
-    if (shown["p"].notna() & ~shown["verdict"].isin([DIFFERS, EQUIVALENT])).any():
-        notes.insert(0, f"A difference that is not established may still exist. {how_to_bound(shown)}".strip())
-    return [*found, Answer("", " ".join(notes))] if notes else found
+    if is_open.any():
+        notes.insert(
+            0, f"Undecided means that a difference is not established, and may still exist. {how_to_bound(shown)}"
+        )
+    return [*found, *not_in_log(shown, result), *([Answer("", " ".join(notes).strip())] if notes else [])]
 
 
 def _higher_and_lower(rows: pd.DataFrame) -> dict[str, list[str]]:
@@ -55,29 +73,27 @@ def _higher_and_lower(rows: pd.DataFrame) -> dict[str, list[str]]:
 def _of_many(rows: pd.DataFrame, measure: Measure) -> str:
     if (rows["verdict"] == NOT_COMPARABLE).all():
         return f"{measure.label}: no verdict, because {rows['reason'].iloc[0]}."
-    parts = [f"{higher} is higher than {listed(lower)}" for higher, lower in _higher_and_lower(rows).items()]
+    name, parts = rows["measure"].iloc[0], []
+    found = [f"{did_more(name, measure, higher, lower)}." for higher, lower in _higher_and_lower(rows).items()]
     if len(alike := rows[rows["verdict"] == EQUIVALENT]):
         pairs = "all groups" if len(alike) == len(rows) else f"{len(alike)} of the {len(rows)} pairs"
         parts.append(f"{pairs} are equivalent to within {bound_phrase(alike['bound'].iloc[0], measure)}")
     if uncompared := (rows["verdict"] == NOT_COMPARABLE).sum():
         parts.append(f"{uncompared} of the pairs cannot be compared")
-    return f"{measure.label}: {'; '.join(parts) or 'the data establish no difference between any two groups'}."
+    if parts or not found:
+        found.append(
+            f"{measure.label}: {'; '.join(parts) or 'the data establish no difference between any two groups'}."
+        )
+    return " ".join(found)
 
 
 def findings(result: Findings) -> str:
     """The clearest exploratory differences."""
     explored = distinct(result.verdicts)
-    clear = explored[explored["verdict"] == DIFFERS].sort_values("p", kind="stable")
+    clear = clearest(explored[explored["verdict"] == DIFFERS])
     clear = clear.drop_duplicates("measure").head(MOST_FINDINGS)
-    parts = []
-    for row in clear.itertuples():
-        lower = (
-            ""
-            if len(result.study.groups) == 2
-            else f" than in {row.group_b if row.higher == row.group_a else row.group_a}"
-        )
-        parts.append(f"{lower_first(result.measure(row.measure).label)} is higher in {row.higher}{lower}")
-    return f"Exploratory: {'; '.join(parts)}." if parts else ""
+    parts = [f"{who_did_what(row, result.measure(row.measure))}." for row in clear.itertuples()]
+    return " ".join(["Exploratory findings:", *parts]) if parts else ""
 
 
 def people_counted(result: Findings) -> str:
@@ -93,17 +109,37 @@ def people_counted(result: Findings) -> str:
     ) + (f" Withdrawn: {', '.join(withdrawn)}." if withdrawn else "")
 
 
+def headline_table(result: Findings, truth: Truth | None) -> Table | None:
+    """With three groups or more, it has a row for each two of them."""
+    shown = headline_verdicts(result)
+    if len(result.study.groups) < 3:
+        return measures_table(result, shown["question"].iloc[0] if len(shown) else PRIMARY, truth)
+    rows = []
+    for row in shown[is_in_log(shown)].itertuples():
+        measure = result.measure(row.measure)
+        means = ", ".join(amounts_apart([row.mean_a, row.mean_b], measure, ""))
+        rows.append([column_label(measure), f"{row.group_a} − {row.group_b}", means, *_of_a_pair(row, measure, None)])
+    cells = pd.DataFrame(rows, columns=["Measure", "Groups", "Means", "Difference [95% CI]", "p", "Verdict"])
+    return Table("", cells, " ".join(_notes(shown))) if rows else None
+
+
+def definitions(result: Findings, question: str) -> str:
+    """Of the primary or the secondary measures that the log gives."""
+    study = result.study
+    names = [name for name in _names(result, question) if study.units[name].notna().any()]
+    return " ".join(f"{result.measure(name).label} is {result.measure(name).definition}." for name in names)
+
+
+def _names(result: Findings, question: str) -> list[str]:
+    study = result.study
+    return [name for name in study.plan.measures or () if (name in study.game.primary) == (question == PRIMARY)]
+
+
 def measures_table(result: Findings, question: str, truth: Truth | None) -> Table | None:
     """Of the primary or the secondary measures."""
-    names = [
-        name
-        for name in result.study.plan.measures or ()
-        if (name in result.study.game.primary) == (question == PRIMARY)
-    ]
     verdicts = result.pair_verdicts[result.pair_verdicts["question"] == question]
-    return _table(
-        result, {name: result.study.game.measures[name] for name in names}, result.study.units, verdicts, truth
-    )
+    measures = {name: result.measure(name) for name in _names(result, question)}
+    return _table(result, measures, result.study.units, verdicts, truth)
 
 
 def question_table(result: Findings, question: QuestionData, truth: Truth | None) -> Table | None:
@@ -137,8 +173,8 @@ def _table(
         rows.append(cells)
     if not rows:
         return None
-    last = {1: [], 2: ["Difference [CI]", *(["True"] if truth else []), "p", "Verdict"]}.get(
-        len(result.study.groups), ["Differences"]
+    last = {1: [], 2: ["Difference [95% CI]", *(["True"] if truth else []), "p", "Verdict"]}.get(
+        len(result.study.groups), ["Verdict"]
     )
     return Table("", pd.DataFrame(rows, columns=["Measure", *result.study.groups, *last]), " ".join(_notes(verdicts)))
 
@@ -152,20 +188,22 @@ def _of_a_pair(row: Any, measure: Measure, truth: Truth | None) -> list[str]:
     elif row.verdict == EQUIVALENT:
         verdict = f"equivalent ±{amount(row.bound, measure, '')}"
     else:
-        verdict = "†" if row.verdict == NOT_COMPARABLE else ""
+        verdict = "no verdict †" if row.verdict == NOT_COMPARABLE else UNDECIDED
     known = [] if truth is None else ["" if true is None else amount(round(true, 4), measure, "")]
     return [estimate, *known, p_value(row.p_difference), verdict]
 
 
 def _of_many_in_short(rows: pd.DataFrame) -> str:
     parts = [f"{higher} > {', '.join(lower)}" for higher, lower in _higher_and_lower(rows).items()]
-    return "; ".join(parts) + (" †" if (rows["verdict"] == NOT_COMPARABLE).any() else "")
+    uncompared = rows["verdict"] == NOT_COMPARABLE
+    otherwise = "no verdict" if uncompared.all() else EQUIVALENT if (rows["verdict"] == EQUIVALENT).all() else UNDECIDED
+    return ("; ".join(parts) or otherwise) + (" †" if uncompared.any() else "")
 
 
 def _notes(verdicts: pd.DataFrame) -> Iterator[str]:
     if verdicts["same_as"].notna().any():
         yield "“As for” marks a measure whose test is, in these data, the very test of another."
-    for reason in verdicts["reason"][verdicts["verdict"] == NOT_COMPARABLE].unique():
+    for reason in verdicts["reason"][(verdicts["verdict"] == NOT_COMPARABLE) & is_in_log(verdicts)].unique():
         yield f"† No verdict: {reason}."
     for caution in verdicts["caution"][verdicts["question"] != PRIMARY].dropna().unique():
         yield f"Note that {caution}."
@@ -175,9 +213,9 @@ def how_to_read(result: Findings, truth: Truth | None) -> str:
     """Once, above the tables."""
     parts = []
     if len(result.study.groups) == 2:
-        parts.append(f"Differences are {' minus '.join(result.study.groups)}, shares in{POINTS}.")
+        parts.append(f"Differences are {' minus '.join(result.study.groups)}.")
     if result.pairs.has_pairs and len(result.pair_verdicts):
-        parts.append("Each p is Holm-adjusted: over the primary measures, or else over all exploratory comparisons.")
+        parts.append("Each p is adjusted for the number of comparisons, by Holm’s method. The intervals are not.")
     if truth:
-        parts.append(f"“True” is from {truth.people:,} such players a group.")
+        parts.append(f"“True” is the difference between {truth.people:,} such players in each group.")
     return " ".join(parts)

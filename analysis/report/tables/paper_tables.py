@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.comparing.measures import Measure
+from analysis.comparing.messages import Obstacle
 from analysis.comparing.verdicts import NOT_COMPARABLE
 from analysis.games.findings import Findings
 from analysis.groups import plural
@@ -33,7 +34,7 @@ def describe(result: Findings) -> pd.DataFrame:
     rows = []
     for name in result.study.plan.measures or ():
         measure = result.study.game.measures[name]
-        for group in result.study.groups:
+        for group in result.study.groups if result.study.units[name].notna().any() else ():
             values = result.study.units.loc[result.study.units["group"] == group, name].dropna()
             figures = (values.mean(), round(values.std(), 12), values.median()) if len(values) else (float("nan"),) * 3
             rows.append(
@@ -93,6 +94,8 @@ def _test_tables(result: Findings) -> dict[str, Table]:
         reason = details.get("obstacle") or details.get("doubt")
         if verdict is not None and verdict.verdict == NOT_COMPARABLE:
             reason = reason or verdict.reason
+        if reason is Obstacle.NOT_IN_LOG:
+            continue
         if reason:
             details = {name: details[name] for name in details if name in _WITHOUT_A_VERDICT} | {"obstacle": reason}
         if verdict is not None and decides(row, verdict):

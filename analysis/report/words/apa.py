@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.comparing.measures import Measure
+from analysis.comparing.messages import Obstacle
 from analysis.comparing.verdicts import DIFFERS, NOT_COMPARABLE
 from analysis.games.findings import Findings
 from analysis.report.words import effects
@@ -27,6 +28,43 @@ def sentences(result: Findings, measure: str | None = None) -> list[str]:
         found.sort(key=lambda entry: not entry[1])
     mark = "[Synthetic data] " if result.study.synthetic else ""
     return [mark + sentence for name, _, sentence in found if measure in (None, name)]
+
+
+def results_section(result: Findings) -> dict[str, list[str]]:
+    """For a paper, by heading: what was asked comes first. A measure that the log does not give has no sentence."""
+    mark, primary = "[Synthetic data] " if result.study.synthetic else "", result.study.game.primary
+    verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.pair_verdicts.itertuples()}
+    asked = [*_cell_means(result), *(text for _, text in effects.apa_sentences(result))]
+    explored, checks = list[str](), list[str]()
+    for row, details in zip(result.pairs.tests.itertuples(), result.pairs.test_rows):
+        verdict = verdicts.get((row.measure, row.group_a, row.group_b))
+        if details.get("obstacle") is not Obstacle.NOT_IN_LOG:
+            part = checks if not decides(row, verdict) else asked if row.measure in primary else explored
+            part.append(_sentence(row, verdict, details, result))
+    sections = {"Results": asked, "Exploratory results": explored, "Checks on the tests": checks}
+    return {heading: [mark + text for text in texts] for heading, texts in sections.items() if texts}
+
+
+def _cell_means(result: Findings) -> list[str]:
+    """Sentences about pairs of groups have their own means."""
+    study, found = result.study, []
+    for name, anova in result.anovas.items():
+        cells, measure = anova.cells, result.measure(name)
+        labels = cells[study.plan.factors].astype(str).agg(", ".join, axis=1)
+        parts = [
+            f"{label} (M = {amount(cell.mean, measure)}, SD = {amount(cell.sd, measure)}, n = {cell.n})"
+            for label, cell in zip(labels, cells[["mean", "sd", "n"]].itertuples())
+        ]
+        found.append(f"In {lower_first(measure.label)}, the cells were {'; '.join(parts)}.")
+    for name in study.game.primary if result.models and not result.anovas and not study.plan.in_pairs else ():
+        if name in [model.formula.outcome.column for model in result.models]:
+            measure, by_group = result.measure(name), study.units.groupby("group", sort=False)[name]
+            parts = [
+                f"{group} (M = {amount(mean, measure)}, SD = {amount(sd, measure)}, n = {count:.0f})"
+                for group, (mean, sd, count) in by_group.agg(["mean", "std", "count"]).iterrows()
+            ]
+            found.append(f"In {lower_first(measure.label)}, the groups were {'; '.join(parts)}.")
+    return found
 
 
 def decides(row: Any, verdict: Any) -> bool:

@@ -1,10 +1,11 @@
 """A methods paragraph, written from the settings that were used."""
 
+import pandas as pd
+
 from analysis.comparing.models.model import ModelData
 from analysis.comparing.verdicts import PRIMARY
 from analysis.games.findings import Findings
 from analysis.groups import plural
-from analysis.report.words.audit import unfinished_lines
 from analysis.report.words.numbers import amount
 from analysis.report.words.phrases import listed, lower_first
 from analysis.report.words.wording import attrition_sentence, scope
@@ -12,6 +13,7 @@ from analysis.schema import LogKind
 from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS, get_test
 from analysis.stats.resampling import EXACT_UP_TO, RESAMPLES
 from analysis.versions import PACKAGE, versions
+from sim.support.errors import counted
 
 _ONE_GROUP = (
     "Slopes over practice and distances from a perfect hidden-card player were tested against 0, with the largest p "
@@ -64,14 +66,28 @@ def _sample(result: Findings) -> list[str]:
         parts.append("The log had no deals, so each hand number was taken to be the same deal for everyone.")
     if skipped := len(result.study.reading.audit.skipped_hands):
         parts.append(f"We left out {skipped:,} hands whose records contradicted the rules or themselves.")
-    steps = list(map(str, result.study.selection.exclusions))
-    parts.append(f"We excluded {listed(steps)}." if steps else "No exclusion rule was applied.")
-    return [
-        *parts,
-        "The sample was as follows "
-        f"({'; '.join(line.removesuffix('.') for line in unfinished_lines(result.study.unfinished))}).",
-        attrition_sentence(result),
-    ]
+    return [*parts, _exclusions(result), _sizes(result), attrition_sentence(result)]
+
+
+def _exclusions(result: Findings) -> str:
+    steps = []
+    for rule, removed in result.study.selection.removed_by_rule():
+        unit = "participants" if removed["participants"].any() and "participants" in str(rule) else "hands"
+        counts = listed(f"{count:,} in {group}" for group, count in removed[unit].items())
+        steps.append(f"{rule} ({counts})")
+    return f"We excluded {listed(steps)}." if steps else "No exclusion rule was applied."
+
+
+def _sizes(result: Findings) -> str:
+    parts = []
+    for row in result.study.unfinished.itertuples():
+        unfinished = (
+            "" if pd.isna(row.unfinished) else f", {'at least ' * bool(row.unknown)}{row.unfinished:,} unfinished"
+        )
+        parts.append(
+            f"{counted(row.participants, 'participant')} in {row.group} ({counted(row.hands, 'hand')}{unfinished})"
+        )
+    return f"The analysis covers {listed(parts)}."
 
 
 def _design(result: Findings) -> str:
@@ -173,7 +189,7 @@ def _measures(result: Findings) -> list[str]:
             if result.study.game.measures[name].primary == primary
         ]
         if measures:
-            parts.append(f"{lead} {listed(f'{lower_first(m.label)} ({m.definition})' for m in measures)}.")
+            parts.append(f"{lead} {'; '.join(f'{lower_first(m.label)}, that is, {m.definition}' for m in measures)}.")
     return parts
 
 

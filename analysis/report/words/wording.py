@@ -7,10 +7,11 @@ import pandas as pd
 
 from analysis.comparing.groups.questions import QuestionData
 from analysis.comparing.measures import Measure
+from analysis.comparing.messages import Obstacle
 from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, SECONDARY, UNDECIDED
 from analysis.games.findings import Findings
 from analysis.report.words import effects
-from analysis.report.words.audit import unfinished_lines
+from analysis.report.words.doings import who_did_what
 from analysis.report.words.numbers import POINTS, amount, amounts_apart, estimate_numbers, p_phrase
 from analysis.report.words.phrases import Answer, listed, lower_first
 from analysis.stats.registry import SAME_HANDS, get_test
@@ -94,8 +95,7 @@ def answer(row: Any, measure: Measure) -> Answer:
     if row.verdict == NOT_COMPARABLE:
         verdict = f"{measure.label}: no verdict on {both}, because {row.reason}."
     elif row.verdict == DIFFERS:
-        lower = row.group_b if row.higher == row.group_a else row.group_a
-        verdict = f"The groups differ in {topic}: {row.higher} is higher than {lower}."
+        verdict = f"{who_did_what(row, measure)}."
         if row.within_bound:
             evidence.append(f"The difference is small: it lies within {bound_phrase(row.bound, measure)}.")
     elif row.verdict == EQUIVALENT:
@@ -113,30 +113,50 @@ def answer(row: Any, measure: Measure) -> Answer:
     return Answer(verdict, " ".join(filter(None, evidence)))
 
 
-def answers(result: Findings) -> list[Answer]:
-    """The primary measures; or, where none was asked for, the others."""
+def headline_verdicts(result: Findings) -> pd.DataFrame:
+    """Of the primary measures; or, where none was asked for, of the others."""
     verdicts = result.pair_verdicts
     primary = verdicts[verdicts["question"] == PRIMARY]
-    shown = primary if len(primary) else verdicts
-    of_pairs = [answer(row, result.study.game.measures[row.measure]) for row in shown.itertuples()]
+    return primary if len(primary) else verdicts
+
+
+def is_in_log(verdicts: pd.DataFrame) -> pd.Series:
+    return verdicts["reason"] != str(Obstacle.NOT_IN_LOG)
+
+
+def not_in_log(verdicts: pd.DataFrame, result: Findings) -> list[Answer]:
+    """One line for all the measures that the log does not give."""
+    names = [lower_first(result.measure(name).label) for name in verdicts["measure"][~is_in_log(verdicts)].unique()]
+    return [Answer(f"This log does not give {listed(names, 'or')}.", "")] if names else []
+
+
+def answers(result: Findings) -> list[Answer]:
+    shown = headline_verdicts(result)
+    of_pairs = [answer(row, result.measure(row.measure)) for row in shown[is_in_log(shown)].itertuples()]
     if hint := how_to_bound(shown):
         of_pairs[-1] = of_pairs[-1]._replace(evidence=f"{of_pairs[-1].evidence} {hint}".strip())
-    return [*effects.answers(result), *of_pairs]
+    return [*effects.answers(result), *of_pairs, *not_in_log(shown, result)]
+
+
+def clearest(differing: pd.DataFrame) -> pd.DataFrame:
+    """Of each of the game's questions, whose measures are much alike, only the one with the smallest p."""
+    ordered = differing.sort_values("p", kind="stable")
+    return ordered[(ordered["question"] == SECONDARY) | ~ordered.duplicated(["question", "group_a", "group_b"])]
 
 
 def findings(result: Findings) -> list[str]:
     """A heading, then what the exploratory comparisons establish; nothing if they establish nothing."""
     verdicts = result.verdicts
     count = verdicts["p_difference"][(verdicts["question"] != PRIMARY) & verdicts["same_as"].isna()].count()
-    heading = f"Exploratory findings, adjusted by Holm’s method for all {count} exploratory comparisons."
+    heading = f"We also made {count} exploratory comparisons. These hold after Holm’s adjustment for all of them:"
     explored, of_effects = distinct(verdicts), effects.findings(result)
     if not (verdicts["question"] == PRIMARY).any():  # then the answers have the secondary measures
         explored = explored[explored["question"] != SECONDARY]
     differing = explored[explored["verdict"] == DIFFERS]
-    shown = differing.sort_values("p", kind="stable").head(MOST_FINDINGS)
+    shown = clearest(differing).head(MOST_FINDINGS)
     lines = [_finding(row, result) for row in shown.itertuples()]
-    if len(differing) > MOST_FINDINGS:
-        lines.append(f"The table of verdicts has {len(differing) - MOST_FINDINGS} more.")
+    if len(differing) > len(shown):
+        lines.append(f"The table of verdicts has {len(differing) - len(shown)} more.")
     equivalent = explored[explored["verdict"] == EQUIVALENT]
     lines += [_equivalences(rows, result) for _, rows in equivalent.groupby(["group_a", "group_b"], sort=False)]
     lines += [effects.finding(row, result) for row in of_effects.head(MOST_FINDINGS).itertuples()]
@@ -148,11 +168,12 @@ def findings(result: Findings) -> list[str]:
 def _finding(row: Any, result: Findings) -> str:
     measure, question = result.measure(row.measure), result.questions.get(row.question)
     means = {row.group_a: row.mean_a, row.group_b: row.mean_b}
-    groups = sorted(means, key=lambda group: group != row.higher)
     notes = question.group_notes if question else {}
-    higher, lower = (f"{group} ({notes[group]})" if group in notes else group for group in groups)
-    values = " against ".join(amounts_apart([means[group] for group in groups], measure))
-    return f"{measure.label} is higher in {higher} than in {lower}: {values} ({p_phrase(row.p)})."
+    values = amounts_apart(list(means.values()), measure)
+    parts = [
+        f"{value} in {group}" + (f", {notes[group]}" if group in notes else "") for group, value in zip(means, values)
+    ]
+    return f"{who_did_what(row, measure)} ({'; '.join(parts)}; {p_phrase(row.p)})."
 
 
 def _equivalences(rows: pd.DataFrame, result: Findings) -> str:
@@ -166,7 +187,7 @@ def question_sentences(question: QuestionData) -> list[str]:
     if len(question.values) and question.values["group"].nunique() == 1 and not question.verdicts["group_b"].count():
         return effects.of_one_group(question)
     sentences = []
-    for row in question.verdicts.itertuples():
+    for row in question.verdicts[is_in_log(question.verdicts)].itertuples():
         measure = question.measures[row.measure]
         sentences.append(str(answer(row, measure)))
         perfect = [question.reference.get(row.measure, {}).get(group, math.nan) for group in (row.group_a, row.group_b)]
@@ -203,15 +224,3 @@ def _finishers(row: Any) -> str:
         return text
     stops = row.stopped_at.split(", ")
     return f"{text} (stopped: {', '.join(stops[:MOST_STOPS])}{', …' if len(stops) > MOST_STOPS else ''})"
-
-
-def summary(result: Findings) -> str:
-    counts = [f"{result.study.game.title}: compared on {scope(result)}.", *unfinished_lines(result.study.unfinished)]
-    found = findings(result)
-    paragraphs = [
-        [*([SYNTHETIC] if result.study.synthetic else []), *counts, attrition_sentence(result)],
-        list(map(str, answers(result))),
-        [*found[:1], *(f"- {line}" for line in found[1:])],
-        [f"Warning: {warning}" for warning in result.warnings],
-    ]
-    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)

@@ -41,20 +41,35 @@ class StudyLayout(Design):
     rules: RuleSettings = RuleSettings()
     groups: dict[str, TreatedGroup] = Field(min_length=1, max_length=MOST_GROUPS)  # type: ignore[assignment]
     max_moves: int = Field(default=40, ge=1, le=1_000)
+    """A hand ends unfinished after this many moves, or ten times as many actions."""
     deal_seed: int = Field(default=1, ge=0, lt=2**63)
+    """It fixes the deals that people share, which do not change with the simulation's seed."""
     phases: list[Phase] = Field(min_length=1)
+    """The parts of the study, in order."""
     player: str = "human"
+    """`human`, `routine`, or one without times: `optimal`, `random`, `route_422` or `route_442`."""
     types: dict[str, PlayerType] | None = Field(default=None, min_length=1, max_length=20)
+    """Kinds of player that are mixed within each group. The log gets the column `player_type`."""
     dropout: Chance | None = None
+    """The chance of leaving after each hand."""
     dropout_after_bad_hand: Chance | None = None
-    bad_hand: float | None = Field(default=None, gt=0)  # moves over par
+    """A further chance of leaving after a bad hand."""
+    bad_hand: float | None = Field(default=None, gt=0)
+    """How many moves beyond par make a hand bad; 3 by default. An unsolved hand is always bad."""
     factors: dict[str, dict[str, Treatment]] | None = Field(default=None, min_length=1)
+    """In place of `groups`: a table for each factor and level. Each cell becomes a group, such as `narrow:time`."""
     counterbalance: list[str | list[str]] | None = None
+    """Phases that take each other's places in a Williams square. A nested list moves as one."""
     sittings: Sittings | None = None
+    """People who sit together. The log gets the column `sitting`."""
     web: Web = Web()
+    """How the study runs in a browser."""
     pay: Pay | None = None
+    """What the study pays."""
     quiz: list[QuizQuestion] | None = Field(default=None, min_length=1, max_length=MOST_QUESTIONS)
+    """Questions on the instructions, which come before play."""
     questionnaire: list[Question] | None = Field(default=None, min_length=1, max_length=MOST_QUESTIONS)
+    """Questions that come after play."""
 
     @classmethod
     def migrated(cls, data: Mapping[str, Any]) -> dict[str, Any]:

@@ -29,20 +29,28 @@ Money = Annotated[str, BeforeValidator(_exact)]
 
 
 class HandPay(Settings):
-    per_hand: Money | None = None  # for a solved hand
-    per_move: Money | None = None  # taken off that
-    per_second: Money | None = None  # taken off that, for each full second
+    per_hand: Money | None = None
+    """What a solved hand earns. Any other earns nothing."""
+    per_move: Money | None = None
+    """Taken off that for each move, down to 0."""
+    per_second: Money | None = None
+    """Taken off that for each full second, down to 0."""
 
 
 class GroupPay(HandPay):
     fee: Money | None = None
+    """For everyone who comes to the last page, also after a failed quiz."""
 
 
 class Pay(GroupPay):
     currency: str = Field(min_length=1, max_length=20)
+    """Its name, as participants see it. With Prolific, `GBP` or `USD`."""
     round_up_to: Money = "0.01"
+    """The sum of the earnings is rounded up to a multiple of this. All else is exact."""
     running_total: bool = False
+    """If true, participants see what they have earned so far."""
     allowed_delay_ms: int = Field(default=500, ge=0, le=60_000)
+    """How much of each action's time may be put down to the network, and so be free."""
 
     @field_validator("round_up_to")
     @classmethod

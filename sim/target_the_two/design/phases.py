@@ -37,16 +37,28 @@ def checked_deals(deals: Any, keys: Keys) -> Deals:
 
 class Phase(Settings):
     name: str
+    """Its label in the log. An analysis compares the phase `test`, if there is one."""
     hands: int | None = Field(default=None, ge=1, le=MAX_HANDS)
+    """How many hands it has. A list of deals says that itself."""
     deals: Deals | dict[str, Deals] = "random"
+    """A list; a pool (`random`, `two_routes`, `favour_422`, `favour_442`, `leads_422`, `leads_442`); or these
+    by group."""
     same_for_all: bool = True
-    repeats: str | None = None  # an earlier phase, whose very deals come again
+    """If false, each participant gets deals of their own, or the list in an order of their own."""
+    repeats: str | None = None
+    """An earlier phase, whose very deals come again."""
     rules: RuleChanges | None = None
+    """The rules that change in this phase."""
     population: Population | None = None
+    """The traits in this phase. Each person keeps their rank in each trait."""
     instructions: Text | None = None
-    conditions: dict[str, str] | None = None  # columns of the log
-    practice: bool | None = None  # in a browser: announced as such, and unpaid
+    """What a browser shows before this phase."""
+    conditions: dict[str, str] | None = None
+    """Labels that become columns of the log, for conditions within people."""
+    practice: bool | None = None
+    """If true, a browser announces the phase as practice, and it earns nothing."""
     pay: HandPay | None = None
+    """The rates of pay in this phase."""
 
     @field_validator("deals", mode="before")
     @classmethod

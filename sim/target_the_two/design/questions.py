@@ -23,13 +23,18 @@ def is_choice(answer: Any, choices: list[Text]) -> bool:
 
 class Asked(Settings):
     name: str
+    """The name of its column in the file of people."""
     text: Text
-    groups: list[str] | None = Field(default=None, min_length=1)  # by default, all
+    """The question."""
+    groups: list[str] | None = Field(default=None, min_length=1)
+    """The groups that get it; by default, all."""
 
 
 class QuizQuestion(Asked):
     choices: list[Text] = Field(min_length=2, max_length=MOST_CHOICES)
+    """The answers to choose from."""
     answer: int
+    """The right one, counted from 1."""
 
     @model_validator(mode="after")
     def _check_answer(self) -> Self:
@@ -44,12 +49,19 @@ class QuizQuestion(Asked):
 
 class Question(Asked):
     kind: Literal["choice", "scale", "number", "text"]
+    """`choice`, `scale` (up to 11 points), `number`, or `text` (up to 2,000 characters)."""
     choices: list[Text] | None = Field(default=None, min_length=2, max_length=MOST_CHOICES)
+    """For a choice. The export has the chosen text in `web.language`."""
     low: float | None = None
+    """The lowest point of a scale, or the least number."""
     high: float | None = None
-    labels: list[Text] | None = Field(default=None, min_length=2, max_length=2)  # of a scale's two ends
+    """The highest point of a scale, or the greatest number."""
+    labels: list[Text] | None = Field(default=None, min_length=2, max_length=2)
+    """The words at the two ends of a scale."""
     whole: bool | None = None
+    """If true, a number must be whole."""
     optional: bool = False
+    """If true, it may be left unanswered."""
 
     @model_validator(mode="after")
     def _check_kind(self) -> Self:

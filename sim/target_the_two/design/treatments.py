@@ -18,17 +18,24 @@ CELL_JOIN = ":"
 
 class PlayerType(Settings):
     share: float = Field(gt=0, le=1)
+    """The share of people who are of this type."""
     player: str | None = None
+    """Their simulated player."""
     population: Population = {}
+    """Their traits."""
 
 
 class PhaseChange(Settings):
     """What a treatment has in place of a phase's own."""
 
     deals: Deals | None = None
+    """The deals of this group in that phase."""
     rules: RuleChanges | None = None
+    """Its rules there."""
     population: Population | None = None
+    """Its traits there."""
     instructions: Text | None = None
+    """What it is told there."""
 
     @field_validator("deals", mode="before")
     @classmethod
@@ -40,13 +47,21 @@ class Treatment(Settings):
     """A level of a factor."""
 
     player: str | None = None
+    """Its simulated player."""
     population: Population = {}
+    """Its traits."""
     instructions: Text | None = None
+    """What it is told in a browser."""
     types: dict[str, PlayerType] | None = Field(default=None, min_length=1, max_length=20)
+    """Its own mix of kinds of player."""
     dropout: Chance | None = None
+    """Its chance of leaving after each hand."""
     dropout_after_bad_hand: Chance | None = None
+    """Its further chance of leaving after a bad hand."""
     phases: dict[str, PhaseChange] | None = None
+    """By phase, what is different for it."""
     pay: GroupPay | None = None
+    """Its own fee and rates."""
 
 
 class TreatedGroup(Treatment, Group):  # type: ignore[misc]
@@ -54,6 +69,9 @@ class TreatedGroup(Treatment, Group):  # type: ignore[misc]
 
 
 class Sittings(Settings):
-    size: int = Field(ge=1, le=MAX_PARTICIPANTS)  # from each group that sits in it
-    mixed: bool = False  # all groups sit together
-    spread: dict[str, Annotated[float, Field(ge=0, le=10)]] = {}  # of the shared effect, on each trait's scale
+    size: int = Field(ge=1, le=MAX_PARTICIPANTS)
+    """How many people of a group sit together."""
+    mixed: bool = False
+    """If true, a sitting has that many of every group."""
+    spread: dict[str, Annotated[float, Field(ge=0, le=10)]] = {}
+    """By trait, the standard deviation of the effect that a sitting's people share."""

@@ -14,7 +14,9 @@ MOST_ROSTER_CODES = 10_000
 
 class Recruiter(Settings):
     completion_url: str
-    incomplete_url: str | None = None  # for those who fail the quiz or run out of time
+    """Where those who finish are sent. For SONA, the client-side completion URL."""
+    incomplete_url: str | None = None
+    """Where those who fail the quiz or run out of time are sent."""
 
     @field_validator("completion_url", "incomplete_url")
     @classmethod
@@ -28,20 +30,35 @@ class Recruiter(Settings):
 
 class Web(Settings):
     assignment: Literal["choice", "random"] = "choice"
+    """`choice` lets people choose their group. `random` draws blocks that hold each group twice."""
     language: str = "en"
+    """The language that is shown first."""
     consent: Text | None = None
+    """A text that people must agree to before they play."""
     languages: list[str] | None = Field(default=None, min_length=1, max_length=20)
+    """The languages that people can choose from; by default, all that have texts."""
     texts: dict[str, dict[str, str]] | None = None
+    """By language, your own words in place of any of ours."""
     quiz_attempts: int | None = Field(default=None, ge=1)
+    """The study ends for someone who has failed the quiz this often."""
     hand_seconds: float | None = Field(default=None, ge=1, le=86_400)
+    """A limit for each hand, from its deal."""
     study_minutes: float | None = Field(default=None, gt=0, le=100_000)
+    """A limit from joining. The remaining hands are then skipped, and the questionnaire follows."""
     clock: bool | None = None
-    rules_in_play: bool | None = None  # they can be opened unless this is false
+    """If true, participants see the time used or left."""
+    rules_in_play: bool | None = None
+    """If false, participants cannot open the rules during a hand."""
     quota: bool | None = None
+    """If true, a group closes when it has its `participants`."""
     refill_minutes: float | None = Field(default=None, gt=0, le=100_000)
+    """Someone who has done nothing for this long loses their place in the quota."""
     roster: int | None = Field(default=None, ge=1, le=MOST_ROSTER_CODES)
+    """How many one-time codes to make for a lab."""
     prolific: Recruiter | None = None
+    """The ways back to Prolific."""
     sona: Recruiter | None = None
+    """The ways back to SONA."""
 
     @property
     def offered_languages(self) -> list[str]:

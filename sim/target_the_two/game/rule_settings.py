@@ -15,9 +15,13 @@ class RuleChanges(Settings):
     """A rule that is not given stays as it was."""
 
     goal: str | None = None
+    """The card that must reach Target; `2H` by default."""
     first: Literal["color", "number"] | None = None
+    """The place that moves first; `color` by default."""
     swap: bool | None = None
+    """If true, Color needs Target's number, and Number its colour."""
     open: bool | None = None
+    """If true, all six cards are in sight."""
 
     @field_validator("goal")
     @classmethod

@@ -1,6 +1,6 @@
 """The player `human`, whose habit is a liking for a route, as kernels over the game's tables.
 
-The equations are in docs/players.md. `play` draws actions and `log_likelihood` scores them. Both take every
+The equations are in docs/explanation/players.md. `play` draws actions and `log_likelihood` scores them. Both take every
 probability from the same functions, and those are given a state of knowledge, never the board.
 """
 

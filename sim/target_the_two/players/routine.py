@@ -1,4 +1,4 @@
-"""The player `routine`, who links what is in sight to actions. The equations are in docs/players.md.
+"""The player `routine`, who links what is in sight to actions. The equations are in docs/explanation/players.md.
 
 The links know nothing of rules, goals or routes: they only repeat what was done, and worked, before. Where none
 fires, the player thinks as `human` does without its habit. `play` and `log_likelihood` share every probability.

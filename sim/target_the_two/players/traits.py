@@ -1,4 +1,4 @@
-"""The human-like players' parameters. Every value here is an assumption; see docs/players.md."""
+"""The human-like players' parameters. Every value here is an assumption; see docs/explanation/players.md."""
 
 from sim.study.population import Trait
 

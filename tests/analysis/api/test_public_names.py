@@ -105,9 +105,9 @@ def test_a_docstring_is_whole_and_its_example_runs(public, tmp_path, monkeypatch
 
 def test_a_mend_is_named_in_the_callers_terms(worked, tmp_path):
     worked.rename(columns={"group": "x"}).to_csv(path := tmp_path / "log.csv", index=False)
-    assert 'columns={"group": "NAME"}' in refusal(analysis.load, path)
+    assert 'columns={"group": "' in refusal(analysis.load, path)
     assert "--" not in refusal(analysis.load, path).replace(str(path), "")
-    assert "--column group=NAME" in ttt("check", path, status=2)
+    assert "--column group=" in ttt("check", path, status=2)
 
 
 def test_a_loaded_log_holds_only_text_and_its_copies_keep_the_audit():

@@ -59,7 +59,9 @@ def test_exclusions_flow_by_group():
     }
     assert result.participants["participant"].tolist() == ["007", "012", "021", "030"]
     assert len(result.hands) == 18
-    assert "We excluded listed participants, hands of under 0.9 s" in result.methods
+    assert (
+        "listed participants (0 in red and 1 in blue), hands of under 0.9 s (2 in red and 0 in blue)" in result.methods
+    )
 
 
 def test_the_baseline_is_the_same_measure_earlier(luiss):
@@ -133,7 +135,7 @@ class TestQuestions:
             .values["trained_route"]
             .equals(result.questions["lock_in"].values["trained_route"])
         )
-        assert "cannot be computed" in quick(sim.simulate("null", 3)).questions["lock_in"].explanation
+        assert "cannot answer" in quick(sim.simulate("null", 3)).questions["lock_in"].explanation
 
     def test_passes_and_violations_of_the_worked_example(self):
         questions = analysis.compare(WORKED).questions

@@ -216,7 +216,7 @@ class TestOneGroup:
         assert regret["p_unadjusted"] == pytest.approx(stats.ttest_1samp(result.participants["regret"], 0).pvalue)
         assert f"Moves per hand averaged {result.participants['moves'].mean():.2f}" in result.answers[0]
         larger = analysis.compare(sim.simulate("luiss", 12).query("group == 'red'"))
-        assert "Regret per hand: play is worse than that of a perfect player." in larger.answers[-1]
+        assert "Moves lost per hand (regret): play is worse than that of a perfect player." in larger.answers[-1]
         assert "A perfect player would average" in repr(result.questions["lock_in"])
 
     def test_perfect_players_are_not_found_wanting(self):

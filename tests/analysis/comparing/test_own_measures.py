@@ -40,7 +40,7 @@ class TestPrimary:
         assert verdicts.loc[["share_422", "regret"], "p_difference"].tolist() == pytest.approx(expected)
         assert verdicts.loc["moves", "p_unadjusted"] == raw["moves"]
         assert ["route 422" in answer for answer in chosen.answers] == [True, False]
-        assert "primary measures were route 422" in chosen.methods
+        assert "primary measures were use of route 422" in chosen.methods
         assert len(analysis.figures.main_figure(chosen)) == 3
 
     def test_a_lone_measure_is_primary(self, luiss):

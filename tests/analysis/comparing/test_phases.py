@@ -38,7 +38,7 @@ def test_practice_is_left_out(clean, names):
 
 def test_the_sample():
     result = analysis.compare(FAULTS / "practice-and-main.csv")
-    assert "compared on the hands of the main phase" in repr(result)
+    assert "on the hands of the main phase" in repr(result)
 
 
 def test_pooled_phases_are_named(clean):

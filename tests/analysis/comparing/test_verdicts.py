@@ -54,12 +54,12 @@ class TestDeciding:
     def test_without_the_primary_test_the_one_asked_for_decides(self, test):
         result = analysis.compare(counts_log(red=[1, 2, 3, 4, 5], blue=[7, 8, 9, 10, 12]), ["moves"], [test])
         assert result.verdicts.loc[0, ["verdict", "test", "higher"]].tolist() == ["differs", test, "blue"]
-        assert "blue is higher than red" in result.answers[0]
+        assert "Blue needed more moves than red" in result.answers[0]
 
     def test_the_headline_has_the_games_findings_as_exploratory(self):
         text = repr(analysis.compare(sim.simulate("luiss", 8, player={"red": "route_422", "blue": "route_442"})))
-        finding = "Use of 422 is higher in red (trained on 422) than in blue (trained on 442): 100.0% against 0.0%"
-        assert text.index("Exploratory findings") < text.index(finding)
+        finding = "Red took route 422 more often than blue (100.0% in red, trained on 422; 0.0% in blue, trained on 442"
+        assert text.index("exploratory comparisons") < text.index(finding)
 
 
 class TestDeals:

@@ -65,6 +65,15 @@ def test_bad_styles_are_refused(result):
     assert "one entry for each" in refusal(figures.difference, result, labels=["only one"])
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("palette", ["Greys", "colorblind"])
+def test_a_named_palette_at_a_journals_width(result, palette):
+    with sns.plotting_context("paper"):
+        ax = figures.main_figure(result, palette=palette)[0]
+    assert len({tuple(points.get_facecolor()[0]) for points in ax.collections[:2]}) == 2
+    assert ax.figure.get_figwidth() == 7
+
+
 def test_the_users_theme_wins(result):
     with mpl.rc_context():
         sns.set_theme(style="darkgrid", font="DejaVu Serif", font_scale=1.5)

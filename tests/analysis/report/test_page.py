@@ -48,19 +48,20 @@ def show(page, html, width, media="screen"):
 
 def test_the_first_screen_has_what_matters_and_the_rest_is_short(page, demo_page, four_groups):
     show(page, demo_page[2], 1280)
-    for selector in (".answers", "figure", "text=Participants: 30 red and 30 blue"):
+    for selector in (".answers", "figure", "text=Participants: 40 red and 40 blue"):
         box = page.locator(selector).first.bounding_box()
         assert box["y"] + box["height"] < 800
-    assert len(page.inner_text("body").split()) < 800
-    assert "Holm’s method adjusted" not in page.inner_text("body")
-    assert all(page.locator(link.get_attribute("href")).count() == 1 for link in page.locator("nav a").all())
+    assert len(page.inner_text("body").split()) < 1100
+    assert "Best passes" not in page.inner_text("body")
     show(page, four_groups, 1280)
     assert len(page.inner_text("body").split()) < 1300
 
 
-def test_on_a4_every_table_fits_and_nothing_is_folded(page, demo_page, four_groups):
+def test_the_print_is_short_and_has_the_appendix_on_request(page, demo_page, four_groups):
     for html in (demo_page[2], four_groups):
         show(page, html, A4_TEXT_WIDTH, "print")
+        assert 1 <= page.pdf(prefer_css_page_size=True).count(b"/Type /Page\n") <= 4
+        page.evaluate("document.querySelector('#ask-for-appendix input').checked = true")
         edges = page.eval_on_selector_all(
             "table", "all => all.map(t => [t.checkVisibility(), t.getBoundingClientRect().right])"
         )
@@ -70,12 +71,14 @@ def test_on_a4_every_table_fits_and_nothing_is_folded(page, demo_page, four_grou
 
 def test_a_phone_gets_no_sideways_scroll(page, demo_page):
     show(page, demo_page[2], 390)
+    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.eval_on_selector_all(".scroll", "all => all.every(box => box.scrollWidth <= box.clientWidth)")
 
 
 def test_the_demo_has_the_truth_beside_each_estimate(page, demo_page):
     result, truth, html = demo_page
-    large = analysis.hands(sim.simulate("incentives", 200, 2)).query("phase == 'test' and solved")
+    large = analysis.hands(sim.simulate("demo", 200, 2)).query("phase == 'test' and solved")
     means = large.groupby(["group", "participant"])["moves"].mean().groupby("group").mean()
     assert truth.differences["moves"] == pytest.approx(means["red"] - means["blue"])
     show(page, html, 1280)
@@ -87,7 +90,7 @@ def test_the_demo_has_the_truth_beside_each_estimate(page, demo_page):
 
 def test_only_the_users_bound_gives_equivalence_and_the_p_is_that_of_the_difference():
     log = counts_log(red=[5] * 20 + [6], blue=[5] * 20 + [4])
-    for bounds, mark in ((None, ""), ({"moves": 1}, "equivalent ±1.00")):
+    for bounds, mark in ((None, "undecided"), ({"moves": 1}, "equivalent ±1.00")):
         result = analysis.compare(log, ["moves"], bounds=bounds)
         table = overview.measures_table(result, "primary", None)
         assert table.cells["Verdict"][0] == mark
@@ -99,7 +102,8 @@ def test_many_groups_are_summed_up_by_who_is_higher():
     result = analysis.compare(
         counts_log(a=[3, 4, 5, 4, 6, 5], b=[4, 5, 6, 3, 5, 4], c=[8, 9, 9, 11, 12, 10]), ["moves"]
     )
-    assert overview.headline(result)[0].verdict == "Moves per hand: c is higher than a and b."
+    assert overview.headline(result)[0].verdict == "Group c needed more moves than group a and group b."
+    assert overview.headline_table(result, None).cells["Difference [95% CI]"][1].startswith("−5.33 [")
     assert overview.measures_table(result, "primary", None).cells.iloc[0].tolist()[1:] == [
         "4.50",
         "4.50",

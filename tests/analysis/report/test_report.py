@@ -117,7 +117,7 @@ def test_an_input_is_never_overwritten(tmp_path):
 
 def test_sentences():
     result = analysis.compare(counts_log(red=[7, 8, 9, 10, 11], blue=[1, 2, 3, 4, 5]), seed=5, bounds={"moves": 2})
-    assert result.answers[0].startswith("The groups differ in moves per hand: red is higher than blue.")
+    assert result.answers[0].startswith("Red needed more moves than blue.")
     assert "t(8) = 6.00, p < .001" in result.apa[1]
     assert result.apa[1].startswith("As a check")
     assert "±2.00 for moves per hand" in result.methods

@@ -75,7 +75,7 @@ def test_the_numbers_in_the_text_of_leavers():
     weights = np.array([6 * 6 / 12, 4 * 6 / 10]) / 5.4  # n_a n_b / (n_a + n_b) in each hand
     means = [red[:, 0].mean(), red[2:, 1].mean()] @ weights, blue.mean(axis=0) @ weights
     text = (SAMPLES / "texts" / "leavers.txt").read_text("utf-8")
-    assert f"red averaged {means[0]:.2f} and blue {means[1]:.2f}: a difference of {means[0] - means[1]:.2f}" in text
+    assert f"{means[0]:.2f}  {means[1]:.2f}  {means[0] - means[1]:.2f} [" in text
 
 
 def test_r_has_no_leading_zero_in_a_table_either():

@@ -130,7 +130,7 @@ def test_from_prolific_and_back_behind_the_manuals_nginx(browser, site, recruite
     server = site(paid_design(**BY_MOVES, **{"web.prolific.completion_url": recruiter.url + path}))
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    example = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/experiment.md").read_text("utf-8"), re.S)[1]
+    example = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/how-to/run-the-experiment.md").read_text("utf-8"), re.S)[1]
     example = example.replace("listen 443", f"listen 127.0.0.1:{port}").replace(":8000", f":{server.port}")
     folders = "".join(f"{name}_temp_path .;" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (tmp_path / "nginx.conf").write_text(

@@ -1,0 +1,35 @@
+"""What a result prints: a small table of the answers, and then what needs the user's attention."""
+
+from analysis.games.findings import Findings
+from analysis.report.tables import overview
+from analysis.report.words import effects, wording
+from analysis.report.words.audit import unfinished_lines
+
+
+def summary(result: Findings) -> str:
+    study, found = result.study, wording.findings(result)
+    heading = [
+        *([wording.SYNTHETIC] if study.synthetic else []),
+        f"{wording.title(result)}, on {wording.scope(result)}.",
+    ]
+    paragraphs = [
+        heading,
+        list(map(str, effects.answers(result))),
+        *_answers_about_groups(result),
+        [*unfinished_lines(study.unfinished), wording.attrition_sentence(result)],
+        [*found[:1], *(f"- {line}" for line in found[1:])],
+        [f"Warning: {warning}" for warning in result.warnings],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+
+def _answers_about_groups(result: Findings) -> list[list[str]]:
+    if not result.pairs.has_pairs:
+        return []
+    sentences = [str(answer) for answer in overview.about_groups(result, with_undecided=False)]
+    if (table := overview.headline_table(result, None)) is None:
+        return [sentences]
+    rows = [list(table.cells.columns), *table.cells.to_numpy().tolist()]
+    widths = [max(len(row[at]) for row in rows) for at in range(len(rows[0]))]
+    lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
+    return [[*lines, overview.how_to_read(result, None)], sentences]
