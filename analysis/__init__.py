@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from analysis.api.logs import actions, check, hands, load
     from analysis.api.measures import Measure
     from analysis.api.planning import choose_deals, power
+    from analysis.api.routines import sequences, strategies
 
 __version__ = "0.1.0"
 __all__ = [
@@ -29,6 +30,8 @@ __all__ = [
     "load",
     "model",
     "power",
+    "sequences",
+    "strategies",
     "widgets",
 ]
 
@@ -36,6 +39,7 @@ _HOMES = {
     **dict.fromkeys(["actions", "check", "hands", "load"], "analysis.api.logs"),
     **dict.fromkeys(["choose_deals", "power"], "analysis.api.planning"),
     **dict.fromkeys(["anova", "model"], "analysis.api.designs"),
+    **dict.fromkeys(["sequences", "strategies"], "analysis.api.routines"),
     "Measure": "analysis.api.measures",
     "compare": "analysis.api.comparing",
     "fit": "analysis.api.fitting",

@@ -2,8 +2,30 @@ import os
 import subprocess
 import sys
 
-SPEED = ("loading", "comparison", "designs", "commands", "simulation", "sweeps", "fitting", "patterns", "server")
-NAMES = (*SPEED, "findings", "routines", "recovery", "plan_power", "calibration", "claims", "design_claims", "fuzz")
+SPEED = (
+    "loading",
+    "comparison",
+    "designs",
+    "commands",
+    "simulation",
+    "sweeps",
+    "fitting",
+    "patterns",
+    "server",
+    "whole_play",
+)
+NAMES = (
+    *SPEED,
+    "findings",
+    "routines",
+    "recovery",
+    "plan_power",
+    "calibration",
+    "claims",
+    "design_claims",
+    "further_claims",
+    "fuzz",
+)
 ONE_CORE = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 missed = []

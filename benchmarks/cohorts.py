@@ -13,6 +13,7 @@ import pandas as pd
 import analysis
 import sim
 from analysis.games import get_game
+from analysis.games.target_the_two.questions import OF_QUESTIONS
 
 ATTRITION = "attrition"
 SIZE = 30
@@ -41,7 +42,8 @@ class Cohort:
     def verdicts(self, seed, pool=None):
         """One study's verdicts, with attrition as a further row."""
         game = get_game(sim.load_design(self.design).game)
-        result = analysis.compare(self.log(seed, pool), [*game.measures, *game.on_request], ["permutation"])
+        named = [*game.measures, *(name for name in game.on_request if name not in OF_QUESTIONS)]
+        result = analysis.compare(self.log(seed, pool), named, ["permutation"])
         red, blue = result.attrition["stopped"]
         attrition = {"question": ATTRITION, "measure": ATTRITION, "estimate": red - blue}
         attrition |= {"verdict": result.attrition["verdict"][0], "p_unadjusted": result.attrition["p"][0]}

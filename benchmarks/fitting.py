@@ -11,7 +11,7 @@ from benchmarks.measuring import best_seconds, finish, hold, in_new_process
 
 
 def model_seconds(people):
-    play = Play.of(read_clean(sim.simulate("routines", people // 2)))
+    play = Play.of(read_clean(sim.simulate("routines", people // 2)).coded_actions())
     return best_seconds(lambda: fit_model("routine", play, 1), rounds=1)[0]
 
 

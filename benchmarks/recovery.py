@@ -36,7 +36,7 @@ hold("r of the routine player's habit", table.set_index("trait")["r"]["habit"], 
 verdicts = [
     (
         truth,
-        compare_models(Play.of(read_clean(sim.simulate(LUISS.changed(changes), 10, seed))), seed)
+        compare_models(Play.of(read_clean(sim.simulate(LUISS.changed(changes), 10, seed)).coded_actions()), seed)
         .query("preferred")["model"]
         .item(),
     )

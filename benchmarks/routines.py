@@ -5,6 +5,7 @@ import pandas as pd
 
 import analysis
 import sim
+from sim.target_the_two.game.rules import PLACES
 
 pd.set_option("display.width", 200)
 
@@ -35,3 +36,33 @@ for habit in (0, 2.5, 10):
     print(people.groupby("switches").agg(n=("pace", "size"), pace=("pace", "mean"), moves=("moves", "mean")).round(2))
     by_hand = hands_of("transfer", habit).groupby("hand")["violations"].mean()
     print("violations in hands 19-20, 21-22, 29-30:", [f"{by_hand.loc[at : at + 1].mean():.2f}" for at in (19, 21, 29)])
+
+
+def routinised(design):
+    """The share of test hands on the trained route, and of people who never left it."""
+    hands = analysis.compare(log := sim.simulate(design, 500, seed=1), ["trained_route", "routinised"], ["welch"])
+    people = hands.participants.join(log.groupby("participant").first().filter(["player_type"]), on="participant")
+    kinds = people.get("player_type", pd.Series("all", people.index))
+    return people.groupby(kinds)[["trained_route", "routinised"]].mean().round(3).to_dict("index")
+
+
+def unseen_sights(design):
+    """The share of test hands that open with a sight which the player never had in training."""
+    actions = analysis.actions(sim.simulate(design, 100, seed=1))
+    cards = actions["board"].str.split(expand=True).set_axis(PLACES, axis=1)
+    own = cards["color"].where(actions["position"] == "color", cards["number"])
+    sights = actions["participant"] + actions["position"] + own + cards["target"] + cards["up"]
+    openings = sights[(actions["phase"] == "test") & (actions["step"] == 1)]
+    return 1 - openings.isin(sights[actions["phase"] == "training"]).mean()
+
+
+print("\nWhy `routine` gives no strongly routinised players")
+usual = sim.load_design("routines").changed({"phases.test.same_for_all": False})
+strongest = usual.changed({"population.habit": {"median": 100, "spread": 0}, "population.imprint": 1})
+for name, design in {
+    "default": usual,
+    "the strongest habit": strongest,
+    "the same, 200 training hands": strongest.changed({"phases.training.hands": 200}),
+}.items():
+    print(name, routinised(design), f"unseen openings {unseen_sights(design):.0%}")
+print("lock_in", routinised(sim.load_design("lock_in").changed({"phases.test.same_for_all": False})))

@@ -21,7 +21,7 @@ from analysis.messages import Message
 from analysis.report import console
 from analysis.report.html import fragment
 from analysis.report.saving import Wanted, save_result
-from analysis.report.words import apa, methods, wording
+from analysis.report.words import apa, methods, parts, wording
 
 
 class Question(QuestionData):
@@ -210,6 +210,40 @@ class Result(Findings):
 
     def _repr_html_(self) -> str:
         return fragment("result", result=self)
+
+
+def from_part(key: str, name: str) -> property:
+    return property(lambda result: getattr(result.part(key), name))
+
+
+class PartResult(Result):
+    """The result of one further analysis. The comparison of measures is made only if it is asked for."""
+
+    def _start(self) -> None:
+        _ = self.parts
+
+    @property
+    def answers(self) -> list[str]:
+        """In plain words."""
+        return list(map(str, parts.answers(self)))
+
+    @property
+    def apa(self) -> list[str]:
+        """The same, for a paper."""
+        return [" ".join(["[Synthetic data]"] * self.synthetic + self.answers)]
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What a reader should know: of the analysis, then of the log."""
+        own = [caveat for part in self.parts.values() for caveat in part.caveats]
+        caveats = [*self.study.departures, *own, *self.study.selection.caveats, *self.study.variables.caveats]
+        return [*dict.fromkeys(map(str, caveats)), *self.study.reading.audit.warnings]
+
+    def __repr__(self) -> str:
+        return console.of_parts(self)
+
+    def _repr_html_(self) -> str:
+        return fragment("parts", result=self)
 
 
 def compare(

@@ -23,6 +23,9 @@ class Measure:
         Columns of `hands`, or columns of the log with one number for each hand. Several are added. The measure is
         the sum of the numerator over the sum of the denominator, or over the number of hands if there is none.
         Unfinished hands count, and hands that lack a value do not.
+    pattern : str, optional
+        Moves with spaces between them, where ``*`` is any one move and ``...`` any number: ``"up up * target"``. The
+        measure is the share of solved hands whose sequence of moves contains it.
     label : str, optional
         For sentences, tables and figures.
     kind : {"other", "count", "share"}
@@ -42,12 +45,16 @@ class Measure:
     _: KW_ONLY
     numerator: str | Sequence[str] | None = None
     denominator: str | Sequence[str] | None = None
+    pattern: str | None = None
     label: str | None = None
     kind: str = "other"
 
     def __post_init__(self) -> None:
-        if (self.function is None) == (self.numerator is None) or not (self.numerator or callable(self.function)):
-            raise InputError(f"The measure {quoted(self.name)} needs either a function or numerator=COLUMN.")
+        forms = [form for form in (self.function, self.numerator, self.pattern) if form is not None]
+        if len(forms) != 1 or not (self.numerator or self.pattern or callable(self.function)):
+            raise InputError(
+                f"The measure {quoted(self.name)} needs either a function or numerator=COLUMN or pattern=."
+            )
 
 
 def as_settings(**lists: Any) -> tuple[dict[str, Any], dict[str, Callable[[pd.DataFrame], Any]]]:
@@ -67,5 +74,5 @@ def as_settings(**lists: Any) -> tuple[dict[str, Any], dict[str, Callable[[pd.Da
 
 
 def _definition(measure: Measure) -> dict[str, Any]:
-    given = {key: getattr(measure, key) for key in ("numerator", "denominator", "label", "kind")}
+    given = {key: getattr(measure, key) for key in ("numerator", "denominator", "pattern", "label", "kind")}
     return {key: value for key, value in given.items() if value is not None} | {"in_python": bool(measure.function)}

@@ -57,6 +57,8 @@ def _measures(texts: list[str] | None) -> list[str | Measure] | None:
         name, equals, formula = text.partition("=")
         if not equals:
             return text
+        if formula.strip().startswith("pattern:"):
+            return Measure(name.strip(), pattern=formula.strip().removeprefix("pattern:"))
         top, bottom = ([part.strip() for part in side.strip(" ()").split("+")] for side in formula.partition("/")[::2])
         return Measure(name.strip(), numerator=top, denominator=bottom if "/" in formula else None)
 
@@ -131,7 +133,7 @@ def analyze(
             "--measure",
             "--measures",
             metavar="NAME",
-            help="Only this measure; or your own, as NAME=COLUMN/COLUMN. Repeatable.",
+            help="Only this measure; or your own, as NAME=COLUMN/COLUMN or NAME=pattern:MOVES. Repeatable.",
         ),
     ] = None,
     primary: Annotated[
@@ -162,6 +164,15 @@ def analyze(
     ] = None,
     levels: Annotated[
         list[str] | None, Option(metavar="COLUMN=A,B", help="The levels to use, in order. Repeatable.")
+    ] = None,
+    sequences: Annotated[
+        bool, Option("--sequences", help="Also compare the groups' sequences of moves, and draw them.")
+    ] = False,
+    strategies: Annotated[
+        bool, Option("--strategies", help="Also estimate each group's share of the usual strategies.")
+    ] = False,
+    strategy: Annotated[
+        list[str] | None, Option(metavar="NAME", help="One of the strategies to estimate. Repeatable.")
     ] = None,
     archive: Annotated[
         bool, Option("--archive", help="Also write the data, a codebook and scripts for a journal or OSF.")
@@ -224,6 +235,8 @@ def analyze(
         contrasts=arguments.pairs("--contrast", contrast) or None,
         method=method,
         share=share,
+        sequences=sequences or None,
+        strategies=strategy or strategies or None,
         formula=formula,
         family=family,
         levels={name: arguments.listed(text) for name, text in arguments.pairs("--levels", levels).items()} or None,

@@ -29,6 +29,8 @@ class Measure:
     compute: "Callable[[Units], np.ndarray] | None" = None  # for a measure that is no ratio of sums
     ordered: bool = False  # it depends on the order of the hands
     across_rules: bool = False  # other rules alone would not change it for a perfect player
+    # Whether a person's training changes the measure, or even says what it is, as for "use of the trained route".
+    training: Literal["ignored", "matters", "defines"] = "ignored"
     trend: Callable[[pd.DataFrame], Fraction] | None = None  # for a slope: each hand's x and y
     stands_for: Callable[[pd.DataFrame], Fraction] | None = None  # the ratio that it equals if all hands are finished
 

@@ -22,7 +22,8 @@ class Obstacle(Kind):
     )
     UNEVEN_RUNS = "the conditions fell on different hands for different people, which this measure cannot allow for"
     UNLIKE_CELLS = "the compared cells were played on different deals, which alone could make them differ"
-    OTHER_TRAINING = "the groups were trained on different routes, so this is another quantity in each"
+    OTHER_TRAINING = "the two sides were trained on different routes, so this is another quantity on each"
+    NO_STRATEGY_FITS = "none of the strategies fits most people of some group"
 
 
 class Doubt(Kind):
@@ -181,6 +182,22 @@ class Caveat(Kind):
     LITTLE_PLAY = (
         "{count:,} of the participants played under a quarter as much as is usual in their group, and weigh as much "
         "as anyone in the groups' plain means{people}.{private: To leave them out, use {mend}.}"
+    )
+    TRAINING_ADDED = (
+        "People were trained on different routes, so the factor trained_on was added: they are compared with those who "
+        "had the same training."
+    )
+    WHOLE_PLAY_WITH_LEAVERS = (
+        "Not everyone played the same hands. The test of {what} therefore had to hold also among those who did, and "
+        "its p is the larger of the two."
+    )
+    ALIKE_STRATEGIES = (
+        "These deals cannot tell the strategies {names: and } apart for most people, so only the sum of their shares "
+        "means anything. Use deals on which they call for different moves."
+    )
+    NO_STRATEGY_FITS = (
+        "None of the strategies fits {count:,} of the {total:,} participants{people}. They are counted under the one "
+        "that is least unlike their play."
     )
     OTHER_GROUPS = "These groups are in the log but are not compared: {groups:, }."
     PARTLY_SYNTHETIC = "The log mixes synthetic rows with others. The whole result is labelled synthetic."

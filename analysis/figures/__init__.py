@@ -7,6 +7,7 @@ from analysis.figures.groups import difference, measures_by_group
 from analysis.figures.main import main_figure
 from analysis.figures.patterns import grids, hand_outcomes
 from analysis.figures.planning import fit_check, power_curve
+from analysis.figures.routines import routine_marks, sequence_index, sequence_tree, strategy_shares
 from analysis.figures.target_the_two import (
     first_switch,
     mistake,
@@ -35,5 +36,9 @@ __all__ = [
     "power_curve",
     "route_by_deal",
     "route_use",
+    "routine_marks",
+    "sequence_index",
+    "sequence_tree",
+    "strategy_shares",
     "violation_kinds",
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from analysis.figures import patterns
+from analysis.figures import patterns, routines
 from analysis.figures import target_the_two_charts as target_the_two
 from analysis.figures.chart import Chart
 from analysis.figures.curves import attrition_curve
@@ -18,12 +18,14 @@ CHARTS: dict[str, dict[str, Callable[[Findings], Chart | None]]] = {
         "learning": target_the_two.learning_chart,
         "routes": target_the_two.routes_chart,
         "lock_in": target_the_two.lock_in_chart,
+        "marks": lambda result: routines.marks_chart(result) if result.questions["lock_in"].measures else None,
         "passes": target_the_two.passes_chart,
         "violations": target_the_two.violations_chart,
         "mistakes": target_the_two.mistakes_chart,
     },
     "patterns": {"kinds": patterns.kinds_chart, "outcomes": patterns.outcomes_chart},
 }
+PART_CHARTS = {"sequences": routines.sequences_chart, "strategies": routines.strategies_chart}
 
 
 def report_charts(result: Findings) -> dict[str, Chart]:
@@ -34,6 +36,7 @@ def report_charts(result: Findings) -> dict[str, Chart]:
         charts["coefficients"] = model_chart(result)
     if result.study.attrition["stopped"].any():
         charts["attrition"] = Chart("Who was still playing.", [partial(attrition_curve, result)], height=2.2)
+    charts |= {name: PART_CHARTS[name](result) for name in result.parts}
     if not result.study.plan.in_pairs:
         return charts
     for name in computed_primary(result):

@@ -11,6 +11,7 @@ from sim.support.errors import InputError, match_label, quoted
 
 INK, GREY, PALE = "#222222", "#777777", "#cccccc"
 ACTIVE, HEARTS, COVERED, FAR_SIDE = "#1a9850", "#c62828", "#d9dde3", "#eef1f5"  # of cards
+MOVE_COLOURS = ("#56b4e9", "#1b7f5c", "#e69f00", "#222222", "#cccccc")  # in the order of the moves
 _RED, _BLUE = "#e4492f", "#0b4596"
 _OTHER_COLOURS = ("#1b7f5c", "#e69f00", "#6a3d9a", "#56b4e9", "#555555", "#cc79a7", "#8c510a", "#9aa500")
 _OTHER_MARKERS = "^DvPX<>ph*"

@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from analysis.comparing.groups.curves import TIME, means_by_block, phase_spans, still_playing
+from analysis.comparing.measures import Measure
 from analysis.figures.colours import (
     GREY,
     Labels,
@@ -73,13 +74,17 @@ def learning_curve(
     >>> ax = analysis.figures.learning_curve(result, "regret", palette="colorblind", labels={"red": "Trained on 422"})
     """
     ax, shown = axes_for(ax, 5.5), looks(result.study.groups, palette, order, labels)
-    mark_synthetic(ax, result.study.synthetic)
     drawable = {name: about for name, about in result.study.game.measures.items() if about.fraction} | {"time": TIME}
     require_choice("measure", measure, drawable)
     about = drawable[measure]
     if measure == "time" and "seconds" not in result.study.hands:
         return say_missing(ax, f"A log of {result.study.game.title} has no times.")
-    means = means_by_block(result.pairs, about, None if block is None else require_whole("The block", block, 1, 10**6))
+    return draw_curve(result, about, ax, shown, None if block is None else require_whole("The block", block, 1, 10**6))
+
+
+def draw_curve(result: Findings, about: Measure, ax: Axes, shown: Mapping[str, Look], block: int | None = None) -> Axes:
+    mark_synthetic(ax, result.study.synthetic)
+    means = means_by_block(result.pairs, about, block)
     if means["mean"].isna().all():
         return say_missing(ax, f"{about.label} cannot be computed from this log.")
     means = scale_of(about) * means.set_index(["group", "block"])[["mean", "low", "high", "perfect"]]

@@ -13,11 +13,12 @@ from analysis.comparing.factorial.anova import AnovaData
 from analysis.comparing.factorial.design import Factorial
 from analysis.comparing.groups.comparison import Comparison
 from analysis.comparing.groups.questions import QuestionData
+from analysis.comparing.groups.whole_play import Part
 from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Caveat
 from analysis.comparing.models.model import ModelData
 from analysis.comparing.study.own_measures import OfHands, require_free
-from analysis.comparing.study.plan import Plan
+from analysis.comparing.study.plan import PARTS, Plan
 from analysis.comparing.study.study import Study
 from analysis.comparing.verdicts import (
     ANOVA,
@@ -36,6 +37,7 @@ from analysis.progress import counting, working
 from analysis.schema import CONTRASTS_TABLE, table_of
 from analysis.stats.multiplicity import holm
 from analysis.stats.rows import Row
+from sim.support.errors import InputError
 
 
 @dataclass(repr=False, eq=False)
@@ -53,9 +55,36 @@ class Findings:
     ) -> Self:
         study = Study.of(reading, get_game(reading.scorer.name), plan, departures, functions)
         found = cls(study, Comparison(study))
-        _ = found.pairs.tests, found.anovas, found.models  # a plan that cannot be run fails here, and not later
+        found._start()
         study.plan = study.plan.model_copy(update={"levels": study.variables.levels or None})
         return found
+
+    def _start(self) -> None:
+        """A plan that cannot be run fails here, and not later."""
+        _ = self.parts, self.pairs.tests, self.anovas, self.models
+
+    @cached_property
+    def parts(self) -> dict[str, Part]:
+        """The further analyses that the plan asks for."""
+        asked, game = [key for key in PARTS if getattr(self.study.plan, key)], self.study.game
+        for key in set(asked) - set(game.parts):
+            raise InputError(f"There is no analysis of {key} for {game.title}. Leave it out.")
+        return {key: game.parts[key](self.pairs) for key in asked}
+
+    def part(self, key: str) -> Part:
+        if key not in self.parts:
+            raise InputError(f"This result has no {key}. Use analysis.{key}.")
+        return self.parts[key]
+
+    @cached_property
+    def part_verdicts(self) -> pd.DataFrame:
+        """Each is primary and stands alone, since it was asked for by name."""
+        return verdict_table(decide(self._part_claims))
+
+    @cached_property
+    def _part_claims(self) -> list[Row]:
+        with working("Relabelling people"):
+            return [effect_claim(PRIMARY, row) for part in self.parts.values() for row in part.claims]
 
     @cached_property
     def anovas(self) -> dict[str, AnovaData]:
@@ -111,7 +140,7 @@ class Findings:
     def planned_claims(self) -> list[Row]:
         """All but those of the game's own questions."""
         of_models = [effect_claim(PRIMARY, row) for model in self.models for row in model.claims]
-        return [*self.pairs.pair_claims, *self._anova_claims, *of_models]
+        return [*self.pairs.pair_claims, *self._anova_claims, *of_models, *self._part_claims]
 
     @cached_property
     def _decided(self) -> pd.DataFrame:
@@ -157,6 +186,7 @@ class Findings:
 
     def _caveats_of_the_design(self) -> list[Message]:
         found = [caveat for model in self.models for caveat in model.caveats]
+        found += [caveat for part in self.parts.values() for caveat in part.caveats]
         found += [caveat for anova in self.anovas.values() for caveat in anova.lacking]
         if adjusted := [name for name, anova in self.anovas.items() if anova.on_same_hands]:
             some_left = self.anovas[adjusted[0]].design.incomplete

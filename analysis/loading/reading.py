@@ -38,6 +38,11 @@ class Reading:
     typed_answers: frozenset[str]  # columns of the people in which NA is what someone typed, and no missing value
 
     @cached_property
+    def memory(self) -> dict[str, Any]:
+        """For what several analyses compute from this log."""
+        return {}
+
+    @cached_property
     def hands(self) -> pd.DataFrame:
         return as_text(self.replay.hands)
 

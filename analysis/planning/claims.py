@@ -92,6 +92,8 @@ def claims_of(result: Findings, explored: int) -> dict[Claim, Row]:
     for row in verdict_table(decide(result.planned_claims, explored)).to_dict("records"):
         if pd.isna(row["effect"]):
             found[pair_claim(row)] = _on_a_scale_around_0(row)
+        elif row["measure"] in result.parts:
+            found[Claim(row["measure"], row["effect"], True)] = row
         elif row["test"] == COEFFICIENT:
             found[Claim(row["measure"], prefixes[row["model"]] + row["effect"], True)] = row
         elif row["test"] == ANOVA or row["effect"] in (result.study.plan.contrasts or ()):

@@ -11,14 +11,14 @@ from analysis.arrays import codes_in, ratio
 from analysis.comparing.measures import Units
 from analysis.games import get_game
 from analysis.planning.planned_studies import PlannedTrial
-from analysis.planning.studies import checked_measures, compared_hands, samples_of, two_groups
+from analysis.planning.studies import compared_hands, samples_of, two_groups
 from analysis.planning.totals import summary
 from analysis.planning.variants import without_leaving
 from analysis.stats.describe import mean_intervals, share_interval
 from analysis.stats.samples import Samples
 from sim.games import DesignSource, load_design
 from sim.support.caller import option
-from sim.support.errors import InputError, require_seed, require_whole
+from sim.support.errors import InputError, require_choice, require_seed, require_whole
 from sim.target_the_two.design import TargetTheTwoDesign
 from sim.target_the_two.design.phases import Stage
 
@@ -64,7 +64,8 @@ def search_deals(
     for size in base.sizes.values():
         require_whole("The size of a group", size, 2, MAX_GROUP)
     screening, searching, judging, drawing = np.random.default_rng(require_seed(seed)).integers(2**62, size=4).tolist()
-    trial = PlannedTrial.by_default(base, pair, checked_measures(get_game(base.game), [measure]), searching, phase)
+    require_choice("measure", measure, [name for name, one in get_game(base.game).measures.items() if one.fraction])
+    trial = PlannedTrial.by_default(base, pair, [measure], searching, phase)
     rng = np.random.default_rng(drawing)
     complete = without_leaving(base)  # the search needs everyone's values; the judging does not
     rankings = _screen(complete, replace(trial, seed=screening), count, effort)

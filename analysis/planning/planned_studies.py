@@ -84,6 +84,8 @@ class PlannedTrial:
             and plan.exclude == Exclusions()
             and plan.tests_to_run[0] in (PRIMARY_TEST, "welch")
             and all(name in game.measures and game.measures[name].fraction for name in asked)
+            and not (plan.sequences or plan.strategies)
+            and (design.shares_its_deals or all(game.measures[name].training == "ignored" for name in asked))
             and not design.deals_differ(self.groups, plan.phase)
         )
 

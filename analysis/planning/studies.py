@@ -38,7 +38,7 @@ def two_groups(design: Design, groups: Sequence[str] | None) -> list[str]:
 def checked_measures(game: Game, measures: Sequence[str] | None) -> list[str]:
     names = list(dict.fromkeys([measures] if isinstance(measures, str) else measures or game.planning_measures))
     for name in names:
-        require_choice("measure", name, [name for name, measure in game.measures.items() if measure.fraction])
+        require_choice("measure", name, [*game.measures, *game.on_request])
     return names
 
 

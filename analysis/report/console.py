@@ -1,8 +1,10 @@
 """What a result prints: a small table of the answers, and then what needs the user's attention."""
 
+import pandas as pd
+
 from analysis.games.findings import Findings
 from analysis.report.tables import overview
-from analysis.report.words import effects, wording
+from analysis.report.words import effects, parts, wording
 from analysis.report.words.audit import unfinished_lines
 
 
@@ -16,6 +18,7 @@ def summary(result: Findings) -> str:
         heading,
         list(map(str, effects.answers(result))),
         *_answers_about_groups(result),
+        *(list(map(str, words.answers)) for words in parts.of_parts(result).values()),
         [*unfinished_lines(study.unfinished), wording.attrition_sentence(result)],
         [*found[:1], *(f"- {line}" for line in found[1:])],
         [f"Warning: {warning}" for warning in result.warnings],
@@ -29,7 +32,18 @@ def _answers_about_groups(result: Findings) -> list[list[str]]:
     sentences = [str(answer) for answer in overview.about_groups(result, with_undecided=False)]
     if (table := overview.headline_table(result, None)) is None:
         return [sentences]
-    rows = [list(table.cells.columns), *table.cells.to_numpy().tolist()]
+    return [[*_lines(table.cells), overview.how_to_read(result, None)], sentences]
+
+
+def _lines(cells: pd.DataFrame) -> list[str]:
+    rows = [list(cells.columns), *cells.to_numpy().tolist()]
     widths = [max(len(row[at]) for row in rows) for at in range(len(rows[0]))]
-    lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
-    return [[*lines, overview.how_to_read(result, None)], sentences]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
+
+
+def of_parts(result: Findings) -> str:
+    paragraphs = [[wording.SYNTHETIC] * result.study.synthetic]
+    for words in parts.of_parts(result).values():
+        paragraphs += [list(map(str, words.answers)), [words.caption, *_lines(words.cells)]]
+    paragraphs.append([f"Warning: {warning}" for warning in result.warnings])
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)

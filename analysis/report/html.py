@@ -20,6 +20,7 @@ from analysis.report.words.apa import results_section
 from analysis.report.words.audit import files_table, rows_table, unfinished_lines
 from analysis.report.words.methods import methods
 from analysis.report.words.numbers import number
+from analysis.report.words.parts import of_parts
 
 _NUMBERS = re.compile(r"([-−<>\d.,%\s\[\]()]|e[+−]\d)*")
 
@@ -51,6 +52,7 @@ def _templates() -> jinja2.Environment:
         "wording": wording,
         "tables": tables,
         "overview": overview,
+        "of_parts": of_parts,
         "unfinished_lines": unfinished_lines,
     }
     environment.globals |= {

@@ -43,7 +43,7 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,landscape,margin=2cm]{geometry}
 \usepackage{array,booktabs,longtable}
 """
-_WRAPPED = {"Measure": "3.3cm", "Test": "3.2cm", "Groups": "2.6cm", "Group": "4cm"}
+_WRAPPED = {"Measure": "3.3cm", "Test": "3.2cm", "Groups": "2.6cm", "Group": "4cm", "Sequence": "10cm"}
 _WRAPPED |= dict.fromkeys(["Variable", "Cell", "Effect", "Term", "Grouping"], "5.5cm") | {"Contrast": "8cm"}
 _SYMBOL = re.compile(r"\b(M|SD|Mdn|n|t|p|g|r|F|U|V|OR|b|z)(?=\([\d., ]+\) =| [=<>] )")
 

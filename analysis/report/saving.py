@@ -66,6 +66,7 @@ def result_tables(result: Findings) -> dict[str, pd.DataFrame]:
         question.tests.assign(question=name) for name, question in result.questions.items() if question.measures
     ]:
         data["questions"] = pd.concat(asked, ignore_index=True)
+    data |= {name: table for part in result.parts.values() for name, table in part.tables.items()}
     if result.study.synthetic:
         data = {name: frame.assign(source="synthetic") for name, frame in data.items()}
     return data

@@ -100,6 +100,11 @@ class Design(Settings):
         return True
 
     @property
+    def shares_its_deals(self) -> bool:
+        """Whether all members of a group are dealt alike."""
+        return all(phase.same_for_all for phase in getattr(self, "phases", ()))
+
+    @property
     def period(self) -> int:
         """After this many members of a group, both a new sitting and the first order of phases begin."""
         return 1

@@ -5,12 +5,13 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from analysis.comparing.factorial.design import Factorial
 from analysis.comparing.factorial.doubts import AnovaDoubts
 from analysis.comparing.factorial.values import CellValues
 from analysis.comparing.measures import Measure
-from analysis.comparing.messages import Caveat, Failure, Obstacle
+from analysis.comparing.messages import Caveat, Doubt, Failure, Obstacle
 from analysis.comparing.verdicts import ANOVA, CONTRAST, SIMPLE_EFFECT
 from analysis.groups import plural
 from analysis.messages import Kind, Message
@@ -18,7 +19,7 @@ from analysis.schema import ANOVA_TABLE, table_of
 from analysis.stats.anova import Cells, effect_contrasts
 from analysis.stats.notes import Caution
 from analysis.stats.rows import Row, blank_unstorable
-from analysis.stats.samples import UNEQUAL
+from analysis.stats.samples import ALPHA, UNEQUAL
 from analysis.stats.welch_james import UnpooledCells
 
 RESAMPLED_BELOW = 100  # in the smallest cell
@@ -149,10 +150,31 @@ class AnovaData:
         is_used = np.abs(weights).reshape(-1, *self.plain.means.shape).max(axis=(0, 2)) > 1e-12
         if study.clusters is not None and self.plain.sizes[is_used].min() < 2:
             return Obstacle.ONE_CLUSTER(cluster=study.unit)
+        if self._differs_in_training(weights):
+            return Obstacle.OTHER_TRAINING
         is_unadjusted = self.measure.fraction is None and not design.is_classic and design.has_unequal_orders
         if is_unadjusted and set(design.factors_in(weights)) & set(design.within):
             return Obstacle.UNEVEN_RUNS
         return design.obstacle(weights, self.measure.across_rules)
+
+    def _differs_in_training(self, weights: np.ndarray) -> bool:
+        if self.measure.training == "ignored" or self.design.is_classic:
+            return False
+        people = self.design.hands.drop_duplicates(["participant", "_cell"])
+        shares = pd.crosstab(people["_cell"], self.design.study.training[people.index], normalize="index").to_numpy()
+        is_the_treatment = self.measure.training == "matters" and np.isin(shares, (0, 1)).all()
+        return not is_the_treatment and not np.allclose(weights @ shares, 0)
+
+    def _slope_follows_deals(self, weights: np.ndarray) -> bool:
+        """Cells that merely find different deals hard would seem to learn differently."""
+        if self.measure.trend is None:
+            return False
+        hands, weights = self.design.hands, np.atleast_2d(weights)
+        points = pd.DataFrame(dict(zip("xy", self.measure.trend(hands))) | {"cell": hands["_cell"].to_numpy()})
+        means = points.pivot_table("y", "x", "cell").reindex(columns=range(weights.shape[1]))
+        direction = weights.T @ (weights @ self.tested.means.ravel())
+        gaps = means.loc[:, np.abs(direction) > 1e-12].dropna() @ direction[np.abs(direction) > 1e-12]
+        return not (len(gaps) > 2 and stats.linregress(gaps.index, gaps).pvalue < ALPHA)
 
     @cached_property
     def claims(self) -> list[Row]:
@@ -168,5 +190,7 @@ class AnovaData:
                     row["failure"] = Failure.NO_SPREAD if self.pools else Failure.TOO_FEW
                 elif not row["obstacle"]:
                     row["doubt"] = doubts.about(row["weights"], row["p"])
+                    if row["p"] < ALPHA and self._slope_follows_deals(row["weights"]):
+                        row["doubt"] = Doubt.DEALS
                 claims.append(row)
         return claims

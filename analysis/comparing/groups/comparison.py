@@ -46,7 +46,7 @@ class Comparison:
 
     def contrasts(self, units: Units, matches: Matches) -> Contrasts:
         layout = self.layout if units is self.study.by_unit else self._layout(units)
-        same_hands = bool(self._unequal_completion) or any(
+        same_hands = bool(self.unequal_completion) or any(
             match.found and (match.other_deals or not (match.even or layout.opponents)) for match in matches.values()
         )
         named, started = self.study.plan.tests or (), self.study.started if self.study.leaving_differs else None
@@ -56,14 +56,15 @@ class Comparison:
             self.study.plan.seed,
             matches,
             same_hands,
+            lambda: self.study.training,
             named,
-            self._obstacles,
-            self._unequal_completion,
+            self.obstacles,
+            self.unequal_completion,
             started,
         )
 
     @cached_property
-    def _unequal_completion(self) -> list[Pair]:
+    def unequal_completion(self) -> list[Pair]:
         """In these, means over solved hands are of the easier hands in one group."""
         shares = self.study.by_unit.values(NOT_UNFINISHED)
         if not self.has_pairs or self.layout.opponents or not (shares < 1).any():
@@ -72,7 +73,7 @@ class Comparison:
         return [pair for pair, samples in by_pair.items() if completion_differs(samples, self.study.plan.seed)]
 
     @cached_property
-    def _obstacles(self) -> dict[Pair, Kind | Message]:
+    def obstacles(self) -> dict[Pair, Kind | Message]:
         found: dict[Pair, Kind | Message] = {}
         for pair, match in self.matches.items():
             in_one_order = self.study.within_people and match.alignment is not Alignment.NUMBER
@@ -149,12 +150,12 @@ class Comparison:
         layout, found = self.layout, []
         uneven = not layout.opponents and any(match.found and not match.even for match in self.matches.values())
         if self.study.within_people:
-            in_one_order = [pair for pair, obstacle in self._obstacles.items() if obstacle is Obstacle.FIXED_ORDER]
+            in_one_order = [pair for pair, obstacle in self.obstacles.items() if obstacle is Obstacle.FIXED_ORDER]
             found += [Caveat.FIXED_ORDER(pair=list(pair)) for pair in in_one_order]
             found += caveats.about_missing_conditions(self.study.compared, self.study.groups)
         if uneven and self.study.within_people:
             found.append(Caveat.CROSSOVER())
-        elif uneven or self._unequal_completion:
+        elif uneven or self.unequal_completion:
             found.append(Caveat.SAME_HANDS(verb="played" if uneven else "solved"))
         if layout.clustered:
             family = sum(claim["question"] == PRIMARY and claim["p_difference"] >= 0 for claim in self.pair_claims)
@@ -183,7 +184,7 @@ class Comparison:
                 else []
             ),
             *caveats.about_deals(self.study.compared, self.matches, self.study.within_people),
-            *caveats.about_leaving(self.study.attrition, bool(self._unequal_completion)),
+            *caveats.about_leaving(self.study.attrition, bool(self.unequal_completion)),
             *self._caveats_of_the_pairs(),
             *self.study.selection.caveats,
             *caveats.about_missing_values(self.study.participants, self.study.compared, measures),

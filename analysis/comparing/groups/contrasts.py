@@ -1,6 +1,6 @@
 """Run the tests of one or more measures between groups."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
@@ -38,6 +38,7 @@ class Contrasts:
     seed: int
     matches: Matches
     same_hands: bool  # add the tests that allow for who played which hand
+    training: Callable[[], pd.Series]  # for each hand of the study
     named: Collection[str] = ()  # tests that the user asked for by name
     obstacles: Mapping[Pair, Kind | Message] = field(default_factory=dict)  # whatever the measure
     unequal_completion: Collection[Pair] = ()
@@ -50,18 +51,18 @@ class Contrasts:
         tests: Sequence[str],
         bound: float | None = None,
         covariates: pd.DataFrame | None = None,
-        obstacles: Mapping[Pair, Obstacle] | None = None,
     ) -> list[Row]:
         values, groups = self.units.values(measure), list(self.layout.rows)
         plain = {pair: self.layout.samples(values, *pair) for pair in combinations(groups, 2)}
         known = {
             pair: self._obstacle(measure, values, plain[pair], self.matches[pair])
             or self.obstacles.get(pair)
-            or (obstacles or {}).get(pair)
+            or self._other_training(measure, pair)
             for pair in plain
         }
-        by_pair = {pair: SameHands(self.units, self.layout, self.matches[pair], pair) for pair in plain}
-        matched = {pair: by_pair[pair].samples(measure) for pair in plain if self.same_hands and not known[pair]}
+        by_pair = {pair: self.hands_of(measure, pair) for pair in plain}
+        uneven = [pair for pair in plain if self.same_hands or by_pair[pair].training is not None]
+        matched = {pair: by_pair[pair].samples(measure) for pair in uneven if not known[pair]}
         known |= {pair: Obstacle.OTHER_HANDS for pair, samples in matched.items() if not samples.smaller}
         rows: list[Row] = []
         if len(groups) > 2 and PRIMARY_TEST in tests and not self.layout.paired:
@@ -80,11 +81,34 @@ class Contrasts:
             for pair, samples in matched.items():
                 if samples.smaller:
                     rows.append(self._test(test, samples, measure, pair, bound))
+                    if by_pair[pair].training is not None:
+                        rows[-1]["within_training"] = True
+                        add_note(rows[-1], Note.WITHIN_TRAINING)
         for pair in (pair for pair in plain if not known[pair]):
             for doubt, extremes in self._extremes(by_pair[pair], measure).items():
                 for row in (row for row in rows if (row.get("group_a"), row.get("group_b")) == pair):
                     _add_doubt(row, doubt, extremes, bound)
         return [blank_unstorable({"measure": name, **row}) for row in rows]
+
+    def _trainings(self, pair: Pair) -> tuple[set[str], set[str]]:
+        of_units = self.training().loc[self.units.hands.index[self.units.first_rows]].to_numpy()
+        return set(of_units[self.layout.rows[pair[0]]]), set(of_units[self.layout.rows[pair[1]]])
+
+    def _other_training(self, measure: Measure, pair: Pair) -> Obstacle | None:
+        return (
+            Obstacle.OTHER_TRAINING
+            if measure.training == "defines" and set.isdisjoint(*self._trainings(pair))
+            else None
+        )
+
+    def hands_of(self, measure: Measure, pair: Pair) -> SameHands:
+        """Where training varies within a group, people are compared with those who had the same."""
+        training = None
+        if measure.training != "ignored" and not self.layout.within_units:
+            first, second = self._trainings(pair)
+            if first & second and len(first | second) > 1:
+                training = pd.factorize(self.training().loc[self.units.hands.index])[0]
+        return SameHands(self.units, self.layout, self.matches[pair], pair, training)
 
     def _obstacle(self, measure: Measure, values: np.ndarray, samples: Samples, match: Match) -> Obstacle | None:
         if not samples.smaller:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from analysis.comparing.groups.comparison import Comparison
 from analysis.comparing.measures import Measure, Units
-from analysis.comparing.messages import Obstacle
 from analysis.comparing.study.matching import Matches
 from analysis.comparing.verdicts import pair_claims, verdict_table
 from analysis.stats.registry import PRIMARY_TEST
@@ -21,7 +20,6 @@ class MeasureSet:
     measures: Mapping[str, Measure]
     hands: pd.DataFrame
     matches: Matches
-    obstacles: Mapping[tuple[str, str], Obstacle] | None = None
 
 
 @dataclass(repr=False)
@@ -53,7 +51,9 @@ def answered(
         units = Units(asked.hands, keys)
         contrasts = result.contrasts(units, asked.matches)
         for name, measure in asked.measures.items():
-            tested = contrasts.rows(name, measure, [PRIMARY_TEST], obstacles=asked.obstacles)
+            if name in result.study.game.measures:  # it was asked for by name, and has its verdict there
+                continue
+            tested = contrasts.rows(name, measure, [PRIMARY_TEST])
             rows += map(_without_numbers_if_uncompared, tested)
             claims += pair_claims(key, tested)
         more = units.table(asked.measures.items())

@@ -24,6 +24,17 @@ class SameHands:
     layout: Layout
     match: Match
     pair: tuple[str, str]
+    training: np.ndarray | None = None  # a number for each hand, where people are compared within the same training
+
+    @property
+    def strata(self) -> np.ndarray:
+        """Hands with the same number are compared with each other."""
+        slots = self.match.slots
+        return (
+            slots
+            if self.training is None
+            else np.where(self._matched, slots * (self.training.max() + 1) + self.training, slots)
+        )
 
     @property
     def _in_first(self) -> np.ndarray:
@@ -38,7 +49,7 @@ class SameHands:
         in_first, kept = self._in_first, self._matched
         if measure.fraction and not layout.opponents:
             top, bottom = (part[kept] for part in np.broadcast_arrays(*measure.fraction(units.hands)))
-            rows = units.codes[kept]
+            rows, slots = units.codes[kept], self.strata
             if layout.paired:
                 return self._crossover(top, bottom, slots[kept], rows, in_first[kept])
             return stratified_samples(top, bottom, slots[kept], layout.owners[rows], in_first[kept])
@@ -53,6 +64,13 @@ class SameHands:
                 rows = runs.index.to_numpy()
                 sides = np.isin(rows, layout.rows[self.pair[0]])
                 return self._crossover(values[rows], np.ones(len(rows)), pd.factorize(runs)[0], rows, sides)
+        if self.training is not None:
+            rows = np.concatenate([layout.rows[group] for group in self.pair])
+            first_hands, ones = units.first_rows[rows], np.ones(len(rows))
+            parts = values[rows], ones, self.training[first_hands]
+            if layout.paired:
+                return self._crossover(*parts, rows, in_first[first_hands])
+            return stratified_samples(*parts, layout.owners[rows], in_first[first_hands])
         return layout.samples(values, *self.pair)
 
     def _values_over(self, kept: np.ndarray, measure: Measure) -> np.ndarray:

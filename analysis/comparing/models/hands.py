@@ -12,6 +12,7 @@ from analysis.comparing.models import columns as model_columns
 from analysis.comparing.models.columns import Column, columns_of, full_rank
 from analysis.comparing.study.formula import Formula, RandomPart, Term, Variable
 from analysis.comparing.study.study import Study
+from analysis.comparing.study.variables import TRAINED_ON
 from analysis.messages import Message
 from analysis.stats.linear_models import Family, Outcome
 from sim.support.errors import InputError, match_label
@@ -52,7 +53,24 @@ class ModelHands:
         design = full_rank(columns, values)
         if len(hands) <= len(columns) or hands[study.unit].nunique() < 2:
             raise InputError(f"The model of {formula.outcome.name} has too few hands or people for its terms.")
-        return cls(study, formula, family, hands, eligible, response, values, columns, design, left_out)
+        model = cls(study, formula, family, hands, eligible, response, values, columns, design, left_out)
+        if model.training is not None and not np.allclose(design @ model.training_by_term, model.training):
+            model = cls.of(study, f"{text} + {TRAINED_ON}", family) if TRAINED_ON not in formula.columns else model
+            model.left_out.append(Caveat.TRAINING_ADDED())
+        return model
+
+    @cached_property
+    def training(self) -> np.ndarray | None:
+        """For an outcome that depends on it: a column for each training, which marks its hands."""
+        measure = self.study.game.measures.get(self.formula.outcome.column)
+        if measure is None or measure.training == "ignored":
+            return None
+        return pd.get_dummies(self.study.training[self.hands.index]).to_numpy(float)
+
+    @cached_property
+    def training_by_term(self) -> np.ndarray:
+        """How far each term stands for a difference in training."""
+        return np.linalg.lstsq(self.design, np.asarray(self.training))[0]
 
     @property
     def outcome(self) -> str:

@@ -26,6 +26,10 @@ def demands_of(model: ModelHands, column: Column) -> Demands:
         for variable, level in levels.items()
         if level is not None and not model.is_whole(column.term, variable)
     }
+    if model.training is not None and study.game.measures[model.formula.outcome.column].training == "defines":
+        place = [other.name for other in model.columns].index(column.name)
+        if not np.allclose(model.training_by_term[place], 0):
+            return Demands(Obstacle.OTHER_TRAINING)
     if study.clusters is not None and any(_has_one_cluster(model, v, str(levels[v])) for v in matches):
         return Demands(Obstacle.ONE_CLUSTER(cluster=study.unit))
     obstacles = {variable: _obstacle(model, variable, found) for variable, found in matches.items()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,9 @@ class Game:
     on_request: Mapping[str, Callable[[Reading], Measure]] = field(default_factory=dict)  # compared only if named
     # By measure, each hand's numerator and denominator for a perfect player.
     perfect: Callable[[pd.DataFrame], Mapping[str, Fraction]] | None = None
+    trained_on: Callable[[Reading], pd.Series] | None = None  # for each hand, what its participant was trained on
+    pattern: Callable[[Reading, str, str], Measure] | None = None  # from a label and a pattern of moves
+    parts: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)  # further analyses, by their key in a plan
 
     @property
     def name(self) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.arrays import numbers
 from analysis.comparing.measures import Fraction, Measure, Units
 from analysis.comparing.study.game import Game
-from analysis.comparing.study.plan import Definition, Plan
+from analysis.comparing.study.plan import PARTS, Definition, Plan
 from analysis.comparing.study.variables import Variables, row_finder
 from analysis.loading.reading import Reading
 from sim.support.caller import option
@@ -32,6 +32,8 @@ _TAKEN = (
     "attrition",
     "interaction",
     "coefficients",
+    "marks",
+    *PARTS,
 )  # by columns and figures
 
 
@@ -43,7 +45,7 @@ def with_measures(
     measures |= {name: make(reading) for name, make in game.on_request.items() if name in (*asked, *modelled)}
     for name, definition in plan.define.items():
         require_free(name, [*_TAKEN, *measures, *game.on_request])
-        measures[name] = _defined(name, definition, reading, functions.get(name))
+        measures[name] = _defined(name, definition, game, reading, functions.get(name))
     for name in [*asked, *plan.bounds]:
         require_choice("measure", name, measures if name in plan.bounds else [*measures, *game.on_request])
     # A lone measure is what the study is about, whichever it is.
@@ -67,8 +69,12 @@ def require_free(name: str, taken: Sequence[str]) -> None:
         raise InputError(f"The name {quoted(name)} is taken by another measure, a column or a figure. Choose another.")
 
 
-def _defined(name: str, definition: Definition, reading: Reading, function: OfHands | None) -> Measure:
+def _defined(name: str, definition: Definition, game: Game, reading: Reading, function: OfHands | None) -> Measure:
     label = definition.label or name.replace("_", " ").capitalize()
+    if definition.pattern:
+        if game.pattern is None:
+            raise InputError(f"The measure {quoted(name)} is a pattern of moves, which {game.title} does not have.")
+        return game.pattern(reading, label, definition.pattern)
     if not definition.in_python:
         fraction = _ratio_of_columns(name, definition, reading)
         return Measure(label, fraction, definition.kind, definition.in_words)

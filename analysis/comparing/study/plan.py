@@ -21,7 +21,9 @@ from sim.support.errors import InputError, quoted, suggest
 from sim.support.settings import BadSetting, Settings, read_toml
 
 DEFAULT_SEED = 1
-_NAMES = ("measures", "primary", "tests", "groups", "covariates", "between", "within")
+DEFAULT_STRATEGIES = ("optimal", "route_422", "route_442", "random")
+PARTS = ("sequences", "strategies")  # the keys that add an analysis
+_NAMES = ("measures", "primary", "tests", "groups", "covariates", "between", "within", "strategies")
 _LISTS = (*_NAMES, "participants", "numerator", "denominator", "formula", "family", "share")
 NO_CLUSTER = "none"
 _NO_CHOICE = ("people", "share")  # they change no number
@@ -43,6 +45,7 @@ class Definition(Settings):
     denominator: list[str] = []
     label: str | None = Field(default=None, pattern=r"^\S[^\x00-\x1f]*$", max_length=80)
     kind: Literal["other", "count", "share"] = "other"
+    pattern: str | None = Field(default=None, pattern=r"[^\s,]", max_length=300)  # of moves, in place of columns
     in_python: bool = False  # a function, which only a Python caller can give
 
     @field_validator("numerator", "denominator", mode="before")
@@ -54,7 +57,9 @@ class Definition(Settings):
     def _check_form(self) -> Self:
         if self.in_python and (self.numerator or self.denominator or self.kind != "other"):
             raise BadSetting([], "a measure that is a function has no numerator, denominator or kind. Remove them.")
-        if not self.in_python and not self.numerator:
+        if self.pattern and (self.in_python or self.numerator or self.denominator):
+            raise BadSetting(["pattern"], "a pattern is a measure by itself. Remove the numerator and the denominator.")
+        if not (self.in_python or self.numerator or self.pattern):
             raise BadSetting([], 'a measure needs a column, as in numerator = "peeks".')
         return self
 
@@ -91,6 +96,8 @@ class Plan(Settings):
     method: Literal["classic"] | None = None
     formula: list[str] | None = None
     family: list[Family] | None = None
+    sequences: bool | None = None
+    strategies: list[str] | None = Field(default=None, min_length=2, max_length=20)
     share: list[str] | None = None  # further columns for what is made to be shared
 
     @property
@@ -130,6 +137,11 @@ class Plan(Settings):
     @classmethod
     def _one_or_several(cls, names: Any) -> Any:
         return [names] if isinstance(names, str) else names
+
+    @field_validator("strategies", mode="before")
+    @classmethod
+    def _usual_strategies(cls, names: Any) -> Any:
+        return (list(DEFAULT_STRATEGIES) if names else None) if isinstance(names, bool) else names
 
     @field_validator("missing", "real", mode="before")
     @classmethod

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ from analysis.comparing.study.own_measures import OfHands, require_no_codes, wit
 from analysis.comparing.study.plan import Plan
 from analysis.comparing.study.selection import Selection, changes_within_people, select
 from analysis.comparing.study.sittings import treated_together
-from analysis.comparing.study.variables import Variables
+from analysis.comparing.study.variables import TRAINED_ON, Variables
 from analysis.comparing.verdicts import DIFFERS
 from analysis.loading.audit.account import count_unfinished
 from analysis.loading.columns.people import ERASED
@@ -30,6 +30,17 @@ from analysis.messages import Message
 from sim.study.phases import ALL_HANDS
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
+
+
+def _lacks_training(plan: Plan, variables: Variables) -> bool:
+    """Whether the cells of an ANOVA hold both trainings, in shares that differ."""
+    if not plan.between or plan.by or plan.method or TRAINED_ON in plan.between or not variables.is_ours(TRAINED_ON):
+        return False
+    first = ~variables.reading.hands["participant"].duplicated()
+    cells = [variables.labels(name)[first].cat.remove_unused_categories() for name in plan.between]
+    counts = pd.crosstab(cells, variables.training[first])
+    shares = counts.div(counts.sum(axis=1), axis=0)
+    return bool((counts >= 2).all(axis=None) and (shares.max() - shares.min()).max() > 1e-9)
 
 
 @dataclass(repr=False, eq=False)
@@ -43,6 +54,7 @@ class Study:
     grouping: Grouping
     selection: Selection
     departures: list[Message]
+    functions: Mapping[str, Any]  # the measures and strategies that were given in Python
 
     @classmethod
     def of(
@@ -53,7 +65,7 @@ class Study:
         departures: Sequence[Message] = (),
         functions: Mapping[str, OfHands] | None = None,
     ) -> Self:
-        variables = Variables(reading, plan.levels or {}, plan.covariates)
+        variables = Variables(reading, plan.levels or {}, plan.covariates, game.trained_on)
         formulas = [Formula.of(text) for text, _ in plan.models]
         known = {*game.measures, *game.on_request, *plan.define}
         outcomes = list(dict.fromkeys(f.outcome.column for f in formulas if f.outcome.column in known))
@@ -64,6 +76,9 @@ class Study:
         measures = plan.measures or (list(game.measures) if plan.in_pairs else [*game.primary, *plan.define])
         measures = [*(name for name in plan.primary or () if name not in measures), *dict.fromkeys(measures)]
         require_no_codes(plan, variables)
+        if any(game.measures[name].training != "ignored" for name in measures) and _lacks_training(plan, variables):
+            plan = plan.model_copy(update={"between": [*(plan.between or ()), TRAINED_ON]})
+            variables.caveats.append(Caveat.TRAINING_ADDED())
         found_cluster = None if plan.cluster else treated_together(variables, plan)
         plan = plan.model_copy(update={"cluster": plan.cluster or found_cluster})
         grouping = Grouping.of(variables, plan, game.unit)
@@ -80,7 +95,16 @@ class Study:
             "missing": reading.options.missing or None,
             "real": reading.options.real or None,
         }
-        study = cls(reading, game, plan.model_copy(update=filled), variables, grouping, selection, list(departures))
+        study = cls(
+            reading,
+            game,
+            plan.model_copy(update=filled),
+            variables,
+            grouping,
+            selection,
+            list(departures),
+            functions or {},
+        )
         study._require_clusters()
         return study
 
@@ -101,6 +125,10 @@ class Study:
     @property
     def clusters(self) -> pd.Series | None:
         return self.grouping.clusters
+
+    @property
+    def training(self) -> pd.Series:
+        return self.variables.training
 
     @property
     def unit(self) -> str:

@@ -22,6 +22,7 @@ from sim.support.errors import InputError, first_few, match_label, quoted, sugge
 
 _KEYS = ["participant", "hand"]
 MOST_NUMBERED_LABELS = 12
+TRAINED_ON = "trained_on"  # a column that any log of the game has
 _NAMES_A_PLACE = re.compile(
     r"(lab|laboratory|laboratorio|site|sede|sitting|seduta|session|sessione|class|classe|school|scuola|room|aula|"
     r"cohort|batch|wave|cluster|experimenter)(id|code|number|no|nr|label)?"
@@ -56,20 +57,28 @@ def question_of_labels(name: str, values: pd.Series) -> Message:
 
 
 class Variables:
-    def __init__(self, reading: Reading, levels: Mapping[str, Sequence[str]], covariates: Sequence[str]) -> None:
-        self.reading = reading
+    def __init__(
+        self,
+        reading: Reading,
+        levels: Mapping[str, Sequence[str]],
+        covariates: Sequence[str],
+        trained_on: Callable[[Reading], pd.Series] | None = None,
+    ) -> None:
+        self.reading, self._trained_on = reading, trained_on
         self.levels = dict(levels)  # the orders that the user gave, and those that ordered categories turn out to have
         self.caveats: list[Message] = []
         # A column of the user's wins over a score of that name if the log cannot give the score, or as a covariate.
         theirs = [name for name in reading.hands if name in reading.carried and name not in reading.frame]
         self._ours = set(reading.hands) - {n for n in theirs if n in covariates or reading.hands[n].isna().all()}
+        if trained_on and TRAINED_ON not in (*reading.people, *reading.carried):
+            self._ours.add(TRAINED_ON)
         for name in levels:
             self.column_name(name)
 
     def column_name(self, name: str) -> str:
         """The name under which loading kept what the user calls `name`."""
         reading = self.reading
-        known = [*reading.hands, *reading.people, *reading.carried, *reading.frame.columns.drop(ROW)]
+        known = [*reading.hands, *reading.people, *reading.carried, *reading.frame.columns.drop(ROW), *self._ours]
         for candidate in (name, f"{name}_original", reading.renamed.get(name)):
             if candidate in known:
                 return str(candidate)
@@ -77,6 +86,11 @@ class Variables:
             f"The log has no column {quoted(name)}. {suggest(name, list(dict.fromkeys(known))[:80])} "
             f"Columns from a file with a row for each participant come with {option('--people FILE')}."
         )
+
+    @cached_property
+    def training(self) -> pd.Series:
+        """For each hand, what its participant was trained on."""
+        return self._trained_on(self.reading) if self._trained_on else pd.Series("neither", self.reading.hands.index)
 
     def is_ours(self, name: str) -> bool:
         return self.column_name(name) in self._ours
@@ -99,7 +113,7 @@ class Variables:
         reading, column = self.reading, self.column_name(name)
         hands = reading.hands
         if column in self._ours:
-            return hands[column]
+            return self.training if column == TRAINED_ON else hands[column]
         if column in reading.people:
             return reading.people[column].reindex(hands["participant"]).set_axis(hands.index)
         logged = reading.log[column]

@@ -6,8 +6,11 @@ import pandas as pd
 from analysis.comparing.study.game import Game
 from analysis.games.target_the_two.measures import MEASURES
 from analysis.games.target_the_two.perfect_play import perfect_fractions
-from analysis.games.target_the_two.questions import ask
+from analysis.games.target_the_two.questions import OF_QUESTIONS, ask
 from analysis.games.target_the_two.routine import ON_REQUEST
+from analysis.games.target_the_two.sequences import SequencesData, pattern_measure
+from analysis.games.target_the_two.strategies import StrategiesData
+from analysis.games.target_the_two.training import trained_on
 from analysis.scoring.target_the_two import SCORER
 from analysis.scoring.target_the_two.openings import RULE_COLUMNS, openings
 
@@ -28,6 +31,9 @@ GAME = Game(
     MEASURES,
     ("moves", "pass_rate", "violation_rate", "regret", "share_422"),
     _deal_traits,
-    ON_REQUEST,
+    ON_REQUEST | OF_QUESTIONS,
     perfect_fractions,
+    trained_on,
+    pattern_measure,
+    {"sequences": SequencesData, "strategies": StrategiesData},
 )

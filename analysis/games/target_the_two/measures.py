@@ -37,7 +37,9 @@ MEASURES = {
         "the expected moves lost against best play, given what the participant had seen, in solved hands",
         across_rules=True,
     ),
-    "share_422": Measure("Use of route 422", _route_422, "share", "the share of route 422 among hands with a route"),
+    "share_422": Measure(
+        "Use of route 422", _route_422, "share", "the share of route 422 among hands with a route", training="matters"
+    ),
     "completion": COMPLETION,
     "moves_over_par": Measure(
         "Moves beyond perfect play (par)",

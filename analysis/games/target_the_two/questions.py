@@ -7,20 +7,22 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import codes_in, hand_starts, numbers, ratio
+from analysis.arrays import hand_starts, numbers, ratio
 from analysis.comparing.groups.comparison import Comparison
 from analysis.comparing.groups.one_group import against_zero
 from analysis.comparing.groups.questions import MeasureSet, QuestionData, answered, unanswerable
 from analysis.comparing.measures import Measure, Units, if_solved, mean_of, share
 from analysis.comparing.study.matching import UNMATCHED, hand_numbers
-from analysis.games.target_the_two.lock_in import lock_in
+from analysis.comparing.study.selection import default_hands
+from analysis.comparing.study.variables import row_finder
+from analysis.games.target_the_two.details import details, with_details
+from analysis.games.target_the_two.lock_in import ONE_ROUTE, TRAINED_ROUTE, lock_in
 from analysis.games.target_the_two.perfect_play import moves_over_perfect, perfect_play
+from analysis.loading.reading import Reading
 from analysis.schema import LogKind
-from analysis.scoring.target_the_two.openings import RULE_COLUMNS, openings
+from analysis.scoring.target_the_two.openings import RULE_COLUMNS
 from sim.support.frames import as_text
-from sim.target_the_two.game.rules import MOVES, POSITIONS, ROUTES, VIOLATIONS
-from sim.target_the_two.game.solver import NEVER
-from sim.target_the_two.game.tables import TARGET
+from sim.target_the_two.game.rules import POSITIONS, VIOLATIONS
 
 FEWEST_FOR_A_SLOPE = 3
 COSTLIEST = 6
@@ -28,7 +30,8 @@ NO_DEALS = "it needs the deals and the single actions, which the log lacks"
 
 
 def ask(result: Comparison) -> dict[str, QuestionData]:
-    hands = with_action_counts(result)
+    more = details(result.study.reading)
+    hands = result.study.hands.drop(columns=more.columns, errors="ignore").join(more)
     included, compared = hands[result.study.selection.included], hands[result.study.selection.compared]
     practised = _hands_for_slopes(result, included)
     if len(result.study.groups) == 1:
@@ -55,46 +58,6 @@ def _hands_for_slopes(result: Comparison, hands: pd.DataFrame) -> MeasureSet:
     return MeasureSet({}, hands, matches)
 
 
-def with_action_counts(result: Comparison) -> pd.DataFrame:
-    """The hands, with each one's place in its participant's practice and the counts that need single actions."""
-    hands, log = result.study.hands, result.study.reading.coded_actions()
-    added = {
-        "practice": hands.groupby("participant").cumcount() + 1,
-        "seconds_per_move": ratio(numbers(hands, "seconds"), numbers(hands, "moves")),
-        "violation_rate": ratio(numbers(hands, "violations"), numbers(hands, "moves") + numbers(hands, "violations")),
-    }
-    if result.study.reading.kind is LogKind.COUNTS:
-        return hands.assign(**added)
-    starts = hand_starts(log, "participant")
-    is_move = (log["legal"] & (log["action"] != "peek")).to_numpy()
-    rows: dict[str, np.ndarray | pd.Series] = {}
-    for place in POSITIONS:
-        here = log["position"] == place
-        rows |= {
-            f"attempts_at_{place}": here & (log["action"] != "peek"),
-            f"violations_at_{place}": here & ~log["legal"],
-        }
-    if result.study.reading.kind is LogKind.FULL:
-        game = openings(result.study.reading.hands)[0]
-        passing, wasteful = (log["action"] == "pass").to_numpy(), (log["regret"] > 0).to_numpy()
-        only_pass = is_move & (log["best"] == "pass").to_numpy()
-        opens_turn = np.append(True, is_move[:-1])
-        opens_turn[starts] = True
-        forbidden = game.cost[game.knowledge[log["node"]], TARGET] >= NEVER
-        knowledge, moves = game.knowledge[log["node"]], codes_in(log["action"], MOVES)
-        for route, cost in zip(ROUTES, game.route_cost):
-            on_route = is_move & (cost[knowledge, moves] == cost.min(axis=1)[knowledge])
-            rows[f"sixths_lost_to_{route}"] = on_route * game.regret[log["node"], moves]
-        rows |= {
-            "best_passes": passing & ~wasteful,
-            "wasted_passes": passing & wasteful,
-            "missed_passes": only_pass & ~passing,
-            "pass_chances": only_pass,
-            "forbidden_turns": opens_turn & forbidden,
-        }
-    return hands.assign(**added, **{name: np.add.reduceat(np.asarray(row, int), starts) for name, row in rows.items()})
-
-
 def _slope(label: str, values: Callable[[pd.DataFrame], np.ndarray], within_phases: bool = False) -> Measure:
     def points(hands: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         return np.log2(numbers(hands, "practice")), values(hands)
@@ -109,29 +72,92 @@ def _slope(label: str, values: Callable[[pd.DataFrame], np.ndarray], within_phas
         squares = np.where(counts >= FEWEST_FOR_A_SLOPE, np.bincount(codes, x * x, size), 0)
         return ratio(np.bincount(codes, x * y, size), squares)
 
-    return Measure(label, None, "other", compute=least_squares, trend=points)
+    definition = "the slope of a participant’s values for each doubling of the hands played"
+    return Measure(label, None, "other", definition, compute=least_squares, trend=points)
+
+
+def _beyond_par(hands: pd.DataFrame) -> np.ndarray:
+    """Plain moves, where the log has no deals."""
+    return (numbers(hands, "moves") - np.nan_to_num(numbers(hands, "par"))) * if_solved(hands)
+
+
+SLOPES = {
+    "slope_moves": _slope("Change in moves with practice", _beyond_par),
+    "slope_regret": _slope("Change in regret with practice", lambda h: numbers(h, "regret") * if_solved(h)),
+    "slope_time": _slope("Change in seconds per move with practice", lambda h: numbers(h, "seconds_per_move")),
+}
+VIOLATION_SLOPE = {"slope_violations": _slope("Change in violations with practice", lambda h: numbers(h, "violations"))}
+_BEST, _ONLY = "passes that were a best move", "turns on which a pass was the only best move"
+PASSES = {
+    "best_passes": Measure("Best passes per hand", mean_of("best_passes"), "count", f"the mean number of {_BEST}"),
+    "wasted_passes": Measure(
+        "Wasted passes per hand", mean_of("wasted_passes"), "count", "the mean number of other passes than best ones"
+    ),
+    "missed_passes": Measure(
+        "Missed passes per hand", mean_of("missed_passes"), "count", f"the mean number of {_ONLY} and was not made"
+    ),
+    "wasted_share": Measure(
+        "Share of passes wasted",
+        share("wasted_passes", "passes"),
+        "share",
+        "the share of passes that were no best move",
+    ),
+    "missed_share": Measure(
+        "Share of chances to pass missed",
+        share("missed_passes", "pass_chances"),
+        "share",
+        f"the share without a pass among {_ONLY}",
+    ),
+}
+VIOLATION_RATES = {
+    **{
+        f"violations_{kind}": Measure(
+            f"Rate of {kind} violations",
+            share(f"violations_{kind}", "moves", "violations"),
+            "share",
+            f"violations of the kind {kind} divided by all attempts",
+            across_rules=True,
+        )
+        for kind in VIOLATIONS
+    },
+    **{
+        f"violations_at_{place}": Measure(
+            f"Violation rate at {place.title()}",
+            share(f"violations_at_{place}", f"attempts_at_{place}"),
+            "share",
+            f"the share of attempts from {place.title()} that were forbidden",
+            across_rules=True,
+        )
+        for place in POSITIONS
+    },
+}
+PER_OPPORTUNITY = {
+    "per_opportunity": Measure(
+        "Tries at Target per turn on which it was forbidden",
+        lambda h: (numbers(h, "violations_color") + numbers(h, "violations_number"), numbers(h, "forbidden_turns")),
+        "count",
+        "forbidden tries at Target divided by the turns on which it was forbidden",
+    )
+}
+COSTLIEST_REGRET = Measure(
+    "Moves lost each time in the costliest situations",
+    share("lost", "visits"),
+    "count",
+    f"the mean regret of a move in the {COSTLIEST} situations in which players lost most in all",
+)
 
 
 def learning(result: Comparison, practised: MeasureSet, hands: pd.DataFrame) -> QuestionData:
-    has_par = hands["par"].notna().any()
-    curves: dict[str, tuple[str, Callable[[pd.DataFrame], np.ndarray]]] = {
-        "slope_moves": (
-            "Change in moves beyond par with practice" if has_par else "Change in moves with practice",
-            lambda h: (numbers(h, "moves") - (numbers(h, "par") if has_par else 0)) * if_solved(h),
-        ),
-        "slope_regret": ("Change in regret with practice", lambda h: numbers(h, "regret") * if_solved(h)),
-        "slope_time": ("Change in seconds per move with practice", lambda h: numbers(h, "seconds_per_move")),
-    }
-    slopes = {name: _slope(label, values) for name, (label, values) in curves.items()}
     return answered(
         result,
         "learning",
         "Do the groups learn at different rates?",
         "We fit a line to each participant's hands, if there are three or more. Its slope is the change each time "
         "that the number of hands played doubles. "
-        f"{_slope_scope(practised, hands)} A negative change is an improvement. Deals that get harder or easier "
+        f"Moves are taken beyond par, if the log has deals. {_slope_scope(practised, hands)} "
+        "A negative change is an improvement. Deals that get harder or easier "
         "also tilt the line, so we test a difference twice, over the participants and over the hands.",
-        [replace(practised, measures=slopes)],
+        [replace(practised, measures=SLOPES)],
         hands,
     )
 
@@ -169,20 +195,13 @@ def passes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     title = "Are passes well used?"
     if result.study.reading.kind is not LogKind.FULL:
         return unanswerable(title, NO_DEALS)
-    measures = {
-        "best_passes": Measure("Best passes per hand", mean_of("best_passes"), "count"),
-        "wasted_passes": Measure("Wasted passes per hand", mean_of("wasted_passes"), "count"),
-        "missed_passes": Measure("Missed passes per hand", mean_of("missed_passes"), "count"),
-        "wasted_share": Measure("Share of passes wasted", share("wasted_passes", "passes"), "share"),
-        "missed_share": Measure("Share of chances to pass missed", share("missed_passes", "pass_chances"), "share"),
-    }
     return answered(
         result,
         "passes",
         title,
         "A pass is a best move if no other move was better, given what the participant had seen, and wasted "
         "otherwise. It is missed where it was the only best move and another was made.",
-        [MeasureSet(measures, hands, result.matches)],
+        [MeasureSet(PASSES, hands, result.matches)],
     )
 
 
@@ -190,62 +209,65 @@ def violations(result: Comparison, hands: pd.DataFrame, practised: MeasureSet, i
     title = "Which rules do players try to break, where and when?"
     if result.study.reading.kind is LogKind.COUNTS:
         return unanswerable(title, "it needs the single actions, which the log lacks")
-    measures = {
-        f"violations_{kind}": Measure(
-            f"Rate of {kind} violations", share(f"violations_{kind}", "moves", "violations"), "share", across_rules=True
-        )
-        for kind in VIOLATIONS
-    }
-    for place in POSITIONS:
-        parts = share(f"violations_at_{place}", f"attempts_at_{place}")
-        measures[f"violations_at_{place}"] = Measure(
-            f"Violation rate at {place.title()}", parts, "share", across_rules=True
-        )
-    if result.study.reading.kind is LogKind.FULL:
-        measures["per_opportunity"] = Measure(
-            "Tries at Target per turn on which it was forbidden",
-            lambda h: (numbers(h, "violations_color") + numbers(h, "violations_number"), numbers(h, "forbidden_turns")),
-            "count",
-        )
-    slope = _slope("Change in violations with practice", lambda h: numbers(h, "violations"))
+    measures = VIOLATION_RATES | (PER_OPPORTUNITY if result.study.reading.kind is LogKind.FULL else {})
     return answered(
         result,
         "violations",
         title,
         "Rates are shares of all attempts, or of the attempts from one place. The change with practice is that for "
         "each doubling of the hands played. " + _slope_scope(practised, included),
-        [MeasureSet(measures, hands, result.matches), replace(practised, measures={"slope_violations": slope})],
+        [MeasureSet(measures, hands, result.matches), replace(practised, measures=VIOLATION_SLOPE)],
         included,
     )
 
 
 def mistakes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     title = "Where do players go wrong?"
-    log = result.study.reading.coded_actions()
     if result.study.reading.kind is not LogKind.FULL:
         return unanswerable(title, NO_DEALS)
-    starts = hand_starts(log, "participant")
-    log = log.assign(row=np.repeat(np.arange(len(starts)), np.diff(starts, append=len(log))))
-    keys = ["known", "position", "best", *(name for name in RULE_COLUMNS if name in log)]
-    moves = as_text(log.loc[log["row"].isin(hands.index) & log["regret"].notna(), [*keys, "row", "action", "regret"]])
-    situations = moves.groupby(keys)["regret"].agg(visits="size", regret="sum").round(9).reset_index()
-    situations = (
-        situations[situations["regret"] > 0].sort_values("regret", ascending=False, kind="stable").head(COSTLIEST)
-    )
+    situations, totals = _costliest(result.study.reading, hands.index)
     if situations.empty:
         return unanswerable(title, "no move had any regret")
-    met = moves.merge(situations[keys])
-    usual = met[met["regret"] > 0].groupby(keys)["action"].agg(lambda actions: actions.mode().iloc[0])
-    totals = met.groupby("row")["regret"].agg(visits="size", lost="sum").reindex(hands.index, fill_value=0)
-    measures = {
-        "costliest_regret": Measure("Moves lost each time in these situations", share("lost", "visits"), "count")
-    }
     return answered(
         result,
         "mistakes",
         title,
         f"These are the {len(situations)} situations in which players lost most moves in all. A situation is "
         "everything that the player had seen. They are chosen without regard to group.",
-        [MeasureSet(measures, hands.join(totals), result.matches)],
-        situations.join(usual.rename("usual_mistake"), on=keys).reset_index(drop=True),
+        [MeasureSet({"costliest_regret": COSTLIEST_REGRET}, hands.join(totals), result.matches)],
+        situations,
     )
+
+
+def _costliest(reading: Reading, hands: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The costliest situations of some hands; and for each of those hands, its visits to them and the moves lost."""
+    log = reading.coded_actions()
+    starts = hand_starts(log, "participant")
+    log = log.assign(row=np.repeat(np.arange(len(starts)), np.diff(starts, append=len(log))))
+    keys = ["known", "position", "best", *(name for name in RULE_COLUMNS if name in log)]
+    moves = as_text(log.loc[log["row"].isin(hands) & log["regret"].notna(), [*keys, "row", "action", "regret"]])
+    situations = moves.groupby(keys)["regret"].agg(visits="size", regret="sum").round(9).reset_index()
+    situations = (
+        situations[situations["regret"] > 0].sort_values("regret", ascending=False, kind="stable").head(COSTLIEST)
+    )
+    met = moves.merge(situations[keys])
+    usual = met[met["regret"] > 0].groupby(keys)["action"].agg(lambda actions: actions.mode().iloc[0])
+    totals = met.groupby("row")["regret"].agg(visits="size", lost="sum").reindex(hands, fill_value=0)
+    return situations.join(usual.rename("usual_mistake"), on=keys).reset_index(drop=True), totals
+
+
+def _costliest_regret(reading: Reading) -> Measure:
+    """As an ordinary measure. Its situations are those of the hands that are compared by default."""
+    chosen, totals = reading.hands.index[default_hands(reading.hands)], pd.DataFrame(columns=["lost", "visits"])
+    if reading.kind is LogKind.FULL:
+        totals = _costliest(reading, chosen)[1]
+    (lost, visits), find = (
+        totals.reindex(reading.hands.index)[["lost", "visits"]].to_numpy(float).T,
+        row_finder(reading),
+    )
+    return replace(COSTLIEST_REGRET, fraction=lambda hands: (lost[find(hands)], visits[find(hands)]))
+
+
+_DETAILED = SLOPES | ONE_ROUTE | TRAINED_ROUTE | PASSES | VIOLATION_RATES | PER_OPPORTUNITY | VIOLATION_SLOPE
+OF_QUESTIONS = {name: with_details(measure) for name, measure in _DETAILED.items()}
+OF_QUESTIONS["costliest_regret"] = _costliest_regret

@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.arrays import hand_starts, numbers, ratio
 from analysis.comparing.measures import Measure, Units, mean_of_solved, share
 from analysis.comparing.study.own_measures import row_finder
+from analysis.games.target_the_two.sequences import spelled
 from analysis.loading.reading import Reading
 from analysis.schema import LogKind
 from analysis.scoring.target_the_two.openings import openings
@@ -79,9 +80,7 @@ def _no_values(units: Units) -> np.ndarray:
 def repetition(reading: Reading) -> Measure:
     compute: Callable[[Units], np.ndarray] = _no_values
     if reading.kind is not LogKind.COUNTS:
-        hand = _hand_of_each_action(reading)
-        kept = _is_move(reading) & (numbers(reading.hands, "solved") != 0)[hand]
-        sequences = reading.log["action"][kept].astype(object).groupby(hand[kept]).agg(" ".join)
+        sequences = spelled(reading)[numbers(reading.hands, "solved") != 0]
         compute = _agreement(reading, sequences.index.to_numpy(), np.zeros(len(sequences)), pd.factorize(sequences)[0])
     definition = "the share of a participant’s pairs of solved hands that have the same sequence of moves"
     return Measure("Repeated sequences", None, "share", definition, compute=compute)

@@ -46,7 +46,7 @@ def compare_models(play: Play, seed: int) -> pd.DataFrame:
 def recover(design: Design, model: str, seed: int, participants: int = RECOVERY_PARTICIPANTS) -> pd.DataFrame:
     """Simulate players with known traits, fit them, and correlate truth with estimate within groups."""
     size = max(participants // len(design.groups), 10)
-    play = Play.of(read_clean(simulate(design, size, seed)))
+    play = Play.of(read_clean(simulate(design, size, seed)).coded_actions())
     truth = np.concatenate([design.traits(group, range(size), seed) for group in design.groups])
     posterior, rows = fit_model(model, play, seed, task="Recovering known traits"), []
     low, high = posterior.quantile(0.025), posterior.quantile(0.975)

@@ -75,7 +75,7 @@ def fit_reading(reading: Reading, seed: int, player: str | None) -> FitData:
         require_choice("player", player, PLAYER_MODELS)
     _require_fittable(reading)
     pilot_phases(reading.hands)  # a log that no design can hold is refused before the long work
-    play = Play.of(reading)
+    play = Play.of(reading.coded_actions())
     models = checks.compare_models(play, seed)
     model = PLAYER_MODELS[player := player or _better_player(models)]
     posterior, names = fit_model(model, play, seed), MODELS[model]

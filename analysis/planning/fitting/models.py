@@ -1,22 +1,17 @@
 """The models that `ttt fit` compares. All are the simulator's own kernels, some with parts switched off."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import joblib
 import numpy as np
-import pandas as pd
 
-from analysis.arrays import codes_in, hand_starts
-from analysis.loading.reading import Reading
 from analysis.planning.fitting.hierarchy import Posterior, fit_hierarchy
-from analysis.scoring.target_the_two.openings import rules_in
-from sim.support.kernels import kernel
-from sim.target_the_two.game.rules import ACTIONS, Rules
+from analysis.scoring.target_the_two.likelihood import Play, habit_scores, routine_scores
+from sim.target_the_two.game.rules import Rules
 from sim.target_the_two.game.solver import NEVER, SIXTHS
-from sim.target_the_two.game.tables import PEEK, tables
+from sim.target_the_two.game.tables import tables
 from sim.target_the_two.players import human, routine
 from sim.target_the_two.players.traits import HABIT, TRAITS
 
@@ -31,44 +26,6 @@ PLAYER_MODELS = {"human": "habit", "routine": "routine"}  # those that a design 
 LEAST_PRIOR_SPREAD = 0.3
 
 
-@dataclass
-class Play:
-    """What participants did, as arrays."""
-
-    people: pd.DataFrame  # participant and group
-    group: np.ndarray  # numbered in order of first appearance
-    first_hands: np.ndarray  # of each participant, then the number of hands
-    bounds: np.ndarray  # the first row of each hand, then the number of rows
-    nodes: np.ndarray
-    actions: np.ndarray
-    variants: tuple[Rules, ...]
-
-    @classmethod
-    def of(cls, reading: Reading) -> "Play":
-        actions = reading.actions
-        starts = hand_starts(actions, "participant")
-        firsts = np.flatnonzero(~actions["participant"].iloc[starts].duplicated())
-        people = actions[["participant", "group"]].iloc[starts[firsts]].reset_index(drop=True)
-        bounds, codes = np.append(starts, len(actions)), codes_in(actions["action"], ACTIONS).astype(np.int8)
-        return cls(
-            people,
-            pd.factorize(people["group"])[0],
-            np.append(firsts, len(starts)),
-            bounds,
-            np.array(actions["node"]),
-            codes,
-            tuple(rules_in(reading.hands)[0]),
-        )
-
-    def first_held_out(self) -> np.ndarray:
-        """The last third of each participant's hands is held out."""
-        return self.first_hands[1:] - np.diff(self.first_hands) // 3
-
-    def held_out_choices(self) -> np.ndarray:
-        before = np.append(0, np.cumsum(self.actions != PEEK))
-        return before[self.bounds[self.first_hands[1:]]] - before[self.bounds[self.first_held_out()]]
-
-
 @lru_cache(maxsize=8)
 def _fixed_route_model(variants: tuple[Rules, ...], route: int) -> human.Model:
     """A player who knows one route perfectly, follows it wherever Target is on it, and elsewhere plays well."""
@@ -78,30 +35,9 @@ def _fixed_route_model(variants: tuple[Rules, ...], route: int) -> human.Model:
     return full._replace(plan=np.repeat(extra[:, :, None], human.DEPTHS, axis=2))
 
 
-@kernel
-def _habit_scores(
-    model: human.Model, traits: np.ndarray, bounds: np.ndarray, nodes: np.ndarray, actions: np.ndarray
-) -> np.ndarray:
-    """One participant's log-likelihoods, by candidate and hand."""
-    by_hand = np.empty((len(traits), len(bounds) - 1))
-    for draw in range(len(traits)):
-        human.log_likelihood(model, traits[draw], bounds, nodes, actions, by_hand[draw])
-    return by_hand
-
-
-@kernel
-def _routine_scores(
-    model: routine.Model, traits: np.ndarray, bounds: np.ndarray, nodes: np.ndarray, actions: np.ndarray
-) -> np.ndarray:
-    by_hand = np.empty((len(traits), len(bounds) - 1))
-    for draw in range(len(traits)):
-        routine.log_likelihood(model, traits[draw], bounds, nodes, actions, by_hand[draw])
-    return by_hand
-
-
 def _scores(model: Any, play: Play, traits: np.ndarray, first_held_out: np.ndarray) -> np.ndarray:
     """[participant, candidate, 2]: for the fitted and the held-out hands. The kernels let threads run side by side."""
-    score = _routine_scores if isinstance(model, routine.Model) else _habit_scores
+    score = routine_scores if isinstance(model, routine.Model) else habit_scores
 
     def of_person(person: int) -> np.ndarray:
         first, last = play.first_hands[person : person + 2]

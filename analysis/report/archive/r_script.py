@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.factorial.anova import AnovaData
+from analysis.comparing.groups.same_hands import SameHands
 from analysis.comparing.measures import Units
 from analysis.comparing.models import columns as model_columns
 from analysis.comparing.study.formula import Term, Variable
@@ -42,8 +43,14 @@ def _tested(result: Findings) -> list[str]:
     )
 
 
-def _slot_column(result: Findings, first: str, second: str) -> str:
-    return f"same_hand_{result.study.groups.index(first) + 1}_{result.study.groups.index(second) + 1}"
+def _same_hands(result: Findings, row: Any) -> SameHands:
+    contrasts = result.pairs.contrasts(result.study.by_unit, result.pairs.matches)
+    return contrasts.hands_of(result.measure(row.measure), (row.group_a, row.group_b))
+
+
+def _slot_column(result: Findings, row: Any) -> str:
+    first, second = (result.study.groups.index(group) + 1 for group in (row.group_a, row.group_b))
+    return f"same_{'hand' if _same_hands(result, row).training is None else 'training'}_{first}_{second}"
 
 
 def hands_for_r(result: Findings) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -52,8 +59,8 @@ def hands_for_r(result: Findings) -> tuple[pd.DataFrame, dict[str, str]]:
     parts, labels = {name: _parts(result, name) for name in _tested(result)}, {}
     for row in (row for row in _to_refit(result.pair_verdicts).itertuples() if row.test == SAME_HANDS):
         slots, name = (
-            result.pairs.matches[row.group_a, row.group_b].slots,
-            _slot_column(result, row.group_a, row.group_b),
+            _same_hands(result, row).strata,
+            _slot_column(result, row),
         )
         added[name] = pd.Series(slots, result.study.compared.index, "Int64")[slots != UNMATCHED]
         labels[name] = f"Hands of {row.group_a} and {row.group_b} with the same number here are compared"
@@ -120,7 +127,7 @@ def _pair_facts(row: Any, result: Findings) -> dict[str, Any]:
         "groups": [row.group_a, row.group_b],
         "term": f"{row.measure} {row.group_a} - {row.group_b}",
         "test": row.test,
-        "slot": _slot_column(result, row.group_a, row.group_b) if on_same_hands else None,
+        "slot": _slot_column(result, row) if on_same_hands else None,
         "is_refittable": row.test in (PRIMARY_TEST, "welch") or (on_same_hands and by_hand),
         "row": row.Index + 1,
     }

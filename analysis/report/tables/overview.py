@@ -14,6 +14,7 @@ from analysis.report.tables.text_table import Table, column_label, with_interval
 from analysis.report.words import effects
 from analysis.report.words.doings import did_more, who_did_what
 from analysis.report.words.numbers import amount, amounts_apart, estimate_numbers, p_value
+from analysis.report.words.parts import answers as part_answers
 from analysis.report.words.phrases import Answer, listed, lower_first
 from analysis.report.words.wording import (
     answer,
@@ -43,7 +44,8 @@ class Truth:
 
 def headline(result: Findings) -> list[Answer]:
     """The numbers of pairs of groups are left to the table below."""
-    return [*effects.answers(result), *about_groups(result)]
+    of_parts = [Answer(one.verdict, "") for one in part_answers(result) if one.verdict]
+    return [*effects.answers(result), *about_groups(result), *of_parts]
 
 
 def about_groups(result: Findings, with_undecided: bool = True) -> list[Answer]:
@@ -154,7 +156,8 @@ def _table(
     verdicts = verdicts[verdicts["effect"].isna()]
     rows = []
     for name, measure in measures.items():
-        if values[name].isna().all():
+        has_verdict_elsewhere = len(result.study.groups) > 1 and not (verdicts["measure"] == name).any()
+        if values[name].isna().all() or has_verdict_elsewhere:
             continue
         own, means = (
             verdicts[verdicts["measure"] == name],

@@ -14,6 +14,7 @@ from analysis.report.tables import design_tables
 from analysis.report.tables.text_table import Table, column_label, with_interval
 from analysis.report.words.apa import decides
 from analysis.report.words.numbers import amount, degrees, effect_numbers, estimate_numbers, number, p_value
+from analysis.report.words.parts import of_parts
 from analysis.report.words.wording import scope
 from analysis.stats.registry import get_test
 from analysis.stats.rows import Row, tidy
@@ -72,6 +73,7 @@ def paper_tables(result: Findings) -> dict[str, Table]:
         tables["descriptives"] = Table(f"Measures by group, over {scope(result)}.", describe(result), counted)
     tables |= design_tables.anova_tables(result) | design_tables.model_tables(result)
     tables |= _test_tables(result) if result.pairs.has_pairs else design_tables.one_group_table(result)
+    tables |= {name: Table(words.caption, words.cells, "") for name, words in of_parts(result).items()}
     tables |= design_tables.balance_table(result)
     mark = " Synthetic data." if result.study.synthetic else ""
     return {name: table._replace(caption=table.caption + mark) for name, table in tables.items()}

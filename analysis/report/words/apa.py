@@ -10,6 +10,7 @@ from analysis.comparing.verdicts import DIFFERS, NOT_COMPARABLE
 from analysis.games.findings import Findings
 from analysis.report.words import effects
 from analysis.report.words.numbers import POINTS, amount, degrees, effect_numbers, estimate_numbers, number, p_phrase
+from analysis.report.words.parts import of_parts
 from analysis.report.words.phrases import lower_first
 from analysis.report.words.wording import bound_phrase
 from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS, SAME_HANDS_TOST, get_test
@@ -41,6 +42,7 @@ def results_section(result: Findings) -> dict[str, list[str]]:
         if details.get("obstacle") is not Obstacle.NOT_IN_LOG:
             part = checks if not decides(row, verdict) else asked if row.measure in primary else explored
             part.append(_sentence(row, verdict, details, result))
+    asked += [" ".join(map(str, words.answers)) for words in of_parts(result).values() if words.answers]
     sections = {"Results": asked, "Exploratory results": explored, "Checks on the tests": checks}
     return {heading: [mark + text for text in texts] for heading, texts in sections.items() if texts}
 

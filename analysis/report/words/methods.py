@@ -7,6 +7,7 @@ from analysis.comparing.verdicts import PRIMARY
 from analysis.games.findings import Findings
 from analysis.groups import plural
 from analysis.report.words.numbers import amount
+from analysis.report.words.parts import of_parts
 from analysis.report.words.phrases import listed, lower_first
 from analysis.report.words.wording import attrition_sentence, scope
 from analysis.schema import LogKind
@@ -36,6 +37,7 @@ def methods(result: Findings) -> str:
                 if result.study.plan.in_pairs and not result.pairs.has_pairs and result.verdicts["p"].count()
                 else []
             ),
+            *(words.methods for words in of_parts(result).values()),
             *_exploratory(result),
             f"The analysis used {PACKAGE} {used[PACKAGE]} with SciPy {used['scipy']} and statsmodels "
             f"{used['statsmodels']}, "
@@ -222,8 +224,14 @@ def _tests(result: Findings) -> list[str]:
         )
         if len(result.study.groups) > 2 and not paired:
             parts.append("All groups were also compared at once by a permutation test of Welch’s F.")
-    if (result.pairs.tests["test"] == SAME_HANDS).any():
+    by_hand = [row for row in result.pairs.test_rows if row["test"] == SAME_HANDS]
+    if not all(row.get("within_training") for row in by_hand):
         parts.append(_same_hands(result))
+    if any(row.get("within_training") for row in by_hand):
+        parts.append(
+            "Measures of routes were compared among people with the same training, and combined by least squares with "
+            f"an effect for each training and hand, and errors clustered by {result.study.unit}."
+        )
     if any(row.get("doubt") for row in result.pairs.test_rows) or result.study.leaving_differs:
         parts.append(
             "Where the groups differed in unfinished hands or in who left, a difference was claimed only if it held "

@@ -10,7 +10,7 @@ from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Obstacle
 from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, SECONDARY, UNDECIDED
 from analysis.games.findings import Findings
-from analysis.report.words import effects
+from analysis.report.words import effects, parts
 from analysis.report.words.doings import who_did_what
 from analysis.report.words.numbers import POINTS, amount, amounts_apart, estimate_numbers, p_phrase
 from analysis.report.words.phrases import Answer, listed, lower_first
@@ -135,7 +135,7 @@ def answers(result: Findings) -> list[Answer]:
     of_pairs = [answer(row, result.measure(row.measure)) for row in shown[is_in_log(shown)].itertuples()]
     if hint := how_to_bound(shown):
         of_pairs[-1] = of_pairs[-1]._replace(evidence=f"{of_pairs[-1].evidence} {hint}".strip())
-    return [*effects.answers(result), *of_pairs, *not_in_log(shown, result)]
+    return [*effects.answers(result), *of_pairs, *not_in_log(shown, result), *parts.answers(result)]
 
 
 def clearest(differing: pd.DataFrame) -> pd.DataFrame:
@@ -170,10 +170,10 @@ def _finding(row: Any, result: Findings) -> str:
     means = {row.group_a: row.mean_a, row.group_b: row.mean_b}
     notes = question.group_notes if question else {}
     values = amounts_apart(list(means.values()), measure)
-    parts = [
+    sides = [
         f"{value} in {group}" + (f", {notes[group]}" if group in notes else "") for group, value in zip(means, values)
     ]
-    return f"{who_did_what(row, measure)} ({'; '.join(parts)}; {p_phrase(row.p)})."
+    return f"{who_did_what(row, measure)} ({'; '.join(sides)}; {p_phrase(row.p)})."
 
 
 def _equivalences(rows: pd.DataFrame, result: Findings) -> str:

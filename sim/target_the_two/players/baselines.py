@@ -1,6 +1,6 @@
 """Players in plain Python: the baselines, and what a user's own player is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, Protocol
 
@@ -10,6 +10,8 @@ from sim.support.errors import InputError, quoted, suggest
 from sim.target_the_two.game.rules import ACTIONS, MOVES, PLACES, ROUTES, Rules
 from sim.target_the_two.game.solver import NEVER
 from sim.target_the_two.game.tables import SOLVED, Tables, tables
+
+TRIES = 60  # a player who chooses evenly among five moves then shows them all, but for one time in 100,000
 
 
 class View(NamedTuple):
@@ -33,18 +35,29 @@ class Player(Protocol):
     def act(self, view: View, rng: np.random.Generator) -> str: ...
 
 
-class Random:
-    """Makes any legal move, each as likely as the others."""
+class Even:
+    """Makes any of its `moves`, each as likely as the others."""
+
+    def moves(self, view: View) -> Sequence[str]:
+        raise NotImplementedError
 
     def act(self, view: View, rng: np.random.Generator) -> str:
-        return view.legal[rng.integers(len(view.legal))]
+        moves = self.moves(view)
+        return moves[int(rng.integers(len(moves)))]
 
 
-class Optimal:
+class Random(Even):
+    """Makes any legal move."""
+
+    def moves(self, view: View) -> Sequence[str]:
+        return view.legal
+
+
+class Optimal(Even):
     """Plays perfectly with hidden cards: no regret, and par on average."""
 
-    def act(self, view: View, rng: np.random.Generator) -> str:
-        return _cheapest(tables(view.rules).cost[view.situation], rng)
+    def moves(self, view: View) -> Sequence[str]:
+        return _cheapest(tables(view.rules).cost[view.situation])
 
 
 class FixedRoute(Optimal):
@@ -54,17 +67,16 @@ class FixedRoute(Optimal):
         self.route = ROUTES.index(route)
         self.has_choice = False
 
-    def act(self, view: View, rng: np.random.Generator) -> str:
+    def moves(self, view: View) -> Sequence[str]:
         if view.moves == 0:
             self.has_choice = view.rules.has_two_routes(view.target)
         if not self.has_choice:
-            return super().act(view, rng)
-        return _cheapest(tables(view.rules).route_cost[self.route, view.situation], rng)
+            return super().moves(view)
+        return _cheapest(tables(view.rules).route_cost[self.route, view.situation])
 
 
-def _cheapest(cost: np.ndarray, rng: np.random.Generator) -> str:
-    best = np.flatnonzero(cost == cost.min())
-    return MOVES[best[rng.integers(len(best))]]
+def _cheapest(cost: np.ndarray) -> list[str]:
+    return [MOVES[at] for at in np.flatnonzero(cost == cost.min())]
 
 
 BASELINES: dict[str, Callable[[], Player]] = {
@@ -84,6 +96,24 @@ def _view(rules: Rules, situation: int, hand: int, moves: int) -> View:
     return View(hand, moves, position, card, target, up, known, legal, situation, rules)
 
 
+def _first_states(game: Tables) -> np.ndarray:
+    """Of each set of rules, the number of its first state of knowledge."""
+    return np.array([game.knowledge[game.variant == index].min() for index in range(len(game.variants))], int)
+
+
+def chosen_moves(make_player: Callable[[], Player], game: Tables, states: np.ndarray) -> np.ndarray:
+    """[state of knowledge, move]: the moves that a player makes when it meets one of `states` afresh."""
+    chosen, rng, firsts = game.cost < NEVER, np.random.default_rng(0), _first_states(game)
+    for state, variant in zip(states.tolist(), np.searchsorted(firsts, states, "right") - 1):
+        view, player = _view(game.variants[variant], state - firsts[variant], 1, 0), make_player()
+        made = player.moves(view) if isinstance(player, Even) else [player.act(view, rng) for _ in range(TRIES)]
+        for action in set(made) - set(ACTIONS):
+            raise InputError(f"{type(player).__name__}.act returned {quoted(action)}. {suggest(action, ACTIONS)}")
+        if (legal := np.array([move in made and move in view.legal for move in MOVES])).any():
+            chosen[state] = legal
+    return chosen
+
+
 def play(
     game: Tables,
     make_player: Callable[[], Player],
@@ -95,7 +125,7 @@ def play(
     """Play each participant's hands. Returns each hand's length, and each row's node, action and time."""
     lengths = np.zeros(starts.shape, np.int64)
     nodes, actions = [], []
-    first_knowledge = [int(game.knowledge[game.variant == index].min()) for index in range(len(game.variants))]
+    first_knowledge = _first_states(game).tolist()
     for person, key in enumerate(keys):
         player, rng = make_player(), np.random.default_rng(int(key))
         for hand, node in enumerate(starts[person]):

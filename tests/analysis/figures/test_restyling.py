@@ -70,7 +70,7 @@ def test_bad_styles_are_refused(result):
 def test_a_named_palette_at_a_journals_width(result, palette):
     with sns.plotting_context("paper"):
         ax = figures.main_figure(result, palette=palette)[0]
-    assert len({tuple(points.get_facecolor()[0]) for points in ax.collections[:2]}) == 2
+    assert len({tuple(colour) for points in ax.collections for colour in points.get_facecolor()}) == 2
     assert ax.figure.get_figwidth() == 7
 
 

@@ -78,7 +78,7 @@ def test_a_pilot(fitted, tmp_path):
     ],
 )
 def test_simpler_players_get_the_simpler_model(changes, model):
-    play = Play.of(read_clean(sim.simulate(PILOT.changed(changes), 6)))
+    play = Play.of(read_clean(sim.simulate(PILOT.changed(changes), 6)).coded_actions())
     assert fit_checks.compare_models(play, 1).query("preferred")["model"].tolist() == [model]
 
 

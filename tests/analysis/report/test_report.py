@@ -74,7 +74,7 @@ def test_the_full_output_keeps_text_as_text(nasty, tmp_path):
         with Image.open(out / "figures" / f"{name}.png") as image:
             assert image.width == round(300 * TWO_COLUMNS)
         assert b"/FontFile2" in (out / "figures" / f"{name}.pdf").read_bytes()
-    assert len(list((out / "figures").iterdir())) == 20
+    assert len(list((out / "figures").iterdir())) == 22
 
     (out / "mine.txt").write_text("kept")
     nasty.save(out, tables_only=True)

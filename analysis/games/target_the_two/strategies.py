@@ -1,0 +1,182 @@
+"""Strategy frequency estimation (Dal Bó and Fréchette 2011): each person follows one strategy, with errors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from analysis.comparing.groups.comparison import Comparison
+from analysis.comparing.groups.whole_play import WholePlay
+from analysis.comparing.messages import Caveat, Obstacle
+from analysis.messages import Message
+from analysis.schema import LogKind
+from analysis.scoring.target_the_two.likelihood import Play, following
+from analysis.stats import mixture
+from analysis.stats.rows import Row
+from sim.support.errors import InputError, require_choice
+from sim.target_the_two.game.rules import MOVES
+from sim.target_the_two.game.tables import tables
+from sim.target_the_two.players.baselines import BASELINES, Player, chosen_moves
+
+# People err at different rates, so each likelihood is a mean over these. At the lowest, a move of the strategy is
+# 4.5 times as likely as any other.
+FOCUS = np.array([1.5, 2, 2.5, 3.2, 4.2, 8])
+LEAST_AGREEMENT, UNEVEN_P, CLEAR_ODDS = 0.7, 0.001, 3
+MOST_PEOPLE = 20_000
+
+
+@dataclass(repr=False)
+class StrategiesData:
+    comparison: Comparison
+
+    def __post_init__(self) -> None:
+        study = self.comparison.study
+        if study.reading.kind is not LogKind.FULL:
+            raise InputError("Strategies need the deals and the single actions, which this log lacks.")
+        if (people := len(study.by_unit.labels)) > MOST_PEOPLE:
+            raise InputError(f"Strategies can be estimated for {MOST_PEOPLE:,} people, and this log has {people:,}.")
+        for name in self.names:
+            require_choice("strategy", name, self._players)
+
+    @property
+    def names(self) -> list[str]:
+        return self.comparison.study.plan.strategies or []
+
+    @property
+    def _players(self) -> dict[str, Callable[..., Player]]:
+        return BASELINES | dict(self.comparison.study.functions)
+
+    @cached_property
+    def _play(self) -> Play:
+        return Play.of(self.comparison.study.reading.coded_actions())
+
+    @cached_property
+    def _moves(self) -> pd.DataFrame:
+        """Those of the compared hands, each with its unit and the state of knowledge in which it was made."""
+        study, play, game = self.comparison.study, self._play, tables(*self._play.variants)
+        unit_of_hand = np.full(len(study.hands), -1)
+        unit_of_hand[study.selection.compared] = study.by_unit.codes
+        units = np.repeat(unit_of_hand, np.diff(play.bounds))
+        kept = (units >= 0) & (play.actions < len(MOVES)) & (game.violation[play.nodes, play.actions] == 0)
+        return pd.DataFrame(
+            {"unit": units[kept], "known": game.knowledge[play.nodes[kept]], "move": play.actions[kept]}
+        )
+
+    @cached_property
+    def _prescribed(self) -> list[np.ndarray]:
+        """For each strategy, [state of knowledge, move]."""
+        game, states = tables(*self._play.variants), self._moves["known"].unique()
+        return [chosen_moves(self._players[name], game, states) for name in self.names]
+
+    @cached_property
+    def _by_hand(self) -> np.ndarray:
+        """Log-likelihoods as [strategy, focus, compared hand]."""
+        compared = self.comparison.study.selection.compared
+        return np.array([following(moves, FOCUS, self._play)[:, compared] for moves in self._prescribed])
+
+    def _likelihoods(self, kept: np.ndarray) -> np.ndarray:
+        """[unit, strategy] over some hands, each as a share of that unit's largest."""
+        units = self.comparison.study.by_unit
+        sums = np.apply_along_axis(lambda scores: np.bincount(units.codes, scores * kept), 2, self._by_hand)
+        logs = special.logsumexp(sums, axis=1).T
+        return np.exp(logs - logs.max(axis=1, keepdims=True)).clip(1e-100)
+
+    @cached_property
+    def _of_all(self) -> np.ndarray:
+        return self._likelihoods(np.ones(len(self.comparison.study.compared), bool))
+
+    @cached_property
+    def shares(self) -> pd.DataFrame:
+        layout, rows = self.comparison.layout, []
+        for group, members in layout.rows.items():
+            own = self._of_all[members]
+            shares = mixture.best_shares(own)
+            ends = np.array([mixture.profile_interval(own, shares, kind) for kind in range(len(shares))]).T
+            if layout.clustered:
+                wider = mixture.resampled_intervals(own, layout.owners[members], self.comparison.study.plan.seed)
+                ends = np.array([np.minimum(ends[0], wider[0]), np.maximum(ends[1], wider[1])])
+            rows += [(group, *row) for row in zip(self.names, shares, *ends)]
+        return pd.DataFrame(rows, columns=["group", "strategy", "share", "ci_low", "ci_high"])
+
+    @cached_property
+    def probabilities(self) -> pd.DataFrame:
+        """Each person's probability of each strategy, given their play and their group's shares."""
+        found = np.empty_like(self._of_all)
+        for group, members in self.comparison.layout.rows.items():
+            shares = self.shares["share"][self.shares["group"] == group].to_numpy()
+            found[members] = mixture.chances(self._of_all[members], shares)
+        return self.comparison.study.by_unit.labels.assign(**dict(zip(self.names, found.T)))
+
+    @cached_property
+    def participants(self) -> pd.DataFrame:
+        chances = self.probabilities[self.names].to_numpy()
+        best, people = chances.argmax(axis=1), self.comparison.study.by_unit.labels
+        moves, prescribed = self._moves, np.array(self._prescribed)
+        allowed = prescribed[best[moves["unit"]], moves["known"]]
+
+        def summed(values: np.ndarray) -> np.ndarray:
+            return np.bincount(moves["unit"], values, len(people))
+
+        made = np.eye(len(MOVES))[moves["move"]]
+        agreement = summed((allowed * made).sum(axis=1)) / summed(np.ones(len(moves))).clip(1)
+        # Every move agrees with a strategy that allows them all, so there we ask whether they are as even as chance.
+        seen, expected = (np.column_stack(list(map(summed, a.T))) for a in (made, allowed / allowed.sum(1)[:, None]))
+        is_uneven = stats.chi2.sf(((seen - expected) ** 2 / expected.clip(0.5)).sum(axis=1), len(MOVES) - 1) < UNEVEN_P
+        allows_all = np.array([self._players[name] is BASELINES["random"] for name in self.names])[best]
+        return people.assign(
+            strategy=np.array(self.names)[best],
+            probability=chances.max(axis=1),
+            agreement=agreement,
+            fits=np.where(allows_all, ~is_uneven, agreement >= LEAST_AGREEMENT),
+        )
+
+    @cached_property
+    def _whole(self) -> WholePlay:
+        return WholePlay(self.comparison)
+
+    @cached_property
+    def p(self) -> float:
+        """Of the test whether the groups' shares differ."""
+        study, whole = self.comparison.study, self._whole
+
+        def p_over(kept: np.ndarray) -> float:
+            units = np.unique(study.by_unit.codes[kept])
+            return mixture.equal_shares_p(
+                self._likelihoods(kept)[units], whole.relabelling.among(units), study.plan.seed
+            )
+
+        if whole.obstacle or len(study.groups) < 2:
+            return np.nan
+        return whole.cautious_p(p_over(whole.dealt_alike), p_over)
+
+    @cached_property
+    def claims(self) -> list[Row]:
+        if len(self.comparison.study.groups) < 2:
+            return []
+        fit_too_few = self.participants.groupby("group")["fits"].mean().min() < 0.5
+        obstacle = self._whole.obstacle or (Obstacle.NO_STRATEGY_FITS if fit_too_few else None)
+        about = {"measure": "strategies", "effect": "groups", "test": "equal_shares", "n_a": len(self.participants)}
+        return [about | {"obstacle": obstacle, "p": self.p}]
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        people = self.participants.join(self.probabilities[self.names].add_prefix("probability_"))
+        return {"strategy_shares": self.shares, "strategy_participants": people}
+
+    @cached_property
+    def caveats(self) -> list[Message]:
+        found, likelihoods = [], self._of_all
+        for first, second in combinations(range(len(self.names)), 2):
+            both = likelihoods[:, [first, second]]
+            concerned = both[both.max(axis=1) * CLEAR_ODDS > 1]
+            if len(concerned) and (concerned.min(axis=1) * CLEAR_ODDS > concerned.max(axis=1)).mean() > 0.5:
+                found.append(Caveat.ALIKE_STRATEGIES(names=[self.names[first], self.names[second]]))
+        if misfits := self.participants["participant"][~self.participants["fits"]].tolist():
+            found.append(Caveat.NO_STRATEGY_FITS(count=len(misfits), total=len(self.participants), people=misfits))
+        if (self._whole.played_by_all != self._whole.dealt_alike).any() and not self._whole.obstacle:
+            found.append(Caveat.WHOLE_PLAY_WITH_LEAVERS(what="strategies"))
+        return found

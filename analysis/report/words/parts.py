@@ -1,0 +1,94 @@
+"""The analyses that a plan adds to the comparison, each as a heading, sentences, a table and its methods."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from analysis.comparing.verdicts import DIFFERS, NOT_COMPARABLE
+from analysis.games.findings import Findings
+from analysis.report.words.numbers import number, p_phrase, without_leading_zero
+from analysis.report.words.phrases import Answer, listed
+
+MOST_DEALS = 8
+
+
+class Words(NamedTuple):
+    title: str
+    answers: list[Answer]
+    methods: str
+    caption: str
+    cells: pd.DataFrame
+
+
+def _answer(result: Findings, name: str, claim: str, figures: Callable[[Any], str]) -> list[Answer]:
+    """`claim` goes on from "the groups"."""
+    for row in result.part_verdicts[result.part_verdicts["measure"] == name].itertuples():
+        if row.verdict == NOT_COMPARABLE or pd.isna(row.p):
+            return [Answer(f"There is no verdict on whether the groups {claim}, because {row.reason}.", "")]
+        lead = "The groups" if row.verdict == DIFFERS else "The data do not establish that the groups"
+        return [Answer(f"{lead} {claim}.", figures(row))]
+    return []
+
+
+def _shuffled(result: Findings) -> str:
+    return "people" if result.study.clusters is None else f"whole values of {result.study.unit}"
+
+
+def _sequences(result: Findings, found: Any) -> Words:
+    def figures(row: Any) -> str:
+        r2 = without_leading_zero(number(row.effect_size, 3))
+        statistic = f"pseudo-F = {number(row.statistic)}, " if pd.notna(row.statistic) else ""
+        test = f"{statistic}R² = {r2}, {p_phrase(row.p)}"
+        return f"The group accounts for {row.effect_size:.1%} of how people differ ({test})."
+
+    table = found.table.drop_duplicates(["deal", "group"])
+    table = table[table["deal"].isin(table["deal"].unique()[:MOST_DEALS])]
+    cells = table.assign(hands=table["hands"].astype(str), share=(100 * table["share"]).map("{:.0f}".format))
+    return Words(
+        "Do the groups play different sequences of moves?",
+        _answer(result, "sequences", "play different sequences of moves", figures),
+        "Two people’s distance was the mean, over the deals that both solved, of the edit distance between their "
+        "sequences of moves, divided by the longer one’s length. We compared the groups by discrepancy analysis "
+        f"(Studer, Ritschard, Gabadinho & Müller, 2011), permuting {_shuffled(result)}.",
+        f"Each group’s commonest sequence on the first {table['deal'].nunique()} deals.",
+        cells.set_axis(["Deal", "Group", "Sequence", "Hands", "Share (%)"], axis=1),
+    )
+
+
+def _strategies(result: Findings, found: Any) -> Words:
+    shares = found.shares
+    intervals = [
+        f"{100 * row.share:.0f} [{100 * row.ci_low:.0f}, {100 * row.ci_high:.0f}]" for row in shares.itertuples()
+    ]
+    largest = shares.loc[shares.groupby("group", sort=False)["share"].idxmax()]
+    commonest = [
+        f"{row.strategy} in {row.group} ({row.share:.0%}, 95% CI [{100 * row.ci_low:.0f}, {100 * row.ci_high:.0f}])"
+        for row in largest.itertuples()
+    ]
+    answers = _answer(
+        result,
+        "strategies",
+        "differ in their shares of strategies",
+        lambda row: f"By a permutation test, {p_phrase(row.p)}.",
+    )
+    return Words(
+        "Which strategies do people follow?",
+        [*answers, Answer("", f"The commonest strategy was {listed(commonest)}.")],
+        f"We estimated the shares of the strategies {listed(found.names)} by maximum likelihood (Dal Bó & Fréchette, "
+        "2011), with each person following one strategy at an error rate of their own, and with profile-likelihood "
+        f"intervals. A score test compared the groups’ shares, permuting {_shuffled(result)}.",
+        "Each group’s share of each strategy.",
+        pd.DataFrame({"Group": shares["group"], "Strategy": shares["strategy"], "Share (%) [95% CI]": intervals}),
+    )
+
+
+_WORDS = {"sequences": _sequences, "strategies": _strategies}
+
+
+def of_parts(result: Findings) -> dict[str, Words]:
+    return {name: _WORDS[name](result, part) for name, part in result.parts.items()}
+
+
+def answers(result: Findings) -> list[Answer]:
+    return [answer for words in of_parts(result).values() for answer in words.answers]

@@ -1,0 +1,88 @@
+"""How likely recorded play is under a simulated player. It is the simulator's own kernels that say."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import codes_in, hand_starts
+from analysis.scoring.target_the_two.openings import rules_in
+from sim.support.kernels import kernel
+from sim.support.text_type import TEXT
+from sim.target_the_two.game.rules import ACTIONS, Rules
+from sim.target_the_two.game.tables import PEEK
+from sim.target_the_two.players import human, routine
+from sim.target_the_two.players.traits import FOCUS, HABIT, MEMORY, PASSING, PRACTICE, TRAITS
+
+
+@dataclass
+class Play:
+    """What participants did, as arrays."""
+
+    people: pd.DataFrame  # participant and group
+    group: np.ndarray  # numbered in order of first appearance
+    first_hands: np.ndarray  # of each participant, then the number of hands
+    bounds: np.ndarray  # the first row of each hand, then the number of rows
+    nodes: np.ndarray
+    actions: np.ndarray
+    variants: tuple[Rules, ...]
+
+    @classmethod
+    def of(cls, actions: pd.DataFrame) -> "Play":
+        """From a log with the `node` of each action."""
+        starts = hand_starts(actions, "participant")
+        firsts = np.flatnonzero(~actions["participant"].iloc[starts].duplicated())
+        people = actions[["participant", "group"]].iloc[starts[firsts]].astype(TEXT).reset_index(drop=True)
+        bounds, codes = np.append(starts, len(actions)), codes_in(actions["action"], ACTIONS).astype(np.int8)
+        return cls(
+            people,
+            pd.factorize(people["group"])[0],
+            np.append(firsts, len(starts)),
+            bounds,
+            np.array(actions["node"]),
+            codes,
+            tuple(rules_in(actions.iloc[starts])[0]),
+        )
+
+    def first_held_out(self) -> np.ndarray:
+        """The last third of each participant's hands is held out."""
+        return self.first_hands[1:] - np.diff(self.first_hands) // 3
+
+    def held_out_choices(self) -> np.ndarray:
+        before = np.append(0, np.cumsum(self.actions != PEEK))
+        return before[self.bounds[self.first_hands[1:]]] - before[self.bounds[self.first_held_out()]]
+
+
+@kernel
+def habit_scores(
+    model: human.Model, traits: np.ndarray, bounds: np.ndarray, nodes: np.ndarray, actions: np.ndarray
+) -> np.ndarray:
+    """One participant's log-likelihoods, by candidate and hand."""
+    by_hand = np.empty((len(traits), len(bounds) - 1))
+    for draw in range(len(traits)):
+        human.log_likelihood(model, traits[draw], bounds, nodes, actions, by_hand[draw])
+    return by_hand
+
+
+@kernel
+def routine_scores(
+    model: routine.Model, traits: np.ndarray, bounds: np.ndarray, nodes: np.ndarray, actions: np.ndarray
+) -> np.ndarray:
+    by_hand = np.empty((len(traits), len(bounds) - 1))
+    for draw in range(len(traits)):
+        routine.log_likelihood(model, traits[draw], bounds, nodes, actions, by_hand[draw])
+    return by_hand
+
+
+def following(prescribed: np.ndarray, focus: np.ndarray, play: Play) -> np.ndarray:
+    """Log-likelihoods by `focus` and hand, of a player for whom each move that is not `prescribed` costs one move.
+
+    That player forgets nothing, has no habit and does not learn, so everyone's hands can be scored in one run.
+    """
+    plan = np.repeat(~prescribed[:, :, None], human.DEPTHS, axis=2).astype(float)
+    traits = np.tile([float(trait.median) for trait in TRAITS.values()], (len(focus), 1))
+    traits[:, [HABIT, PASSING, PRACTICE]], traits[:, MEMORY], traits[:, FOCUS] = 0, 1, focus
+    model = human.model(*play.variants)
+    return habit_scores(
+        model._replace(plan=plan, glance=model.knowledge), traits, play.bounds, play.nodes, play.actions
+    )
