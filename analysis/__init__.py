@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from analysis.api.logs import actions, check, hands, load
     from analysis.api.measures import Measure
     from analysis.api.planning import choose_deals, power
+    from analysis.api.pooling import pool
+    from analysis.api.robustness import robustness
     from analysis.api.routines import sequences, strategies
 
 __version__ = "0.1.0"
@@ -29,7 +31,9 @@ __all__ = [
     "hands",
     "load",
     "model",
+    "pool",
     "power",
+    "robustness",
     "sequences",
     "strategies",
     "widgets",
@@ -42,6 +46,8 @@ _HOMES = {
     **dict.fromkeys(["sequences", "strategies"], "analysis.api.routines"),
     "Measure": "analysis.api.measures",
     "compare": "analysis.api.comparing",
+    "pool": "analysis.api.pooling",
+    "robustness": "analysis.api.robustness",
     "fit": "analysis.api.fitting",
 }
 

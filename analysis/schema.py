@@ -15,6 +15,7 @@ HAND_COLUMNS = (*COUNTS, "solved")
 READ_COLUMNS = (*LOG_COLUMNS, *HAND_COLUMNS)
 KEYS = ("participant", "group", "hand")
 LABELS = ("participant", "group", "phase", "table")  # free text, in which any spelling is a value
+STUDY = "study"  # a column that is carried along, and keeps people with the same label apart
 
 HAND_LABELS = ("participant", "group", "hand", "phase", "deal")
 
@@ -43,6 +44,12 @@ ANOVA_TABLE = {"effect": TEXT, **dict.fromkeys(["df1", "df2", "statistic", "p", 
 _ESTIMATE = dict.fromkeys(["estimate", "se", "df", "statistic", "p", "ci_low", "ci_high"], "float64")
 CONTRASTS_TABLE = {"contrast": TEXT, **_ESTIMATE, "p_holm": "float64"}
 COEFFICIENTS_TABLE = {"term": TEXT, **_ESTIMATE, "p_clustered": "float64"}
+EFFECTS_TABLE = {"effect": TEXT, **dict.fromkeys(["df1", "df2", "statistic", "p", "p_clustered"], "float64")}
+DIFFERENCES_TABLE = {
+    "contrast": TEXT,
+    **dict.fromkeys(["estimate", "ci_low", "ci_high", "df", "statistic", "p", "p_clustered"], "float64"),
+    "note": TEXT,
+}
 PROBLEM_COLUMNS = ("file", "line", "column", "value", "problem", "mend", "counted_in", "cause")
 
 

@@ -32,7 +32,7 @@ def unequal_training(seed, player=None):
 def lock_in(log):
     found = made(analysis.compare(log, LOCK_IN, ["permutation"], by="pay").pair_verdicts)
     anova = analysis.anova(log, "trained_route", between=["pay"]).verdicts.query("effect == 'pay'")
-    model = analysis.model(log, "lock_in_cost ~ pay").verdicts.query("effect == 'pay[time]'")
+    model = analysis.model(log, "trained_route ~ pay").verdicts.query("effect == 'pay[time]'")
     return found | made(anova, "ANOVA of ") | made(model, "model of ")
 
 

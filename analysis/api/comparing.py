@@ -300,7 +300,8 @@ def compare(
     baseline : str, optional
         An earlier phase, whose value of the same measure is adjusted for likewise.
     exclude : dict, optional
-        Any of ``participants``, ``min_hands``, ``min_seconds`` and ``max_seconds``.
+        Any of ``participants``, a ``file`` that lists them, ``min_hands``, ``min_seconds``, ``max_seconds``, and
+        ``rules`` such as ``["violation_rate > 0.2", "moves beyond 3 SD"]``.
     share : list of str, optional
         Columns that the analysis does not use, and that the report and the archive should have all the same.
     plan : path or dict, optional

@@ -69,6 +69,11 @@ class Model(Result):
         Each term's estimate, error, df, t or z, p and 95% interval; and ``p_clustered``, the p with clustered errors.
     random_effects : DataFrame
         The SD of each random effect, and its correlation with its grouping's first.
+    effects : DataFrame
+        A type III test of each whole term, as in lmerTest's ``anova``, with ``p_clustered`` beside it.
+    means, differences : DataFrame
+        The mean of each cell of the factors, in the outcome's own unit; and each two of them, with Tukey's p. They are
+        those of emmeans. A Poisson, binomial or log model compares means by their ratio, or that of their odds.
 
     Examples
     --------
@@ -84,6 +89,39 @@ class Model(Result):
     @property
     def random_effects(self) -> pd.DataFrame:
         return self.models[0].random_effects
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        return self.model_effects[0].table
+
+    @property
+    def means(self) -> pd.DataFrame:
+        return self.model_effects[0].means()
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        return self.model_effects[0].differences()
+
+    def means_by(self, *factors: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Give `means` and `differences` for some of the factors, averaged over the levels of the others.
+
+        Parameters
+        ----------
+        factors : str
+            Their names in the formula.
+
+        Returns
+        -------
+        tuple of DataFrame
+            The means, and their differences.
+
+        Examples
+        --------
+        >>> means, differences = analysis.model(sim.simulate("null", 6), "moves ~ group * phase").means_by("group")
+        >>> differences["contrast"].tolist()
+        ['blue − red']
+        """
+        return self.model_effects[0].means(factors), self.model_effects[0].differences(factors)
 
 
 def anova(

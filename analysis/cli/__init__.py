@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import analysis
-from analysis.cli import analysing, planning, recording, starting
+from analysis.cli import analysing, planning, recording, reviewing, starting
 from sim.support.caller import command_line
 from sim.support.errors import InputError
 
@@ -25,6 +25,8 @@ for command in (
     planning.simulate,
     analysing.check,
     analysing.analyze,
+    reviewing.robustness,
+    reviewing.pool,
     planning.power,
     planning.deals,
     analysing.fit,

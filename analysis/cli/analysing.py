@@ -1,68 +1,15 @@
 """Commands that read logs."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
 from analysis.cli import arguments
-from analysis.progress import working
+from analysis.cli.reading import own_measures, read_logs
 from analysis.report.paths import require_folder
 from sim.support.errors import InputError
-
-if TYPE_CHECKING:
-    from analysis.api.measures import Measure
-    from analysis.comparing.study.plan import Plan
-    from analysis.loading.reading import Reading
-
-
-def _read(context: typer.Context, plan: Plan | None = None) -> Reading:
-    """Read the logs with the reading options, which all these commands name alike."""
-    from analysis.loading.options import gather_options
-    from analysis.loading.steps import read
-
-    given = context.params
-
-    def codes(key: str) -> list[str]:
-        typed = [code for text in given[key] or [] for code in text.split(",")]
-        return list(dict.fromkeys([*(getattr(plan, key, None) or ()), *typed]))
-
-    options = gather_options(
-        given["mapping"],
-        columns=arguments.pairs("--column", given["column"]),
-        rules=arguments.pairs("--rule", given["rule"]) | ({"first": given["first"]} if given["first"] else {}),
-        time_unit=given["time_unit"],
-        times_from=given["times_from"],
-        decimal=given["decimal"],
-        encoding=given["encoding"],
-        missing=codes("missing"),
-        real=codes("real"),
-        sheets=list(given["sheet"] or []),
-        skip_bad_hands=given["skip_bad_hands"],
-    )
-    with working("Reading the log"):
-        if plan is None:
-            return read(list(given["logs"]), options, given.get("people"))
-        return read(list(given["logs"]), options, plan.people, plan.needs_group)
-
-
-def _measures(texts: list[str] | None) -> list[str | Measure] | None:
-    """``peek_rate=peeks/moves`` defines one. Either side of the stroke may add columns with +."""
-    from analysis.api.measures import Measure
-
-    def parse(text: str) -> str | Measure:
-        name, equals, formula = text.partition("=")
-        if not equals:
-            return text
-        if formula.strip().startswith("pattern:"):
-            return Measure(name.strip(), pattern=formula.strip().removeprefix("pattern:"))
-        top, bottom = ([part.strip() for part in side.strip(" ()").split("+")] for side in formula.partition("/")[::2])
-        return Measure(name.strip(), numerator=top, denominator=bottom if "/" in formula else None)
-
-    return None if texts is None else list(map(parse, texts))
 
 
 def check(
@@ -96,7 +43,7 @@ def check(
     if write_mapping and write_mapping.exists():
         raise InputError(f"{write_mapping}: this file exists, and would be lost. Choose another name.")
     try:
-        reading = _read(context)
+        reading = read_logs(context)
     except UnmatchedColumns as error:
         if write_mapping is None:
             raise InputError(f"{error}\n\n{offer_of_a_mapping(error)}") from None
@@ -123,9 +70,7 @@ def analyze(
     groups: arguments.Groups = None,
     phase: arguments.Phase = None,
     seed: Annotated[int | None, Option(help="For relabellings and the bootstrap; 1 by default.")] = None,
-    tables_only: Annotated[
-        bool, Option("--tables-only", help="Skip the figures, the report and the paper files.")
-    ] = False,
+    tables_only: arguments.TablesOnly = False,
     plan: Annotated[Path | None, Option(metavar="TOML", help="An analysis plan.")] = None,
     measure: Annotated[
         list[str] | None,
@@ -140,11 +85,8 @@ def analyze(
         list[str] | None, Option(metavar="NAME", help="A measure for Holm's family and the headline. Repeatable.")
     ] = None,
     people: arguments.People = None,
-    by: Annotated[str | None, Option(metavar="COLUMN", help="Compare this column's levels, not the groups.")] = None,
-    cluster: Annotated[
-        str | None,
-        Option(metavar="COLUMN", help="Its members, such as a sitting's, got the treatment together; or none."),
-    ] = None,
+    by: arguments.By = None,
+    cluster: arguments.Cluster = None,
     between: Annotated[list[str] | None, Option(metavar="COLUMN", help="A factor of an ANOVA. Repeatable.")] = None,
     within: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="A factor that changes within people. Repeatable.")
@@ -174,9 +116,7 @@ def analyze(
     strategy: Annotated[
         list[str] | None, Option(metavar="NAME", help="One of the strategies to estimate. Repeatable.")
     ] = None,
-    archive: Annotated[
-        bool, Option("--archive", help="Also write the data, a codebook and scripts for a journal or OSF.")
-    ] = False,
+    archive: arguments.Archive = False,
     figure_format: Annotated[
         list[str] | None, Option(metavar="svg|eps|tiff", help="A format besides PNG and PDF. Repeatable.")
     ] = None,
@@ -197,6 +137,10 @@ def analyze(
     exclude: Annotated[
         list[str] | None, Option(metavar="PARTICIPANT", help="Leave this participant out. Repeatable.")
     ] = None,
+    exclude_file: Annotated[
+        Path | None, Option(metavar="FILE", help="Leave out the participants that it lists.")
+    ] = None,
+    exclude_rule: arguments.ExcludeRule = None,
     min_hands: Annotated[int | None, Option(help="Leave out participants with fewer compared hands.")] = None,
     min_seconds: Annotated[float | None, Option(help="Leave out hands that took less.")] = None,
     max_seconds: Annotated[float | None, Option(help="Leave out hands that took more.")] = None,
@@ -219,13 +163,19 @@ def analyze(
     from analysis.comparing.study.plan import gather_plan
 
     require_folder(out)
-    rules = {"participants": exclude, "min_hands": min_hands, "min_seconds": min_seconds, "max_seconds": max_seconds}
+    rules: dict[str, object] = {
+        "participants": exclude,
+        "min_hands": min_hands,
+        "min_seconds": min_seconds,
+        "max_seconds": max_seconds,
+    }
+    rules |= {"file": exclude_file, "rules": exclude_rule}
     settings, departures = gather_plan(
         plan,
         groups=groups,
         phase=phase,
         seed=seed,
-        **as_settings(measures=_measures(measure), primary=_measures(primary))[0],
+        **as_settings(measures=own_measures(measure), primary=own_measures(primary))[0],
         bounds={name: arguments.typed(size) for name, size in arguments.pairs("--bound", bound).items()},
         people=people,
         by=by,
@@ -244,7 +194,7 @@ def analyze(
         baseline=baseline,
         exclude={name: value for name, value in rules.items() if value is not None},
     )
-    reading = _read(context, settings)
+    reading = read_logs(context, settings)
     reading.require_clean()
     result = Result.of(reading, settings, departures)
     result.save(out, tables_only, archive=archive, figure_formats=figure_format or (), one_column=one_column)
@@ -278,7 +228,7 @@ def fit(
     from analysis.progress import working
 
     require_folder(out)
-    reading = _read(context)
+    reading = read_logs(context)
     reading.require_clean()
     with working("Fitting players"):
         fitted = Fit(**vars(fit_reading(reading, seed, player)))

@@ -56,6 +56,8 @@ class Exclusion(Kind):
     QUICK_HANDS = "hands of under {bound:g} s"
     SLOW_HANDS = "hands of over {bound:g} s"
     FEW_HANDS = "participants with under {count} hands"
+    RULE = "participants with {rule}"
+    OUTLIERS = "participants with {rule} from the {middle} of all groups together"
 
 
 class Caveat(Kind):
@@ -198,6 +200,22 @@ class Caveat(Kind):
     NO_STRATEGY_FITS = (
         "None of the strategies fits {count:,} of the {total:,} participants{people}. They are counted under the one "
         "that is least unlike their play."
+    )
+    LISTED_NOT_IN_LOG = "{count:,} of those whom the file lists for exclusion are not in the log{people}."
+    LABEL_OF_NOBODY = (
+        "Nobody has the label in the rule {rule:quoted}, so check its spelling.{private: We found: {labels}.}"
+    )
+    RULE_WITHOUT_VALUE = (
+        "{count:,} of the participants have no value for the rule {rule:quoted}, and were kept{people}."
+    )
+    UNEQUAL_EXCLUSION = (
+        "The rule {rule:quoted} removes more people from one group than from another ({counts:, }). If the treatment "
+        "changes who meets it, those who remain are no longer alike. Report the result without it too."
+    )
+    UNTESTED_SPECIFICATIONS = "{count:,} of the specifications are not tested, because {reason}."
+    WITHOUT_RANDOM_TERMS = (
+        "The measure {name} has one value for each person, so its model is a regression with clustered errors, without "
+        "the random terms."
     )
     OTHER_GROUPS = "These groups are in the log but are not compared: {groups:, }."
     PARTLY_SYNTHETIC = "The log mixes synthetic rows with others. The whole result is labelled synthetic."

@@ -18,8 +18,8 @@ from analysis.stats.samples import ALPHA
 DIFFERS, EQUIVALENT, UNDECIDED, NOT_COMPARABLE = "differs", "equivalent", "undecided", "not_comparable"
 PRIMARY, SECONDARY = "primary", "secondary"
 # Of the claims that are not about two groups.
-EFFECT_TESTS = ("anova", "contrast", "simple_effect", "coefficient", "perfect_play", "practice")
-ANOVA, CONTRAST, SIMPLE_EFFECT, COEFFICIENT, PERFECT_PLAY, PRACTICE = EFFECT_TESTS
+EFFECT_TESTS = ("anova", "contrast", "simple_effect", "coefficient", "perfect_play", "practice", "term")
+ANOVA, CONTRAST, SIMPLE_EFFECT, COEFFICIENT, PERFECT_PLAY, PRACTICE, TERM = EFFECT_TESTS
 _NUMBERS = ("estimate", "ci_low", "ci_high", "statistic", "df", "df2", "effect_size")
 _OVER_HANDS = ", as the larger of those over participants and over hands"
 _UNTESTED = {"p_unadjusted": np.nan, "p_difference": np.nan, "p_equivalence": np.nan}

@@ -2,11 +2,12 @@
 
 from analysis.figures.boards import board, hand_strip
 from analysis.figures.curves import attrition_curve, learning_curve
-from analysis.figures.effects import coefficients, interaction
+from analysis.figures.effects import coefficients, interaction, marginal_means
 from analysis.figures.groups import difference, measures_by_group
 from analysis.figures.main import main_figure
 from analysis.figures.patterns import grids, hand_outcomes
 from analysis.figures.planning import fit_check, power_curve
+from analysis.figures.reviewing import flow_diagram, forest, specification_curve
 from analysis.figures.routines import routine_marks, sequence_index, sequence_tree, strategy_shares
 from analysis.figures.target_the_two import (
     first_switch,
@@ -24,12 +25,15 @@ __all__ = [
     "difference",
     "first_switch",
     "fit_check",
+    "flow_diagram",
+    "forest",
     "grids",
     "hand_outcomes",
     "hand_strip",
     "interaction",
     "learning_curve",
     "main_figure",
+    "marginal_means",
     "measures_by_group",
     "mistake",
     "pass_quality",
@@ -39,6 +43,7 @@ __all__ = [
     "routine_marks",
     "sequence_index",
     "sequence_tree",
+    "specification_curve",
     "strategy_shares",
     "violation_kinds",
 ]

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from analysis.figures import patterns, routines
+from analysis.figures import patterns, reviewing, routines
 from analysis.figures import target_the_two_charts as target_the_two
 from analysis.figures.chart import Chart
 from analysis.figures.curves import attrition_curve
-from analysis.figures.effects import anova_chart, model_chart
+from analysis.figures.effects import anova_chart, means_chart, model_chart
 from analysis.figures.groups import difference, room_for_names
 from analysis.figures.main import computed_primary, difference_caption, main_chart
 from analysis.games.findings import Findings
@@ -25,7 +25,15 @@ CHARTS: dict[str, dict[str, Callable[[Findings], Chart | None]]] = {
     },
     "patterns": {"kinds": patterns.kinds_chart, "outcomes": patterns.outcomes_chart},
 }
-PART_CHARTS = {"sequences": routines.sequences_chart, "strategies": routines.strategies_chart}
+PART_CHARTS: dict[str, Callable[[Findings], Chart]] = {
+    "sequences": routines.sequences_chart,
+    "strategies": routines.strategies_chart,
+    "robustness": lambda result: Chart(
+        "Each specification's difference with its 95% interval, above the choices that made it.",
+        [partial(reviewing.specification_curve, result)],
+        height=reviewing.curve_height(result),
+    ),
+}
 
 
 def report_charts(result: Findings) -> dict[str, Chart]:
@@ -34,6 +42,11 @@ def report_charts(result: Findings) -> dict[str, Chart]:
         charts["interaction"] = anova_chart(result)
     if result.models and (result.anovas or result.study.plan.in_pairs):
         charts["coefficients"] = model_chart(result)
+    if means := means_chart(result):
+        charts["means"] = means
+    if result.study.selection.exclusions:
+        caption = "What each step of the selection removed from each group, and what it left."
+        charts["flow"] = Chart(caption, [partial(reviewing.flow_diagram, result)], height=reviewing.flow_height(result))
     if result.study.attrition["stopped"].any():
         charts["attrition"] = Chart("Who was still playing.", [partial(attrition_curve, result)], height=2.2)
     charts |= {name: PART_CHARTS[name](result) for name in result.parts}

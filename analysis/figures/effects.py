@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from analysis.comparing.factorial.anova import AnovaData
@@ -153,6 +154,75 @@ def coefficients(result: Findings, model: int = 1, ax: Axes | None = None) -> Ax
     scale = {"gaussian": "Change in", "poisson": "Log ratio of", "binomial": "Log odds ratio of"}[fitted.family]
     ax.set(ylim=(len(table) - 0.5, -0.5), xlabel=literal(f"{scale} {fitted.outcome}"))
     return finished(ax)
+
+
+def marginal_means(
+    result: Findings,
+    x: str | None = None,
+    lines: str | None = None,
+    ax: Axes | None = None,
+    *,
+    model: int = 1,
+    palette: Palette = None,
+    order: Order = None,
+    labels: Labels = None,
+) -> Axes:
+    """Draw a model's marginal means with their 95% intervals, in the outcome's own unit.
+
+    Parameters
+    ----------
+    result : Model
+        What `analysis.model` returns, or `analysis.compare` for a plan with a formula.
+    x : str, optional
+        The factor along the bottom. By default, the formula's first.
+    lines : str, optional
+        The factor that makes the lines. By default the formula's second, unless `x` is given.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+    model : int
+        Which of a plan's formulas, from 1.
+    palette, order, labels : optional
+        The lines' colours, which to draw, and their names in the figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> ax = analysis.figures.marginal_means(analysis.model(sim.simulate("null", 6), "moves ~ phase * group"))
+    """
+    ax = axes_for(ax)
+    if not result.models:
+        return say_missing(ax, "This result has no model. Use analysis.model.")
+    effects = result.model_effects[require_whole("The model", model, 1, len(result.models)) - 1]
+    usual = [name for name in effects.small_factors if name != lines]
+    names = [x, lines] if x else [*usual[:1], lines] if lines else usual[:2]
+    if not (factors := list(filter(None, names))):
+        return say_missing(ax, "This model has no factor, so it has no marginal means.")
+    means, measure = effects.means(factors), result.study.game.measures.get(effects.model.formula.outcome.column)
+    line_of = means[factors[1]] if factors[1:] else pd.Series("all", means.index)
+    shown, levels = looks(list(line_of.unique()), palette, order, labels), means[factors[0]].unique()
+    for index, (line, look) in enumerate(shown.items()):
+        places = np.arange(len(levels)) + min(0.12, 0.6 / len(shown)) * (index - (len(shown) - 1) / 2)
+        values = means.loc[line_of == line, ["estimate", "ci_low", "ci_high"]].to_numpy().T
+        mean, low, high = values * (scale_of(measure) if measure else 1)
+        ax.vlines(places, low, high, color=look.color, linewidth=1.3)
+        ax.plot(places, mean, markersize=4.5, **(look.line if factors[1:] else look.points))
+    name_ticks(ax, [[level] for level in levels])
+    label = axis_label(measure) if measure else literal(effects.model.formula.outcome.column, 24)
+    ax.set(xlim=(-0.5, len(levels) - 0.5), xlabel=literal(factors[0]), ylabel=label)
+    if factors[1:]:
+        group_legend(ax, shown)
+    mark_synthetic(ax, result.study.synthetic)
+    return finished(ax)
+
+
+def means_chart(result: Findings) -> Chart | None:
+    numbers = [number for number, effects in enumerate(result.model_effects, 1) if effects.small_factors]
+    panels = [partial(marginal_means, result, model=number) for number in numbers]
+    return Chart("The model's marginal means, with 95% intervals.", panels, 2) if panels else None
 
 
 def anova_chart(result: Findings) -> Chart:

@@ -1,6 +1,7 @@
 """All that one plan finds: pairs of groups, ANOVAs, models, and the answers to the game's own questions."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
@@ -13,15 +14,18 @@ from analysis.comparing.factorial.anova import AnovaData
 from analysis.comparing.factorial.design import Factorial
 from analysis.comparing.groups.comparison import Comparison
 from analysis.comparing.groups.questions import QuestionData
+from analysis.comparing.groups.robustness import RobustnessData
 from analysis.comparing.groups.whole_play import Part
 from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Caveat
+from analysis.comparing.models.effects import ModelEffects
 from analysis.comparing.models.model import ModelData
 from analysis.comparing.study.own_measures import OfHands, require_free
 from analysis.comparing.study.plan import PARTS, Plan
 from analysis.comparing.study.study import Study
 from analysis.comparing.verdicts import (
     ANOVA,
+    COEFFICIENT,
     CONTRAST,
     PRIMARY,
     SECONDARY,
@@ -67,9 +71,10 @@ class Findings:
     def parts(self) -> dict[str, Part]:
         """The further analyses that the plan asks for."""
         asked, game = [key for key in PARTS if getattr(self.study.plan, key)], self.study.game
-        for key in set(asked) - set(game.parts):
+        known = {"robustness": RobustnessData, **game.parts}
+        for key in set(asked) - set(known):
             raise InputError(f"There is no analysis of {key} for {game.title}. Leave it out.")
-        return {key: game.parts[key](self.pairs) for key in asked}
+        return {key: known[key](self.pairs) for key in asked}
 
     def part(self, key: str) -> Part:
         if key not in self.parts:
@@ -83,7 +88,7 @@ class Findings:
 
     @cached_property
     def _part_claims(self) -> list[Row]:
-        with working("Relabelling people"):
+        with working("Relabelling people") if self.parts else nullcontext():
             return [effect_claim(PRIMARY, row) for part in self.parts.values() for row in part.claims]
 
     @cached_property
@@ -104,6 +109,10 @@ class Findings:
             models = [ModelData.of(self.study, *model) for model in self.study.plan.models]
             _ = [model.fit for model in counting(models, "Fitting model")]
         return models
+
+    @cached_property
+    def model_effects(self) -> list[ModelEffects]:
+        return list(map(ModelEffects, self.models))
 
     @cached_property
     def _asked(self) -> Mapping[str, QuestionData]:
@@ -140,6 +149,7 @@ class Findings:
     def planned_claims(self) -> list[Row]:
         """All but those of the game's own questions."""
         of_models = [effect_claim(PRIMARY, row) for model in self.models for row in model.claims]
+        of_models += [effect_claim(PRIMARY, row) for effects in self.model_effects for row in effects.claims]
         return [*self.pairs.pair_claims, *self._anova_claims, *of_models, *self._part_claims]
 
     @cached_property
@@ -169,8 +179,10 @@ class Findings:
     def anova_verdicts(self) -> pd.DataFrame:
         return self.verdicts[self.verdicts["test"].isin([ANOVA, CONTRAST, SIMPLE_EFFECT])]
 
-    def model_verdicts(self, model: ModelData) -> pd.DataFrame:
-        return self._where("model", model.title).drop_duplicates("effect")
+    def model_verdicts(self, model: ModelData, test: str = COEFFICIENT) -> pd.DataFrame:
+        """On its coefficients, or on its whole terms."""
+        verdicts = self._where("model", model.title)
+        return verdicts[verdicts["test"] == test].drop_duplicates("effect")
 
     def contrast_table(self, measure: str, test: str) -> pd.DataFrame:
         """The contrasts or the simple effects of one ANOVA, with the adjusted p of each one's verdict."""

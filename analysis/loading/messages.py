@@ -128,6 +128,10 @@ class Notice(Kind):
     )
     NOT_PEOPLE = "{name}: {count:,} participants were left out, each as {outcome}."
     DEMO_SESSION = "{name} holds only a demo session, which was read as if it were the study."
+    LABELS_IN_SEVERAL_STUDIES = (
+        "{count:,} labels of a {name} occur in several studies. They are taken as different ones, and every label "
+        "now begins with its study."
+    )
     SPLIT_BY_GROUP = (
         "{count:,} participant labels occur in several groups, and were read as different people. If they are the "
         "same people, these tests are wrong, because they ignore the pairing."

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import field_validator, model_validator
 
 from analysis.loading.cells import WITH_LABEL, cell_text
-from analysis.schema import READ_COLUMNS
+from analysis.schema import READ_COLUMNS, STUDY
 from sim.support.errors import quoted, suggest
 from sim.support.settings import BadSetting, Settings, read_toml
 from sim.target_the_two.game.notation import parse_word
@@ -75,7 +75,7 @@ class Options(Settings):
         for code in filter(self.is_missing, self.real):
             raise BadSetting(["real"], f"{quoted(code)} is declared missing too. Declare it as one or the other.")
         for name in self.columns:
-            if name not in READ_COLUMNS:
+            if name not in (*READ_COLUMNS, STUDY):
                 raise BadSetting(["columns", name], f"not one of our columns. {suggest(name, READ_COLUMNS)}")
         for code, card in self.cards.items():
             if card.upper() not in CARDS or not code:

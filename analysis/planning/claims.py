@@ -7,8 +7,18 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.factorial.anova import AnovaData
+from analysis.comparing.study.exclusion_rules import Rule
 from analysis.comparing.study.plan import Exclusions, Plan
-from analysis.comparing.verdicts import ANOVA, COEFFICIENT, PRIMARY, SECONDARY, decide, effect_claim, verdict_table
+from analysis.comparing.verdicts import (
+    ANOVA,
+    COEFFICIENT,
+    PRIMARY,
+    SECONDARY,
+    TERM,
+    decide,
+    effect_claim,
+    verdict_table,
+)
 from analysis.games import get_game
 from analysis.games.findings import Findings
 from analysis.stats.registry import ADJUSTED, TESTS, with_role
@@ -21,6 +31,14 @@ class Claim(NamedTuple):
     measure: str
     name: str  # two groups, an effect, a contrast or a term
     is_primary: bool
+
+
+def simulated_rules(plan: Plan, design: Design) -> list[str]:
+    """The rules of exclusion that are about play. Simulated people have no age and take no quiz."""
+    game = get_game(design.game)
+    return [
+        text for text in plan.exclude.rules if (name := Rule.of(text).name) in plan.define or game.has_measure(name)
+    ]
 
 
 def plan_to_simulate(plan: Plan, design: Design) -> Plan:
@@ -36,7 +54,10 @@ def plan_to_simulate(plan: Plan, design: Design) -> Plan:
         "missing": None,
         "real": None,
         "share": None,
-        "exclude": plan.exclude.model_copy(update={"participants": []}),
+        "exclude": plan.exclude.model_copy(
+            update={"participants": [], "file": None, "rules": simulated_rules(plan, design)}
+        ),
+        "robustness": None,
         "tests": list(filter(None, tests)) or plan.tests_to_run,
         "covariates": [] if plan.people else plan.covariates,
     }
@@ -94,7 +115,7 @@ def claims_of(result: Findings, explored: int) -> dict[Claim, Row]:
             found[pair_claim(row)] = _on_a_scale_around_0(row)
         elif row["measure"] in result.parts:
             found[Claim(row["measure"], row["effect"], True)] = row
-        elif row["test"] == COEFFICIENT:
+        elif row["test"] in (COEFFICIENT, TERM):
             found[Claim(row["measure"], prefixes[row["model"]] + row["effect"], True)] = row
         elif row["test"] == ANOVA or row["effect"] in (result.study.plan.contrasts or ()):
             sized = row["test"] == ANOVA and pd.notna(row["p"])

@@ -12,7 +12,14 @@ from analysis.comparing.study.plan import NO_CLUSTER, Plan
 from analysis.comparing.verdicts import ANOVA, CONTRAST, NOT_COMPARABLE
 from analysis.messages import Message
 from analysis.planning import totals as sums
-from analysis.planning.claims import Claim, claims_of, exploratory_count, plan_for_the_truth, plan_to_simulate
+from analysis.planning.claims import (
+    Claim,
+    claims_of,
+    exploratory_count,
+    plan_for_the_truth,
+    plan_to_simulate,
+    simulated_rules,
+)
 from analysis.planning.messages import PlanningCaveat
 from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.power import Grid, PowerData, about_sittings, group_sizes, require_feasible, require_levels
@@ -58,7 +65,7 @@ def sweep_plan(grid: Grid, running: Running, registered: Plan, target: float) ->
                 | {"note": _note(example, are_null[index]), "source": "synthetic"}
             )
     table = pd.DataFrame(rows)
-    shown = registered.model_dump(exclude_defaults=True, exclude={"people": True, "exclude": {"participants"}})
+    shown = registered.model_dump(exclude_defaults=True, exclude={"people": True, "exclude": {"participants", "file"}})
     settings = grid.settings(target) | {"alpha": ALPHA, "plan": shown}
     sizes = _sample_sizes(table, grid, registered, target)
     return PowerData(table, sizes, settings, _caveats(table, grid.base, registered), running.checkpoints)
@@ -188,6 +195,8 @@ def _caveats(table: pd.DataFrame, design: Design, plan: Plan) -> list[Message]:
     }
     found = [kind(claims=claims(chosen)) for kind, chosen in troubles.items() if chosen.any()]
     unused = {"people": plan.people, "covariates": plan.people and plan.covariates}
-    if keys := [key for key, value in (unused | {"exclude.participants": plan.exclude.participants}).items() if value]:
+    unused |= {"exclude.participants": plan.exclude.participants, "exclude.file": plan.exclude.file}
+    unused |= {f"the rule {rule}": rule for rule in plan.exclude.rules if rule not in simulated_rules(plan, design)}
+    if keys := [key for key, value in unused.items() if value]:
         found.append(PlanningCaveat.NOT_SIMULATED(keys=keys))
     return found + (about_sittings(design) if plan.cluster == NO_CLUSTER else [])

@@ -3,8 +3,9 @@
 import pandas as pd
 
 from analysis.games.findings import Findings
+from analysis.games.pooling import PoolData
 from analysis.report.tables import overview
-from analysis.report.words import effects, parts, wording
+from analysis.report.words import effects, parts, pooling, wording
 from analysis.report.words.audit import unfinished_lines
 
 
@@ -39,6 +40,13 @@ def _lines(cells: pd.DataFrame) -> list[str]:
     rows = [list(cells.columns), *cells.to_numpy().tolist()]
     widths = [max(len(row[at]) for row in rows) for at in range(len(rows[0]))]
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
+
+
+def of_a_pool(pool: PoolData) -> str:
+    table = pooling.table(pool)
+    paragraphs = [[wording.SYNTHETIC] * pool.synthetic, list(map(str, pooling.answers(pool)))]
+    paragraphs += [[table.caption, *_lines(table.cells)], [f"Warning: {text}" for text in pooling.warnings(pool)]]
+    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
 def of_parts(result: Findings) -> str:

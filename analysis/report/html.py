@@ -15,7 +15,7 @@ from analysis.games.target_the_two.routes import routes_explained
 from analysis.report.sharing import Shared
 from analysis.report.tables import overview
 from analysis.report.tables import paper_tables as tables
-from analysis.report.words import wording
+from analysis.report.words import pooling, wording
 from analysis.report.words.apa import results_section
 from analysis.report.words.audit import files_table, rows_table, unfinished_lines
 from analysis.report.words.methods import methods
@@ -52,6 +52,7 @@ def _templates() -> jinja2.Environment:
         "wording": wording,
         "tables": tables,
         "overview": overview,
+        "pooling": pooling,
         "of_parts": of_parts,
         "unfinished_lines": unfinished_lines,
     }
@@ -69,13 +70,17 @@ def fragment(name: str, **arguments: Any) -> str:
     return str(getattr(_templates().get_template("fragments.html").module, f"{name}_fragment")(**arguments))
 
 
+def page(template: str, **facts: Any) -> str:
+    return _templates().get_template(template).render(**facts)
+
+
 def report_page(result: Findings, captions: Mapping[str, str], figures: Path, truth: overview.Truth | None) -> str:
     def picture(name: str) -> str:
         """Embedded, so that the page needs no other file."""
         return "data:image/png;base64," + base64.b64encode((figures / f"{name}.png").read_bytes()).decode()
 
-    page = _templates().get_template("report.html")
-    return page.render(
+    return page(
+        "report.html",
         result=result,
         shared=Shared(result),
         captions=captions,

@@ -16,9 +16,9 @@ from docx.shared import Pt
 from analysis.games.findings import Findings
 from analysis.report.sharing import Shared
 from analysis.report.tables.paper_tables import for_print, paper_tables
-from analysis.report.tables.text_table import Table
 from analysis.report.words.apa import results_section
 from analysis.report.words.methods import methods
+from analysis.report.words.text_table import Table
 from analysis.report.words.wording import SYNTHETIC
 
 EXCEL_ROWS = 1_048_575
@@ -36,6 +36,7 @@ _TEX = {
     "’": "'",
     "±": r"$\pm$",
     "η": r"$\eta$",
+    "χ": r"$\chi$",
     "²": "$^2$",
     "†": r"$\dagger$",
 }
@@ -43,7 +44,15 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,landscape,margin=2cm]{geometry}
 \usepackage{array,booktabs,longtable}
 """
-_WRAPPED = {"Measure": "3.3cm", "Test": "3.2cm", "Groups": "2.6cm", "Group": "4cm", "Sequence": "10cm"}
+_WRAPPED = {
+    "Measure": "3.3cm",
+    "Test": "3.2cm",
+    "Groups": "2.6cm",
+    "Group": "4cm",
+    "Sequence": "10cm",
+    "Option": "9cm",
+    "Study": "7cm",
+}
 _WRAPPED |= dict.fromkeys(["Variable", "Cell", "Effect", "Term", "Grouping"], "5.5cm") | {"Contrast": "8cm"}
 _SYMBOL = re.compile(r"\b(M|SD|Mdn|n|t|p|g|r|F|U|V|OR|b|z)(?=\([\d., ]+\) =| [=<>] )")
 

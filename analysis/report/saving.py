@@ -17,6 +17,7 @@ from analysis.games.findings import Findings
 from analysis.progress import counting, working
 from analysis.report.folders import output_folder
 from analysis.report.sharing import KEY_FILE, Shared
+from analysis.report.tables.model_effects import shown_effects
 from analysis.report.tables.overview import Truth
 from analysis.report.words.audit import audit_json
 from analysis.report.words.wording import answers, findings
@@ -62,6 +63,12 @@ def result_tables(result: Findings) -> dict[str, pd.DataFrame]:
         data |= _stacked(name, "measure", {key: result.contrast_table(key, test) for key in result.anovas})
     for name in ("coefficients", "random_effects"):
         data |= _stacked(name, "model", {model.title: getattr(model, name) for model in result.models})
+    for effects in result.model_effects:
+        for name, table in shown_effects(effects).items():
+            titled = _stacked(name, "model", {effects.model.title: table})
+            data |= {name: pd.concat([data.get(name), *titled.values()], ignore_index=True)} if titled else {}
+    if result.study.selection.exclusions:
+        data["flow"] = result.study.flow
     if asked := [
         question.tests.assign(question=name) for name, question in result.questions.items() if question.measures
     ]:
@@ -108,7 +115,7 @@ def save_result(result: Findings, out: Path, wanted: Wanted, truth: Truth | None
         if wanted.archive:
             from analysis.report.archive.writing import write_archive
 
-            write_archive(result, folder, result_tables)
+            write_archive(result, folder / "archive", result_tables)
     return out
 
 

@@ -14,6 +14,7 @@ from analysis.comparing.study.plan import Plan
 from analysis.games.findings import Findings
 from analysis.loading.audit.account import AuditData
 from analysis.report.folders import PRIVATE
+from analysis.schema import STUDY
 from sim.support.caller import option
 from sim.support.errors import first_few
 from sim.support.text_type import TEXT
@@ -31,6 +32,8 @@ class Shared:
         plan, result = self.result.study.plan, self.result
         names = [*plan.columns, *(plan.levels or ()), *(Formula.of(text).outcome.column for text in plan.formula or ())]
         names += [column for own in plan.define.values() for column in (*own.numerator, *own.denominator)]
+        names += [name for name in plan.judged_by if not result.study.game.has_measure(name)]
+        names += [STUDY] * (result.study.studies is not None)
         names = [name for name in names if name not in result.study.game.measures]
         return {name: result.study.variables.column_name(name) for name in [*names, *(plan.share or ())]}
 

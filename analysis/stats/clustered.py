@@ -15,6 +15,7 @@ _ZERO = 1e-10
 class ClusteredErrors(NamedTuple):
     influence: np.ndarray  # [cluster, coefficient]
     df: np.ndarray
+    joint_df: float = np.nan  # of Hotelling's approximation, for a test of all at once
 
     @property
     def errors(self) -> np.ndarray:
@@ -22,9 +23,17 @@ class ClusteredErrors(NamedTuple):
 
 
 def cr2(
-    design: np.ndarray, residuals: np.ndarray, clusters: np.ndarray, variances: np.ndarray | None = None
+    design: np.ndarray,
+    residuals: np.ndarray,
+    clusters: np.ndarray,
+    variances: np.ndarray | None = None,
+    contrasts: np.ndarray | None = None,
+    jointly: bool = False,
 ) -> ClusteredErrors:
-    """For a generalised model, `design` holds the mean's derivatives and `variances` the family's variances."""
+    """For a generalised model, `design` holds the mean's derivatives and `variances` the family's variances.
+
+    The errors are those of the coefficients, or of the rows of `contrasts`.
+    """
     spread = np.ones(len(design)) if variances is None else np.sqrt(variances)
     lengths = np.linalg.norm(design / spread[:, None], axis=0)
     lengths[lengths == 0] = 1
@@ -32,15 +41,33 @@ def cr2(
     kept = values > _ZERO * values[0]
     basis = basis[:, kept]
     weights = basis @ (rotation[kept] / values[kept, None]) / lengths  # each observation's in each coefficient
+    weights = weights if contrasts is None else weights @ contrasts.T
     order = np.argsort(clusters, kind="stable")
-    influence, own, shared = [], [], []
+    influence, own, shared, products = [], [], [], []
     for rows in np.split(order, np.flatnonzero(np.diff(clusters[order])) + 1):
         adjusted = _adjusted(weights[rows], basis[rows], None if variances is None else variances[rows])
         influence.append(adjusted.T @ (residuals[rows] / spread[rows]))
         own.append((adjusted**2).sum(axis=0))
         shared.append(adjusted.T @ basis[rows])
+        products += [adjusted.T @ adjusted] if jointly else []
     df = [_satterthwaite(*parts) for parts in zip(np.transpose(own), np.transpose(shared, (1, 0, 2)))]
-    return ClusteredErrors(np.array(influence), np.array(df))
+    joint_df = _hotelling(np.array(products), np.array(shared)) if jointly else np.nan
+    return ClusteredErrors(np.array(influence), np.array(df), joint_df)
+
+
+def _hotelling(own: np.ndarray, shared: np.ndarray) -> float:
+    """The df of clubSandwich's test HTZ (Pustejovsky and Tipton 2018). Both arrays are by cluster and contrast."""
+    lost = shared @ shared.transpose(0, 2, 1)
+    values, vectors = linalg.eigh((own - lost).sum(axis=0))
+    if values.min() <= _ZERO * values.max():
+        return np.nan
+    root = vectors / np.sqrt(values) @ vectors.T
+    own, lost, shared = root @ own @ root, root @ lost @ root, root @ shared
+    crossed = np.einsum("jsa,jtb->stab", shared, shared, optimize=True)
+    own_trace, lost_trace = np.einsum("jss->j", own), np.einsum("jss->j", lost)
+    variance = (own * (own - 2 * lost)).sum() + own_trace @ (own_trace - 2 * lost_trace)
+    variance += np.einsum("stab,tsab", crossed, crossed) + (crossed**2).sum()
+    return float(len(values) * (len(values) + 1) / variance)
 
 
 def _adjusted(weights: np.ndarray, basis: np.ndarray, variances: np.ndarray | None) -> np.ndarray:

@@ -1,12 +1,14 @@
 """Regressions over hands: mixed models through mixedlm, and plain ones with errors by cluster."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
+from scipy import linalg, special
 
 from analysis.stats.clustered import cr2
 from analysis.stats.means import t_row
@@ -41,6 +43,36 @@ class LinearFit:
     covariances: list[np.ndarray] = field(default_factory=list)  # of each random term
     residual_sd: float = np.nan
     nothing: np.ndarray | float = 0.0  # an error this small is rounding
+    covariance: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # of the estimates
+    df_of: Callable[[np.ndarray], float] | None = None  # of a weighted sum of a linear mixed model's estimates
+    joint_df: float = np.inf  # the denominator's, in a test of all estimates at once
+    joint_scale: float = 1.0  # of that test's F
+
+    def combined(self, weights: np.ndarray, jointly: bool = False) -> "LinearFit":
+        """The fit of a mixed model's weighted sums, one for each row."""
+        covariance, df_of = weights @ self.covariance @ weights.T, self.df_of or (lambda row: np.inf)
+        df, joint_df = np.full(len(weights), np.nan), np.inf
+        if jointly:  # by Fai and Cornelius (1996), as in lmerTest
+            each = np.array([df_of(row) for row in linalg.eigh(covariance)[1].T @ weights])
+            if np.isfinite(each).all():
+                mean = (each / (each - 2)).sum() if (each > 2).all() else np.nan
+                joint_df = each[0] if len(each) == 1 else np.nan_to_num(2 * mean / (mean - len(each)), nan=2)
+        else:
+            df = np.array([df_of(row) for row in weights])
+        errors = np.sqrt(np.diag(covariance))
+        return LinearFit(weights @ self.estimates, errors, df, self.converged, covariance=covariance, joint_df=joint_df)
+
+    def joint_test(self) -> Row:
+        """Wald's F for all estimates at once. With infinite df it is the chi-squared test, and `df2` is NaN."""
+        count, df = len(self.estimates), self.joint_df
+        if not (self.errors > self.nothing).all() or not df > 0:
+            return {}
+        correlations, t = self.covariance / np.outer(self.errors, self.errors), self.estimates / self.errors
+        if np.linalg.cond(correlations) > 1e10:
+            return {}
+        f = self.joint_scale * t @ np.linalg.solve(correlations, t) / count
+        p = special.fdtrc(count, df, f) if np.isfinite(df) else special.chdtrc(count, count * f)
+        return {"df2": df if np.isfinite(df) else np.nan, "statistic": f, "p": p}
 
     def test(self, at: int) -> Row:
         """Of one coefficient. There is no p where its error is unknown."""
@@ -60,23 +92,43 @@ def first_dependent(design: np.ndarray) -> int | None:
 
 
 def clustered_fit(
-    outcome: Outcome, design: np.ndarray, clusters: np.ndarray, large_clusters: bool = False
+    outcome: Outcome,
+    design: np.ndarray,
+    clusters: np.ndarray,
+    large_clusters: bool = False,
+    weights: np.ndarray | None = None,
+    jointly: bool = False,
 ) -> LinearFit:
-    """With `large_clusters`, a generalised model gets CR2 on Pearson's residuals, whose cost stays small."""
+    """With `large_clusters`, a generalised model gets CR2 on Pearson's residuals, whose cost stays small.
+
+    With `weights`, the estimates are the weighted sums of the coefficients, one for each row.
+    """
     sizes = np.sqrt((design**2).mean(axis=0))
     sizes[sizes == 0] = 1
-    fit = _clustered_fit(outcome, design / sizes, clusters, large_clusters)
-    nothing = 1e-12 * np.abs(fit.estimates).max() / sizes
-    return replace(fit, estimates=fit.estimates / sizes, errors=fit.errors / sizes, nothing=nothing)
+    contrasts = (np.eye(len(sizes)) if weights is None else weights) / sizes
+    fit, parts = _regression(outcome, design / sizes, large_clusters)
+    sandwich = cr2(parts[0], parts[1], clusters, parts[2] if parts[2:] else None, contrasts, jointly)
+    joint_df = sandwich.joint_df - len(contrasts) + 1
+    return replace(
+        fit,
+        estimates=contrasts @ fit.estimates,
+        errors=sandwich.errors,
+        df=sandwich.df,
+        nothing=1e-12 * np.abs(fit.estimates).max() * np.abs(contrasts).sum(axis=1),
+        covariance=sandwich.influence.T @ sandwich.influence,
+        joint_df=joint_df,
+        joint_scale=joint_df / sandwich.joint_df,
+    )
 
 
-def _clustered_fit(outcome: Outcome, design: np.ndarray, clusters: np.ndarray, large_clusters: bool) -> LinearFit:
+def _regression(outcome: Outcome, design: np.ndarray, large_clusters: bool) -> tuple[LinearFit, list[np.ndarray]]:
+    """The fit without its errors; and the design, the residuals and any variances that CR2 needs."""
+    unknown = np.full(design.shape[1], np.nan)
     if outcome.family == "gaussian":
         estimates = linalg.lstsq(design, outcome.values)[0]
         residuals = outcome.values - design @ estimates
-        sandwich = cr2(design, residuals, clusters)
         spread = np.sqrt(residuals @ residuals / max(len(design) - len(estimates), 1))
-        return LinearFit(estimates, sandwich.errors, sandwich.df, True, residual_sd=spread)
+        return LinearFit(estimates, unknown, unknown, True, residual_sd=spread), [design, residuals]
     from statsmodels.genmod import families
     from statsmodels.genmod.generalized_linear_model import GLM
 
@@ -89,11 +141,10 @@ def _clustered_fit(outcome: Outcome, design: np.ndarray, clusters: np.ndarray, l
         fit = model.fit(tol=1e-12)
     slopes = model.family.variance(fit.mu)  # with a canonical link, the mean's derivative
     derivatives, residuals, variances = design * slopes[:, None], model.endog - fit.mu, slopes / model.var_weights
+    parts = [derivatives, residuals, variances]
     if large_clusters:
-        sandwich = cr2(derivatives / np.sqrt(variances)[:, None], residuals / np.sqrt(variances), clusters)
-    else:
-        sandwich = cr2(derivatives, residuals, clusters, variances)
-    return LinearFit(fit.params, sandwich.errors, sandwich.df, fit.converged)
+        parts = [derivatives / np.sqrt(variances)[:, None], residuals / np.sqrt(variances)]
+    return LinearFit(fit.params, unknown, unknown, fit.converged), parts
 
 
 def mixed_fit(outcome: Outcome, design: np.ndarray, terms: list[RandomTerm]) -> LinearFit:
@@ -134,7 +185,17 @@ def mixed_fit(outcome: Outcome, design: np.ndarray, terms: list[RandomTerm]) -> 
             singular=fit.isSingular(),
             covariances=[unit**2 * change @ groups[f"g{at}"].cov @ change.T for at, change in enumerate(random)],
             residual_sd=unit * fit.sigma if is_linear else np.nan,
+            covariance=unit**2 * fixed @ covariance @ fixed.T,
+            df_of=partial(_satterthwaite_of, fit, fixed) if is_linear else None,
         )
+
+
+def _satterthwaite_of(fit: Any, standardising: np.ndarray, weights: np.ndarray) -> float:
+    """mixedlm gives df only for coefficients, so it gets the same model with this sum as the first of them."""
+    from mixedlm.inference.ddf import satterthwaite_df
+
+    rotation = linalg.qr((weights @ standardising)[:, None])[0]
+    return float(satterthwaite_df(replace(fit, matrices=replace(fit.matrices, X=fit.matrices.X @ rotation))).df[0])
 
 
 def _standardising(design: np.ndarray, centre: bool) -> np.ndarray:

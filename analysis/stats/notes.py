@@ -37,7 +37,7 @@ class Note(Kind):
     CUT_INTERVAL = "the interval is cut at 100 percentage points"
     OVER_HANDS = "with the hand as the unit, p = {p:.3g}"
     WITHOUT_VALUE = "{count} without a value left out"
-    WITHIN_TRAINING = "people were compared with those who had the same training"
+    WITHIN_BLOCKS = "people were compared with those who had the same {what}"
     WITHOUT_HANDS = "{count} without these hands left out"
     PAIRED = "paired within {units}"
     PAIRED_AS = "paired within {units}: {method}"

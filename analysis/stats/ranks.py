@@ -100,6 +100,23 @@ def _ranks_to_read(total: int, depth: int) -> list[int]:
     return [(total - 1) // 2, total // 2] + ([depth - 1, total - depth] if depth > 0 else [])
 
 
+def shift(samples: Samples) -> Row:
+    """The Hodges-Lehmann shift alone, with its interval from the normal approximation."""
+    if samples.paired:
+        row = _signed_rank(samples.differences)
+        return {name: row[name] for name in ("estimate", "ci_low", "ci_high") if name in row}
+    pairs = len(samples.a) * len(samples.b)
+    depth = _normal_depth(pairs, _shifted_spread(samples.a, samples.b))
+    low, high, *ends = _ordered_differences(samples.a, samples.b, _ranks_to_read(pairs, depth))
+    return {"estimate": (low + high) / 2} | dict(zip(("ci_low", "ci_high"), ends))
+
+
+def _shifted_spread(a: np.ndarray, b: np.ndarray) -> float:
+    """The SD of U. Once one sample is shifted, only the ties within each remain."""
+    size = len(a) + len(b)
+    return math.sqrt(len(a) * len(b) / 12 * (size + 1 - (_tie_term(a) + _tie_term(b)) / (size * (size - 1))))
+
+
 def mann_whitney(samples: Samples) -> Row:
     """U of the first group, the Hodges-Lehmann shift, and the rank-biserial r = 2U / (n_a n_b) - 1."""
     if samples.paired:
@@ -120,9 +137,7 @@ def mann_whitney(samples: Samples) -> Row:
     method = Note.EXACT if exact else Note.NORMAL
     if not exact and samples.smaller < EXACT_WITH_TIES_BELOW and size <= EXACT_WITH_TIES_IN_ALL:
         p, method = _tied_rank_sum_p(*sorted([a, b], key=len)), Note.EXACT_P_ONLY
-    # Once one sample is shifted, only the ties within each remain.
-    spread = math.sqrt(pairs / 12 * (size + 1 - (_tie_term(a) + _tie_term(b)) / (size * (size - 1))))
-    depth = _exact_depth(_u_frequencies(len(a), len(b))) if exact else _normal_depth(pairs, spread)
+    depth = _exact_depth(_u_frequencies(len(a), len(b))) if exact else _normal_depth(pairs, _shifted_spread(a, b))
     shifts = _ordered_differences(a, b, _ranks_to_read(pairs, depth))
     effect_error = math.sqrt((size + 1) / (3 * pairs))
     return {"statistic": u, "p": p} | _row(shifts, depth, 2 * u / pairs - 1, effect_error, method)

@@ -100,6 +100,12 @@ class Samples:
         spread = ((n_a - 1) * variance(self.a) + (n_b - 1) * variance(self.b)) / (n_a + n_b - 2)
         return float(np.sqrt(spread * (1 / n_a + 1 / n_b))), n_a + n_b - 2
 
+    @property
+    def sd(self) -> float:
+        """That of a standardised effect: pooled over the groups, or for pairs that of the differences."""
+        size = len(self.a) if self.paired else 1 / (1 / len(self.a) + 1 / len(self.b))
+        return self.pooled()[0] * size**0.5
+
     def student(self) -> tuple[float, int, float]:
         """Student's t, its degrees of freedom, and the n for which Cohen's d is t / sqrt(n)."""
         (error, df), n_a, n_b = self.pooled(), len(self.a), len(self.b)

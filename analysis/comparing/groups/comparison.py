@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import pandas as pd
 
@@ -56,12 +56,17 @@ class Comparison:
             self.study.plan.seed,
             matches,
             same_hands,
-            lambda: self.study.training,
+            partial(getattr, self.study, "training"),
+            self.study.studies,
             named,
             self.obstacles,
             self.unequal_completion,
             started,
         )
+
+    @cached_property
+    def of_compared(self) -> Contrasts:
+        return self.contrasts(self.study.by_unit, self.matches)
 
     @cached_property
     def unequal_completion(self) -> list[Pair]:
@@ -112,7 +117,7 @@ class Comparison:
         if not self.has_pairs:
             return {}
         with working("Matching the groups' hands"):
-            asked, contrasts = self.study.plan.measures or [], self.contrasts(self.study.by_unit, self.matches)
+            asked, contrasts = self.study.plan.measures or [], self.of_compared
             # Holm's family is always every primary measure, so that asking for fewer cannot lower a p-value.
             family = self.study.game.primary if set(asked) & set(self.study.game.primary) else []
             names = list(dict.fromkeys([*asked, *family]))

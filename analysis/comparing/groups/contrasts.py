@@ -1,7 +1,8 @@
 """Run the tests of one or more measures between groups."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -27,6 +28,20 @@ Pair = tuple[str, str]
 
 
 @dataclass
+class Evidence:
+    """What a verdict on one measure and two groups rests on."""
+
+    obstacle: Kind | Message | None
+    samples: Samples
+    extremes: dict[Doubt, Extremes]
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        """The missing values that could hide or undo a difference."""
+        return [doubt for doubt, extremes in self.extremes.items() if not _differ_anyway(extremes)]
+
+
+@dataclass
 class Contrasts:
     """The tests over one set of hands.
 
@@ -39,6 +54,7 @@ class Contrasts:
     matches: Matches
     same_hands: bool  # add the tests that allow for who played which hand
     training: Callable[[], pd.Series]  # for each hand of the study
+    studies: pd.Series | None  # likewise
     named: Collection[str] = ()  # tests that the user asked for by name
     obstacles: Mapping[Pair, Kind | Message] = field(default_factory=dict)  # whatever the measure
     unequal_completion: Collection[Pair] = ()
@@ -54,14 +70,9 @@ class Contrasts:
     ) -> list[Row]:
         values, groups = self.units.values(measure), list(self.layout.rows)
         plain = {pair: self.layout.samples(values, *pair) for pair in combinations(groups, 2)}
-        known = {
-            pair: self._obstacle(measure, values, plain[pair], self.matches[pair])
-            or self.obstacles.get(pair)
-            or self._other_training(measure, pair)
-            for pair in plain
-        }
+        known = {pair: self._any_obstacle(measure, values, plain[pair], pair) for pair in plain}
         by_pair = {pair: self.hands_of(measure, pair) for pair in plain}
-        uneven = [pair for pair in plain if self.same_hands or by_pair[pair].training is not None]
+        uneven = [pair for pair in plain if self.same_hands or by_pair[pair].within]
         matched = {pair: by_pair[pair].samples(measure) for pair in uneven if not known[pair]}
         known |= {pair: Obstacle.OTHER_HANDS for pair, samples in matched.items() if not samples.smaller}
         rows: list[Row] = []
@@ -81,34 +92,49 @@ class Contrasts:
             for pair, samples in matched.items():
                 if samples.smaller:
                     rows.append(self._test(test, samples, measure, pair, bound))
-                    if by_pair[pair].training is not None:
-                        rows[-1]["within_training"] = True
-                        add_note(rows[-1], Note.WITHIN_TRAINING)
+                    if within := by_pair[pair].within:
+                        rows[-1]["within"] = within
+                        add_note(rows[-1], Note.WITHIN_BLOCKS(what=within))
         for pair in (pair for pair in plain if not known[pair]):
             for doubt, extremes in self._extremes(by_pair[pair], measure).items():
                 for row in (row for row in rows if (row.get("group_a"), row.get("group_b")) == pair):
                     _add_doubt(row, doubt, extremes, bound)
         return [blank_unstorable({"measure": name, **row}) for row in rows]
 
-    def _trainings(self, pair: Pair) -> tuple[set[str], set[str]]:
-        of_units = self.training().loc[self.units.hands.index[self.units.first_rows]].to_numpy()
+    def evidence(self, measure: Measure, pair: Pair) -> Evidence:
+        values, hands = self.units.values(measure), self.hands_of(measure, pair)
+        samples = self.layout.samples(values, *pair)
+        if obstacle := self._any_obstacle(measure, values, samples, pair):
+            return Evidence(obstacle, samples, {})
+        if self.same_hands or hands.within:
+            samples = hands.samples(measure)
+        return Evidence(None if samples.smaller else Obstacle.OTHER_HANDS, samples, self._extremes(hands, measure))
+
+    def _labels_in(self, pair: Pair, labels: pd.Series) -> tuple[set[str], set[str]]:
+        of_units = labels.loc[self.units.hands.index[self.units.first_rows]].to_numpy()
         return set(of_units[self.layout.rows[pair[0]]]), set(of_units[self.layout.rows[pair[1]]])
 
-    def _other_training(self, measure: Measure, pair: Pair) -> Obstacle | None:
-        return (
-            Obstacle.OTHER_TRAINING
-            if measure.training == "defines" and set.isdisjoint(*self._trainings(pair))
-            else None
-        )
+    def _any_obstacle(
+        self, measure: Measure, values: np.ndarray, samples: Samples, pair: Pair
+    ) -> Kind | Message | None:
+        if obstacle := self._obstacle(measure, values, samples, self.matches[pair]) or self.obstacles.get(pair):
+            return obstacle
+        is_opposite = measure.training == "defines" and set.isdisjoint(*self._labels_in(pair, self.training()))
+        return Obstacle.OTHER_TRAINING if is_opposite else None
 
     def hands_of(self, measure: Measure, pair: Pair) -> SameHands:
-        """Where training varies within a group, people are compared with those who had the same."""
-        training = None
-        if measure.training != "ignored" and not self.layout.within_units:
-            first, second = self._trainings(pair)
-            if first & second and len(first | second) > 1:
-                training = pd.factorize(self.training().loc[self.units.hands.index])[0]
-        return SameHands(self.units, self.layout, self.matches[pair], pair, training)
+        """Where the training or the study varies within a group, people are compared with those who had the same."""
+        hands, mixed = SameHands(self.units, self.layout, self.matches[pair], pair), {}
+        shared = {"training": None if measure.training == "ignored" else self.training(), "study": self.studies}
+        for name, labels in shared.items():
+            if labels is not None and not self.layout.within_units:
+                first, second = self._labels_in(pair, labels)
+                if first & second and len(first | second) > 1:
+                    mixed[name] = labels.loc[self.units.hands.index]
+        if not mixed:
+            return hands
+        blocks = pd.DataFrame(mixed).groupby(list(mixed)).ngroup().to_numpy()
+        return replace(hands, blocks=blocks, within=" and ".join(mixed))
 
     def _obstacle(self, measure: Measure, values: np.ndarray, samples: Samples, match: Match) -> Obstacle | None:
         if not samples.smaller:
@@ -194,15 +220,20 @@ def _where_calibrated(row: Row, caution: Caution | None, is_named: bool) -> Row:
     return {"notes": [Note.WITHHELD(caution=caution)]}
 
 
+def _differ_anyway(extremes: Extremes) -> bool:
+    lowest, highest = extremes
+    return (welch_p(lowest) < ALPHA and lowest.estimate > 0) or (welch_p(highest) < ALPHA and highest.estimate < 0)
+
+
 def _add_doubt(row: Row, doubt: Doubt, extremes: Extremes, bound: float | None) -> None:
     """Mark a test whose claim does not hold however the missing values lie."""
-    role, (lowest, highest) = get_test(row["test"]).role, extremes
+    role = get_test(row["test"]).role
     if role == "check" or pd.isna(row.get("p")) or "doubt" in row:
         return
     if role == "equivalence":
         holds = all(ends.smaller and tost(ends, bound or 0).get("p", 1) < ALPHA for ends in extremes)
     else:
-        holds = (welch_p(lowest) < ALPHA and lowest.estimate > 0) or (welch_p(highest) < ALPHA and highest.estimate < 0)
+        holds = _differ_anyway(extremes)
     # Without the unfinished hands, even the estimate of a difference that is not significant would mislead.
     if not holds and (row["p"] < ALPHA or (doubt is Doubt.UNFINISHED and role == "difference")):
         row["doubt"] = doubt

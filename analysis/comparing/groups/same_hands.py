@@ -24,7 +24,8 @@ class SameHands:
     layout: Layout
     match: Match
     pair: tuple[str, str]
-    training: np.ndarray | None = None  # a number for each hand, where people are compared within the same training
+    blocks: np.ndarray | None = None  # a number for each hand, where people are compared only within each block
+    within: str = ""  # what the people of a block share
 
     @property
     def strata(self) -> np.ndarray:
@@ -32,8 +33,8 @@ class SameHands:
         slots = self.match.slots
         return (
             slots
-            if self.training is None
-            else np.where(self._matched, slots * (self.training.max() + 1) + self.training, slots)
+            if self.blocks is None
+            else np.where(self._matched, slots * (self.blocks.max() + 1) + self.blocks, slots)
         )
 
     @property
@@ -56,7 +57,7 @@ class SameHands:
         takes_turns = layout.within_units and self.match.alignment is Alignment.NUMBER
         if not layout.opponents and not takes_turns:  # the two sides of a table play the same hands in any case
             kept = largest_complete_block(slots, units.codes, in_first)
-        values = self._values_over(kept, measure)
+        values = self.values_over(kept, measure)
         if takes_turns and not layout.opponents:
             # Such a value belongs to a whole run of hands, so equal runs take the place of equal hands.
             runs = pd.Series(slots[kept]).groupby(units.codes[kept]).agg(frozenset)
@@ -64,16 +65,16 @@ class SameHands:
                 rows = runs.index.to_numpy()
                 sides = np.isin(rows, layout.rows[self.pair[0]])
                 return self._crossover(values[rows], np.ones(len(rows)), pd.factorize(runs)[0], rows, sides)
-        if self.training is not None:
+        if self.blocks is not None:
             rows = np.concatenate([layout.rows[group] for group in self.pair])
             first_hands, ones = units.first_rows[rows], np.ones(len(rows))
-            parts = values[rows], ones, self.training[first_hands]
+            parts = values[rows], ones, self.blocks[first_hands]
             if layout.paired:
                 return self._crossover(*parts, rows, in_first[first_hands])
             return stratified_samples(*parts, layout.owners[rows], in_first[first_hands])
         return layout.samples(values, *self.pair)
 
-    def _values_over(self, kept: np.ndarray, measure: Measure) -> np.ndarray:
+    def values_over(self, kept: np.ndarray, measure: Measure) -> np.ndarray:
         values = np.full(len(self.units.labels), np.nan)
         if kept.any():
             block = Units(self.units.hands[kept], list(self.units.labels))
@@ -117,7 +118,7 @@ class SameHands:
         """Each unit's value, without what it owes to the hands that it happened to play."""
         units, slots = self.units, self.match.slots
         if measure.fraction is None:
-            return self._values_over(largest_complete_block(slots, units.codes, self._in_first), measure)
+            return self.values_over(largest_complete_block(slots, units.codes, self._in_first), measure)
         top, bottom = np.broadcast_arrays(*measure.fraction(units.hands))
         kept = self._matched & ~np.isnan(top) & (bottom > 0)
         top, bottom, rows = top[kept], bottom[kept], units.codes[kept]

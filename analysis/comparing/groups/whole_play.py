@@ -81,8 +81,8 @@ class WholePlay:
     def relabelling(self) -> Relabelling:
         study, layout = self.comparison.study, self.comparison.layout
         groups = pd.Index(study.groups).get_indexer(study.by_unit.labels["group"])
-        training = study.training[study.selection.compared].to_numpy()[study.by_unit.first_rows]
-        strata = pd.factorize(training)[0]
+        blocks = study.training if study.studies is None else study.training + study.studies
+        strata = pd.factorize(blocks[study.selection.compared].to_numpy()[study.by_unit.first_rows])[0]
         is_mixed = pd.Series(groups).groupby(strata).nunique().max() > 1 and not layout.clustered
         return Relabelling(groups, layout.owners, strata if is_mixed else np.zeros_like(strata))
 

@@ -1,7 +1,7 @@
 """Plain regressions that a model's term must also pass. They assume nothing about how one person's hands are alike."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from analysis.comparing.models import columns as model_columns
 from analysis.comparing.models.columns import columns_of
 from analysis.comparing.models.hands import ModelHands
 from analysis.comparing.models.terms import Demands
+from analysis.comparing.models.whole_runs import holds_over_hands, of_a_whole_run
 from analysis.comparing.study.matching import hand_numbers, left_midway
 from analysis.comparing.worst_case import HandBounds, hand_bounds, without_the_highest
 from analysis.stats.linear_models import LinearFit, Outcome, clustered_fit
@@ -36,6 +37,19 @@ class ModelChecks:
         if demands.over_hands:
             fits[BY_HAND] = self._by_hand
         return [fit.test(at) | {"decided_by": name} for name, fit in fits.items()]
+
+    def combined(self, weights: np.ndarray, demands: Demands, jointly: bool) -> dict[str, LinearFit]:
+        """As `tests`, for weighted sums of the terms."""
+        model, fit = self.model, partial(clustered_fit, self.model.response, jointly=jointly)
+        if demands.hand_effects and self._beside_hands[1][np.abs(weights).max(axis=0) > 0].all():
+            design = self._beside_hands[0]
+            padded = np.pad(weights, [(0, 0), (0, design.shape[1] - weights.shape[1])])
+            fits = {BY_OWNER_ON_SAME_HANDS: fit(design, model.owners, weights=padded)}
+        else:
+            fits = {BY_OWNER: fit(model.design, model.owners, weights=weights)}
+        if demands.over_hands:
+            fits[BY_HAND] = fit(model.design, self._hand, large_clusters=True, weights=weights)
+        return fits
 
     @cached_property
     def by_owner(self) -> LinearFit:
@@ -69,7 +83,12 @@ class ModelChecks:
 
     def doubt(self, at: int, estimate: float, p: float) -> Doubt | None:
         """Whether the term could come from unfinished hands, or from who left."""
-        if self._completion_differs(at) and not self._holds_if_all_had_finished(at, estimate):
+        if measure := of_a_whole_run(self.model.study, self.model.formula.outcome.column):
+            if self._completion_differs(at):
+                return Doubt.SOLVED_ONLY
+            if p < ALPHA and not holds_over_hands(measure, self.model.hands, linalg.pinv(self.model.design)[at]):
+                return Doubt.DEALS
+        elif self._completion_differs(at) and not self._holds_if_all_had_finished(at, estimate):
             return Doubt.UNFINISHED
         if p < ALPHA and self.model.study.leaving_differs and not self._holds_if_all_had_stayed(at, estimate):
             return Doubt.LEAVERS
@@ -79,8 +98,11 @@ class ModelChecks:
     def _bounds(self) -> HandBounds:
         study, outcome = self.model.study, self.model.formula.outcome
         column = Measure("", lambda hands: model_columns.outcome_parts(study, outcome), "other")
+        if of_a_whole_run(study, outcome.column):
+            top, bottom = model_columns.outcome_parts(study, outcome)
+            return HandBounds(top, top, bottom, ~np.isnan(top) & (numbers(study.hands, "solved") == 0))
         bounds = hand_bounds(study.game.measures.get(outcome.column, column), study.hands)
-        assert bounds is not None  # a model takes only what has a value in each hand
+        assert bounds is not None  # it has a value in each hand
         return bounds
 
     @cached_property

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import ratio
+from analysis.comparing.models.whole_runs import on_each_hand
 from analysis.comparing.study.formula import Term, Variable
 from analysis.comparing.study.study import Study
 from analysis.comparing.study.variables import Variables, are_numbered_labels, question_of_labels
@@ -72,12 +73,20 @@ def transformed(variable: Variable, values: pd.Series, hands: pd.DataFrame) -> p
     return values**variable.power if variable.function == "I" else values
 
 
+def at_its_mean(variable: Variable, variables: Variables, hands: pd.DataFrame) -> float:
+    """As in emmeans, a function takes the mean of the column: it is log(mean), and not mean(log)."""
+    mean = float(predictor(variables, variable)[hands.index].mean())
+    if variable.function == "scale":
+        return 0.0
+    return float(_TRANSFORMS[variable.function](mean)) if variable.function in _TRANSFORMS else mean**variable.power
+
+
 def outcome_parts(study: Study, variable: Variable) -> tuple[np.ndarray, np.ndarray]:
     """Every hand's numerator and denominator. A hand where either is NaN does not count."""
     name = variable.column
     if measure := study.game.measures.get(name):
         if measure.fraction is None:
-            raise InputError(f"The measure {quoted(name)} has no value in a single hand, so only an ANOVA can take it.")
+            return on_each_hand(study, measure), np.ones(len(study.hands))
         top, bottom = np.broadcast_arrays(*measure.fraction(study.hands))
         return top, np.where(bottom > 0, bottom, np.nan)
     if (values := study.variables.numbers(name)) is None:

@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.comparing.messages import Caveat
 from analysis.comparing.models import columns as model_columns
 from analysis.comparing.models.columns import Column, columns_of, full_rank
+from analysis.comparing.models.whole_runs import of_a_whole_run, without_random_terms
 from analysis.comparing.study.formula import Formula, RandomPart, Term, Variable
 from analysis.comparing.study.study import Study
 from analysis.comparing.study.variables import TRAINED_ON
@@ -34,6 +35,10 @@ class ModelHands:
     @classmethod
     def of(cls, study: Study, text: str, family: Family) -> Self:
         formula, variables = _with_cluster(Formula.of(text), study), study.variables
+        notes = []
+        if of_a_whole_run(study, formula.outcome.column):
+            notes = [Caveat.WITHOUT_RANDOM_TERMS(name=formula.outcome.column)] * bool(formula.random)
+            formula = without_random_terms(formula, study)
         chosen = study.selection.included if formula.names("phase", variables) else study.selection.compared
         top, bottom = model_columns.outcome_parts(study, formula.outcome)
         values = {variable: model_columns.predictor(variables, variable) for variable in formula.predictors}
@@ -53,7 +58,7 @@ class ModelHands:
         design = full_rank(columns, values)
         if len(hands) <= len(columns) or hands[study.unit].nunique() < 2:
             raise InputError(f"The model of {formula.outcome.name} has too few hands or people for its terms.")
-        model = cls(study, formula, family, hands, eligible, response, values, columns, design, left_out)
+        model = cls(study, formula, family, hands, eligible, response, values, columns, design, notes + left_out)
         if model.training is not None and not np.allclose(design @ model.training_by_term, model.training):
             model = cls.of(study, f"{text} + {TRAINED_ON}", family) if TRAINED_ON not in formula.columns else model
             model.left_out.append(Caveat.TRAINING_ADDED())

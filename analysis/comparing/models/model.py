@@ -32,7 +32,7 @@ class ModelData(ModelHands):
         return f"{self.formula.text} ({self.family})"
 
     @cached_property
-    def _checks(self) -> ModelChecks:
+    def checks(self) -> ModelChecks:
         return ModelChecks(self)
 
     @cached_property
@@ -43,7 +43,7 @@ class ModelData(ModelHands):
     def fit(self) -> LinearFit:
         terms = list(map(self._random_term, self.formula.random, self._random_columns))
         try:
-            return mixed_fit(self.response, self.design, terms) if terms else self._checks.by_owner
+            return mixed_fit(self.response, self.design, terms) if terms else self.checks.by_owner
         except (ValueError, ArithmeticError, RuntimeError) as error:
             message = f"The model {self.formula.text} cannot be fitted to these hands ({error}). Use fewer terms."
             raise InputError(message) from error
@@ -64,14 +64,14 @@ class ModelData(ModelHands):
         return RandomTerm(np.column_stack([effect.values for effect in effects]), levels)
 
     @cached_property
-    def _without_limit(self) -> np.ndarray:
+    def without_limit(self) -> np.ndarray:
         """Where a cell has no event, a fit stops at some huge estimate, and a sandwich finds it very precise."""
         spans = np.array([np.ptp(column.values) or 1 for column in self.columns])
         is_extreme = self.family != "gaussian" and np.abs(self.design @ self.fit.estimates).max() > _WITHOUT_LIMIT + 3
         return is_extreme & (np.abs(self.fit.estimates * spans) > _WITHOUT_LIMIT)
 
     @cached_property
-    def _demands(self) -> list[Demands]:
+    def demands(self) -> list[Demands]:
         return [demands_of(self, column) if self.compares(column) else Demands() for column in self.columns]
 
     @cached_property
@@ -80,9 +80,9 @@ class ModelData(ModelHands):
         own = {"decided_by": BY_MODEL if self.formula.random else BY_OWNER}
         return [
             [{"estimate": self.fit.estimates[at]} | own]
-            if self._without_limit[at]
-            else [self.fit.test(at) | own, *self._checks.tests(at, demands)]
-            for at, demands in enumerate(self._demands)
+            if self.without_limit[at]
+            else [self.fit.test(at) | own, *self.checks.tests(at, demands)]
+            for at, demands in enumerate(self.demands)
         ]
 
     @cached_property
@@ -116,7 +116,7 @@ class ModelData(ModelHands):
     @cached_property
     def caveats(self) -> list[Message]:
         troubles = {
-            Caveat.SEPARATED: self._without_limit.any(),
+            Caveat.SEPARATED: self.without_limit.any(),
             Caveat.NOT_CONVERGED: not self.fit.converged,
             Caveat.HANDS_AS_INDEPENDENT: self._takes_hands_as_independent,
             Caveat.SINGULAR: self.fit.singular,
@@ -128,15 +128,24 @@ class ModelData(ModelHands):
     def claims(self) -> list[Row]:
         shared = {"measure": self.outcome, "test": COEFFICIENT, "model": self.title, "n_a": self.owners.max() + 1}
         return [
-            shared | {"effect": column.name} | self._claim(at)
+            shared | {"effect": column.name} | self.claim(at)
             for at, column in enumerate(self.columns)
             if self.compares(column)
         ]
 
+    def claim(self, at: int) -> Row:
+        if at not in self._claimed:
+            self._claimed[at] = self._claim(at)
+        return self._claimed[at]
+
+    @cached_property
+    def _claimed(self) -> dict[int, Row]:
+        return {}
+
     def _claim(self, at: int) -> Row:
         """The model's estimate, with the test that has the largest p and an interval that covers those of all."""
         tests, estimate = self._tests[at], self.fit.estimates[at]
-        if obstacle := self._demands[at].obstacle:
+        if obstacle := self.demands[at].obstacle:
             return {"obstacle": obstacle}
         if failure := self._failure(at):
             return {"estimate": estimate, "failure": failure}
@@ -145,10 +154,10 @@ class ModelData(ModelHands):
         claim |= {"basis": f", {self.test_in_words(claim['decided_by'])}"}
         if claim["p"] < ALPHA and any(test["estimate"] * estimate < 0 for test in tests):
             return {"estimate": estimate, "failure": Failure.OTHER_SIGN}
-        return claim | {"doubt": self._checks.doubt(at, estimate, claim["p"])}
+        return claim | {"doubt": self.checks.doubt(at, estimate, claim["p"])}
 
     def _failure(self, at: int) -> Kind | Message | None:
-        if self._without_limit[at]:
+        if self.without_limit[at]:
             return Failure.SEPARATED
         if not self.fit.converged:
             return Failure.NOT_CONVERGED

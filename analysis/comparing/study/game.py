@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.comparing.measures import Fraction, Measure
 from analysis.loading.reading import Reading
 from analysis.scoring.scorer import Scorer
+from sim.support.errors import require_choice
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class Game:
     @property
     def unit(self) -> str:
         return self.scorer.unit
+
+    def has_measure(self, name: str) -> bool:
+        return name in self.measures or name in self.on_request
+
+    def measure(self, name: str, reading: Reading) -> Measure:
+        """Also one that is compared only on request."""
+        require_choice("measure", name, [*self.measures, *self.on_request])
+        return self.measures.get(name) or self.on_request[name](reading)
 
     @property
     def primary(self) -> list[str]:

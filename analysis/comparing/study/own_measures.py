@@ -33,6 +33,8 @@ _TAKEN = (
     "interaction",
     "coefficients",
     "marks",
+    "flow",
+    "means",
     *PARTS,
 )  # by columns and figures
 

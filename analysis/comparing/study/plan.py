@@ -2,29 +2,31 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
 from pandas.api.types import is_list_like
-from pydantic import Field, PositiveFloat, field_validator, model_validator
+from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, model_validator
 
 from analysis.comparing.messages import Caveat
+from analysis.comparing.study.exclusion_rules import Rule
 from analysis.comparing.study.formula import Formula, column_of
 from analysis.loading.cells import cell_text
 from analysis.loading.options import Options
 from analysis.messages import Message
 from analysis.stats.linear_models import Family
 from analysis.stats.registry import TESTS
+from analysis.stats.specifications import Summary
 from sim.support.errors import InputError, quoted, suggest
 from sim.support.settings import BadSetting, Settings, read_toml
 
 DEFAULT_SEED = 1
 DEFAULT_STRATEGIES = ("optimal", "route_422", "route_442", "random")
-PARTS = ("sequences", "strategies")  # the keys that add an analysis
+PARTS = ("sequences", "strategies", "robustness")  # the keys that add an analysis
 _NAMES = ("measures", "primary", "tests", "groups", "covariates", "between", "within", "strategies")
-_LISTS = (*_NAMES, "participants", "numerator", "denominator", "formula", "family", "share")
+_LISTS = (*_NAMES, "participants", "numerator", "denominator", "formula", "family", "share", "rules")
 NO_CLUSTER = "none"
 _NO_CHOICE = ("people", "share")  # they change no number
 MOST_FACTORS = 5
@@ -36,6 +38,53 @@ class Exclusions(Settings):
     min_seconds: float | None = Field(default=None, ge=0)
     max_seconds: float | None = Field(default=None, gt=0)
     min_hands: int | None = Field(default=None, ge=1)
+    file: str | None = None  # that lists participants, from the plan's own folder
+    rules: list[str] = []
+
+    @field_validator("rules")
+    @classmethod
+    def _check_rules(cls, rules: list[str]) -> list[str]:
+        return [Rule.of(text).text for text in rules]
+
+    @property
+    def in_words(self) -> str:
+        """Without the participants that are listed."""
+        limits = self.model_dump(exclude_none=True, include={"min_seconds", "max_seconds", "min_hands"})
+        return "; ".join([*(f"{name} = {value:g}" for name, value in limits.items()), *self.rules])
+
+
+class Choices(Settings):
+    """What a check of robustness varies. The main analysis's own choices are always among them."""
+
+    measure: str | None = None
+    measures: list[str] = []  # one with a minus sign before it is reversed
+    phases: list[str] = []
+    hands: list[str] = []
+    exclusions: list[Exclusions] = []
+    covariates: list[list[str]] = []
+    summaries: list[Summary] = []
+
+    @field_validator("measures", "phases", "hands", "summaries", "exclusions", "covariates", mode="before")
+    @classmethod
+    def _as_options(cls, options: Any, field: ValidationInfo) -> Any:
+        options = list(options) if is_list_like(options) and not isinstance(options, Mapping) else [options]
+        if field.field_name not in ("exclusions", "covariates"):
+            return options
+        options = [[] if one in (None, "none") else [one] if isinstance(one, str) else one for one in options]
+        if field.field_name == "covariates":
+            return [list(one) if is_list_like(one) else one for one in options]
+        return [{"rules": list(one)} if isinstance(one, list | tuple) else _plain("", one) for one in options]
+
+    @model_validator(mode="after")
+    def _check_exclusions(self) -> Self:
+        if any(one.participants or one.file for one in self.exclusions):
+            mend = 'List them under exclude, and give "none" here for an analysis with everyone.'
+            raise BadSetting(["exclusions"], f"these are rules, and name no participants. {mend}")
+        return self
+
+    @property
+    def is_given(self) -> bool:
+        return self != Choices(measure=self.measure)
 
 
 class Definition(Settings):
@@ -98,6 +147,7 @@ class Plan(Settings):
     family: list[Family] | None = None
     sequences: bool | None = None
     strategies: list[str] | None = Field(default=None, min_length=2, max_length=20)
+    robustness: Choices | None = None
     share: list[str] | None = None  # further columns for what is made to be shared
 
     @property
@@ -118,6 +168,13 @@ class Plan(Settings):
         names = [self.by, *self.factors, self.cluster_column, *(column_of(name)[0] for name in self.covariates)]
         names += [name for text in self.formula or () for name in Formula.of(text).columns]
         return list(dict.fromkeys(filter(None, names)))
+
+    @property
+    def judged_by(self) -> list[str]:
+        """The columns and measures in rules of exclusion, and the covariates of a check of robustness."""
+        choices = self.robustness or Choices()
+        names = [Rule.of(text).name for one in (self.exclude, *choices.exclusions) for text in one.rules]
+        return [*names, *(column_of(name)[0] for names in choices.covariates for name in names)]
 
     @property
     def in_pairs(self) -> bool:
@@ -142,6 +199,11 @@ class Plan(Settings):
     @classmethod
     def _usual_strategies(cls, names: Any) -> Any:
         return (list(DEFAULT_STRATEGIES) if names else None) if isinstance(names, bool) else names
+
+    @field_validator("robustness", mode="before")
+    @classmethod
+    def _usual_choices(cls, choices: Any) -> Any:
+        return ({} if choices else None) if isinstance(choices, bool) else choices
 
     @field_validator("missing", "real", mode="before")
     @classmethod
@@ -195,6 +257,8 @@ class Plan(Settings):
 
 def _plain(key: str, value: Any) -> Any:
     """What Python callers pass, as the types that TOML would give."""
+    if key == "robustness":
+        return value
     if isinstance(value, Mapping):  # the keys of these two are the user's own words
         return {name: _plain("" if key in ("levels", "contrasts") else name, item) for name, item in value.items()}
     if isinstance(value, os.PathLike):
@@ -204,14 +268,20 @@ def _plain(key: str, value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+def name_files_from(folder: Path, data: dict[str, Any], keys: Sequence[str] = ("people",)) -> None:
+    """A plan names files from its own folder."""
+    for table, key in [*((data, key) for key in keys), (data.get("exclude"), "file")]:
+        if isinstance(table, dict) and isinstance(table.get(key), str):
+            table[key] = str(folder / Path(table[key]).expanduser())
+
+
 def gather_plan(source: PlanSource, **given: Any) -> tuple[Plan, list[Message]]:
     """The plan with the settings `given` on top, and a warning if those depart from it."""
     if source is None or isinstance(source, Mapping):
         data, name, text = _plain("", source or {}), "plan", ""
     else:
         (data, text), name = read_toml(Path(source)), str(source)
-        if isinstance(data.get("people"), str):
-            data["people"] = str(Path(source).parent / Path(data["people"]).expanduser())
+        name_files_from(Path(source).parent, data)
     stored = Plan.checked(data, name, text).model_dump()
     settings = dict(stored)
     for key, value in given.items():

@@ -4,11 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from analysis.arrays import numbers
 from analysis.comparing.messages import Caveat, Exclusion
+from analysis.comparing.study.exclusion_rules import Rule
+from analysis.comparing.study.exclusions import Judge, Judged
 from analysis.comparing.study.plan import Plan
 from analysis.messages import Message
+from analysis.stats.samples import ALPHA
 from sim.study.phases import ALL_HANDS, is_practice, is_test, phases_to_compare
 from sim.support.caller import option
 from sim.support.errors import InputError, match_label, quoted, suggest
@@ -76,7 +80,19 @@ def default_hands(hands: pd.DataFrame) -> np.ndarray:
     return _in_phase(hands, *_choose_phases(hands, None)[:2])
 
 
-def select(hands: pd.DataFrame, levels: list[str], plan: Plan) -> Selection:
+def _about_a_rule(rule: Rule, judged: Judged, flow: list[tuple]) -> list[Message]:
+    """`flow` has each group's row before the rule, and then after it."""
+    found = []
+    if people := judged.without_value:
+        found.append(Caveat.RULE_WITHOUT_VALUE(count=len(people), rule=rule.text, people=people))
+    before, after = np.reshape([row[2] for row in flow], (2, -1))
+    if len(before) > 1 and (before > after).any() and stats.chi2_contingency([before - after, after]).pvalue < ALPHA:
+        counts = [f"{count:,} in {row[1]}" for count, row in zip(before - after, flow)]
+        found.append(Caveat.UNEQUAL_EXCLUSION(rule=rule.text, counts=counts))
+    return found
+
+
+def select(hands: pd.DataFrame, levels: list[str], plan: Plan, judge: Judge) -> Selection:
     phase, practice, caveats = _choose_phases(hands, plan.phase)
     in_phase, rules = _in_phase(hands, phase, practice), plan.exclude
     if changes_within_people(hands):  # practice may be a condition of its own
@@ -129,5 +145,13 @@ def select(hands: pd.DataFrame, levels: list[str], plan: Plan) -> Selection:
     if rules.min_hands:
         too_few = np.bincount(person, included & in_phase)[person] < rules.min_hands
         exclude(Exclusion.FEW_HANDS(count=rules.min_hands), too_few)
+    conditions = list(map(Rule.of, rules.rules))
+    for are_outliers in (False, True):
+        # The limits of outliers come from those whom the fixed rules leave, and are drawn only once.
+        among = hands[included & in_phase] if conditions else hands
+        for rule in (rule for rule in conditions if bool(rule.spread) == are_outliers):
+            judged = judge(rule, among)
+            exclude(judged.rule, hands["participant"].isin(judged.removed).to_numpy())
+            caveats += _about_a_rule(rule, judged, flow[-2 * len(groups) :])
     table = pd.DataFrame(flow, columns=["step", "group", "participants", "hands"])
     return Selection(groups, phase, practice, included, included & in_phase, table, exclusions, caveats)

@@ -13,6 +13,7 @@ from sim.support.errors import InputError, quoted
 
 _BY_CHANCE = 1e-3
 _OF_A_DESIGN = ("player_type", "order")  # drawn for each person
+_REUSED_LABELS = ("participant_original", "table_original")  # equal numbers in different studies mean nothing
 
 
 def treated_together(variables: Variables, plan: Plan) -> str | None:
@@ -21,7 +22,7 @@ def treated_together(variables: Variables, plan: Plan) -> str | None:
     names = [*([plan.by or "group"] if plan.in_pairs else []), *(plan.between or ()), *fixed]
     compared = {variables.column_name(name) for name in names}
     columns = shared_columns(variables.reading)
-    columns = columns.drop(columns=[*compared, *FROM_PLAY, *_OF_A_DESIGN], errors="ignore")
+    columns = columns.drop(columns=[*compared, *FROM_PLAY, *_OF_A_DESIGN, *_REUSED_LABELS], errors="ignore")
     places, others = {}, []
     for treatment in _between_people(variables, names, plan) if columns.shape[1] else []:
         for name, codes in columns.items():

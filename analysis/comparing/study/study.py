@@ -12,13 +12,14 @@ from analysis.comparing.measures import Units
 from analysis.comparing.messages import Caveat
 from analysis.comparing.study import caveats, people
 from analysis.comparing.study.attrition import attrition
+from analysis.comparing.study.exclusions import Judge, with_listed_people
 from analysis.comparing.study.formula import Formula
 from analysis.comparing.study.game import Game
 from analysis.comparing.study.grouping import GROUP_IN_LOG, Grouping
 from analysis.comparing.study.matching import Matches, match_hands
 from analysis.comparing.study.own_measures import OfHands, require_no_codes, with_measures
-from analysis.comparing.study.plan import Plan
-from analysis.comparing.study.selection import Selection, changes_within_people, select
+from analysis.comparing.study.plan import Exclusions, Plan
+from analysis.comparing.study.selection import MOST_GROUPS, Selection, changes_within_people, select
 from analysis.comparing.study.sittings import treated_together
 from analysis.comparing.study.variables import TRAINED_ON, Variables
 from analysis.comparing.verdicts import DIFFERS
@@ -27,9 +28,11 @@ from analysis.loading.columns.people import ERASED
 from analysis.loading.numerals import missing_codes
 from analysis.loading.reading import Reading
 from analysis.messages import Message
+from analysis.schema import STUDY
 from sim.study.phases import ALL_HANDS
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
+from sim.support.text_type import TEXT
 
 
 def _lacks_training(plan: Plan, variables: Variables) -> bool:
@@ -87,7 +90,8 @@ class Study:
         names_phase = only_models and all(formula.names("phase", variables) for formula in formulas)
         if plan.phase is None and (grouping.spans_phases or names_phase):
             plan = plan.model_copy(update={"phase": ALL_HANDS})
-        selection = select(grouping.hands, grouping.levels, plan)
+        plan = with_listed_people(plan, variables)
+        selection = select(grouping.hands, grouping.levels, plan, Judge(game, variables))
         filled = {
             "measures": measures,
             "groups": selection.groups,
@@ -107,6 +111,11 @@ class Study:
         )
         study._require_clusters()
         return study
+
+    def selected(self, exclude: Exclusions, phase: str | None) -> Selection:
+        """With other exclusions, or another phase."""
+        plan = self.plan.model_copy(update={"exclude": exclude, "phase": phase})
+        return select(self.hands, self.grouping.levels, plan, Judge(self.game, self.variables))
 
     def _require_clusters(self) -> None:
         if self.clusters is not None and self.clusters.hasnans:
@@ -129,6 +138,14 @@ class Study:
     @property
     def training(self) -> pd.Series:
         return self.variables.training
+
+    @cached_property
+    def studies(self) -> pd.Series | None:
+        """For each hand, its study, where the log joins several."""
+        if STUDY not in self.reading.carried or STUDY in self.plan.columns:
+            return None
+        labels = self.variables.labels(STUDY).astype(TEXT).fillna("")
+        return labels if 1 < labels.nunique() <= MOST_GROUPS else None
 
     @property
     def unit(self) -> str:

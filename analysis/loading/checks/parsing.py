@@ -40,6 +40,7 @@ def parse_log(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledg
     codes = actions.action_codes(scorer, options)
     frame = rows.drop_non_data_rows(assembly, scorer, codes, ledger)
     frame, listed, missing_groups = _with_labels(frame, assembly, scorer, options, ledger, needs_group)
+    people.require_one_study(frame, ledger)
     if scorer.unit == "participant":
         constant = {"group": structure.has_groups_within_people(frame, ledger), "deal": True, "phase": True}
     else:

@@ -10,7 +10,8 @@ from analysis.loading.columns.table import RESULT_NUMBER, Columns
 from analysis.loading.formats.sheet import RESULT
 from analysis.loading.messages import Contradiction, Notice
 from analysis.loading.programs import jatos
-from sim.support.errors import InputError
+from sim.support.caller import option
+from sim.support.errors import InputError, first_few
 from sim.support.text_type import TEXT
 
 
@@ -35,6 +36,23 @@ def notice_split_people(logs: list[Columns], ledger: Ledger) -> None:
             pairs.append(pd.DataFrame({"label": log.text(label), "group": log.text(group[0])}).astype(TEXT))
     if pairs and (count := (pd.concat(pairs).groupby("label")["group"].nunique() > 1).sum()):
         ledger.notice(Notice.SPLIT_BY_GROUP(count=count))
+
+
+def require_one_study(frame: pd.DataFrame, ledger: Ledger) -> None:
+    """Two files that each give several people the same hand are most likely two studies that number alike."""
+    if len(ledger.sheets) < 2:
+        return
+    played = frame[["participant", "hand"]].assign(sheet=ledger.sheet_of(frame[ROW].to_numpy()))
+    played = played.dropna().drop_duplicates()
+    again = played[played.duplicated(["participant", "hand"])]
+    if len(again) and again.groupby("sheet")["participant"].nunique().max() > 2:
+        labels, name = again["participant"].unique().tolist(), ledger.sheets[again["sheet"].iloc[0]].name
+        raise InputError(
+            f"{name}: the participants {first_few(labels, 3)} have the same hands in an earlier file or sheet.\n"
+            f"If each file is another study, keep its people apart with {option('--column study=@file')}, or pool "
+            "the studies' results with `ttt pool` or analysis.pool.\n"
+            f"If the same people played again, use {option('--column hand=@file+HAND')}. If it is a copy, remove it."
+        )
 
 
 def check_similar_participants(frame: pd.DataFrame, ledger: Ledger) -> None:

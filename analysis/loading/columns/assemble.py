@@ -11,14 +11,17 @@ from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.columns.carried import carried_columns
 from analysis.loading.columns.matching import match_columns
 from analysis.loading.columns.roles import logs_and_side_tables
+from analysis.loading.columns.studies import study_columns
 from analysis.loading.columns.table import RESULT_NUMBER, SHEET, Columns, rule_columns
 from analysis.loading.formats.sheet import EXTRA_CELLS, Sheet
 from analysis.loading.messages import Contradiction, Notice
 from analysis.loading.names import plain
 from analysis.loading.options import Options
 from analysis.loading.programs import PROGRAMS
+from analysis.schema import STUDY
 from sim.support.caller import option
 from sim.support.errors import InputError
+from sim.support.text_type import TEXT
 
 SCOPE = ("_session", "_part")  # hold the columns of `Program.scope`
 
@@ -54,6 +57,7 @@ def assemble(
             f"{names[0]} has a row for each action, but {names[1]} has counts for each hand. "
             f"Give one kind only; in a workbook, choose with {option('--sheet NAME')}."
         )
+    studies = study_columns(logs, [*sides, *people], ledger)
     parts, carried, layouts = [], [], dict[int, Columns]()
     for log in logs:
         _leave_to_side_tables(log, [*sides, *people])
@@ -62,7 +66,10 @@ def assemble(
         log.require_a_log(supplied if needs_group else {*supplied, "group"})
         first_sheet, first_row = len(ledger.sheets), ledger.offsets[-1]
         parts.append(_our_columns(log, ledger))
-        carried.append(carried_columns(log, ledger.notices).set_axis(pd.RangeIndex(first_row, ledger.offsets[-1])))
+        others = carried_columns(log, ledger.notices)
+        if log in studies:
+            others[STUDY] = log.text(studies[log]).astype(TEXT).array
+        carried.append(others.set_axis(pd.RangeIndex(first_row, ledger.offsets[-1])))
         layouts |= dict.fromkeys(range(first_sheet, len(ledger.sheets)), log)
     if not any(map(len, parts)):
         raise InputError(f"{logs[0].sheet.name}: it holds only bots, previews or unused slots. Export a real session.")

@@ -16,7 +16,7 @@ from analysis.loading.names import plain
 from analysis.loading.options import Options
 from analysis.loading.sources.files import Source
 from analysis.loading.sources.tables import NO_FILE, STUDY_DATABASE, read_sources
-from analysis.schema import READ_COLUMNS
+from analysis.schema import READ_COLUMNS, STUDY
 from sim.support.columns import HAND_SCORES
 from sim.support.errors import InputError, first_few, quoted
 from sim.support.text_type import TEXT
@@ -43,7 +43,7 @@ def _as_people(sheet: Sheet, options: Options) -> Columns:
 
 
 def _read_tables(source: Source, options: Options, ledger: Ledger) -> list[Columns]:
-    named = {key: theirs for key, theirs in options.columns.items() if key in _KEYS and "@" not in theirs}
+    named = {key: theirs for key, theirs in options.columns.items() if key in (*_KEYS, STUDY) and "@" not in theirs}
     options = options.model_copy(update={"columns": named, "sheets": []})
     sheets = read_sources(source, options, ledger)
     tables = [_as_people(sheet, options) for sheet in sheets if sheet.format != STUDY_DATABASE]
@@ -63,7 +63,7 @@ def _read_tables(source: Source, options: Options, ledger: Ledger) -> list[Colum
 def link_labels(frame: pd.DataFrame, table: pd.DataFrame, ledger: Ledger) -> None:
     """Give a table of people the log's spelling, where a spreadsheet has made 7 of 007 or the case differs."""
     in_log, listed = set(cells.present(frame["participant"])), set(cells.present(table["participant"]))
-    unlisted, strangers = _by_loose_label(in_log - listed), _by_loose_label(listed - in_log)
+    unlisted, strangers = by_loose_label(in_log - listed), by_loose_label(listed - in_log)
     respelled = {label: unlisted[key] for key, label in strangers.items() if key in unlisted}
     if respelled:
         example = min(respelled)
@@ -71,7 +71,7 @@ def link_labels(frame: pd.DataFrame, table: pd.DataFrame, ledger: Ledger) -> Non
         table["participant"] = cells.recode(table["participant"], lambda label: respelled.get(label, label))
 
 
-def _by_loose_label(labels: set[str]) -> dict[str, str]:
+def by_loose_label(labels: set[str]) -> dict[str, str]:
     loose = {label: label.casefold().lstrip("'0") for label in labels}
     counts = Counter(loose.values())
     return {key: label for label, key in loose.items() if counts[key] == 1}

@@ -14,7 +14,7 @@ from analysis.comparing.models import columns as model_columns
 from analysis.comparing.study.formula import Term, Variable
 from analysis.comparing.study.grouping import GROUP_IN_LOG
 from analysis.comparing.study.matching import UNMATCHED, hand_numbers
-from analysis.comparing.verdicts import ANOVA, PRIMARY, SIMPLE_EFFECT
+from analysis.comparing.verdicts import ANOVA, COEFFICIENT, PRIMARY, SIMPLE_EFFECT, TERM
 from analysis.games.findings import Findings
 from analysis.report.archive.labelled import plain_names
 from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS
@@ -44,13 +44,12 @@ def _tested(result: Findings) -> list[str]:
 
 
 def _same_hands(result: Findings, row: Any) -> SameHands:
-    contrasts = result.pairs.contrasts(result.study.by_unit, result.pairs.matches)
-    return contrasts.hands_of(result.measure(row.measure), (row.group_a, row.group_b))
+    return result.pairs.of_compared.hands_of(result.measure(row.measure), (row.group_a, row.group_b))
 
 
 def _slot_column(result: Findings, row: Any) -> str:
     first, second = (result.study.groups.index(group) + 1 for group in (row.group_a, row.group_b))
-    return f"same_{'hand' if _same_hands(result, row).training is None else 'training'}_{first}_{second}"
+    return f"same_{_same_hands(result, row).within.replace(' ', '_') or 'hand'}_{first}_{second}"
 
 
 def hands_for_r(result: Findings) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -133,6 +132,10 @@ def _pair_facts(row: Any, result: Findings) -> dict[str, Any]:
     }
 
 
+def _matrix(weights: np.ndarray) -> str:
+    return f"matrix(c({', '.join(f'{weight:.12g}' for weight in weights.ravel())}), {len(weights)}, byrow = TRUE)"
+
+
 def _anova_facts(anova: AnovaData, verdicts: pd.DataFrame) -> dict[str, Any]:
     tests = []
     for row in verdicts.itertuples():
@@ -142,9 +145,8 @@ def _anova_facts(anova: AnovaData, verdicts: pd.DataFrame) -> dict[str, Any]:
             how = "afex"
         elif row.test != ANOVA and anova.pools_for(weights[0]):
             how = "pooled_contrast"
-        matrix = f"matrix(c({', '.join(f'{weight:.12g}' for weight in weights.ravel())}), {len(weights)}, byrow = TRUE)"
         about = {"term": f"{row.measure} {row.effect}", "kind": row.test, "row": row.Index + 1}
-        tests.append(about | {"how": how, "weights": matrix, "place": place + 1})
+        tests.append(about | {"how": how, "weights": _matrix(weights), "place": place + 1})
     about = {"measure": anova.source.name, "width": anova.design.width, "tests": tests}
     return about | {"on_same_hands": anova.on_same_hands, "is_resampled": anova.is_resampled and not anova.pools}
 
@@ -156,7 +158,13 @@ def _model_facts(result: Findings, number: int, names: Mapping[str, str]) -> dic
     terms = [
         {"name": row.effect, "row": row.Index + 1, "place": places.index(row.effect) + 1}
         | {"checks": model.tests_of(places.index(row.effect))}
-        for row in verdicts.itertuples()
+        for row in verdicts[verdicts["test"] == COEFFICIENT].itertuples()
+    ]
+    effects = result.model_effects[number - 1]
+    whole_terms = [
+        {"name": row.effect, "row": row.Index + 1, "checks": list(effects.tests[row.effect])}
+        | {"weights": _matrix(effects.weights(row.effect))}
+        for row in verdicts[verdicts["test"] == TERM].itertuples()
     ]
 
     def variable_text(variable: Variable) -> str:
@@ -177,7 +185,8 @@ def _model_facts(result: Findings, number: int, names: Mapping[str, str]) -> dic
     return {
         "number": number,
         "terms": terms,
-        "checks": list(dict.fromkeys(check for term in terms for check in term["checks"])),
+        "whole_terms": whole_terms,
+        "checks": list(dict.fromkeys(check for term in [*terms, *whole_terms] for check in term["checks"])),
         "packages": ["clubSandwich", *(["lmerTest"] if formula.random else [])],
         "formula": f"{left[model.family]} ~ {' + '.join([*right, *offset])}",
         "fixed": f"{left[model.family]} ~ {' + '.join([right[0], *offset])}",

@@ -33,14 +33,14 @@ _ROWS = {
 }
 
 
-def write_archive(result: Findings, folder: Path, tables_of: Callable[[Findings], Tables]) -> None:
-    """Writes ``folder / "archive"``."""
+def write_archive(result: Findings, archive: Path, tables_of: Callable[[Findings], Tables]) -> Options:
+    """Returns the options with which its log is read."""
     for name in (name for name, definition in result.study.plan.define.items() if definition.in_python):
         raise InputError(
             f"The measure {quoted(name)} is a Python function, which an archive cannot hold. Compute it as a column "
             f"of the log, and define the measure with numerator=COLUMN."
         )
-    archive, shared = folder / "archive", Shared(result)
+    shared = Shared(result)
     data, options = _shared_data(shared)
     for name in data:
         write_new_table(data[name], archive / "data" / f"{name}.csv")
@@ -60,8 +60,9 @@ def write_archive(result: Findings, folder: Path, tables_of: Callable[[Findings]
     facts |= {"mapping": options.model_dump(exclude_defaults=True), "versions": versions(), "package": PACKAGE}
     facts |= {"skipped": len(result.study.reading.audit.skipped_hands), **r_facts(again, hands)}
     for name in ("README.md", "codebook.md", "remake.py", "refit.R"):
-        (archive / name).write_text(_render(name, facts), "utf-8")
+        (archive / name).write_text(render(name, facts), "utf-8")
     (archive / "versions.json").write_text(json.dumps(versions(), indent=1) + "\n", "utf-8")
+    return options
 
 
 def _shared_data(shared: Shared) -> tuple[Tables, Options]:
@@ -136,7 +137,7 @@ def _markdown(text: str) -> str:
     return re.sub(r"([\\`*\[\]<>|&]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(str(text).split()))
 
 
-def _render(name: str, facts: dict[str, Any]) -> str:
+def render(name: str, facts: dict[str, Any]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         undefined=jinja2.StrictUndefined,

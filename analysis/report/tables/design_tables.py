@@ -13,10 +13,11 @@ from analysis.comparing.verdicts import ANOVA, CONTRAST, SIMPLE_EFFECT
 from analysis.games.findings import Findings
 from analysis.groups import plural
 from analysis.report.sharing import Shared
-from analysis.report.tables.text_table import Table, column_label, with_interval
+from analysis.report.tables.model_effects import effect_tables
 from analysis.report.words.effects import RATIO_NAMES
 from analysis.report.words.numbers import amount, degrees, number, p_value, without_leading_zero
 from analysis.report.words.phrases import listed
+from analysis.report.words.text_table import Table, column_label, with_interval
 from analysis.report.words.wording import scope
 
 _NO_VERDICT = "†"
@@ -132,6 +133,7 @@ def model_tables(result: Findings) -> dict[str, Table]:
     tables = {}
     for count, model in enumerate(result.models, 1):
         tables[f"model_{count}"] = _coefficients(model, result.model_verdicts(model))
+        tables |= {f"{name}_{count}": table for name, table in effect_tables(result.model_effects[count - 1]).items()}
         if model.formula.random:
             rows = [
                 {

@@ -10,12 +10,12 @@ from analysis.comparing.groups.questions import QuestionData
 from analysis.comparing.measures import Measure
 from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, UNDECIDED
 from analysis.games.findings import Findings
-from analysis.report.tables.text_table import Table, column_label, with_interval
 from analysis.report.words import effects
 from analysis.report.words.doings import did_more, who_did_what
 from analysis.report.words.numbers import amount, amounts_apart, estimate_numbers, p_value
 from analysis.report.words.parts import answers as part_answers
 from analysis.report.words.phrases import Answer, listed, lower_first
+from analysis.report.words.text_table import Table, column_label, with_interval
 from analysis.report.words.wording import (
     answer,
     bound_phrase,

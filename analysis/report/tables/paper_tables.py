@@ -11,10 +11,10 @@ from analysis.comparing.verdicts import NOT_COMPARABLE
 from analysis.games.findings import Findings
 from analysis.groups import plural
 from analysis.report.tables import design_tables
-from analysis.report.tables.text_table import Table, column_label, with_interval
 from analysis.report.words.apa import decides
 from analysis.report.words.numbers import amount, degrees, effect_numbers, estimate_numbers, number, p_value
 from analysis.report.words.parts import of_parts
+from analysis.report.words.text_table import Table, column_label, with_interval
 from analysis.report.words.wording import scope
 from analysis.stats.registry import get_test
 from analysis.stats.rows import Row, tidy
@@ -83,7 +83,9 @@ def main_tables(result: Findings) -> list[Table]:
     """What a result shows of itself in a notebook."""
     tables = paper_tables(result)
     tests = "primary" if "primary" in tables else "checks"
-    names = [name for name in tables if name in ("anova", "one_group", tests) or name.startswith("model_")]
+    names = [
+        name for name in tables if name in ("anova", "one_group", tests) or name.startswith(("model_", "effects_"))
+    ]
     return [tables[name] for name in names or ["descriptives"]]
 
 

@@ -19,6 +19,7 @@ from analysis.comparing.verdicts import (
     PRACTICE,
     PRIMARY,
     SIMPLE_EFFECT,
+    TERM,
 )
 from analysis.games.findings import Findings
 from analysis.report.words.numbers import POINTS, amount, degrees, number, p_phrase, p_value, without_leading_zero
@@ -38,6 +39,10 @@ def _figures(row: Any, measure: Measure) -> str:
     if row.test == ANOVA:
         size = without_leading_zero(number(row.effect_size, 3))
         return f"F({degrees(row.df)}, {degrees(row.df2)}) = {number(row.statistic)}, {_p(row)}, generalised η² = {size}"
+    if row.test == TERM and pd.isna(row.df2):
+        return f"χ²({degrees(row.df)}) = {number(row.df * row.statistic)}, {_p(row)}"
+    if row.test == TERM:
+        return f"F({degrees(row.df)}, {degrees(row.df2)}) = {number(row.statistic)}, {_p(row)}"
     name = {COEFFICIENT: "b", PERFECT_PLAY: "M", PRACTICE: "M"}.get(row.test, "difference")
     parts = [f"{name} = {amount(row.estimate, measure, POINTS)}"]
     if pd.notna(row.statistic):
@@ -73,6 +78,8 @@ def _claim(row: Any, measure: Measure) -> str:
 def _name(row: Any) -> str:
     if row.test == ANOVA:
         return f"the interaction {row.effect}" if ":" in row.effect else f"the main effect of {row.effect}"
+    if row.test == TERM:
+        return f"the effect of {row.effect} as a whole"
     if row.test == COEFFICIENT:
         return f"the term {row.effect}"
     return f"the contrast {row.effect}"
@@ -150,8 +157,18 @@ def answers(result: Findings) -> list[Answer]:
         found += _others(verdicts, lower_first(result.study.game.measures[name].label))
     found += _cautions(planned)
     for model in result.models:
+        found += _about_whole_terms(result.model_verdicts(model, TERM), model)
         found += _about_a_model(result.model_verdicts(model), model)
     return found
+
+
+def _about_whole_terms(verdicts: pd.DataFrame, model: ModelData) -> list[Answer]:
+    topic = f"the model of {model.outcome}"
+    found = [
+        Answer(f"In {topic}, {row.effect} matters as a whole.", f"{_figures(row, _PLAIN)}{_decided_by(row, model)}.")
+        for row in verdicts[verdicts["verdict"] == DIFFERS].itertuples()
+    ]
+    return [*found, *_others(verdicts, topic)]
 
 
 def _about_a_model(verdicts: pd.DataFrame, model: ModelData) -> list[Answer]:
@@ -172,7 +189,7 @@ def _follows_an_interaction(row: Any, result: Findings) -> bool:
 
 def _worth_words(result: Findings) -> pd.DataFrame:
     verdicts = result.verdicts[result.verdicts["effect"].notna() & result.verdicts["measure"].isin(result.anovas)]
-    verdicts = verdicts[~verdicts["test"].isin([COEFFICIENT, PERFECT_PLAY, PRACTICE])]
+    verdicts = verdicts[~verdicts["test"].isin([COEFFICIENT, TERM, PERFECT_PLAY, PRACTICE])]
     kept = [row.test != SIMPLE_EFFECT or _follows_an_interaction(row, result) for row in verdicts.itertuples()]
     return verdicts.loc[kept].query("same_as.isna()")
 
@@ -252,6 +269,9 @@ def apa_sentences(result: Findings) -> Iterator[tuple[str, str]]:
         allowing = ", allowing for the hand," if result.anovas[row.measure].on_same_hands else ""
         yield row.measure, _apa(row, measure, f"T{name[1:]} in {lower_first(measure.label)}{allowing}")
     for model in result.models:
+        for row in result.model_verdicts(model, TERM).itertuples():
+            subject = f"T{_name(row)[1:]} in the model of {model.outcome}"
+            yield row.measure, _apa(row, _PLAIN, subject, _decided_by(row, model))
         for row in result.model_verdicts(model).itertuples():
             subject = f"The term {row.effect}{_held(row, model)} in the model of {model.outcome}"
             yield row.measure, _apa(row, _PLAIN, subject, _as_ratio(row, model) + _decided_by(row, model))

@@ -174,7 +174,8 @@ def _model(model: ModelData, version: str) -> str:
         else ""
     )
     return (
-        f"We fitted {model.formula.text} to {size} as a {kind} {how}.{outcome}{coding}{larger} Its p-values are not "
+        f"We fitted {model.formula.text} to {size} as a {kind} {how}.{outcome}{coding}{larger} Whole terms had "
+        "type III tests, by Hotelling’s approximation where errors were clustered. The model’s p-values are not "
         "adjusted for each other."
     )
 
@@ -225,12 +226,13 @@ def _tests(result: Findings) -> list[str]:
         if len(result.study.groups) > 2 and not paired:
             parts.append("All groups were also compared at once by a permutation test of Welch’s F.")
     by_hand = [row for row in result.pairs.test_rows if row["test"] == SAME_HANDS]
-    if not all(row.get("within_training") for row in by_hand):
+    if not all(row.get("within") for row in by_hand):
         parts.append(_same_hands(result))
-    if any(row.get("within_training") for row in by_hand):
+    for within in dict.fromkeys(row["within"] for row in by_hand if "within" in row):
         parts.append(
-            "Measures of routes were compared among people with the same training, and combined by least squares with "
-            f"an effect for each training and hand, and errors clustered by {result.study.unit}."
+            f"{'Measures' if within == 'study' else 'Measures of routes'} were compared among people with the same "
+            f"{within}, and combined by least squares with an effect for each {within} at each hand, and errors "
+            f"clustered by {result.study.unit}."
         )
     if any(row.get("doubt") for row in result.pairs.test_rows) or result.study.leaving_differs:
         parts.append(

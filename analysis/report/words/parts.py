@@ -7,8 +7,10 @@ import pandas as pd
 
 from analysis.comparing.verdicts import DIFFERS, NOT_COMPARABLE
 from analysis.games.findings import Findings
+from analysis.report.words import robustness
 from analysis.report.words.numbers import number, p_phrase, without_leading_zero
-from analysis.report.words.phrases import Answer, listed
+from analysis.report.words.phrases import Answer, listed, lower_first
+from analysis.report.words.text_table import column_label
 
 MOST_DEALS = 8
 
@@ -83,7 +85,19 @@ def _strategies(result: Findings, found: Any) -> Words:
     )
 
 
-_WORDS = {"sequences": _sequences, "strategies": _strategies}
+def _robustness(result: Findings, found: Any) -> Words:
+    verdict = next(result.part_verdicts.query("measure == 'robustness'").itertuples())
+    unit = "in SDs" if found.is_standardised else f"in {lower_first(column_label(found.measures[found.name]))}"
+    return Words(
+        "Does the result hold under other choices?",
+        robustness.answers(found, verdict),
+        robustness.methods(found, _shuffled(result)),
+        f"The difference {unit}, {' minus '.join(result.study.groups)}, over the specifications with each option.",
+        robustness.cells(found),
+    )
+
+
+_WORDS = {"sequences": _sequences, "strategies": _strategies, "robustness": _robustness}
 
 
 def of_parts(result: Findings) -> dict[str, Words]:

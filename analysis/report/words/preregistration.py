@@ -115,8 +115,8 @@ def _analysis(plan: Plan, design: Design) -> str:
         text += f", with Holm's method over {listed(primary)}"
     if plan.cluster_column:
         text += f", with the {plan.cluster} as the cluster"
-    if rules := plan.exclude.model_dump(exclude_none=True, exclude={"participants"}):
-        text += f", after the exclusions {listed([f'{name} = {value:g}' for name, value in rules.items()])}"
+    if plan.exclude.in_words:
+        text += f", after the exclusions {plan.exclude.in_words}"
     return text
 
 

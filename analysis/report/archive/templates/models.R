@@ -1,7 +1,9 @@
 # Models. Each kind of test gives a table with a row for each term: its estimate, statistic and p.
 mixed_model <- function(formula, family, chosen) {
-  if (family == "gaussian") fit <- lmerTest::lmer(formula, chosen)
-  else fit <- lme4::glmer(formula, chosen, family, control = lme4::glmerControl("bobyqa"))
+  if (family == "gaussian") lmerTest::lmer(formula, chosen)
+  else lme4::glmer(formula, chosen, family, control = lme4::glmerControl("bobyqa"))
+}
+by_model <- function(fit) {
   table <- coef(summary(fit))
   table[, c(1, ncol(table) - 1, ncol(table)), drop = FALSE]
 }
@@ -24,13 +26,39 @@ by_hand <- function(fit, chosen) {
     unlist(t_test(coef(fit)[[at]], sandwich$error, sandwich$df))
   }))
 }
-model_tests <- function(formula, fixed, family, chosen, kinds) {
-  sapply(kinds, simplify = FALSE, function(kind) switch(kind,
-    model = mixed_model(formula, family, chosen),
-    clustered = by_owner(regression(fixed, family, chosen), chosen),
-    clustered_same_hands = by_owner(regression(fixed, family, chosen, indicators(chosen$hand_number)), chosen),
-    by_hand = by_hand(regression(fixed, family, chosen), chosen)
+model_fits <- function(formula, fixed, family, chosen, kinds) {
+  sapply(kinds, simplify = FALSE, function(kind) {
+    if (kind == "model") return(mixed_model(formula, family, chosen))
+    regression(fixed, family, chosen, if (kind == "clustered_same_hands") indicators(chosen$hand_number))
+  })
+}
+model_tests <- function(fits, chosen) {
+  sapply(names(fits), simplify = FALSE, function(kind) switch(kind,
+    model = by_model(fits[[kind]]), by_hand = by_hand(fits[[kind]], chosen), by_owner(fits[[kind]], chosen)
   ))
+}
+# Whether the weighted sums of the coefficients in the rows of `weights` are all 0.
+joint_test <- function(fit, kind, weights, chosen) {
+  if (inherits(fit, "lmerModLmerTest")) {
+    test <- lmerTest::contestMD(fit, weights)
+    return(list(estimate = NA, statistic = test[["F value"]], p = test[["Pr(>F)"]]))
+  }
+  if (kind == "model") {
+    sums <- weights %*% lme4::fixef(fit)
+    wald <- drop(t(sums) %*% solve(weights %*% as.matrix(vcov(fit)) %*% t(weights), sums))
+    return(list(estimate = NA, statistic = wald / nrow(weights), p = pchisq(wald, nrow(weights), lower.tail = FALSE)))
+  }
+  if (kind == "by_hand") {
+    design <- model.matrix(fit) * sqrt(if (is.null(fit$weights)) 1 else fit$weights)
+    outcome <- residuals(fit, "pearson") + drop(design %*% coef(fit))
+    fit <- lm(outcome ~ 0 + design)
+  }
+  weights <- cbind(weights, matrix(0, nrow(weights), length(coef(fit)) - ncol(weights)))
+  test <- clubSandwich::Wald_test(fit, weights, "CR2", cluster = if (kind == "by_hand") chosen$hand_number else chosen$.owner)
+  list(estimate = NA, statistic = test$Fstat, p = test$p_val)
+}
+whole_term_test <- function(fits, weights, kinds, chosen) {
+  largest_p(lapply(kinds, function(kind) joint_test(fits[[kind]], kind, weights, chosen)))
 }
 # The model's estimate, with the test that has the largest p.
 term_test <- function(tests, at, kinds) {

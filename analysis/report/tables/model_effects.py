@@ -1,0 +1,57 @@
+"""A model's whole terms, its marginal means and their differences, as data and as rounded text."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.models.effects import ModelEffects
+from analysis.report.words.numbers import degrees, number, p_value
+from analysis.report.words.text_table import Table, with_interval
+
+
+def shown_effects(effects: ModelEffects) -> dict[str, pd.DataFrame]:
+    """By the name of each one's file. Means are of one factor at a time."""
+    tables, names = {"effects": effects.table}, effects.small_factors
+    if names:
+        means = {
+            name: effects.means([name]).set_axis(["level", "estimate", "ci_low", "ci_high"], axis=1) for name in names
+        }
+        for key, parts in (("means", means), ("differences", {name: effects.differences([name]) for name in names})):
+            tables[key] = pd.concat(parts, names=["factor"]).reset_index("factor").reset_index(drop=True)
+    return tables
+
+
+def _interval(row: pd.Series) -> str:
+    return with_interval(*map(number, row[["estimate", "ci_low", "ci_high"]]))
+
+
+def effect_tables(effects: ModelEffects) -> dict[str, Table]:
+    """Only where they say more than the coefficients do."""
+    model, data = effects.model, shown_effects(effects)
+    if not effects.tested or not (effects.claims or any(len(term) > 1 for term in model.formula.fixed)):
+        return {}
+    rows, reasons = [], set()
+    for name, test in effects.tested.items():
+        reason = test.get("obstacle") or test.get("failure") or test.get("doubt")
+        reasons.add(f" † No verdict: {reason}." if reason else "")
+        df = "" if reason else ", ".join(degrees(df) for df in (test["df"], test["df2"]) if pd.notna(df))
+        cells = ["", "", ""] if reason else [df, number(test["statistic"]), p_value(test["p"])]
+        rows.append([f"{name} †" if reason else name, *cells])
+    note = (
+        "Type III tests. Each term shows the test with the largest p, of the model or with clustered errors. With a "
+        f"single df, F is χ² divided by that df.{''.join(sorted(reasons))}"
+    )
+    of_model, cells = f"the model of {model.outcome}", pd.DataFrame(rows, columns=["Term", "df", "F", "p"])
+    tables = {"effects": Table(f"Whole terms in {of_model}.", cells, note)}
+    if "means" not in data:
+        return tables
+    means, pairs = data["means"], data["differences"]
+    cells = pd.DataFrame({"Term": means["factor"], "Cell": means["level"], "M [CI]": means.apply(_interval, axis=1)})
+    note = "The levels of other factors weigh alike, and quantities are at their means. Intervals are 95%."
+    tables["means"] = Table(f"Marginal means in {of_model}.", cells, note)
+    kind = "Odds ratio" if model.family == "binomial" else "Ratio" if effects.compares_by_ratio else "Difference"
+    cells = pd.DataFrame({"Term": pairs["factor"], "Contrast": pairs["contrast"]})
+    cells[f"{kind} [CI]"] = pairs.apply(_interval, axis=1)
+    cells["Tukey p"] = np.maximum(pairs["p"], pairs["p_clustered"]).map(p_value)
+    note = "Each p is the larger of the model’s and that with clustered errors. The 95% intervals are not adjusted."
+    note += "".join(f" Some rows are empty, because {reason}." for reason in pairs["note"].dropna().unique())
+    return tables | {"differences": Table(f"Each two marginal means in {of_model}.", cells, note)}

@@ -1,0 +1,86 @@
+"""Pooled studies in words, and as a table of rounded text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from analysis.comparing.verdicts import DIFFERS
+from analysis.games.pooling import COMMON, ENOUGH_FOR_RANDOM, PoolData
+from analysis.groups import plural
+from analysis.report.sharing import Shared
+from analysis.report.words.doings import did_more
+from analysis.report.words.numbers import POINTS, amount, degrees, number, p_phrase, p_value
+from analysis.report.words.phrases import Answer, listed, lower_first
+from analysis.report.words.text_table import Table, column_label, with_interval
+from analysis.stats.samples import ALPHA
+
+
+def _figures(pool: PoolData, row: Mapping[str, Any]) -> str:
+    low, high = (amount(row[end], pool.measure, "") for end in ("ci_low", "ci_high"))
+    test = f"t({degrees(row['df'])}) = {number(row['statistic'])}, {p_phrase(row['p'])}"
+    return f"{amount(row['estimate'], pool.measure, POINTS)}, 95% CI [{low}, {high}], {test}"
+
+
+def answers(pool: PoolData) -> list[Answer]:
+    verdict, (first, second), count = pool.verdicts.iloc[0], pool.groups, len(pool.results)
+    if pd.isna(verdict["p"]):
+        return [Answer(f"There is no verdict over the {count} studies, because {verdict['reason']}.", "")]
+    claim = f"The {count} studies together do not establish that {first} and {second} differ in "
+    claim += lower_first(pool.measure.label)
+    if verdict["verdict"] == DIFFERS:
+        lower = second if verdict["higher"] == first else first
+        claim = f"{did_more(pool.name, pool.measure, verdict['higher'], [lower])}, over the {count} studies together"
+    common, random = (_figures(pool, row) for row in pool.tested.values())
+    if pool.leading == COMMON:
+        lead = f"The common effect ({first} minus {second}) is {common}."
+        scope = (
+            "It speaks of these studies alone, and does not say what another study would find. The random-effects "
+            f"model does, but with under {ENOUGH_FOR_RANDOM} studies it is very uncertain: {random}."
+        )
+    else:
+        lead = f"The random-effects estimate ({first} minus {second}) is {random}."
+        scope = f"It speaks of studies like these. The common effect, which speaks of these alone, is {common}."
+    spread = pool.heterogeneity.iloc[0]
+    figures = f"Q({spread['df']:.0f}) = {number(spread['q'])}, {p_phrase(spread['p'])}, I² = {spread['i2']:.0%}"
+    differ = f"The data do not establish that the studies’ effects differ ({figures})."
+    if spread["p"] < ALPHA:
+        differ = f"The studies’ effects differ ({figures}), so the pooled effect is only their weighted average."
+    return [Answer(f"{claim}.", lead), Answer("", scope), Answer("", differ)]
+
+
+def warnings(pool: PoolData, shared: bool = False) -> list[str]:
+    return [
+        f"In {study}: {text}"
+        for study, result in pool.results.items()
+        for text in (Shared(result) if shared else result).warnings
+    ]
+
+
+def methods(pool: PoolData) -> str:
+    sizes = [f"{row.study} ({row.n_a:,} and {row.n_b:,} {plural(row.unit)})" for row in pool.studies.itertuples()]
+    return " ".join(
+        [
+            *["Some or all data are synthetic, produced by simulated players."] * pool.synthetic,
+            f"We pooled the difference in {lower_first(pool.measure.label)} between {' and '.join(pool.groups)} over "
+            f"the studies {listed(sizes)}. Each was analysed by its own design, and gave a difference of means with "
+            "Welch’s standard error. The common effect weighed them by their inverse variances, and its test allowed "
+            "for those being estimated (Meier, 1953). The random-effects model was fitted by REML, with Knapp and "
+            "Hartung’s interval, whose factor on the variance was at least 1.",
+        ]
+    )
+
+
+def table(pool: PoolData) -> Table:
+    def difference(row: Mapping[str, Any]) -> str:
+        return with_interval(*(amount(row[name], pool.measure, "") for name in ("estimate", "ci_low", "ci_high")))
+
+    rows = [
+        [row["study"], f"{row['n_a']} + {row['n_b']}", difference(row), f"{100 * row['weight']:.0f}", ""]
+        for row in pool.studies.to_dict("records")
+    ]
+    if pd.notna(pool.verdicts["p"].iloc[0]):
+        rows += [[f"Pooled, {model}", "", difference(row), "", p_value(row["p"])] for model, row in pool.tested.items()]
+    caption = f"{column_label(pool.measure)}: {' minus '.join(pool.groups)}.{' Synthetic data.' * pool.synthetic}"
+    cells = pd.DataFrame(rows, columns=["Study", "n", "Difference [95% CI]", "Weight (%)", "p"])
+    return Table(caption, cells, "Weights are those of the common effect.")

@@ -1,0 +1,88 @@
+"""A specification curve in words."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.groups.robustness import RobustnessData
+from analysis.comparing.verdicts import DIFFERS
+from analysis.report.words.doings import did_more
+from analysis.report.words.numbers import POINTS, amount, number, p_phrase
+from analysis.report.words.phrases import Answer, listed, lower_first
+from analysis.report.words.text_table import with_interval
+from analysis.stats.samples import ALPHA
+from analysis.stats.specifications import SHUFFLES
+from sim.support.errors import counted
+
+_CHOICES = {"measure": "measure", "summary": "summary of a group"}
+
+
+def size(found: RobustnessData, value: float, unit: bool = True) -> str:
+    if found.is_standardised:
+        return number(value) + " SD" * unit
+    return amount(value, found.measures[found.name], POINTS * unit)
+
+
+def answers(found: RobustnessData, verdict: Any) -> list[Answer]:
+    table, (first, second) = found.table.dropna(subset="p"), found.comparison.study.groups
+    if pd.isna(verdict.p):
+        return [Answer(f"There is no verdict over the specifications, because {verdict.reason}.", "")]
+    over, measure = f"over all {counted(len(table), 'specification')} together", found.measures[found.name]
+    higher, lower = (first, second) if verdict.statistic > 0 else (second, first)
+    topic = "these measures" if found.is_standardised else lower_first(measure.label)
+    claim = f"The data do not establish that {first} and {second} differ in {topic}, {over}."
+    if verdict.verdict == DIFFERS:
+        did = did_more(found.name, measure, higher, [lower])
+        claim = f"{f'Group {higher} was higher than {lower} in {topic}' if found.is_standardised else did}, {over}."
+    ends = " to ".join(size(found, value, False) for value in table["estimate"].agg(["min", "max"]))
+    evidence = (
+        f"The differences ({first} minus {second}) run from {ends}, with a median of {size(found, verdict.estimate)} "
+        f"(joint test, {p_phrase(verdict.p)})."
+    )
+    return [Answer(claim, evidence), *(Answer("", text) for text in [*_agreement(found), *_largest_choice(found)])]
+
+
+def _agreement(found: RobustnessData) -> list[str]:
+    table, main = found.table, found.table.iloc[0]
+    if pd.isna(main["p"]):
+        return []
+    has_same_sign, is_clear = found.signs == found.signs[0], table["p"] < ALPHA
+    lead = f"The main analysis gives {size(found, main['estimate'])} ({p_phrase(main['p'], 'unadjusted p')})."
+    agree, how = (has_same_sign & is_clear, "is under .05, with the same sign")
+    if main["p"] >= ALPHA:
+        agree, how = table["p"] >= ALPHA, "is .05 or more"
+    against = (is_clear & ~has_same_sign).sum()
+    return [
+        f"{lead} Of all {table['p'].count():,}, {agree.sum():,} agree with it in that p {how}, and "
+        f"{has_same_sign.sum():,} point the same way{f'; {against:,} have p < .05 the other way' if against else ''}."
+    ]
+
+
+def _largest_choice(found: RobustnessData) -> list[str]:
+    means = {name: found.table.groupby(name, sort=False)["estimate"].mean().dropna() for name in found.varied}
+    name = max(means, key=lambda name: np.ptp(means[name]), default=None)
+    if name is None or np.ptp(means[name]) < 1e-12:
+        return []
+    low, high = (f"{size(found, means[name][at])} with “{at}”" for at in (means[name].idxmin(), means[name].idxmax()))
+    return [f"The choice of the {_CHOICES.get(name, name)} matters most: on average, it is {low} and {high}."]
+
+
+def methods(found: RobustnessData, shuffled: str) -> str:
+    crossed = [f"{_CHOICES.get(name, name)} ({', '.join(found.choices[name])})" for name in found.varied]
+    trimmed = " A trimmed mean left out 20% at each end." * ("trimmed" in found.choices["summary"])
+    scaled = " Each difference was divided by its measure’s pooled SD." * found.is_standardised
+    return (
+        f"As a check of robustness, we crossed the choices of {listed(crossed or ['the main analysis'])}, which gave "
+        f"{counted(len(found.table), 'specification')}.{trimmed}{scaled} The joint test compared their mean t with "
+        f"that under {SHUFFLES:,} relabellings of {shuffled}, the same for all (Simonsohn, Simmons & Nelson, 2020)."
+    )
+
+
+def cells(found: RobustnessData) -> pd.DataFrame:
+    rows, table = [], found.table
+    for name in found.varied or [""]:
+        for option, own in table.groupby(name, sort=False) if name else [("main analysis", table)]:
+            sizes = [size(found, value, False) for value in own["estimate"].agg(["median", "min", "max"])]
+            rows.append([name, option, with_interval(*sizes), f"{(own['p'] < ALPHA).sum()} of {own['p'].count()}"])
+    return pd.DataFrame(rows, columns=["Choice", "Option", "Median [lowest, highest]", "p < .05"])
