@@ -20,6 +20,11 @@ nav:
       - docs/how-to/compare-groups.md
       - docs/how-to/analyse-other-designs.md
       - docs/how-to/fit-a-model.md
+      - docs/how-to/study-routines.md
+      - docs/how-to/study-pairs.md
+      - docs/how-to/exclude-people.md
+      - docs/how-to/check-robustness.md
+      - docs/how-to/pool-studies.md
       - docs/how-to/register-a-plan.md
       - docs/how-to/make-figures.md
       - docs/how-to/share-results.md

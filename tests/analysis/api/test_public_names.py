@@ -16,6 +16,9 @@ from analysis.api.designs import Anova, Model
 from analysis.api.fitting import Fit
 from analysis.api.logs import Audit
 from analysis.api.planning import ChosenDeals, Power
+from analysis.api.pooling import Pool
+from analysis.api.robustness import Robustness
+from analysis.api.routines import Sequences, Strategies
 from sim.study.design import Design
 from tests.helpers import ROOT, WORKED, refusal, ttt
 
@@ -70,6 +73,12 @@ PUBLIC = [
         Fit,
         Design,
         Design.changed,
+        Model.means_by,
+        Sequences,
+        Strategies,
+        Robustness,
+        Pool,
+        Pool.save,
     ),
     *(Result.save, Result.apa_for, Power.save, ChosenDeals.save, Fit.save),
 ]

@@ -1,0 +1,77 @@
+import runpy
+
+import pandas as pd
+import pytest
+
+import analysis
+import sim
+from benchmarks.hard_cohorts import blue_gives_up
+from tests.helpers import CLEAN, counts_log, refusal, ttt
+
+
+@pytest.fixture
+def files(tmp_path):
+    for name, size in {"pilot": 4, "main": 9}.items():
+        sim.save(sim.simulate("null", size, size), tmp_path / f"{name}.csv")
+    return {name: tmp_path / f"{name}.csv" for name in ("pilot", "main")}
+
+
+def test_each_study_is_analysed_by_its_own_design(seated, study):
+    sittings = analysis.compare(seated, ["moves"], ["welch"])
+    fewer = study[study["participant"] > "p03"]
+    leavers = analysis.compare(fewer, ["moves"], groups=["short", "long"])
+    studies = analysis.pool({"lab": seated, "online": leavers}, "moves").studies
+    assert studies["unit"].tolist() == ["sitting", "participant"]
+    assert studies["estimate"].tolist() == pytest.approx(
+        [sittings.verdicts["estimate"][0], -leavers.verdicts["estimate"][0]]
+    )
+
+
+def test_unfinished_hands_cannot_make_a_pooled_difference():
+    pool = analysis.pool({f"s{seed}": blue_gives_up()(seed) for seed in (1, 2)}, "moves")
+    assert pool.pooled["p"][0] < 0.001
+    assert pool.verdicts["verdict"].tolist() == ["not_comparable"]
+    assert "Pooled" not in repr(pool)
+
+
+def test_refusals(files, luiss):
+    assert "two studies or more" in refusal(analysis.pool, {"one": CLEAN})
+    assert "have the same hands" in refusal(analysis.pool, {"a": CLEAN, "b": CLEAN})
+    assert "In the study 'b': The log has no group 'red'" in refusal(
+        analysis.pool, {"a": CLEAN, "b": counts_log(x=[3, 4], y=[5, 7])}
+    )
+    assert "another person in each study" in refusal(analysis.pool, files, exclude={"participants": ["red-001"]})
+    assert "'b' cannot be pooled: the groups played different deals" in refusal(
+        analysis.pool, {"a": files["main"], "b": {"log": luiss, "phase": "training"}}
+    )
+
+
+def test_the_command_a_plan_and_the_archive_agree(files, saved, tmp_path):
+    printed = ttt("pool", files["pilot"], f"<b>$x$={files['main']}", "--out", out := tmp_path / "out", "--archive")
+    assert "synthetic" in printed
+    assert "&lt;b&gt;$x$" in (out / "report.html").read_text("utf-8")
+    plan = saved('measure = "moves"\n[studies.pilot]\nlog = "pilot.csv"\n[studies.main]\nlog = "main.csv"', "pool.toml")
+    assert pd.read_csv(out / "pooled.csv")["p"].tolist() == pytest.approx(analysis.pool(plan=plan).pooled["p"].tolist())
+    with pytest.raises(SystemExit, match=r"^0$"):
+        runpy.run_path(str(out / "archive" / "remake.py"))
+
+
+def test_equal_numbers_in_two_studies_are_different_people(files):
+    paths = list(files.values())
+    assert 'columns={"study": "@file"}' in refusal(analysis.load, paths)
+    joined = pd.concat([pd.read_csv(path).assign(study=name) for name, path in files.items()])
+    for log in (analysis.load(paths, columns={"study": "@file"}), analysis.load(joined)):
+        assert log.groupby("study")["participant"].nunique().to_dict() == {"main": 18, "pilot": 8}
+        result = analysis.compare(log, ["moves"], ["welch"])
+        assert result.verdicts[["n_a", "n_b"]].iloc[0].tolist() == [13, 13]
+        assert result.study.clusters is None
+    by_label = analysis.load(paths, columns={"participant": "@file+participant"})
+    assert analysis.compare(by_label, ["moves"], ["welch"]).study.unit == "participant"
+
+
+def test_unequal_shares_of_two_studies_make_no_difference(tmp_path):
+    easy, hard = counts_log(red=[4, 5, 6] * 6, blue=[4, 5, 6]), counts_log(red=[14, 15, 16], blue=[14, 15, 16] * 6)
+    result = analysis.compare(pd.concat([easy.assign(study="easy"), hard.assign(study="hard")]), ["moves"])
+    assert result.verdicts[["verdict", "estimate"]].iloc[0].tolist() == ["undecided", 0]
+    assert "with the same study" in result.methods
+    assert (result.save(tmp_path, True, archive=True) / "archive" / "refit.R").exists()
