@@ -8,6 +8,7 @@ A message has a second wording for what is made to be shared. That leaves out ``
 participants' labels, and ``{private:some words}``. Only it has ``{public:some words}``.
 """
 
+import re
 import string
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from sim.support.caller import option
 from sim.support.errors import first_few, quoted
 
 MOST_NAMED = 3
+_OF_PAIRS, _AS_PAIRS = "of_pairs", {"participant": "pair", "people": "pairs"}
 _SHOWN, _HIDDEN = object(), object()
 
 
@@ -34,6 +36,8 @@ class _Formatter(string.Formatter):
 
 
 def worded(template: str, facts: Mapping[str, Any], shared: bool = False) -> str:
+    if facts.get(_OF_PAIRS):  # our own words only, and neither a fact nor its name
+        template = re.sub(r"(?<![{\w])(participant|people)(?![}:_])", lambda word: _AS_PAIRS[word[1]], template)
     people = "" if shared else f": {first_few(facts.get('people', []), MOST_NAMED)}"
     private, public = (_HIDDEN, _SHOWN) if shared else (_SHOWN, _HIDDEN)
     return _Formatter().format(template, option=option, private=private, public=public, **{**facts, "people": people})
@@ -56,6 +60,9 @@ class Message:
 
     def __str__(self) -> str:
         return worded(self.kind.value, self.facts)
+
+    def about_pairs(self) -> "Message":
+        return Message(self.kind, {**self.facts, _OF_PAIRS: True})
 
     @property
     def shared(self) -> str:

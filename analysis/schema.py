@@ -14,7 +14,8 @@ COUNTS = ("moves", "passes", "violations")
 HAND_COLUMNS = (*COUNTS, "solved")
 READ_COLUMNS = (*LOG_COLUMNS, *HAND_COLUMNS)
 KEYS = ("participant", "group", "hand")
-LABELS = ("participant", "group", "phase", "table")  # free text, in which any spelling is a value
+LABELS = ("participant", "group", "phase", "table", "pair")  # free text, in which any spelling is a value
+PAIR, MEMBER, LINKED = "pair", "member", "linked_pairs"  # see analysis/loading/checks/pairs.py
 STUDY = "study"  # a column that is carried along, and keeps people with the same label apart
 
 HAND_LABELS = ("participant", "group", "hand", "phase", "deal")

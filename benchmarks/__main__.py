@@ -13,6 +13,8 @@ SPEED = (
     "patterns",
     "server",
     "whole_play",
+    "robustness",
+    "pairs",
 )
 NAMES = (
     *SPEED,

@@ -13,6 +13,7 @@ import pandas as pd
 import analysis
 import sim
 from analysis.games import get_game
+from analysis.games.target_the_two.partners import OF_PAIRS
 from analysis.games.target_the_two.questions import OF_QUESTIONS
 
 ATTRITION = "attrition"
@@ -42,7 +43,7 @@ class Cohort:
     def verdicts(self, seed, pool=None):
         """One study's verdicts, with attrition as a further row."""
         game = get_game(sim.load_design(self.design).game)
-        named = [*game.measures, *(name for name in game.on_request if name not in OF_QUESTIONS)]
+        named = [*game.measures, *(name for name in game.on_request if name not in OF_QUESTIONS | OF_PAIRS)]
         result = analysis.compare(self.log(seed, pool), named, ["permutation"])
         red, blue = result.attrition["stopped"]
         attrition = {"question": ATTRITION, "measure": ATTRITION, "estimate": red - blue}

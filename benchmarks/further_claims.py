@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.measuring import by_chance, finish, hold
 
-FAMILIES = ("routine", "reviewer")
+FAMILIES = ("routine", "reviewer", "pair")
 
 
 def cohorts(kind, families=FAMILIES):

@@ -70,7 +70,7 @@ class Browser:
 
 async def kill_now_and_then(server):
     for _ in range(KILLS):
-        await asyncio.sleep(30)
+        await asyncio.sleep(20)
         server.kill()
         await asyncio.to_thread(server.start)
 
@@ -86,32 +86,38 @@ def owed(group, rows):
     return Decimal(300 + -(-int(cents) // 10) * 10) / 100
 
 
-with tempfile.TemporaryDirectory(dir=".") as folder:  # not the system's folder, which may be in memory
-    server = Server(Path(folder).absolute(), DESIGN).start()
-    browsers = [Browser(server.port) for _ in range(PEOPLE)]
-    try:
-        asyncio.run(asyncio.wait_for(run(server, browsers), 600))
-    finally:
-        server.kill()
-    study = export_study(server.db)
+def served(design, kind):
+    """The browsers once all are through, and the study's export."""
+    with tempfile.TemporaryDirectory(dir=".") as folder:  # not the system's folder, which may be in memory
+        server = Server(Path(folder).absolute(), design).start()
+        browsers = [kind(server.port) for _ in range(PEOPLE)]
+        try:
+            asyncio.run(asyncio.wait_for(run(server, browsers), 600))
+        finally:
+            server.kill()
+        return browsers, export_study(server.db)
 
-logs, sheet = dict(list(study.log.groupby("outside_id"))), study.payments.set_index("code")["payment"]
-wrong_actions = wrong_payments = 0
-for number, browser in enumerate(browsers):
-    rows, page = logs[f"n{number}"], browser.last_page
-    wrong_actions += rows["action"].tolist() != SCRIPT * HANDS
-    as_shown = DESIGN.fee(page["group"]) + DESIGN.pay.rounded(sum(browser.earned))
-    wrong_payments += (
-        len({Decimal(sheet[page["code"]]), Decimal(page["pay"]["payment"]), as_shown, owed(page["group"], rows)}) > 1
+
+if __name__ == "__main__":
+    browsers, study = served(DESIGN, Browser)
+    logs, sheet = dict(list(study.log.groupby("outside_id"))), study.payments.set_index("code")["payment"]
+    wrong_actions = wrong_payments = 0
+    for number, browser in enumerate(browsers):
+        rows, page = logs[f"n{number}"], browser.last_page
+        wrong_actions += rows["action"].tolist() != SCRIPT * HANDS
+        as_shown = DESIGN.fee(page["group"]) + DESIGN.pay.rounded(sum(browser.earned))
+        wrong_payments += (
+            len({Decimal(sheet[page["code"]]), Decimal(page["pay"]["payment"]), as_shown, owed(page["group"], rows)})
+            > 1
+        )
+    print(f"{len(study.log):,} actions and {len(sheet)} payments")
+    hold("people who met a dead server", sum(browser.retries > 0 for browser in browsers), at_least=PEOPLE)
+    hold("people with an action lost or doubled", wrong_actions, at_most=0)
+    hold("payments lost, doubled or unlike what was shown", wrong_payments + abs(len(sheet) - PEOPLE), at_most=0)
+    empty, action = (
+        statistics.quantiles([t for one in browsers for t in one.latencies[route]], n=20) for route in ("ping", "act")
     )
-print(f"{len(study.log):,} actions and {len(sheet)} payments")
-hold("people who met a dead server", sum(browser.retries > 0 for browser in browsers), at_least=PEOPLE)
-hold("people with an action lost or doubled", wrong_actions, at_most=0)
-hold("payments lost, doubled or unlike what was shown", wrong_payments + abs(len(sheet) - PEOPLE), at_most=0)
-empty, action = (
-    statistics.quantiles([t for one in browsers for t in one.latencies[route]], n=20) for route in ("ping", "act")
-)
-print(f"median: empty route {1000 * empty[9]:.2f} ms, action {1000 * action[9]:.2f} ms")
-print(f"95th percentile: empty route {1000 * empty[18]:.1f} ms, action {1000 * action[18]:.1f} ms")
-hold("median latency over the empty route's", action[9] / empty[9], at_most=3)
-finish()
+    print(f"median: empty route {1000 * empty[9]:.2f} ms, action {1000 * action[9]:.2f} ms")
+    print(f"95th percentile: empty route {1000 * empty[18]:.1f} ms, action {1000 * action[18]:.1f} ms")
+    hold("median latency over the empty route's", action[9] / empty[9], at_most=3)
+    finish()

@@ -97,7 +97,7 @@ def stream(design: Design, seed: int, player: Any = None) -> Iterator[pd.DataFra
 
 
 def _batches(design: Design) -> list[dict[str, range]]:
-    size = 2 * max(1, HANDS_IN_A_BATCH // design.hands_each // 2)  # even, so that no table is split
+    size = 4 * max(1, HANDS_IN_A_BATCH // design.hands_each // 4)  # so that no table, and no two pairs, are split
     return design.batches(size)
 
 

@@ -59,6 +59,8 @@ class Result(Findings):
         Every claim about the groups.
     tests, participants, hands : DataFrame
         Every test; each participant's measures over the compared hands; and every hand's scores.
+    units : DataFrame
+        The values that were tested. In a study of pairs, it has each pair's measures.
     attrition, flow, balance : DataFrame
         Who finished; what each exclusion left of each group; and the people's own columns by group.
     questions : dict
@@ -76,9 +78,9 @@ class Result(Findings):
     """
 
     tests = property(attrgetter("pairs.tests"))
-    participants = property(attrgetter("study.participants"))
+    participants = property(lambda result: result.study.reading.outward(result.study.persons))
     units = property(attrgetter("study.units"))
-    hands = property(attrgetter("study.hands"))
+    hands = property(lambda result: result.study.reading.outward(result.study.hands))
     attrition = property(attrgetter("study.attrition"))
     unfinished = property(attrgetter("study.unfinished"))
     flow = property(attrgetter("study.flow"))
@@ -132,7 +134,7 @@ class Result(Findings):
         >>> analysis.compare(sim.simulate("luiss", 6, player="optimal")).gives("seconds")
         False
         """
-        tables = [self.participants, self.hands, *(question.values for question in self.questions.values())]
+        tables = [self.study.participants, self.hands, *(question.values for question in self.questions.values())]
         return any(measure in table and table[measure].notna().any() for table in tables)
 
     def apa_for(self, measure: str) -> list[str]:

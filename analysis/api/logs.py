@@ -180,7 +180,7 @@ def hands(log: Source) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        A row for each participant and hand, as in hands.csv.
+        A row for each participant (or pair) and hand, as in hands.csv.
 
     Examples
     --------
@@ -188,7 +188,8 @@ def hands(log: Source) -> pd.DataFrame:
     >>> len(hands), float(hands["regret"].max())
     (168, 0.0)
     """
-    return independent(read_clean(log).hands)
+    reading = read_clean(log)
+    return independent(reading.outward(reading.hands))
 
 
 def actions(log: Source) -> pd.DataFrame:
@@ -210,7 +211,8 @@ def actions(log: Source) -> pd.DataFrame:
     >>> actions = analysis.actions(sim.simulate("null", 2))
     >>> wasted = actions.query("action == 'pass' and regret > 0")
     """
-    return independent(read_clean(log).actions)
+    reading = read_clean(log)
+    return independent(reading.outward(reading.actions))
 
 
 def _options(mapping: MappingSource, first: str | None, **given: Any) -> Options:

@@ -26,7 +26,7 @@ def simulate(
     require_not_input(out, [design])
     rows = save(stream(study, seed), out)
     print(f"Wrote {rows:,} synthetic rows of {sum(study.sizes.values()):,} participants to {out}")
-    print(f"The simulated player was {' and '.join(study.players)}.")
+    print(f"The simulated player was {' and '.join(study.simulated_players)}.")
 
 
 def power(

@@ -201,6 +201,9 @@ class Caveat(Kind):
         "None of the strategies fits {count:,} of the {total:,} participants{people}. They are counted under the one "
         "that is least unlike their play."
     )
+    LINKED_PAIRS = (
+        "Partners changed, so pairs that share a member are not independent. The tests count each such set once."
+    )
     LISTED_NOT_IN_LOG = "{count:,} of those whom the file lists for exclusion are not in the log{people}."
     LABEL_OF_NOBODY = (
         "Nobody has the label in the rule {rule:quoted}, so check its spelling.{private: We found: {labels}.}"

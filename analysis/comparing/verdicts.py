@@ -20,6 +20,7 @@ PRIMARY, SECONDARY = "primary", "secondary"
 # Of the claims that are not about two groups.
 EFFECT_TESTS = ("anova", "contrast", "simple_effect", "coefficient", "perfect_play", "practice", "term")
 ANOVA, CONTRAST, SIMPLE_EFFECT, COEFFICIENT, PERFECT_PLAY, PRACTICE, TERM = EFFECT_TESTS
+OF_PARTNERS = "partners"  # its `effect` is the claim in words
 _NUMBERS = ("estimate", "ci_low", "ci_high", "statistic", "df", "df2", "effect_size")
 _OVER_HANDS = ", as the larger of those over participants and over hands"
 _UNTESTED = {"p_unadjusted": np.nan, "p_difference": np.nan, "p_equivalence": np.nan}

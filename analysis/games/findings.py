@@ -210,7 +210,8 @@ class Findings:
 
     @cached_property
     def all_caveats(self) -> list[Message]:
-        return [*self._caveats_of_the_design(), *self.pairs.caveats]
+        found = [*self._caveats_of_the_design(), *self.pairs.caveats]
+        return [caveat.about_pairs() for caveat in found] if self.study.game.in_pairs else found
 
     @cached_property
     def warnings(self) -> list[str]:

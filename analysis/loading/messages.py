@@ -92,6 +92,10 @@ class Contradiction(FaultKind):
     PHASE_CHANGES = "the phase differs from that of the hand's first row", "Give each hand one phase." + _RESTARTS
     RULE_CHANGES = "the rule differs from that of the hand's first row", "Give each hand one set of rules." + _RESTARTS
     EMPTY_STEP = "the cell is empty, unlike others of the hand", "Fill it in."
+    OUT_OF_TURN = (
+        "in this pair's hand, a member acts from the other's place, or a third person acts",
+        "The two members take turns, and each keeps one place within a hand. Correct who acted, or the pair.",
+    )
     HAND_TWICE = "duplicated: this hand has an earlier row", "Keep one." + _RESTARTS
     HAND_IN_TWO_FILES = "duplicated: this hand is also in an earlier file or sheet", "Keep one." + _RESTARTS
     HAND_RESUMED = (
@@ -180,6 +184,7 @@ class Notice(Kind):
     TEST_RUNS = "Test runs are left out ({count:,}){people}."
     ERASED = "{count:,} people of no known group withdrew and were erased, and are left out of everything."
     JOINED_ONLY = "Some who joined have no moves, and count only in the attrition: {by_group:, }."
+    NEVER_PAIRED = "Some who joined never had a partner, and are not counted: {by_group:, }."
     PEOPLE_WITHOUT_MOVES = "The log has no moves of {count:,} of those in {name}{people}."
     NOT_AMONG_PEOPLE = "{name} lacks {count:,} of the log's participants, whose columns from it are empty{people}."
     PEOPLE_RESPELLED = (
@@ -226,6 +231,7 @@ class Outcome(Kind):
     TEXT = "a line of text"
     NOT_A_RECORD = "not a record"
     OUTSIDE_TABLES = "blank, a line of text or an empty table"
+    PARTNERS_COPY = "the partner's copy of the same hand"
     BOT = "a bot"
     UNUSED_SLOT = "a slot that nobody visited"
     DEMO = "a demo session"

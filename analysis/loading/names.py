@@ -30,13 +30,14 @@ _OTHER_NAMES = {
     "phase": ("fase", "stage block blocco"),
     "position": ("posizione", ""),
     "legal": ("valid allowed islegal isvalid legale valida valido lecita lecito consentita consentito", ""),
-    "table": ("tavolo", "pair coppia"),
+    "table": ("tavolo", ""),
+    "pair": ("dyad coppia diade couple", "matchinggroup"),
     "moves": ("nmoves nummoves movecount numberofmoves totalmoves mosse nmosse numeromosse", ""),
     "passes": ("npasses numpasses passcount passi passaggi", "pass"),
     "violations": ("nviolations numviolations illegalmoves violazioni infrazioni", "errors errori"),
     "solved": ("completed finished risolto risolta completata completato", "success successo"),
 }
-_NUMBERED = ("participant", "group", "hand", "step", "table")
+_NUMBERED = ("participant", "group", "hand", "step", "table", "pair")
 _TIME = re.compile(
     r"(?P<stem>rt|responsetime|reactiontime|latency|tempodirisposta|temporisposta|tempodireazione|temporeazione|"
     r"latenza|tr|time|tempo|duration|durata|)(?:in)?"

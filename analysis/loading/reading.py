@@ -12,14 +12,17 @@ from analysis.loading import cells
 from analysis.loading.audit.account import FEW_SHOWN, AuditData
 from analysis.loading.audit.ledger import ROW
 from analysis.loading.options import Options
-from analysis.schema import LogKind, has_actions
+from analysis.loading.pairing import Pairing
+from analysis.schema import LINKED, MEMBER, PAIR, LogKind, has_actions
 from analysis.scoring.scorer import Replay, Scorer
 from sim.support.caller import option
 from sim.support.columns import LOG_COLUMNS
 from sim.support.errors import InputError, counted
 from sim.support.frames import MANY_COLUMNS, as_text, steps_in
+from sim.support.text_type import TEXT
 
 FEW_HANDS, MOST_SKIPPED = 10, 0.2
+PLAYERS = {"color": "color_player", "number": "number_player"}
 MOST_LINES = 5  # of a refusal
 
 
@@ -36,6 +39,7 @@ class Reading:
     renamed: dict[str, str]  # the user's name for a label of ours, with our name
     orders: dict[str, list[str]]  # the levels of our labels, where they came as ordered categories
     typed_answers: frozenset[str]  # columns of the people in which NA is what someone typed, and no missing value
+    pairing: Pairing | None = None  # with one, `participant` is the pair, and `member` the person
 
     @cached_property
     def memory(self) -> dict[str, Any]:
@@ -44,7 +48,40 @@ class Reading:
 
     @cached_property
     def hands(self) -> pd.DataFrame:
-        return as_text(self.replay.hands)
+        hands = as_text(self.replay.hands)
+        if self.pairing is None:
+            return hands
+        hands = hands.assign(**{PAIR: hands["participant"]}, **self._players())
+        return (
+            hands.assign(**{LINKED: hands[PAIR].map(self.pairing.linked)}) if self.pairing.changes_partners else hands
+        )
+
+    def _players(self) -> dict[str, pd.Series]:
+        """For each hand, who had each place. Someone who did not get to act is the pair's other member."""
+        log = self.frame.assign(**self.replay.columns)
+        if self.pairing is None or not {MEMBER, "position"} <= set(log):
+            return {}
+        starts, owners = hand_starts(log, "participant"), self.replay.hands["participant"].astype(TEXT)
+        first, began = (log[name].iloc[starts].astype(TEXT).set_axis(owners.index) for name in (MEMBER, "position"))
+        both = self.pairing.seats.groupby(PAIR)[MEMBER].agg(["min", "max"]).reindex(owners).set_axis(owners.index)
+        other = both["max"].where(both["max"] != first, both["min"]).where(lambda other: other != first)
+        return {name: first.where(began == place, other) for place, name in PLAYERS.items()}
+
+    def outward(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With the names that users see: in a log of pairs, `pair` is the pair and `participant` the person."""
+        if self.pairing is None:
+            return table
+        if PAIR in table and "participant" in table:
+            table = table.drop(columns=PAIR)
+        table = table.rename(columns={"participant": PAIR, MEMBER: "participant"})
+        if "participant" not in table:
+            return table
+        first = [name for name in LOG_COLUMNS if name in table and "step" in table]
+        return table[[*first, *table.columns.drop(first)]]
+
+    @cached_property
+    def public_log(self) -> pd.DataFrame:
+        return self.outward(self.log)
 
     @cached_property
     def log(self) -> pd.DataFrame:
@@ -61,7 +98,10 @@ class Reading:
         if (others := self.carried.drop(columns=[*ours, *self.people], errors="ignore")).shape[1]:
             parts.append(others.loc[frame[ROW]].reset_index(drop=True))
         if self.people.shape[1]:
-            parts.append(self.people.reindex(parts[0]["participant"]).reset_index(drop=True))
+            people, key = (
+                (self.pairing.people, MEMBER) if self.pairing and MEMBER in frame else (self.people, "participant")
+            )
+            parts.append(people.reindex(parts[0][key]).reset_index(drop=True))
         log = pd.concat(parts, axis=1) if len(parts) > 1 else parts[0]
         return log.copy() if log.shape[1] > MANY_COLUMNS else log
 
@@ -93,6 +133,11 @@ class Reading:
             tables = [table for table in (self.hands, self.audit.skipped_hands, self.without_moves) if unit in table]
             own = dict.fromkeys(label for table in tables for label in table[unit].unique())
             found[unit] = {label: f"{unit[0].upper()}{at:0{len(str(len(own)))}}" for at, label in enumerate(own, 1)}
+        if self.pairing:
+            people = self.pairing.seats[MEMBER].unique()
+            found[PAIR] = found["participant"] = {own: f"Pair{at[1:]}" for own, at in found["participant"].items()}
+            of_people = {label: f"P{at:0{len(str(len(people)))}}" for at, label in enumerate(people, 1)}
+            found |= dict.fromkeys([MEMBER, *PLAYERS.values()], of_people)
         return found
 
     @property

@@ -5,7 +5,7 @@ import pandas as pd
 
 from analysis.arrays import hand_starts
 from analysis.loading.audit.ledger import ROW, Ledger
-from analysis.loading.checks import structure
+from analysis.loading.checks import pairs, structure
 from analysis.loading.messages import Notice, Outcome
 from analysis.loading.options import Options
 from analysis.schema import COUNTS
@@ -37,6 +37,7 @@ def replay_hands(
         for name in whole:
             frame[name] = frame[name].astype("int64")
         replay = scorer.replay(frame, starts)
+        replay.faults += pairs.turn_faults(frame, starts, replay)
         for fault in scorer.other_rules(frame, starts, replay, options.rules) if first_look else ():
             ledger.problem(frame, *fault)
         if not replay.faults:

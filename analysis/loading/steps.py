@@ -17,7 +17,7 @@ from analysis.loading.reading import Reading
 from analysis.loading.replaying import replay_hands
 from analysis.loading.sources.files import Source
 from analysis.loading.sources.tables import STUDY_PEOPLE, read_sources
-from analysis.schema import LABELS
+from analysis.schema import LABELS, PAIR
 from analysis.scoring import get_scorer
 from analysis.scoring.scorer import Scorer
 from sim.games import GAMES
@@ -53,10 +53,13 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
 
     # 5. The ledger becomes the audit.
     audit = ledger.audit(log[ROW].to_numpy(), count_unfinished(replay.hands), skipped, _is_split(log, ledger))
+    audit.noun = PAIR if parsed.pairing else "participant"
     renamed, orders = _as_the_user_had_them(assembly.logs + of_people)
     typed = frozenset(name for table in filter(is_our_file_of_people, of_people) for name in table.sheet.names)
     people_parts = parsed.people, parsed.absent
-    return Reading(scorer, options, audit, log, assembly.carried, replay, *people_parts, renamed, orders, typed)
+    return Reading(
+        scorer, options, audit, log, assembly.carried, replay, *people_parts, renamed, orders, typed, parsed.pairing
+    )
 
 
 def _is_split(frame: pd.DataFrame, ledger: Ledger) -> bool:
@@ -89,7 +92,12 @@ def _recognise_game(assembly: Assembly, ledger: Ledger) -> Scorer:
     scorer = get_scorer(named[0] if named else DEFAULT_GAME)
     if not named and "deal" in frame and not _deals_read(scorer, frame):
         scorer = max(map(get_scorer, GAMES), key=lambda candidate: _deals_read(candidate, frame))
+    if scorer.unit == "table" and PAIR in frame:  # the two players of PATTERNS
+        labels = frame.pop(PAIR)
+        frame["table"] = frame.get("table", labels)
     for layout in assembly.logs:
+        if scorer.unit == "table" and (theirs := layout.chosen.pop(PAIR, None)):
+            layout.chosen.setdefault("table", theirs)
         layout.require(
             [name for name in scorer.required if name not in layout.chosen], f"A log of {scorer.title} needs them."
         )

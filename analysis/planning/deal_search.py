@@ -117,7 +117,7 @@ def _screen(design: TargetTheTwoDesign, trial: PlannedTrial, count: int, effort:
     mixed = design.with_compared_phases(trial.plan.phase, deals="random", same_for_all=False)
     measure, people = (
         get_game(design.game).measures[trial.claims[0].measure],
-        int(np.ceil(SCREENING_HANDS * effort / count)),
+        design.players * int(np.ceil(SCREENING_HANDS * effort / count)),
     )
     pool = _pool(design, trial.plan.phase)
     moments = np.zeros((2, 3, len(pool)))
@@ -152,7 +152,7 @@ def _climb(
     effort: float,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    people = int(np.clip(SEARCH_PARTICIPANTS * effort, 20, 10_000))
+    people = design.players * int(np.clip(SEARCH_PARTICIPANTS * effort, 20, 10_000))
 
     def merit(deals: np.ndarray) -> float:
         candidate, name = (

@@ -94,7 +94,8 @@ class PlannedTrial:
 
     def in_full(self, study: int) -> Outcome:
         result = self.analysis(study)
-        played = result.study.reading.hands.groupby("participant").size()
+        hands, pairing = result.study.reading.hands, result.study.reading.pairing
+        played = hands.groupby(pairing.lines(hands) if pairing else "participant").size()
         return claims_of(result, self.explored), float((played >= self.design.hands_each).mean())
 
     def _or_untestable(self, study: int) -> Outcome:

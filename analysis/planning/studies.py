@@ -44,6 +44,7 @@ def checked_measures(game: Game, measures: Sequence[str] | None) -> list[str]:
 
 def compared_hands(design: Design, members: dict[str, range], seed: int, phase: str | None = None) -> pd.DataFrame:
     game, log = get_game(design.game), play(design, members, seed, {})
+    log = log.assign(participant=log["pair"]) if design.in_pairs else log  # as loading does
     hands = game.scorer.replay(log, hand_starts(log, game.unit)).hands
     phases = phases_to_compare(design.phase_names, phase, "design")
     return hands[hands["phase"].isin(phases)] if phases else hands

@@ -61,7 +61,7 @@ class Shared:
     @property
     def key(self) -> pd.DataFrame:
         rows = [(neutral, own) for labels in self.labels.values() for own, neutral in labels.items()]
-        return pd.DataFrame(rows, columns=["neutral_label", "label_in_log"])
+        return pd.DataFrame(list(dict.fromkeys(rows)), columns=["neutral_label", "label_in_log"])
 
     def relabelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """Also where the plan calls the participant by the user's name for that column."""
@@ -77,11 +77,12 @@ class Shared:
         if name == "participants":
             ours = ["participant", "group", "hands", *self.result.study.game.measures]
             private = [f"{column}_original" if column in ours else column for column in self.left_out]
+            private += [f"{column}_original" for column in self.left_out] * self.result.study.game.in_pairs
             table = table.drop(columns=private, errors="ignore")
         return self.relabelled(table)
 
     def tables(self, data: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-        return {name: self.table(name, table) for name, table in data.items()}
+        return {name: self.result.study.reading.outward(self.table(name, table)) for name, table in data.items()}
 
     @cached_property
     def audit(self) -> AuditData:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.figures.boards import UNKNOWN, board, hand_strip
 from analysis.figures.colours import ACTIVE, COVERED, GREY, HEARTS, INK
-from analysis.games.target_the_two.one_hand import Step, is_synthetic, play_through, rows_of_hand, steps_of
+from analysis.games.target_the_two.one_hand import Step, is_synthetic, owner_in, play_through, rows_of_hand, steps_of
 from analysis.loading.provenance import read_clean
 from analysis.widgets.controls import Widget, button, image, paragraph, picture, stepper
 from sim.support.errors import require_choice
@@ -72,7 +72,8 @@ def replay(log: pd.DataFrame) -> w.VBox:
     --------
     >>> widget = analysis.widgets.replay(sim.simulate("luiss", 1))
     """
-    log = read_clean(log).log
+    log = read_clean(log).public_log
+    owner = owner_in(log)
     synthetic = "Synthetic data." if is_synthetic(log) else ""
 
     def show(step: Step) -> tuple[bytes, str]:
@@ -86,8 +87,8 @@ def replay(log: pd.DataFrame) -> w.VBox:
         boards = 1 + (rows_of_hand(log, who, hand)["action"] != "peek").sum()
         return picture([lambda ax: hand_strip(log, who, hand, ax)], 7, 0.25 + 1.2 * -(-boards // 6))
 
-    hands = log.groupby("participant", sort=False)["hand"].unique().map(lambda numbers: numbers.tolist()).to_dict()
-    return stepper(hands, "Participant", lambda who, hand: steps_of(rows_of_hand(log, who, hand)), show, 620, strip)
+    hands = log.groupby(owner, sort=False)["hand"].unique().map(lambda numbers: numbers.tolist()).to_dict()
+    return stepper(hands, owner.title(), lambda who, hand: steps_of(rows_of_hand(log, who, hand)), show, 620, strip)
 
 
 def play(

@@ -74,7 +74,7 @@ class Design(Settings):
         return super().checked(cls.migrated(data), name, text)
 
     @property
-    def players(self) -> list[str]:
+    def simulated_players(self) -> list[str]:
         """Those that the simulator lets play."""
         return list(dict.fromkeys(group.player for group in self.groups.values()))
 
@@ -93,6 +93,11 @@ class Design(Settings):
         yield [], self
         for name, group in self.groups.items():
             yield ["groups", name], group
+
+    @property
+    def in_pairs(self) -> bool:
+        """Whether two people play Target The Two together."""
+        return False
 
     @property
     def is_even(self) -> bool:

@@ -2,11 +2,12 @@
 
 RULE_PREFIX = "rule_"
 
-# The standard log, in its order. `game` and `table` are for a game with several players.
+# The standard log, in its order. `game` and `table` are for PATTERNS, and `pair` is for Target The Two in pairs.
 LOG_COLUMNS = {
     "game": "The game",
     "table": "The table at which two participants played",
-    "participant": "The participant",
+    "pair": "The two participants who played together",
+    "participant": "The participant; in a pair, the one who acted",
     "group": "The group or condition",
     "hand": "The number of the hand, unique within the participant",
     "phase": "The phase of the study",
@@ -42,6 +43,10 @@ _OF_AN_ANALYSIS = {
     "hands": "The number of compared hands",
     "included": "No exclusion removed the hand",
     "compared": "The hand is included, and in the compared phase",
+    "color_player": "The member of the pair who played Color",
+    "number_player": "The member of the pair who played Number",
+    "linked_pairs": "Pairs that share a person, directly or through others, have the same value",
+    "place": "The place that the participant played",
     "board": "All cards before the action",
     "known": "The cards that the player had seen; ?? is unknown",
     "best": "The best moves, given what had been seen",

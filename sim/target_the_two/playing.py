@@ -1,33 +1,25 @@
 """Let a design's groups play, and write what they did as a log."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sim.support import streams
 from sim.support.frames import labelled, member_labels, steps_in
-from sim.target_the_two import people
+from sim.target_the_two import pairing, people
 from sim.target_the_two.design.columns import categories, design_columns
 from sim.target_the_two.design.dealing import deal_hands
 from sim.target_the_two.design.layout import StudyLayout
 from sim.target_the_two.game.rules import ACTIONS, LAYOUTS, POSITIONS
-from sim.target_the_two.game.tables import PEEK, SOLVED, Tables, tables
+from sim.target_the_two.game.tables import Tables, tables
+from sim.target_the_two.played import Played, filled_by
 from sim.target_the_two.players import baselines as players
 from sim.target_the_two.players import human, routine
 
 _KERNELS: dict[str, Any] = {"human": human, "routine": routine}
-
-
-class Played(NamedTuple):
-    lengths: np.ndarray  # [member, hand]; 0 once they have left
-    nodes: np.ndarray  # these three are by row
-    actions: np.ndarray
-    times: np.ndarray
-
-    def rows(self, lengths: np.ndarray, chosen: np.ndarray) -> "Played":
-        return Played(lengths, self.nodes[chosen], self.actions[chosen], self.times[chosen])
 
 
 def play_in_kernel(
@@ -40,14 +32,9 @@ def play_in_kernel(
     max_moves: int,
     max_actions: int,
 ) -> Played:
-    kernels, lengths = _KERNELS[player], np.empty(starts.shape, np.int64)
-    model, room = kernels.model(*game.variants), 16 * starts.size + max_actions + 1
-    while True:
-        columns = np.empty(room, np.int32), np.empty(room, np.int8), np.empty(room)
-        rows = kernels.play(model, traits, phases, starts, keys, max_moves, max_actions, lengths, *columns)
-        if rows >= 0:
-            return Played(lengths, *(column[:rows] for column in columns))
-        room *= 3
+    model = _KERNELS[player].model(*game.variants)
+    kernel = partial(_KERNELS[player].play, model, traits, phases, starts, keys, max_moves, max_actions)
+    return filled_by(kernel, starts.shape, max_actions)
 
 
 def _joined(parts: list[Played]) -> Played:
@@ -58,13 +45,6 @@ def _in_member_order(played: Played, members: np.ndarray) -> Played:
     """`members` are those of the rows of ``played.lengths``."""
     rows = np.argsort(np.repeat(members, played.lengths.sum(axis=1)), kind="stable")
     return played.rows(played.lengths[members.argsort()], rows)
-
-
-def _moves_over_par(game: Tables, openings: np.ndarray, played: Played) -> np.ndarray:
-    ends, after = played.lengths.cumsum(), game.next_node[played.nodes, played.actions]
-    is_move = (after != played.nodes) & (played.actions != PEEK)
-    moves = np.add.reduceat(is_move, ends - played.lengths.ravel(), dtype=np.int64)
-    return np.where(after[ends - 1] == SOLVED, moves, np.inf).reshape(openings.shape) - game.par[openings]
 
 
 def _play_group(
@@ -90,8 +70,8 @@ def _play_group(
         order.append(chosen)
     played = _in_member_order(_joined(parts), np.concatenate(order)) if len(parts) > 1 else parts[0]
     if design.loses_people:
-        there = people.stays(design, group, members, seed, _moves_over_par(game, openings, played))
-        played = played.rows(played.lengths * there, np.repeat(there.ravel(), played.lengths.ravel()))
+        there = people.stays(design, group, members, seed, played.moves_over_par(game, openings))
+        played = played.while_there(there)
     return played, {**schedule._asdict(), "types": types}
 
 
@@ -99,16 +79,26 @@ def play_cohort(
     design: StudyLayout, members: Mapping[str, range], seed: int, chosen: Mapping[str, Any]
 ) -> pd.DataFrame:
     game = tables(*design.variants)
-    parts = [_play_group(design, game, group, numbers, seed, chosen.get(group)) for group, numbers in members.items()]
+    play_group = pairing.play_group if design.in_pairs else _play_group
+    parts = [play_group(design, game, group, numbers, seed, chosen.get(group)) for group, numbers in members.items()]
     lengths, nodes, actions, times = _joined([played for played, _ in parts])
     drawn = {name: np.concatenate([about[name] for _, about in parts]) for name in parts[0][1]}
     count, hands = lengths.shape
-    rows_of_person, rows_of_hand = lengths.sum(axis=1), lengths.ravel()
+    rows_of_hand, sizes = lengths.ravel(), [len(numbers) for numbers in members.values()]
     names = [label for group, numbers in members.items() for label in member_labels(group, numbers)]
-    groups = np.repeat(np.arange(len(members), dtype=np.int8), [len(numbers) for numbers in members.values()])
-    columns = {
-        "participant": labelled(np.repeat(np.arange(count, dtype=np.int32), rows_of_person), names),
-        "group": labelled(np.repeat(groups, rows_of_person), list(members)),
+    groups = np.repeat(np.arange(len(members), dtype=np.int8), sizes)
+    columns: dict[str, Any] = {}
+    if design.in_pairs:
+        seats = drawn["seats"] + np.repeat(np.cumsum([0, *sizes[:-1]]), sizes)[::2, None, None]
+        actors = seats.ravel()[np.repeat(2 * np.arange(count * hands), rows_of_hand) + game.position[nodes]]
+        labels = [label for group, numbers in members.items() for label in pairing.pair_labels(group, numbers)]
+        pairs = seats[:, :, 0] + (seats[:, :, 1] != seats[:, :, 0] + 1)
+        columns["pair"] = labelled(np.repeat(pairs.ravel(), rows_of_hand), labels)
+    else:
+        actors = np.repeat(np.arange(count, dtype=np.int32), lengths.sum(axis=1))
+    columns |= {
+        "participant": labelled(actors, names),
+        "group": labelled(groups[actors], list(members)),
         "hand": np.repeat(np.tile(np.arange(1, hands + 1), count), rows_of_hand),
         "phase": labelled(np.repeat(drawn["phases"].ravel().astype(np.int16), rows_of_hand), design.phase_names),
         "deal": labelled(np.repeat(drawn["layouts"].ravel().astype(np.int16), rows_of_hand), LAYOUTS),
@@ -120,9 +110,11 @@ def play_cohort(
         "source": labelled(np.zeros(len(nodes), np.int8), ["synthetic"]),
     }
     of_people = _columns_of_people(design, members, groups, drawn["types"])
-    by_hand = design_columns(design, [list(members)[at] for at in groups], drawn["phases"], drawn["orders"])
+    by_hand = design_columns(
+        design, [list(members)[at] for at in groups[:: design.players]], drawn["phases"], drawn["orders"]
+    )
     columns |= {name: values.repeat(rows_of_hand) for name, values in by_hand.items()}
-    columns |= {name: values.repeat(rows_of_person) for name, values in of_people.items()}
+    columns |= {name: values.take(actors) for name, values in of_people.items()}
     return pd.DataFrame(columns, copy=False)
 
 

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import cached_property
 from http.client import HTTPConnection
 from itertools import cycle
 from typing import Any
@@ -31,8 +32,10 @@ def rehearse(design: TargetTheTwoDesign, host: str, port: int, token: str, count
         with closing(HTTPConnection(host, port, timeout=60)) as connection:
             return _Bot(design, connection, number).run(group, token)
 
+    play(design, {next(iter(design.groups)): range(design.players)}, 0, {})  # compiles now, and not while a bot waits
     with ThreadPoolExecutor(AT_ONCE) as threads:
-        return Counter(threads.map(run, range(count), cycle(design.groups)))
+        groups = cycle(group for group in design.groups for _ in range(design.players))
+        return Counter(threads.map(run, range(count), groups))
 
 
 class _Bot:
@@ -54,26 +57,42 @@ class _Bot:
         self.ask("join", group=group, language=self.design.web.language, consent=True, rehearsal=token)
         if "error" in self.view:
             return "turned away by the quota"
-        # The server deals a member what the simulator deals them at this seed.
-        members = {self.view["group"]: range(self.view["member"], self.view["member"] + 1)}
-        log = play(self.design, members, self.design.deal_seed, {})
         while self.view["screen"] != "finished":
             if self.view["screen"] == "paused":
                 raise InputError("The study is paused. Let it go on, on the experimenter's page, and rehearse again.")
-            if self.view["screen"] != "game" or self.view["ended"]:
+            if "version" in self.view and self.view["screen"] != "game":
+                self.ask("wait", version=self.view["version"])
+            elif self.view["screen"] != "game" or self.view["ended"]:
                 self.ask("submit", turn=self.view["turn"], answers=self.answers())
-            elif (rows := log[log["hand"] == self.view["hand"]]).empty:
+            elif (rows := self.log[self.log["hand"] == self.view["hand"]]).empty:
                 return "left"
+            elif "place" in self.view:
+                self.play_own_side(rows[rows["position"] == self.view["place"]])
             else:
                 self.play_hand(rows)
         return self.view["status"].replace("_", " ")
+
+    @cached_property
+    def log(self) -> pd.DataFrame:
+        """The server deals a member, or a pair, what the simulator deals them at this seed."""
+        first, players = self.view["member"] * self.design.players, self.design.players
+        log = play(self.design, {self.view["group"]: range(first, first + players)}, self.design.deal_seed, {})
+        return log.fillna({"rt_ms": UNTIMED_MS})
 
     def play_hand(self, rows: pd.DataFrame) -> None:
         for action, rt_ms in zip(rows["action"], rows["rt_ms"]):
             if action != "peek" and self.view.get("position") and not self.view["cards"][self.view["position"]]:
                 self.act("peek", PEEK_MS)
             if self.view.get("position"):
-                self.act(action, UNTIMED_MS if math.isnan(rt_ms) else rt_ms)
+                self.act(action, rt_ms)
+
+    def play_own_side(self, rows: pd.DataFrame) -> None:
+        actions = zip(rows["action"], rows["rt_ms"])
+        while self.view.get("position"):
+            if "version" in self.view:
+                self.ask("wait", version=self.view["version"])
+            else:
+                self.act(*next(actions))
 
     def act(self, action: str, rt_ms: float) -> None:
         self.ask("act", sequence=self.view["sequence"], turn=self.view["turn"], action=action, rt_ms=rt_ms)

@@ -4,11 +4,11 @@ import secrets
 from typing import Any
 
 from sim.web.play import clock
-from sim.web.play.course import QUIZ
+from sim.web.play.course import LOBBY, QUIZ
 from sim.web.play.limits import Refusal
 from sim.web.play.participants import ERASED, TEST, Participant
 from sim.web.play.places import Places
-from sim.web.play.progress import FINISHED, UNFINISHED, Progress
+from sim.web.play.progress import FINISHED, STRANDED, UNFINISHED, Progress
 from sim.web.study import Study
 
 STUCK_SECONDS, STUCK_ATTEMPTS, STUCK_MOVES, STUCK_REFUSALS = 120, 2, 15, 6
@@ -38,9 +38,16 @@ def overview(study: Study) -> dict[str, Any]:
         "groups": groups,
         "places_held": {group: len(held) for group, held in places.members.items()} if study.design.web.quota else None,
         "unused_codes": [code for code in study.roster if code not in used] if study.design.web.roster else None,
+        "seats": study.roster if study.pairs.by_seat else None,
+        "pairs": _pairs(study, counted) if study.design.in_pairs else None,
         "participants": [_row(study, person, places) for person in everyone if not person.is_bot],
         "bots": sum(person.is_bot for person in everyone),
     }
+
+
+def _pairs(study: Study, people: list[Participant]) -> dict[str, int]:
+    waiting = sum(one.progress.step.kind == LOBBY and one.is_there for one in people)
+    return {"waiting": waiting, "formed": len({one.progress.pair for one in people} - {None})}
 
 
 def _row(study: Study, person: Participant, places: Places) -> dict[str, Any]:
@@ -52,6 +59,9 @@ def _row(study: Study, person: Participant, places: Places) -> dict[str, Any]:
         "group": person.group_name,
         "sitting": person.sitting,
         "outside_id": person.known_as,
+        "seat": study.pairs.seat(person.outside_id),
+        "pair": person.pair_label(study.id),
+        "place": progress.place,
         "id_freed": bool(person.freed_id),
         "may_resume": bool(person.may_resume),
         "status": "left" if has_left else person.status,
@@ -67,6 +77,8 @@ def _row(study: Study, person: Participant, places: Places) -> dict[str, Any]:
 
 def _trouble(person: Participant, idle_seconds: int) -> str | None:
     progress, hand = person.progress, person.progress.hand
+    if progress.waits:
+        return None if person.is_there else "their page is closed"
     if idle_seconds >= STUCK_SECONDS:
         return "idle"
     if progress.step.kind == QUIZ and len(progress.quiz_mistakes) >= STUCK_ATTEMPTS:
@@ -75,7 +87,8 @@ def _trouble(person: Participant, idle_seconds: int) -> str | None:
         return None
     if hand.moves >= STUCK_MOVES:
         return f"{hand.moves} moves in this hand"
-    attempts = sum(action != "peek" for action in progress.actions[len(progress.actions) - hand.actions :])
+    last = progress.actions[len(progress.actions) - hand.actions :]
+    attempts = hand.actions if progress.pair else sum(action != "peek" for action in last)
     return f"{attempts - hand.moves} refusals in this hand" if attempts - hand.moves >= STUCK_REFUSALS else None
 
 
@@ -88,13 +101,16 @@ def name_sitting(study: Study, name: str | None) -> None:
     study.sitting = tidy
 
 
-def change(study: Study, label: str, what: str) -> None:
+def change(study: Study, label: str, what: str) -> str | None:
+    """Returns what the experimenter must be told of it."""
     person = next((one for one in study.participants.values() if one.label(study.id) == label), None)
     if person is None or (person.mark == ERASED and what != "erase"):
         raise Refusal(404, "invalid", f"There is no participant {label!a}, or they were erased.")
     if what == "erase":
+        remains = _part_from_partner(study, person)
         _erase(study, person)
-    elif what in ("mark_test", "unmark_test"):
+        return remains
+    if what in ("mark_test", "unmark_test"):
         study.update(person, mark=TEST if what == "mark_test" else None)
     elif person.outside_id is None:
         raise Refusal(409, "invalid", "This participant holds no outside id.")
@@ -102,6 +118,23 @@ def change(study: Study, label: str, what: str) -> None:
         study.update(person, freed_id=person.outside_id, outside_id=None, may_resume=False)
     else:
         study.update(person, may_resume=True)
+    return None
+
+
+def _part_from_partner(study: Study, person: Participant) -> str | None:
+    partner = study.pairs.partner(person)
+    if person.progress.pair:
+        study.pairs.members[person.progress.pair] = [partner] if partner else []
+    if partner is None:
+        return None
+    label = partner.label(study.id)
+    if not partner.progress.is_past_play and partner.progress.hands_played < study.design.hands_each:
+        study.record([partner], STRANDED)
+    return (
+        f"{person.label(study.id)} is erased. Their partner {label} keeps their pay, code, answers and own moves. "
+        f"The record of {label} also keeps the erased member's actions and when they came, since the pay rests on "
+        f"them, but nothing that names that member. The pair is left out of the log. To remove the rest, erase {label}."
+    )
 
 
 def _forget_play(study: Study, whose: str, *values: Any) -> None:
@@ -113,7 +146,7 @@ def _erase(study: Study, person: Participant) -> None:
     """All that stays is that someone joined this group, who counts as withdrawn. Of a test run, nothing stays."""
     _forget_play(study, "= ?", person.id)
     study.connection.execute("DELETE FROM roster WHERE code = ?", (person.outside_id,))
-    study.roster = [code for code in study.roster if code != person.outside_id]
+    study.roster.pop(person.outside_id, None)
     if person.mark == TEST:
         study.connection.execute("DELETE FROM participants WHERE id = ?", (person.id,))
         del study.participants[person.secret_hash]

@@ -17,6 +17,7 @@ from sim.support.text_type import TEXT
 from sim.target_the_two.design import TargetTheTwoDesign
 from sim.target_the_two.design.columns import design_columns
 from sim.web.play.hand import Hand
+from sim.web.play.pairs import Pairs
 from sim.web.play.participants import ERASED, TEST, Participant, read_participants
 from sim.web.recruiters import PROLIFIC
 from sim.web.storage import database, schema
@@ -25,7 +26,7 @@ Row = dict[str, Any]
 _ACTIONS = "SELECT * FROM actions WHERE participant = ? ORDER BY sequence"
 _READINGS = "SELECT sequence, hand FROM readings WHERE participant = ?"
 _SERVER_COLUMNS = ("server_ms", "server_time", "resumed", "outside_id", "language")
-_LOG_COLUMNS = [*(name for name in LOG_COLUMNS if name not in ("game", "table")), *_SERVER_COLUMNS]
+_LOG_COLUMNS = [*(name for name in LOG_COLUMNS if name not in ("game", "table", "pair")), *_SERVER_COLUMNS]
 _MONEY = ("fee", "earnings", "payment", "currency")
 
 
@@ -60,8 +61,14 @@ def export_study(path: Path, bots: bool = False) -> Export:
             raise InputError(f"{path}: it holds no bots. Rehearse with `ttt serve --bots N` first.")
         bots = bots or all(person.is_bot for person in everyone)
         chosen = {person.label(study): person for person in everyone if person.is_bot == bots}
-        log = _log(connection, design, {label: person for label, person in chosen.items() if not person.mark})
-        return Export(log, _people(design, chosen), 0 if bots else len(everyone) - len(chosen))
+        pairs, logged = Pairs(design, chosen.values(), {}), [one for one in chosen.values() if not one.mark]
+        if design.in_pairs:  # a hand cannot be scored from one side
+            logged = [one for one in logged if (partner := pairs.partner(one)) and not partner.mark]
+        return Export(
+            _log(connection, design, study, logged),
+            _people(design, study, chosen, pairs),
+            0 if bots else len(everyone) - len(chosen),
+        )
 
 
 def _time(milliseconds: int) -> str:
@@ -74,30 +81,39 @@ def _source(person: Participant) -> str:
 
 def _action_rows(connection: sqlite3.Connection, person: Participant) -> list[Row]:
     course, rows, hand, previous_ms = person.progress.course, [], None, person.joined_ms
-    readings = Counter(connection.execute(_READINGS, (person.id,)))
+    readings, opened = Counter(connection.execute(_READINGS, (person.id,))), 0
     cursor = connection.cursor()
     cursor.row_factory = sqlite3.Row
     for stored in cursor.execute(_ACTIONS, (person.id,)):
         if hand is None or hand.number != stored["hand"]:
             hand = Hand.dealt(stored["hand"], course)
+            previous_ms = person.progress.deal_times.get(hand.number, previous_ms)  # a pair waits before each hand
         position, hand = hand.state.position, hand.after(stored["action"], person.progress.design)
-        rows.append(
+        row = (
             {name: stored[name] for name in ("hand", "action", "rt_ms", "paid_ms")}
             | {"step": hand.actions, "position": position, "legal": hand.refused is None}
             | {"server_ms": stored["received_ms"] - previous_ms, "server_time": _time(stored["received_ms"])}
             | {"resumed": bool(stored["resumed"]), "language": stored["language"] or person.language}
-            | {"rules_opened": readings[stored["sequence"], stored["hand"]]}
         )
-        previous_ms = stored["received_ms"]
+        opened, previous_ms = opened + readings[stored["sequence"], stored["hand"]], stored["received_ms"]
+        if not stored["by_partner"]:
+            rows.append(row | {"rules_opened": opened})
+            opened = 0
     return rows
 
 
-def _log_rows(connection: sqlite3.Connection, label: str, person: Participant) -> list[Row]:
+def _log_rows(connection: sqlite3.Connection, study: str, person: Participant) -> list[Row]:
     course, timed_out = person.progress.course, person.progress.timed_out_hands
     # A hand that ran out before any action has a row without one, so that it does not vanish.
-    rows = _action_rows(connection, person) + [{"hand": hand.number} for hand in timed_out if not hand.actions]
-    own = {"participant": label, "group": person.group_name, "order": course.order, "source": _source(person)}
-    own |= {"outside_id": person.known_as, "sitting": person.sitting}
+    empty = [hand for hand in timed_out if not hand.actions and person.progress.place in (None, hand.state.position)]
+    rows = _action_rows(connection, person) + [{"hand": hand.number} for hand in empty]
+    own = {
+        "participant": person.label(study),
+        "group": person.group_name,
+        "order": course.order,
+        "source": _source(person),
+    }
+    own |= {"outside_id": person.known_as, "sitting": person.sitting, "pair": person.pair_label(study)}
     late = {hand.number for hand in timed_out}
     rows.sort(key=lambda row: row["hand"])
     language = person.language
@@ -107,15 +123,20 @@ def _log_rows(connection: sqlite3.Connection, label: str, person: Participant) -
     return rows
 
 
-def _log(connection: sqlite3.Connection, design: TargetTheTwoDesign, people: dict[str, Participant]) -> pd.DataFrame:
-    rows = [row for label, person in people.items() for row in _log_rows(connection, label, person)]
+def _log(
+    connection: sqlite3.Connection, design: TargetTheTwoDesign, study: str, people: list[Participant]
+) -> pd.DataFrame:
+    rows = [row for person in people for row in _log_rows(connection, study, person)]
+    if design.in_pairs:
+        rows.sort(key=lambda row: (len(row["pair"]), row["pair"], row["hand"], row.get("step", 0)))
     further = {
-        "sitting": any(person.sitting for person in people.values()),
-        "rules_opened": any(person.readings for person in people.values()),
+        "sitting": any(person.sitting for person in people),
+        "rules_opened": any(person.readings for person in people),
         "paid_ms": _pays_by_time(design),
         "timed_out": design.web.hand_seconds or design.web.study_minutes,
     }
-    log = pd.DataFrame(rows, columns=[*_LOG_COLUMNS, *(name for name, applies in further.items() if applies)])
+    columns = [*["pair"] * design.in_pairs, *_LOG_COLUMNS, *(name for name, applies in further.items() if applies)]
+    log = pd.DataFrame(rows, columns=columns)
     if not rows:
         return log.astype({"outside_id": TEXT})
     with_gaps = {
@@ -146,6 +167,8 @@ def _people_columns(design: TargetTheTwoDesign) -> dict[str, Any]:
         **dict.fromkeys(["joined_at", "sitting", "language", "outside_id"], TEXT),
     }
     columns["id_freed"] = "boolean"
+    if design.in_pairs:
+        columns |= {"partner": TEXT, "place": TEXT}
     if design.web.roster or design.web.prolific or design.web.sona:
         columns["recruiter"] = TEXT
     if design.web.prolific:
@@ -184,8 +207,11 @@ def _people_row(design: TargetTheTwoDesign, label: str, person: Participant) -> 
     return row
 
 
-def _people(design: TargetTheTwoDesign, people: dict[str, Participant]) -> pd.DataFrame:
+def _people(design: TargetTheTwoDesign, study: str, people: dict[str, Participant], pairs: Pairs) -> pd.DataFrame:
     rows = [_people_row(design, label, person) for label, person in people.items()]
+    for row, person in zip(rows, people.values()) if design.in_pairs else ():
+        partner = pairs.partner(person)
+        row |= {"partner": partner and partner.label(study), "place": person.progress.place}
     return pd.DataFrame(
         {name: pd.Series([row.get(name) for row in rows], dtype=kind) for name, kind in _people_columns(design).items()}
     )

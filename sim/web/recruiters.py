@@ -1,6 +1,5 @@
 """What Prolific and SONA ask of a study."""
 
-import re
 from decimal import ROUND_CEILING, Decimal
 from urllib.parse import parse_qs, urlsplit
 
@@ -8,7 +7,6 @@ import pandas as pd
 
 from sim.support.errors import InputError, quoted
 from sim.target_the_two.design import TargetTheTwoDesign
-from sim.target_the_two.design.web_settings import Web
 
 ROSTER, PROLIFIC, SONA = "roster", "prolific", "sona"
 PROLIFIC_CURRENCIES = ("GBP", "USD", "£", "$")
@@ -36,16 +34,6 @@ def require_fit_for_recruiters(design: TargetTheTwoDesign) -> None:
 def completion_code(address: str) -> str | None:
     """Prolific's, which a participant may also type in there by hand."""
     return next(iter(parse_qs(urlsplit(address).query).get("cc", [])), None)
-
-
-def way_back(web: Web, recruiter: str | None, outside_id: str | None, finished: bool) -> dict[str, str] | None:
-    settings = {PROLIFIC: web.prolific, SONA: web.sona}.get(recruiter or "")
-    address = settings and (settings.completion_url if finished else settings.incomplete_url)
-    if not address:
-        return None
-    if recruiter == SONA:
-        return {"recruiter": "SONA", "url": re.sub("survey_code=[^&]*", f"survey_code={outside_id}", address)}
-    return {"recruiter": "Prolific", "url": address}
 
 
 def bonus_lines(payments: pd.DataFrame) -> str:

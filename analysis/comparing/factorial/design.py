@@ -222,7 +222,7 @@ class Factorial:
     def varied_order(self) -> bool:
         """Whether a within factor fell on different hands for different people."""
         by_number = [name for *_, name, match in self._matches if match.found and match.alignment is Alignment.NUMBER]
-        return self.study.game.unit == "participant" and not set(by_number).isdisjoint(self.within)
+        return self.study.game.unit != "table" and not set(by_number).isdisjoint(self.within)
 
     @cached_property
     def strata(self) -> np.ndarray:

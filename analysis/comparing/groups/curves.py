@@ -62,7 +62,8 @@ def phase_spans(result: Comparison) -> pd.DataFrame:
 
 def still_playing(result: Comparison) -> pd.DataFrame:
     """For each hand number and group, the share of those who started that reached it, before any exclusion."""
-    hands = result.study.hands[result.study.hands["group"].isin(result.study.groups)]
+    hands, pairing = result.study.hands, result.study.reading.pairing
+    hands = (pairing.carried_on(hands) if pairing else hands)[hands["group"].isin(result.study.groups)]
     number = pd.Series(hand_numbers(hands, result.study.game.unit), hands.index)
     people = hands.assign(last=number.groupby(hands["participant"]).transform("max"))
     people, reached = people.drop_duplicates(["participant", "group"]), np.unique(number)

@@ -31,7 +31,7 @@ class Layout:
         member_of, (units, names) = pd.Index(groups).get_indexer(labels["group"]), pd.factorize(labels[unit])
         rows = {group: np.flatnonzero(member_of == index) for index, group in enumerate(groups)}
         within_units = len(names) < len(units)
-        opponents = within_units and unit != "participant"
+        opponents = within_units and unit == "table"
         if opponents:
             _require_pairs(unit, names, np.bincount(units) > 1, len(groups))
         if clusters is None:

@@ -101,7 +101,7 @@ class ModelHands:
 
     def compares(self, column: Column) -> bool:
         """Without an intercept, a factor's terms are levels and not differences. A person's own is no claim."""
-        if any(self.study.variables.column_name(v.column) in ("participant", "table") for v in column.term):
+        if any(self.study.variables.column_name(v.column) in ("participant", "table", "pair") for v in column.term):
             return False
         return not all(self.is_whole(column.term, variable) for variable in column.term)
 

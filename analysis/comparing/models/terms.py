@@ -58,7 +58,7 @@ def _obstacle(model: ModelHands, variable: Variable, matches: list[Match]) -> Ob
         return Obstacle.OTHER_RULES
     if any(not match.found or match.other_deals for match in matches):
         return Obstacle.UNLIKE_CELLS
-    is_within = study.game.unit == "participant" and model.varies_within(variable, "participant")
+    is_within = study.game.unit != "table" and model.varies_within(variable, "participant")
     in_one_order = is_within and any(match.alignment is not Alignment.NUMBER for match in matches)
     if in_one_order and not study.variables.marks_time(variable.column, list(model.values[variable].cat.categories)):
         return Obstacle.FIXED_ORDER

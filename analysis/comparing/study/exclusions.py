@@ -14,18 +14,22 @@ from analysis.comparing.study.plan import Plan
 from analysis.comparing.study.variables import Variables
 from analysis.loading.columns.lists import among, read_list
 from analysis.messages import Message
+from analysis.schema import MEMBER
 from sim.support.errors import InputError, first_few, quoted
 from sim.support.text_type import TEXT
 
 
 def with_listed_people(plan: Plan, variables: Variables) -> Plan:
     """The plan then holds the labels themselves, and gives the same result if the file changes."""
-    if not (file := plan.exclude.file):
-        return plan
-    found, unknown = among(read_list(file, variables.reading.options), variables.reading.hands["participant"])
-    if unknown:
-        variables.caveats.append(Caveat.LISTED_NOT_IN_LOG(count=len(unknown), people=unknown))
-    listed = list(dict.fromkeys([*plan.exclude.participants, *found]))
+    reading, listed = variables.reading, plan.exclude.participants
+    if file := plan.exclude.file:
+        labels = [reading.hands["participant"], *([reading.pairing.seats[MEMBER]] if reading.pairing else [])]
+        found, unknown = among(read_list(file, reading.options), pd.concat(labels))
+        if unknown:
+            variables.caveats.append(Caveat.LISTED_NOT_IN_LOG(count=len(unknown), people=unknown))
+        listed = list(dict.fromkeys([*listed, *found]))
+    if reading.pairing:
+        listed = reading.pairing.pairs_of(listed)
     return plan.model_copy(update={"exclude": plan.exclude.model_copy(update={"participants": listed, "file": None})})
 
 
@@ -55,7 +59,10 @@ class Judge:
             meets = COMPARISONS[rule.sign](known.str.casefold(), rule.value.casefold())
         else:
             meets = COMPARISONS[rule.sign](known.round(12), round(rule.value, 12))
-        return Judged(words, list(known.index[meets]), list(values.index[values.isna()]))
+        removed, without_value = list(known.index[meets]), list(values.index[values.isna()])
+        if pairing := self.variables.reading.pairing:  # a pair goes if either member meets the rule
+            removed, without_value = pairing.pairs_of(removed), pairing.pairs_of(without_value)
+        return Judged(words, removed, without_value)
 
     def _values(self, rule: Rule, hands: pd.DataFrame) -> pd.Series:
         """By participant."""
@@ -66,8 +73,12 @@ class Judge:
                 mend = "a share from 0 to 1. Write 0.2 or 20%" if measure.kind == "share" else "a number. Write one"
                 raise InputError(f"In the rule {quoted(rule.text)}, {name} is {mend}.")
             return pd.Series(units.values(measure), units.labels["participant"])
-        if variables.column_name(name) == "participant":
+        if variables.column_name(name) in ("participant", "pair", "member"):
             raise InputError(f"The rule {quoted(rule.text)} names a person. List them under participants instead.")
+        own = variables.of_members(name)
+        if own is not None and (isinstance(rule.value, str) or pd.api.types.is_numeric_dtype(own)):
+            variables.require_no_code(name, pd.to_numeric(own, errors="coerce").to_numpy(float, na_value=np.nan))
+            return own.astype(TEXT if isinstance(rule.value, str) else float)
         values = variables.labels(name).astype(TEXT) if isinstance(rule.value, str) else variables.numbers(name)
         if values is None:
             raise InputError(f"In the rule {quoted(rule.text)}, {name} holds labels. Write {name} == `LABEL`.")

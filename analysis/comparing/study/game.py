@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.comparing.measures import Fraction, Measure
 from analysis.loading.reading import Reading
+from analysis.schema import PAIR
 from analysis.scoring.scorer import Scorer
 from sim.support.errors import require_choice
 
@@ -26,6 +27,7 @@ class Game:
     trained_on: Callable[[Reading], pd.Series] | None = None  # for each hand, what its participant was trained on
     pattern: Callable[[Reading, str, str], Measure] | None = None  # from a label and a pattern of moves
     parts: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)  # further analyses, by their key in a plan
+    in_pairs: bool = False  # then `participant` and `pair` both hold the pair
 
     @property
     def name(self) -> str:
@@ -37,7 +39,7 @@ class Game:
 
     @property
     def unit(self) -> str:
-        return self.scorer.unit
+        return PAIR if self.in_pairs else self.scorer.unit
 
     def has_measure(self, name: str) -> bool:
         return name in self.measures or name in self.on_request

@@ -62,7 +62,7 @@ class Grouping:
 
 def _check_factor(name: str, factor: pd.Series, hands: pd.DataFrame, variables: Variables) -> None:
     levels = list(factor.cat.categories)
-    if variables.column_name(name) == "participant":
+    if variables.column_name(name) in ("participant", "pair"):
         raise InputError(f"The column {quoted(name)} names the participants, so it is no factor. Choose another.")
     if not levels or len(levels) > MOST_GROUPS:
         raise InputError(

@@ -80,7 +80,7 @@ def match_hands(
     for first, second in combinations(range(len(groups)), 2):
         rows = np.flatnonzero((group == first) | (group == second))
         pair = played.iloc[rows].assign(first=group[rows] == first).reset_index(drop=True)
-        in_both = unit == "participant" and pair["unit"][pair["first"]].isin(pair["unit"][~pair["first"]]).any()
+        in_both = unit != "table" and pair["unit"][pair["first"]].isin(pair["unit"][~pair["first"]]).any()
         match = (_match_conditions if in_both else _match_pair)(pair, deal_traits[rows], by_number_only)
         slots = np.full(len(hands), UNMATCHED)
         slots[rows] = match.slots
@@ -111,7 +111,7 @@ def _other_rules(pair: pd.DataFrame, match: Match) -> bool:
 def _deal_codes(hands: pd.DataFrame, unit: str) -> np.ndarray:
     """A number for each deal, and -1 for none. Two players of one table and group have their two deals as one."""
     codes = pd.Series(pd.factorize(hands["deal"])[0], hands.index)
-    if unit == "participant":
+    if unit != "table":
         return codes.to_numpy()
     together = codes.groupby([hands[unit], hands["group"], hands["hand"]], observed=True)
     return (together.transform("min") * len(hands) + together.transform("max")).to_numpy()

@@ -23,6 +23,7 @@ _TAKEN = (
     "participant",
     "group",
     "table",
+    "pair",
     "hands",
     "source",
     "main",

@@ -18,7 +18,7 @@ from sim.support.text_type import TEXT
 MOST_LEVELS, MOST_SCANNED = 12, 500
 # Our server's columns that follow from play, and so say nothing of how alike the groups began.
 FROM_PLAY = [
-    *("status", "stopped_on", "hands_played", "actions_made"),
+    *("status", "stopped_on", "hands_played", "actions_made", "partner", "place"),
     *("fee", "earnings", "payment", "currency", "seconds_corrected"),
 ]
 _BALANCE = {

@@ -114,13 +114,15 @@ def select(hands: pd.DataFrame, levels: list[str], plan: Plan, judge: Judge) -> 
 
     def exclude(exclusion: Message, removed: np.ndarray) -> None:
         included[removed] = False
-        exclusions.append(exclusion)
+        exclusions.append(exclusion := exclusion.about_pairs() if judge.game.in_pairs else exclusion)
         count(f"without {exclusion}", included & in_phase)
 
     count("in the log", included)
     if phase is not None or practice:
         count(f"in phase {phase}" if phase is not None else "after practice", included & in_phase)
-        if absent := np.setdiff1d(person[included], person[included & in_phase]).tolist():
+        pairing = judge.variables.reading.pairing
+        line = names.get_indexer(pairing.lines(hands)) if pairing else person  # new partners carry an old pair on
+        if absent := np.setdiff1d(line[included], line[included & in_phase]).tolist():
             caveats.append(
                 Caveat.NOT_IN_PHASE(count=len(absent), phase=phase or "other than practice", people=list(names[absent]))
             )

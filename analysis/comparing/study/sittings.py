@@ -13,7 +13,11 @@ from sim.support.errors import InputError, quoted
 
 _BY_CHANCE = 1e-3
 _OF_A_DESIGN = ("player_type", "order")  # drawn for each person
-_REUSED_LABELS = ("participant_original", "table_original")  # equal numbers in different studies mean nothing
+_REUSED_LABELS = (
+    "participant_original",
+    "table_original",
+    "pair_original",
+)  # equal numbers in different studies mean nothing
 
 
 def treated_together(variables: Variables, plan: Plan) -> str | None:

@@ -1,7 +1,7 @@
 """A log, a plan and the hands that they select: what every kind of analysis starts from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ from analysis.comparing.study.formula import Formula
 from analysis.comparing.study.game import Game
 from analysis.comparing.study.grouping import GROUP_IN_LOG, Grouping
 from analysis.comparing.study.matching import Matches, match_hands
+from analysis.comparing.study.members import members_table
 from analysis.comparing.study.own_measures import OfHands, require_no_codes, with_measures
 from analysis.comparing.study.plan import Exclusions, Plan
 from analysis.comparing.study.selection import MOST_GROUPS, Selection, changes_within_people, select
@@ -28,7 +29,7 @@ from analysis.loading.columns.people import ERASED
 from analysis.loading.numerals import missing_codes
 from analysis.loading.reading import Reading
 from analysis.messages import Message
-from analysis.schema import STUDY
+from analysis.schema import LINKED, MEMBER, PAIR, STUDY
 from sim.study.phases import ALL_HANDS
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
@@ -68,6 +69,7 @@ class Study:
         departures: Sequence[Message] = (),
         functions: Mapping[str, OfHands] | None = None,
     ) -> Self:
+        game = replace(game, in_pairs=reading.pairing is not None)
         variables = Variables(reading, plan.levels or {}, plan.covariates, game.trained_on)
         formulas = [Formula.of(text) for text, _ in plan.models]
         known = {*game.measures, *game.on_request, *plan.define}
@@ -83,7 +85,8 @@ class Study:
             plan = plan.model_copy(update={"between": [*(plan.between or ()), TRAINED_ON]})
             variables.caveats.append(Caveat.TRAINING_ADDED())
         found_cluster = None if plan.cluster else treated_together(variables, plan)
-        plan = plan.model_copy(update={"cluster": plan.cluster or found_cluster})
+        linked = LINKED if LINKED in reading.hands else None
+        plan = plan.model_copy(update={"cluster": plan.cluster or found_cluster or linked})
         grouping = Grouping.of(variables, plan, game.unit)
         if found_cluster and grouping.clusters is not None:
             variables.caveats.insert(0, Caveat.CLUSTERED(name=found_cluster, count=grouping.clusters.nunique()))
@@ -185,13 +188,17 @@ class Study:
     def attrition(self) -> pd.DataFrame:
         """By group, before any exclusion: who started, who finished, and where the others stopped."""
         hands, skipped = self.hands, self.reading.audit.skipped_hands
-        if len(skipped) and self.game.unit == "participant":  # a skipped hand was played all the same
+        if pairing := self.reading.pairing:
+            skipped = skipped.assign(**{PAIR: skipped["participant"]})
+        if len(skipped) and self.game.unit != "table":  # a skipped hand was played all the same
             if GROUP_IN_LOG in hands:
                 last = hands.drop_duplicates("participant", keep="last").set_index("participant")["group"]
                 skipped = skipped.assign(group=skipped["participant"].map(last))
             hands = pd.concat([hands, skipped], ignore_index=True).sort_values("hand", kind="stable")
             hands["phase"] = hands.groupby("hand")["phase"].transform("first")
+        hands = pairing.carried_on(hands) if pairing else hands
         absent, clusters = self.without_moves, self.clusters
+        absent = absent.assign(**{PAIR: absent["participant"]}) if pairing else absent
         if clusters is not None and self.plan.cluster in absent:
             clusters = pd.concat([clusters, absent.set_index("participant")[self.plan.cluster]])
             clusters = clusters[~clusters.index.duplicated()]
@@ -207,7 +214,8 @@ class Study:
     @cached_property
     def started(self) -> pd.Series:
         """The number of each group's participants or tables, before any left or was excluded."""
-        counts = self.hands.groupby("group")[self.game.unit].nunique()
+        units = self.reading.pairing.lines(self.hands) if self.reading.pairing else self.hands[self.game.unit]
+        counts = units.groupby(self.hands["group"]).nunique()
         return counts.add(self.without_moves["group"].value_counts(), fill_value=0)
 
     @cached_property
@@ -248,6 +256,16 @@ class Study:
         table = self._table(Units(self.compared, list(dict.fromkeys(["participant", "group", self.game.unit]))))
         own = self.people.rename(columns=lambda name: f"{name}_original" if name in table else name)
         return table.join(own, on="participant")
+
+    @property
+    def noun(self) -> str:
+        """For whoever owns a hand."""
+        return PAIR if self.game.in_pairs else "participant"
+
+    @cached_property
+    def persons(self) -> pd.DataFrame:
+        """As `participants`; but in a study of pairs that names its people, with each person's own play."""
+        return members_table(self.reading, self.compared) if MEMBER in self.reading.frame else self.participants
 
     @cached_property
     def by_unit(self) -> Units:
@@ -314,4 +332,4 @@ class Study:
             found.append(Caveat.OTHER_GROUPS(groups=others))
         if self.synthetic and (self.reading.frame["source"] != "synthetic").any():
             found.append(Caveat.PARTLY_SYNTHETIC())
-        return found
+        return found + [Caveat.LINKED_PAIRS()] * (self.plan.cluster == LINKED)

@@ -16,6 +16,7 @@ from analysis.loading.names import plain
 from analysis.loading.numerals import decimals, marks_of, missing_codes
 from analysis.loading.reading import Reading
 from analysis.messages import Message
+from analysis.schema import MEMBER, PAIR
 from sim.study.phases import is_practice, is_test
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, match_label, quoted, suggest
@@ -78,6 +79,8 @@ class Variables:
     def column_name(self, name: str) -> str:
         """The name under which loading kept what the user calls `name`."""
         reading = self.reading
+        if reading.pairing and "participant" in (name, reading.renamed.get(name)):
+            return PAIR
         known = [*reading.hands, *reading.people, *reading.carried, *reading.frame.columns.drop(ROW), *self._ours]
         for candidate in (name, f"{name}_original", reading.renamed.get(name)):
             if candidate in known:
@@ -109,6 +112,16 @@ class Variables:
     def _hand_of_row(self) -> np.ndarray:
         return row_finder(self.reading)(self.reading.log)
 
+    def of_members(self, name: str) -> pd.Series | None:
+        """In a log of pairs, by person: a column that has one value for each."""
+        reading, column = self.reading, self.column_name(name)
+        if reading.pairing is None or column in self._ours or MEMBER not in reading.log:
+            return None
+        if column in reading.pairing.people:
+            return reading.pairing.people[column]
+        by_person = reading.log[column].groupby(reading.log[MEMBER])
+        return by_person.first() if by_person.nunique().max() <= 1 else None
+
     def as_loaded(self, name: str) -> pd.Series:
         reading, column = self.reading, self.column_name(name)
         hands = reading.hands
@@ -117,6 +130,8 @@ class Variables:
         if column in reading.people:
             return reading.people[column].reindex(hands["participant"]).set_axis(hands.index)
         logged = reading.log[column]
+        if reading.pairing and (own := self.of_members(name)) is not None:
+            return reading.pairing.of_pairs(own).reindex(hands["participant"]).set_axis(hands.index)
         codes = cells.as_categories(logged).array.codes
         given = pd.DataFrame({"hand": self._hand_of_row, "code": codes})[codes >= 0].drop_duplicates()
         if (again := given["hand"].duplicated()).any():

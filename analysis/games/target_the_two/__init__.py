@@ -5,6 +5,7 @@ import pandas as pd
 
 from analysis.comparing.study.game import Game
 from analysis.games.target_the_two.measures import MEASURES
+from analysis.games.target_the_two.partners import OF_PAIRS
 from analysis.games.target_the_two.perfect_play import perfect_fractions
 from analysis.games.target_the_two.questions import OF_QUESTIONS, ask
 from analysis.games.target_the_two.routine import ON_REQUEST
@@ -31,7 +32,7 @@ GAME = Game(
     MEASURES,
     ("moves", "pass_rate", "violation_rate", "regret", "share_422"),
     _deal_traits,
-    ON_REQUEST | OF_QUESTIONS,
+    ON_REQUEST | OF_QUESTIONS | OF_PAIRS,
     perfect_fractions,
     trained_on,
     pattern_measure,

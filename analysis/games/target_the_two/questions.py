@@ -17,6 +17,7 @@ from analysis.comparing.study.selection import default_hands
 from analysis.comparing.study.variables import row_finder
 from analysis.games.target_the_two.details import details, with_details
 from analysis.games.target_the_two.lock_in import ONE_ROUTE, TRAINED_ROUTE, lock_in
+from analysis.games.target_the_two.partners import ask as ask_of_pairs
 from analysis.games.target_the_two.perfect_play import moves_over_perfect, perfect_play
 from analysis.loading.reading import Reading
 from analysis.schema import LogKind
@@ -43,6 +44,7 @@ def ask(result: Comparison) -> dict[str, QuestionData]:
         "passes": passes(result, compared),
         "violations": violations(result, compared, practised, included),
         "mistakes": mistakes(result, compared),
+        **(ask_of_pairs(result) if result.study.game.in_pairs else {}),
     }
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.loading.reading import Reading
+from analysis.schema import MEMBER, PAIR
 from analysis.scoring.target_the_two.openings import openings
 from sim.support.text_type import TEXT
 from sim.target_the_two.game.tables import Tables
@@ -22,7 +23,11 @@ def trained_routes(reading: Reading) -> np.ndarray:
     at, people = at[game.two_routes[at]], training["participant"][game.two_routes[at]]
     chance, (by_422, by_442) = game.chance_422[at], game.route_length[:, at]
     signs = [chance == 1, chance == 0, by_422 < by_442, by_442 < by_422]  # the first that is clear decides
-    shares = pd.DataFrame(np.column_stack(signs), people).groupby(level=0).mean().reindex(hands["participant"])
+    shares = pd.DataFrame(np.column_stack(signs), people).groupby(level=0).mean()
+    if reading.pairing and reading.pairing.changes_partners:  # a new pair has the training that both members had
+        by_member = shares.reindex(reading.pairing.seats[PAIR]).groupby(reading.pairing.seats[MEMBER].to_numpy()).mean()
+        shares = by_member.apply(reading.pairing.of_pairs)
+    shares = shares.reindex(hands["participant"])
     return np.select(list(shares.to_numpy(float).T >= CLEAR_MAJORITY - 1e-9), 2 * [ROUTE_422, ROUTE_442], NO_ROUTE)
 
 

@@ -32,6 +32,7 @@ class AuditData:
     notices: list[Message]
     inputs: list[dict[str, str]]
     shared_names: dict[str, str]  # of the inputs, in what is made to be shared
+    noun: str = "participant"  # or pair: what `unfinished` counts
 
     @property
     def ok(self) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.groups import ONE_GROUP
 from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW, Ledger
-from analysis.loading.checks import actions, clocks, missing, people, rows, structure, values
+from analysis.loading.checks import actions, clocks, missing, pairs, people, rows, structure, values
 from analysis.loading.checks.numbering import number_hands
 from analysis.loading.checks.rules import apply_rules
 from analysis.loading.checks.side_tables import apply_side_tables
@@ -24,7 +24,8 @@ from analysis.loading.columns.people import (
 )
 from analysis.loading.messages import Contradiction, Notice
 from analysis.loading.options import Options
-from analysis.schema import has_actions
+from analysis.loading.pairing import Pairing
+from analysis.schema import PAIR, has_actions
 from analysis.scoring.scorer import Scorer
 from sim.support.errors import InputError
 
@@ -34,6 +35,7 @@ class Parsed(NamedTuple):
     faulty: np.ndarray  # those that contradict themselves
     people: pd.DataFrame  # the columns of a file of people, by participant
     absent: pd.DataFrame  # those who joined and have no moves
+    pairing: Pairing | None
 
 
 def parse_log(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledger, needs_group: bool) -> Parsed:
@@ -48,12 +50,20 @@ def parse_log(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledg
     faulty = [
         structure.make_constant(frame, name, by_hand, ledger) for name, by_hand in constant.items() if name in frame
     ]
+    if PAIR in frame:
+        pairs.name_pairs(frame)
+    seats = pairs.seats_of(frame) if PAIR in frame else pd.DataFrame()
     waits = frame[clocks.by_row(assembly, ledger, lambda log: log.program.waits(log))[frame[ROW]] == 1].copy()
     frame = _only_play(frame, assembly, ledger)
     if has_actions(frame):
         frame = actions.expand_lists(frame, scorer, codes, ledger)
     values.parse_values(frame, scorer, codes, ledger)
     faulty.append(apply_rules(frame, scorer, options, ledger))
+    of_people = frame  # with each person's own label
+    frame = pairs.as_pairs(frame, assembly, scorer, options, ledger) if scorer.unit == "participant" else frame
+    in_pairs = PAIR in of_people and frame["participant"].cat.categories.equals(of_people[PAIR].cat.categories)
+    if in_pairs:
+        faulty += [structure.make_constant(frame, name, constant[name], ledger) for name in constant if name in frame]
     if "rt_ms" in frame:
         parse_times(frame, waits, assembly, options, ledger)
     missing.find_codes(frame, options, ledger)
@@ -62,14 +72,20 @@ def parse_log(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledg
         ledger.notice_rows(frame[ROW][(frame["moves"] == 0) & is_unstated], Notice.NO_MOVES_MADE)
     structure.require_filled(frame, scorer, missing_groups, ledger)
     structure.notice_missing_phases(frame, ledger)
-    people.check_results(frame, assembly.logs, ledger)
+    of_people = of_people if in_pairs else frame
+    people.check_results(of_people, assembly.logs, ledger)
     people.notice_split_people(assembly.logs, ledger)
-    people.check_similar_participants(frame, ledger)
-    if not listed:
-        return Parsed(frame, np.concatenate(faulty), pd.DataFrame(), pd.DataFrame())
-    absent = without_moves(frame, listed, assembly.people_columns, ledger)
-    by_person = people_table(frame, listed, assembly.people_columns, ledger)
-    return Parsed(frame, np.concatenate(faulty), with_the_logs_values(by_person, frame, assembly.carried), absent)
+    people.check_similar_participants(of_people, ledger)
+    by_person = absent = pd.DataFrame()
+    if listed:
+        absent = without_moves(of_people, listed, assembly.people_columns, in_pairs, ledger)
+        by_person = people_table(of_people, listed, assembly.people_columns, ledger)
+        by_person = with_the_logs_values(by_person, of_people, assembly.carried)
+    if not in_pairs:
+        return Parsed(frame, np.concatenate(faulty), by_person, absent, None)
+    pairing = Pairing(seats, by_person)
+    by_pair = pd.DataFrame({name: pairing.of_pairs(column) for name, column in by_person.items()})
+    return Parsed(frame, np.concatenate(faulty), by_pair, absent, pairing)
 
 
 def _with_labels(

@@ -30,7 +30,7 @@ _DOUBTFUL_POINT = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _IS_PLAIN = re.compile(_PLAIN_NUMBER).fullmatch
 _IS_DOUBTFUL = re.compile(_DOUBTFUL_POINT).fullmatch
 _FEW_ROWS = 100
-_OFTEN_BLANK = ("stopped_on", "code", "sitting", "outside_id")  # in our own file of people
+_OFTEN_BLANK = ("stopped_on", "code", "sitting", "outside_id", "partner", "place")  # in our own file of people
 
 
 def carried_columns(columns: Columns, notices: list[Message], of_people: bool = False) -> pd.DataFrame:

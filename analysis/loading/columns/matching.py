@@ -11,9 +11,11 @@ from analysis.loading.formats.sheet import Sheet
 from analysis.loading.messages import Notice
 from analysis.loading.names import EXACT, POSSIBLE, USUAL, card_place, look_like_actions, plain, time_unit
 from analysis.loading.options import Options
-from analysis.schema import HAND_COLUMNS, KEYS, LABELS
+from analysis.schema import HAND_COLUMNS, KEYS, LABELS, PAIR
 from sim.study.phases import is_practice, is_test
 from sim.support.text_type import TEXT
+
+_TEAMS = ("team", "teamid", "teamnumber", "squadra")
 
 
 def match_columns(sheet: Sheet, options: Options) -> Columns:
@@ -43,11 +45,29 @@ def match_columns(sheet: Sheet, options: Options) -> Columns:
             ranks = {name: rank for name, rank in ranks.items() if rank != POSSIBLE or _is_a_phase(columns, name)}
         if not (has_actions and ours in HAND_COLUMNS and (ours != "solved" or "deal" in candidates)):
             _choose(columns, ours, ranks)
+    _choose_pair(columns, decided)
     if "deal" not in columns.chosen and "deal" not in decided:
         _choose_six_cards(columns)
     order = {name: index for index, name in enumerate(sheet.names)}
     columns.chosen = dict(sorted(columns.chosen.items(), key=lambda item: order.get(item[1][0], -1)))
     return columns
+
+
+def _choose_pair(columns: Columns, decided: set[str]) -> None:
+    """A team may be a pair, and a program has its matching groups. The play will show whether they are."""
+    chosen, taken = columns.chosen, {part for parts in columns.chosen.values() for part in parts}
+    if PAIR not in {*chosen, *columns.doubts, *decided}:
+        teams = [name for name in columns.visible if plain(name) in _TEAMS and name not in taken]
+        found = columns.program.matching_group(columns) or teams[:1]
+        if found and "participant" in chosen and _has_twos(columns, found):
+            chosen[PAIR] = found
+    if PAIR in chosen and "hand" in chosen and "participant" not in {*chosen, *columns.doubts, *decided}:
+        chosen["participant"] = chosen[PAIR]
+
+
+def _has_twos(columns: Columns, names: list[str]) -> bool:
+    keys = [*map(columns.text, names), *(columns.column(ours) for ours in ("group", "hand") if ours in columns.chosen)]
+    return bool((columns.column("participant").groupby(keys, observed=True).nunique() == 2).mean() > 0.5)
 
 
 def _find(columns: Columns, name: str) -> str | None:

@@ -23,7 +23,11 @@ from sim.support.text_type import TEXT
 
 ERASED = "erased"
 _KEYS = ("participant", "group")
-_STATUSES = {"finished", "unfinished", "failed_quiz", "timed_out", "erased", "test"}  # as `ttt export` writes them
+# As `ttt export` writes them.
+_STATUSES = {
+    *("finished", "unfinished", "failed_quiz", "timed_out", "erased", "test"),
+    *("no_partner", "stranded", "was_away"),
+}
 
 
 def read_people(source: Source | None, of_studies: list[Sheet], options: Options, ledger: Ledger) -> list[Columns]:
@@ -113,25 +117,34 @@ def drop_erased(frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.Data
 
 
 def without_moves(
-    frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.DataFrame, ledger: Ledger
+    frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.DataFrame, in_pairs: bool, ledger: Ledger
 ) -> pd.DataFrame:
     """Those who joined on our server and have no action: their participant, group, status and sitting.
 
+    Of pairs, these are one member of each pair in which neither acted.
     Those who withdrew and were erased follow, with nothing of theirs but the group.
     """
     listed = pd.concat([table.set_index(ROW).reindex(columns=list(_KEYS)).astype(TEXT) for table in tables])
-    listed = listed.join(values.reindex(columns=["status", "sitting", "actions_made"]))[_from_our_server(values)]
+    own = values.reindex(columns=["status", "sitting", "actions_made", "partner"]).astype({"partner": TEXT})
+    listed = listed.join(own)[_from_our_server(values)]
     in_log = listed["participant"].isin(cells.present(frame["participant"]))
     absent = listed[~in_log & ~listed["status"].isin(["test", "erased"])].dropna(subset=list(_KEYS))
     # Someone who did play, but whom the user took out of the log, did not leave before playing.
     absent = absent[absent["actions_made"].fillna(0) == 0].drop_duplicates("participant")
-    if len(absent):
-        by_group = [f"{count:,} in {group}" for group, count in absent["group"].value_counts(sort=False).items()]
-        ledger.notice(Notice.JOINED_ONLY(by_group=by_group))
     ledger.explained |= set(absent["participant"])
+    if in_pairs:
+        if len(alone := absent[absent["partner"].isna()]):
+            ledger.notice(Notice.NEVER_PAIRED(by_group=_by_group(alone)))
+        absent = absent[absent["partner"].isin(absent["participant"]) & (absent["participant"] <= absent["partner"])]
+    if len(absent):
+        ledger.notice(Notice.JOINED_ONLY(by_group=_by_group(absent)))
     labels = [f"withdrawn-{number}" for number in range(1, len(ledger.withdrawn) + 1)]
     withdrawn = pd.DataFrame({"participant": labels, "group": ledger.withdrawn, "status": ERASED}, dtype=TEXT)
-    return pd.concat([absent.drop(columns="actions_made"), withdrawn], ignore_index=True)
+    return pd.concat([absent.drop(columns=["actions_made", "partner"]), withdrawn], ignore_index=True)
+
+
+def _by_group(people: pd.DataFrame) -> list[str]:
+    return [f"{count:,} in {group}" for group, count in people["group"].value_counts(sort=False).items()]
 
 
 def people_table(frame: pd.DataFrame, tables: list[pd.DataFrame], values: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:

@@ -19,7 +19,7 @@ def study_columns(logs: list[Columns], others: list[Columns], ledger: Ledger) ->
         named = table.chosen.pop(STUDY, None) or [n for n in table.visible if plain(n) in usual and n not in taken]
         if named:
             found[table] = named[0]
-    for key in ("participant", "table"):
+    for key in ("participant", "table", "pair"):
         labels = [
             pd.DataFrame({key: log.column(key), STUDY: log.text(found[log])}).dropna().drop_duplicates().astype(TEXT)
             for log in logs

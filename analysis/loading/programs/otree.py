@@ -11,7 +11,7 @@ from analysis.loading.formats.sheet import Sheet, column_names, reshaped, unfold
 from analysis.loading.messages import Notice, Outcome
 from analysis.loading.names import EXACT, look_like_actions, meaning, plain
 from analysis.loading.options import Options
-from analysis.loading.programs.program import Program, Table
+from analysis.loading.programs.program import Program, Table, named
 from analysis.messages import Message
 from sim.support.text_type import TEXT
 
@@ -71,6 +71,10 @@ class OTree(Program):
             return None if is_matching_group else meant
         # Another app, the participant and the session may know the treatment, but nothing of a hand.
         return None if _WIDE.fullmatch(column) or column.startswith(("participant.", "session.")) else meant
+
+    def matching_group(self, table: Table) -> list[str]:
+        found = named(table, "group.id_in_subsession")
+        return [*named(table, "session.code"), *found] if found else []
 
     def complete_keys(self, logs: Sequence[Table], others: Sequence[Table]) -> list[Message]:
         """Where people played in several apps, those are the phases, and the rounds restart in each."""

@@ -79,6 +79,10 @@ class Program:
         """Add to each table's `chosen` what makes a participant or a hand unique in the whole study."""
         return []
 
+    def matching_group(self, table: Table) -> list[str]:
+        """The columns that together say who played with whom in a round."""
+        return []
+
     def rows_to_skip(self, table: Table) -> dict[Outcome, np.ndarray]:
         """Masks of the rows that are of no participant."""
         return {}

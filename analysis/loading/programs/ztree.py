@@ -35,6 +35,9 @@ class ZTree(Program):
         is_matching_group = meant[0] == "group" and "group" in plain(column)
         return None if is_matching_group else meant
 
+    def matching_group(self, table: Table) -> list[str]:
+        return [SESSION, "Group"] if "Group" in table.sheet.names else []
+
     def complete_keys(self, logs: Sequence[Table], others: Sequence[Table]) -> list[Message]:
         """Subjects are numbered within a session. Periods restart in each treatment."""
         spans_several = any(log.text(TREATMENT_NUMBER).nunique() > 1 for log in logs)

@@ -52,6 +52,11 @@ class FitData:
 def _require_fittable(reading: Reading) -> None:
     if reading.scorer.name != "target_the_two" or reading.kind is not LogKind.FULL:
         raise InputError("Fitting needs a log of Target The Two with its deals and single actions.")
+    if reading.pairing:
+        raise InputError(
+            "This is a log of pairs, and fitting knows only people who play alone. Set the traits of a design with "
+            "players = 2 by hand, or fit a pilot of the solitaire."
+        )
     if (reading.hands.groupby("participant")["group"].nunique() > 1).any():
         raise InputError("Fitting needs one group for each participant. Fit the hands of one condition at a time.")
     hands = reading.hands.groupby("participant").size()

@@ -102,6 +102,7 @@ def _parts(result: Findings, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 def r_facts(result: Findings, hands: pd.DataFrame) -> dict[str, Any]:
     names = plain_names(hands)
+    names |= {"participant": names["pair"]} if result.study.game.in_pairs else {}
     in_plan = names | ({"group": GROUP_IN_LOG} if GROUP_IN_LOG in hands else {})  # `group` now is what was compared
     return {
         "columns": names,

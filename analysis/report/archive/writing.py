@@ -50,11 +50,12 @@ def write_archive(result: Findings, archive: Path, tables_of: Callable[[Findings
     _require_same_numbers(result, again)
     (archive / "plan.toml").write_text(plan.to_toml("The settings of the analysis. remake.py runs them."), "utf-8")
     for name, table in tables_of(again).items():
-        write_new_table(table, archive / "results" / f"{name}.csv")
+        write_new_table(reading.outward(table), archive / "results" / f"{name}.csv")
 
     hands, column_labels = hands_for_r(again)
     actions = reading.actions.drop(columns=["node", "group_original", *reading.people], errors="ignore")
-    data |= {"actions": actions, "hands": hands, "participants": again.study.participants}
+    hands = reading.outward(hands)
+    data |= {"actions": reading.outward(actions), "hands": hands, "participants": reading.outward(again.study.persons)}
     codebook = _write_data(again, data, column_labels, archive / "data")
     facts = {"result": again, "left_out": shared.left_out, "codebook": codebook, "rows": _ROWS}
     facts |= {"mapping": options.model_dump(exclude_defaults=True), "versions": versions(), "package": PACKAGE}
@@ -67,15 +68,20 @@ def write_archive(result: Findings, archive: Path, tables_of: Callable[[Findings
 
 def _shared_data(shared: Shared) -> tuple[Tables, Options]:
     reading, options, used = shared.result.study.reading, shared.result.study.reading.options, shared.columns
-    log = shared.relabelled(reading.log.drop(columns=shared.left_out, errors="ignore"))
+    log = reading.outward(shared.relabelled(reading.log.drop(columns=shared.left_out, errors="ignore")))
+    owner = "participant" if "participant" in log else "pair"
     of_people = [name for name in reading.people if name not in shared.left_out]
-    people = log.drop_duplicates("participant")[["participant", *of_people]].reset_index(drop=True)
-    if not (log.groupby("participant")["group"].nunique() > 1).any():
-        people.insert(1, "group", log.drop_duplicates("participant")["group"].to_numpy())
+    people = (
+        log.drop_duplicates(owner)[[owner, *of_people]].reset_index(drop=True).rename(columns={owner: "participant"})
+    )
+    if not (log.groupby(owner)["group"].nunique() > 1).any():
+        people.insert(1, "group", log.drop_duplicates(owner)["group"].to_numpy())
     # Where the plan calls one of our columns by the user's name, the log keeps it under both.
     columns = {ours: name for name, ours in used.items() if reading.renamed.get(name) == ours != name}
     if len(reading.without_moves):  # the attrition counts them
         absent = shared.relabelled(reading.without_moves).assign(actions_made=0)
+        if reading.pairing:  # each stands for a pair
+            absent["partner"] = absent["participant"]
         people = pd.concat([people, absent.drop(columns=[] if "sitting" in people else "sitting")], ignore_index=True)
     log = log.drop(columns=of_people).assign(**{name: log[ours] for ours, name in columns.items()})
     groups, phases = ({label: label for label in given.values()} for given in (options.groups, options.phases))

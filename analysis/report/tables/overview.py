@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.comparing.groups.questions import QuestionData
 from analysis.comparing.measures import Measure
-from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, UNDECIDED
+from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, OF_PARTNERS, PRIMARY, UNDECIDED
 from analysis.games.findings import Findings
 from analysis.report.words import effects
 from analysis.report.words.doings import did_more, who_did_what
@@ -106,7 +106,7 @@ def people_counted(result: Findings) -> str:
     stopped = [f"{row.stopped:,} in {row.group}" for row in result.study.attrition.itertuples() if row.stopped]
     withdrawn = [f"{row.withdrawn:,} in {row.group}" for row in result.study.attrition.itertuples() if row.withdrawn]
     return (
-        f"Participants: {groups}, over {scope(result)} ({counted(counts['hands'].sum(), 'hand')}). "
+        f"{result.study.noun.title()}s: {groups}, over {scope(result)} ({counted(counts['hands'].sum(), 'hand')}). "
         f"Unfinished hands: {', '.join(unfinished) or unknown}. Stopped early: {', '.join(stopped) or 'nobody'}."
     ) + (f" Withdrawn: {', '.join(withdrawn)}." if withdrawn else "")
 
@@ -145,9 +145,15 @@ def measures_table(result: Findings, question: str, truth: Truth | None) -> Tabl
 
 
 def question_table(result: Findings, question: QuestionData, truth: Truth | None) -> Table | None:
-    if not question.measures:
+    if not question.measures or (len(question.verdicts) and (question.verdicts["test"] == OF_PARTNERS).all()):
         return None
-    return _table(result, question.measures, result.study.by_cluster(question.values), question.verdicts, truth)
+    return _table(
+        result,
+        question.measures,
+        result.study.by_cluster(question.values),
+        question.verdicts[question.verdicts["test"] != OF_PARTNERS],
+        truth,
+    )
 
 
 def _table(

@@ -42,6 +42,8 @@ _DID = {
     "lock_in_cost": "lost more moves {than} by keeping to its trained route",
     "routinised": "had more players who never left their trained route",
     "first_switch": "left its trained route later",
+    "route_conflict": "had partners who worked for different routes more often",
+    "partner_effect": "went more by the partner’s last move",
     "points": "scored more points",
 }
 _SLOPES = {"slope_moves": "moves", "slope_regret": "regret", "slope_time": "speed", "slope_violations": "violations"}

@@ -15,6 +15,7 @@ from analysis.comparing.verdicts import (
     COEFFICIENT,
     DIFFERS,
     NOT_COMPARABLE,
+    OF_PARTNERS,
     PERFECT_PLAY,
     PRACTICE,
     PRIMARY,
@@ -43,7 +44,7 @@ def _figures(row: Any, measure: Measure) -> str:
         return f"χ²({degrees(row.df)}) = {number(row.df * row.statistic)}, {_p(row)}"
     if row.test == TERM:
         return f"F({degrees(row.df)}, {degrees(row.df2)}) = {number(row.statistic)}, {_p(row)}"
-    name = {COEFFICIENT: "b", PERFECT_PLAY: "M", PRACTICE: "M"}.get(row.test, "difference")
+    name = {COEFFICIENT: "b", PERFECT_PLAY: "M", PRACTICE: "M", OF_PARTNERS: "M"}.get(row.test, "difference")
     parts = [f"{name} = {amount(row.estimate, measure, POINTS)}"]
     if pd.notna(row.statistic):
         parts.append(f"95% CI [{amount(row.ci_low, measure, '')}, {amount(row.ci_high, measure, '')}]")
@@ -225,6 +226,13 @@ def _about_one_group(result: Findings) -> list[Answer]:
 def _against_zero(row: Any, measure: Measure) -> Answer:
     if pd.isna(row.p):
         return Answer(f"{measure.label} cannot be tested: {row.reason}.", "")
+    if row.test == OF_PARTNERS:
+        lead = (
+            f"{row.effect[0].upper()}{row.effect[1:]}."
+            if row.verdict == DIFFERS
+            else f"The data do not establish that {row.effect}."
+        )
+        return Answer(lead, f"{measure.label}: {_figures(row, measure)}.")
     evidence = f"{_figures(row, measure)}." + (f" Note that {row.caution}." if pd.notna(row.caution) else "")
     if row.test == PERFECT_PLAY:
         claim = f"play is {'worse' if row.estimate > 0 else 'better'} than that of a perfect player"
@@ -239,6 +247,12 @@ def _against_zero(row: Any, measure: Measure) -> Answer:
     if row.ci_low > 0 or row.ci_high < 0:
         evidence += " The interval leaves out 0, but it takes the deals as given, and the test does not."
     return Answer(f"{measure.label}: the data do not establish that {doubt}.", evidence)
+
+
+def of_partners(question: QuestionData, only_clear: bool = False) -> list[str]:
+    rows = question.verdicts[question.verdicts["test"] == OF_PARTNERS]
+    rows = rows[rows["verdict"] == DIFFERS] if only_clear else rows
+    return [str(_against_zero(row, question.measures[row.measure])) for row in rows.itertuples()]
 
 
 def of_one_group(question: QuestionData) -> list[str]:

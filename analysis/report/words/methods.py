@@ -68,13 +68,14 @@ def _sample(result: Findings) -> list[str]:
         parts.append("The log had no deals, so each hand number was taken to be the same deal for everyone.")
     if skipped := len(result.study.reading.audit.skipped_hands):
         parts.append(f"We left out {skipped:,} hands whose records contradicted the rules or themselves.")
+    parts += ["Two people played each hand, one as Color and one as Number."] * game.in_pairs
     return [*parts, _exclusions(result), _sizes(result), attrition_sentence(result)]
 
 
 def _exclusions(result: Findings) -> str:
     steps = []
     for rule, removed in result.study.selection.removed_by_rule():
-        unit = "participants" if removed["participants"].any() and "participants" in str(rule) else "hands"
+        unit = "participants" if removed["participants"].any() and f"{result.study.noun}s" in str(rule) else "hands"
         counts = listed(f"{count:,} in {group}" for group, count in removed[unit].items())
         steps.append(f"{rule} ({counts})")
     return f"We excluded {listed(steps)}." if steps else "No exclusion rule was applied."
@@ -87,7 +88,7 @@ def _sizes(result: Findings) -> str:
             "" if pd.isna(row.unfinished) else f", {'at least ' * bool(row.unknown)}{row.unfinished:,} unfinished"
         )
         parts.append(
-            f"{counted(row.participants, 'participant')} in {row.group} ({counted(row.hands, 'hand')}{unfinished})"
+            f"{counted(row.participants, result.study.noun)} in {row.group} ({counted(row.hands, 'hand')}{unfinished})"
         )
     return f"The analysis covers {listed(parts)}."
 
@@ -98,7 +99,7 @@ def _design(result: Findings) -> str:
         return f"We analysed {scope(result)}{f', {unit}' if result.study.plan.in_pairs or result.anovas else ''}."
     layout, pairing = result.pairs.layout, ""
     if layout.clustered:
-        unit += " and the mean of its participants as its value"
+        unit += f" and the mean of its {result.study.noun}s as its value"
     if layout.opponents:
         pairing = ", in pairs, because the groups played against each other"
     elif layout.paired:

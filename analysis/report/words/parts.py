@@ -34,7 +34,11 @@ def _answer(result: Findings, name: str, claim: str, figures: Callable[[Any], st
 
 
 def _shuffled(result: Findings) -> str:
-    return "people" if result.study.clusters is None else f"whole values of {result.study.unit}"
+    return (
+        ("pairs" if result.study.game.in_pairs else "people")
+        if result.study.clusters is None
+        else f"whole values of {result.study.unit}"
+    )
 
 
 def _sequences(result: Findings, found: Any) -> Words:

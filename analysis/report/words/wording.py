@@ -160,6 +160,7 @@ def findings(result: Findings) -> list[str]:
     equivalent = explored[explored["verdict"] == EQUIVALENT]
     lines += [_equivalences(rows, result) for _, rows in equivalent.groupby(["group_a", "group_b"], sort=False)]
     lines += [effects.finding(row, result) for row in of_effects.head(MOST_FINDINGS).itertuples()]
+    lines += [line for question in result.questions.values() for line in effects.of_partners(question, True)]
     if len(of_effects) > MOST_FINDINGS:
         lines.append(f"The table of verdicts has {len(of_effects) - MOST_FINDINGS} more effects.")
     return [heading, *lines] if lines else []
@@ -186,8 +187,8 @@ def _equivalences(rows: pd.DataFrame, result: Findings) -> str:
 def question_sentences(question: QuestionData) -> list[str]:
     if len(question.values) and question.values["group"].nunique() == 1 and not question.verdicts["group_b"].count():
         return effects.of_one_group(question)
-    sentences = []
-    for row in question.verdicts[is_in_log(question.verdicts)].itertuples():
+    sentences = effects.of_partners(question)
+    for row in question.verdicts[is_in_log(question.verdicts) & question.verdicts["effect"].isna()].itertuples():
         measure = question.measures[row.measure]
         sentences.append(str(answer(row, measure)))
         perfect = [question.reference.get(row.measure, {}).get(group, math.nan) for group in (row.group_a, row.group_b)]

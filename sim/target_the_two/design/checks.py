@@ -13,10 +13,11 @@ from sim.support.settings import BadSetting, Keys
 from sim.target_the_two.design.layout import StudyLayout
 from sim.target_the_two.design.treatments import CELL_JOIN, Treatment
 from sim.target_the_two.game.rules import State
-from sim.target_the_two.players.traits import TRAITS
+from sim.target_the_two.players.traits import LACKING, TRAITS
 
 MOST_COUNTERBALANCED = 8
-_TAKEN = {*LOG_COLUMNS, *DESIGN_COLUMNS, *HAND_SCORES, "hands"}
+# Stored designs may have a factor named pair.
+_TAKEN = {*LOG_COLUMNS, *DESIGN_COLUMNS, *HAND_SCORES, "hands"} - {"pair"}
 
 
 def check_design(design: StudyLayout) -> None:
@@ -32,6 +33,27 @@ def check_design(design: StudyLayout) -> None:
         _check_clashes(design, group)
         _check_deals(design, group)
     _check_traits(design)
+    _check_pairs(design)
+
+
+def _check_pairs(design: StudyLayout) -> None:
+    for index in (index for index, phase in enumerate(design.phases) if phase.new_partners):
+        if not design.in_pairs or not index or design.counterbalance:
+            mend = "This needs players = 2, an earlier phase, and phases that are not counterbalanced."
+            raise BadSetting(["phases", index, "new_partners"], f"nobody can change partners here. {mend}")
+    if not design.in_pairs:
+        for key in (key for key in ("partners", "wait_minutes", "partner_seconds") if getattr(design.web, key)):
+            raise BadSetting(["web", key], "this is for pairs. Write players = 2, or remove it.")
+        return
+    if design.web.partners == "seats" and not design.web.roster:
+        raise BadSetting(["web", "partners"], "seats are those of a roster's codes. Give roster too.")
+    if design.sittings and design.sittings.size % (together := 4 if design.changes_partners else 2):
+        raise BadSetting(["sittings", "size"], f"partners sit together. Give a multiple of {together}.")
+    for group, size in design.sizes.items():
+        if size % 2:
+            raise BadSetting(["participants"], f"{size:,} people cannot play in pairs. Give an even number.")
+        if len({kind.player in LACKING for kind in design.types_of(group).values()}) > 1:
+            raise BadSetting(["types"], "in a pair, human and routine players play only with each other. Use one sort.")
 
 
 def check_column_name(name: str, keys: Keys) -> None:

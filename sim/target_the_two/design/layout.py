@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from itertools import product
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -40,6 +40,8 @@ class StudyLayout(Design):
 
     rules: RuleSettings = RuleSettings()
     groups: dict[str, TreatedGroup] = Field(min_length=1, max_length=MOST_GROUPS)  # type: ignore[assignment]
+    players: Literal[1, 2] = 1
+    """2 for pairs, in which one person plays Color and another Number. `participants` still counts people."""
     max_moves: int = Field(default=40, ge=1, le=1_000)
     """A hand ends unfinished after this many moves, or ten times as many actions."""
     deal_seed: int = Field(default=1, ge=0, lt=2**63)
@@ -77,7 +79,7 @@ class StudyLayout(Design):
         return ({"player": "routine"} if data.get("format") == 2 else {}) | super().migrated(data)
 
     @property
-    def players(self) -> list[str]:
+    def simulated_players(self) -> list[str]:
         return list(dict.fromkeys(str(kind.player) for group in self.groups for kind in self.types_of(group).values()))
 
     @model_validator(mode="before")
@@ -196,13 +198,26 @@ class StudyLayout(Design):
         return any(self.setting(group, key) for group in self.groups for key in ("dropout", "dropout_after_bad_hand"))
 
     @property
+    def in_pairs(self) -> bool:
+        return self.players == 2
+
+    @property
+    def changes_partners(self) -> bool:
+        return any(phase.new_partners for phase in self.phases)
+
+    @property
     def is_even(self) -> bool:
         rules = [[stage.rules for stage in self.stages(group)] for group in self.groups]
-        return not (self.loses_people or self.counterbalance or self.sittings or any(own != rules[0] for own in rules))
+        is_uneven = self.loses_people or self.counterbalance or self.sittings or self.changes_partners
+        return not is_uneven and all(own == rules[0] for own in rules)
 
     @property
     def period(self) -> int:
-        return math.lcm(len(self.orders), self.sittings.size if self.sittings else 1)
+        return math.lcm(
+            self.players * len(self.orders),
+            8 if self.changes_partners else 1,
+            self.sittings.size if self.sittings else 1,
+        )
 
     @property
     def trait_names(self) -> list[str]:

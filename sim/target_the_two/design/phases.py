@@ -47,6 +47,8 @@ class Phase(Settings):
     """If false, each participant gets deals of their own, or the list in an order of their own."""
     repeats: str | None = None
     """An earlier phase, whose very deals come again."""
+    new_partners: float | None = Field(default=None, gt=0, le=1)
+    """In pairs, the share who get new partners at its start. Two pairs exchange their Numbers."""
     rules: RuleChanges | None = None
     """The rules that change in this phase."""
     population: Population | None = None

@@ -86,6 +86,12 @@ def _check_questions(design: StudyLayout) -> None:
     of_design = [*(design.factors or ()), *(name for phase in design.phases for name in phase.conditions or ())]
     tables: dict[str, Sequence[Asked]] = {"quiz": design.quiz or (), "questionnaire": design.questionnaire or ()}
     taken = {name.casefold() for name in (*_EXPORTED, *of_design, "quiz_attempts", "quiz_passed")}
+    for name in ("pair", "partner", "place") if design.in_pairs else ():
+        if name in map(str.casefold, of_design):
+            raise BadSetting(
+                ["players"], f"a log of pairs has a column {quoted(name)}. Rename that factor or condition."
+            )
+        taken.add(name)
     for table, questions in tables.items():
         for index, question in enumerate(questions):
             column = f"quiz_{question.name}" if table == "quiz" else question.name

@@ -17,8 +17,10 @@ class Recruiter(Settings):
     """Where those who finish are sent. For SONA, the client-side completion URL."""
     incomplete_url: str | None = None
     """Where those who fail the quiz or run out of time are sent."""
+    no_partner_url: str | None = None
+    """In a study of pairs, where those who got no partner are sent; by default, to `completion_url`."""
 
-    @field_validator("completion_url", "incomplete_url")
+    @field_validator("completion_url", "incomplete_url", "no_partner_url")
     @classmethod
     def _check_address(cls, address: str | None) -> str | None:
         if address is not None:
@@ -55,6 +57,12 @@ class Web(Settings):
     """Someone who has done nothing for this long loses their place in the quota."""
     roster: int | None = Field(default=None, ge=1, le=MOST_ROSTER_CODES)
     """How many one-time codes to make for a lab."""
+    partners: Literal["arrival", "seats"] | None = None
+    """For pairs. `arrival`, the default, matches people as they get ready. `seats` matches codes 1 and 2, and so on."""
+    wait_minutes: float | None = Field(default=None, gt=0, le=1_000)
+    """How long someone waits for a partner before they leave with the fee; by default 5, or 15 with seats."""
+    partner_seconds: float | None = Field(default=None, ge=1, le=86_400)
+    """How long a member may keep the other waiting before the pair ends; 180 by default."""
     prolific: Recruiter | None = None
     """The ways back to Prolific."""
     sona: Recruiter | None = None

@@ -109,7 +109,7 @@ class Rules:
         """The state after an attempt. A peek or a refused attempt changes nothing."""
         if not self.is_move(state, action):
             return state
-        return State(_exchanged(state.board, state.position, action), other(state.position))
+        return State(exchanged(state.board, state.position, action), other(state.position))
 
     def has_two_routes(self, target: str) -> bool:
         return not any(self.may_lay(self.goal, target, position) for position in POSITIONS)
@@ -126,7 +126,7 @@ class Rules:
         """What the player knows after attempting `action` in `state`."""
         if not self.is_move(state, action):
             return knowledge
-        return self._looking(_exchanged(knowledge.cards, state.position, action), self.step(state, action))
+        return self._looking(exchanged(knowledge.cards, state.position, action), self.step(state, action))
 
     def _looking(self, cards: tuple[str | None, ...], state: State) -> Knowledge:
         seen = list(cards)
@@ -139,7 +139,7 @@ class Rules:
 STANDARD = Rules()
 
 
-def _exchanged(cards: tuple[Card, ...], position: str, move: str) -> tuple[Card, ...]:
+def exchanged(cards: tuple[Card, ...], position: str, move: str) -> tuple[Card, ...]:
     if move == "pass":
         return cards
     swapped = list(cards)

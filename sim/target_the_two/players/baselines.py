@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from sim.support.errors import InputError, quoted, suggest
+from sim.target_the_two.game.partners import History
 from sim.target_the_two.game.rules import ACTIONS, MOVES, PLACES, ROUTES, Rules
 from sim.target_the_two.game.solver import NEVER
 from sim.target_the_two.game.tables import SOLVED, Tables, tables
@@ -27,6 +28,12 @@ class View(NamedTuple):
     legal: tuple[str, ...]  # the allowed moves
     situation: int  # numbers the state of knowledge
     rules: Rules
+    history: History = ()  # in a pair: the deal and each move of this hand, with the cards that were then in sight
+
+    @property
+    def partner_move(self) -> str | None:
+        """In a pair, the partner's last move of this hand."""
+        return self.history[-1].move if self.history else None
 
 
 class Player(Protocol):
@@ -57,7 +64,7 @@ class Optimal(Even):
     """Plays perfectly with hidden cards: no regret, and par on average."""
 
     def moves(self, view: View) -> Sequence[str]:
-        return _cheapest(tables(view.rules).cost[view.situation])
+        return cheapest(tables(view.rules).cost[view.situation])
 
 
 class FixedRoute(Optimal):
@@ -72,10 +79,10 @@ class FixedRoute(Optimal):
             self.has_choice = view.rules.has_two_routes(view.target)
         if not self.has_choice:
             return super().moves(view)
-        return _cheapest(tables(view.rules).route_cost[self.route, view.situation])
+        return cheapest(tables(view.rules).route_cost[self.route, view.situation])
 
 
-def _cheapest(cost: np.ndarray) -> list[str]:
+def cheapest(cost: np.ndarray) -> list[str]:
     return [MOVES[at] for at in np.flatnonzero(cost == cost.min())]
 
 
@@ -86,7 +93,7 @@ BASELINES: dict[str, Callable[[], Player]] = {
 }
 
 
-def _view(rules: Rules, situation: int, hand: int, moves: int) -> View:
+def view_of(rules: Rules, situation: int, hand: int, moves: int) -> View:
     game = tables(rules)
     cards, position = game.knowledges[situation]
     known = dict(zip(PLACES, cards))
@@ -96,20 +103,25 @@ def _view(rules: Rules, situation: int, hand: int, moves: int) -> View:
     return View(hand, moves, position, card, target, up, known, legal, situation, rules)
 
 
-def _first_states(game: Tables) -> np.ndarray:
+def first_states(game: Tables) -> np.ndarray:
     """Of each set of rules, the number of its first state of knowledge."""
     return np.array([game.knowledge[game.variant == index].min() for index in range(len(game.variants))], int)
 
 
+def numbered(player: Player, action: str) -> int:
+    if action not in ACTIONS:
+        raise InputError(f"{type(player).__name__}.act returned {quoted(action)}. {suggest(action, ACTIONS)}")
+    return ACTIONS.index(action)
+
+
 def chosen_moves(make_player: Callable[[], Player], game: Tables, states: np.ndarray) -> np.ndarray:
     """[state of knowledge, move]: the moves that a player makes when it meets one of `states` afresh."""
-    chosen, rng, firsts = game.cost < NEVER, np.random.default_rng(0), _first_states(game)
+    chosen, rng, firsts = game.cost < NEVER, np.random.default_rng(0), first_states(game)
     for state, variant in zip(states.tolist(), np.searchsorted(firsts, states, "right") - 1):
-        view, player = _view(game.variants[variant], state - firsts[variant], 1, 0), make_player()
+        view, player = view_of(game.variants[variant], state - firsts[variant], 1, 0), make_player()
         made = player.moves(view) if isinstance(player, Even) else [player.act(view, rng) for _ in range(TRIES)]
-        for action in set(made) - set(ACTIONS):
-            raise InputError(f"{type(player).__name__}.act returned {quoted(action)}. {suggest(action, ACTIONS)}")
-        if (legal := np.array([move in made and move in view.legal for move in MOVES])).any():
+        numbers = {numbered(player, action) for action in made}
+        if (legal := np.array([at in numbers and move in view.legal for at, move in enumerate(MOVES)])).any():
             chosen[state] = legal
     return chosen
 
@@ -125,19 +137,15 @@ def play(
     """Play each participant's hands. Returns each hand's length, and each row's node, action and time."""
     lengths = np.zeros(starts.shape, np.int64)
     nodes, actions = [], []
-    first_knowledge = _first_states(game).tolist()
+    first_knowledge = first_states(game).tolist()
     for person, key in enumerate(keys):
         player, rng = make_player(), np.random.default_rng(int(key))
         for hand, node in enumerate(starts[person]):
             moves, rules, first = 0, game.rules_at(node), first_knowledge[game.variant[node]]
             while node != SOLVED and moves < max_moves and lengths[person, hand] < max_actions:
-                action = player.act(_view(rules, int(game.knowledge[node]) - first, hand + 1, moves), rng)
-                if action not in ACTIONS:
-                    raise InputError(
-                        f"{type(player).__name__}.act returned {quoted(action)}. {suggest(action, ACTIONS)}"
-                    )
+                action = player.act(view_of(rules, int(game.knowledge[node]) - first, hand + 1, moves), rng)
                 nodes.append(node)
-                actions.append(ACTIONS.index(action))
+                actions.append(numbered(player, action))
                 moves += rules.is_move(game.states[node], action)
                 lengths[person, hand] += 1
                 node = game.next_node[node, actions[-1]]

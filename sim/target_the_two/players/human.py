@@ -90,7 +90,7 @@ def practise(traits: np.ndarray, hands_played: int, depth_weights: np.ndarray) -
 
 
 @inlined
-def _reinforce(habits: np.ndarray, used: int) -> None:
+def reinforce(habits: np.ndarray, used: int) -> None:
     habits[used] += HABIT_RATE * (1.0 - habits[used])
     habits[1 - used] *= 1.0 - HABIT_RATE
 
@@ -139,7 +139,7 @@ def planned_chances(
 
 
 @inlined
-def _move_chances(
+def move_chances(
     plan: np.ndarray,
     routine: np.ndarray,
     known: int,
@@ -200,7 +200,7 @@ def play(
                 else:
                     if uniform(key, draw + 2) < (1.0 - player[MEMORY]) * errors:
                         known = glance[node]
-                    _move_chances(plan, routine, known, may_lay[known], player, depth_weights, habits, chances)
+                    move_chances(plan, routine, known, may_lay[known], player, depth_weights, habits, chances)
                     choice, below, action, conflict = uniform(key, draw + 3), 0.0, 0, 1.0
                     for move in range(MOVES):
                         below += chances[move]
@@ -217,7 +217,7 @@ def play(
                 draw += DRAWS
             lengths[person, hand] = row - first_row
             if node == SOLVED and two_routes[starts[person, hand]]:
-                _reinforce(habits, ending_route[nodes[row - 1]])
+                reinforce(habits, ending_route[nodes[row - 1]])
     return row
 
 
@@ -246,15 +246,15 @@ def log_likelihood(
             elif action == TARGET and not may_lay[known]:
                 chance = wrong_target
             else:
-                _move_chances(plan, routine, known, may_lay[known], traits, depth_weights, habits, chances)
+                move_chances(plan, routine, known, may_lay[known], traits, depth_weights, habits, chances)
                 chance = chances[action]
                 if seen != known:
-                    _move_chances(plan, routine, seen, may_lay[seen], traits, depth_weights, habits, chances)
+                    move_chances(plan, routine, seen, may_lay[seen], traits, depth_weights, habits, chances)
                     chance += forget * (chances[action] - chance)
                 chance *= 1.0 - wrong_target - direct
             by_hand[hand] += math.log(max(chance, 1e-300))
         total += by_hand[hand]
         last = bounds[hand + 1] - 1
         if next_node[nodes[last], actions[last]] == SOLVED and two_routes[nodes[bounds[hand]]]:
-            _reinforce(habits, ending_route[nodes[last]])
+            reinforce(habits, ending_route[nodes[last]])
     return total

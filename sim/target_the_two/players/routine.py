@@ -53,16 +53,16 @@ def model(*variants: Rules) -> Model:
 
 
 @inlined
-def _urges(links: np.ndarray, cues: np.ndarray, sight: int, habit: float, urges: np.ndarray) -> float:
+def urges(links: np.ndarray, cues: np.ndarray, sight: int, habit: float, chances: np.ndarray) -> float:
     """Fill in the chance that each move's routine fires. Returns the chance that none does."""
     total = 1.0
     for move in range(MOVES):
         strength = max(links[cues[sight, 0], move] + links[cues[sight, 1], move], 0.0)
-        urges[move] = URGE * habit * strength * strength
-        total += urges[move]
+        chances[move] = URGE * habit * strength * strength
+        total += chances[move]
     none = 1.0 / total
     for move in range(MOVES):
-        urges[move] *= none
+        chances[move] *= none
     return none
 
 
@@ -77,7 +77,7 @@ def _imprint(links: np.ndarray, cues: np.ndarray, sight: int, made: int, rate: f
 
 
 @inlined
-def _unlink(links: np.ndarray, cues: np.ndarray, sight: int) -> None:
+def unlink(links: np.ndarray, cues: np.ndarray, sight: int) -> None:
     """A refusal undoes the link from this sight to Target. Sights that share a cue with it keep a part of theirs."""
     strength = max(links[cues[sight, 0], TARGET] + links[cues[sight, 1], TARGET], 0.0)
     links[cues[sight, 0], TARGET] -= 0.5 * strength
@@ -85,13 +85,13 @@ def _unlink(links: np.ndarray, cues: np.ndarray, sight: int) -> None:
 
 
 @inlined
-def _success(solved: bool, moves: int) -> float:
+def success(solved: bool, moves: int) -> float:
     """What worked is repeated: each move more than enough halves what a hand teaches."""
     return 0.5 ** float(max(moves - ENOUGH_MOVES, 0)) if solved else 0.0
 
 
 @inlined
-def _end_hand(
+def end_hand(
     links: np.ndarray, cues: np.ndarray, sight: np.ndarray, nodes: np.ndarray, last_move: np.ndarray, rate: float
 ) -> None:
     """Imprint the last move that was made in each sight of the hand's `nodes`, and clear those."""
@@ -102,7 +102,7 @@ def _end_hand(
 
 
 @inlined
-def _draw(chances: np.ndarray, draw: float) -> int:
+def drawn(chances: np.ndarray, draw: float) -> int:
     """`MOVES` if `draw` lies beyond all of the chances."""
     below, move = 0.0, 0
     for index in range(MOVES):
@@ -154,8 +154,8 @@ def play(
                     continue
                 known, seen, action = knowledge[node], sight[node], MOVES
                 if last_move[seen] == UNSEEN:  # a player who is refused, or goes round in a circle, stops to think
-                    _urges(links, cues, seen, player[HABIT], chances)
-                    action = _draw(chances, uniform(key, draw))
+                    urges(links, cues, seen, player[HABIT], chances)
+                    action = drawn(chances, uniform(key, draw))
                     last_move[seen] = MOVES
                 effort = ROUTINE_TIME + ROUTINE_PAUSE * pause
                 if action == MOVES:
@@ -167,7 +167,7 @@ def play(
                         if uniform(key, draw + 2) < (1.0 - player[MEMORY]) * errors:
                             known = glance[node]
                         human.planned_chances(plan, known, may_lay[known], player, depth_weights, chances)
-                        action, conflict = min(_draw(chances, uniform(key, draw + 3)), PASS), 1.0
+                        action, conflict = min(drawn(chances, uniform(key, draw + 3)), PASS), 1.0
                         for move in range(MOVES):
                             conflict -= chances[move] * chances[move]
                         effort = math.exp(RT_CONFLICT * conflict) + pause
@@ -178,13 +178,13 @@ def play(
                     last_move[seen] = action
                     moves += 1
                 elif action == TARGET:
-                    _unlink(links, cues, seen)
+                    unlink(links, cues, seen)
                 node = next_node[node, action]
                 row += 1
                 draw += DRAWS
             lengths[person, hand] = row - first_row
-            rate = player[IMPRINT] * _success(node == SOLVED, moves)
-            _end_hand(links, cues, sight, nodes[first_row:row], last_move, rate)
+            rate = player[IMPRINT] * success(node == SOLVED, moves)
+            end_hand(links, cues, sight, nodes[first_row:row], last_move, rate)
     return row
 
 
@@ -208,13 +208,13 @@ def log_likelihood(
                 continue
             known, seen, by_routine, thinks = knowledge[node], sight[node], 0.0, 1.0
             if last_move[seen] == UNSEEN:
-                thinks = _urges(links, cues, seen, traits[HABIT], chances)
+                thinks = urges(links, cues, seen, traits[HABIT], chances)
                 by_routine, last_move[seen] = chances[action] if action < MOVES else 0.0, MOVES
             wrong_target, direct = human.slip_chances(tempted[known], may_lay[known], traits[SLIPS] * errors)
             if next_node[node, action] == node:
                 chance = direct if action == DIRECT else wrong_target
                 if action == TARGET:
-                    _unlink(links, cues, seen)
+                    unlink(links, cues, seen)
             else:
                 last_move[seen] = action
                 moves += 1
@@ -227,5 +227,5 @@ def log_likelihood(
             by_hand[hand] += math.log(max(by_routine + thinks * chance, 1e-300))
         total += by_hand[hand]
         solved = next_node[nodes[end - 1], actions[end - 1]] == SOLVED
-        _end_hand(links, cues, sight, nodes[first:end], last_move, traits[IMPRINT] * _success(solved, moves))
+        end_hand(links, cues, sight, nodes[first:end], last_move, traits[IMPRINT] * success(solved, moves))
     return total

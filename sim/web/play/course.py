@@ -8,6 +8,8 @@ from sim.target_the_two.design.phases import Stage
 from sim.target_the_two.game.rules import LAYOUTS, Rules
 
 INSTRUCTIONS, QUIZ, PHASE, HAND, QUESTIONNAIRE, END = "instructions", "quiz", "phase", "hand", "questionnaire", "end"
+# For pairs: waiting for a partner, being told of them, waiting for them before a hand, and having kept them waiting.
+LOBBY, MATCHED, WAIT, AWAY = "lobby", "matched", "wait", "away"
 
 
 class Step(NamedTuple):
@@ -24,7 +26,7 @@ class Course(NamedTuple):
 
     @classmethod
     def of(cls, design: TargetTheTwoDesign, group: str, member: int, deals: list[str] | None = None) -> "Course":
-        """For the group's member of that number, from 0. `deals` are those that were stored for them."""
+        """For the group's member, or pair, of that number, from 0. `deals` are those that were stored for them."""
         order, stages = member % len(design.orders), design.stages(group)
         if deals is None:
             layouts = deal_hands(design, group, range(member, member + 1), design.deal_seed).layouts[0]
@@ -44,15 +46,19 @@ def opening_rules(design: TargetTheTwoDesign) -> Rules | None:
 
 def _steps(design: TargetTheTwoDesign, group: str, stages: list[Stage]) -> list[Step]:
     has_quiz = bool(design.questions(QUIZ, group))
-    terms = design.pay or design.web.hand_seconds or design.web.study_minutes
+    terms = design.pay or design.in_pairs or design.web.hand_seconds or design.web.study_minutes
     steps = []
     if has_quiz or terms or design.setting(group, "instructions") or opening_rules(design) is None:
         steps.append(Step(INSTRUCTIONS, 1))
     if has_quiz:
         steps.append(Step(QUIZ, 1))
+    if design.in_pairs:
+        steps += [Step(LOBBY, 1), Step(MATCHED, 1)]
     for number, (before, stage) in enumerate(zip([None, *stages], stages), 1):
         if stage is not before and _has_news(before, stage):
             steps.append(Step(PHASE, number))
+        if design.in_pairs:
+            steps.append(Step(WAIT, number))
         steps.append(Step(HAND, number))
     if design.questions(QUESTIONNAIRE, group):
         steps.append(Step(QUESTIONNAIRE, len(stages)))

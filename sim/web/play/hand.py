@@ -11,7 +11,7 @@ class Hand(NamedTuple):
     rules: Rules
     number: int  # from 1
     state: State
-    moves: int = 0
+    made: tuple[str, ...] = ()  # the moves
     actions: int = 0
     shown: bool = False  # the active card has been looked at
     refused: str | None = None  # the violation that the last action was
@@ -22,24 +22,30 @@ class Hand(NamedTuple):
         rules = course.stage(number).rules
         return cls(rules, number, rules.opening(course.deals[number - 1]), shown=rules.open)
 
+    @property
+    def moves(self) -> int:
+        return len(self.made)
+
     def after(self, action: str, design: TargetTheTwoDesign) -> "Hand":
         rules, refused = self.rules, self.rules.violation(self.state, action)
         moved = action != "peek" and refused is None
-        state, moves, actions = rules.step(self.state, action), self.moves + moved, self.actions + 1
+        state, made, actions = rules.step(self.state, action), self.made + (action,) * moved, self.actions + 1
         shown = rules.open or (not moved and (self.shown or action == "peek"))
-        at_limit = moves >= design.max_moves or actions >= design.max_actions
+        at_limit = len(made) >= design.max_moves or actions >= design.max_actions
         ended = "solved" if rules.is_solved(state) else "limit" if at_limit else None
-        return Hand(rules, self.number, state, moves, actions, shown, refused, ended)
+        return Hand(rules, self.number, state, made, actions, shown, refused, ended)
 
-    def in_sight(self) -> dict[str, Any]:
-        """The only place where cards leave the server."""
+    def in_sight(self, own: str | None) -> dict[str, Any]:
+        """The only place where cards leave the server. `own` is the place of a pair's member."""
         position = None if self.ended else self.state.position
-        visible = PLACES if self.rules.open else ("target", "up", position if self.shown else None)
-        return {
+        visible = PLACES if self.rules.open else ("target", "up", own or (position if self.shown else None))
+        found = {
             "hand": self.number,
             "moves": self.moves,
             "position": position,
             "cards": {place: card if place in visible else None for place, card in zip(PLACES, self.state.board)},
-            "refused": self.refused,
+            "refused": self.refused if own in (None, self.state.position) else None,  # it would tell of the card
             "ended": self.ended,
         }
+        partners_moves = self.made[own == self.rules.first :: 2]
+        return found | ({"place": own, "partner_move": partners_moves[-1] if partners_moves else None} if own else {})

@@ -1,5 +1,6 @@
 """Everyone who joined, as the database has them."""
 
+import asyncio
 import json
 import secrets
 import sqlite3
@@ -8,11 +9,13 @@ from decimal import Decimal
 from typing import Any
 
 from sim.target_the_two.design import TargetTheTwoDesign
+from sim.web.play import clock
 from sim.web.play.course import END, Course
 from sim.web.play.limits import Allowance, participant_allowance
 from sim.web.play.progress import Progress
 
 TEST, ERASED = "test", "erased"
+THERE_MS = 10_000  # an open page is heard from every 4 seconds
 _CODE_LETTERS = "ACDEFGHJKLMNPQRTUVWXY34679"  # none that is easily taken for another
 # An event comes before the action that has its sequence.
 _HISTORY = """
@@ -49,6 +52,8 @@ class Participant:
     mark: str | None = None
     readings: int = 0  # how often they opened the rules in play
     allowance: Allowance = field(default_factory=participant_allowance)
+    heard_ms: int = 0  # when their page last made a request
+    news: asyncio.Event = field(default_factory=asyncio.Event)  # what a waiting page's request waits for
 
     @classmethod
     def of(cls, row: dict[str, Any], design: TargetTheTwoDesign) -> "Participant":
@@ -60,8 +65,19 @@ class Participant:
         """With part of the study's id, so that the logs of several databases can be joined."""
         return f"{'bot' if self.is_bot else 'p'}{abs(self.id):03d}-{study[:4]}"
 
+    def pair_label(self, study: str) -> str | None:
+        return f"pair{abs(self.progress.pair):03d}-{study[:4]}" if self.progress.pair else None
+
     def has_id(self, outside_id: str) -> bool:
         return self.outside_id is not None and self.outside_id.lower() == outside_id.lower()
+
+    def wake(self) -> None:
+        self.news.set()
+        self.news = asyncio.Event()
+
+    @property
+    def is_there(self) -> bool:
+        return clock.now_ms() - self.heard_ms < THERE_MS
 
     @property
     def is_bot(self) -> bool:

@@ -11,7 +11,7 @@ from sim.web.play.limits import Refusal
 from sim.web.play.participants import Participant
 from sim.web.play.progress import FINISHED
 
-BLOCK = 2  # how often each group comes in a block of random assignment
+BLOCK = 2  # how often each group comes in a block of random assignment, which for pairs is of two people at a time
 
 
 class Places:
@@ -20,8 +20,14 @@ class Places:
     def __init__(self, design: TargetTheTwoDesign, people: Iterable[Participant], study_clock: clock.Clock) -> None:
         self.design, self.clock, self.now = design, study_clock, clock.now_ms()
         self.members: dict[str, list[int]] = {group: [] for group in design.groups}
+        self.numbers: dict[str, set[int]] = {group: set() for group in design.groups}  # a pair has one for both
+        self.unpaired = Counter[str]()
         for person in filter(self.is_held_by, people):
             self.members[person.group_name].append(person.member)
+            if person.progress.pair or not design.in_pairs:
+                self.numbers[person.group_name].add(person.member)
+            elif person.is_there and not person.progress.is_past_play:
+                self.unpaired[person.group_name] += 1
 
     def is_held_by(self, person: Participant) -> bool:
         web, progress = self.design.web, person.progress
@@ -43,7 +49,9 @@ class Places:
     def group_for(self, chosen: str | None) -> str:
         self.require_room()
         if self.design.web.assignment == "random":
-            held = {group: len(self.members[group]) for group in self.open_groups}
+            if lacking_one := [group for group in self.open_groups if self.unpaired[group] % 2]:
+                return secrets.choice(lacking_one)
+            held = {group: len(self.numbers[group]) + self.unpaired[group] // 2 for group in self.open_groups}
             end_of_block = BLOCK * (min(held.values()) // BLOCK + 1)
             return secrets.choice(list(Counter({group: end_of_block - n for group, n in held.items()}).elements()))
         if chosen is None or chosen not in self.members:
@@ -54,5 +62,4 @@ class Places:
 
     def member_in(self, group: str) -> int:
         """The first free number, so that whoever refills a place has its order of phases too."""
-        held = set(self.members[group])
-        return next(member for member in count() if member not in held)
+        return next(member for member in count() if member not in self.numbers[group])

@@ -4,11 +4,26 @@ from decimal import Decimal
 from typing import Any
 
 from sim.target_the_two.design import TargetTheTwoDesign
-from sim.web.play.course import END, HAND, INSTRUCTIONS, PHASE, QUESTIONNAIRE, QUIZ, Course, Step
+from sim.web.play.course import (
+    AWAY,
+    END,
+    HAND,
+    INSTRUCTIONS,
+    LOBBY,
+    MATCHED,
+    PHASE,
+    QUESTIONNAIRE,
+    QUIZ,
+    WAIT,
+    Course,
+    Step,
+)
 from sim.web.play.hand import Hand
 
 NEXT, HAND_TIME, STUDY_TIME = "next", "hand_time", "study_time"  # events, as are QUIZ and QUESTIONNAIRE
 FINISHED, FAILED_QUIZ, TIMED_OUT, UNFINISHED = "finished", "failed_quiz", "timed_out", "unfinished"
+PAIRED, DEALT = "paired", "dealt"  # events of pairs
+NO_PARTNER, STRANDED, WAS_AWAY = "no_partner", "stranded", "was_away"  # events of pairs, and the statuses that follow
 
 
 class Progress:
@@ -18,11 +33,18 @@ class Progress:
     dealt_ms: int
     paid_ms: int
     earned: Decimal
+    turn_ms: int  # when this screen, or this turn of a hand, began
 
     def __init__(self, design: TargetTheTwoDesign, course: Course, joined_ms: int) -> None:
         self.design, self.course = design, course
         self.at = self.turn = 0  # an index into the steps; the number of events
-        self.actions: list[str] = []
+        self.actions: list[str] = []  # their own
+        self.recorded = 0  # how many actions are stored for them, with those of a partner
+        self.pair: int | None = None
+        self.place: str | None = None  # in a pair
+        self.deal_times: dict[int, int] = {}  # in a pair, by hand
+        self.is_away = False  # their pair has ended for want of them, and they have not yet been told
+        self.began_ms = joined_ms  # the study's time limit counts from here
         self.hands_played = 0
         self.timed_out_hands: list[Hand] = []
         self.earnings = Decimal(0)
@@ -30,25 +52,33 @@ class Progress:
         self.quiz_mistakes: list[list[str]] = []  # for each attempt, the questions that were answered wrongly
         self.answers: dict[str, Any] = {}
         self.cut_short: str | None = None
-        self.last_ms = joined_ms  # when the participant last did something
+        self.last_ms = joined_ms  # when the participant, or their partner, last did something
         self._enter(joined_ms)
 
     @property
     def step(self) -> Step:
-        return self.course.steps[self.at]
+        step = self.course.steps[self.at]
+        return step._replace(kind=AWAY) if self.is_away else step
 
     @property
     def in_play(self) -> bool:
         return self.hand is not None and not self.hand.ended
 
     @property
+    def waits(self) -> bool:
+        """Whether nothing can happen until a partner comes, or does something."""
+        if self.hand:
+            return self.in_play and self.place not in (None, self.hand.state.position)
+        return self.step.kind in (LOBBY, WAIT)
+
+    @property
     def can_go_on(self) -> bool:
         """Whether the screen asks for no more than a click."""
-        return bool(self.hand.ended) if self.hand else self.step.kind in (INSTRUCTIONS, PHASE)
+        return bool(self.hand.ended) if self.hand else self.step.kind in (INSTRUCTIONS, PHASE, MATCHED, AWAY)
 
     @property
     def is_past_play(self) -> bool:
-        return self.step.kind in (QUESTIONNAIRE, END)
+        return self.step.kind in (AWAY, QUESTIONNAIRE, END)
 
     @property
     def status(self) -> str:
@@ -57,18 +87,22 @@ class Progress:
     @property
     def where(self) -> str:
         kind, hand = self.step
-        return {HAND: f"hand {hand}", PHASE: f"instructions before hand {hand}"}.get(kind, kind)
+        of_pairs = {LOBBY: "waiting for a partner", WAIT: f"waiting before hand {hand}", AWAY: f"away at hand {hand}"}
+        return ({HAND: f"hand {hand}", PHASE: f"instructions before hand {hand}"} | of_pairs).get(kind, kind)
 
     def act(self, action: str, rt_ms: float, paid_ms: int | None, at: int) -> None:
         while self.can_go_on:  # a database of schema 1 has no events
             self._go_on(at)
         if self.hand is None:
             raise ValueError("an action outside any hand")
+        if not self.waits:
+            self.actions.append(action)
+            self.corrected_ms += max((paid_ms or 0) - rt_ms, 0)
         self.hand, self.last_ms = self.hand.after(action, self.design), at
-        self.actions.append(action)
-        if paid_ms is not None:
-            self.paid_ms += paid_ms
-            self.corrected_ms += max(paid_ms - rt_ms, 0)
+        self.recorded += 1
+        self.paid_ms += paid_ms or 0
+        if not self.hand.refused:
+            self.turn_ms = at
         if self.hand.ended == "solved":
             self.earned = self.course.stage(self.hand.number).rates.for_solving(self.hand.moves, self.paid_ms)
             self.earnings += self.earned
@@ -81,8 +115,17 @@ class Progress:
         if kind in (HAND_TIME, STUDY_TIME):
             self._run_out(kind)
             return
+        if kind in (NO_PARTNER, STRANDED, WAS_AWAY):
+            self._lose_partner(kind)
+            return
         self.last_ms = at
         if kind == NEXT:
+            self._go_on(at)
+        elif kind == PAIRED:
+            self.pair, self.place, self.began_ms = answers["pair"], answers["place"], at
+            self._go_on(at)
+        elif kind == DEALT:
+            self.deal_times[self.step.hand] = at
             self._go_on(at)
         elif kind == QUIZ:
             self._mark_quiz(answers, at)
@@ -91,10 +134,13 @@ class Progress:
 
     def _enter(self, at: int) -> None:
         self.hand = Hand.dealt(self.step.hand, self.course) if self.step.kind == HAND else None
-        self.dealt_ms, self.paid_ms, self.earned = at, 0, Decimal(0)
+        self.dealt_ms, self.turn_ms, self.paid_ms, self.earned = at, at, 0, Decimal(0)
 
     def _go_on(self, at: int) -> None:
-        if self.hand is None:
+        if self.is_away:
+            self.is_away = False
+            self._skip_play()
+        elif self.hand is None:
             self.at += 1
         self._enter(at)
 
@@ -113,5 +159,14 @@ class Progress:
             self.at, self.hands_played = self.at + 1, self.hands_played + 1
         if kind == STUDY_TIME:
             self.cut_short = TIMED_OUT
-            while not self.is_past_play:
-                self.at += 1
+            self._skip_play()
+
+    def _lose_partner(self, kind: str) -> None:
+        self.cut_short, self.hand, self.is_away = kind, None, kind == WAS_AWAY
+        if kind == NO_PARTNER:  # the questionnaire is about a game that they have not played
+            self.at = len(self.course.steps) - 1
+        self._skip_play()
+
+    def _skip_play(self) -> None:
+        while not self.is_past_play:
+            self.at += 1

@@ -1,4 +1,4 @@
-"""The ways into a study, by a link's parameters."""
+"""The ways into a study, by a link's parameters, and the way back to a recruiter."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sim.target_the_two.design.web_settings import Web
 from sim.web.play.limits import Refusal
+from sim.web.play.progress import FINISHED, NO_PARTNER, STRANDED
 from sim.web.recruiters import PROLIFIC, ROSTER, SONA
 
 OUTSIDE_ID = r"[A-Za-z0-9_.\-]{1,64}"
@@ -50,3 +51,17 @@ def entry_by(link: Mapping[str, str], web: Web, roster: Collection[str]) -> Entr
     if parameters[name] == PROLIFIC:
         return Entry(_checked(link, name), PROLIFIC, _checked(link, "STUDY_ID"), _checked(link, "SESSION_ID"))
     return Entry(_checked(link, name), parameters[name])
+
+
+def way_back(web: Web, recruiter: str | None, outside_id: str | None, status: str) -> dict[str, str] | None:
+    settings = {PROLIFIC: web.prolific, SONA: web.sona}.get(recruiter or "")
+    if settings is None:
+        return None
+    # Those whom a partner failed have done all that they could, and are credited.
+    credited = dict.fromkeys([FINISHED, STRANDED], settings.completion_url)
+    credited[NO_PARTNER] = settings.no_partner_url or settings.completion_url
+    if not (address := credited.get(status, settings.incomplete_url)):
+        return None
+    if recruiter == SONA:
+        return {"recruiter": "SONA", "url": re.sub("survey_code=[^&]*", f"survey_code={outside_id}", address)}
+    return {"recruiter": "Prolific", "url": address}

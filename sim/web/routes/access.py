@@ -23,7 +23,7 @@ class Access:
             self.strangers.spend()
             raise Refusal(401, "unknown", "No participant has this secret. Join first.")
         found.allowance.spend()
-        self.study.apply_limits(found)
+        self.study.hear_from(found)
         return found
 
     def require_token(self, token: str) -> None:

@@ -25,8 +25,8 @@ def admin_routes(study: Study, access: Access, commits: Commits) -> APIRouter:
     router = APIRouter(prefix="/api/admin", dependencies=[Depends(require_experimenter)])
 
     async def overview_after(change: Callable[[], Any]) -> Response:
-        await commits.durably(change)
-        return JSONResponse(await commits.durably(lambda: experimenter.overview(study)))
+        said = await commits.durably(change)
+        return JSONResponse(await commits.durably(lambda: experimenter.overview(study)) | {"said": said})
 
     @router.get("/progress")
     async def progress() -> Response:

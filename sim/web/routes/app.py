@@ -22,6 +22,7 @@ from sim.web.routes.guard import Guard
 from sim.web.study import Study
 
 STATIC = Path(__file__).parent.parent / "static"
+LONGEST_WAIT_SECONDS = 4
 
 
 async def _refused(request: Request, error: Exception) -> Response:
@@ -90,6 +91,21 @@ def create_app(study: Study, token: str) -> FastAPI:
     async def screen(request: Request) -> Response:
         return await view_after(request, lambda person: None)
 
+    @app.post("/api/wait")
+    async def wait(request: Request, body: bodies.Waiting) -> Response:
+        """The screen, as soon as a partner has changed it, and after a few seconds in any case."""
+
+        def look() -> tuple[views.View, asyncio.Event]:
+            person = access.participant(request)
+            return views.view(study, person), person.news
+
+        view, news = await commits.durably(look)
+        if view.get("version") != body.version:
+            return JSONResponse(view)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(news.wait(), LONGEST_WAIT_SECONDS)
+        return await view_after(request, lambda person: None)
+
     @app.get("/api/study")
     async def describe() -> Response:
         return JSONResponse(about)
@@ -111,7 +127,7 @@ def create_app(study: Study, token: str) -> FastAPI:
         def work() -> views.View:
             link = body.link | ({"id": body.outside_id} if body.outside_id else {})
             person = study.join(secret, body.group, link, language, body.consent, body.rehearsal is not None)
-            study.apply_limits(person)
+            study.hear_from(person)
             return views.view(study, person)
 
         joins.spend()

@@ -38,6 +38,10 @@ class Reading(Body):
     number: int
 
 
+class Waiting(Body):
+    version: str  # of the screen that the page shows
+
+
 class Submission(Body):
     turn: int
     answers: dict[str, Any] = {}

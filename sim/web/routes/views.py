@@ -7,12 +7,13 @@ from sim.target_the_two.design.phases import Stage
 from sim.target_the_two.game.notation import card_face
 from sim.target_the_two.game.rules import Rules
 from sim.web.play import clock
-from sim.web.play.course import END, PHASE, QUESTIONNAIRE, QUIZ, opening_rules
+from sim.web.play.course import AWAY, END, LOBBY, MATCHED, PHASE, QUESTIONNAIRE, QUIZ, WAIT, opening_rules
 from sim.web.play.hand import Hand
+from sim.web.play.pairs import partner_seconds, wait_minutes
 from sim.web.play.participants import Participant
-from sim.web.play.progress import FINISHED, TIMED_OUT, Progress
-from sim.web.play.recruiting import id_parameters
-from sim.web.recruiters import PROLIFIC, SONA, completion_code, way_back
+from sim.web.play.progress import STRANDED, TIMED_OUT, Progress
+from sim.web.play.recruiting import id_parameters, way_back
+from sim.web.recruiters import PROLIFIC, SONA, completion_code
 from sim.web.study import Study
 
 View = dict[str, Any]
@@ -31,6 +32,7 @@ def about(study: Study) -> View:
         "currency": design.pay and design.pay.currency,
         "id_parameters": list(id_parameters(web)),
         "roster": bool(web.roster),
+        "pairs": design.in_pairs,
     }
 
 
@@ -48,13 +50,26 @@ def view(study: Study, person: Participant) -> View:
         common["member"] = person.member
     if study.clock.paused and not progress.is_past_play:
         return common | {"screen": "paused"}
+    if progress.waits:
+        common["version"] = f"{progress.turn}:{progress.hand.moves if progress.hand else ''}"
     if progress.hand:
         return common | _table(study, person, progress.hand)
+    if kind in (LOBBY, WAIT):
+        return common | {"screen": kind, "time": {"wait_left_ms": study.wait_left_ms(person)}}
+    if kind in (MATCHED, AWAY):
+        news = [f"matched_{progress.place}" if kind == MATCHED else "away"]
+        return common | {
+            "screen": "instructions",
+            "rules": _rules(progress.course.stage(1).rules),
+            "news": news,
+            "terms": {},
+        }
     if kind == END:
         return common | _last_page(study.design, person)
     if kind == QUESTIONNAIRE:
         questions = _questions(study.design, kind, person.group_name)
-        return common | {"screen": kind, "questions": questions, "out_of_time": progress.cut_short == TIMED_OUT}
+        reasons = {"out_of_time": progress.cut_short == TIMED_OUT, "partner_gone": progress.cut_short == STRANDED}
+        return common | {"screen": kind, "questions": questions} | reasons
     if kind == PHASE:
         return common | {"screen": "instructions"} | _news(progress)
     if kind == QUIZ:
@@ -80,6 +95,8 @@ def _briefing(progress: Progress) -> View:
     terms = _rates(design, _first_that_counts(progress))
     if design.pay and design.fee(group):
         terms["fee"] = design.pay.written(design.fee(group))
+    if design.in_pairs:
+        terms |= {"wait_minutes": wait_minutes(design), "partner_seconds": partner_seconds(design)}
     return {
         "instructions": design.setting(group, "instructions"),
         "rules": _rules(progress.course.stage(1).rules),
@@ -127,7 +144,7 @@ def _quiz(progress: Progress) -> View:
 def _table(study: Study, person: Participant, hand: Hand) -> View:
     design, progress, web = study.design, person.progress, study.design.web
     stage = progress.course.stage(hand.number)
-    shown = hand.in_sight() | {
+    shown: View = hand.in_sight(progress.place) | {
         "screen": "game",
         "instructions": design.setting(person.group_name, "instructions"),
         "phase_instructions": stage.instructions,
@@ -140,21 +157,23 @@ def _table(study: Study, person: Participant, hand: Hand) -> View:
         shown["total"] = design.pay.written(progress.earnings)
         if hand.ended == "solved" and any(stage.rates):
             shown["earned"] = design.pay.written(progress.earned)
-    if not hand.ended and (web.clock or web.hand_seconds or web.study_minutes):
+    if not hand.ended and (web.clock or web.hand_seconds or web.study_minutes or progress.pair):
         now = clock.now_ms()
-        used, in_all = study.clock.since(progress.dealt_ms, now), study.clock.since(person.joined_ms, now)
+        used, in_all = study.clock.since(progress.dealt_ms, now), study.clock.since(progress.began_ms, now)
         shown["time"] = {
             "shown": bool(web.clock),
             "used_ms": used,
             "left_ms": web.hand_seconds and 1000 * web.hand_seconds - used,
             "study_left_ms": web.study_minutes and 60_000 * web.study_minutes - in_all,
         }
+        if progress.pair:
+            shown["time"]["wait_left_ms"] = study.wait_left_ms(person)
     return shown
 
 
 def _last_page(design: TargetTheTwoDesign, person: Participant) -> View:
     status, pay = person.progress.status, person.payment()
-    back = way_back(design.web, person.recruiter, person.known_as, status == FINISHED)
+    back = way_back(design.web, person.recruiter, person.known_as, status)
     code = person.code
     if person.recruiter == PROLIFIC:  # it would refuse ours
         code = completion_code(back["url"]) if back else None

@@ -23,7 +23,7 @@ function clear() {
   study = null;
   asked += 1;
   $("overview").hidden = true;
-  for (const id of ["people", "groups-table", "codes", "name"]) $(id).replaceChildren();
+  for (const id of ["people", "groups-table", "codes", "name", "said"]) $(id).replaceChildren();
 }
 
 // The token follows the # of the link, a part that browsers send to no server and no proxy.
@@ -69,8 +69,8 @@ function cellsOf(person) {
   const status = person.status === "unfinished" ? person.where : person.status.replace("_", " ").replace("erased", "withdrawn, erased");
   return [
     person.participant,
-    person.group,
-    person.sitting,
+    person.pair ? `${person.group}, ${person.pair}, ${person.place}` : person.group,
+    [person.sitting, person.seat && `seat ${person.seat}`].filter(Boolean).join(", "),
     person.outside_id && person.outside_id + (person.id_freed ? " (freed)" : person.may_resume ? " (may resume)" : ""),
     person.stuck ? `${status}; stuck: ${person.stuck}` : status,
     `${person.hands} of ${study.hands}`,
@@ -86,13 +86,17 @@ function render(before) {
   write($("name"), `Study: ${study.name}${study.paused ? " (paused)" : ""}`);
   write($("pause"), study.paused ? "Let the study go on" : "Pause the study");
   write($("people-title"), `Participants: ${study.participants.length}${stuck ? `, of whom ${stuck} may be stuck` : ""}`);
+  write($("pairs"), study.pairs ? `Pairs formed: ${study.pairs.formed}. People who are waiting for a partner: ${study.pairs.waiting}.` : "");
+  write($("group-heading"), study.pairs ? "Group, pair, place" : "Group");
+  if (study.said) Object.assign($("said"), { textContent: study.said, hidden: false });
   write($("bots"), study.bots ? `${study.bots} synthetic players of a rehearsal are kept apart, and not counted here.` : "");
   if (before?.sitting !== study.sitting) $("sitting").value = study.sitting ?? "";
   $("held").hidden = !study.places_held;
   $("bonuses").hidden = !study.has_bonuses;
   $("roster").hidden = !study.unused_codes;
   write($("roster-title"), `Unused codes: ${study.unused_codes?.length}`);
-  write($("codes"), study.unused_codes?.join(" ") ?? "");
+  write($("codes"), study.unused_codes?.map((code) => (study.seats ? `${study.seats[code]}:${code}` : code)).join(" ") ?? "");
+  $("seats").hidden = !study.seats;
   const held = (group) => (study.places_held ? [study.places_held[group]] : []);
   fill("groups-table", study.groups.map(({ group, planned, joined, finished, withdrawn }) => [group, planned, joined, finished, withdrawn, ...held(group)]));
   fill("people", study.participants.map(cellsOf), finishRow);
@@ -102,7 +106,7 @@ async function update(route, body) {
   const number = (asked += 1);
   try {
     const answer = await (await request(route, body)).json();
-    if (number !== asked) return;
+    if (number !== asked && !answer.said) return;
     const before = study;
     study = answer;
     render(before);

@@ -11,7 +11,7 @@ export function layOut(board, tag) {
   return board;
 }
 
-export function draw(board, cards, position) {
+export function draw(board, cards, position, own = null) {
   for (const slot of board.children) {
     const [face, name] = slot.children;
     const place = slot.dataset.place;
@@ -19,9 +19,10 @@ export function draw(board, cards, position) {
     const sign = card && card[0] + (card[1] === "H" ? "♥" : "♣") + PLAIN;
     face.className = `card ${card ? (card[1] === "H" ? "hearts" : "clubs") : "back"}`;
     face.replaceChildren(...(card ? ["corner", "pip", "corner far"] : []).map((part) => element("span", part, sign)));
-    name.textContent = placeName(place);
+    name.textContent = place === own ? text("your_place", { place: placeName(place) }) : placeName(place);
     slot.classList.toggle("active", place === position);
-    const said = [placeName(place), card ? cardName(card) : text("covered"), place === position && text("active")];
+    slot.classList.toggle("partners", place === position && Boolean(own) && place !== own);
+    const said = [name.textContent, card ? cardName(card) : text("covered"), place === position && text("active")];
     if (slot.tagName === "BUTTON") slot.setAttribute("aria-label", said.filter(Boolean).join(", "));
   }
 }

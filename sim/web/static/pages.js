@@ -1,14 +1,14 @@
 // The screens that are only read: the first page, instructions and the last page.
 import { draw, layOut } from "./board.js";
 import { $, button, element } from "./dom.js";
-import { PLACES, hasText, money, number, own, text } from "./words.js";
+import { PLACES, hasText, inPairs, money, number, own, text } from "./words.js";
 
 const EXAMPLE = ["3H", "4C", "2H", "4H", "2C", "3C"];
 
 const RULE_OF = { goal: "rule_goal", first: "rule_turns", open: "rule_turns", swap: "rule_target" };
 
 export function rulesWithExample(rules, heading, changes = []) {
-  const keys = ["rule_goal", rules.open ? "rule_turns_open" : "rule_turns", "rule_exchange", "rule_target", "rule_direct"];
+  const keys = ["rule_goal", `rule_turns${inPairs() ? "_pair" : ""}${rules.open ? "_open" : ""}`, "rule_exchange", "rule_target", "rule_direct"];
   const item = (key) => {
     if (!changes.some((change) => key.startsWith(RULE_OF[change]))) return element("li", "own-words", text(key));
     return element("li", "own-words changed", element("strong", "", `${text("new_rule")}: `), text(key));
@@ -45,13 +45,16 @@ export function showWelcome(study, openGroups, join) {
   $("groups").replaceChildren(...(study.groups ?? [null]).map((group) => groupPanel(group, !group || openGroups.includes(group), join)));
 }
 
-function termsOf({ fee, per_hand, per_move, per_second, hand_seconds, study_minutes }) {
+function termsOf({ fee, per_hand, per_move, per_second, hand_seconds, study_minutes, wait_minutes, partner_seconds }) {
   const pay = (key, amount) => amount && text(key, { amount: money(amount) });
   return [
     pay("pay_fee", fee),
     pay(per_move || per_second ? "pay_hand" : "pay_hand_flat", per_hand),
     pay("pay_move", per_move),
     pay("pay_second", per_second),
+    per_hand && inPairs() && text("pay_shared"),
+    wait_minutes && text("wait_limit", { minutes: number(wait_minutes) }),
+    partner_seconds && text("partner_limit", { seconds: number(partner_seconds) }),
     hand_seconds && text("hand_limit", { seconds: number(hand_seconds) }),
     study_minutes && text("study_limit", { minutes: number(study_minutes) }),
   ].filter(Boolean);

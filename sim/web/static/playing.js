@@ -7,7 +7,7 @@ import { giveToTab, recall, remember } from "./games.js";
 import { rulesWithExample, showInstructions, showLastPage } from "./pages.js";
 import { answers, showQuestions, typed } from "./questions.js";
 import { present, presentNotice } from "./screens.js";
-import { say, showClocks, showTable } from "./table.js";
+import { say, showClocks, showTable, showWaitLeft } from "./table.js";
 import { language, placeName, text, useLanguage, useRules } from "./words.js";
 
 const POLL_MS = 4000;
@@ -18,6 +18,7 @@ let view = null; // the server's last word
 let heardAt = 0;
 let polling = false;
 let polledAt = 0;
+let following = false;
 let resumed = false;
 let lastTry = {};
 
@@ -53,17 +54,43 @@ function show(answer) {
   else if (view.screen === "instructions") present("briefing", () => showInstructions($("briefing-text"), view), isNew);
   else if (view.screen === "finished") present("finished", () => showLastPage(view, !recall(secret).inLink));
   else if (view.screen === "paused") present("paused", () => remember(secret, { clock: null }));
+  else if (["lobby", "wait"].includes(view.screen)) present("lobby", renderLobby);
   else present("questions", renderQuestions, isNew);
   remember(secret, { at: now() });
   if (!isPlaying()) $("rules-in-play").close();
   if (wasPlaying && view.ended) $("next").focus({ preventScroll: true });
+  follow();
+}
+
+// A screen has a version while it waits for a partner. The server answers as soon as there is a newer one.
+// No timer drives this, because browsers slow those down in a tab that is not in front.
+async function follow() {
+  if (following) return;
+  following = true;
+  while (view?.version) {
+    const before = view;
+    const answer = await ask("wait", secret, { version: view.version });
+    if (view !== before) continue;
+    if (answer.version === view.version) [view.time, heardAt] = [answer.time, now()];
+    else show(answer);
+    if (answer.error) break;
+    if (view.moves > before.moves && view.partner_move !== "pass") animate($("board"), [before.position, view.partner_move], "exchange");
+  }
+  following = false;
+}
+
+function renderLobby() {
+  $("lobby-title").textContent = text(`${view.screen}_title`);
+  $("lobby-text").textContent = text(view.screen);
+  showWaitLeft(view, now() - heardAt);
 }
 
 function renderGame() {
   showTable(view);
+  showWaitLeft(view, now() - heardAt);
   if (!view.ended) showClocks(view.time, now() - heardAt);
-  // A time starts when the board is shown, so it holds no wait for the server. It runs on through a reload.
-  const board = `${view.turn}:${view.sequence}`;
+  // A time starts when the board is shown, so it holds no wait for the server or a partner. It runs on through a reload.
+  const board = `${view.turn}:${view.sequence}${view.place ? `:${view.moves}` : ""}`;
   if (recall(secret).clock?.board !== board) remember(secret, { clock: { board, at: now() } });
 }
 
@@ -92,6 +119,7 @@ export const isPlaying = () => view?.screen === "game" && !view.ended;
 
 export async function choose(place, byPointer = false) {
   if (!isPlaying()) return;
+  if (view.version) return say(text("not_your_turn"), "refused");
   const { position, sequence, turn } = view;
   const at = now();
   if (byPointer && place === lastTry.place && at - lastTry.at < DOUBLE_CLICK_MS) return place === "pass" && sayTooQuick();
@@ -122,7 +150,7 @@ export async function goOn(given = {}) {
   if (!answer.error && answer.screen !== view.screen) remember(secret, { draft: null });
   lastTry = {};
   show(answer.error === "paused" ? await ask("screen", secret) : answer);
-  if (isPlaying()) $("board").querySelector(".active").focus({ preventScroll: true });
+  if (isPlaying()) $("board").querySelector(view.place ? `[data-place=${view.place}]` : ".active").focus({ preventScroll: true });
 }
 
 export async function sendAnswers() {
@@ -134,6 +162,8 @@ export async function sendAnswers() {
 export async function watch() {
   if (!view || view.screen === "finished") return;
   const isOverdue = isPlaying() && showClocks(view.time, now() - heardAt);
+  showWaitLeft(view, now() - heardAt);
+  if (following) return;
   const interval = isOverdue || view.screen === "paused" ? 1000 : POLL_MS;
   if (busy || polling || now() - Math.max(polledAt, isOverdue ? 0 : heardAt) < interval) return;
   const before = requests;

@@ -41,7 +41,7 @@ export const typed = () => Object.fromEntries(new FormData($("questions")));
 
 export function showQuestions(view, draft) {
   const isQuiz = view.screen === "quiz";
-  const notes = [view.out_of_time && text("out_of_time"), view.wrong?.length && text("quiz_again"), view.attempts && text("quiz_attempt", view)];
+  const notes = [view.out_of_time && text("out_of_time"), view.partner_gone && text("partner_gone"), view.wrong?.length && text("quiz_again"), view.attempts && text("quiz_attempt", view)];
   $("questions-title").textContent = text(`${view.screen}_title`);
   $("questions-note").textContent = notes.filter(Boolean).join(" ");
   $("read-again").hidden = !isQuiz;

@@ -3,6 +3,8 @@ import { draw } from "./board.js";
 import { $, write } from "./dom.js";
 import { cardName, money, own, placeName, text } from "./words.js";
 
+const WARN_SECONDS = 60;
+
 export function say(words, kind = "") {
   Object.assign($("message"), { textContent: words, className: kind });
 }
@@ -18,10 +20,15 @@ function refusal({ refused, rules }) {
   return text((refused === "color") !== rules.swap ? "refused_colour" : "refused_number");
 }
 
+function partnersMove({ partner_move: move }) {
+  if (!move) return "";
+  return move === "pass" ? text("partner_passed") : text("partner_exchanged", { place: placeName(move) });
+}
+
 export function showTable(view) {
   const card = view.cards[view.position];
   const place = placeName(view.position);
-  draw($("board"), view.cards, view.position);
+  draw($("board"), view.cards, view.position, view.place);
   $("goal").textContent = text("goal");
   $("hand").textContent = text(view.practice ? "practice_hand" : "hand", view);
   $("moves").textContent = text("moves", view);
@@ -29,14 +36,26 @@ export function showTable(view) {
   $("reminder").textContent = [own(view.instructions), own(view.phase_instructions)].filter(Boolean).join("\n");
   Object.assign($("progress"), { max: view.hands, value: view.hand - (view.ended ? 0 : 1) });
   $("pass").hidden = Boolean(view.ended);
+  $("pass").setAttribute("aria-disabled", Boolean(view.version));
+  $("partner").hidden = !view.place;
+  write($("partner-move"), partnersMove(view));
   $("next").hidden = !view.ended;
   $("show-rules").hidden = view.readings === undefined || Boolean(view.ended);
   if (view.ended) say(ending(view), "ended");
   else if (view.refused) say(refusal(view), "refused");
+  else if (view.place) say(view.version ? text("partners_turn") : text("your_turn", { card: cardName(card) }), view.version ? "" : "hint");
   else say(card ? text("choose", { place, card: cardName(card) }) : text("look", { place }));
 }
 
 const minutesAndSeconds = (seconds) => `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+
+// The limit of a wait. Within a hand it shows only towards the end, so that it hurries nobody.
+export function showWaitLeft(view, passed) {
+  const seconds = Math.max(0, Math.ceil((view.time?.wait_left_ms - passed) / 1000));
+  const time = minutesAndSeconds(seconds);
+  write($("wait-left"), text("time_left", { time }));
+  write($("partner-clock"), seconds <= WARN_SECONDS ? text(view.version ? "partner_late" : "you_are_late", { time }) : "");
+}
 
 // `time` is the server's, from `passed` ms ago. Returns whether a limit has been reached by now.
 export function showClocks(time, passed) {

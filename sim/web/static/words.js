@@ -20,6 +20,7 @@ export function useRules(inForce) {
 }
 
 const texts = () => study.texts[language];
+export const inPairs = () => study.pairs;
 export const hasText = (key) => Object.hasOwn(texts(), key);
 export const placeName = (place) => texts()[`place_${place}`];
 

@@ -58,6 +58,10 @@ _VERSION_2 = (
 )
 _VERSION_3 = (
     "ALTER TABLE actions ADD COLUMN language TEXT",  # empty where only the language at joining is known
+    # Each member of a pair has the partner's actions too, so that their game and pay stand if the partner is erased.
+    "ALTER TABLE actions ADD COLUMN by_partner INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE roster ADD COLUMN seat INTEGER",
+    "UPDATE roster SET seat = rowid",
     # Each time that the rules were opened in play. `sequence` is the number of actions before it.
     """CREATE TABLE readings (
         participant INTEGER NOT NULL REFERENCES participants,

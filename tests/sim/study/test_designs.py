@@ -69,7 +69,7 @@ def test_shipped_designs_survive_being_written(tmp_path, name):
 def test_no_key_needs_a_format_or_changes_the_player(tmp_path):
     plain, leaving = sim.load_design(design()), sim.load_design(design(dropout=1e-9))
     pd.testing.assert_frame_equal(sim.simulate(plain), sim.simulate(leaving))
-    assert plain.changed({"format": 2}).players == ["human"]
+    assert plain.changed({"format": 2}).simulated_players == ["human"]
     assert "The simulated player was routine." in ttt("simulate", "routines", "--out", tmp_path / "log.csv")
 
 

@@ -39,19 +39,19 @@ def test_a_change_of_rules_is_named_and_marked(browser, site):
 def test_the_next_person_sees_nothing_of_the_last(browser, site, roster):
     server = site(phases=ONE_HAND, pay=PAY, web={"roster": roster})
     visitor = Visitor(browser.new_context(), server.url, "keys")
-    begin(enter(visitor, server.study.roster[0]) if roster else visitor).move("target")
+    begin(enter(visitor, min(server.study.roster)) if roster else visitor).move("target")
     visitor.sees("#last-notes", "You earned 0.48 GBP, which we have rounded up")
     code = visitor.page.inner_text("#code")
     visitor.page.goto(server.url + "?lang=en")
     expect(visitor.page.locator("#door" if roster else "#welcome")).to_be_visible()
     assert code not in visitor.page.content()
     if roster:
-        enter(visitor, server.study.roster[0]).sees("#code", code)
+        enter(visitor, min(server.study.roster)).sees("#code", code)
 
 
 def test_a_second_tab_shares_the_game(browser, site):
     server, context = site(web={"roster": 2}), browser.new_context()
-    first = begin(enter(Visitor(context, server.url, "keys"), code := server.study.roster[0]))
+    first = begin(enter(Visitor(context, server.url, "keys"), code := min(server.study.roster)))
     enter(Visitor(context, server.url, "keys"), code.lower()).move("pass")
     first.look()
     first.sees("#moves", "1")

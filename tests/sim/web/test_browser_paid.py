@@ -106,7 +106,7 @@ def test_from_a_roster_code_with_every_screen_accessible(browser, site):
     visitor.page.fill("#roster-code", "WRONG")
     visitor.use("#door button")
     visitor.sees("#trouble", "not known")
-    visitor.page.fill("#roster-code", code := server.study.roster[0].lower())
+    visitor.page.fill("#roster-code", code := min(server.study.roster).lower())
     visitor.use("#door button")
     walk_in_chromium(visitor, check)
     Visitor(browser.new_context(), f"{server.url}?code={code}").sees("#code", check_stored(server.db)["code"])

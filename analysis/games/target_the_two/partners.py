@@ -1,0 +1,187 @@
+"""The questions that only pairs raise."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import codes_in, hand_starts, numbers, ratio
+from analysis.comparing.groups.comparison import Comparison
+from analysis.comparing.groups.questions import MeasureSet, QuestionData, answered, unanswerable
+from analysis.comparing.measures import Measure, Units, if_solved, mean_of_solved
+from analysis.comparing.messages import Doubt
+from analysis.comparing.study.variables import row_finder
+from analysis.comparing.verdicts import OF_PARTNERS, effect_claim
+from analysis.comparing.worst_case import completion_differs
+from analysis.loading.reading import Reading
+from analysis.schema import PAIR, LogKind
+from analysis.scoring.target_the_two.openings import openings
+from analysis.stats.notes import Note
+from analysis.stats.rows import Row, blank_unstorable
+from analysis.stats.samples import Samples
+from analysis.stats.stratified import stratified_samples, stratified_test
+from sim.target_the_two.game.rules import MOVES
+from sim.target_the_two.players import routine
+
+NO_DEALS = "it needs the deals and the single actions, which the log lacks"
+
+
+def _moves(reading: Reading) -> pd.DataFrame:
+    """Each move, with its hand's row, the cards in the mover's sight, and how far it speaks for route 422."""
+    if "moves of pairs" not in reading.memory:
+        log, game = reading.coded_actions(), openings(reading.hands)[0]
+        hand = np.repeat(reading.hands.index, np.diff(hand_starts(log, "participant"), append=len(log)))
+        moves = codes_in(log["action"], MOVES)
+        kept = log["legal"].to_numpy(bool) & (moves >= 0)
+        nodes, moves = log["node"].to_numpy()[kept], moves[kept]
+        costs = game.route_cost[:, game.knowledge[nodes]]
+        detours = (costs[:, np.arange(len(moves)), moves] - costs.min(axis=2)).clip(max=100)
+        found = {"hand": hand[kept], "place": game.position[nodes], "move": moves}
+        found |= {"sight": routine.model(*game.variants).sight[nodes], "rules": game.variant[nodes]}
+        leaning = np.sign(detours[1] - detours[0]) * game.has_two_routes[nodes]
+        reading.memory["moves of pairs"] = pd.DataFrame(found | {"leaning": leaning})
+    return reading.memory["moves of pairs"]
+
+
+def _has_moves(reading: Reading) -> bool:
+    return reading.pairing is not None and reading.kind is LogKind.FULL
+
+
+def route_conflict(reading: Reading) -> Measure:
+    opposed, find = np.full(len(reading.hands), np.nan), row_finder(reading)
+    if _has_moves(reading):
+        leanings = np.sign(_moves(reading).groupby(["hand", "place"])["leaning"].sum().unstack())
+        product = leanings.reindex(reading.hands.index, columns=[0, 1]).prod(axis=1, skipna=False).to_numpy()
+        opposed = np.where(np.abs(product) == 1, product < 0, np.nan)
+    definition = (
+        "the share of hands in which the partners worked for different routes, of those where each worked for one"
+    )
+    return Measure(
+        "Hands in which partners took different routes", lambda h: (opposed[find(h)], 1.0), "share", definition
+    )
+
+
+def partner_effect(reading: Reading) -> Measure:
+    find = row_finder(reading)
+
+    def more_agreement(units: Units) -> np.ndarray:
+        if not _has_moves(reading):
+            return np.full(len(units.labels), np.nan)
+        moves = _moves(reading)
+        moves = moves.assign(last=moves.groupby("hand")["move"].shift())
+        moves["unit"] = moves["hand"].map(pd.Series(units.codes, find(units.hands)))
+        # A return to a sight within a hand depends on the move that was made there, so only the first counts.
+        moves = moves.drop_duplicates(["hand", "sight"]).dropna()
+        sight = ["unit", "rules", "sight"]
+
+        def twos(*keys: str) -> pd.Series:
+            counts = moves.groupby([*sight, *keys]).size()
+            return (counts * (counts - 1)).groupby(sight).sum()
+
+        alike, every = twos("last"), twos()
+        excess = (twos("last", "move") - alike * twos("move") / every)[alike < every]
+        sums = pd.DataFrame({"excess": excess, "alike": alike[alike < every]}).groupby("unit").sum()
+        return ratio(*sums.reindex(range(len(units.labels))).to_numpy().T)
+
+    definition = (
+        "how much more often two moves with the same cards in sight agreed if the partner’s last move was the same too"
+    )
+    return Measure(
+        "Extra agreement after the same move of the partner", None, "share", definition, compute=more_agreement
+    )
+
+
+OF_PAIRS = {"route_conflict": route_conflict, "partner_effect": partner_effect}
+
+
+def ask(result: Comparison) -> dict[str, QuestionData]:
+    return {
+        "same_route": _same_route(result),
+        "partners_move": _partners_move(result),
+        "new_partner": _new_partner(result),
+    }
+
+
+def _compared(result: Comparison, key: str, title: str, explanation: str, name: str) -> QuestionData:
+    if not _has_moves(result.study.reading):
+        return unanswerable(title, NO_DEALS)
+    measures = {name: OF_PAIRS[name](result.study.reading)}
+    return answered(result, key, title, explanation, [MeasureSet(measures, result.study.compared, result.matches)])
+
+
+def _same_route(result: Comparison) -> QuestionData:
+    explanation = (
+        "While both routes are open, a move works for the route along which it is the smaller detour, and a member "
+        "works for the route that most of their moves in the hand do. A member cannot see the other's card, so even "
+        "good pairs sometimes start on different routes."
+    )
+    return _compared(result, "same_route", "Do partners follow the same route?", explanation, "route_conflict")
+
+
+def _claim(result: Comparison, key: str, name: str, effect: str, samples: Samples, **more: object) -> Row:
+    row: Row = {"measure": name, "effect": effect, "test": OF_PARTNERS, "n_a": len(samples.a), "failure": Note.TOO_FEW}
+    if samples.smaller > 1:
+        row |= blank_unstorable(stratified_test(samples, result.study.plan.seed)) | {"failure": None}
+    return effect_claim(key, row | more)
+
+
+def _partners_move(result: Comparison) -> QuestionData:
+    explanation = (
+        "We take each two moves that a member made with the same own card, Target and Up. If the partner's last move "
+        "plays no part, they agree as often after the same move of the partner as after another. Extra agreement shows "
+        "that the partner's move carries something: a signal, or a reminder of where the hidden cards lie."
+    )
+    title, key, name = "Does a move depend on the partner's last move?", "partners_move", "partner_effect"
+    question = _compared(result, key, title, explanation, name)
+    if not question.measures:
+        return question
+    values, owners = result.study.by_unit.values(question.measures[name]), result.layout.owners
+    means = pd.Series(values).groupby(owners).mean().to_numpy()
+    claim = _claim(result, key, name, "a move goes with the partner’s last move", Samples(means, 0 * means, True))
+    return replace(question, claims=[claim, *question.claims])
+
+
+def _new_partner(result: Comparison) -> QuestionData:
+    title, study = "What does a new partner cost?", result.study
+    pairing, hands = study.reading.pairing, study.hands[study.selection.included]
+    if pairing is None or not pairing.changes_partners:
+        return unanswerable(title, "nobody changed partners")
+    is_new = (pairing.lines(study.hands) != study.hands[PAIR])[study.selection.included].to_numpy()
+    strata = hands.groupby(["group", "hand"]).ngroup().to_numpy()
+    owners = pd.factorize(hands[study.unit])[0]
+    # Linked pairs are one cluster, so one that has old and new pairs on the same hand cannot serve on both sides.
+    began = hands["hand"][is_new].min()
+    is_later = (hands["hand"] >= began).to_numpy()
+    kept = is_later & (is_new == pd.Series(is_new).groupby(owners).transform("any").to_numpy())
+    column = "regret" if hands["regret"].notna().any() else "moves"
+
+    def compared(top: np.ndarray, bottom: np.ndarray) -> Samples:
+        return stratified_samples(top[kept], bottom[kept], strata[kept], owners[kept], is_new[kept])
+
+    samples = compared(numbers(hands, column), if_solved(hands))
+    if not samples.smaller:
+        return unanswerable(
+            title,
+            "no group had both new and old pairs on the same hands, so a new partner cannot be told from practice and "
+            "from the deals. If only some groups changed partners, the comparison of the groups answers it",
+        )
+    finished = compared((numbers(hands, "solved") != 0).astype(float), np.ones(len(hands)))
+    is_in_doubt = completion_differs(finished, study.plan.seed) and finished.estimate * samples.estimate > 0
+    name, measure = (
+        "new_partner_cost",
+        Measure("Moves lost for each hand with a new partner", mean_of_solved(column), "other"),
+    )
+    claim = _claim(
+        result,
+        "new_partner",
+        name,
+        "new pairs play differently from pairs that stayed together",
+        samples,
+        doubt=Doubt.UNFINISHED if is_in_doubt else None,
+    )
+    explanation = (
+        f"We compare the {column} of new pairs with that of pairs of the same group who stayed together, on the same "
+        "hands. This is the cost of a new partner only if chance decided who got one."
+    )
+    values = Units(hands[kept], [PAIR, "group"]).table([(name, measure)])
+    return QuestionData(title, explanation, {name: measure}, values, claims=[claim])

@@ -1,0 +1,132 @@
+"""Recognise a log of pairs, and put its two members' rows together.
+
+From here on, `participant` is whoever owns a hand, which is the pair, and `member` is the person who acted. So every
+later check and test counts pairs. `Reading.outward` gives the columns their public names again.
+"""
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import codes_in
+from analysis.loading import cells
+from analysis.loading.audit.ledger import ROW, Ledger
+from analysis.loading.checks.merging import in_one_order
+from analysis.loading.columns.assemble import Assembly
+from analysis.loading.messages import Contradiction, Outcome
+from analysis.loading.options import Options
+from analysis.schema import MEMBER, PAIR, has_actions, play_column
+from analysis.scoring.scorer import Fault, Replay, Scorer
+from sim.support.caller import option
+from sim.support.errors import InputError
+from sim.support.text_type import TEXT
+from sim.target_the_two.game.rules import POSITIONS
+
+_HAND = ["participant", "hand"]
+FEWEST_HANDS = 8
+
+
+def name_pairs(frame: pd.DataFrame) -> None:
+    """Give each two people one label. A lab may use a label again in another group, or for other partners."""
+    rows = frame[[PAIR, "group", *_HAND]].astype({PAIR: TEXT, "participant": TEXT})
+    rows[PAIR] = rows[PAIR].fillna(rows.groupby(_HAND)[PAIR].transform("first"))
+    is_whole = rows.groupby("participant")[PAIR].transform("nunique") == 1
+    rows[PAIR] = rows[PAIR].fillna(rows.groupby("participant")[PAIR].transform("first").where(is_whole))
+    seats = rows.dropna(subset=[PAIR, *_HAND]).drop_duplicates([PAIR, *_HAND])
+    seats = seats[seats.groupby(PAIR)["participant"].transform("nunique") > 2].sort_values("hand", kind="stable")
+    if len(seats):
+        people = seats.groupby([PAIR, "group", "hand"], observed=True, dropna=False)["participant"]
+        size = people.transform("size")
+        both = (people.transform("min") + "+" + people.transform("max")).where(size == 2)
+        # One member alone acts in a hand of one move. The partner is then that of the hands around it.
+        own = both.groupby([seats[PAIR], seats["participant"]])
+        seats = seats.assign(label=own.ffill().fillna(own.bfill()).where(size <= 2))
+        labels = rows.merge(seats[[PAIR, *_HAND, "label"]], "left")["label"].set_axis(rows.index)
+        rows[PAIR] = labels.fillna(rows[PAIR])
+    frame[PAIR] = cells.as_categories(rows[PAIR])
+
+
+def _keep_one_place(frame: pd.DataFrame) -> float:
+    """Of people's hands with two moves or more, the share in which they move from one place only."""
+    if "position" not in frame:
+        return np.nan
+    is_move = (frame["action"] != "peek") & (frame["legal"] != 0 if "legal" in frame else True)
+    places = frame[is_move].groupby(_HAND, observed=True)["position"].agg(["count", "nunique"])
+    places = places[places["count"] > 1]
+    return (places["nunique"] == 1).mean() if len(places) else np.nan
+
+
+def _solved_alone(frame: pd.DataFrame, scorer: Scorer) -> float:
+    """The share of people's hands that their own actions solve."""
+    rows = frame.dropna(subset=[*_HAND, "action", "deal"]).sort_values(_HAND, kind="stable").head(20_000)
+    if rows.empty or scorer.impossible_deals(rows, ()):
+        return np.nan
+    rows = rows.drop(columns=["position", "legal", "rt_ms"], errors="ignore")
+    return scorer.replay(rows, np.flatnonzero(~rows.duplicated(_HAND))).hands["solved"].mean()
+
+
+def _are_together(frame: pd.DataFrame, scorer: Scorer) -> bool:
+    """Or whether each plays hands of their own, as in a matched design."""
+    people = frame.groupby([PAIR, "hand"], observed=True)["participant"].nunique()
+    if not has_actions(frame):
+        return bool((frame.groupby([PAIR, "hand"], observed=True)["moves"].nunique() <= 1).all() and people.max() == 2)
+    if not np.isnan(share := _keep_one_place(frame)):
+        return share > 0.5
+    if "step" in frame and people.max() == 2 and frame.duplicated([PAIR, "hand", "step"]).mean() < 0.05:
+        return True
+    return people.max() > 1 and not ("deal" in frame and _solved_alone(frame, scorer) > 0.5)
+
+
+def _looks_like_pairs(frame: pd.DataFrame, scorer: Scorer) -> bool:
+    if not has_actions(frame) or len(sample := frame.head(3000)) < 4 * FEWEST_HANDS:
+        return False
+    if sample["participant"].nunique() < 2 or "position" in frame:
+        return _keep_one_place(sample) > 0.9
+    has_many = len(sample.drop_duplicates(_HAND)) > 2 * FEWEST_HANDS
+    ends = sample.drop_duplicates(_HAND, keep="last")["action"]
+    return "deal" in frame and has_many and _solved_alone(sample, scorer) < 0.15 and (ends != "target").mean() > 0.05
+
+
+def as_pairs(frame: pd.DataFrame, assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledger) -> pd.DataFrame:
+    """The log unchanged, if its people played alone."""
+    is_named = PAIR in frame and frame[PAIR].notna().any()
+    only_pairs = is_named and all(log.chosen["participant"] == log.chosen.get(PAIR) for log in assembly.logs)
+    if not only_pairs and not (is_named and _are_together(frame, scorer)):
+        if not is_named and options.columns.get(PAIR) != "" and _looks_like_pairs(frame, scorer):
+            raise InputError(
+                f"{ledger.sheets[0].name}: this looks like a log of pairs, because each person has only one side of "
+                f"each hand. Name the column that says who played with whom: {option('--column pair=NAME')}. If "
+                f"people did play alone, use {option('--column pair=')}."
+            )
+        if is_named and not all(log.sheet.program for log in assembly.logs):
+            theirs = frame.drop_duplicates(ROW).set_index(ROW)[PAIR].astype(TEXT)
+            assembly.carried[assembly.logs[0].chosen.get(PAIR, [PAIR])[-1]] = theirs
+        return frame.drop(columns=PAIR, errors="ignore")
+    ledger.problem(frame, frame[PAIR].isna().to_numpy(), PAIR, Contradiction.MISSING_VALUE(name=PAIR))
+    members = frame["participant"]
+    frame = frame.assign(participant=frame[PAIR], **({} if only_pairs else {MEMBER: members})).drop(columns=PAIR)
+    if only_pairs:
+        return frame
+    if has_actions(frame):
+        return in_one_order(frame, assembly, scorer, options, ledger)
+    again = frame.duplicated([*_HAND, play_column(frame)]) & ~frame.duplicated([*_HAND, MEMBER])
+    ledger.skip(frame[ROW][again], Outcome.PARTNERS_COPY)
+    return frame[~again].reset_index(drop=True)
+
+
+def seats_of(frame: pd.DataFrame) -> pd.DataFrame:
+    """Each pair with each of its members."""
+    return frame[[PAIR, "participant"]].dropna().drop_duplicates().astype(TEXT).set_axis([PAIR, MEMBER], axis=1)
+
+
+def turn_faults(frame: pd.DataFrame, starts: np.ndarray, replay: Replay) -> list[Fault]:
+    """Each place has one member throughout a hand, and the two places have different ones."""
+    position = replay.columns.get("position", frame.get("position"))
+    if MEMBER not in frame or position is None:
+        return []
+    hand = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(frame)))
+    rows = pd.DataFrame({"place": codes_in(pd.Series(position), POSITIONS), "who": frame[MEMBER].array.codes})
+    is_wrong = rows["who"] != rows.groupby([hand, "place"])["who"].transform("first")
+    is_wrong |= rows["place"] != rows.groupby([hand, "who"])["place"].transform("first")
+    wrong = np.flatnonzero(is_wrong)
+    wrong = wrong[np.unique(hand[wrong], return_index=True)[1]]
+    return [Fault(wrong, "participant", Contradiction.OUT_OF_TURN())] if len(wrong) else []
