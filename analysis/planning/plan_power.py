@@ -172,7 +172,8 @@ def _sample_sizes(table: pd.DataFrame, grid: Grid, plan: Plan, target: float) ->
         if values[-2] in plan.bounds and curve["equivalence_power"].notna().all():
             aims["equivalence"] = curve.assign(power=curve["equivalence_power"], ci_low=0.0)  # no extrapolation
         for aim, powers in aims.items():
-            row = {**dict(zip(keys, values)), "aim": aim, "target": target, **needed(powers, target, ALPHA)}
+            row = {**dict(zip(keys, values)), "aim": aim, "target": target}
+            row |= needed(powers, target, ALPHA, 1 + grid.base.in_pairs)
             if recruit := row["smallest_swept"]:  # only a size that was simulated is recommended
                 row |= {"recruit": recruit, "recruit_in_all": sum(group_sizes(grid.base, recruit).values())}
                 row["finishers"] = round(recruit * curve["finished"].mean())

@@ -131,7 +131,7 @@ def sweep(
     }
     caveats = [PlanningCaveat.DEALS_DIFFER()] if settings["deals_differ"] else []
     table = pd.DataFrame(rows)
-    sizes = _sample_sizes(table, grid.swept, target, alpha)
+    sizes = _sample_sizes(table, grid, target, alpha)
     return PowerData(table, sizes, settings, caveats, running.checkpoints)
 
 
@@ -163,10 +163,11 @@ def require_feasible(trials: Sequence[PlannedTrial], studies: int) -> None:
             )
 
 
-def _sample_sizes(table: pd.DataFrame, swept: list[str], target: float, alpha: float) -> pd.DataFrame:
+def _sample_sizes(table: pd.DataFrame, grid: Grid, target: float, alpha: float) -> pd.DataFrame:
+    swept, players = grid.swept, 1 + grid.base.in_pairs
     keys, rows = [*swept, "measure"], []
     for values, curve in table.groupby(keys, sort=False):
-        rows.append({**dict(zip(keys, values)), "target": target, **needed(curve, target, alpha)})
+        rows.append({**dict(zip(keys, values)), "target": target, **needed(curve, target, alpha, players)})
     for row in rows:
         peers = [
             other for other in rows if other["measure"] == "moves" and all(other[key] == row[key] for key in swept)

@@ -72,7 +72,13 @@ def counts_only(folder):
     return {"LOG": CLEAN}
 
 
-@pytest.mark.parametrize("shape", [three_groups, one_group_with_own_codes, counts_only])
+def pairs(folder):
+    phases = [{"name": "training", "hands": 3, "deals": "favour_422"}, {"name": "test", "hands": 4}]
+    sim.save(sim.simulate(design(players=2, phases=phases), 6), folder / "log.csv")
+    return {"LOG": folder / "log.csv", "FORMULA": "moves ~ hand + (1 | pair)"}
+
+
+@pytest.mark.parametrize("shape", [three_groups, one_group_with_own_codes, counts_only, pairs])
 @pytest.mark.parametrize(
     "path", [path for path in NOTEBOOKS if "patterns" not in path.name], ids=lambda path: path.stem
 )
@@ -95,7 +101,7 @@ def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch)
     if shape is one_group_with_own_codes:
         names |= {"BETWEEN": [], "WITHIN": ["hand"]}
     if "DESIGN" in names:
-        groups = {three_groups: "abc", counts_only: "ab"}.get(shape, "ba")
+        groups = {three_groups: "abc", counts_only: "ab", pairs: ("red", "blue")}.get(shape, "ba")
         names["DESIGN"] = design(groups={group: {} for group in groups})
     for step in steps:
         exec(step, names)

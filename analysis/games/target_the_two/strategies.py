@@ -175,7 +175,7 @@ class StrategiesData:
             concerned = both[both.max(axis=1) * CLEAR_ODDS > 1]
             if len(concerned) and (concerned.min(axis=1) * CLEAR_ODDS > concerned.max(axis=1)).mean() > 0.5:
                 found.append(Caveat.ALIKE_STRATEGIES(names=[self.names[first], self.names[second]]))
-        if misfits := self.participants["participant"][~self.participants["fits"]].tolist():
+        if misfits := self.participants[self.comparison.study.game.unit][~self.participants["fits"]].tolist():
             found.append(Caveat.NO_STRATEGY_FITS(count=len(misfits), total=len(self.participants), people=misfits))
         if (self._whole.played_by_all != self._whole.dealt_alike).any() and not self._whole.obstacle:
             found.append(Caveat.WHOLE_PLAY_WITH_LEAVERS(what="strategies"))

@@ -33,12 +33,12 @@ def _answer(result: Findings, name: str, claim: str, figures: Callable[[Any], st
     return []
 
 
+def _players(result: Findings) -> str:
+    return "pairs" if result.study.game.in_pairs else "people"
+
+
 def _shuffled(result: Findings) -> str:
-    return (
-        ("pairs" if result.study.game.in_pairs else "people")
-        if result.study.clusters is None
-        else f"whole values of {result.study.unit}"
-    )
+    return _players(result) if result.study.clusters is None else f"whole values of {result.study.unit}"
 
 
 def _sequences(result: Findings, found: Any) -> Words:
@@ -46,7 +46,7 @@ def _sequences(result: Findings, found: Any) -> Words:
         r2 = without_leading_zero(number(row.effect_size, 3))
         statistic = f"pseudo-F = {number(row.statistic)}, " if pd.notna(row.statistic) else ""
         test = f"{statistic}R² = {r2}, {p_phrase(row.p)}"
-        return f"The group accounts for {row.effect_size:.1%} of how people differ ({test})."
+        return f"The group accounts for {row.effect_size:.1%} of how {_players(result)} differ ({test})."
 
     table = found.table.drop_duplicates(["deal", "group"])
     table = table[table["deal"].isin(table["deal"].unique()[:MOST_DEALS])]

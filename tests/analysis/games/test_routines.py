@@ -122,15 +122,9 @@ class TestSequences:
         assert "no verdict" in analysis.sequences(luiss, phase="training").answers[0]
 
 
-class AlwaysUpFirst:
+class NeverDown:
     def act(self, view, rng):
-        return (
-            "target"
-            if "target" in view.legal and view.card in ("2H", "2C")
-            else "up"
-            if view.up[0] == "2"
-            else "down_color"
-        )
+        return "target" if "target" in view.legal else "up"
 
 
 class TestStrategies:
@@ -149,12 +143,12 @@ class TestStrategies:
             assert 2 * drop == pytest.approx(3.8415, abs=0.02)
 
     def test_none_fits_until_the_user_adds_their_own(self):
-        log = sim.simulate(design(max_moves=12), 6, player=AlwaysUpFirst)
+        log = sim.simulate(design(max_moves=12), 6, player=NeverDown)
         usual = analysis.strategies(log)
         assert "None of the strategies fits" in " ".join(usual.warnings)
         assert usual.part_verdicts["verdict"].tolist() == ["not_comparable"]
-        own = analysis.strategies(log, ["optimal", "random", AlwaysUpFirst])
-        assert set(own.participants["strategy"]) == {"AlwaysUpFirst"}
+        own = analysis.strategies(log, ["optimal", "random", NeverDown])
+        assert set(own.participants["strategy"]) == {"NeverDown"}
         assert not own.warnings
 
     def test_deals_that_cannot_tell_two_strategies_apart(self):

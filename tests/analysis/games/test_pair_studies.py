@@ -1,0 +1,73 @@
+"""The pair is the unit in every analysis."""
+
+import pandas as pd
+import pytest
+from scipy import stats
+
+import analysis
+import sim
+from benchmarks.cohorts import CARELESS
+
+DESIGN = sim.load_design("pairs").changed({"phases.training.hands": 5, "phases.test.hands": 8})
+LOG = sim.simulate(DESIGN, 16)
+TEST = LOG[LOG["phase"] == "test"]
+
+
+def moves_by(*keys, log=TEST):
+    return log[log["legal"]].groupby(["group", *keys, "hand"]).size().groupby(["group", *keys]).mean()
+
+
+def test_a_comparison_counts_pairs():
+    result, means = analysis.compare(LOG, ["moves"], ["welch"]), moves_by("pair")
+    row = result.verdicts.iloc[0]
+    assert (row["n_a"], row["n_b"]) == (8, 8)
+    assert row["p_unadjusted"] == pytest.approx(stats.ttest_ind(means["red"], means["blue"], equal_var=False).pvalue)
+
+
+def test_each_person_has_their_own_play():
+    people = analysis.compare(LOG, ["moves"], ["welch"]).participants.set_index("participant")
+    own = TEST.assign(passes=TEST["action"] == "pass", violations=~TEST["legal"]).groupby("participant")
+    assert people[["passes", "violations"]].to_dict() == own[["passes", "violations"]].sum().to_dict()
+    assert people["place"].to_dict() == own["position"].first().to_dict()
+    assert "regret" not in people
+
+
+def test_pairs_that_share_a_member_are_one_cluster():
+    log = sim.simulate(DESIGN.changed({"phases.test.new_partners": 1}), 24)
+    result = analysis.compare(log, ["moves"], ["welch"], phase="all")
+    assert result.verdicts.iloc[0][["n_a", "n_b"]].tolist() == [6, 6]
+    assert result.attrition[["started", "stopped"]].values.tolist() == [[12, 0], [12, 0]]
+
+
+def test_a_model_an_anova_and_a_pool_count_pairs():
+    assert analysis.anova(LOG, "moves", between=["group"]).verdicts["df"].max() < 16
+    assert analysis.model(LOG, "moves ~ group + (1 | pair)").verdicts["df"].max() < 16
+    pooled = analysis.pool({"a": LOG, "b": sim.simulate(DESIGN, 12, 2)}, "moves")
+    assert pooled.studies["n_a"].tolist() == [8, 6]
+
+
+def test_sequences_and_strategies_are_of_pairs():
+    found = analysis.strategies(LOG, plan={"sequences": True})
+    assert found.part_verdicts["n_a"].tolist() == [16, 16]
+    assert "how pairs differ" in str(found)
+
+
+def test_excluding_a_person_excludes_their_pair():
+    people = pd.DataFrame({"participant": LOG["participant"].unique(), "age": [17, *[30] * 31]})
+    for exclude in ({"participants": ["red-001"]}, {"rules": ["age < 18"]}):
+        result = analysis.compare(analysis.load(LOG, people=people), ["moves"], ["welch"], exclude=exclude)
+        assert result.verdicts.iloc[0][["n_a", "n_b"]].tolist() == [7, 8]
+
+
+def test_the_saved_tables_and_the_archive(tmp_path):
+    analysis.compare(LOG).save(tmp_path, tables_only=True, archive=True)
+    hands, people = (pd.read_csv(tmp_path / name) for name in ("hands.csv", "participants.csv"))
+    assert (len(hands), len(hands.drop_duplicates(["pair", "hand"])), len(people)) == (16 * 13, 16 * 13, 32)
+
+
+def test_power_counts_pairs_and_fitting_refuses():
+    design = DESIGN.changed(CARELESS)
+    table = analysis.power(design, [8, 24], studies=40, measures=["moves"]).table
+    assert table["power"].iloc[0] < table["power"].iloc[-1]
+    with pytest.raises(analysis.InputError, match="log of pairs"):
+        analysis.fit(LOG)
