@@ -38,9 +38,9 @@ PART_CHARTS: dict[str, Callable[[Findings], Chart]] = {
 
 def report_charts(result: Findings) -> dict[str, Chart]:
     charts = {"main": main_chart(result)}
-    if result.anovas and result.study.plan.in_pairs:
+    if result.anovas and result.study.plan.compares_groups:
         charts["interaction"] = anova_chart(result)
-    if result.models and (result.anovas or result.study.plan.in_pairs):
+    if result.models and (result.anovas or result.study.plan.compares_groups):
         charts["coefficients"] = model_chart(result)
     if means := means_chart(result):
         charts["means"] = means
@@ -50,7 +50,7 @@ def report_charts(result: Findings) -> dict[str, Chart]:
     if result.study.attrition["stopped"].any():
         charts["attrition"] = Chart("Who was still playing.", [partial(attrition_curve, result)], height=2.2)
     charts |= {name: PART_CHARTS[name](result) for name in result.parts}
-    if not result.study.plan.in_pairs:
+    if not result.study.plan.compares_groups:
         return charts
     for name in computed_primary(result):
         caption = f"{result.study.game.measures[name].label}. {difference_caption(result)}"

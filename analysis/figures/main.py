@@ -35,7 +35,7 @@ def difference_caption(result: Findings) -> str:
 
 
 def main_chart(result: Findings) -> Chart:
-    if not result.study.plan.in_pairs:
+    if not result.study.plan.compares_groups:
         return anova_chart(result) if result.anovas else model_chart(result)
     names = computed_primary(result)[:3]
     lead = "The first three primary measures. " if len(computed_primary(result)) > 3 else ""
@@ -81,7 +81,7 @@ def main_figure(
     4
     """
     chart = main_chart(result)
-    if result.study.plan.in_pairs or result.anovas:
+    if result.study.plan.compares_groups or result.anovas:
         chart.panels = [partial(panel, palette=palette, order=order, labels=labels) for panel in chart.panels]
     if ax is None:
         return chart.draw(TWO_COLUMNS, new_figure(TWO_COLUMNS, 5)).axes

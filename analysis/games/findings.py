@@ -116,7 +116,7 @@ class Findings:
 
     @cached_property
     def _asked(self) -> Mapping[str, QuestionData]:
-        if not self.study.plan.in_pairs:
+        if not self.study.plan.compares_groups:
             return {}
         with working("Asking the game's own questions"):
             questions = import_module(f"analysis.games.{self.study.game.name}").ask(self.pairs)

@@ -61,7 +61,7 @@ def plan_to_simulate(plan: Plan, design: Design) -> Plan:
         "tests": list(filter(None, tests)) or plan.tests_to_run,
         "covariates": [] if plan.people else plan.covariates,
     }
-    if not plan.measures and (plan.in_pairs or plan.factors):
+    if not plan.measures and (plan.compares_groups or plan.factors):
         changes["measures"] = plan.primary or get_game(design.game).primary
     return plan.model_copy(update=changes)
 

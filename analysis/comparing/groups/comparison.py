@@ -31,7 +31,7 @@ class Comparison:
 
     @property
     def has_pairs(self) -> bool:
-        return self.study.plan.in_pairs and len(self.study.groups) > 1
+        return self.study.plan.compares_groups and len(self.study.groups) > 1
 
     @cached_property
     def layout(self) -> Layout:
@@ -185,7 +185,7 @@ class Comparison:
             *self.study.departures,
             *(
                 [Caveat.ONE_GROUP(group=self.study.groups[0])]
-                if self.study.plan.in_pairs and len(self.study.grouping.levels) < 2
+                if self.study.plan.compares_groups and len(self.study.grouping.levels) < 2
                 else []
             ),
             *caveats.about_deals(self.study.compared, self.matches, self.study.within_people),

@@ -39,7 +39,7 @@ class RobustnessData:
 
     def __post_init__(self) -> None:
         study = self.comparison.study
-        if not study.plan.in_pairs or len(study.groups) != 2:
+        if not study.plan.compares_groups or len(study.groups) != 2:
             raise InputError(
                 f"Robustness is about the difference of two groups, and this analysis has {len(study.groups)}. Choose "
                 f"two with {option('--groups A B')}, or a column with {option('--by COLUMN')}."
@@ -208,6 +208,7 @@ def _tested(labels: Row, values: Values, versions: Versions) -> Row:
         return {}
     statistics = versions.statistics(sign * values.blind, labels["summary"])
     row = versions.estimate(sign * values.adjusted, labels["summary"])
+    row["estimate"] = round(row["estimate"], 12)  # equal means would otherwise differ by 1e-17
     row |= {end: row["estimate"] + (row.get(end, np.nan) - row["estimate"]) * values.widening for end in _SIZES[1:]}
     sizes = {"n_a": len(samples.a), "n_b": len(samples.b), "sd": samples.sd}
     return row | sizes | {"p": share_as_extreme(statistics), "statistics": statistics}

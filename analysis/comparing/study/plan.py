@@ -177,13 +177,13 @@ class Plan(Settings):
         return [*names, *(column_of(name)[0] for names in choices.covariates for name in names)]
 
     @property
-    def in_pairs(self) -> bool:
+    def compares_groups(self) -> bool:
         """Whether groups are compared two by two. An ANOVA or a model takes the place of that, unless `by` is given."""
         return bool(self.by) or not (self.factors or self.formula)
 
     @property
     def needs_group(self) -> bool:
-        return self.in_pairs and not self.by
+        return self.compares_groups and not self.by
 
     @property
     def models(self) -> list[tuple[str, Family]]:
@@ -234,7 +234,7 @@ class Plan(Settings):
                 Formula.of(text)
             except InputError as error:
                 raise BadSetting(["formula"], str(error)) from None
-        if not self.in_pairs and (self.covariates or self.baseline):
+        if not self.compares_groups and (self.covariates or self.baseline):
             key = "covariates" if self.covariates else "baseline"
             raise BadSetting([key], "this adjusts a comparison of groups. Give `by` too, or put it in a formula.")
         return self

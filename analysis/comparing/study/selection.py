@@ -40,7 +40,7 @@ class Selection:
 
 def _choose_groups(present: list[str], plan: Plan) -> list[str]:
     groups = [match_label("group", group, present) for group in plan.groups] if plan.groups else present
-    if len(groups) > MOST_GROUPS and plan.in_pairs:
+    if len(groups) > MOST_GROUPS and plan.compares_groups:
         raise InputError(
             f"The log has {len(groups)} groups ({', '.join(groups[:5])}, …), over the limit of {MOST_GROUPS}. "
             f"Choose with {option('--groups A B')}, or name the right column with {option('--column group=NAME')}."

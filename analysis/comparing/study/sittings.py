@@ -23,7 +23,7 @@ _REUSED_LABELS = (
 def treated_together(variables: Variables, plan: Plan) -> str | None:
     """Of several such columns, the one with the fewest values: sittings within labs make the labs the clusters."""
     fixed = [v.column for text in plan.formula or () for term in Formula.of(text).fixed for v in term]
-    names = [*([plan.by or "group"] if plan.in_pairs else []), *(plan.between or ()), *fixed]
+    names = [*([plan.by or "group"] if plan.compares_groups else []), *(plan.between or ()), *fixed]
     compared = {variables.column_name(name) for name in names}
     columns = shared_columns(variables.reading)
     columns = columns.drop(columns=[*compared, *FROM_PLAY, *_OF_A_DESIGN, *_REUSED_LABELS], errors="ignore")

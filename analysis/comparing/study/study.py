@@ -74,11 +74,11 @@ class Study:
         formulas = [Formula.of(text) for text, _ in plan.models]
         known = {*game.measures, *game.on_request, *plan.define}
         outcomes = list(dict.fromkeys(f.outcome.column for f in formulas if f.outcome.column in known))
-        only_models = not plan.in_pairs and not plan.factors
+        only_models = not plan.compares_groups and not plan.factors
         if only_models and outcomes and not plan.measures and not plan.primary:
             plan = plan.model_copy(update={"primary": outcomes})
         game = with_measures(game, plan, reading, functions or {}, outcomes)
-        measures = plan.measures or (list(game.measures) if plan.in_pairs else [*game.primary, *plan.define])
+        measures = plan.measures or (list(game.measures) if plan.compares_groups else [*game.primary, *plan.define])
         measures = [*(name for name in plan.primary or () if name not in measures), *dict.fromkeys(measures)]
         require_no_codes(plan, variables)
         if any(game.measures[name].training != "ignored" for name in measures) and _lacks_training(plan, variables):
@@ -325,7 +325,7 @@ class Study:
         found = [*self.variables.caveats, *caveats.about_little_play(self.compared)]
         for name, codes in self._codes.items():
             found += [Caveat.CODE_NOT_IN_BALANCE(question=Caveat.MISSING_CODE(name=name, code=code)) for code in codes]
-        if self.plan.in_pairs and len(self.groups) > 3 and not self.within_people:
+        if self.plan.compares_groups and len(self.groups) > 3 and not self.within_people:
             columns = people.shared_columns(self.reading).drop(columns=self.plan.factors, errors="ignore")
             found += people.about_crossed_groups(columns, self._group_of)
         if others := sorted(set(self.grouping.levels) - set(self.groups)):

@@ -68,7 +68,7 @@ def _test_cells(row: Any, measure: Measure, paired: bool) -> list[str]:
 
 def paper_tables(result: Findings) -> dict[str, Table]:
     tables = {}
-    if result.study.plan.in_pairs or not result.anovas:
+    if result.study.plan.compares_groups or not result.anovas:
         counted = f"n counts {plural(result.study.unit)}."
         tables["descriptives"] = Table(f"Measures by group, over {scope(result)}.", describe(result), counted)
     tables |= design_tables.anova_tables(result) | design_tables.model_tables(result)

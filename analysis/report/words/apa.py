@@ -24,6 +24,7 @@ def sentences(result: Findings, measure: str | None = None) -> list[str]:
     for row, details in zip(result.pairs.tests.itertuples(), result.pairs.test_rows):
         verdict = verdicts.get((row.measure, row.group_a, row.group_b))
         found.append((row.measure, decides(row, verdict), _sentence(row, verdict, details, result)))
+    found += [(name, True, text) for name, text in effects.apa_of_questions(result, of_partners=True)]
     if measure is not None:
         require_choice("measure", measure, dict.fromkeys(name for name, *_ in found))
         found.sort(key=lambda entry: not entry[1])
@@ -42,6 +43,7 @@ def results_section(result: Findings) -> dict[str, list[str]]:
         if details.get("obstacle") is not Obstacle.NOT_IN_LOG:
             part = checks if not decides(row, verdict) else asked if row.measure in primary else explored
             part.append(_sentence(row, verdict, details, result))
+    explored += [text for _, text in effects.apa_of_questions(result, of_partners=True)]
     asked += [" ".join(map(str, words.answers)) for words in of_parts(result).values() if words.answers]
     sections = {"Results": asked, "Exploratory results": explored, "Checks on the tests": checks}
     return {heading: [mark + text for text in texts] for heading, texts in sections.items() if texts}
@@ -58,7 +60,7 @@ def _cell_means(result: Findings) -> list[str]:
             for label, cell in zip(labels, cells[["mean", "sd", "n"]].itertuples())
         ]
         found.append(f"In {lower_first(measure.label)}, the cells were {'; '.join(parts)}.")
-    for name in study.game.primary if result.models and not result.anovas and not study.plan.in_pairs else ():
+    for name in study.game.primary if result.models and not result.anovas and not study.plan.compares_groups else ():
         if name in [model.formula.outcome.column for model in result.models]:
             measure, by_group = result.measure(name), study.units.groupby("group", sort=False)[name]
             parts = [

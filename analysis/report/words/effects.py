@@ -147,7 +147,7 @@ def _cautions(verdicts: pd.DataFrame) -> Iterator[Answer]:
 
 
 def answers(result: Findings) -> list[Answer]:
-    if result.study.plan.in_pairs and not result.pairs.has_pairs:
+    if result.study.plan.compares_groups and not result.pairs.has_pairs:
         return _about_one_group(result)
     found = []
     planned = result.anova_verdicts[result.anova_verdicts["question"] == PRIMARY]
@@ -289,7 +289,12 @@ def apa_sentences(result: Findings) -> Iterator[tuple[str, str]]:
         for row in result.model_verdicts(model).itertuples():
             subject = f"The term {row.effect}{_held(row, model)} in the model of {model.outcome}"
             yield row.measure, _apa(row, _PLAIN, subject, _as_ratio(row, model) + _decided_by(row, model))
+    yield from apa_of_questions(result, of_partners=False)
+
+
+def apa_of_questions(result: Findings, of_partners: bool) -> Iterator[tuple[str, str]]:
     for question in result.questions.values():
-        for row in question.verdicts.dropna(subset="effect").itertuples():
+        rows = question.verdicts.dropna(subset="effect")
+        for row in rows[(rows["test"] == OF_PARTNERS) == of_partners].itertuples():
             measure = question.measures[row.measure]
             yield row.measure, _apa(row, measure, f"The difference of the {lower_first(measure.label)} from 0")

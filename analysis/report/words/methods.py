@@ -28,13 +28,13 @@ def methods(result: Findings) -> str:
         [
             *(["All data are synthetic, produced by simulated players."] if result.study.synthetic else []),
             *_sample(result),
-            *(_measures(result) if result.study.plan.in_pairs or result.anovas else []),
+            *(_measures(result) if result.study.plan.compares_groups or result.anovas else []),
             *(_anova(result) if result.anovas else []),
             *(_model(model, used["mixedlm"]) for model in result.models),
             *(_tests(result) if result.pairs.has_pairs else []),
             *(
                 [_ONE_GROUP]
-                if result.study.plan.in_pairs and not result.pairs.has_pairs and result.verdicts["p"].count()
+                if result.study.plan.compares_groups and not result.pairs.has_pairs and result.verdicts["p"].count()
                 else []
             ),
             *(words.methods for words in of_parts(result).values()),
@@ -68,7 +68,7 @@ def _sample(result: Findings) -> list[str]:
         parts.append("The log had no deals, so each hand number was taken to be the same deal for everyone.")
     if skipped := len(result.study.reading.audit.skipped_hands):
         parts.append(f"We left out {skipped:,} hands whose records contradicted the rules or themselves.")
-    parts += ["Two people played each hand, one as Color and one as Number."] * game.in_pairs
+    parts += ["Two people played each hand, as Color and Number, and each measure is the pair’s."] * game.in_pairs
     return [*parts, _exclusions(result), _sizes(result), attrition_sentence(result)]
 
 
@@ -96,7 +96,9 @@ def _sizes(result: Findings) -> str:
 def _design(result: Findings) -> str:
     unit = f"with the {result.study.unit} as the unit of analysis"
     if not result.pairs.has_pairs:
-        return f"We analysed {scope(result)}{f', {unit}' if result.study.plan.in_pairs or result.anovas else ''}."
+        return (
+            f"We analysed {scope(result)}{f', {unit}' if result.study.plan.compares_groups or result.anovas else ''}."
+        )
     layout, pairing = result.pairs.layout, ""
     if layout.clustered:
         unit += f" and the mean of its {result.study.noun}s as its value"

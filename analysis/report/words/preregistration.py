@@ -102,7 +102,7 @@ def _recruitment(choice: _Choice, power: PowerData) -> str:
 
 def _analysis(plan: Plan, design: Design) -> str:
     parts, primary = [], plan.primary or get_game(design.game).primary
-    if plan.in_pairs:
+    if plan.compares_groups:
         test = next(
             (TESTS[name].words.title for name in with_role("difference") if name in plan.tests_to_run), "no test"
         )
@@ -111,7 +111,7 @@ def _analysis(plan: Plan, design: Design) -> str:
         parts.append(f"an analysis of variance of {' by '.join(plan.factors)}")
     parts += [f"the {family} model {text}" for text, family in plan.models]
     text = f"{listed(parts)}, at α = .05"
-    if len(primary) > 1 and (plan.in_pairs or plan.factors):
+    if len(primary) > 1 and (plan.compares_groups or plan.factors):
         text += f", with Holm's method over {listed(primary)}"
     if plan.cluster_column:
         text += f", with the {plan.cluster} as the cluster"

@@ -33,7 +33,7 @@ def scope(result: Findings) -> str:
 def title(result: Findings) -> str:
     if result.study.plan.factors:
         return f"{result.study.game.title}: {' × '.join(result.study.plan.factors)}"
-    if not result.study.plan.in_pairs:
+    if not result.study.plan.compares_groups:
         return (
             f"{result.study.game.title}: a model of {listed(dict.fromkeys(model.outcome for model in result.models))}"
         )

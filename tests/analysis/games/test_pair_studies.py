@@ -21,6 +21,7 @@ def test_a_comparison_counts_pairs():
     result, means = analysis.compare(LOG, ["moves"], ["welch"]), moves_by("pair")
     row = result.verdicts.iloc[0]
     assert (row["n_a"], row["n_b"]) == (8, 8)
+    assert "moves per hand" in result.apa[0]
     assert row["p_unadjusted"] == pytest.approx(stats.ttest_ind(means["red"], means["blue"], equal_var=False).pvalue)
 
 
