@@ -18,7 +18,7 @@ NO_SETTLERS = {f"factors.pay.{pay}.types": {"searcher": {"share": 1}} for pay in
 
 def made(verdicts, prefix=""):
     """Each claim by its own p, since Holm's adjustment would hide one that errs."""
-    names = prefix + verdicts["measure"] + verdicts["effect"].map(lambda name: f" {name}", "ignore").fillna("")
+    names = prefix + verdicts["measure"] + (" " + verdicts["effect"].astype("string")).fillna("")
     return dict(zip(names, verdicts["p_unadjusted"] < 0.05))
 
 

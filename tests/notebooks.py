@@ -21,6 +21,13 @@ def workplace(folder):
     return folder / "notebooks"
 
 
+def is_progress(output):
+    text = output.get("text", "")
+    return text.startswith("\r") or (
+        output.get("name") == "stderr" and all(line.endswith("…") for line in text.splitlines())
+    )
+
+
 def executed(path, folder):
     """With outputs that can be read without a kernel, and without the lines that only showed progress."""
     notebook, resources = nbformat.read(path, 4), {"metadata": {"path": workplace(folder)}}
@@ -28,7 +35,7 @@ def executed(path, folder):
     client.execute(env={name: value for name, value in os.environ.items() if name != "MPLBACKEND"})
     notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "language_info": {"name": "python"}}
     for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
-        cell.outputs = [output for output in cell.outputs if not output.get("text", "").startswith("\r")]
+        cell.outputs = [output for output in cell.outputs if not is_progress(output)]
         for output in cell.outputs:
             output.get("data", {}).pop(WIDGET, None)
     return notebook

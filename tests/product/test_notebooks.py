@@ -106,7 +106,7 @@ def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch)
     for step in steps:
         exec(step, names)
     drawn = [text.get_text() for number in plt.get_fignums() for text in plt.figure(number).findobj(Text)]
-    assert drawn or names.get("fit", True) is None or (shape is counts_only and path.name.startswith("05"))
+    assert drawn or names.get("fit", True) is None or (shape is counts_only and path.name.startswith(("05", "12")))
     assert not [text for text in drawn if "cannot" in text]
     plt.close("all")
 

@@ -79,9 +79,10 @@ def _are_together(frame: pd.DataFrame, scorer: Scorer) -> bool:
 def _looks_like_pairs(frame: pd.DataFrame, scorer: Scorer) -> bool:
     if not has_actions(frame) or len(sample := frame.head(3000)) < 4 * FEWEST_HANDS:
         return False
+    hands = len(sample.drop_duplicates(_HAND))
     if sample["participant"].nunique() < 2 or "position" in frame:
-        return _keep_one_place(sample) > 0.9
-    has_many = len(sample.drop_duplicates(_HAND)) > 2 * FEWEST_HANDS
+        return hands > 1 and _keep_one_place(sample) > 0.9
+    has_many = hands > 2 * FEWEST_HANDS
     ends = sample.drop_duplicates(_HAND, keep="last")["action"]
     return "deal" in frame and has_many and _solved_alone(sample, scorer) < 0.15 and (ends != "target").mean() > 0.05
 

@@ -36,7 +36,7 @@ class ZTree(Program):
         return None if is_matching_group else meant
 
     def matching_group(self, table: Table) -> list[str]:
-        return [SESSION, "Group"] if "Group" in table.sheet.names else []
+        return [SESSION, "Group"] if {SESSION, "Group"} <= set(table.sheet.names) else []
 
     def complete_keys(self, logs: Sequence[Table], others: Sequence[Table]) -> list[Message]:
         """Subjects are numbered within a session. Periods restart in each treatment."""

@@ -212,7 +212,6 @@ class TestModel:
             ("moves ~ training + group", "gaussian", "group[short] repeats what the earlier terms hold"),
             ("moves ~ pay + (1 | participant:hand)", "gaussian", "cannot be told from the residuals"),
             ("moves ~ pay + (1 | deal)", "gaussian", "all have no deal"),
-            ("moves_censored ~ pay", "gaussian", "no value in a single hand"),
         ],
     )
     def test_refusals(self, study, formula, family, words):

@@ -38,5 +38,5 @@ def test_every_kind_of_claim_has_a_positive_control():
     built_in = pd.concat(
         [of_control(name)[lambda table, s=study: table["claim"].isin(s.effects)] for name, study in CONTROLS.items()]
     )
-    assert set(built_in["test"]) >= set(verdicts.EFFECT_TESTS)
+    assert set(built_in["test"]) >= set(verdicts.EFFECT_TESTS) - {verdicts.TERM}  # see test_further_claims.py
     assert set(of_control("one group that learns")["claim"]) == set(CONTROLS["one group that learns"].effects)

@@ -111,7 +111,12 @@ def test_a_factorial_study_from_the_command_to_the_paper(tmp_path):
     report = (tmp_path / "report.html").read_text("utf-8")
     assert "&lt;b&gt;$5_&amp;" in report
     assert "<b>$5" not in report
-    assert {path.stem for path in (tmp_path / "figures").glob("*.png")} == {"main", "coefficients", "attrition"}
+    assert {path.stem for path in (tmp_path / "figures").glob("*.png")} == {
+        "main",
+        "means",
+        "coefficients",
+        "attrition",
+    }
     assert "Welch–James test" in (tmp_path / "paper" / "results.txt").read_text("utf-8")
     command = [program("pdflatex"), "-halt-on-error", "-interaction=batchmode", "tables.tex"]
     assert subprocess.run(command, cwd=tmp_path / "paper", capture_output=True).returncode == 0
