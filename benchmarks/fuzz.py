@@ -17,7 +17,7 @@ import pyreadstat
 import analysis
 import sim
 from benchmarks.measuring import finish, hold
-from tests.analysis.loading.test_quick_csv import assert_all_ways_agree
+from tests.analysis.loading.test_tidy_csv import assert_all_ways_agree
 from tests.helpers import CLEAN, SAMPLES, WORKED
 
 PIECES = [
