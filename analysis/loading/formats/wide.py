@@ -1,7 +1,7 @@
 """A row for each person, with ``moves_1, moves_2, …``, as SPSS users keep it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import combinations, groupby
 from typing import NamedTuple
@@ -81,12 +81,13 @@ def field_of(column: str, named: Mapping[str, str]) -> str | None:
     return name.field if name and name.numbers else None
 
 
-def unfold_numbered_columns(sheet: Sheet, named: Mapping[str, str]) -> Sheet:
+def unfold_numbered_columns(sheet: Sheet, named: Mapping[str, str], field_name: Callable[[str], str]) -> Sheet:
     """A row for each hand, if `sheet` has no column for the hand but numbered ones for its play.
 
     `named` has the user's names for our columns; such a name may be that of numbered columns without their number.
+    `field_name` takes off what a lab program puts around a name.
     """
-    if "hand" in named or any(_ours(column, named) == "hand" for column in sheet.names):
+    if "hand" in named or any(_ours(field_name(column), named) == "hand" for column in sheet.names):
         return sheet
     names = [name for column in sheet.names if (name := _parse(column, named))]
     names = [name for name in names if not any(map(_SUMMARY.fullmatch, name.word.split("_")))]

@@ -44,4 +44,4 @@ def with_program(sheet: Sheet, options: Options) -> Sheet:
     program = next((program for program in PROGRAMS.values() if program.wrote(sheet)), BY_HAND)
     if program is not BY_HAND:
         sheet = replace(program.prepare(sheet, options), program=program.name)
-    return sheet if program.has_other_tables else unfold_numbered_columns(sheet, options.columns)
+    return sheet if program.has_other_tables else unfold_numbered_columns(sheet, options.columns, program.field_name)
