@@ -4,6 +4,7 @@ os.environ["MPLBACKEND"] = "Agg"
 # Each pytest worker has a core; threads on top of that only contend.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
@@ -18,6 +19,13 @@ settings.register_profile(
 )
 settings.register_profile("thorough", settings.get_profile("quick"), derandomize=False, max_examples=250)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(autouse=True)
+def closed_figures():
+    """A test that fails must not leave its figures to the next one."""
+    yield
+    plt.close("all")
 
 
 @pytest.fixture

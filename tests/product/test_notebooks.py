@@ -108,7 +108,6 @@ def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch)
     drawn = [text.get_text() for number in plt.get_fignums() for text in plt.figure(number).findobj(Text)]
     assert drawn or names.get("fit", True) is None or (shape is counts_only and path.name.startswith(("05", "12")))
     assert not [text for text in drawn if "cannot" in text]
-    plt.close("all")
 
 
 @pytest.mark.parametrize("groups", ["a", "abc"])
@@ -123,7 +122,6 @@ def test_other_logs_of_patterns_need_only_other_settings(groups, tmp_path, monke
     for step in steps:
         exec(step.replace("participants=500", "participants=10"), names)
     assert list(names["result"].groups) == list(groups)
-    plt.close("all")
 
 
 def test_a_refusal_in_a_notebook_is_its_message_alone():
