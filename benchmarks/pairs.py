@@ -46,6 +46,7 @@ def simulation():
         designs = [sim.load_design("pairs").changed({"players": count, "player": player}) for count in (1, 2)]
         alone, paired = best_seconds(*(lambda design=design: sim.simulate(design, 4000) for design in designs))
         rows = [len(sim.simulate(design, 4000)) for design in designs]
+        print(f"{player}: {rows[0]:,} rows in {alone:.2f} s alone, and {rows[1]:,} in {paired:.2f} s in pairs")
         hold(f"a pair's row over the solitaire's, for {player}", paired / rows[1] / (alone / rows[0]), at_most=2)
 
 

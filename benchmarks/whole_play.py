@@ -11,6 +11,7 @@ from sim.target_the_two.players.baselines import BASELINES
 
 SHARES = {"optimal": 0.3, "route_422": 0.4, "route_442": 0.2, "random": 0.1}
 STUDIES, PEOPLE = 100, 40
+SETTINGS = [(0, 20), (0.25, 20), (0.25, 5), (0.5, 10)]  # the share of random moves, and the hands
 
 
 def mixed(errors, rng, drawn):
@@ -28,9 +29,13 @@ def mixed(errors, rng, drawn):
     return Mixed
 
 
-def recovered(errors, seed):
+def recovered(errors, hands, seed):
     drawn = []
-    design = {"groups": {"all": {}}, "phases": [{"name": "test", "hands": 20, "deals": "two_routes"}], "max_moves": 20}
+    design = {
+        "groups": {"all": {}},
+        "phases": [{"name": "test", "hands": hands, "deals": "two_routes"}],
+        "max_moves": 20,
+    }
     log = sim.simulate(design, PEOPLE, seed, player=mixed(errors, np.random.default_rng(seed), drawn))
     found = analysis.strategies(log)
     shares, truth = found.shares, np.array(list(SHARES.values()))
@@ -54,10 +59,10 @@ if __name__ == "__main__":
         hold(f"{name} over compare, 300 a group", seconds / plain, at_most=3)
         code = f"import analysis, sim; repr(analysis.{name}(sim.simulate('luiss', 3000)))"
         hold(f"peak MB of {name}, 3,000 a group", peak_megabytes(code), at_most=2000)
-    for errors in (0, 0.1, 0.25):
-        table = pd.concat(recovered(errors, seed) for seed in range(STUDIES))
+    for errors, hands in SETTINGS:
+        table = pd.concat(recovered(errors, hands, seed) for seed in range(STUDIES))
         means = table.groupby("strategy", sort=False)[["bias", "covered", "right"]].mean()
-        print(f"\n{errors:.0%} random moves\n{(100 * means).round(1)}")
+        print(f"\n{errors:.0%} random moves, {hands} hands\n{(100 * means).round(1)}")
         hold("largest bias of a share", means["bias"].abs().max(), at_most=0.03)
         hold("mean coverage", means["covered"].mean(), at_least=0.92)
     finish()

@@ -14,7 +14,7 @@ from analysis.comparing.groups.whole_play import WholePlay
 from analysis.comparing.messages import Caveat, Obstacle
 from analysis.messages import Message
 from analysis.schema import LogKind
-from analysis.scoring.target_the_two.likelihood import Play, following
+from analysis.scoring.target_the_two.play import Play
 from analysis.stats import mixture
 from analysis.stats.rows import Row
 from sim.support.errors import InputError, require_choice
@@ -75,6 +75,8 @@ class StrategiesData:
     @cached_property
     def _by_hand(self) -> np.ndarray:
         """Log-likelihoods as [strategy, focus, compared hand]."""
+        from analysis.scoring.target_the_two.likelihood import following  # numba is slow to start
+
         compared = self.comparison.study.selection.compared
         return np.array([following(moves, FOCUS, self._play)[:, compared] for moves in self._prescribed])
 

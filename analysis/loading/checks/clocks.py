@@ -64,8 +64,12 @@ def from_previous_action(frame: pd.DataFrame, assembly: Assembly, options: Optio
 
 
 def _playing_order(frame: pd.DataFrame) -> np.ndarray:
-    steps = [frame["step"].to_numpy()] if "step" in frame else []
-    return np.lexsort([*steps, frame["hand"].to_numpy(), frame["participant"].array.codes])
+    people, hands = frame["participant"].array.codes, frame["hand"].to_numpy()
+    steps = frame["step"].to_numpy() if "step" in frame else np.zeros(len(frame))
+    changes = [np.diff(key) for key in (people, hands, steps)]
+    if (np.select([change != 0 for change in changes], changes) >= 0).all():  # most logs need no sorting
+        return np.arange(len(frame))
+    return np.lexsort([steps, hands, people])
 
 
 def _as_above(values: np.ndarray) -> np.ndarray:

@@ -37,15 +37,15 @@ def carried_columns(columns: Columns, notices: list[Message], of_people: bool = 
     sheet = columns.sheet
     used = {part for name, parts in columns.chosen.items() for part in parts if len(parts) == 1 or name == "deal"}
     used |= set(rule_columns(sheet.names).values())
-    kept = {}
+    kept, na_is_text = {}, is_our_file_of_people(columns)
     arrow = sheet.cells if isinstance(sheet.cells, pa.Table) else None
     for at, name in enumerate(sheet.names):
         if name in used or name in (*HIDDEN, ROW):
             continue
         if arrow is not None:
-            values = _typed(arrow[at], columns)
+            values = _typed(arrow[at], columns, na_is_text)
         elif (column := sheet.frame[name]).dtype == TEXT and sheet.format != NO_FILE:
-            values = _typed(pa.chunked_array(pa.array(column.array)), columns)
+            values = _typed(pa.chunked_array(pa.array(column.array)), columns, na_is_text)
         else:
             values = _as_given(column, columns.options)
         if name.startswith("unnamed_") and pd.isna(values).all():
@@ -70,10 +70,10 @@ def _as_given(column: pd.Series, options: Options) -> Any:
     return column.array
 
 
-def _typed(text: pa.ChunkedArray, columns: Columns) -> Any:
+def _typed(text: pa.ChunkedArray, columns: Columns, na_is_text: bool) -> Any:
     """Numbers or flags, where every cell is one and nothing is lost by that (as the zeros of 007 would be)."""
     options, sheet = columns.options, columns.sheet
-    if len(text) > _FEW_ROWS and not (options.missing or options.decimal or is_our_file_of_people(columns)):
+    if len(text) > _FEW_ROWS and not (options.missing or options.decimal or na_is_text):
         numbers = _plain_numbers(text)
         if numbers is not None:
             return numbers
@@ -83,7 +83,7 @@ def _typed(text: pa.ChunkedArray, columns: Columns) -> Any:
     if set(labels) <= {"true", "false"}:
         return (np.array(labels) == "true")[codes]
     values = [None if label is None else cells.unless_missing(label) for label in labels]
-    if is_our_file_of_people(columns):
+    if na_is_text:
         values = labels
     written = [value for value in values if value is not None]
     if written and all(map(_IS_PLAIN, written)) and (sheet.typed or not any(map(_IS_DOUBTFUL, written))):

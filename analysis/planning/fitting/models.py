@@ -8,7 +8,8 @@ import joblib
 import numpy as np
 
 from analysis.planning.fitting.hierarchy import Posterior, fit_hierarchy
-from analysis.scoring.target_the_two.likelihood import Play, habit_scores, routine_scores
+from analysis.scoring.target_the_two.likelihood import habit_scores, routine_scores
+from analysis.scoring.target_the_two.play import Play
 from sim.target_the_two.game.rules import Rules
 from sim.target_the_two.game.solver import NEVER, SIXTHS
 from sim.target_the_two.game.tables import tables

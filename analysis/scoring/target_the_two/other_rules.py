@@ -21,8 +21,8 @@ def other_rules(
 ) -> list[Fault]:
     """Try the other first mover, and the swapped places. A rule that the user has `given` is not questioned."""
     as_read, person = _trouble(result, starts), pd.factorize(result.hands["participant"])[0]
-    hands_of = np.bincount(person)
-    if not (np.bincount(person, as_read > 0) > _SUSPECT_FROM * hands_of).any():
+    enough_of = np.maximum(np.bincount(person) / 2, _FEWEST_OF_ONE_PERSON)
+    if (as_read > 0).mean() <= _SUSPECT_FROM and (np.bincount(person, as_read > 0) < enough_of).all():
         return []
     variants = rules_in(result.hands)[0]
     alternatives: dict[str, set] = {"first": {other(rules.first) for rules in variants}}
@@ -34,8 +34,7 @@ def other_rules(
             found.append((name, value, gain))
     for name, value, gain in sorted(found, key=lambda tried: -np.count_nonzero(tried[2] > 0)):
         gain_of = np.bincount(person, gain)
-        by_other_rule = gain_of >= np.maximum(hands_of / 2, _FEWEST_OF_ONE_PERSON)
-        by_this_rule = -gain_of >= np.maximum(hands_of / 2, _FEWEST_OF_ONE_PERSON)
+        by_other_rule, by_this_rule = gain_of >= enough_of, -gain_of >= enough_of
         facts = {"count": np.count_nonzero(gain > 0), "total": len(gain), "value": str(value).lower()}
         if gain.sum() > _SUSPECT_FROM * len(gain) and not by_this_rule.any():
             kind = RuleFault.OTHER_FIRST if name == "first" else RuleFault.OTHER_SWAP

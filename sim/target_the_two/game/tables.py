@@ -13,6 +13,7 @@ import numpy as np
 
 from sim.target_the_two.game.rules import (
     ACTIONS,
+    CARDS,
     LAYOUTS,
     MOVES,
     POSITIONS,
@@ -25,6 +26,7 @@ from sim.target_the_two.game.rules import (
 from sim.target_the_two.game.solver import NEVER, SIXTHS, chance_of_ending, solve
 
 SOLVED = -1
+SIGHTS = (len(POSITIONS), len(CARDS), len(CARDS), len(CARDS))  # the active place, Target, the active card and Up
 TARGET, PASS, DIRECT, PEEK = (ACTIONS.index(action) for action in ("target", "pass", "direct", "peek"))
 
 
@@ -72,6 +74,11 @@ class Tables(Nodes):
 
     def rules_at(self, node: int) -> Rules:
         return self.variants[self.variant[node]]
+
+    def sights(self) -> np.ndarray:
+        """[node]: a number for what the mover has in sight."""
+        seen = [(POSITIONS.index(s.position), *map(CARDS.index, (s.target, s.card, s.up))) for s in self.states]
+        return np.ravel_multi_index(tuple(np.transpose(seen)), SIGHTS)
 
     def opening_of(self, deal: str) -> int:
         """Under the first set of rules."""

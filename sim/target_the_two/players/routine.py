@@ -13,13 +13,12 @@ import numpy as np
 
 from sim.support.kernels import inlined, kernel
 from sim.support.streams import uniform
-from sim.target_the_two.game.rules import CARDS, POSITIONS, Rules
-from sim.target_the_two.game.tables import DIRECT, PASS, PEEK, SOLVED, TARGET, tables
+from sim.target_the_two.game.rules import Rules
+from sim.target_the_two.game.tables import DIRECT, PASS, PEEK, SIGHTS, SOLVED, TARGET, tables
 from sim.target_the_two.players import human
 from sim.target_the_two.players.human import DEPTHS, MOVES, RT_CONFLICT, RT_NOISE, RT_PRACTICE
 from sim.target_the_two.players.traits import HABIT, IMPRINT, MEMORY, PACE, PAUSE, SLIPS
 
-SIGHTS = (len(POSITIONS), len(CARDS), len(CARDS), len(CARDS))  # the active place, Target, the active card and Up
 ALL_SIGHTS, CUES = math.prod(SIGHTS), 2 * math.prod(SIGHTS[:3])
 ROUTINE_TIME, PEEK_TIME = 0.5, 0.3  # in units of the pace
 ROUTINE_PAUSE = 0.25  # what is left of the pause where the first action is a routine
@@ -41,12 +40,11 @@ class Model(NamedTuple):
 @lru_cache(maxsize=16)
 def model(*variants: Rules) -> Model:
     game = tables(*variants)
-    seen = [(POSITIONS.index(s.position), *map(CARDS.index, (s.target, s.card, s.up))) for s in game.states]
     place, target, card, up = np.unravel_index(np.arange(ALL_SIGHTS), SIGHTS)
     with_card, with_up = (np.ravel_multi_index((place, target, third), SIGHTS[:3]) for third in (card, up))
     return Model(
         human.model(*variants),
-        np.ravel_multi_index(tuple(np.transpose(seen)), SIGHTS),
+        game.sights(),
         np.column_stack([with_card, with_up + CUES // 2]),
         np.array([not rules.open for rules in variants])[game.variant],
     )

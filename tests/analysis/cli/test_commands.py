@@ -30,6 +30,7 @@ def test_heavy_libraries_load_only_when_needed():
         "scipy",
     }
     assert not modules_after(f"import analysis; analysis.hands({str(WORKED)!r})") & heavy
+    assert not modules_after(f"import analysis; repr(analysis.compare({str(WORKED)!r}))") & heavy
     assert "analysis" not in modules_after("import sim; sim.simulate('luiss', 1)")
 
 
