@@ -15,6 +15,12 @@ from sim.support.text import decode, read_bytes
 
 
 def read_list(file: str, options: Options) -> list[str]:
+    if labels := _labels(file, options):
+        return labels
+    raise InputError(f"{file} lists nobody. Check that it is the right file. To exclude nobody, give no file.")
+
+
+def _labels(file: str, options: Options) -> list[str]:
     path = Path(file).expanduser()
     if path.suffix.lower() in ("", ".txt", ".csv", ".tsv"):
         text = decode(read_bytes(path, limits.FILE_BYTES), file, options.encoding)[0]

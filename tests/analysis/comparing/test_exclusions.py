@@ -110,6 +110,11 @@ def test_a_list_from_a_file_reports_a_stranger_and_goes_on(saved, text):
     assert "1 of those whom the file lists for exclusion are not in the log: ghost." in compared(file=path).warnings
 
 
+@pytest.mark.parametrize("text", ["", "participant\n", "participant,reason\n,late\n"])
+def test_a_list_of_nobody_may_be_a_failed_export(saved, text):
+    assert "list.csv lists nobody" in refusal(compared, file=saved(text, "list.csv"))
+
+
 def test_a_list_in_a_workbook_and_one_that_is_unclear(saved, tmp_path):
     pd.DataFrame({"participant": ["red1"], "why": ["late"]}).to_excel(tmp_path / "list.xlsx", index=False)
     assert removed(file=tmp_path / "list.xlsx") == ["red1"]
