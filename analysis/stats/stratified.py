@@ -12,7 +12,12 @@ from analysis.stats.samples import ROUNDING, Samples
 
 
 def stratified_samples(
-    top: np.ndarray, bottom: np.ndarray, stratum: np.ndarray, unit: np.ndarray, in_first: np.ndarray
+    top: np.ndarray,
+    bottom: np.ndarray,
+    stratum: np.ndarray,
+    unit: np.ndarray,
+    in_first: np.ndarray,
+    in_blocks: bool = False,
 ) -> Samples:
     """One value for each unit, such that a test of their means compares `top / bottom` within strata.
 
@@ -20,6 +25,8 @@ def stratified_samples(
     a least-squares fit with an effect for each stratum and the weights `bottom`. A unit's value is its group's
     mean plus its influence on that coefficient, so their spread gives the error clustered by unit. Where every
     unit has the same `bottom` in every stratum, the values are the units' plain ratios.
+
+    `in_blocks` says that the strata divide the units too, as their training does.
     """
     known = ~np.isnan(top) & (bottom > 0)
     seen_in_both = np.intersect1d(stratum[known & in_first], stratum[known & ~in_first])
@@ -42,8 +49,23 @@ def stratified_samples(
     shrinkage = np.sqrt((1 - bottom / total[stratum]) / (1 - 1 / len(first_rows)))
     residuals = (top - bottom * fitted[side, stratum]) / shrinkage
     influence = np.bincount(unit, residuals * weights[stratum] / bottoms[side, stratum])
+    most_df = np.inf
+    if in_blocks:
+        shares = np.bincount(unit, bottom * weights[stratum] / bottoms[side, stratum])
+        widening, most_df = _for_unequal_shares(shares, side[first_rows])
+        influence *= widening
     a, b = (influence[side[first_rows] == index] for index in range(2))
-    return Samples(means[0] + len(a) * (a - a.mean()), means[1] + len(b) * (b - b.mean()))
+    return Samples(means[0] + len(a) * (a - a.mean()), means[1] + len(b) * (b - b.mean()), most_df=most_df)
+
+
+def _for_unequal_shares(shares: np.ndarray, side: np.ndarray) -> tuple[np.ndarray, float]:
+    """A factor on each unit's influence, and Satterthwaite's degrees of freedom, from its share in its side's mean.
+
+    Where a block has few people of one side, those few carry most of the error, and the fit hides a part of theirs.
+    """
+    even = 1 / np.bincount(side)[side]
+    leverage, if_even = (own**2 / (own**2).sum() for own in (shares, even))
+    return np.sqrt((1 - if_even) / (1 - leverage)), max(1 / (leverage**2).sum() - 2, 1)
 
 
 def crossover_samples(

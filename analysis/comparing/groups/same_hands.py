@@ -53,7 +53,9 @@ class SameHands:
             rows, slots = units.codes[kept], self.strata
             if layout.paired:
                 return self._crossover(top, bottom, slots[kept], rows, in_first[kept])
-            return stratified_samples(top, bottom, slots[kept], layout.owners[rows], in_first[kept])
+            return stratified_samples(
+                top, bottom, slots[kept], layout.owners[rows], in_first[kept], self.blocks is not None
+            )
         takes_turns = layout.within_units and self.match.alignment is Alignment.NUMBER
         if not layout.opponents and not takes_turns:  # the two sides of a table play the same hands in any case
             kept = largest_complete_block(slots, units.codes, in_first)
@@ -71,7 +73,7 @@ class SameHands:
             parts = values[rows], ones, self.blocks[first_hands]
             if layout.paired:
                 return self._crossover(*parts, rows, in_first[first_hands])
-            return stratified_samples(*parts, layout.owners[rows], in_first[first_hands])
+            return stratified_samples(*parts, layout.owners[rows], in_first[first_hands], in_blocks=True)
         return layout.samples(values, *self.pair)
 
     def values_over(self, kept: np.ndarray, measure: Measure) -> np.ndarray:

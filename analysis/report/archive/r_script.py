@@ -128,6 +128,7 @@ def _pair_facts(row: Any, result: Findings) -> dict[str, Any]:
         "term": f"{row.measure} {row.group_a} - {row.group_b}",
         "test": row.test,
         "slot": _slot_column(result, row) if on_same_hands else None,
+        "in_blocks": on_same_hands and _same_hands(result, row).blocks is not None,
         "is_refittable": row.test in (PRIMARY_TEST, "welch") or (on_same_hands and by_hand),
         "row": row.Index + 1,
     }

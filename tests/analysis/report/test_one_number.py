@@ -13,6 +13,7 @@ import sim
 from analysis.report.words.numbers import number, p_value
 from benchmarks.design_cohorts import two_by_two, two_conditions
 from benchmarks.hard_cohorts import cells, own_effects
+from benchmarks.routine_cohorts import unequal_training
 from tests.helpers import program
 
 MOVES = {"measures": ["moves"], "primary": ["moves"]}
@@ -67,6 +68,16 @@ def test_r_refits_the_test_that_decided_or_ends_with_an_error(result, tmp_path):
     assert is_whole or "needs the package" in done.stderr, done.stderr
     assert refit["statistic"].tolist() == pytest.approx(refit["archived_statistic"].tolist(), rel=1e-4)
     assert refit["p"].tolist() == pytest.approx(refit["archived_p"].tolist(), abs=0.02)
+
+
+def test_r_refits_a_comparison_within_each_training(tmp_path):
+    result = analysis.compare(unequal_training(1), ["trained_route"], primary=["trained_route"], by="pay")
+    folder = result.save(tmp_path, tables_only=True, archive=True) / "archive"
+    subprocess.run([program("Rscript"), "refit.R"], cwd=folder, check=True)
+    (refit,) = pd.read_csv(folder / "refit.csv").itertuples()
+    assert result.verdicts["test"][0] == "same_hands"
+    assert refit.statistic == pytest.approx(refit.archived_statistic, rel=1e-6)
+    assert refit.p == pytest.approx(refit.archived_p, abs=0.01)
 
 
 def test_one_test_under_two_names_has_one_verdict():

@@ -14,6 +14,7 @@ from analysis.stats import ranks, regression, resampling
 from analysis.stats.describe import clustered_share, share_interval
 from analysis.stats.registry import TESTS
 from analysis.stats.samples import Samples
+from analysis.stats.stratified import stratified_samples
 from tests.helpers import counts_log
 
 SMALL = st.lists(st.integers(1, 6), min_size=2, max_size=6)
@@ -236,3 +237,15 @@ def test_two_shares_differ_by_at_most_100_points():
     assert tests.loc["welch", ["ci_low", "ci_high"]].tolist() == [-1, 1]
     assert tests[["ci_low", "ci_high"]].abs().max(axis=None) == 1
     assert "cut at 100" in tests.loc["tost", "note"]
+
+
+@pytest.mark.parametrize("cells", [(27, 3, 3, 27), (8, 2, 2, 8), (15, 15, 15, 15)])
+def test_few_people_of_one_group_in_a_block_make_no_false_difference(cells):
+    rng, count = np.random.default_rng(1), sum(cells)
+    block, in_first = np.repeat([0, 1, 0, 1], cells), np.repeat([True, True, False, False], cells)
+    found = []
+    for values in rng.normal(size=(1000, count)) + block:
+        samples = stratified_samples(values, np.ones(count), block, np.arange(count), in_first, in_blocks=True)
+        error, df = samples.cautious_welch()
+        found.append(abs(samples.estimate) / error > scipy.stats.t.isf(0.025, df))
+    assert 0.02 < np.mean(found) < 0.065

@@ -21,7 +21,7 @@ plain_samples <- function(chosen) {
   list(a = na.omit(values[, "TRUE"]), b = na.omit(values[, "FALSE"]))
 }
 # Least squares with an effect for each hand. An owner's value is its group's mean plus its influence on the difference.
-samples_on_same_hands <- function(d) {
+samples_on_same_hands <- function(d, in_blocks) {
   d <- d[d$slot %in% intersect(d$slot[d$first], d$slot[!d$first]), ]
   own <- ave(d$bottom, d$slot, d$first, FUN = sum)
   all <- ave(d$bottom, d$slot, FUN = sum)
@@ -30,11 +30,19 @@ samples_on_same_hands <- function(d) {
   fitted <- ave(d$top, d$slot, FUN = sum) / all + (means[1] - means[2]) * ifelse(d$first, 1, -1) * (all - own) / all
   shrinkage <- sqrt((1 - d$bottom / all) / (1 - 1 / length(unique(d$.owner))))
   influence <- weights * (d$top - d$bottom * fitted) / shrinkage
+  df <- Inf
+  if (in_blocks) {  # such as trainings. Where a block has few people of one group, they carry most of the error.
+    leverage_of <- function(shares) shares^2 / sum(shares[!duplicated(d$.owner)]^2)
+    leverage <- leverage_of(ave(weights * d$bottom, d$.owner, FUN = sum))
+    if_even <- leverage_of(1 / ave(as.numeric(!duplicated(d$.owner)), d$first, FUN = sum))
+    influence <- influence * sqrt((1 - if_even) / (1 - leverage))
+    df <- max(1 / sum(leverage[!duplicated(d$.owner)]^2) - 2, 1)
+  }
   values <- function(side, mean) {
     sums <- drop(rowsum(influence[side], d$.owner[side]))
     mean + length(sums) * (sums - mean(sums))
   }
-  list(a = values(d$first, means[1]), b = values(!d$first, means[2]))
+  list(a = values(d$first, means[1]), b = values(!d$first, means[2]), df = df)
 }
 # The same with an effect for each person or cluster too, as differences whose mean has the CR2 error.
 paired_on_same_hands <- function(d) {
@@ -47,13 +55,13 @@ paired_on_same_hands <- function(d) {
   differences <- fit$coefficients[1] + deviations / sd(deviations) * sandwich$error * sqrt(length(deviations))
   list(a = differences, b = 0 * differences, df = sandwich$df)
 }
-two_groups <- function(chosen, pair, test, slot = NULL) {
+two_groups <- function(chosen, pair, test, slot = NULL, in_blocks = FALSE) {
   chosen <- chosen[chosen$group %in% pair, ]
   chosen$first <- chosen$group == pair[1]
   if (is.null(slot)) samples <- plain_samples(chosen) else {
     chosen$slot <- chosen[[slot]]
     chosen <- chosen[!is.na(chosen$slot), ]
-    samples <- if (paired) paired_on_same_hands(chosen) else samples_on_same_hands(chosen)
+    samples <- if (paired) paired_on_same_hands(chosen) else samples_on_same_hands(chosen, in_blocks)
   }
   a <- samples$a
   b <- samples$b
