@@ -53,7 +53,8 @@ def blue_gives_up(log, rng):
 
 def counterbalanced(seed, player=None):
     log = unequal_training(seed, player)
-    return lock_in(log) | whole_play(log, by="pay")
+    primary = analysis.compare(log, ["moves", "pass_rate", "violation_rate"], ["permutation"], by="pay")
+    return lock_in(log) | whole_play(log, by="pay") | made(primary.pair_verdicts)
 
 
 def settlers(seed):

@@ -25,6 +25,7 @@ from analysis.stats.samples import ALPHA, Samples
 from analysis.stats.stratified import trend_p
 
 Pair = tuple[str, str]
+_NEARLY_ALL, _LOPSIDED = 0.9, 0.15  # a share of a group, and a gap between two shares
 
 
 @dataclass
@@ -110,9 +111,22 @@ class Contrasts:
             samples = hands.samples(measure)
         return Evidence(None if samples.smaller else Obstacle.OTHER_HANDS, samples, self._extremes(hands, measure))
 
-    def _labels_in(self, pair: Pair, labels: pd.Series) -> tuple[set[str], set[str]]:
+    def _by_group(self, pair: Pair, labels: pd.Series) -> list[np.ndarray]:
         of_units = labels.loc[self.units.hands.index[self.units.first_rows]].to_numpy()
-        return set(of_units[self.layout.rows[pair[0]]]), set(of_units[self.layout.rows[pair[1]]])
+        return [of_units[self.layout.rows[group]] for group in pair]
+
+    def _labels_in(self, pair: Pair, labels: pd.Series) -> tuple[set[str], set[str]]:
+        first, second = self._by_group(pair, labels)
+        return set(first), set(second)
+
+    def _training_is_lopsided(self, pair: Pair) -> bool:
+        """Both groups had both trainings, but in such unequal shares that any measure could differ by that alone."""
+        groups = self._by_group(pair, self.training())
+        if len(shared := set(groups[0]) & set(groups[1]) - {"neither"}) < 2:
+            return False
+        shares = np.array([[np.mean(labels == training) for training in shared] for labels in groups])
+        is_assigned = shares.sum(axis=1).min() >= _NEARLY_ALL  # random deals favour a route for only some people
+        return bool(is_assigned and np.ptp(shares, axis=0).max() >= _LOPSIDED)
 
     def _any_obstacle(
         self, measure: Measure, values: np.ndarray, samples: Samples, pair: Pair
@@ -125,7 +139,8 @@ class Contrasts:
     def hands_of(self, measure: Measure, pair: Pair) -> SameHands:
         """Where the training or the study varies within a group, people are compared with those who had the same."""
         hands, mixed = SameHands(self.units, self.layout, self.matches[pair], pair), {}
-        shared = {"training": None if measure.training == "ignored" else self.training(), "study": self.studies}
+        by_training = measure.training != "ignored" or self._training_is_lopsided(pair)
+        shared = {"training": self.training() if by_training else None, "study": self.studies}
         for name, labels in shared.items():
             if labels is not None and not self.layout.within_units:
                 first, second = self._labels_in(pair, labels)

@@ -199,6 +199,10 @@ def _measures(result: Findings) -> list[str]:
     return parts
 
 
+def _ignores_training(result: Findings, measure: str) -> bool:
+    return result.measure(measure).training == "ignored"
+
+
 def _same_hands(result: Findings) -> str:
     lead = "Because not everyone played and solved the same hands, conclusions rest on"
     if result.pairs.layout.paired and not result.pairs.layout.opponents:
@@ -232,8 +236,10 @@ def _tests(result: Findings) -> list[str]:
     if not all(row.get("within") for row in by_hand):
         parts.append(_same_hands(result))
     for within in dict.fromkeys(row["within"] for row in by_hand if "within" in row):
+        is_of_all = any(row.get("within") == within and _ignores_training(result, row["measure"]) for row in by_hand)
+        subject = "Measures" if is_of_all or within == "study" else "Measures of routes"
         parts.append(
-            f"{'Measures' if within == 'study' else 'Measures of routes'} were compared among people with the same "
+            f"{subject} were compared among people with the same "
             f"{within}, and combined by least squares with an effect for each {within} at each hand, and errors "
             f"clustered by {result.study.unit}."
         )

@@ -14,6 +14,7 @@ import sim
 from analysis import figures
 from analysis.games.target_the_two.questions import OF_QUESTIONS
 from analysis.stats import mixture
+from benchmarks.routine_cohorts import unequal_training
 from benchmarks.whole_play import recovered
 from tests.helpers import CLEAN, design, refusal, ttt
 
@@ -61,6 +62,19 @@ class TestLockIn:
         expected = np.average(cells["mean"]["moves"] - cells["mean"]["time"], weights=weights)
         assert result.verdicts["estimate"][0] == pytest.approx(expected)
         assert "with the same training" in result.methods
+
+    def test_lopsided_training_is_allowed_for_in_every_measure(self, counterbalanced):
+        log = unequal_training(1)
+        hands = analysis.hands(log)[["participant", "hand"]]
+        on_422 = hands["participant"].map(log.groupby("participant")["training"].first() == "on_422")
+        effort = pd.Series(np.random.default_rng(1).normal(size=len(hands)) + on_422, name="effort")
+        log = log.merge(hands.join(effort))  # it depends on the training alone
+        own = analysis.Measure("mean_effort", numerator="effort")
+        result = analysis.compare(log, [own, "moves"], primary=[own, "moves"], by="pay")
+        assert result.tests.query("measure == 'mean_effort' and test == 'permutation'")["p"].item() < 0.01
+        assert result.verdicts[["test", "verdict"]][:2].to_numpy().tolist() == 2 * [["same_hands", "undecided"]]
+        assert "Measures were compared among people with the same training" in result.methods
+        assert analysis.compare(counterbalanced, ["moves"], by="pay").verdicts["test"][0] == "permutation"
 
     def test_opposite_training_gets_no_verdict_on_the_trained_route(self, luiss):
         assert analysis.compare(luiss, ["lock_in_cost"]).pair_verdicts["verdict"].tolist() == ["not_comparable"]
@@ -129,7 +143,7 @@ class NeverDown:
 
 class TestStrategies:
     def test_a_known_mixture_is_recovered(self):
-        shares = recovered(0.1, 0)
+        shares = recovered(0.1, 20, 0)
         assert shares["right"][0] > 0.9
         assert shares["covered"].sum() >= 3
 
