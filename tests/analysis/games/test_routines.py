@@ -65,14 +65,13 @@ class TestLockIn:
 
     def test_lopsided_training_is_allowed_for_in_every_measure(self, counterbalanced):
         log = unequal_training(1)
-        hands = analysis.hands(log)[["participant", "hand"]]
-        on_422 = hands["participant"].map(log.groupby("participant")["training"].first() == "on_422")
-        effort = pd.Series(np.random.default_rng(1).normal(size=len(hands)) + on_422, name="effort")
-        log = log.merge(hands.join(effort))  # it depends on the training alone
+        is_odd = log["participant"].str[-3:].astype(int) % 2  # half of each cell
+        log = log.assign(effort=2 * (log["training"] == "on_422") + is_odd)
         own = analysis.Measure("mean_effort", numerator="effort")
         result = analysis.compare(log, [own, "moves"], primary=[own, "moves"], by="pay")
         assert result.tests.query("measure == 'mean_effort' and test == 'permutation'")["p"].item() < 0.01
         assert result.verdicts[["test", "verdict"]][:2].to_numpy().tolist() == 2 * [["same_hands", "undecided"]]
+        assert result.verdicts["estimate"][0] == pytest.approx(0)
         assert "Measures were compared among people with the same training" in result.methods
         assert analysis.compare(counterbalanced, ["moves"], by="pay").verdicts["test"][0] == "permutation"
 
