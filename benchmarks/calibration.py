@@ -13,6 +13,7 @@ from analysis.comparing.measures import Units
 from analysis.comparing.study.matching import match_hands
 from analysis.games import get_game
 from analysis.planning.studies import compared_hands
+from analysis.schema import NO_TRAINING
 from analysis.stats import resampling
 from analysis.stats.registry import TESTS
 from benchmarks.measuring import by_chance, finish, hold
@@ -39,7 +40,8 @@ SETTINGS = {
 def contrasts_of(hands, game, same_hands):
     units, groups = Units(hands, [game.unit, "group"]), ["red", "blue"]
     matches = match_hands(hands, game.unit, groups, game.deal_traits(hands))
-    return Contrasts(units, Layout.of(units.labels, game.unit, groups), 1, matches, same_hands)
+    training = pd.Series(NO_TRAINING, hands.index)
+    return Contrasts(units, Layout.of(units.labels, game.unit, groups), 1, matches, same_hands, training, None)
 
 
 def shifted(measure, by):

@@ -53,7 +53,8 @@ def originals(folder):
     sim.save(sim.simulate("patterns", 2), folder / "patterns.csv")
     samples = [path for name in ("forms", "faults") for path in sorted((SAMPLES / name).rglob("*.*"))]
     samples = [path for path in samples if path.parent.name in ("forms", "faults") or path.stem in ("p01", "007_ttt")]
-    return [path.read_bytes() for path in [WORKED, SAMPLES / "study-schema-1.db", *samples, *sorted(folder.iterdir())]]
+    written = sorted(filter(Path.is_file, folder.iterdir()))  # sim.save also makes a folder of checksums
+    return [path.read_bytes() for path in [WORKED, SAMPLES / "study-schema-1.db", *samples, *written]]
 
 
 def damaged(data, rng):
