@@ -1,6 +1,5 @@
 import re
 
-import matplotlib.pyplot as plt
 import pytest
 
 from tests.helpers import ROOT
@@ -13,7 +12,6 @@ NUMBER, MEND = r"\d*\.\d+", "renew it with: make renew-docs"
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_examples_give_what_the_page_shows(page, tmp_path):
     texts = [re.sub(r"\d+\.\d+\.\d+", "VERSION", text) for text in (page.read_text("utf-8"), renewed(page, tmp_path))]
-    plt.close("all")
     stored, fresh = (re.sub(NUMBER, "#", text).split() for text in texts)
     assert stored == fresh, MEND
     # Another processor may round a last digit the other way.

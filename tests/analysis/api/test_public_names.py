@@ -6,7 +6,6 @@ import inspect
 import pickle
 from functools import reduce
 
-import matplotlib.pyplot as plt
 import pytest
 
 import analysis
@@ -107,7 +106,6 @@ def test_a_docstring_is_whole_and_its_example_runs(public, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     example = doctest.DocTestParser().get_doctest(text, {"sim": sim, "analysis": analysis}, "example", None, 0)
     outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example)
-    plt.close("all")
     assert outcome.attempted
     assert not outcome.failed
 

@@ -15,12 +15,6 @@ from analysis import figures
 from tests.helpers import ROOT, design
 
 
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    plt.close("all")
-
-
 @pytest.fixture(scope="module")
 def patterns():
     return analysis.compare(sim.simulate("patterns", 8))

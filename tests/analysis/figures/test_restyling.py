@@ -4,7 +4,6 @@ import io
 from itertools import combinations, pairwise
 
 import matplotlib as mpl
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import seaborn as sns
@@ -27,12 +26,6 @@ GROUP_FIGURES = [
     figures.route_by_deal,
     figures.first_switch,
 ]
-
-
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    plt.close("all")
 
 
 def names_in(ax):

@@ -28,12 +28,6 @@ def nasty(luiss):
     return analysis.compare(luiss.replace({"group": NASTY}).assign(participant="=" + luiss["participant"]))
 
 
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    plt.close("all")
-
-
 def test_other_formats_and_one_column_come_on_request(luiss, tmp_path):
     result = analysis.anova(luiss, "moves", ["group"])
     folder = result.save(tmp_path, figure_formats=["svg", "eps", "tiff"], one_column=True) / "figures" / "one-column"
