@@ -17,6 +17,7 @@ KEYS = ("participant", "group", "hand")
 LABELS = ("participant", "group", "phase", "table", "pair")  # free text, in which any spelling is a value
 PAIR, MEMBER, LINKED = "pair", "member", "linked_pairs"  # see analysis/loading/checks/pairs.py
 STUDY = "study"  # a column that is carried along, and keeps people with the same label apart
+NO_TRAINING = "neither"  # in `trained_on`, for someone whose training favoured no route
 
 HAND_LABELS = ("participant", "group", "hand", "phase", "deal")
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import pandas as pd
 
@@ -56,7 +56,7 @@ class Comparison:
             self.study.plan.seed,
             matches,
             same_hands,
-            partial(getattr, self.study, "training"),
+            self.study.training,
             self.study.studies,
             named,
             self.obstacles,

@@ -1,6 +1,6 @@
 """Run the tests of one or more measures between groups."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
@@ -15,6 +15,7 @@ from analysis.comparing.messages import Doubt, Obstacle
 from analysis.comparing.study.matching import UNMATCHED, Alignment, Match, Matches
 from analysis.groups import plural
 from analysis.messages import Kind, Message
+from analysis.schema import NO_TRAINING
 from analysis.stats import resampling
 from analysis.stats.means import tost, welch_p
 from analysis.stats.multiplicity import holm
@@ -54,7 +55,7 @@ class Contrasts:
     seed: int
     matches: Matches
     same_hands: bool  # add the tests that allow for who played which hand
-    training: Callable[[], pd.Series]  # for each hand of the study
+    training: pd.Series  # for each hand of the study
     studies: pd.Series | None  # likewise
     named: Collection[str] = ()  # tests that the user asked for by name
     obstacles: Mapping[Pair, Kind | Message] = field(default_factory=dict)  # whatever the measure
@@ -121,8 +122,8 @@ class Contrasts:
 
     def _training_is_lopsided(self, pair: Pair) -> bool:
         """Both groups had both trainings, but in such unequal shares that any measure could differ by that alone."""
-        groups = self._by_group(pair, self.training())
-        if len(shared := set(groups[0]) & set(groups[1]) - {"neither"}) < 2:
+        groups = self._by_group(pair, self.training)
+        if len(shared := set(groups[0]) & set(groups[1]) - {NO_TRAINING}) < 2:
             return False
         shares = np.array([[np.mean(labels == training) for training in shared] for labels in groups])
         is_assigned = shares.sum(axis=1).min() >= _NEARLY_ALL  # random deals favour a route for only some people
@@ -133,14 +134,14 @@ class Contrasts:
     ) -> Kind | Message | None:
         if obstacle := self._obstacle(measure, values, samples, self.matches[pair]) or self.obstacles.get(pair):
             return obstacle
-        is_opposite = measure.training == "defines" and set.isdisjoint(*self._labels_in(pair, self.training()))
+        is_opposite = measure.training == "defines" and set.isdisjoint(*self._labels_in(pair, self.training))
         return Obstacle.OTHER_TRAINING if is_opposite else None
 
     def hands_of(self, measure: Measure, pair: Pair) -> SameHands:
         """Where the training or the study varies within a group, people are compared with those who had the same."""
         hands, mixed = SameHands(self.units, self.layout, self.matches[pair], pair), {}
         by_training = measure.training != "ignored" or self._training_is_lopsided(pair)
-        shared = {"training": self.training() if by_training else None, "study": self.studies}
+        shared = {"training": self.training if by_training else None, "study": self.studies}
         for name, labels in shared.items():
             if labels is not None and not self.layout.within_units:
                 first, second = self._labels_in(pair, labels)

@@ -16,7 +16,7 @@ from analysis.loading.names import plain
 from analysis.loading.numerals import decimals, marks_of, missing_codes
 from analysis.loading.reading import Reading
 from analysis.messages import Message
-from analysis.schema import MEMBER, PAIR
+from analysis.schema import MEMBER, NO_TRAINING, PAIR
 from sim.study.phases import is_practice, is_test
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, match_label, quoted, suggest
@@ -93,7 +93,7 @@ class Variables:
     @cached_property
     def training(self) -> pd.Series:
         """For each hand, what its participant was trained on."""
-        return self._trained_on(self.reading) if self._trained_on else pd.Series("neither", self.reading.hands.index)
+        return self._trained_on(self.reading) if self._trained_on else pd.Series(NO_TRAINING, self.reading.hands.index)
 
     def is_ours(self, name: str) -> bool:
         return self.column_name(name) in self._ours

@@ -36,7 +36,7 @@ def _moves(reading: Reading) -> pd.DataFrame:
         costs = game.route_cost[:, game.knowledge[nodes]]
         detours = (costs[:, np.arange(len(moves)), moves] - costs.min(axis=2)).clip(max=100)
         found = {"hand": hand[kept], "place": game.position[nodes], "move": moves}
-        found |= {"sight": game.sights()[nodes], "rules": game.variant[nodes]}
+        found |= {"sight": game.sights[nodes], "rules": game.variant[nodes]}
         leaning = np.sign(detours[1] - detours[0]) * game.has_two_routes[nodes]
         reading.memory["moves of pairs"] = pd.DataFrame(found | {"leaning": leaning})
     return reading.memory["moves of pairs"]

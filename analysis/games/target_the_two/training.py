@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.loading.reading import Reading
-from analysis.schema import MEMBER, PAIR
+from analysis.schema import MEMBER, NO_TRAINING, PAIR
 from analysis.scoring.target_the_two.openings import openings
 from sim.support.text_type import TEXT
 from sim.target_the_two.game.tables import Tables
@@ -32,7 +32,7 @@ def trained_routes(reading: Reading) -> np.ndarray:
 
 
 def trained_on(reading: Reading) -> pd.Series:
-    return pd.Series(np.array(["422", "442", "neither"])[trained_routes(reading)], reading.hands.index, dtype=TEXT)
+    return pd.Series(np.array(["422", "442", NO_TRAINING])[trained_routes(reading)], reading.hands.index, dtype=TEXT)
 
 
 def route_use(took_422: np.ndarray, trained: np.ndarray, deals: np.ndarray, game: Tables) -> dict[str, np.ndarray]:

@@ -6,7 +6,7 @@ Where a study has several sets, their tables are stacked, so that one walk serve
 """
 
 from dataclasses import dataclass, fields, replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -75,6 +75,7 @@ class Tables(Nodes):
     def rules_at(self, node: int) -> Rules:
         return self.variants[self.variant[node]]
 
+    @cached_property
     def sights(self) -> np.ndarray:
         """[node]: a number for what the mover has in sight."""
         seen = [(POSITIONS.index(s.position), *map(CARDS.index, (s.target, s.card, s.up))) for s in self.states]

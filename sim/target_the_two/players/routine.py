@@ -44,7 +44,7 @@ def model(*variants: Rules) -> Model:
     with_card, with_up = (np.ravel_multi_index((place, target, third), SIGHTS[:3]) for third in (card, up))
     return Model(
         human.model(*variants),
-        game.sights(),
+        game.sights,
         np.column_stack([with_card, with_up + CUES // 2]),
         np.array([not rules.open for rules in variants])[game.variant],
     )
