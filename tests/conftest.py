@@ -1,8 +1,11 @@
+import gc
 import os
 
 os.environ["MPLBACKEND"] = "Agg"
 # Each pytest worker has a core; threads on top of that only contend.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# As the command line does. Otherwise much time goes into looking for garbage among the libraries.
+gc.set_threshold(100_000)
 
 import matplotlib.pyplot as plt
 import pandas as pd

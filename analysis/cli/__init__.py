@@ -1,5 +1,6 @@
 """The `ttt` command. It parses, calls and prints; heavy libraries load inside the commands."""
 
+import atexit
 import gc
 import io
 import sys
@@ -52,7 +53,9 @@ def _options(
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # or a fifth of a command's time goes into looking for garbage among the libraries
+    # Or a quarter of a command's time goes into looking for garbage among the libraries, while it runs and as it ends.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # on Windows, redirected output could otherwise not hold ♥ or −
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
