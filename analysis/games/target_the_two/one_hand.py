@@ -46,9 +46,9 @@ def play_through(deal: str, rules: Rules, actions: Sequence[str]) -> list[Step]:
         )
         moves += rules.is_move(state, action)
         if (node := game.next_node[at]) == SOLVED:
-            final = " ".join(rules.step(state, action).board)
-            known = " ".join(card or "??" for card in rules.learn(knowledge, state, action).cards)
-            return [*story, Step(final, known, None, moves, [], rules)]
+            final = rules.step(state, action)
+            known = " ".join(card or "??" for card in rules.learn(knowledge, action, final).cards)
+            return [*story, Step(" ".join(final.board), known, None, moves, [], rules)]
     return story
 
 

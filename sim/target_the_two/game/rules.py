@@ -122,11 +122,9 @@ class Rules:
         """What is in sight: Target, Up and the active card."""
         return self._looking((None,) * len(PLACES), state)
 
-    def learn(self, knowledge: Knowledge, state: State, action: str) -> Knowledge:
-        """What the player knows after attempting `action` in `state`."""
-        if not self.is_move(state, action):
-            return knowledge
-        return self._looking(exchanged(knowledge.cards, state.position, action), self.step(state, action))
+    def learn(self, knowledge: Knowledge, move: str, after: State) -> Knowledge:
+        """What the player knows once `move` has led to the state `after`."""
+        return self._looking(exchanged(knowledge.cards, knowledge.position, move), after)
 
     def _looking(self, cards: tuple[str | None, ...], state: State) -> Knowledge:
         seen = list(cards)

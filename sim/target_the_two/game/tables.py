@@ -99,16 +99,17 @@ def _explore(rules: Rules) -> tuple[list[tuple[Knowledge, State]], np.ndarray]:
     openings = [State(board, first) for first in POSITIONS for board in rules.boards]
     nodes = [(rules.glance(state), state) for state in openings]
     numbers = {node: number for number, node in enumerate(nodes)}
+    # Any state that is not solved can be an opening, and many nodes share it.
+    steps = {state: [rules.step(state, action) for action in ACTIONS] for state in openings}
     next_node = []
     for number, (knowledge, state) in enumerate(nodes):  # the list grows as new nodes are met
-        for action in ACTIONS:
-            after = rules.step(state, action)
-            if after is state:
+        for action, after in zip(ACTIONS, steps[state]):
+            if after == state:
                 next_node.append(number)
             elif rules.is_solved(after):
                 next_node.append(SOLVED)
             else:
-                node = (rules.learn(knowledge, state, action), after)
+                node = (rules.learn(knowledge, action, after), after)
                 next_node.append(numbers.setdefault(node, len(nodes)))
                 if next_node[-1] == len(nodes):
                     nodes.append(node)
@@ -122,7 +123,8 @@ def _nodes(rules: Rules) -> Nodes:
     numbers = {known: number for number, known in enumerate(dict.fromkeys(known for known, _ in nodes))}
     knowledge = np.array([numbers[known] for known, _ in nodes], np.int16)
     kinds = (None, *VIOLATIONS)
-    violation = np.array([[kinds.index(rules.violation(s, a)) for a in ACTIONS] for s in states], np.int8)
+    violations = {state: [kinds.index(rules.violation(state, action)) for action in ACTIONS] for state in set(states)}
+    violation = np.array([violations[state] for state in states], np.int8)
     position = np.array([POSITIONS.index(state.position) for state in states], np.int8)
     ending_route = np.array([ROUTES.index(rules.route_ended_by(place)) for place in POSITIONS], np.int8)[position]
 
@@ -140,7 +142,7 @@ def _nodes(rules: Rules) -> Nodes:
         violation=violation,
         position=position,
         ending_route=ending_route,
-        has_two_routes=np.array([rules.has_two_routes(state.target) for state in states]),
+        has_two_routes=np.isin([state.target for state in states], list(filter(rules.has_two_routes, CARDS))),
         knowledge=knowledge,
         glance=np.array([numbers[rules.glance(state)] for state in states], np.int16),
         open_cost=solve(moves, allowed, open_cards),
