@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pydantic_core import to_json
 
 from analysis.comparing.study.plan import Plan
 from analysis.comparing.verdicts import CONTRAST, SIMPLE_EFFECT
@@ -37,8 +37,7 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 def write_json(data: dict[str, Any], path: Path) -> None:
     """A DataFrame becomes its records, and only when its turn comes."""
-    with path.open("w", encoding="utf-8") as file:
-        json.dump(data, file, indent=1, ensure_ascii=False, allow_nan=False, default=records)
+    path.write_bytes(to_json(data, indent=1, inf_nan_mode="null", fallback=records))
 
 
 def _inputs(result: Findings) -> list[dict[str, str]]:
