@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import run_starts
 from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.columns.assemble import Assembly
 from analysis.loading.columns.table import Columns
@@ -81,8 +82,10 @@ def _rising(steps: np.ndarray, judged: np.ndarray, people: np.ndarray) -> np.nda
     rises = judged & (steps > 0)
     if rises.sum() >= max(FEWEST_STEPS, NEARLY_ALL * judged.sum()):
         return rises
-    of_each, rises_of_each = (np.bincount(people + 1, rows) for rows in (judged, rises))
-    return rises & ((rises_of_each == of_each) & (of_each >= FEWEST_OF_ONE_PERSON))[people + 1]
+    starts = run_starts(people)
+    of_each, rises_of_each = (np.add.reduceat(rows, starts, dtype=int) for rows in (judged, rises))
+    only_rises = (rises_of_each == of_each) & (of_each >= FEWEST_OF_ONE_PERSON)
+    return rises & np.repeat(only_rises, np.diff(starts, append=len(people)))
 
 
 def _never_restarts(

@@ -116,7 +116,8 @@ def _read_file(file: File, is_known: IsKnown, options: Options) -> tuple[list[Sh
         return sheets, UTF_8, digest
     if looks_like_json(text) or (file.ending in (".json", ".jsonl", ".ndjson") and text[:10_000].strip()):
         return read_json(text, file.name, encoding), encoding, digest
-    data, text = text.encode(), ""  # a large file is then held only once
+    is_unchanged = encoding == UTF_8 and len(text) == len(data) and b"\r" not in data
+    data, text = data if is_unchanged else text.encode(), ""  # a large file is then held only once
     return tables_in(read_delimited(data, encoding, file.name, is_known), is_known), encoding, digest
 
 
