@@ -22,18 +22,22 @@ def made(verdicts, prefix=""):
     return dict(zip(names, verdicts["p_unadjusted"] < 0.05))
 
 
-def unequal_training(seed, player=None):
-    """Pay changes nothing. Four in five of one kind of pay trained on 422, and one in five of the other."""
-    log = sim.simulate(sim.load_design("lock_in").changed(NO_SETTLERS), 24, seed, player=player)
+def unequal_training(seed, player=None, changes=None):
+    """Pay changes nothing by itself. Four in five of one pay trained on 422, and one in five of the other."""
+    log = sim.simulate(sim.load_design("lock_in").changed(NO_SETTLERS | (changes or {})), 24, seed, player=player)
     is_rare = (log["pay"] == "moves") == (log["training"] == "on_442")
     return log[~is_rare | (log["participant"].str[-3:].astype(int) <= 6)]
 
 
+def effects_of_pay(log, measure):
+    anova = analysis.anova(log, measure, between=["pay"]).verdicts.query("effect == 'pay'")
+    model = analysis.model(log, f"{measure} ~ pay").verdicts.query("effect == 'pay[time]'")
+    return made(anova, "ANOVA of ") | made(model, "model of ")
+
+
 def lock_in(log):
     found = made(analysis.compare(log, LOCK_IN, ["permutation"], by="pay").pair_verdicts)
-    anova = analysis.anova(log, "trained_route", between=["pay"]).verdicts.query("effect == 'pay'")
-    model = analysis.model(log, "trained_route ~ pay").verdicts.query("effect == 'pay[time]'")
-    return found | made(anova, "ANOVA of ") | made(model, "model of ")
+    return found | effects_of_pay(log, "trained_route")
 
 
 def whole_play(log, **settings):
@@ -54,7 +58,7 @@ def blue_gives_up(log, rng):
 def counterbalanced(seed, player=None):
     log = unequal_training(seed, player)
     primary = analysis.compare(log, ["moves", "pass_rate", "violation_rate"], ["permutation"], by="pay")
-    return lock_in(log) | whole_play(log, by="pay") | made(primary.pair_verdicts)
+    return lock_in(log) | whole_play(log, by="pay") | made(primary.pair_verdicts) | effects_of_pay(log, "pass_rate")
 
 
 def settlers(seed):
@@ -67,6 +71,10 @@ def settlers(seed):
 def opposite_training(seed):
     log = sim.simulate("luiss", 30, seed)
     return whole_play(log)
+
+
+def likes_to_pass(seed):
+    return effects_of_pay(unequal_training(seed, changes={"factors.pay.time.population.passing": 3}), "pass_rate")
 
 
 def a_pattern(changes, seed):
@@ -85,6 +93,7 @@ PLACEBOS = {
 }
 CONTROLS = {
     "only pay by time makes a habit": settlers,
+    "pay by time likes to pass, with unequal shares of each training": likes_to_pass,
     "opposite training": opposite_training,
     "a pattern, where red likes to pass": partial(a_pattern, {"groups.red.population.passing": 3}),
 }

@@ -4,8 +4,6 @@ import os
 os.environ["MPLBACKEND"] = "Agg"
 # Each pytest worker has a core; threads on top of that only contend.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-# As the command line does. Otherwise much time goes into looking for garbage among the libraries.
-gc.set_threshold(100_000)
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -17,6 +15,7 @@ import sim
 from sim.support.text_type import TEXT
 from tests.helpers import CLEAN, FACTORIAL, WORKED
 
+gc.set_threshold(100_000)  # as the command line does
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
 )

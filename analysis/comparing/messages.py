@@ -23,6 +23,10 @@ class Obstacle(Kind):
     UNEVEN_RUNS = "the conditions fell on different hands for different people, which this measure cannot allow for"
     UNLIKE_CELLS = "the compared cells were played on different deals, which alone could make them differ"
     OTHER_TRAINING = "the two sides were trained on different routes, so this is another quantity on each"
+    UNEQUAL_MIX = (
+        "the two sides have unequal shares of each {what}, which alone could make them differ, and this analysis "
+        "cannot compare people within one {what}"
+    )
     NO_STRATEGY_FITS = "none of the strategies fits most people of some group"
 
 
@@ -188,6 +192,10 @@ class Caveat(Kind):
     TRAINING_ADDED = (
         "People were trained on different routes, so the factor trained_on was added: they are compared with those who "
         "had the same training."
+    )
+    STUDY_ADDED = (
+        "The log joins several studies, so the factor study was added: people are compared with those of the same "
+        "study."
     )
     WHOLE_PLAY_WITH_LEAVERS = (
         "Not everyone played the same hands. The test of {what} therefore had to hold also among those who did, and "

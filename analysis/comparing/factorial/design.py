@@ -12,6 +12,7 @@ from analysis.comparing.factorial.cells import Grid
 from analysis.comparing.measures import Fraction
 from analysis.comparing.messages import Obstacle
 from analysis.comparing.study.matching import Alignment, Match, hand_numbers, left_midway
+from analysis.comparing.study.mixing import LOPSIDED, any_lopsided
 from analysis.comparing.study.study import Study
 from analysis.stats.anova import Cells, effect_contrasts
 from analysis.stats.hand_effects import indicators
@@ -166,6 +167,28 @@ class Factorial:
             if (np.count_nonzero(used > 1e-12, axis=at) > 1).any()
         ]
         return Obstacle.FIXED_ORDER if conditions and not cancels(self._played_together) else None
+
+    @cached_property
+    def _mixed(self) -> dict[str, np.ndarray]:
+        """Each between-cell's shares of the trainings and of the studies, where those cut across the cells."""
+        people = self.hands.drop_duplicates("participant")
+        cell, training, studies = people["_cell"] // self.width, self.study.training, self.study.studies
+        found = {"training": training} if any_lopsided(training[people.index], [cell]) else {}
+        if studies is not None and cell.groupby(studies[people.index]).nunique().max() > 1:
+            found["study"] = studies
+        return {
+            what: pd.crosstab(cell, labels[people.index], normalize="index").to_numpy()
+            for what, labels in found.items()
+        }
+
+    def unequal_mix(self, weights: np.ndarray) -> str | None:
+        """The training or the study, if a contrast could come from that."""
+        by_cell = np.reshape(weights, (-1, len(self.between_cells), self.width)).transpose(0, 2, 1)
+        for what, shares in self._mixed.items():
+            gaps = np.abs(by_cell @ shares).max(axis=2) / (np.abs(by_cell).sum(axis=2).max() / 2)
+            if gaps.max() >= (LOPSIDED if what == "training" else 1e-9):
+                return what
+        return None
 
     def spans_other_deals(self, weights: np.ndarray) -> bool:
         """Whether a contrast sets a difference on some deals against that on others. Groups that merely find

@@ -13,9 +13,9 @@ from analysis.comparing.groups.same_hands import Extremes, SameHands
 from analysis.comparing.measures import Measure, Units
 from analysis.comparing.messages import Doubt, Obstacle
 from analysis.comparing.study.matching import UNMATCHED, Alignment, Match, Matches
+from analysis.comparing.study.mixing import is_lopsided
 from analysis.groups import plural
 from analysis.messages import Kind, Message
-from analysis.schema import NO_TRAINING
 from analysis.stats import resampling
 from analysis.stats.means import tost, welch_p
 from analysis.stats.multiplicity import holm
@@ -26,7 +26,6 @@ from analysis.stats.samples import ALPHA, Samples
 from analysis.stats.stratified import trend_p
 
 Pair = tuple[str, str]
-_NEARLY_ALL, _LOPSIDED = 0.9, 0.15  # a share of a group, and a gap between two shares
 
 
 @dataclass
@@ -120,15 +119,6 @@ class Contrasts:
         first, second = self._by_group(pair, labels)
         return set(first), set(second)
 
-    def _training_is_lopsided(self, pair: Pair) -> bool:
-        """Both groups had both trainings, but in such unequal shares that any measure could differ by that alone."""
-        groups = self._by_group(pair, self.training)
-        if len(shared := set(groups[0]) & set(groups[1]) - {NO_TRAINING}) < 2:
-            return False
-        shares = np.array([[np.mean(labels == training) for training in shared] for labels in groups])
-        is_assigned = shares.sum(axis=1).min() >= _NEARLY_ALL  # random deals favour a route for only some people
-        return bool(is_assigned and np.ptp(shares, axis=0).max() >= _LOPSIDED)
-
     def _any_obstacle(
         self, measure: Measure, values: np.ndarray, samples: Samples, pair: Pair
     ) -> Kind | Message | None:
@@ -140,7 +130,7 @@ class Contrasts:
     def hands_of(self, measure: Measure, pair: Pair) -> SameHands:
         """Where the training or the study varies within a group, people are compared with those who had the same."""
         hands, mixed = SameHands(self.units, self.layout, self.matches[pair], pair), {}
-        by_training = measure.training != "ignored" or self._training_is_lopsided(pair)
+        by_training = measure.training != "ignored" or is_lopsided(*self._by_group(pair, self.training))
         shared = {"training": self.training if by_training else None, "study": self.studies}
         for name, labels in shared.items():
             if labels is not None and not self.layout.within_units:

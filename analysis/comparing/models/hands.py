@@ -12,9 +12,11 @@ from analysis.comparing.models import columns as model_columns
 from analysis.comparing.models.columns import Column, columns_of, full_rank
 from analysis.comparing.models.whole_runs import of_a_whole_run, without_random_terms
 from analysis.comparing.study.formula import Formula, RandomPart, Term, Variable
+from analysis.comparing.study.mixing import ADDED, any_lopsided, studies_of
 from analysis.comparing.study.study import Study
 from analysis.comparing.study.variables import TRAINED_ON
 from analysis.messages import Message
+from analysis.schema import STUDY
 from analysis.stats.linear_models import Family, Outcome
 from sim.support.errors import InputError, match_label
 
@@ -59,10 +61,34 @@ class ModelHands:
         if len(hands) <= len(columns) or hands[study.unit].nunique() < 2:
             raise InputError(f"The model of {formula.outcome.name} has too few hands or people for its terms.")
         model = cls(study, formula, family, hands, eligible, response, values, columns, design, notes + left_out)
-        if model.training is not None and not np.allclose(design @ model.training_by_term, model.training):
-            model = cls.of(study, f"{text} + {TRAINED_ON}", family) if TRAINED_ON not in formula.columns else model
-            model.left_out.append(Caveat.TRAINING_ADDED())
+        for name in filter(model._can_add, model.mixed):
+            model = cls.of(study, f"{text} + {name}", family)
+            model.left_out.append(ADDED[name]())
+            break
         return model
+
+    @cached_property
+    def mixed(self) -> dict[str, pd.Series]:
+        """The training and the study of each hand, where a term could stand for them and the formula omits them."""
+        study, people = self.study, self.hands.drop_duplicates("participant").index
+        cells = [self.values[v][people] for v in self.values if self.is_between(v) and self.is_factor(v)]
+        is_lopsided = any(any_lopsided(study.training[people], [factor]) for factor in cells)
+        is_lopsided |= len(cells) > 1 and any_lopsided(study.training[people], cells)
+        found = {TRAINED_ON: study.training} if self.training is not None or is_lopsided else {}
+        if (studies := studies_of(study.variables)) is not None and any(map(self.is_between, self.values)):
+            found[STUDY] = studies
+        found = {name: labels[self.hands.index] for name, labels in found.items() if name not in self.formula.columns}
+        return {name: labels for name, labels in found.items() if self._gained_by(labels)}
+
+    def _gained_by(self, labels: pd.Series) -> int:
+        """How many terms a further factor would add that the formula does not hold already."""
+        columns = np.hstack([self.design, pd.get_dummies(labels).to_numpy(float)])
+        return int(np.linalg.matrix_rank(columns / np.linalg.norm(columns, axis=0))) - self.design.shape[1]
+
+    def _can_add(self, name: str) -> bool:
+        labels = self.mixed[name]
+        is_whole = self.study.variables.has_training if name == TRAINED_ON else (labels != "").all()
+        return is_whole and self._gained_by(labels) == labels.nunique() - 1
 
     @cached_property
     def training(self) -> np.ndarray | None:
@@ -107,6 +133,9 @@ class ModelHands:
 
     def varies_within(self, variable: Variable, column: str) -> bool:
         return bool(self.values[variable].groupby(self.hands[column]).nunique().max() > 1)
+
+    def is_between(self, variable: Variable) -> bool:
+        return not self.varies_within(variable, "participant")
 
     def held(self, column: Column) -> dict[str, str]:
         """A term that is part of an interaction holds only where the other variables have these values."""

@@ -10,6 +10,7 @@ from analysis.comparing.models.hands import ModelHands
 from analysis.comparing.study.formula import Variable
 from analysis.comparing.study.matching import Alignment, Match
 from analysis.messages import Kind, Message
+from analysis.schema import STUDY
 
 
 class Demands(NamedTuple):
@@ -30,6 +31,9 @@ def demands_of(model: ModelHands, column: Column) -> Demands:
         place = [other.name for other in model.columns].index(column.name)
         if not np.allclose(model.training_by_term[place], 0):
             return Demands(Obstacle.OTHER_TRAINING)
+    for name, labels in model.mixed.items():  # these could not be added to the formula
+        if all(model.is_between(v) and model.values[v].groupby(labels).nunique().max() > 1 for v in column.term):
+            return Demands(Obstacle.UNEQUAL_MIX(what="study" if name == STUDY else "training"))
     if study.clusters is not None and any(_has_one_cluster(model, v, str(levels[v])) for v in matches):
         return Demands(Obstacle.ONE_CLUSTER(cluster=study.unit))
     obstacles = {variable: _obstacle(model, variable, found) for variable, found in matches.items()}

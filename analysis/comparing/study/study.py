@@ -18,11 +18,12 @@ from analysis.comparing.study.game import Game
 from analysis.comparing.study.grouping import GROUP_IN_LOG, Grouping
 from analysis.comparing.study.matching import Matches, match_hands
 from analysis.comparing.study.members import members_table
+from analysis.comparing.study.mixing import studies_of, with_added_factors
 from analysis.comparing.study.own_measures import OfHands, require_no_codes, with_measures
 from analysis.comparing.study.plan import Exclusions, Plan
-from analysis.comparing.study.selection import MOST_GROUPS, Selection, changes_within_people, select
+from analysis.comparing.study.selection import Selection, changes_within_people, select
 from analysis.comparing.study.sittings import treated_together
-from analysis.comparing.study.variables import TRAINED_ON, Variables
+from analysis.comparing.study.variables import Variables
 from analysis.comparing.verdicts import DIFFERS
 from analysis.loading.audit.account import count_unfinished
 from analysis.loading.columns.people import ERASED
@@ -33,18 +34,6 @@ from analysis.schema import LINKED, MEMBER, PAIR, STUDY
 from sim.study.phases import ALL_HANDS
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
-from sim.support.text_type import TEXT
-
-
-def _lacks_training(plan: Plan, variables: Variables) -> bool:
-    """Whether the cells of an ANOVA hold both trainings, in shares that differ."""
-    if not plan.between or plan.by or plan.method or TRAINED_ON in plan.between or not variables.is_ours(TRAINED_ON):
-        return False
-    first = ~variables.reading.hands["participant"].duplicated()
-    cells = [variables.labels(name)[first].cat.remove_unused_categories() for name in plan.between]
-    counts = pd.crosstab(cells, variables.training[first])
-    shares = counts.div(counts.sum(axis=1), axis=0)
-    return bool((counts >= 2).all(axis=None) and (shares.max() - shares.min()).max() > 1e-9)
 
 
 @dataclass(repr=False, eq=False)
@@ -81,9 +70,7 @@ class Study:
         measures = plan.measures or (list(game.measures) if plan.compares_groups else [*game.primary, *plan.define])
         measures = [*(name for name in plan.primary or () if name not in measures), *dict.fromkeys(measures)]
         require_no_codes(plan, variables)
-        if any(game.measures[name].training != "ignored" for name in measures) and _lacks_training(plan, variables):
-            plan = plan.model_copy(update={"between": [*(plan.between or ()), TRAINED_ON]})
-            variables.caveats.append(Caveat.TRAINING_ADDED())
+        plan = with_added_factors(plan, variables, any(game.measures[name].training != "ignored" for name in measures))
         found_cluster = None if plan.cluster else treated_together(variables, plan)
         linked = LINKED if LINKED in reading.hands else None
         plan = plan.model_copy(update={"cluster": plan.cluster or found_cluster or linked})
@@ -144,11 +131,8 @@ class Study:
 
     @cached_property
     def studies(self) -> pd.Series | None:
-        """For each hand, its study, where the log joins several."""
-        if STUDY not in self.reading.carried or STUDY in self.plan.columns:
-            return None
-        labels = self.variables.labels(STUDY).astype(TEXT).fillna("")
-        return labels if 1 < labels.nunique() <= MOST_GROUPS else None
+        """For each hand, its study, where the log joins several and the plan does not name them."""
+        return None if STUDY in self.plan.columns else studies_of(self.variables)
 
     @property
     def unit(self) -> str:

@@ -95,6 +95,11 @@ class Variables:
         """For each hand, what its participant was trained on."""
         return self._trained_on(self.reading) if self._trained_on else pd.Series(NO_TRAINING, self.reading.hands.index)
 
+    @property
+    def has_training(self) -> bool:
+        """Whether `trained_on` is our column: the game has one, and the user has none of that name."""
+        return TRAINED_ON in self._ours
+
     def is_ours(self, name: str) -> bool:
         return self.column_name(name) in self._ours
 

@@ -75,3 +75,29 @@ def test_unequal_shares_of_two_studies_make_no_difference(tmp_path):
     assert result.verdicts[["verdict", "estimate"]].iloc[0].tolist() == ["undecided", 0]
     assert "with the same study" in result.methods
     assert (result.save(tmp_path, True, archive=True) / "archive" / "refit.R").exists()
+
+
+def two_studies(gap=0, few=1):
+    """Red is mostly in the easy study and blue in the hard one. Within each, red needs `gap` more moves."""
+    easy = counts_log(red=[4 + gap, 5 + gap, 6 + gap] * 6, blue=[4, 5, 6] * few or [5])
+    hard = counts_log(red=[14 + gap, 15 + gap, 16 + gap] * 2, blue=[14, 15, 16] * 6)
+    return pd.concat([easy.assign(study="easy"), hard.assign(study="hard")])
+
+
+@pytest.mark.parametrize(("gap", "verdict"), [(0, "undecided"), (2, "differs")])
+def test_an_anova_and_a_model_compare_within_each_study(gap, verdict):
+    log = two_studies(gap, few=2)
+    anova, model = analysis.anova(log, "moves", ["group"]), analysis.model(log, "moves ~ group")
+    assert anova.verdicts.query("effect == 'group'")["verdict"].item() == verdict
+    term = model.verdicts.query("effect == 'group[red]'")
+    assert (term["verdict"].item(), term["estimate"].item()) == (verdict, pytest.approx(gap))
+    assert all("the factor study was added" in " ".join(result.warnings) for result in (anova, model))
+
+
+def test_no_verdict_where_the_study_cannot_be_made_a_factor():
+    thin = analysis.anova(two_studies(few=0), "moves", ["group"])
+    third = counts_log(green=[5, 6, 7] * 3).assign(study="later")
+    nested = analysis.model(pd.concat([two_studies(), third]), "moves ~ group")
+    for result in (thin, nested):
+        assert set(result.verdicts["verdict"]) == {"not_comparable"}
+        assert "unequal shares of each study" in result.verdicts["reason"][0]

@@ -75,6 +75,13 @@ class TestLockIn:
         assert "Measures were compared among people with the same training" in result.methods
         assert analysis.compare(counterbalanced, ["moves"], by="pay").verdicts["test"][0] == "permutation"
 
+        anova, model = analysis.anova(log, own, ["pay"], cluster="none"), analysis.model(log, "effort ~ pay")
+        assert anova.verdicts.set_index("effect")["p_unadjusted"]["pay"] == pytest.approx(1)
+        assert model.verdicts.set_index("effect")["estimate"]["pay[time]"] == pytest.approx(0, abs=1e-9)
+        assert analysis.anova(counterbalanced, "moves", ["pay"]).table["effect"].tolist() == ["pay"]
+        is_spare = (log["pay"] == "moves") & (log["training"] == "on_442") & ~log["participant"].str.endswith("001")
+        assert "unequal shares of each training" in analysis.anova(log[~is_spare], own, ["pay"]).verdicts["reason"][0]
+
     def test_opposite_training_gets_no_verdict_on_the_trained_route(self, luiss):
         assert analysis.compare(luiss, ["lock_in_cost"]).pair_verdicts["verdict"].tolist() == ["not_comparable"]
 
