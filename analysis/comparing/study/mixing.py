@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.messages import Caveat
-from analysis.comparing.study.plan import Plan
+from analysis.comparing.study.plan import NO_CLUSTER, Plan
 from analysis.comparing.study.selection import MOST_GROUPS, default_hands
 from analysis.comparing.study.variables import TRAINED_ON, Variables
 from analysis.schema import NO_TRAINING, STUDY
@@ -43,28 +43,42 @@ def any_lopsided(training: pd.Series, cells: Sequence[pd.Series]) -> bool:
     return any(is_lopsided(*two) for two in combinations(by_cell, 2))
 
 
-def with_added_factors(plan: Plan, variables: Variables, of_a_route: bool) -> Plan:
-    """Make the training and the study factors of an ANOVA, where it needs them and each cell keeps two people."""
-    if not plan.between or plan.by or plan.method:
+def with_training(plan: Plan, variables: Variables, of_a_route: bool) -> Plan:
+    """Make the training a factor of an ANOVA whose cells hold it in unequal shares."""
+    if not _takes_factors(plan) or TRAINED_ON in plan.factors or not variables.has_training:
         return plan
-    hands, between = variables.reading.hands, list(plan.between)
+    cells = _by_person(variables, plan.between or ())
+    training = variables.training[cells[0].index]
+    shares = pd.crosstab(cells, training, normalize="index")
+    is_needed = (shares.max() - shares.min()).max() > 1e-9 if of_a_route else any_lopsided(training, cells)
+    return _with_factor(plan, variables, TRAINED_ON) if is_needed else plan
+
+
+def with_study(plan: Plan, variables: Variables) -> Plan:
+    """Make the study a factor of an ANOVA, once its clusters are settled."""
+    if not _takes_factors(plan) or STUDY in plan.columns or studies_of(variables) is None:
+        return plan
+    wider = _with_factor(plan, variables, STUDY)
+    # Every sitting lies within one study. On a rerun, that must not make it a cluster.
+    return plan if wider is plan else wider.model_copy(update={"cluster": plan.cluster or NO_CLUSTER})
+
+
+def _takes_factors(plan: Plan) -> bool:
+    return bool(plan.between) and not plan.by and not plan.method
+
+
+def _by_person(variables: Variables, names: Sequence[str]) -> list[pd.Series]:
+    hands = variables.reading.hands
     people = hands[default_hands(hands)].drop_duplicates("participant").index
+    return [variables.labels(name)[people].cat.remove_unused_categories() for name in names]
 
-    def cells() -> list[pd.Series]:
-        return [variables.labels(name)[people].cat.remove_unused_categories() for name in between]
 
-    def add_if_possible(name: str) -> None:
-        labels = variables.labels(name)[people].astype(TEXT)
-        counts = pd.crosstab(cells(), labels)
-        if counts.shape[1] > 1 and (counts >= 2).all(axis=None) and not labels.hasnans:
-            between.append(name)
-            variables.caveats.append(ADDED[name]())
-
-    if TRAINED_ON not in between and variables.has_training:
-        shares = pd.crosstab(cells(), variables.training[people], normalize="index")
-        is_unequal = (shares.max() - shares.min()).max() > 1e-9
-        if is_unequal if of_a_route else any_lopsided(variables.training[people], cells()):
-            add_if_possible(TRAINED_ON)
-    if STUDY not in plan.columns and studies_of(variables) is not None:
-        add_if_possible(STUDY)
+def _with_factor(plan: Plan, variables: Variables, name: str) -> Plan:
+    """Only if each cell keeps two people. Otherwise, effects that could come from the factor get no verdict."""
+    between = [*(plan.between or ()), name]
+    *cells, labels = _by_person(variables, between)
+    counts = pd.crosstab(cells, labels)
+    if counts.shape[1] < 2 or (counts < 2).any(axis=None) or labels.hasnans:
+        return plan
+    variables.caveats.append(ADDED[name]())
     return plan.model_copy(update={"between": between})

@@ -18,7 +18,7 @@ from analysis.comparing.study.game import Game
 from analysis.comparing.study.grouping import GROUP_IN_LOG, Grouping
 from analysis.comparing.study.matching import Matches, match_hands
 from analysis.comparing.study.members import members_table
-from analysis.comparing.study.mixing import studies_of, with_added_factors
+from analysis.comparing.study.mixing import studies_of, with_study, with_training
 from analysis.comparing.study.own_measures import OfHands, require_no_codes, with_measures
 from analysis.comparing.study.plan import Exclusions, Plan
 from analysis.comparing.study.selection import Selection, changes_within_people, select
@@ -70,10 +70,10 @@ class Study:
         measures = plan.measures or (list(game.measures) if plan.compares_groups else [*game.primary, *plan.define])
         measures = [*(name for name in plan.primary or () if name not in measures), *dict.fromkeys(measures)]
         require_no_codes(plan, variables)
-        plan = with_added_factors(plan, variables, any(game.measures[name].training != "ignored" for name in measures))
+        plan = with_training(plan, variables, any(game.measures[name].training != "ignored" for name in measures))
         found_cluster = None if plan.cluster else treated_together(variables, plan)
         linked = LINKED if LINKED in reading.hands else None
-        plan = plan.model_copy(update={"cluster": plan.cluster or found_cluster or linked})
+        plan = with_study(plan.model_copy(update={"cluster": plan.cluster or found_cluster or linked}), variables)
         grouping = Grouping.of(variables, plan, game.unit)
         if found_cluster and grouping.clusters is not None:
             variables.caveats.insert(0, Caveat.CLUSTERED(name=found_cluster, count=grouping.clusters.nunique()))

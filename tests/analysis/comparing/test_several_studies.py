@@ -87,11 +87,13 @@ def two_studies(gap=0, few=1):
 @pytest.mark.parametrize(("gap", "verdict"), [(0, "undecided"), (2, "differs")])
 def test_an_anova_and_a_model_compare_within_each_study(gap, verdict):
     log = two_studies(gap, few=2)
+    log["sitting"] = log["study"] + (log.index % 2).astype(str)  # each has people of both groups
     anova, model = analysis.anova(log, "moves", ["group"]), analysis.model(log, "moves ~ group")
     assert anova.verdicts.query("effect == 'group'")["verdict"].item() == verdict
     term = model.verdicts.query("effect == 'group[red]'")
     assert (term["verdict"].item(), term["estimate"].item()) == (verdict, pytest.approx(gap))
     assert all("the factor study was added" in " ".join(result.warnings) for result in (anova, model))
+    assert analysis.compare(log, plan=anova.plan.model_dump()).verdicts.equals(anova.verdicts)
 
 
 def test_no_verdict_where_the_study_cannot_be_made_a_factor():
