@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sim.support.columns import LOG_COLUMNS
@@ -56,9 +57,11 @@ PROBLEM_COLUMNS = ("file", "line", "column", "value", "problem", "mend", "counte
 
 
 def table_of(rows: list[dict], columns: Mapping[str, Any]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {name: pd.Series([row.get(name) for row in rows], dtype=kind) for name, kind in columns.items()}
-    )
+    def column(name: str, kind: Any) -> Any:
+        make = np.array if kind in ("float64", "int64", "bool") else pd.array
+        return make([row.get(name) for row in rows], dtype=kind)
+
+    return pd.DataFrame({name: column(name, kind) for name, kind in columns.items()})
 
 
 class LogKind(Enum):

@@ -111,12 +111,21 @@ class Contrasts:
             samples = hands.samples(measure)
         return Evidence(None if samples.smaller else Obstacle.OTHER_HANDS, samples, self._extremes(hands, measure))
 
-    def _by_group(self, pair: Pair, labels: pd.Series) -> list[np.ndarray]:
-        of_units = labels.loc[self.units.hands.index[self.units.first_rows]].to_numpy()
-        return [of_units[self.layout.rows[group]] for group in pair]
+    @cached_property
+    def _origins(self) -> dict[str, pd.Series]:
+        """For each of these hands, its training and, where the log joins several, its study."""
+        labels = {"training": self.training, "study": self.studies}
+        return {name: column.loc[self.units.hands.index] for name, column in labels.items() if column is not None}
 
-    def _labels_in(self, pair: Pair, labels: pd.Series) -> tuple[set[str], set[str]]:
-        first, second = self._by_group(pair, labels)
+    @cached_property
+    def _origins_of_units(self) -> dict[str, np.ndarray]:
+        return {name: column.iloc[self.units.first_rows].to_numpy() for name, column in self._origins.items()}
+
+    def _by_group(self, pair: Pair, origin: str) -> list[np.ndarray]:
+        return [self._origins_of_units[origin][self.layout.rows[group]] for group in pair]
+
+    def _labels_in(self, pair: Pair, origin: str) -> tuple[set[str], set[str]]:
+        first, second = self._by_group(pair, origin)
         return set(first), set(second)
 
     def _any_obstacle(
@@ -124,19 +133,18 @@ class Contrasts:
     ) -> Kind | Message | None:
         if obstacle := self._obstacle(measure, values, samples, self.matches[pair]) or self.obstacles.get(pair):
             return obstacle
-        is_opposite = measure.training == "defines" and set.isdisjoint(*self._labels_in(pair, self.training))
+        is_opposite = measure.training == "defines" and set.isdisjoint(*self._labels_in(pair, "training"))
         return Obstacle.OTHER_TRAINING if is_opposite else None
 
     def hands_of(self, measure: Measure, pair: Pair) -> SameHands:
         """Where the training or the study varies within a group, people are compared with those who had the same."""
         hands, mixed = SameHands(self.units, self.layout, self.matches[pair], pair), {}
-        by_training = measure.training != "ignored" or is_lopsided(*self._by_group(pair, self.training))
-        shared = {"training": self.training if by_training else None, "study": self.studies}
-        for name, labels in shared.items():
-            if labels is not None and not self.layout.within_units:
-                first, second = self._labels_in(pair, labels)
+        by_training = measure.training != "ignored" or is_lopsided(*self._by_group(pair, "training"))
+        for name, labels in self._origins.items():
+            if (by_training or name == "study") and not self.layout.within_units:
+                first, second = self._labels_in(pair, name)
                 if first & second and len(first | second) > 1:
-                    mixed[name] = labels.loc[self.units.hands.index]
+                    mixed[name] = labels
         if not mixed:
             return hands
         blocks = pd.DataFrame(mixed).groupby(list(mixed)).ngroup().to_numpy()

@@ -21,7 +21,7 @@ def attrition(
     `p` is Fisher's exact test, over all groups, of the share of units that finished. With `clusters` it is the
     permutation test of each cluster's share.
     """
-    hands = hands[hands["group"].isin(groups)]
+    hands = hands.loc[hands["group"].isin(groups), list(dict.fromkeys(["participant", unit, "group", "hand", "phase"]))]
     hands = hands.assign(number=hand_numbers(hands, unit))
     members = hands[["participant", "group"]].drop_duplicates()
     if members["participant"].duplicated().any():  # conditions within people: there is one study for all
@@ -35,7 +35,9 @@ def attrition(
     for group in groups:
         members = people[people["group"] == group]
         stopped = members[~members["finished"]]
-        rows.append((group, len(members), len(members) - len(stopped), len(stopped), _where(stopped) or None))
+        rows.append(
+            (group, len(members), len(members) - len(stopped), len(stopped), _where(stopped) if len(stopped) else None)
+        )
     table = pd.DataFrame(rows, columns=["group", "started", "finished", "stopped", "stopped_at"])
     units = people.groupby([unit, "group"])["finished"].all().reset_index()
     if len(groups) < 2 or units[unit].duplicated().any():  # groups that share a table, or people, stop together
@@ -75,8 +77,8 @@ def _clustered_p(units: pd.DataFrame, clusters: np.ndarray, seed: int) -> float:
 
 
 def _fisher_p(units: pd.DataFrame, seed: int) -> float:
-    counts = pd.crosstab(units["finished"], units["group"]).to_numpy()
-    if len(counts) < 2:
+    if units["finished"].nunique() < 2:
         return 1.0
+    counts = pd.crosstab(units["finished"], units["group"]).to_numpy()
     many_groups = stats.MonteCarloMethod(n_resamples=RESAMPLES, rng=np.random.default_rng(seed))
     return float(stats.fisher_exact(counts, method=many_groups if counts.shape[1] > 2 else None).pvalue)
