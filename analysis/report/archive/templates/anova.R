@@ -23,7 +23,10 @@ means_of <- function(values, cell) c(t(rowsum(values, cell) / tabulate(cell)))
 # The cell means, and what each between-cell adds to their covariance.
 moments <- function(values, cell) {
   parts <- lapply(seq_len(max(cell)), function(at) {
-    kronecker(diag(1 * (seq_len(max(cell)) == at), max(cell)), cov(values[cell == at, , drop = FALSE]) / sum(cell == at))
+    part <- matrix(0, max(cell) * ncol(values), max(cell) * ncol(values))
+    own <- (at - 1) * ncol(values) + seq_len(ncol(values))
+    part[own, own] <- cov(values[cell == at, , drop = FALSE]) / sum(cell == at)
+    part
   })
   list(means = means_of(values, cell), parts = parts)
 }
@@ -41,10 +44,12 @@ cells_of <- function(chosen, on_same_hands, resampled) {
   }
   if (resampled) {
     residuals <- values - (rowsum(values, cell) / tabulate(cell))[cell, , drop = FALSE]
-    drawn_within_cells <- function() ave(seq_along(cell), cell, FUN = function(rows) sample(rows, replace = TRUE))
+    by_cell <- split(seq_along(cell), cell)
+    drawn_within_cells <- function() unlist(lapply(by_cell, sample, replace = TRUE), use.names = FALSE)
+    centred <- scale(values, scale = FALSE)
     cells$resamples <- list(
-      bootstrap = replicate(9999, moments(residuals[drawn_within_cells(), , drop = FALSE], cell), FALSE),
-      permutation = replicate(9999, moments(scale(values, scale = FALSE)[sample(length(cell)), , drop = FALSE], cell), FALSE)
+      bootstrap = replicate(9999, moments(residuals[drawn_within_cells(), , drop = FALSE], sort(cell)), FALSE),
+      permutation = replicate(9999, moments(centred[sample(length(cell)), , drop = FALSE], cell), FALSE)
     )
   }
   cells
