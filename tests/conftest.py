@@ -1,5 +1,6 @@
 import gc
 import os
+from unittest.mock import patch
 
 os.environ["MPLBACKEND"] = "Agg"
 # Each pytest worker has a core; threads on top of that only contend.
@@ -12,12 +13,14 @@ from hypothesis import HealthCheck, settings
 
 import analysis
 import sim
+from analysis.figures import chart
+from analysis.planning.fitting import checks
 from sim.support.text_type import TEXT
 from tests.helpers import CLEAN, FACTORIAL, WORKED
 
 gc.set_threshold(100_000)  # as the command line does
 settings.register_profile(
-    "quick", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
+    "quick", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("thorough", settings.get_profile("quick"), derandomize=False, max_examples=250)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
@@ -28,6 +31,27 @@ def closed_figures():
     """A test that fails must not leave its figures to the next one."""
     yield
     plt.close("all")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def draft_figures():
+    """Most of a report's time goes into its figures' files, which few tests open. Those ask for `print_figures`."""
+    for_print = {"DPI": chart.DPI, "USUAL_FORMATS": chart.USUAL_FORMATS}
+    with patch.multiple(chart, DPI=50, USUAL_FORMATS=("png",)):
+        yield for_print
+
+
+@pytest.fixture
+def print_figures(draft_figures):
+    with patch.multiple(chart, **draft_figures):
+        yield
+
+
+@pytest.fixture(scope="module")
+def small_recovery():
+    """Every fit ends by recovering 150 known players, which takes longer than a test's own pilot."""
+    with patch.object(checks, "RECOVERY_PARTICIPANTS", 30):
+        yield
 
 
 @pytest.fixture

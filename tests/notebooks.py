@@ -4,15 +4,19 @@ import os
 import shutil
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
+from jupyter_client import KernelManager
 from nbclient import NotebookClient
 
 from tests.helpers import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
+# Nothing that another notebook named in the same kernel is left.
+AFRESH = "import gc, os; gc.set_threshold(100_000); os.chdir({folder!r})\n%reset -f"
 
 
 def workplace(folder):
@@ -28,21 +32,39 @@ def is_progress(output):
     )
 
 
-def executed(path, folder):
+@contextmanager
+def started_kernel():
+    manager = KernelManager()
+    manager.start_kernel(env={name: value for name, value in os.environ.items() if name != "MPLBACKEND"})
+    try:
+        yield manager
+    finally:
+        manager.shutdown_kernel(now=True)
+
+
+def executed(path, folder, kernel):
     """With outputs that can be read without a kernel, and without the lines that only showed progress."""
-    notebook, resources = nbformat.read(path, 4), {"metadata": {"path": workplace(folder)}}
-    client = NotebookClient(notebook, timeout=600, resources=resources, record_timing=False, store_widget_state=False)
-    client.execute(env={name: value for name, value in os.environ.items() if name != "MPLBACKEND"})
+    notebook = nbformat.read(path, 4)
+    client = NotebookClient(notebook, kernel, timeout=600, record_timing=False, store_widget_state=False)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(AFRESH.format(folder=str(workplace(folder)))))
+    try:
+        client.execute()
+    finally:
+        client.kc.stop_channels()
+    del notebook.cells[0]
     notebook.metadata = {"kernelspec": notebook.metadata.kernelspec, "language_info": {"name": "python"}}
-    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+    for count, cell in enumerate((cell for cell in notebook.cells if cell.cell_type == "code"), 1):
+        cell.execution_count = count
         cell.outputs = [output for output in cell.outputs if not is_progress(output)]
         for output in cell.outputs:
             output.get("data", {}).pop(WIDGET, None)
+            if "execution_count" in output:
+                output.execution_count = count
     return notebook
 
 
 if __name__ == "__main__":
     for path in [Path(name) for name in sys.argv[1:]] or NOTEBOOKS:
-        with tempfile.TemporaryDirectory() as scratch:
-            nbformat.write(executed(path, Path(scratch)), path)
+        with tempfile.TemporaryDirectory() as scratch, started_kernel() as kernel:
+            nbformat.write(executed(path, Path(scratch), kernel), path)
         print(f"Renewed {path.name}")

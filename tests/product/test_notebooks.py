@@ -11,7 +11,7 @@ import analysis
 import sim
 from analysis.api.comparing import Result
 from tests.helpers import CLEAN, ROOT, design
-from tests.notebooks import NOTEBOOKS, executed, workplace
+from tests.notebooks import NOTEBOOKS, executed, started_kernel, workplace
 
 NUMBER = r"\d+\.\d+"
 
@@ -25,9 +25,16 @@ def text_of(notebook):
     return " ".join(re.sub(r"\d+\.\d+\.\d+", "VERSION", " ".join(texts)).split())
 
 
+@pytest.fixture(scope="module")
+def kernel():
+    """One for all notebooks, so that the libraries are imported once."""
+    with started_kernel() as manager:
+        yield manager
+
+
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_runs_and_its_stored_text_is_fresh(path, tmp_path):
-    stored, fresh = text_of(nbformat.read(path, 4)), text_of(executed(path, tmp_path))
+def test_a_notebook_runs_and_its_stored_text_is_fresh(path, tmp_path, kernel):
+    stored, fresh = text_of(nbformat.read(path, 4)), text_of(executed(path, tmp_path, kernel))
     assert re.sub(NUMBER, "#", stored) == re.sub(NUMBER, "#", fresh), "renew them with: make notebooks"
     # Another processor may round a last digit the other way.
     numbers = [list(map(float, re.findall(NUMBER, text))) for text in (stored, fresh)]
@@ -82,7 +89,7 @@ def pairs(folder):
 @pytest.mark.parametrize(
     "path", [path for path in NOTEBOOKS if "patterns" not in path.name], ids=lambda path: path.stem
 )
-def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch):
+def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch, small_recovery):
     monkeypatch.chdir(workplace(tmp_path))
     monkeypatch.setattr(Result, "save", partialmethod(Result.save, tables_only=True))
     settings, *steps = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]

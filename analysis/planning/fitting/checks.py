@@ -43,7 +43,7 @@ def compare_models(play: Play, seed: int) -> pd.DataFrame:
     return table.assign(preferred=close & (close.cumsum() == 1)).rename_axis("model").reset_index()
 
 
-def recover(design: Design, model: str, seed: int, participants: int = RECOVERY_PARTICIPANTS) -> pd.DataFrame:
+def recover(design: Design, model: str, seed: int, participants: int) -> pd.DataFrame:
     """Simulate players with known traits, fit them, and correlate truth with estimate within groups."""
     size = max(participants // len(design.groups), 10)
     play = Play.of(read_clean(simulate(design, size, seed)).coded_actions())

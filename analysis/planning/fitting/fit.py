@@ -87,7 +87,7 @@ def fit_reading(reading: Reading, seed: int, player: str | None) -> FitData:
     design = pilot_design(reading, play, posterior, player, seed)
     # Another seed, lest the checks replay the very players of a pilot that was simulated with this one.
     fresh = int(np.random.default_rng(seed).integers(2**62))
-    recovery = checks.recover(design, model, fresh)
+    recovery = checks.recover(design, model, fresh, checks.RECOVERY_PARTICIPANTS)
     behaviour, curves = checks.resimulate(design, reading.hands, fresh)
     parameters = _parameters(play, posterior, names).merge(recovery[["trait", "recoverable"]])
     caveats = _caveats(play, posterior, recovery, behaviour) + _about_models(models, player)

@@ -10,6 +10,7 @@ from analysis.planning.fitting.hierarchy import fit_hierarchy
 from analysis.planning.fitting.models import Play
 from tests.helpers import SAMPLES, WORKED, refusal
 
+pytestmark = pytest.mark.usefixtures("small_recovery")
 PILOT = (
     sim.load_design("luiss")
     .changed({"groups.blue.population.slips": 0.5, "population.pace": 900})
@@ -18,7 +19,7 @@ PILOT = (
 
 
 @pytest.fixture(scope="module")
-def fitted():
+def fitted(small_recovery):
     return analysis.fit(sim.simulate(PILOT, seed=2))
 
 
@@ -82,8 +83,7 @@ def test_simpler_players_get_the_simpler_model(changes, model):
     assert fit_checks.compare_models(play, 1).query("preferred")["model"].tolist() == [model]
 
 
-def test_a_pilot_of_routine_players_under_changing_rules(monkeypatch):
-    monkeypatch.setattr(fit_checks.recover, "__defaults__", (30,))
+def test_a_pilot_of_routine_players_under_changing_rules():
     pilot = sim.load_design("transfer").changed({"population.pause": 3.0, "population.pace": 900})
     fit = analysis.fit(sim.simulate(pilot, 8))
     assert (fit.player, fit.models.query("preferred")["model"].item()) == ("routine", "routine")

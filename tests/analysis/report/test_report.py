@@ -28,7 +28,7 @@ def nasty(luiss):
     return analysis.compare(luiss.replace({"group": NASTY}).assign(participant="=" + luiss["participant"]))
 
 
-def test_other_formats_and_one_column_come_on_request(luiss, tmp_path):
+def test_other_formats_and_one_column_come_on_request(luiss, tmp_path, print_figures):
     result = analysis.anova(luiss, "moves", ["group"])
     folder = result.save(tmp_path, figure_formats=["svg", "eps", "tiff"], one_column=True) / "figures" / "one-column"
     assert {path.suffix for path in folder.iterdir()} == {".png", ".pdf", ".svg", ".eps", ".tiff"}
@@ -37,7 +37,7 @@ def test_other_formats_and_one_column_come_on_request(luiss, tmp_path):
         assert image.width == round(300 * ONE_COLUMN)
 
 
-def test_the_full_output_keeps_text_as_text(nasty, tmp_path):
+def test_the_full_output_keeps_text_as_text(nasty, tmp_path, print_figures):
     out = nasty.save(tmp_path)
     page = (out / "report.html").read_text("utf-8")
     assert "<b>" not in page
