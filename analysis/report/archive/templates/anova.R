@@ -48,8 +48,8 @@ cells_of <- function(chosen, on_same_hands, resampled) {
     drawn_within_cells <- function() unlist(lapply(by_cell, sample, replace = TRUE), use.names = FALSE)
     centred <- scale(values, scale = FALSE)
     cells$resamples <- list(
-      bootstrap = replicate(9999, moments(residuals[drawn_within_cells(), , drop = FALSE], sort(cell)), FALSE),
-      permutation = replicate(9999, moments(centred[sample(length(cell)), , drop = FALSE], cell), FALSE)
+      bootstrap = replicate(resamples, moments(residuals[drawn_within_cells(), , drop = FALSE], sort(cell)), FALSE),
+      permutation = replicate(resamples, moments(centred[sample(length(cell)), , drop = FALSE], cell), FALSE)
     )
   }
   cells

@@ -9,7 +9,7 @@ permutation_test <- function(a, b) {
     all <- sample(c(a, b))
     t_of(all[seq_along(a)], all[-seq_along(a)])
   }
-  p <- if (mean(a) == mean(b)) 1 else share_as_extreme(abs(replicate(9999, relabelled())), abs(t_of(a, b)))
+  p <- if (mean(a) == mean(b)) 1 else share_as_extreme(abs(replicate(resamples, relabelled())), abs(t_of(a, b)))
   list(estimate = mean(a) - mean(b), statistic = t_of(a, b), p = p)
 }
 # One value for each owner and group.
