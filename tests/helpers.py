@@ -74,6 +74,15 @@ def program(*names):
     return found
 
 
+def launch_chromium(playwright):
+    """The headless shell is the same engine without a window's parts, and needs much less time."""
+    names = ("chromium-headless-shell", "google-chrome", "chromium-browser", "chromium")
+    path = program(os.environ.get("TTT_CHROMIUM"), *names)
+    return playwright.chromium.launch(
+        executable_path=path, args=["--disable-background-networking", "--disable-component-update"]
+    )
+
+
 def counts_log(**groups):
     """A log with one hand for each participant, whose moves are given by group."""
     rows = [(f"{group}{i}", group, 1, moves) for group, own in groups.items() for i, moves in enumerate(own)]

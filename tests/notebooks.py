@@ -15,8 +15,13 @@ from tests.helpers import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
-# Nothing that another notebook named in the same kernel is left.
-AFRESH = "import gc, os; gc.set_threshold(100_000); os.chdir({folder!r})\n%reset -f"
+# Nothing that another notebook named in the same kernel is left. The files that it saves are thrown away.
+AFRESH = """import gc, os
+from analysis.figures import chart
+gc.set_threshold(100_000)
+chart.DPI, chart.USUAL_FORMATS = 50, ("png",)
+os.chdir({folder!r})
+%reset -f"""
 
 
 def workplace(folder):

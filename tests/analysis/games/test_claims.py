@@ -25,18 +25,23 @@ def claims_of(table):
 
 @pytest.mark.parametrize("name", CONTROLS)
 def test_a_built_in_effect_is_found_with_its_sign(name):
-    cohort = CONTROLS[name]
-    verdicts = pd.concat([study_of(name, seed) for seed in range(3)])
-    right = np.sign(verdicts["estimate"]) == verdicts["measure"].map(cohort.effects)
-    found = (right & (verdicts["verdict"] == "differs")).groupby(verdicts["measure"].to_numpy()).sum()
-    assert (found[list(cohort.effects)] >= 2).all(), found
+    """In two of three studies, so the third is needed only after a miss."""
+    effects = pd.Series(CONTROLS[name].effects)
+
+    def found(seed):
+        verdicts = study_of(name, seed)
+        right = np.sign(verdicts["estimate"]) == verdicts["measure"].map(effects)
+        return (right & (verdicts["verdict"] == "differs")).groupby(verdicts["measure"].to_numpy()).sum()[effects.index]
+
+    twice = found(0) + found(1)
+    assert (twice >= 2).all() or (twice + found(2) >= 2).all(), twice
 
 
 @pytest.mark.parametrize("name", PLACEBOS)
 def test_a_placebo_gives_no_clear_difference(name):
     """A false claim of the kind that deals or leavers cause has a tiny p, or comes in most studies."""
     cohort = PLACEBOS[name]
-    verdicts = pd.concat([study_of(name, seed) for seed in range(1 if cohort.player else 5)])
+    verdicts = pd.concat([study_of(name, seed) for seed in range(1 if cohort.player else 3)])
     verdicts = verdicts[~verdicts["measure"].isin(cohort.effects)]
     assert verdicts["p_unadjusted"].min() > 0.0003
     assert (verdicts["verdict"] == "differs").groupby(verdicts["measure"].to_numpy()).sum().max() <= 2

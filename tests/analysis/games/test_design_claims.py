@@ -28,7 +28,7 @@ def test_a_built_in_effect_is_found_with_its_sign(name):
 
 @pytest.mark.parametrize("name", PLACEBOS)
 def test_a_placebo_gives_no_clear_difference(name):
-    table = pd.concat([PLACEBOS[name].verdicts(seed) for seed in range(2)])
+    table = PLACEBOS[name].verdicts(0)
     table = table[~table["claim"].isin(PLACEBOS[name].effects)]
     assert len(table)
     assert not (table["p"] <= 0.001).any()

@@ -42,13 +42,15 @@ def edits(a, b):
 
 
 class TestLockIn:
-    @pytest.mark.parametrize("name", OF_QUESTIONS)
-    def test_a_questions_measure_works_wherever_a_measure_does(self, counterbalanced, name):
-        named = analysis.compare(counterbalanced, [name], ["welch"], by="pay")
-        assert named.participants[name].notna().any()
-        assert named.pair_verdicts["p"].notna().all()
-        assert analysis.anova(counterbalanced, name, between=["pay"]).table["p"].notna().any()
-        assert analysis.model(counterbalanced, f"{name} ~ pay").coefficients["p"].notna().all()
+    def test_a_questions_measure_works_wherever_a_measure_does(self, counterbalanced):
+        names = list(OF_QUESTIONS)
+        named = analysis.compare(counterbalanced, names, ["welch"], by="pay")
+        assert named.participants[names].notna().any().all()
+        assert set(named.pair_verdicts.dropna(subset="p")["measure"]) >= set(names)
+        anovas = analysis.compare(counterbalanced, names, plan={"between": ["pay"]}).anovas
+        assert [name for name in names if anovas[name].table["p"].isna().all()] == []
+        models = analysis.compare(counterbalanced, plan={"formula": [f"{name} ~ pay" for name in names]}).models
+        assert [model.outcome for model in models if model.coefficients["p"].notna().all()] == names
 
     def test_training_is_each_persons_own_and_the_comparisons_are_combined(self, counterbalanced):
         log = counterbalanced[~counterbalanced["participant"].isin(counterbalanced["participant"].unique()[:3])]

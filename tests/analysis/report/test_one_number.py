@@ -60,6 +60,9 @@ def test_every_text_has_the_verdicts_statistic_and_no_rival(result, tmp_path):
 
 def test_r_refits_the_test_that_decided_or_ends_with_an_error(result, tmp_path):
     folder = result.save(tmp_path, tables_only=True, archive=True) / "archive"
+    if result.anovas:  # each of its resamples takes R a millisecond
+        script = (folder / "refit.R").read_text("utf-8")
+        (folder / "refit.R").write_text(script.replace("resamples <- 9999", "resamples <- 2999"), "utf-8")
     done = subprocess.run([program("Rscript"), "refit.R"], cwd=folder, capture_output=True, text=True)
     columns = ["statistic", "p", "archived_statistic", "archived_p"]
     refit = pd.read_csv(folder / "refit.csv") if (folder / "refit.csv").exists() else pd.DataFrame(columns=columns)

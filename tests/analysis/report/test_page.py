@@ -9,7 +9,7 @@ from analysis.api import demo
 from analysis.figures.main import main_chart
 from analysis.report.html import report_page
 from analysis.report.tables import overview
-from tests.helpers import counts_log, program
+from tests.helpers import counts_log, launch_chromium
 
 A4_TEXT_WIDTH = round(180 / 25.4 * 96)
 
@@ -17,8 +17,7 @@ A4_TEXT_WIDTH = round(180 / 25.4 * 96)
 @pytest.fixture(scope="module")
 def page():
     with sync_playwright() as playwright:
-        path = program("chromium", "chromium-browser", "google-chrome")
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"]).new_page()
+        yield launch_chromium(playwright).new_page()
 
 
 @pytest.fixture(scope="module")

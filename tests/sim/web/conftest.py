@@ -1,4 +1,3 @@
-import os
 from contextlib import ExitStack
 
 import pytest
@@ -8,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from sim.web.play import clock
 from sim.web.routes import app
 from sim.web.study import Study
-from tests.helpers import program
+from tests.helpers import launch_chromium
 from tests.sim.web.serving import TOKEN, ServerInThread, small_design
 
 
@@ -43,12 +42,9 @@ def wait(monkeypatch):
 
 @pytest.fixture(scope="module")
 def chromium():
-    path = program(os.environ.get("TTT_CHROMIUM"), "google-chrome", "chromium-browser", "chromium")
     expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=path, args=["--disable-background-networking", "--disable-component-update"]
-        )
+        yield launch_chromium(playwright)
 
 
 @pytest.fixture
