@@ -14,6 +14,7 @@ from hypothesis import HealthCheck, settings
 import analysis
 import sim
 from analysis.figures import chart
+from analysis.planning import plan_power
 from analysis.planning.fitting import checks
 from sim.support.text_type import TEXT
 from tests.helpers import CLEAN, FACTORIAL, WORKED
@@ -24,6 +25,11 @@ settings.register_profile(
 )
 settings.register_profile("thorough", settings.get_profile("quick"), derandomize=False, max_examples=250)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_collection_modifyitems(items):
+    """The browsers mostly wait, so they go first, while the other workers have enough to compute."""
+    items.sort(key=lambda item: not item.path.name.startswith("test_browser"))
 
 
 @pytest.fixture(autouse=True)
@@ -52,6 +58,12 @@ def small_recovery():
     """Every fit ends by recovering 150 known players, which takes longer than a test's own pilot."""
     with patch.object(checks, "RECOVERY_PARTICIPANTS", 30):
         yield
+
+
+@pytest.fixture
+def few_large_cohorts(monkeypatch):
+    """Power under a plan first finds the true effects, which takes longer than a test's own studies."""
+    monkeypatch.setattr(plan_power, "LARGE_COHORTS", 4)
 
 
 @pytest.fixture

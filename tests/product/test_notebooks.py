@@ -89,7 +89,7 @@ def pairs(folder):
 @pytest.mark.parametrize(
     "path", [path for path in NOTEBOOKS if "patterns" not in path.name], ids=lambda path: path.stem
 )
-def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch, small_recovery):
+def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch, small_recovery, few_large_cohorts):
     monkeypatch.chdir(workplace(tmp_path))
     monkeypatch.setattr(Result, "save", partialmethod(Result.save, tables_only=True))
     settings, *steps = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]

@@ -15,6 +15,7 @@ from tests.helpers import design, refusal, ttt
 
 SLOW = {"groups": {"red": {"population": {"planning": 1.2}}, "blue": {"population": {"planning": 6}}}}
 PAY = {"moves": {}, "time": {"population": {"pace": {"shift": -0.5}}}}
+pytestmark = pytest.mark.usefixtures("few_large_cohorts")
 
 
 def trial_of(source, **plan):
