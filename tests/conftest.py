@@ -6,6 +6,7 @@ os.environ["MPLBACKEND"] = "Agg"
 # Each pytest worker has a core; threads on top of that only contend.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import joblib
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
@@ -64,6 +65,13 @@ def small_recovery():
 def few_large_cohorts(monkeypatch):
     """Power under a plan first finds the true effects, which takes longer than a test's own studies."""
     monkeypatch.setattr(plan_power, "LARGE_COHORTS", 4)
+
+
+@pytest.fixture(scope="session")
+def computed_once(tmp_path_factory, worker_id):
+    """Like `functools.cache`, for all workers of this run together."""
+    folder = tmp_path_factory.getbasetemp()
+    return joblib.Memory(folder if worker_id == "master" else folder.parent, verbose=0).cache
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 """Each claim on cohorts where it must be false and where it must be true. benchmarks/claims.py runs 1,000 of each."""
 
-from functools import cache
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,9 +12,13 @@ KEYS = ["game", "question", "measure"]
 POOL = 30
 
 
-@cache
-def study_of(name, seed):
+def verdicts_of(name, seed):
     return (CONTROLS | PLACEBOS)[name].verdicts(seed, POOL)
+
+
+@pytest.fixture(scope="module")
+def study_of(computed_once):
+    return computed_once(verdicts_of)
 
 
 def claims_of(table):
@@ -24,7 +26,7 @@ def claims_of(table):
 
 
 @pytest.mark.parametrize("name", CONTROLS)
-def test_a_built_in_effect_is_found_with_its_sign(name):
+def test_a_built_in_effect_is_found_with_its_sign(name, study_of):
     """In two of three studies, so the third is needed only after a miss."""
     effects = pd.Series(CONTROLS[name].effects)
 
@@ -38,7 +40,7 @@ def test_a_built_in_effect_is_found_with_its_sign(name):
 
 
 @pytest.mark.parametrize("name", PLACEBOS)
-def test_a_placebo_gives_no_clear_difference(name):
+def test_a_placebo_gives_no_clear_difference(name, study_of):
     """A false claim of the kind that deals or leavers cause has a tiny p, or comes in most studies."""
     cohort = PLACEBOS[name]
     verdicts = pd.concat([study_of(name, seed) for seed in range(1 if cohort.player else 3)])
@@ -47,7 +49,7 @@ def test_a_placebo_gives_no_clear_difference(name):
     assert (verdicts["verdict"] == "differs").groupby(verdicts["measure"].to_numpy()).sum().max() <= 2
 
 
-def test_every_claim_has_a_placebo_and_a_positive_control():
+def test_every_claim_has_a_placebo_and_a_positive_control(study_of):
     placebos = pd.concat([study_of(name, 0) for name, cohort in PLACEBOS.items() if not cohort.player])
     controls = [(cohort, study_of(name, 0)) for name, cohort in CONTROLS.items()]
     claims = claims_of(pd.concat([placebos, *(verdicts for _, verdicts in controls)]))

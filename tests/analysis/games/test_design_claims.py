@@ -1,7 +1,5 @@
 """Each kind of claim where it must be false and where it must be true. benchmarks/design_claims.py runs many more."""
 
-from functools import cache
-
 import pandas as pd
 import pytest
 
@@ -16,13 +14,17 @@ def small_pool(monkeypatch):
     monkeypatch.setattr(design_cohorts, "POOL", 30)
 
 
-@cache
-def of_control(name):
+def verdicts_of(name):
     return CONTROLS[name].verdicts(0)
 
 
+@pytest.fixture(scope="module")
+def of_control(computed_once):
+    return computed_once(verdicts_of)
+
+
 @pytest.mark.parametrize("name", CONTROLS)
-def test_a_built_in_effect_is_found_with_its_sign(name):
+def test_a_built_in_effect_is_found_with_its_sign(name, of_control):
     assert found(CONTROLS[name], of_control(name)).to_dict() == dict.fromkeys(CONTROLS[name].effects, True)
 
 
@@ -34,7 +36,7 @@ def test_a_placebo_gives_no_clear_difference(name):
     assert not (table["p"] <= 0.001).any()
 
 
-def test_every_kind_of_claim_has_a_positive_control():
+def test_every_kind_of_claim_has_a_positive_control(of_control):
     built_in = pd.concat(
         [of_control(name)[lambda table, s=study: table["claim"].isin(s.effects)] for name, study in CONTROLS.items()]
     )

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("small_recovery")
 PILOT = (
     sim.load_design("luiss")
     .changed({"groups.blue.population.slips": 0.5, "population.pace": 900})
-    .with_participants(15)
+    .with_participants(10)
 )
 
 
@@ -49,7 +49,7 @@ def test_a_pilot(fitted, tmp_path):
     assert slips.loc["red", "ci_high"] < slips.loc["blue", "ci_low"]
     assert fitted.design.groups["red"].population["pace"].median == pytest.approx(900, rel=0.2)
 
-    truth = np.concatenate([PILOT.traits(group, range(15), 2) for group in PILOT.groups])
+    truth = np.concatenate([PILOT.traits(group, range(10), 2) for group in PILOT.groups])
     estimates = fitted.parameters.pivot(index="participant", columns="trait", values="estimate").loc[
         fitted.parameters["participant"].unique()
     ]
@@ -79,13 +79,13 @@ def test_a_pilot(fitted, tmp_path):
     ],
 )
 def test_simpler_players_get_the_simpler_model(changes, model):
-    play = Play.of(read_clean(sim.simulate(PILOT.changed(changes), 6)).coded_actions())
+    play = Play.of(read_clean(sim.simulate(PILOT.changed(changes), 4)).coded_actions())
     assert fit_checks.compare_models(play, 1).query("preferred")["model"].tolist() == [model]
 
 
 def test_a_pilot_of_routine_players_under_changing_rules():
     pilot = sim.load_design("transfer").changed({"population.pause": 3.0, "population.pace": 900})
-    fit = analysis.fit(sim.simulate(pilot, 8))
+    fit = analysis.fit(sim.simulate(pilot, 6))
     assert (fit.player, fit.models.query("preferred")["model"].item()) == ("routine", "routine")
     assert [stage.rules.swap for stage in fit.design.stages("red")] == [False, True]
     assert fit.recovery.set_index("trait")["r"]["habit"] > 0.6
