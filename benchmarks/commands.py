@@ -7,7 +7,11 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import analysis
 import sim
+from analysis.figures.chart import DPI, USUAL_FORMATS
+from analysis.figures.charts import report_charts
+from analysis.figures.style import TWO_COLUMNS
 from benchmarks.measuring import best_seconds, finish, hold, peak_megabytes
 
 PLAIN_SCRIPT = """
@@ -27,6 +31,16 @@ sns.stripplot(people.reset_index(), x="group", y="moves")
 plt.savefig(sys.argv[2], dpi=300)
 """
 
+
+def saving_alone(log, folder):
+    """Only the calls of `savefig`, for the report's figures when they are drawn and laid out."""
+    figures = [chart.draw(TWO_COLUMNS) for chart in report_charts(analysis.compare(log)).values()]
+    for figure in figures:
+        figure.draw_without_rendering()
+        figure.set_layout_engine(None)
+    return lambda: [figure.savefig(Path(folder, f"f.{kind}"), dpi=DPI) for figure in figures for kind in USUAL_FORMATS]
+
+
 # Or else our commands would compile our source each time.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
@@ -34,15 +48,17 @@ with tempfile.TemporaryDirectory() as folder:
     sim.save(sim.simulate("luiss", 30), log := Path(folder, "log.csv"))
     run = partial(subprocess.run, capture_output=True, check=True)
     analyze = [sys.executable, "-m", "analysis", "analyze", log, "--out", Path(folder, "out")]
-    plain, tables, whole = best_seconds(
+    plain, tables, whole, saving = best_seconds(
         lambda: run([sys.executable, "-c", PLAIN_SCRIPT, log, Path(folder, "plain.png")]),
         lambda: run([*analyze, "--tables-only"]),
         lambda: run(analyze),
-        rounds=4,
+        saving_alone(log, folder),
+        rounds=8,
     )
     print(f"the plain script {plain:.1f} s, --tables-only {tables:.1f} s, everything {whole:.1f} s")
     hold("--tables-only over the plain script", tables / plain, at_most=1)
     hold("the full report over the plain script", whole / plain, at_most=2.5)
+    print(f"savefig alone over the plain script: {saving / plain:.2f}")
     sim.save(sim.simulate("luiss", 3000), log)
     large = f"import analysis; analysis.compare({str(log)!r}).save({folder!r} + '/large')"
     hold("peak MB for the full report of 3,000 people a group", peak_megabytes(large), at_most=1000)

@@ -54,7 +54,7 @@ def _options(
 
 def main() -> None:
     # Or a quarter of a command's time goes into looking for garbage among the libraries, while it runs and as it ends.
-    gc.set_threshold(100_000)
+    gc.set_threshold(100_000, 50)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # on Windows, redirected output could otherwise not hold ♥ or −

@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 
 from analysis.games.findings import Findings
@@ -40,7 +39,9 @@ def _numeric_columns(frame: pd.DataFrame) -> list[bool]:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates() -> Any:
+    import jinja2  # tables alone need no page
+
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,

@@ -197,6 +197,8 @@ def _worth_words(result: Findings) -> pd.DataFrame:
 
 def findings(result: Findings) -> pd.DataFrame:
     """The exploratory effects that differ, the clearest first."""
+    if not result.anovas:
+        return result.verdicts[:0]
     verdicts = _worth_words(result)
     return verdicts[(verdicts["question"] != PRIMARY) & (verdicts["verdict"] == DIFFERS)].sort_values(
         "p", kind="stable"

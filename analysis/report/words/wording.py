@@ -160,7 +160,8 @@ def findings(result: Findings) -> list[str]:
     equivalent = explored[explored["verdict"] == EQUIVALENT]
     lines += [_equivalences(rows, result) for _, rows in equivalent.groupby(["group_a", "group_b"], sort=False)]
     lines += [effects.finding(row, result) for row in of_effects.head(MOST_FINDINGS).itertuples()]
-    lines += [line for question in result.questions.values() for line in effects.of_partners(question, True)]
+    if result.study.game.in_pairs:
+        lines += [line for question in result.questions.values() for line in effects.of_partners(question, True)]
     if len(of_effects) > MOST_FINDINGS:
         lines.append(f"The table of verdicts has {len(of_effects) - MOST_FINDINGS} more effects.")
     return [heading, *lines] if lines else []
