@@ -3,43 +3,58 @@
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
-
-from rich.console import Console
-from rich.status import Status
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 QUIET_SECONDS = 3.0
 Item = TypeVar("Item")
-_shown: list[Status] = []  # one, for the outermost task
 
 
-def _show(status: Status) -> None:
-    if status.console.is_terminal:
-        status.start()
-    else:  # a file, a pipe or a notebook would keep each redrawing
-        print(f"{status.status}…", file=status.console.file, flush=True)
+@dataclass
+class _Task:
+    text: str
+    spinner: Any = None  # once it is shown in a terminal
+
+    def update(self, text: str) -> None:
+        self.text = text
+        if self.spinner:
+            self.spinner.update(text)
+
+    def show(self) -> None:
+        from rich.console import Console
+
+        if (console := Console(stderr=True)).is_terminal:
+            self.spinner = console.status(self.text)
+            self.spinner.start()
+        else:  # a file, a pipe or a notebook would keep each redrawing
+            print(f"{self.text}…", file=console.file, flush=True)
+
+
+_running: list[_Task] = []  # one, for the outermost task
 
 
 @contextmanager
-def working(task: str) -> Iterator[None]:
-    if _shown:
-        _shown[0].update(task)
+def working(text: str) -> Iterator[None]:
+    if _running:
+        _running[0].update(text)
         yield
         return
-    _shown.append(status := Status(task, console=Console(stderr=True)))
-    timer = threading.Timer(QUIET_SECONDS, _show, [status])
+    _running.append(task := _Task(text))
+    timer = threading.Timer(QUIET_SECONDS, task.show)
     timer.start()
     try:
         yield
     finally:
         timer.cancel()
         timer.join()
-        _shown.pop().stop()
+        _running.pop()
+        if task.spinner:
+            task.spinner.stop()
 
 
 def counting(items: Collection[Item], task: str) -> Iterator[Item]:
     """Go through `items` within `working`, and show how far it has come."""
     for number, item in enumerate(items, 1):
-        for status in _shown:
-            status.update(f"{task} {number} of {len(items)}")
+        for running in _running:
+            running.update(f"{task} {number} of {len(items)}")
         yield item

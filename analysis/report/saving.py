@@ -3,7 +3,7 @@
 import hashlib
 import io
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,13 +26,16 @@ from sim.support.errors import require_choice
 from sim.support.writing import write_csv, write_new_table
 
 RESULTS_FORMAT = 1
+_ROWS_AT_ONCE = 10_000
 
 
-def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+def records(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
     """Unrounded, which `DataFrame.to_json` is not, and with null for what is not defined."""
     names = list(frame.columns)
-    columns = [column.to_numpy(object, na_value=None).tolist() for _, column in frame.items()]
-    return [dict(zip(names, row)) for row in zip(*columns)]
+    for start in range(0, len(frame), _ROWS_AT_ONCE):
+        rows = frame.iloc[start : start + _ROWS_AT_ONCE]
+        columns = [column.to_numpy(object, na_value=None).tolist() for _, column in rows.items()]
+        yield from (dict(zip(names, row)) for row in zip(*columns))
 
 
 def write_json(data: dict[str, Any], path: Path) -> None:
