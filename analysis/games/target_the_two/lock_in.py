@@ -91,7 +91,7 @@ def lock_in(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     is_opposite = not is_mixed and any(on_422[a] != on_422[b] for a, b in result.matches)
     parts = [MeasureSet(measures, hands, result.matches) for measures in [*[ONE_ROUTE] * is_opposite, TRAINED_ROUTE]]
     notes = {group: f"trained on {_training_name(share)}" for group, share in on_422.items()}
-    explanation = f"{routes_explained(hands)} {_explanation(notes, is_opposite, is_mixed)}"
+    explanation = f"{routes_explained(hands)} {_explanation(notes, is_opposite, is_mixed, result.study.noun)}"
     question = answered(result, "lock_in", TITLE, explanation, parts, hands)
 
     game, deals = openings(hands)
@@ -117,7 +117,7 @@ def _training_name(share_on_422: float) -> str:
     return {1.0: "422", 0.0: "442"}.get(share_on_422, f"both routes, {share_on_422:.0%} on 422")
 
 
-def _explanation(notes: dict[str, str], is_opposite: bool, is_mixed: bool) -> str:
+def _explanation(notes: dict[str, str], is_opposite: bool, is_mixed: bool, noun: str) -> str:
     trained = ". ".join(f"Group {group} was {note}" for group, note in notes.items())
     if len(notes) == 1:
         comparison = "With no other group, the values are only described."
@@ -131,7 +131,7 @@ def _explanation(notes: dict[str, str], is_opposite: bool, is_mixed: bool) -> st
     else:
         comparison = "The groups had the same training, so a difference says which of them keeps to it more."
     return (
-        f"{trained}. A participant's trained route is the one that at least "
+        f"{trained}. A {noun}'s trained route is the one that at least "
         f"{CLEAR_MAJORITY:.0%} of their two-route training deals lead a perfect player to, or else favour with "
         f"open cards. {comparison} A route is the worse choice on "
         "a deal where a perfect player with hidden cards never takes it, and longer where it is so with open cards. "

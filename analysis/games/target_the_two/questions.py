@@ -154,11 +154,9 @@ def learning(result: Comparison, practised: MeasureSet, hands: pd.DataFrame) -> 
         result,
         "learning",
         "Do the groups learn at different rates?",
-        "We fit a line to each participant's hands, if there are three or more. Its slope is the change each time "
-        "that the number of hands played doubles. "
-        f"Moves are taken beyond par, if the log has deals. {_slope_scope(practised, hands)} "
+        f"{_about_the_line(result)} Moves are taken beyond par, if the log has deals. {_slope_scope(practised, hands)} "
         "A negative change is an improvement. Deals that get harder or easier "
-        "also tilt the line, so we test a difference twice, over the participants and over the hands.",
+        f"also tilt the line, so we test a difference twice, over the {result.study.noun}s and over the hands.",
         [replace(practised, measures=SLOPES)],
         hands,
     )
@@ -177,13 +175,19 @@ def practice(result: Comparison, hands: pd.DataFrame) -> QuestionData:
         ),
     }
     explanation = (
-        "We fit a line to each participant's hands, if there are three or more. Its slope is the change each time "
-        "that the number of hands played doubles. "
+        f"{_about_the_line(result)} "
         "It is taken within phases, whose deals may differ. Negative slopes are improvement. Deals that happen to get "
-        "easier also move a slope, so it must hold over the hands as well as over the participants."
+        f"easier also move a slope, so it must hold over the hands as well as over the {result.study.noun}s."
     )
     title = "Does play change with practice?"
     return against_zero(result, "learning", title, explanation, slopes, hands.assign(extra_moves=moves))
+
+
+def _about_the_line(result: Comparison) -> str:
+    return (
+        f"We fit a line to each {result.study.noun}'s hands, if there are three or more. Its slope is the change each "
+        "time that the number of hands played doubles."
+    )
 
 
 def _slope_scope(practised: MeasureSet, hands: pd.DataFrame) -> str:
