@@ -10,6 +10,8 @@ from benchmarks.design_cohorts import sittings, two_conditions
 from benchmarks.hard_cohorts import blue_gives_up, weakest_blue_leave
 from benchmarks.routine_cohorts import made, null
 
+LOOSE = {"groups.red.population.focus": 0.6}
+
 
 def joint(log, **settings):
     return made(analysis.robustness(log, "moves", **settings).part_verdicts)
@@ -68,6 +70,18 @@ def pooled(sizes, changes=None):
     return study
 
 
+def joined_studies(changes, seed):
+    """Three in four of red come from a study whose people plan less, and one in four of blue."""
+    weak = {f"groups.{group}.population.planning": 1.2 for group in ("red", "blue")}
+    logs = []
+    for at, (population, fewer) in enumerate([(weak, "blue"), ({}, "red")]):
+        log = null(2 * seed + at, population | changes, size=24).assign(study=f"s{at}")
+        logs.append(log[(log["group"] != fewer) | (log["participant"].str[-3:].astype(int) <= 8)])
+    anova = analysis.anova(log := pd.concat(logs), "moves", ["group"]).verdicts.query("effect == 'group'")
+    model = analysis.model(log, "moves ~ group").verdicts.query("effect == 'group[red]'")
+    return made(anova, "ANOVA of ") | made(model, "model of ")
+
+
 PLACEBOS = {
     "outliers of everyone together": outliers,
     "robustness, like groups": lambda seed: joint(null(seed)),
@@ -82,6 +96,7 @@ PLACEBOS = {
     "a whole factor, Poisson": whole_factor(0, "poisson"),
     "three small studies pooled": pooled([5, 6, 10]),
     "five studies pooled": pooled([6, 8, 10, 12, 20]),
+    "two studies in unequal shares": lambda seed: joined_studies({}, seed),
 }
 CONTROLS = {
     "robustness, red plans less": lambda seed: joint(null(seed, CARELESS)),
@@ -89,4 +104,5 @@ CONTROLS = {
     "robustness, a condition that plans less": lambda seed: joint(two_conditions(careless=True)(seed), by="clock"),
     "one level of three is worse": whole_factor(0.4, "poisson"),
     "three small studies in which red plans less": pooled([8, 8, 10], CARELESS),
+    "two studies in unequal shares, in which red chooses loosely": lambda seed: joined_studies(LOOSE, seed),
 }
