@@ -10,13 +10,13 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
 
-# With each library at its lower bound. The notebooks' stored text is that of current libraries.
+# With each library at its lower bound. The notebooks' stored text and the commands' help are those of current libraries.
 test-oldest:
 	$(PYTHON) -m venv .venv-oldest
 	sed -n 's/^ *"\([a-z0-9-]*\)>=\([0-9.]*\).*/\1==\2.*/p' pyproject.toml >.venv-oldest/bounds.txt
 	echo 'jupyterlab-widgets<3' >>.venv-oldest/bounds.txt  # later ones cannot show ipywidgets 7
 	.venv-oldest/bin/python -m pip install --quiet --constraint .venv-oldest/bounds.txt --editable ".[dev]"
-	.venv-oldest/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal -k "not stored_text"
+	.venv-oldest/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal -k "not stored_text and not commands.md"
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab notebooks/00-start-here.ipynb --notebook-dir .

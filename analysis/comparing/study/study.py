@@ -183,7 +183,7 @@ class Study:
         hands = pairing.carried_on(hands) if pairing else hands
         absent, clusters = self.without_moves, self.clusters
         absent = absent.assign(**{PAIR: absent["participant"]}) if pairing else absent
-        if clusters is not None and self.plan.cluster in absent:
+        if clusters is not None and len(absent) and self.plan.cluster in absent:
             clusters = pd.concat([clusters, absent.set_index("participant")[self.plan.cluster]])
             clusters = clusters[~clusters.index.duplicated()]
         table = attrition(hands, self.game.unit, self.groups, self.plan.seed, clusters, absent)

@@ -140,7 +140,8 @@ def without_moves(
         ledger.notice(Notice.JOINED_ONLY(by_group=_by_group(absent)))
     labels = [f"withdrawn-{number}" for number in range(1, len(ledger.withdrawn) + 1)]
     withdrawn = pd.DataFrame({"participant": labels, "group": ledger.withdrawn, "status": ERASED}, dtype=TEXT)
-    return pd.concat([absent.drop(columns=["actions_made", "partner"]), withdrawn], ignore_index=True)
+    absent = absent.drop(columns=["actions_made", "partner"]).astype({"status": TEXT})
+    return pd.concat([absent, withdrawn], ignore_index=True)
 
 
 def _by_group(people: pd.DataFrame) -> list[str]:
