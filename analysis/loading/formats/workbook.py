@@ -3,18 +3,18 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from analysis.loading import limits
 from analysis.loading.cells import cell_text
 from analysis.loading.formats.delimited import read_delimited, unwrapped
 from analysis.loading.formats.grid import Grid, IsKnown, Record, is_blank
 from analysis.loading.formats.sheet import require_size
-from analysis.loading.formats.workbook_details import Details, column_number, sheet_details
+from analysis.loading.formats.workbook_details import NO_VALUE, Details, column_number, is_ods, sheet_details
 from analysis.loading.messages import Notice
 from sim.support.errors import InputError, first_few
 
@@ -56,25 +56,34 @@ def _check_size(data: bytes, name: str) -> None:
                 )
 
 
-def _sheets(data: bytes) -> Iterator[tuple[str, bool, list[list[str]]]]:
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+def _text(cell: object) -> str:
+    return (cell.value or NO_VALUE) if isinstance(cell, CellError) else cell_text(cell)
+
+
+def _sheets(data: bytes) -> Iterator[tuple[str, bool, list[list[str]], Details]]:
+    book, details = CalamineWorkbook.from_filelike(io.BytesIO(data)), sheet_details(data)
+    knows_merges = not is_ods(data)
     for about in book.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet:
             continue
-        sheet = book.get_sheet_by_name(about.name)
-        rows = [[cell_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
-            for row in rows[top + 1 : bottom + 1]:
-                row[left : left + 1] = rows[top][left : left + 1]
-        yield about.name, about.visible != SheetVisibleEnum.Visible, rows
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=knows_merges)
+        found = details.get(about.name, Details())
+        if knows_merges:
+            found.merged = sheet.merged_cell_ranges
+        rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
+        yield about.name, about.visible != SheetVisibleEnum.Visible, rows, found
 
 
-def _put_errors(rows: list[list[str]], errors: Mapping[tuple[int, int], str], name: str) -> None:
-    for (row, column), error in errors.items():
+def _fill_in(rows: list[list[str]], details: Details, name: str) -> None:
+    """Show the errors that the reader left blank, and give each row of a merged cell its value."""
+    for (row, column), shown in details.errors.items():
         require_size(name, row + 1, column + 1)
         rows += [[] for _ in range(row + 1 - len(rows))]
         rows[row] += [""] * (column + 1 - len(rows[row]))
-        rows[row][column] = error
+        rows[row][column] = shown
+    for (top, left), (bottom, _) in details.merged:
+        for cells in rows[top + 1 : bottom + 1]:
+            cells[left : left + 1] = rows[top][left : left + 1]
 
 
 def _numbered(rows: list[list[str]]) -> Iterator[Record]:
@@ -85,11 +94,11 @@ def read_workbook(data: bytes, name: str, is_known: IsKnown) -> list[Grid]:
     with _reading(name):
         if data.startswith(b"PK"):
             _check_size(data, name)
-        sheets, details = list(_sheets(data)), sheet_details(data)
+        sheets = list(_sheets(data))
     grids = []
-    for title, hidden, rows in sheets:
-        place, found = f"{name}, sheet {title}", details.get(title, Details())
-        _put_errors(rows, found.errors, place)
+    for title, hidden, rows, found in sheets:
+        place = f"{name}, sheet {title}"
+        _fill_in(rows, found, place)
         records = partial(_numbered, rows)
         if text := unwrapped(records()):
             grid = read_delimited(text.encode(), "in one column of a workbook", place, is_known)

@@ -1,4 +1,4 @@
-"""What the reader of workbooks leaves out: which rows are hidden, and which cells hold errors."""
+"""What the reader of workbooks leaves out: hidden rows, uncalculated formulas, and in ODS merges and errors."""
 
 import io
 import posixpath
@@ -9,8 +9,10 @@ from itertools import product
 from xml.etree import ElementTree
 
 NO_VALUE = "#NO_VALUE!"  # a formula that no spreadsheet has calculated
-_TELLING = re.compile(rb"""\st=["']e["']|\shidden=|<(\w+:)?f[\s>/]""")
-_TELLING_IN_ODS = re.compile(rb"""value-type=["']error|:visibility=|:formula=""")
+_TELLING = re.compile(rb"""\shidden=|<(\w+:)?f[\s>/]""")
+_TELLING_IN_ODS = re.compile(rb"""value-type=["']error|:visibility=|:formula=|:number-rows-spanned=""")
+
+Place = tuple[int, int]  # row and column
 
 
 @dataclass
@@ -18,7 +20,12 @@ class Details:
     """Rows and columns count from 0."""
 
     hidden_rows: list[int] = field(default_factory=list)
-    errors: dict[tuple[int, int], str] = field(default_factory=dict)
+    errors: dict[Place, str] = field(default_factory=dict)
+    merged: list[tuple[Place, Place]] = field(default_factory=list)  # the first and the last cell of each range
+
+
+def is_ods(data: bytes) -> bool:
+    return data.startswith(b"PK") and "content.xml" in zipfile.ZipFile(io.BytesIO(data)).namelist()
 
 
 def sheet_details(data: bytes) -> dict[str, Details]:
@@ -26,7 +33,7 @@ def sheet_details(data: bytes) -> dict[str, Details]:
     if not data.startswith(b"PK"):
         return _of_xls(data)
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if "content.xml" in archive.namelist():
+        if is_ods(data):
             return _of_ods(archive.read("content.xml"))
         if "xl/workbook.xml" not in archive.namelist():
             return {}
@@ -58,7 +65,7 @@ def _attributes(element: ElementTree.Element) -> dict[str, str]:
 
 def _of_xlsx(xml: bytes, is_uncalculated: bool) -> Details:
     details, row = Details(), -1
-    zeros, with_results = dict[tuple[int, int], str](), set[int]()
+    zeros, with_results = dict[Place, str](), set[int]()
     if not _TELLING.search(xml):
         return details
     for _, element in ElementTree.iterparse(io.BytesIO(xml)):
@@ -70,9 +77,7 @@ def _of_xlsx(xml: bytes, is_uncalculated: bool) -> Details:
         for cell in element:
             letters = cell.get("r", "").rstrip("0123456789")
             column, value = column_number(letters.encode()) - 1 if letters else column + 1, cell.findtext("{*}v")
-            if cell.get("t") == "e":
-                details.errors[row, column] = value or NO_VALUE
-            elif (formula := cell.findtext("{*}f")) is not None:
+            if (formula := cell.findtext("{*}f")) is not None:
                 shown = f"{NO_VALUE} {cell.get('r', '')} ={formula}".removesuffix(" =")
                 if not value and cell.get("t") not in ("str", "inlineStr"):
                     details.errors[row, column] = shown
@@ -100,11 +105,15 @@ def _of_ods(xml: bytes) -> dict[str, Details]:
             if filled and about.get("visibility", "visible") != "visible":
                 details.hidden_rows += rows
             for cell in element:
-                columns = range(column, column := column + int(_attributes(cell).get("number-columns-repeated", 1)))
+                stored = _attributes(cell)
+                columns = range(column, column := column + int(stored.get("number-columns-repeated", 1)))
+                # The reader knows this attribute only by LibreOffice's prefix, which other programs rename.
                 if any(_local(name) == "value-type" and value == "error" for name, value in cell.items()):
                     details.errors |= dict.fromkeys(product(rows, columns), "".join(cell.itertext()) or NO_VALUE)
-                elif "formula" in (stored := _attributes(cell)) and not len(cell) and "value-type" not in stored:
+                elif "formula" in stored and not len(cell) and "value-type" not in stored:
                     details.errors |= dict.fromkeys(product(rows, columns), f"{NO_VALUE} {stored['formula']}")
+                if (height := int(stored.get("number-rows-spanned", 1))) > 1:
+                    details.merged.append(((rows[0], columns[0]), (rows[0] + height - 1, columns[0])))
             element.clear()
     return found
 
@@ -112,11 +121,8 @@ def _of_ods(xml: bytes) -> dict[str, Details]:
 def _of_xls(data: bytes) -> dict[str, Details]:
     import xlrd
 
-    found = {}
-    for sheet in xlrd.open_workbook(file_contents=data, formatting_info=True, logfile=io.StringIO()).sheets():
-        found[sheet.name] = details = Details(sorted(row for row, about in sheet.rowinfo_map.items() if about.hidden))
-        for row in range(sheet.nrows):
-            for column, kind in enumerate(sheet.row_types(row)):
-                if kind == xlrd.XL_CELL_ERROR:
-                    details.errors[row, column] = xlrd.error_text_from_code.get(sheet.cell_value(row, column), NO_VALUE)
-    return found
+    book = xlrd.open_workbook(file_contents=data, formatting_info=True, logfile=io.StringIO())
+    return {
+        sheet.name: Details(sorted(row for row, about in sheet.rowinfo_map.items() if about.hidden))
+        for sheet in book.sheets()
+    }

@@ -2,9 +2,9 @@
 
 import json
 
-import openpyxl
 import pandas as pd
 import pytest
+from odf import opendocument, table, text
 
 import analysis
 import sim
@@ -138,10 +138,30 @@ def test_a_sheet_for_each(tmp_path, worked, by):
     assert_worked(workbook(tmp_path / "log.xlsx", notes | sheets), EVERYTHING)
 
 
-def test_merged_cells(tmp_path, worked):
-    worked.set_index(["participant", "group", "hand", "step"]).to_excel(tmp_path / "log.xlsx", engine="openpyxl")
-    assert openpyxl.load_workbook(tmp_path / "log.xlsx").active.merged_cells.ranges
-    assert_worked(tmp_path / "log.xlsx", EVERYTHING)
+@pytest.mark.parametrize(("name", "engine"), [("log.xlsx", "openpyxl"), ("log.ods", "odf")])
+def test_merged_cells(tmp_path, worked, name, engine):
+    if engine == "odf":
+        write_merged_ods(worked, tmp_path / name)
+    else:
+        worked.set_index(["participant", "group", "hand", "step"]).to_excel(tmp_path / name, engine=engine)
+    assert pd.read_excel(tmp_path / name, engine=engine)["participant"].hasnans
+    assert_worked(tmp_path / name, EVERYTHING)
+
+
+def write_merged_ods(log, path):
+    """Each participant's label spans their rows, as LibreOffice writes it."""
+    book, sheet = opendocument.OpenDocumentSpreadsheet(), table.Table(name="log")
+    heights = {"participant": 1, **log["participant"].value_counts()}
+    for row in [list(log.columns), *log.sort_values("participant", kind="stable").fillna("").to_numpy()]:
+        sheet.addElement(line := table.TableRow())
+        for name, value in zip(log.columns, row):
+            if not (height := heights.pop(value, 0) if name == "participant" else 1):
+                line.addElement(table.CoveredTableCell())
+                continue
+            line.addElement(cell := table.TableCell(valuetype="string", numberrowsspanned=height))
+            cell.addElement(text.P(text=value))
+    book.spreadsheet.addElement(sheet)
+    book.save(str(path))
 
 
 def test_sheets_of_two_kinds_need_a_choice(tmp_path, worked):

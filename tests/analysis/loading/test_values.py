@@ -217,7 +217,7 @@ def write_ods(rows, path, hidden=(), error=None):
         sheet.addElement(line := table.TableRow(visibility="filter" if number in hidden else "visible"))
         for column, value in enumerate(row):
             line.addElement(cell := table.TableCell(valuetype="string"))
-            if (number, column) == error:  # as LibreOffice writes it
+            if (number, column) == error:  # LibreOffice's attribute, under odfpy's prefix
                 cell.setAttribute("stringvalue", "")
                 cell.setAttrNS(
                     "urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0", "value-type", "error"
