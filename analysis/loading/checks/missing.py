@@ -22,15 +22,24 @@ _MAY_BE_DECLARED = ("group", "phase", "deal", "legal", "position", "rt_ms", *HAN
 _MISSING_LABEL = re.compile(r"(?i:#?n/?a|#?n/d|n\.[ad]\.|nan|<na>|null|undefined|missing)|None|\.")
 
 
+def _timed_by_our_server(frame: pd.DataFrame, ledger: Ledger) -> np.ndarray:
+    """It writes no codes, so in these rows 999 ms is a time like any other."""
+    databases = [at for at, sheet in enumerate(ledger.sheets) if sheet.format == STUDY_DATABASE]
+    return ledger.from_sheets(frame[ROW].to_numpy(), databases)
+
+
 def drop_declared(frame: pd.DataFrame, options: Options, ledger: Ledger) -> pd.DataFrame:
     """Empty the cells that hold a code which the user declared. A hand or a person goes if it needs that cell."""
     if not options.missing:
         return frame
     dropped = np.zeros(len(frame), bool)
     for name in [name for name in _MAY_BE_DECLARED if name in frame]:
-        if not (declared := cells.where_text(frame[name], options.is_missing)).any():
+        declared = cells.where_text(frame[name], options.is_missing)
+        if name == "rt_ms":
+            declared &= ~_timed_by_our_server(frame, ledger)
+        if not declared.any():
             continue
-        frame[name] = cells.recode(frame[name], lambda text: None if options.is_missing(text) else text)
+        frame[name] = frame[name].mask(declared).cat.remove_unused_categories()
         if name == "group" and "participant" in frame:
             people = frame["participant"]
             lacking = people.isin(people[declared]) & ~people.isin(people[frame["group"].notna()]) & people.notna()
@@ -113,4 +122,5 @@ def find_codes(frame: pd.DataFrame, options: Options, ledger: Ledger) -> None:
         values = frame[name].to_numpy()
         highest = np.fmax.reduce(values, initial=0)
         for code in missing_codes(values, options.real) if re.fullmatch(r"9+[6-9]|8+|7+", f"{highest:.0f}") else []:
-            ledger.problem(frame, values == code, name, Contradiction.MISSING_CODE(code=code))
+            rows = (values == code) & ~_timed_by_our_server(frame, ledger)
+            ledger.problem(frame, rows, name, Contradiction.MISSING_CODE(code=code))

@@ -33,6 +33,15 @@ def dump(path):
         return connection.execute("PRAGMA user_version").fetchone()[0], list(connection.iterdump())
 
 
+def test_a_time_that_the_server_stored_is_never_a_code_for_a_missing_value(db):
+    shutil.copy(SAMPLES / "study-schema-1.db", db)
+    with closing(sqlite3.connect(db)) as study, study:
+        study.execute("UPDATE actions SET rt_ms = 200")
+        changed = study.execute("UPDATE actions SET rt_ms = 888 WHERE sequence = 2").rowcount
+    for options in ({}, {"missing": [888]}):
+        assert (analysis.load(db, **options)["rt_ms"] == 888).sum() == changed > 0
+
+
 def test_schema_1_is_read_without_a_change(db):
     shutil.copy(SAMPLES / "study-schema-1.db", db)
     released = analysis.load(SAMPLES / "study-schema-1.csv")
