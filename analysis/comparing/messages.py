@@ -20,6 +20,10 @@ class Obstacle(Kind):
         "a group had only one {cluster}, so its treatment cannot be told from whatever else set that {cluster} apart. "
         "If its people can be taken as independent, use {option:--cluster none}"
     )
+    UNCOUNTED_SITTINGS = (
+        "each {cluster} belongs to one level of {factor}, so a test that counts people cannot tell that effect from "
+        "whatever else set each {cluster} apart. To test it, compare by {factor} alone"
+    )
     UNEVEN_RUNS = "the conditions fell on different hands for different people, which this measure cannot allow for"
     UNLIKE_CELLS = "the compared cells were played on different deals, which alone could make them differ"
     OTHER_TRAINING = "the two sides were trained on different routes, so this is another quantity on each"

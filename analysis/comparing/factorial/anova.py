@@ -154,6 +154,8 @@ class AnovaData:
             return Obstacle.OTHER_TRAINING
         if not design.is_classic and (what := design.unequal_mix(weights)):
             return Obstacle.UNEQUAL_MIX(what=what)
+        if obstacle := design.across_sittings(weights):
+            return obstacle
         is_unadjusted = self.measure.fraction is None and not design.is_classic and design.has_unequal_orders
         if is_unadjusted and set(design.factors_in(weights)) & set(design.within):
             return Obstacle.UNEVEN_RUNS

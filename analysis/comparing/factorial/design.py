@@ -13,7 +13,9 @@ from analysis.comparing.measures import Fraction
 from analysis.comparing.messages import Obstacle
 from analysis.comparing.study.matching import Alignment, Match, hand_numbers, left_midway
 from analysis.comparing.study.mixing import LOPSIDED, any_lopsided
+from analysis.comparing.study.sittings import sittings_within
 from analysis.comparing.study.study import Study
+from analysis.messages import Message
 from analysis.stats.anova import Cells, effect_contrasts
 from analysis.stats.hand_effects import indicators
 from sim.support.caller import option
@@ -188,6 +190,19 @@ class Factorial:
             gaps = np.abs(by_cell @ shares).max(axis=2) / (np.abs(by_cell).sum(axis=2).max() / 2)
             if gaps.max() >= (LOPSIDED if what == "training" else 1e-9):
                 return what
+        return None
+
+    @cached_property
+    def _sittings(self) -> list[str | None]:
+        return [sittings_within(self.study.variables, self.study.plan, name) for name in self.between]
+
+    def across_sittings(self, weights: np.ndarray) -> Message | None:
+        """What sets a sitting apart cancels out only if the weights sum to 0 within its study, or its training."""
+        rows = np.reshape(weights, (-1, *self.grid.shape))
+        for at, (factor, sittings) in enumerate(zip(self.between, self._sittings), 1):
+            by_level = np.moveaxis(rows, at, 1).reshape(len(rows), rows.shape[at], -1).sum(axis=2)
+            if sittings and not np.allclose(by_level, 0):
+                return Obstacle.UNCOUNTED_SITTINGS(factor=factor, cluster=sittings)
         return None
 
     def spans_other_deals(self, weights: np.ndarray) -> bool:

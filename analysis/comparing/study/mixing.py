@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.messages import Caveat
-from analysis.comparing.study.plan import NO_CLUSTER, Plan
+from analysis.comparing.study.plan import Plan
 from analysis.comparing.study.selection import MOST_GROUPS, default_hands
 from analysis.comparing.study.variables import TRAINED_ON, Variables
 from analysis.schema import NO_TRAINING, STUDY
@@ -55,12 +55,10 @@ def with_training(plan: Plan, variables: Variables, of_a_route: bool) -> Plan:
 
 
 def with_study(plan: Plan, variables: Variables) -> Plan:
-    """Make the study a factor of an ANOVA, once its clusters are settled."""
+    """Make the study a factor of an ANOVA."""
     if not _takes_factors(plan) or STUDY in plan.columns or studies_of(variables) is None:
         return plan
-    wider = _with_factor(plan, variables, STUDY)
-    # Every sitting lies within one study. On a rerun, that must not make it a cluster.
-    return plan if wider is plan else wider.model_copy(update={"cluster": plan.cluster or NO_CLUSTER})
+    return _with_factor(plan, variables, STUDY)
 
 
 def _takes_factors(plan: Plan) -> bool:

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy import special
 
 from analysis.comparing.study.formula import Formula
+from analysis.comparing.study.mixing import ADDED
 from analysis.comparing.study.people import FROM_PLAY, shared_columns
 from analysis.comparing.study.plan import Plan
 from analysis.comparing.study.variables import Variables, names_a_place
@@ -23,11 +24,38 @@ _REUSED_LABELS = (
 def treated_together(variables: Variables, plan: Plan) -> str | None:
     """Of several such columns, the one with the fewest values: sittings within labs make the labs the clusters."""
     fixed = [v.column for text in plan.formula or () for term in Formula.of(text).fixed for v in term]
-    names = [*([plan.by or "group"] if plan.compares_groups else []), *(plan.between or ()), *fixed]
-    compared = {variables.column_name(name) for name in names}
+    between = plan.between or []
+    if set(between) - set(ADDED):
+        # Every sitting lies within one study. That must not make it the unit of the other factors' effects.
+        between = [name for name in between if name not in ADDED]
+    names = [*([plan.by or "group"] if plan.compares_groups else []), *between, *fixed]
+    places, others = _nested_columns(variables, names, plan)
+    if places:
+        return min(places, key=places.__getitem__)
+    for name, count in others.items():
+        raise InputError(
+            f"Each of the {count:,} values of the column {quoted(name)} occurs in only one of the compared groups. If "
+            f"people with the same value got their treatment together, as in a sitting, use "
+            f"{option(f'--cluster {name}')}. If they are independent, use {option('--cluster none')}."
+        )
+    return None
+
+
+def sittings_within(variables: Variables, plan: Plan, factor: str) -> str | None:
+    """For a factor that we may have added: the column of sittings that lie within its levels and are not counted."""
+    if plan.cluster or factor not in ADDED:
+        return None
+    return next(iter(_nested_columns(variables, [factor], plan)[0]), None)
+
+
+def _nested_columns(variables: Variables, names: list[str], plan: Plan) -> tuple[dict[str, int], dict[str, int]]:
+    """Those whose values each lie within one level of one of `names`, with their number of values: first the
+    columns that are named like a sitting or a lab, then the others.
+    """
+    compared = {variables.column_name(name) for name in [*names, *plan.factors]}
     columns = shared_columns(variables.reading)
     columns = columns.drop(columns=[*compared, *FROM_PLAY, *_OF_A_DESIGN, *_REUSED_LABELS], errors="ignore")
-    places, others = {}, []
+    places, others = {}, {}
     for treatment in _between_people(variables, names, plan) if columns.shape[1] else []:
         for name, codes in columns.items():
             counts = pd.crosstab(codes[codes >= 0], treatment).to_numpy()
@@ -38,16 +66,8 @@ def treated_together(variables: Variables, plan: Plan) -> str | None:
                 if is_pure.all() or (counts[is_pure].sum() >= counts.sum() / 2 and _p(counts) < _BY_CHANCE):
                     places[str(name)] = len(counts)
             elif is_pure.all() and len(counts) > counts.shape[1] and _chance_of_nesting(counts) < _BY_CHANCE:
-                others.append((str(name), len(counts)))
-    if places:
-        return min(places, key=places.__getitem__)
-    for name, count in others:
-        raise InputError(
-            f"Each of the {count:,} values of the column {quoted(name)} occurs in only one of the compared groups. If "
-            f"people with the same value got their treatment together, as in a sitting, use "
-            f"{option(f'--cluster {name}')}. If they are independent, use {option('--cluster none')}."
-        )
-    return None
+                others[str(name)] = len(counts)
+    return places, others
 
 
 def _between_people(variables: Variables, names: list[str], plan: Plan) -> list[pd.Series]:

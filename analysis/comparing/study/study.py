@@ -71,9 +71,10 @@ class Study:
         measures = [*(name for name in plan.primary or () if name not in measures), *dict.fromkeys(measures)]
         require_no_codes(plan, variables)
         plan = with_training(plan, variables, any(game.measures[name].training != "ignored" for name in measures))
+        plan = with_study(plan, variables)
         found_cluster = None if plan.cluster else treated_together(variables, plan)
         linked = LINKED if LINKED in reading.hands else None
-        plan = with_study(plan.model_copy(update={"cluster": plan.cluster or found_cluster or linked}), variables)
+        plan = plan.model_copy(update={"cluster": plan.cluster or found_cluster or linked})
         grouping = Grouping.of(variables, plan, game.unit)
         if found_cluster and grouping.clusters is not None:
             variables.caveats.insert(0, Caveat.CLUSTERED(name=found_cluster, count=grouping.clusters.nunique()))

@@ -96,6 +96,23 @@ def test_an_anova_and_a_model_compare_within_each_study(gap, verdict):
     assert analysis.compare(log, plan=anova.plan.model_dump()).verdicts.equals(anova.verdicts)
 
 
+@pytest.mark.parametrize(
+    ("has_sittings", "options", "verdict"),
+    [(True, {}, "not_comparable"), (True, {"cluster": "none"}, "differs"), (False, {}, "differs")],
+)
+def test_the_studies_own_effect_does_not_count_people_who_sat_together(has_sittings, options, verdict, tmp_path):
+    log = two_studies(2, few=2)
+    if has_sittings:
+        log["sitting"] = log["study"] + (log.index % 2).astype(str)
+    anova, model = analysis.anova(log, "moves", ["group"], **options), analysis.model(log, "moves ~ group", **options)
+    verdicts = pd.concat([anova.verdicts, model.verdicts]).set_index("effect")["verdict"]
+    assert set(verdicts[["study", "easy − hard at red", "study[hard]"]]) == {verdict}
+    assert set(verdicts[["group", "red − blue at easy", "group[red]"]]) == {"differs"}
+    assert verdicts["group:study"] == "undecided"
+    if verdict == "not_comparable":  # the archive needs the sittings to give the same verdicts
+        assert "sitting" in pd.read_csv(model.save(tmp_path, True, archive=True) / "archive" / "data" / "log.csv")
+
+
 def test_no_verdict_where_the_study_cannot_be_made_a_factor():
     thin = analysis.anova(two_studies(few=0), "moves", ["group"])
     third = counts_log(green=[5, 6, 7] * 3).assign(study="later")
