@@ -18,11 +18,14 @@ def distances(grid: np.ndarray, homes: np.ndarray, after: np.ndarray) -> int:
     """The distance to the nearest of the goals `homes`. Fills `after` with the same after each swap of two places."""
     after[:] = CARDS
     best, cycle = CARDS, np.empty(CARDS, np.int64)
+    cards = grid.astype(np.uint8)  # an unsigned index is quicker
     for goal in range(len(homes)):
-        misplaced = 0
+        # A quick lower bound: a misplaced card costs 3/6 of a swap in a cycle of two, and at least 4/6 in a longer one.
+        sixths = 0
         for at in range(CARDS):
-            misplaced += homes[goal, grid[at]] != at
-        if misplaced > 2 * (best + 1):  # a swap brings at most two cards home
+            home = homes[goal, cards[at]]
+            sixths += (home != at) * (4 - (homes[goal, cards[home]] == at))
+        if sixths > 6 * (best + 1):
             continue
         distance, seen = CARDS, 0
         for start in range(CARDS):
@@ -31,7 +34,7 @@ def distances(grid: np.ndarray, homes: np.ndarray, after: np.ndarray) -> int:
             while not seen >> at & 1:
                 seen |= 1 << at
                 cycle[at] = start
-                at = homes[goal, grid[at]]
+                at = homes[goal, cards[at]]
         if distance <= best + 1:
             best = min(best, distance)
             for here in range(CARDS):
