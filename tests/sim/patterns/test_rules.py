@@ -108,7 +108,7 @@ def test_greedy_players_take_about_11_moves_between_them():
 
 @pytest.mark.parametrize(("better", "worse"), [("lookahead", "greedy"), ("greedy", "human"), ("human", "random")])
 def test_players_rank_as_expected(better, worse):
-    wins = duel(better, worse).groupby("group")["won"].sum()
+    wins = duel(better, worse, 40).groupby("group")["won"].sum()
     assert wins["red"] > 1.3 * wins["blue"]
 
 
