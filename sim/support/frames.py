@@ -1,6 +1,7 @@
 """Build logs from integer codes without making a Python string for each row."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,13 @@ from sim.support.text_type import TEXT
 MANY_COLUMNS = 50
 
 
+@lru_cache(maxsize=16)  # every study of a power sweep has the same actions, deals and places
+def _category_type(labels: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(list(labels))
+
+
 def labelled(codes: np.ndarray, labels: Sequence[str]) -> pd.Categorical:
-    return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(labels), validate=False)
+    return pd.Categorical.from_codes(codes, dtype=_category_type(tuple(labels)), validate=False)
 
 
 def texts(codes: np.ndarray, labels: Sequence[str | None]) -> pd.api.extensions.ExtensionArray:

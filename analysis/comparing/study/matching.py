@@ -47,7 +47,7 @@ Matches = dict[tuple[str, str], Match]
 
 def hand_numbers(hands: pd.DataFrame, unit: str) -> np.ndarray:
     """The log's hand numbers; or each unit's own count, where the numbers run on from one unit to the next."""
-    played = hands.drop_duplicates([unit, "hand"])
+    played = hands[[unit, "hand"]].drop_duplicates()
     if played["hand"].duplicated().any():
         return hands["hand"].to_numpy()
     return hands.groupby(unit, observed=True)["hand"].rank("dense").to_numpy(int)

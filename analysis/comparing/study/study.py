@@ -192,8 +192,12 @@ class Study:
         table.insert(5, "withdrawn", withdrawn.reindex(table["group"], fill_value=0).to_numpy(int))
         return table
 
-    @property
+    @cached_property
     def leaving_differs(self) -> bool:
+        reading = self.reading
+        is_all_in_log = not (reading.pairing or len(reading.without_moves) or len(reading.audit.skipped_hands))
+        if is_all_in_log and self.hands.groupby("participant")["hand"].max().nunique() == 1:
+            return False  # nobody left, so a power sweep need not build the table
         return bool((self.attrition["verdict"] == DIFFERS).any())
 
     @cached_property

@@ -76,17 +76,22 @@ class Variables:
         for name in levels:
             self.column_name(name)
 
+    @cached_property
+    def _known(self) -> list[str]:
+        reading = self.reading
+        names = [*reading.hands, *reading.people, *reading.carried, *reading.frame.columns.drop(ROW), *self._ours]
+        return list(dict.fromkeys(names))
+
     def column_name(self, name: str) -> str:
         """The name under which loading kept what the user calls `name`."""
         reading = self.reading
         if reading.pairing and "participant" in (name, reading.renamed.get(name)):
             return PAIR
-        known = [*reading.hands, *reading.people, *reading.carried, *reading.frame.columns.drop(ROW), *self._ours]
         for candidate in (name, f"{name}_original", reading.renamed.get(name)):
-            if candidate in known:
+            if candidate in self._known:
                 return str(candidate)
         raise InputError(
-            f"The log has no column {quoted(name)}. {suggest(name, list(dict.fromkeys(known))[:80])} "
+            f"The log has no column {quoted(name)}. {suggest(name, self._known[:80])} "
             f"Columns from a file with a row for each participant come with {option('--people FILE')}."
         )
 
