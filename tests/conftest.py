@@ -14,6 +14,7 @@ from hypothesis import HealthCheck, settings
 
 import analysis
 import sim
+from analysis.api import demo
 from analysis.figures import chart
 from analysis.planning import plan_power
 from analysis.planning.fitting import checks
@@ -58,6 +59,13 @@ def print_figures(draft_figures):
 def small_recovery():
     """Every fit ends by recovering 150 known players, which takes longer than a test's own pilot."""
     with patch.object(checks, "RECOVERY_PARTICIPANTS", 30):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def small_demo():
+    """The demo finds its true differences in 3,000 people a group, which takes longer than its own study."""
+    with patch.object(demo, "LARGE_COHORT", 200):
         yield
 
 

@@ -22,9 +22,7 @@ def page():
 
 @pytest.fixture(scope="module")
 def demo_page(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(demo, "LARGE_COHORT", 200)
-        result, truth = demo.run_demo(folder := tmp_path_factory.mktemp("demo"))
+    result, truth = demo.run_demo(folder := tmp_path_factory.mktemp("demo"))
     return result, truth, (folder / "report.html").read_text("utf-8")
 
 
