@@ -85,9 +85,16 @@ def pairs(folder):
     return {"LOG": folder / "log.csv", "FORMULA": "moves ~ hand + (1 | pair)"}
 
 
-@pytest.mark.parametrize("shape", [three_groups, one_group_with_own_codes, counts_only, pairs])
+def shapes_for(path):
+    """A notebook that plans a study reads no log, so only its groups differ."""
+    of_groups = [three_groups, one_group_with_own_codes]
+    return of_groups if "DESIGN = " in path.read_text("utf-8") else [*of_groups, counts_only, pairs]
+
+
 @pytest.mark.parametrize(
-    "path", [path for path in NOTEBOOKS if "patterns" not in path.name], ids=lambda path: path.stem
+    ("path", "shape"),
+    [(path, shape) for path in NOTEBOOKS if "patterns" not in path.name for shape in shapes_for(path)],
+    ids=lambda value: getattr(value, "stem", None),
 )
 def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch, small_recovery, few_large_cohorts):
     monkeypatch.chdir(workplace(tmp_path))
@@ -108,8 +115,7 @@ def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch,
     if shape is one_group_with_own_codes:
         names |= {"BETWEEN": [], "WITHIN": ["hand"]}
     if "DESIGN" in names:
-        groups = {three_groups: "abc", counts_only: "ab", pairs: ("red", "blue")}.get(shape, "ba")
-        names["DESIGN"] = design(groups={group: {} for group in groups})
+        names["DESIGN"] = design(groups={group: {} for group in ("abc" if shape is three_groups else "ba")})
     for step in steps:
         exec(step, names)
     drawn = [text.get_text() for number in plt.get_fignums() for text in plt.figure(number).findobj(Text)]
