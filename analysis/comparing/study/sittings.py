@@ -24,12 +24,12 @@ _REUSED_LABELS = (
 def treated_together(variables: Variables, plan: Plan) -> str | None:
     """Of several such columns, the one with the fewest values: sittings within labs make the labs the clusters."""
     fixed = [v.column for text in plan.formula or () for term in Formula.of(text).fixed for v in term]
+    compared = [*([plan.by or "group"] if plan.compares_groups else []), *fixed]
     between = plan.between or []
-    if set(between) - set(ADDED):
+    places, others = _nested_columns(variables, [*compared, *between], plan)
+    if places and (treatments := [name for name in between if name not in ADDED]) and treatments != between:
         # Every sitting lies within one study. That must not make it the unit of the other factors' effects.
-        between = [name for name in between if name not in ADDED]
-    names = [*([plan.by or "group"] if plan.compares_groups else []), *between, *fixed]
-    places, others = _nested_columns(variables, names, plan)
+        places = _nested_columns(variables, [*compared, *treatments], plan)[0]
     if places:
         return min(places, key=places.__getitem__)
     for name, count in others.items():

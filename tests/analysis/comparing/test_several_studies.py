@@ -113,6 +113,15 @@ def test_the_studies_own_effect_does_not_count_people_who_sat_together(has_sitti
         assert "sitting" in pd.read_csv(model.save(tmp_path, True, archive=True) / "archive" / "data" / "log.csv")
 
 
+@pytest.mark.parametrize("between", [["group"], ["group", "study"]])
+def test_an_anova_asks_about_another_column_that_lies_within_the_studies(between):
+    log = two_studies(2, few=2)
+    log["day"] = log["study"] + (log.index % 2).astype(str)
+    with pytest.raises(analysis.InputError, match="column 'day' occurs in only one"):
+        analysis.anova(log, "moves", between)
+    assert analysis.anova(log, "moves", between, cluster="none").verdicts["verdict"][0] == "differs"
+
+
 def test_no_verdict_where_the_study_cannot_be_made_a_factor():
     thin = analysis.anova(two_studies(few=0), "moves", ["group"])
     third = counts_log(green=[5, 6, 7] * 3).assign(study="later")
