@@ -200,8 +200,10 @@ class Factorial:
         """What sets a sitting apart cancels out only if the weights sum to 0 within its study, or its training."""
         rows = np.reshape(weights, (-1, *self.grid.shape))
         for at, (factor, sittings) in enumerate(zip(self.between, self._sittings), 1):
+            if not sittings:
+                continue
             by_level = np.moveaxis(rows, at, 1).reshape(len(rows), rows.shape[at], -1).sum(axis=2)
-            if sittings and not np.allclose(by_level, 0):
+            if not np.allclose(by_level, 0):
                 return Obstacle.UNCOUNTED_SITTINGS(factor=factor, cluster=sittings)
         return None
 

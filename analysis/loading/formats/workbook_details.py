@@ -9,6 +9,7 @@ from itertools import product
 from xml.etree import ElementTree
 
 NO_VALUE = "#NO_VALUE!"  # a formula that no spreadsheet has calculated
+_ODS_CONTENT = "content.xml"
 _TELLING = re.compile(rb"""\shidden=|<(\w+:)?f[\s>/]""")
 _TELLING_IN_ODS = re.compile(rb"""value-type=["']error|:visibility=|:formula=|:number-rows-spanned=""")
 
@@ -25,7 +26,7 @@ class Details:
 
 
 def is_ods(data: bytes) -> bool:
-    return data.startswith(b"PK") and "content.xml" in zipfile.ZipFile(io.BytesIO(data)).namelist()
+    return data.startswith(b"PK") and _ODS_CONTENT in zipfile.ZipFile(io.BytesIO(data)).namelist()
 
 
 def sheet_details(data: bytes) -> dict[str, Details]:
@@ -33,8 +34,8 @@ def sheet_details(data: bytes) -> dict[str, Details]:
     if not data.startswith(b"PK"):
         return _of_xls(data)
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if is_ods(data):
-            return _of_ods(archive.read("content.xml"))
+        if _ODS_CONTENT in archive.namelist():
+            return _of_ods(archive.read(_ODS_CONTENT))
         if "xl/workbook.xml" not in archive.namelist():
             return {}
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))

@@ -2,6 +2,7 @@
 
 import json
 
+import openpyxl
 import pandas as pd
 import pytest
 from odf import opendocument, table, text
@@ -138,14 +139,16 @@ def test_a_sheet_for_each(tmp_path, worked, by):
     assert_worked(workbook(tmp_path / "log.xlsx", notes | sheets), EVERYTHING)
 
 
-@pytest.mark.parametrize(("name", "engine"), [("log.xlsx", "openpyxl"), ("log.ods", "odf")])
-def test_merged_cells(tmp_path, worked, name, engine):
-    if engine == "odf":
-        write_merged_ods(worked, tmp_path / name)
-    else:
-        worked.set_index(["participant", "group", "hand", "step"]).to_excel(tmp_path / name, engine=engine)
-    assert pd.read_excel(tmp_path / name, engine=engine)["participant"].hasnans
-    assert_worked(tmp_path / name, EVERYTHING)
+def test_merged_cells(tmp_path, worked):
+    worked.set_index(["participant", "group", "hand", "step"]).to_excel(tmp_path / "log.xlsx", engine="openpyxl")
+    assert openpyxl.load_workbook(tmp_path / "log.xlsx").active.merged_cells.ranges
+    assert_worked(tmp_path / "log.xlsx", EVERYTHING)
+
+
+def test_merged_cells_in_ods(tmp_path, worked):
+    write_merged_ods(worked, tmp_path / "log.ods")
+    assert pd.read_excel(tmp_path / "log.ods", engine="odf")["participant"].hasnans
+    assert_worked(tmp_path / "log.ods", EVERYTHING)
 
 
 def write_merged_ods(log, path):
