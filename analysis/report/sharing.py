@@ -11,7 +11,6 @@ import pandas as pd
 
 from analysis.comparing.study.formula import Formula
 from analysis.comparing.study.plan import Plan
-from analysis.comparing.study.sittings import sittings_within
 from analysis.games.findings import Findings
 from analysis.loading.audit.account import AuditData
 from analysis.report.folders import PRIVATE
@@ -35,8 +34,8 @@ class Shared:
         names += [column for own in plan.define.values() for column in (*own.numerator, *own.denominator)]
         names += [name for name in plan.judged_by if not result.study.game.has_measure(name)]
         names += [STUDY] * (result.study.studies is not None)
-        factors = [*plan.factors, *(name for model in result.models for name in model.formula.columns)]
-        names += filter(None, (sittings_within(result.study.variables, plan, name) for name in factors))
+        names += [name for anova in result.anovas.values() for name in anova.design.uncounted_sittings.values()]
+        names += [name for model in result.models for name in model.uncounted_sittings.values()]
         names = [name for name in names if name not in result.study.game.measures]
         return {name: result.study.variables.column_name(name) for name in [*names, *(plan.share or ())]}
 

@@ -13,7 +13,7 @@ from analysis.comparing.measures import Fraction
 from analysis.comparing.messages import Obstacle
 from analysis.comparing.study.matching import Alignment, Match, hand_numbers, left_midway
 from analysis.comparing.study.mixing import LOPSIDED, any_lopsided
-from analysis.comparing.study.sittings import sittings_within
+from analysis.comparing.study.sittings import uncounted_sittings
 from analysis.comparing.study.study import Study
 from analysis.messages import Message
 from analysis.stats.anova import Cells, effect_contrasts
@@ -32,6 +32,7 @@ class Factorial:
     between: list[str]
     within: list[str]
     hands: pd.DataFrame  # with the number of each one's `_cell`
+    uncounted_sittings: dict[str, str]  # by factor
 
     @classmethod
     def of(cls, study: Study) -> "Factorial":
@@ -56,7 +57,8 @@ class Factorial:
                 f"The design has {np.prod(grid.shape):,} cells, over the limit of {MOST_CELLS}. Use fewer."
             )
         cell = np.ravel_multi_index([factor.cat.codes for _, factor in factors.items()], grid.shape)
-        return cls(study, grid, between, within, hands.assign(_cell=cell))
+        sittings = uncounted_sittings(study.variables, study.plan, between)
+        return cls(study, grid, between, within, hands.assign(_cell=cell), sittings)
 
     @property
     def width(self) -> int:
@@ -192,16 +194,11 @@ class Factorial:
                 return what
         return None
 
-    @cached_property
-    def _sittings(self) -> list[str | None]:
-        return [sittings_within(self.study.variables, self.study.plan, name) for name in self.between]
-
     def across_sittings(self, weights: np.ndarray) -> Message | None:
         """What sets a sitting apart cancels out only if the weights sum to 0 within its study, or its training."""
         rows = np.reshape(weights, (-1, *self.grid.shape))
-        for at, (factor, sittings) in enumerate(zip(self.between, self._sittings), 1):
-            if not sittings:
-                continue
+        for factor, sittings in self.uncounted_sittings.items():
+            at = 1 + self.between.index(factor)
             by_level = np.moveaxis(rows, at, 1).reshape(len(rows), rows.shape[at], -1).sum(axis=2)
             if not np.allclose(by_level, 0):
                 return Obstacle.UNCOUNTED_SITTINGS(factor=factor, cluster=sittings)

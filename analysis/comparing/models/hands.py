@@ -13,6 +13,7 @@ from analysis.comparing.models.columns import Column, columns_of, full_rank
 from analysis.comparing.models.whole_runs import of_a_whole_run, without_random_terms
 from analysis.comparing.study.formula import Formula, RandomPart, Term, Variable
 from analysis.comparing.study.mixing import ADDED, any_lopsided, studies_of
+from analysis.comparing.study.sittings import uncounted_sittings
 from analysis.comparing.study.study import Study
 from analysis.comparing.study.variables import TRAINED_ON
 from analysis.messages import Message
@@ -33,6 +34,7 @@ class ModelHands:
     columns: list[Column]
     design: np.ndarray
     left_out: list[Message]
+    uncounted_sittings: dict[str, str]  # by factor
 
     @classmethod
     def of(cls, study: Study, text: str, family: Family) -> Self:
@@ -60,7 +62,9 @@ class ModelHands:
         design = full_rank(columns, values)
         if len(hands) <= len(columns) or hands[study.unit].nunique() < 2:
             raise InputError(f"The model of {formula.outcome.name} has too few hands or people for its terms.")
-        model = cls(study, formula, family, hands, eligible, response, values, columns, design, notes + left_out)
+        sittings = uncounted_sittings(variables, study.plan, [variable.column for variable in values])
+        left_out = notes + left_out
+        model = cls(study, formula, family, hands, eligible, response, values, columns, design, left_out, sittings)
         for name in filter(model._can_add, model.mixed):
             model = cls.of(study, f"{text} + {name}", family)
             model.left_out.append(ADDED[name]())

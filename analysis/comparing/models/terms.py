@@ -9,7 +9,6 @@ from analysis.comparing.models.columns import Column
 from analysis.comparing.models.hands import ModelHands
 from analysis.comparing.study.formula import Variable
 from analysis.comparing.study.matching import Alignment, Match
-from analysis.comparing.study.sittings import sittings_within
 from analysis.messages import Kind, Message
 from analysis.schema import STUDY
 
@@ -37,7 +36,7 @@ def demands_of(model: ModelHands, column: Column) -> Demands:
             return Demands(Obstacle.UNEQUAL_MIX(what="study" if name == STUDY else "training"))
     if study.clusters is not None and any(_has_one_cluster(model, v, str(levels[v])) for v in matches):
         return Demands(Obstacle.ONE_CLUSTER(cluster=study.unit))
-    if len(column.term) == 1 and (sittings := sittings_within(study.variables, study.plan, column.term[0].column)):
+    if len(column.term) == 1 and (sittings := model.uncounted_sittings.get(column.term[0].column)):
         return Demands(Obstacle.UNCOUNTED_SITTINGS(factor=column.term[0].column, cluster=sittings))
     obstacles = {variable: _obstacle(model, variable, found) for variable, found in matches.items()}
     slopes = [variable for variable, level in levels.items() if level is None]

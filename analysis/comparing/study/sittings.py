@@ -25,27 +25,30 @@ def treated_together(variables: Variables, plan: Plan) -> str | None:
     """Of several such columns, the one with the fewest values: sittings within labs make the labs the clusters."""
     fixed = [v.column for text in plan.formula or () for term in Formula.of(text).fixed for v in term]
     compared = [*([plan.by or "group"] if plan.compares_groups else []), *fixed]
-    between = plan.between or []
-    places, others = _nested_columns(variables, [*compared, *between], plan)
-    if places and (treatments := [name for name in between if name not in ADDED]) and treatments != between:
-        # Every sitting lies within one study. That must not make it the unit of the other factors' effects.
-        places = _nested_columns(variables, [*compared, *treatments], plan)[0]
+    # Every sitting lies within one study. That must not make it the unit of the other factors' effects.
+    treatments = [name for name in plan.between or () if name not in ADDED] or plan.between or []
+    return _sittings_column(variables, [*compared, *treatments], plan, "one of the compared groups")
+
+
+def uncounted_sittings(variables: Variables, plan: Plan, factors: list[str]) -> dict[str, str]:
+    """For each of the `factors` that we may have added: the column of sittings that lie within its levels."""
+    added = [] if plan.cluster else [name for name in factors if name in ADDED]
+    found = {name: _sittings_column(variables, [name], plan, f"one level of the factor {name}") for name in added}
+    return {name: column for name, column in found.items() if column}
+
+
+def _sittings_column(variables: Variables, names: list[str], plan: Plan, one_level: str) -> str | None:
+    """Only the user knows whether a column with another name, such as a date, marks sittings."""
+    places, others = _nested_columns(variables, names, plan)
     if places:
         return min(places, key=places.__getitem__)
     for name, count in others.items():
         raise InputError(
-            f"Each of the {count:,} values of the column {quoted(name)} occurs in only one of the compared groups. If "
-            f"people with the same value got their treatment together, as in a sitting, use "
-            f"{option(f'--cluster {name}')}. If they are independent, use {option('--cluster none')}."
+            f"Each of the {count:,} values of the column {quoted(name)} occurs in only {one_level}. If people with "
+            f"the same value got their treatment together, as in a sitting, use {option(f'--cluster {name}')}. If "
+            f"they are independent, use {option('--cluster none')}."
         )
     return None
-
-
-def sittings_within(variables: Variables, plan: Plan, factor: str) -> str | None:
-    """For a factor that we may have added: the column of sittings that lie within its levels and are not counted."""
-    if plan.cluster or factor not in ADDED:
-        return None
-    return next(iter(_nested_columns(variables, [factor], plan)[0]), None)
 
 
 def _nested_columns(variables: Variables, names: list[str], plan: Plan) -> tuple[dict[str, int], dict[str, int]]:

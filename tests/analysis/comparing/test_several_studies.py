@@ -113,13 +113,16 @@ def test_the_studies_own_effect_does_not_count_people_who_sat_together(has_sitti
         assert "sitting" in pd.read_csv(model.save(tmp_path, True, archive=True) / "archive" / "data" / "log.csv")
 
 
-@pytest.mark.parametrize("between", [["group"], ["group", "study"]])
-def test_an_anova_asks_about_another_column_that_lies_within_the_studies(between):
-    log = two_studies(2, few=2)
+@pytest.mark.parametrize(
+    "plan", [{"between": ["group"]}, {"between": ["group", "study"]}, {"formula": "moves ~ group"}], ids=str
+)
+def test_the_user_is_asked_about_another_column_that_lies_within_the_studies(plan):
+    log, plan = two_studies(2, few=2), plan | {"primary": ["moves"], "measures": ["moves"]}
     log["day"] = log["study"] + (log.index % 2).astype(str)
-    with pytest.raises(analysis.InputError, match="column 'day' occurs in only one"):
-        analysis.anova(log, "moves", between)
-    assert analysis.anova(log, "moves", between, cluster="none").verdicts["verdict"][0] == "differs"
+    assert "column 'day' occurs in only one level of the factor study" in refusal(analysis.compare, log, plan=plan)
+    assert analysis.compare(log, plan=plan, cluster="none").verdicts["verdict"][0] == "differs"
+    with_sittings = analysis.compare(log.assign(sitting=log["day"]), plan=plan)  # the study gets no verdict anyway
+    assert with_sittings.verdicts["verdict"][:2].tolist() == ["differs", "not_comparable"]
 
 
 def test_no_verdict_where_the_study_cannot_be_made_a_factor():
