@@ -9,7 +9,6 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.comparing.study.formula import Formula
 from analysis.comparing.study.plan import Plan
 from analysis.games.findings import Findings
 from analysis.loading.audit.account import AuditData
@@ -30,8 +29,7 @@ class Shared:
     def columns(self) -> dict[str, str]:
         """The names in the plan, each with the column that it stands for."""
         plan, result = self.result.study.plan, self.result
-        names = [*plan.columns, *(plan.levels or ()), *(Formula.of(text).outcome.column for text in plan.formula or ())]
-        names += [column for own in plan.define.values() for column in (*own.numerator, *own.denominator)]
+        names = [*plan.columns, *(plan.levels or ()), *plan.outcomes]
         names += [name for name in plan.judged_by if not result.study.game.has_measure(name)]
         names += [STUDY] * (result.study.studies is not None)
         names += [name for anova in result.anovas.values() for name in anova.design.uncounted_sittings.values()]

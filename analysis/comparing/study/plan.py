@@ -170,6 +170,12 @@ class Plan(Settings):
         return list(dict.fromkeys(filter(None, names)))
 
     @property
+    def outcomes(self) -> list[str]:
+        """What formulas model, and the columns that the user's own measures are made of."""
+        modelled = [Formula.of(text).outcome.column for text in self.formula or ()]
+        return modelled + [column for own in self.define.values() for column in (*own.numerator, *own.denominator)]
+
+    @property
     def judged_by(self) -> list[str]:
         """The columns and measures in rules of exclusion, and the covariates of a check of robustness."""
         choices = self.robustness or Choices()

@@ -23,8 +23,7 @@ _REUSED_LABELS = (
 
 def treated_together(variables: Variables, plan: Plan) -> str | None:
     """Of several such columns, the one with the fewest values: sittings within labs make the labs the clusters."""
-    fixed = [v.column for text in plan.formula or () for term in Formula.of(text).fixed for v in term]
-    compared = [*([plan.by or "group"] if plan.compares_groups else []), *fixed]
+    compared = [*([plan.by or "group"] if plan.compares_groups else []), *_predictors(plan)]
     # Every sitting lies within one study. That must not make it the unit of the other factors' effects.
     treatments = [name for name in plan.between or () if name not in ADDED] or plan.between or []
     return _sittings_column(variables, [*compared, *treatments], plan, "one of the compared groups")
@@ -35,6 +34,10 @@ def uncounted_sittings(variables: Variables, plan: Plan, factors: list[str]) -> 
     added = [] if plan.cluster else [name for name in factors if name in ADDED]
     found = {name: _sittings_column(variables, [name], plan, f"one level of the factor {name}") for name in added}
     return {name: column for name, column in found.items() if column}
+
+
+def _predictors(plan: Plan) -> list[str]:
+    return [v.column for text in plan.formula or () for term in Formula.of(text).fixed for v in term]
 
 
 def _sittings_column(variables: Variables, names: list[str], plan: Plan, one_level: str) -> str | None:
@@ -55,11 +58,11 @@ def _nested_columns(variables: Variables, names: list[str], plan: Plan) -> tuple
     """Those whose values each lie within one level of one of `names`, with their number of values: first the
     columns that are named like a sitting or a lab, then the others.
     """
-    compared = {variables.column_name(name) for name in [*names, *plan.factors]}
-    columns = shared_columns(variables.reading)
-    columns = columns.drop(columns=[*compared, *FROM_PLAY, *_OF_A_DESIGN, *_REUSED_LABELS], errors="ignore")
+    compared = {variables.column_name(name) for name in [*names, *plan.factors, *_predictors(plan)]}
+    no_sittings = {*compared, *plan.outcomes, *FROM_PLAY, *_OF_A_DESIGN, *_REUSED_LABELS}
+    columns = {name: codes for name, codes in shared_columns(variables.reading).items() if name not in no_sittings}
     places, others = {}, {}
-    for treatment in _between_people(variables, names, plan) if columns.shape[1] else []:
+    for treatment in _between_people(variables, names, plan) if columns else []:
         for name, codes in columns.items():
             counts = pd.crosstab(codes[codes >= 0], treatment).to_numpy()
             if min(counts.shape) < 2 or counts.sum(axis=1).max() < 2:

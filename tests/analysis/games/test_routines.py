@@ -77,7 +77,7 @@ class TestLockIn:
         assert "Measures were compared among people with the same training" in result.methods
         assert analysis.compare(counterbalanced, ["moves"], by="pay").verdicts["test"][0] == "permutation"
 
-        anova, model = analysis.anova(log, own, ["pay"], cluster="none"), analysis.model(log, "effort ~ pay")
+        anova, model = analysis.anova(log, own, ["pay"]), analysis.model(log, "effort ~ pay")
         assert anova.verdicts.set_index("effect")["p_unadjusted"]["pay"] == pytest.approx(1)
         assert model.verdicts.set_index("effect")["estimate"]["pay[time]"] == pytest.approx(0, abs=1e-9)
         assert analysis.anova(counterbalanced, "moves", ["pay"]).table["effect"].tolist() == ["pay"]
