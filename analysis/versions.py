@@ -1,6 +1,7 @@
 """The versions that a result depends on."""
 
 import platform
+from functools import cache
 from importlib import metadata
 
 from sim.support.resources import SOURCE_DIGEST
@@ -8,6 +9,7 @@ from sim.support.resources import SOURCE_DIGEST
 PACKAGE = "target-the-two"
 
 
+@cache
 def versions() -> dict[str, str]:
     found = {"python": platform.python_version()}
     for name in (PACKAGE, "numpy", "pandas", "scipy", "statsmodels", "mixedlm", "numba", "matplotlib"):

@@ -1,5 +1,6 @@
 """Run the notebooks. `python -m tests.notebooks` stores their outputs anew."""
 
+import json
 import os
 import shutil
 import sys
@@ -7,21 +8,25 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-import nbformat
 from jupyter_client import KernelManager
-from nbclient import NotebookClient
 
 from tests.helpers import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
-# Nothing that another notebook named in the same kernel is left. The files that it saves are thrown away.
+# Nothing that another notebook named in the same kernel is left. The files that it saves are thrown away, so a
+# report gets only its main figure.
 AFRESH = """import gc, os
-from analysis.figures import chart
+from analysis.figures import chart, charts, main
 gc.set_threshold(100_000)
 chart.DPI, chart.USUAL_FORMATS = 50, ("png",)
+charts.report_charts = lambda result, main_chart=main.main_chart: dict(main=main_chart(result))
 os.chdir({folder!r})
 %reset -f"""
+
+
+def stored_cells(path):
+    return json.loads(path.read_text("utf-8"))["cells"]
 
 
 def workplace(folder):
@@ -49,6 +54,9 @@ def started_kernel():
 
 def executed(path, folder, kernel):
     """With outputs that can be read without a kernel, and without the lines that only showed progress."""
+    import nbformat  # it takes seconds to import, which only the worker that runs notebooks need spend
+    from nbclient import NotebookClient
+
     notebook = nbformat.read(path, 4)
     client = NotebookClient(notebook, kernel, timeout=600, record_timing=False, store_widget_state=False)
     notebook.cells.insert(0, nbformat.v4.new_code_cell(AFRESH.format(folder=str(workplace(folder)))))
@@ -69,6 +77,8 @@ def executed(path, folder, kernel):
 
 
 if __name__ == "__main__":
+    import nbformat
+
     for path in [Path(name) for name in sys.argv[1:]] or NOTEBOOKS:
         with tempfile.TemporaryDirectory() as scratch, started_kernel() as kernel:
             nbformat.write(executed(path, Path(scratch), kernel), path)

@@ -95,10 +95,10 @@ class Units:
     """Hands gathered by the values of `keys`, in order of first appearance."""
 
     def __init__(self, hands: pd.DataFrame, keys: Sequence[str]) -> None:
-        self.hands, labels = hands, hands[list(keys)]
-        self.codes = labels.groupby(list(keys), sort=False, observed=True).ngroup().to_numpy()
+        self.hands = hands
+        self.codes = hands.groupby(list(keys), sort=False, observed=True).ngroup().to_numpy()
         self.first_rows = np.unique(self.codes, return_index=True)[1]
-        self.labels = labels.iloc[self.first_rows].reset_index(drop=True)
+        self.labels = pd.DataFrame({key: hands[key].array[self.first_rows] for key in keys})
 
     def totals(self, measure: Measure) -> tuple[np.ndarray, np.ndarray]:
         if measure.fraction is None:

@@ -2,7 +2,6 @@ import re
 from functools import partialmethod
 
 import matplotlib.pyplot as plt
-import nbformat
 import pandas as pd
 import pytest
 from matplotlib.text import Text
@@ -11,18 +10,22 @@ import analysis
 import sim
 from analysis.api.comparing import Result
 from tests.helpers import CLEAN, ROOT, design
-from tests.notebooks import NOTEBOOKS, executed, started_kernel, workplace
+from tests.notebooks import NOTEBOOKS, executed, started_kernel, stored_cells, workplace
 
 NUMBER = r"\d+\.\d+"
 
 
-def outputs_of(notebook):
-    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+def outputs_of(cells):
+    return [output for cell in cells for output in cell.get("outputs", [])]
 
 
-def text_of(notebook):
-    texts = [output.get("text") or output.get("data", {}).get("text/plain", "") for output in outputs_of(notebook)]
-    return " ".join(re.sub(r"\d+\.\d+\.\d+", "VERSION", " ".join(texts)).split())
+def text_of(cells):
+    texts = [output.get("text") or output.get("data", {}).get("text/plain", "") for output in outputs_of(cells)]
+    return " ".join(re.sub(r"\d+\.\d+\.\d+", "VERSION", " ".join(map("".join, texts))).split())
+
+
+def code_of(path):
+    return ["".join(cell["source"]) for cell in stored_cells(path) if cell["cell_type"] == "code"]
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +37,7 @@ def kernel():
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_runs_and_its_stored_text_is_fresh(path, tmp_path, kernel):
-    stored, fresh = text_of(nbformat.read(path, 4)), text_of(executed(path, tmp_path, kernel))
+    stored, fresh = text_of(stored_cells(path)), text_of(executed(path, tmp_path, kernel).cells)
     assert re.sub(NUMBER, "#", stored) == re.sub(NUMBER, "#", fresh), "renew them with: make notebooks"
     # Another processor may round a last digit the other way.
     numbers = [list(map(float, re.findall(NUMBER, text))) for text in (stored, fresh)]
@@ -43,14 +46,14 @@ def test_a_notebook_runs_and_its_stored_text_is_fresh(path, tmp_path, kernel):
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_reads_well_without_being_run(path):
-    notebook = nbformat.read(path, 4)
-    assert re.match(r"# .*\?\n", notebook.cells[0].source)
-    assert re.match(r"[A-Z]+ = ", notebook.cells[1].source)
-    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
-        if re.search(r"(figures|widgets|sns)\.\w+\(", cell.source):
-            assert any("image/png" in output.get("data", {}) for output in cell.outputs), cell.source
-    assert not [output for output in outputs_of(notebook) if output.get("name") == "stderr"]
-    assert not re.search(r"/(tmp|home|root|work|Users)/", text_of(notebook))
+    cells = stored_cells(path)
+    assert re.match(r"# .*\?\n", cells[0]["source"][0])
+    assert re.match(r"[A-Z]+ = ", cells[1]["source"][0])
+    for cell in (cell for cell in cells if cell["cell_type"] == "code"):
+        if re.search(r"(figures|widgets|sns)\.\w+\(", code := "".join(cell["source"])):
+            assert any("image/png" in output.get("data", {}) for output in cell["outputs"]), code
+    assert not [output for output in outputs_of(cells) if output.get("name") == "stderr"]
+    assert not re.search(r"/(tmp|home|root|work|Users)/", text_of(cells))
     assert all((path.parent / link).exists() for link in re.findall(r"\]\((\S+\.ipynb)\)", path.read_text("utf-8")))
 
 
@@ -99,7 +102,7 @@ def shapes_for(path):
 def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch, small_recovery, few_large_cohorts):
     monkeypatch.chdir(workplace(tmp_path))
     monkeypatch.setattr(Result, "save", partialmethod(Result.save, tables_only=True))
-    settings, *steps = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    settings, *steps = code_of(path)
     names = {"display": repr}
     exec(settings, names)
     names |= {
@@ -129,7 +132,7 @@ def test_other_logs_of_patterns_need_only_other_settings(groups, tmp_path, monke
     study = {"game": "patterns", "participants": 4, "groups": {group: {} for group in groups}}
     sim.save(sim.simulate(study), tmp_path / "log.csv")
     (path,) = (path for path in NOTEBOOKS if "patterns" in path.name)
-    settings, *steps = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    settings, *steps = code_of(path)
     exec(settings, names := {"display": repr})
     names["LOG"] = tmp_path / "log.csv"
     for step in steps:

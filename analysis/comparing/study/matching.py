@@ -47,8 +47,7 @@ Matches = dict[tuple[str, str], Match]
 
 def hand_numbers(hands: pd.DataFrame, unit: str) -> np.ndarray:
     """The log's hand numbers; or each unit's own count, where the numbers run on from one unit to the next."""
-    played = hands[[unit, "hand"]].drop_duplicates()
-    if played["hand"].duplicated().any():
+    if hands.groupby("hand")[unit].nunique().max() > 1:
         return hands["hand"].to_numpy()
     return hands.groupby(unit, observed=True)["hand"].rank("dense").to_numpy(int)
 
@@ -178,8 +177,10 @@ def left_midway(unit: pd.Series, number: pd.Series, unfinished: pd.Series) -> np
 def _unlike_slots(pair: pd.DataFrame, shared: np.ndarray, traits: np.ndarray) -> np.ndarray:
     """Of the `shared` slots, those in which the groups got neither the same deal nor deals drawn alike."""
     dealt = pair[pair["slot"].isin(shared) & (pair["deal"] >= 0)]
-    dealt = dealt[dealt.groupby("slot")["deal"].transform("nunique") > 1]
-    unlike = [shared[:0]]
+    is_varied = dealt.groupby("slot")["deal"].transform("nunique") > 1
+    if not is_varied.any():
+        return shared[:0]
+    dealt, unlike = dealt[is_varied], []
     for _, phase in dealt.groupby(dealt.groupby("slot")["phase"].transform("first")):
         by_side = phase.groupby(["slot", "first"]).agg(deals=("deal", "nunique"), units=("owner", "nunique"))
         by_slot = by_side.groupby("slot").max()

@@ -72,7 +72,7 @@ def _in_phase(hands: pd.DataFrame, phase: str | None, practice: list[str]) -> np
 
 
 def changes_within_people(hands: pd.DataFrame) -> bool:
-    return bool(hands[["participant", "group"]].drop_duplicates().dropna()["participant"].duplicated().any())
+    return bool(hands.groupby("participant", observed=True)["group"].nunique().max() > 1)
 
 
 def default_hands(hands: pd.DataFrame) -> np.ndarray:

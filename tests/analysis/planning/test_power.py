@@ -1,6 +1,3 @@
-import os
-import signal
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -116,22 +113,22 @@ class TestRunning:
         assert len(calls) == len(set(calls)) + 1  # only the interrupted chunk ran twice
 
     def test_a_dask_cluster_that_loses_a_worker(self, monkeypatch):
-        from distributed import Client, LocalCluster
+        from distributed import LocalCluster
 
         expected, real, lost = self.sweep(), workers.Checkpoint.add, []
-        options = {"host": "127.0.0.1", "dashboard_address": None, "n_workers": 2, "threads_per_worker": 1}
-        with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as client:
-            before = set(client.run(os.getpid).values())
+        # In this process, which saves seconds of imports. Over TCP, tasks are pickled all the same.
+        options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None, "processes": False}
+        with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
 
-            def add_and_kill(checkpoint, *arguments):
+            def add_and_lose(checkpoint, *arguments):
                 if not lost:
-                    lost.append(min(before))
-                    os.kill(lost[0], getattr(signal, "SIGKILL", signal.SIGTERM))
+                    lost.append(cluster.workers[0].address)
+                    cluster.sync(cluster.scheduler.remove_worker, lost[0], stimulus_id="lost")
                 real(checkpoint, *arguments)
 
-            monkeypatch.setattr(workers.Checkpoint, "add", add_and_kill)
+            monkeypatch.setattr(workers.Checkpoint, "add", add_and_lose)
             pd.testing.assert_frame_equal(self.sweep(scheduler=cluster.scheduler_address), expected, check_exact=True)
-            assert lost[0] not in client.run(os.getpid, on_error="ignore").values()
+            assert list(cluster.scheduler.workers) == [cluster.workers[1].address]
 
 
 @pytest.mark.parametrize(

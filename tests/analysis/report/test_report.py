@@ -33,11 +33,13 @@ def test_other_formats_and_one_column_come_on_request(luiss, tmp_path, print_fig
     folder = result.save(tmp_path, figure_formats=["svg", "eps", "tiff"], one_column=True) / "figures" / "one-column"
     assert {path.suffix for path in folder.iterdir()} == {".png", ".pdf", ".svg", ".eps", ".tiff"}
     assert "synthetic data" in (folder / "main.svg").read_text("utf-8")
-    with Image.open(folder / "main.png") as image:
-        assert image.width == round(300 * ONE_COLUMN)
+    for place, width in ((folder, ONE_COLUMN), (folder.parent, TWO_COLUMNS)):
+        with Image.open(place / "main.png") as image:
+            assert image.width == round(300 * width)
 
 
-def test_the_full_output_keeps_text_as_text(nasty, tmp_path, print_figures):
+def test_the_full_output_keeps_text_as_text(nasty, tmp_path, print_figures, monkeypatch):
+    monkeypatch.setattr("analysis.figures.chart.DPI", 50)
     out = nasty.save(tmp_path)
     page = (out / "report.html").read_text("utf-8")
     assert "<b>" not in page
@@ -66,7 +68,7 @@ def test_the_full_output_keeps_text_as_text(nasty, tmp_path, print_figures):
         "mistakes",
     ):
         with Image.open(out / "figures" / f"{name}.png") as image:
-            assert image.width == round(300 * TWO_COLUMNS)
+            assert image.width == round(50 * TWO_COLUMNS)
         assert b"/FontFile2" in (out / "figures" / f"{name}.pdf").read_bytes()
     assert len(list((out / "figures").iterdir())) == 22
 
