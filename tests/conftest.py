@@ -15,9 +15,10 @@ from hypothesis import HealthCheck, settings
 import analysis
 import sim
 from analysis.api import demo
-from analysis.figures import chart
+from analysis.figures import chart, charts
+from analysis.figures.main import main_chart
 from analysis.planning import plan_power
-from analysis.planning.fitting import checks
+from analysis.planning.fitting import checks, hierarchy
 from sim.support.text_type import TEXT
 from tests.helpers import CLEAN, FACTORIAL, WORKED
 
@@ -55,11 +56,23 @@ def print_figures(draft_figures):
         yield
 
 
+@pytest.fixture
+def main_figure_only(monkeypatch):
+    """For a test of a report's text. Its other figures have tests of their own."""
+    monkeypatch.setattr(charts, "report_charts", lambda result: {"main": main_chart(result)})
+
+
 @pytest.fixture(scope="module")
 def small_recovery():
     """Every fit ends by recovering 150 known players, which takes longer than a test's own pilot."""
     with patch.object(checks, "RECOVERY_PARTICIPANTS", 30):
         yield
+
+
+@pytest.fixture
+def rough_fits(small_recovery, monkeypatch):
+    """For a test that needs no intervals, half the rounds of fitting are enough."""
+    monkeypatch.setattr(hierarchy, "ROUNDS", 5)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,8 +2,6 @@ import re
 
 import pytest
 
-from analysis.figures import charts
-from analysis.figures.main import main_chart
 from tests.helpers import ROOT
 from tests.manual import ALL_PAGES, PAGES, renewed
 from tests.reference import GENERATED
@@ -12,9 +10,7 @@ NUMBER, MEND = r"\d*\.\d+", "renew it with: make renew-docs"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_the_examples_give_what_the_page_shows(page, tmp_path, monkeypatch):
-    # The pages show text. The report's other figures have tests of their own.
-    monkeypatch.setattr(charts, "report_charts", lambda result: {"main": main_chart(result)})
+def test_the_examples_give_what_the_page_shows(page, tmp_path, main_figure_only):
     texts = [re.sub(r"\d+\.\d+\.\d+", "VERSION", text) for text in (page.read_text("utf-8"), renewed(page, tmp_path))]
     stored, fresh = (re.sub(NUMBER, "#", text).split() for text in texts)
     assert stored == fresh, MEND

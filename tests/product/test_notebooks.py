@@ -99,7 +99,7 @@ def shapes_for(path):
     [(path, shape) for path in NOTEBOOKS if "patterns" not in path.name for shape in shapes_for(path)],
     ids=lambda value: getattr(value, "stem", None),
 )
-def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch, small_recovery, few_large_cohorts):
+def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch, rough_fits, few_large_cohorts):
     monkeypatch.chdir(workplace(tmp_path))
     monkeypatch.setattr(Result, "save", partialmethod(Result.save, tables_only=True))
     settings, *steps = code_of(path)

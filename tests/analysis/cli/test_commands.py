@@ -29,8 +29,8 @@ def test_heavy_libraries_load_only_when_needed():
         "pandas",
         "scipy",
     }
-    assert not modules_after(f"import analysis; analysis.hands({str(WORKED)!r})") & heavy
-    assert not modules_after(f"import analysis; repr(analysis.compare({str(WORKED)!r}))") & heavy
+    loading_and_comparing = f"import analysis; analysis.hands({str(WORKED)!r}); repr(analysis.compare({str(WORKED)!r}))"
+    assert not modules_after(loading_and_comparing) & heavy
     assert "analysis" not in modules_after("import sim; sim.simulate('luiss', 1)")
 
 

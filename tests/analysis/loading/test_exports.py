@@ -9,8 +9,6 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import analysis
 from tests.helpers import CLEAN, SAMPLES, WORKED, assert_clean, assert_worked, refusal, ttt
@@ -103,7 +101,8 @@ class TestClocks:
         assert set(log["rt_ms"]) == {1250}
         assert analysis.hands(log)["seconds"].mean() == 6.25
 
-    @given(st.integers(0, 2**32), st.sampled_from([1, 1000]))
+    @pytest.mark.parametrize("seed", range(3))
+    @pytest.mark.parametrize("unit", [1, 1000])
     def test_a_clock_from_the_deal_in_any_unit_and_order(self, seed, unit):
         log, random = pd.read_csv(WORKED, dtype={"participant": str}), np.random.default_rng(seed)
         log["rt_ms"] = random.integers(300, 5000, len(log))

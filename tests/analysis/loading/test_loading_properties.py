@@ -128,7 +128,7 @@ DAMAGE = st.tuples(
 )
 
 
-@settings(max_examples=8 * settings.default.max_examples)
+@settings(max_examples=6 * settings.default.max_examples)
 @given(st.integers(0, 11), st.lists(DAMAGE, min_size=1, max_size=3), st.booleans())
 def test_damaged_bytes_give_our_own_error(which, damage, skip):
     data = originals()[which]

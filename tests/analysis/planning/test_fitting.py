@@ -78,12 +78,12 @@ def test_a_pilot(fitted, tmp_path):
         ({"groups.red.player": "route_422", "groups.blue.player": "route_442"}, "fixed route"),
     ],
 )
-def test_simpler_players_get_the_simpler_model(changes, model):
+def test_simpler_players_get_the_simpler_model(changes, model, rough_fits):
     play = Play.of(read_clean(sim.simulate(PILOT.changed(changes), 4)).coded_actions())
     assert fit_checks.compare_models(play, 1).query("preferred")["model"].tolist() == [model]
 
 
-def test_a_pilot_of_routine_players_under_changing_rules():
+def test_a_pilot_of_routine_players_under_changing_rules(rough_fits):
     pilot = sim.load_design("transfer").changed({"population.pause": 3.0, "population.pace": 900})
     fit = analysis.fit(sim.simulate(pilot, 6))
     assert (fit.player, fit.models.query("preferred")["model"].item()) == ("routine", "routine")

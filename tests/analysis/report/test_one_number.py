@@ -38,7 +38,8 @@ def result(request):
     return analysis.compare(log(1), plan=plan)
 
 
-def test_every_text_has_the_verdicts_statistic_and_no_rival(result, tmp_path):
+def test_every_text_has_the_verdicts_statistic_and_no_rival(result, tmp_path, monkeypatch):
+    monkeypatch.setattr("analysis.figures.charts.CHARTS", {})  # those of the game's own questions
     out = result.save(tmp_path)
     word = docx.Document(out / "paper" / "results.docx")
     texts = {name: (out / name).read_text("utf-8") for name in ("report.html", "paper/results.txt", "paper/tables.tex")}

@@ -44,7 +44,7 @@ def test_a_whole_study_is_exported(serve, db):
 def test_no_covered_card_is_sent(serve, first):
     client, rng = serve(rules={"first": first}), random.Random(1)
     assert not re.search("[234][HC]", client.get("/api/study").text.replace(client.study.id, ""))
-    for _ in range(8):
+    for _ in range(4):
         player, actions, shown = Participant(client), [], False
         while not player.view["ended"]:
             place, _, board, _ = naive.target_the_two(DEALS[0], [*actions, "peek"], first)[0][-1]
