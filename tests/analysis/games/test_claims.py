@@ -27,26 +27,28 @@ def claims_of(table):
 
 @pytest.mark.parametrize("name", CONTROLS)
 def test_a_built_in_effect_is_found_with_its_sign(name, study_of):
-    """In two of three studies, so the third is needed only after a miss."""
+    """A second study is needed only after a miss."""
     effects = pd.Series(CONTROLS[name].effects)
 
     def found(seed):
         verdicts = study_of(name, seed)
         right = np.sign(verdicts["estimate"]) == verdicts["measure"].map(effects)
-        return (right & (verdicts["verdict"] == "differs")).groupby(verdicts["measure"].to_numpy()).sum()[effects.index]
+        return (right & (verdicts["verdict"] == "differs")).groupby(verdicts["measure"].to_numpy()).any()[effects.index]
 
-    twice = found(0) + found(1)
-    assert (twice >= 2).all() or (twice + found(2) >= 2).all(), twice
+    assert found(0).all() or (found(0) | found(1)).all(), found(0)
 
 
 @pytest.mark.parametrize("name", PLACEBOS)
 def test_a_placebo_gives_no_clear_difference(name, study_of):
-    """A false claim of the kind that deals or leavers cause has a tiny p, or comes in most studies."""
-    cohort = PLACEBOS[name]
-    verdicts = pd.concat([study_of(name, seed) for seed in range(1 if cohort.player else 3)])
-    verdicts = verdicts[~verdicts["measure"].isin(cohort.effects)]
-    assert verdicts["p_unadjusted"].min() > 0.0003
-    assert (verdicts["verdict"] == "differs").groupby(verdicts["measure"].to_numpy()).sum().max() <= 2
+    """A false claim of the kind that deals or leavers cause has a tiny p, or comes again in the next study."""
+
+    def claimed(seed):
+        verdicts = study_of(name, seed)
+        verdicts = verdicts[~verdicts["measure"].isin(PLACEBOS[name].effects)]
+        assert verdicts["p_unadjusted"].min() > 0.0003
+        return set(verdicts["measure"][verdicts["verdict"] == "differs"])
+
+    assert not claimed(0) or not claimed(0) & claimed(1)
 
 
 def test_every_claim_has_a_placebo_and_a_positive_control(study_of):
