@@ -34,7 +34,7 @@ def _of_422(name: str, label: str, where: str) -> dict[str, Measure]:
 
 
 def _of_trained(name: str, label: str, where: str) -> dict[str, Measure]:
-    definition = f"the share of the participant’s trained route {where}"
+    definition = f"the share of the trained route {where}"
     return {name: Measure(label, mean_of(name), "share", definition, training="defines")}
 
 
@@ -61,7 +61,7 @@ TRAINED_ROUTE = {
         "Players who never left the trained route",
         None,
         "share",
-        "whether a participant used their trained route in every hand with a route",
+        "whether the trained route was used in every hand with a route",
         compute=_routinised,
         training="defines",
     ),
@@ -69,7 +69,7 @@ TRAINED_ROUTE = {
         "Hand of first switch",
         None,
         "other",
-        "the number of the first hand with a route in which a participant left their trained route",
+        "the number of the first hand with a route in which the trained route was left",
         compute=_first_switch,
         ordered=True,
         training="defines",

@@ -34,7 +34,7 @@ MEASURES = {
         "Moves lost per hand (regret)",
         mean_of_solved("regret"),
         "count",
-        "the expected moves lost against best play, given what the participant had seen, in solved hands",
+        "the expected moves lost against best play, given what the player had seen, in solved hands",
         across_rules=True,
     ),
     "share_422": Measure(

@@ -74,7 +74,7 @@ def _slope(label: str, values: Callable[[pd.DataFrame], np.ndarray], within_phas
         squares = np.where(counts >= FEWEST_FOR_A_SLOPE, np.bincount(codes, x * x, size), 0)
         return ratio(np.bincount(codes, x * y, size), squares)
 
-    definition = "the slope of a participant’s values for each doubling of the hands played"
+    definition = "the slope of the values for each doubling of the hands played"
     return Measure(label, None, "other", definition, compute=least_squares, trend=points)
 
 
@@ -205,7 +205,7 @@ def passes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
         result,
         "passes",
         title,
-        "A pass is a best move if no other move was better, given what the participant had seen, and wasted "
+        "A pass is a best move if no other move was better, given what the player had seen, and wasted "
         "otherwise. It is missed where it was the only best move and another was made.",
         [MeasureSet(PASSES, hands, result.matches)],
     )

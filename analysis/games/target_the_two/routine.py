@@ -82,7 +82,7 @@ def repetition(reading: Reading) -> Measure:
     if reading.kind is not LogKind.COUNTS:
         sequences = spelled(reading)[numbers(reading.hands, "solved") != 0]
         compute = _agreement(reading, sequences.index.to_numpy(), np.zeros(len(sequences)), pd.factorize(sequences)[0])
-    definition = "the share of a participant’s pairs of solved hands that have the same sequence of moves"
+    definition = "the chance that two solved hands of one participant or pair have the same sequence of moves"
     return Measure("Repeated sequences", None, "share", definition, compute=compute)
 
 
@@ -100,8 +100,8 @@ def choice_entropy(reading: Reading) -> Measure:
         return np.log2(ratio(np.ones(len(units.labels)), agreement(units)))
 
     definition = (
-        "the collision entropy of moves, in bits: minus log2 of the share of a participant’s pairs of moves "
-        "that agree, among pairs made at the same place with the same cards there, in Target and in Up"
+        "the collision entropy of moves, in bits: minus log2 of the chance that two moves of one participant or pair "
+        "agree, if they were made at the same place with the same cards there, in Target and in Up"
     )
     return Measure("Entropy of choices", None, "other", definition, compute=bits)
 
