@@ -62,7 +62,7 @@ def with_measures(
 
 def require_no_codes(plan: Plan, variables: Variables) -> None:
     """Loading looks for codes such as 999 in our columns only."""
-    used = {column for own in plan.define.values() for column in (*own.numerator, *own.denominator)}
+    used = set(plan.summed_columns)
     for column in sorted(used - set(variables.reading.hands)):
         variables.require_no_code(column, numbers(variables.reading.log, column))
 

@@ -170,10 +170,14 @@ class Plan(Settings):
         return list(dict.fromkeys(filter(None, names)))
 
     @property
+    def summed_columns(self) -> list[str]:
+        """Those that the user's own measures are made of."""
+        return [column for own in self.define.values() for column in (*own.numerator, *own.denominator)]
+
+    @property
     def outcomes(self) -> list[str]:
-        """What formulas model, and the columns that the user's own measures are made of."""
-        modelled = [Formula.of(text).outcome.column for text in self.formula or ()]
-        return modelled + [column for own in self.define.values() for column in (*own.numerator, *own.denominator)]
+        """What the formulas model, and what the user's own measures sum."""
+        return [*(Formula.of(text).outcome.column for text in self.formula or ()), *self.summed_columns]
 
     @property
     def judged_by(self) -> list[str]:
