@@ -8,10 +8,12 @@ import numpy as np
 import analysis
 import sim
 from benchmarks.measuring import best_seconds, finish, hold
-from sim.patterns.yardstick import HOMES, fewest_swaps
+from sim.patterns.rules import GOALS
+from sim.patterns.yardstick import fewest_swaps
 from tests.naive import Patterns
 
-GOAL_HOMES, PAIRS = HOMES.tolist(), list(combinations(range(12), 2))
+GOAL_HOMES = [[None, *places] for places in GOALS.argsort(axis=1).tolist()]  # by card, from 1
+PAIRS = list(combinations(range(12), 2))
 
 
 def distances_after(grid):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sim.patterns import rules
-from sim.patterns.rules import CARDS, CHIPS, FINISHER, GOALS_IN_A_FAMILY, NEIGHBOR, NOBODY, TURN, grid_of
+from sim.patterns.rules import CARDS, CHIPS, FINISHER, NEIGHBOR, NOBODY, TURN, grid_of
 from sim.patterns.traits import FOCUS, GREEDY, HUMAN, INSIGHT, LOOKAHEAD, OVERSIGHT, SLIPS
 from sim.patterns.yardstick import HOMES, distances
 from sim.support.kernels import inlined, kernel
@@ -20,7 +20,7 @@ CHIP_WORTH, OPENING_WORTH, THREAT_WORTH, WIN_WORTH = 0.15, 0.08, 3.0, 20.0
 
 @inlined
 def _family(family: int) -> np.ndarray:
-    return HOMES[family * GOALS_IN_A_FAMILY : (family + 1) * GOALS_IN_A_FAMILY]
+    return HOMES[family : family + 1]
 
 
 @kernel

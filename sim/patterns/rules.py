@@ -23,7 +23,6 @@ GOALS = np.array(
         for ways in product((1, -1), repeat=4)
     ]
 )
-GOALS_IN_A_FAMILY = len(GOALS) // len(FAMILIES)
 _SETS = np.array(list(FAMILIES.values()))
 
 MOVES = ("line", "top", "neighbor")

@@ -6,37 +6,52 @@ splits it, and any other joins two, so each swap changes the distance to each go
 
 import numpy as np
 
-from sim.patterns.rules import CARDS, GOALS
+from sim.patterns.rules import CARDS, FAMILIES, GOALS
 from sim.support.kernels import kernel
 
-# For each goal, the place where each card belongs.
-HOMES = np.pad(GOALS.argsort(axis=1), ((0, 0), (1, 0))).astype(np.uint8)
+# [family, card, goal]: the place where the card belongs. With goals last, the processor takes many in one step.
+_BY_GOAL = np.pad(GOALS.argsort(axis=1), ((0, 0), (1, 0))).reshape(len(FAMILIES), -1, CARDS + 1)
+HOMES = np.ascontiguousarray(_BY_GOAL.transpose(0, 2, 1), np.uint8)
 
 
 @kernel
-def distances(grid: np.ndarray, homes: np.ndarray, after: np.ndarray) -> int:
-    """The distance to the nearest of the goals `homes`. Fills `after` with the same after each swap of two places."""
+def _swaps_to_each_goal(grid: np.ndarray, homes: np.ndarray) -> np.ndarray:
+    """Fill each place in turn with the card that belongs there. Each such swap splits a cycle, so none is wasted."""
+    belongs, swaps = np.empty((CARDS, homes.shape[1]), np.uint8), np.zeros(homes.shape[1], np.uint8)
+    for at in range(CARDS):
+        card = grid[at]
+        for goal in range(len(swaps)):
+            belongs[at, goal] = homes[card, goal]
+    for at in range(CARDS):
+        for later in range(at + 1, CARDS):
+            for goal in range(len(swaps)):
+                here, there = belongs[at, goal], belongs[later, goal]
+                is_wanted = there == np.uint8(at)
+                belongs[later, goal] = here if is_wanted else there
+                swaps[goal] += is_wanted
+    return swaps
+
+
+@kernel
+def distances(grid: np.ndarray, families: np.ndarray, after: np.ndarray) -> int:
+    """The distance to the nearest goal in some `families` of HOMES. Fills `after` with the same after each swap."""
     after[:] = CARDS
     best, cycle = CARDS, np.empty(CARDS, np.int64)
-    cards = grid.astype(np.uint8)  # an unsigned index is quicker
-    for goal in range(len(homes)):
-        # A quick lower bound: a misplaced card costs 3/6 of a swap in a cycle of two, and at least 4/6 in a longer one.
-        sixths = 0
-        for at in range(CARDS):
-            home = homes[goal, cards[at]]
-            sixths += (home != at) * (4 - (homes[goal, cards[home]] == at))
-        if sixths > 6 * (best + 1):
-            continue
-        distance, seen = CARDS, 0
-        for start in range(CARDS):
-            distance -= not seen >> start & 1
-            at = start
-            while not seen >> at & 1:
-                seen |= 1 << at
-                cycle[at] = start
-                at = homes[goal, cards[at]]
-        if distance <= best + 1:
-            best = min(best, distance)
+    for family in range(len(families)):
+        homes = families[family]
+        swaps = _swaps_to_each_goal(grid, homes)
+        for goal in range(len(swaps)):
+            best = min(best, swaps[goal])
+        for goal in range(len(swaps)):
+            distance = swaps[goal]
+            if distance > best + 1:
+                continue
+            cycle[:] = -1
+            for start in range(CARDS):
+                at = start
+                while cycle[at] < 0:
+                    cycle[at] = start
+                    at = homes[grid[at], goal]
             for here in range(CARDS):
                 for there in range(CARDS):
                     after[here, there] = min(after[here, there], distance + (-1 if cycle[here] == cycle[there] else 1))
