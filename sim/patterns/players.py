@@ -54,8 +54,8 @@ def _worth(
 @kernel
 def _look_ahead(state: np.ndarray, settings: np.ndarray, merits: np.ndarray) -> None:
     """Each swap's merit is that of the best way to finish the turn after it."""
-    player = state[TURN]
-    first, second, theirs = np.empty((3, CARDS, CARDS), np.int64)
+    player, shape = state[TURN], (CARDS, CARDS)
+    first, second, theirs = np.empty(shape, np.int64), np.empty(shape, np.int64), np.empty(shape, np.int64)
     distances(grid_of(state, player), HOMES, first)
     their_distance = distances(grid_of(state, 1 - player), HOMES, theirs)
     for swap in range(len(SWAPS)):

@@ -14,16 +14,17 @@ _BY_GOAL = np.pad(GOALS.argsort(axis=1), ((0, 0), (1, 0))).reshape(len(FAMILIES)
 HOMES = np.ascontiguousarray(_BY_GOAL.transpose(0, 2, 1), np.uint8)
 
 
+# These loop to len(grid): with the constant CARDS, the compiler would spend 15 s on unrolling them.
 @kernel
 def _swaps_to_each_goal(grid: np.ndarray, homes: np.ndarray) -> np.ndarray:
     """Fill each place in turn with the card that belongs there. Each such swap splits a cycle, so none is wasted."""
     belongs, swaps = np.empty((CARDS, homes.shape[1]), np.uint8), np.zeros(homes.shape[1], np.uint8)
-    for at in range(CARDS):
+    for at in range(len(grid)):
         card = grid[at]
         for goal in range(len(swaps)):
             belongs[at, goal] = homes[card, goal]
-    for at in range(CARDS):
-        for later in range(at + 1, CARDS):
+    for at in range(len(grid)):
+        for later in range(at + 1, len(grid)):
             for goal in range(len(swaps)):
                 here, there = belongs[at, goal], belongs[later, goal]
                 is_wanted = there == np.uint8(at)
@@ -47,13 +48,13 @@ def distances(grid: np.ndarray, families: np.ndarray, after: np.ndarray) -> int:
             if distance > best + 1:
                 continue
             cycle[:] = -1
-            for start in range(CARDS):
+            for start in range(len(grid)):
                 at = start
                 while cycle[at] < 0:
                     cycle[at] = start
                     at = homes[grid[at], goal]
-            for here in range(CARDS):
-                for there in range(CARDS):
+            for here in range(len(grid)):
+                for there in range(len(grid)):
                     after[here, there] = min(after[here, there], distance + (-1 if cycle[here] == cycle[there] else 1))
     return best
 
