@@ -15,11 +15,11 @@ from hypothesis import HealthCheck, settings
 import analysis
 import sim
 from analysis.api import demo
-from analysis.figures import chart, charts
-from analysis.figures.main import main_chart
-from analysis.planning import plan_power
+from analysis.figures import chart
+from analysis.planning import deal_search, plan_power
 from analysis.planning.fitting import checks, hierarchy
 from sim.support.text_type import TEXT
+from tests.blank_figures import save_blank
 from tests.helpers import CLEAN, FACTORIAL, WORKED
 
 gc.set_threshold(100_000)  # as the command line does
@@ -57,9 +57,8 @@ def print_figures(draft_figures):
 
 
 @pytest.fixture
-def main_figure_only(monkeypatch):
-    """For a test of a report's text. Its other figures have tests of their own."""
-    monkeypatch.setattr(charts, "report_charts", lambda result: {"main": main_chart(result)})
+def blank_figures(monkeypatch):
+    monkeypatch.setattr(chart.Chart, "save", save_blank)
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +77,7 @@ def rough_fits(small_recovery, monkeypatch):
 @pytest.fixture(scope="session", autouse=True)
 def small_demo():
     """The demo finds its true differences in 3,000 people a group, which takes longer than its own study."""
-    with patch.object(demo, "LARGE_COHORT", 200):
+    with patch.object(demo, "LARGE_COHORT", 40):
         yield
 
 
@@ -86,6 +85,13 @@ def small_demo():
 def few_large_cohorts(monkeypatch):
     """Power under a plan first finds the true effects, which takes longer than a test's own studies."""
     monkeypatch.setattr(plan_power, "LARGE_COHORTS", 4)
+    monkeypatch.setattr(plan_power, "TIMES_A_STUDY", 10)
+
+
+@pytest.fixture
+def few_random_sets(monkeypatch):
+    """A search for deals ends by judging 60 sets, which takes longer than a test's own search."""
+    monkeypatch.setattr(deal_search, "RANDOM_SETS", 2)
 
 
 @pytest.fixture(scope="session")

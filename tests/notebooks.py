@@ -15,12 +15,12 @@ from tests.helpers import ROOT
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
 # Nothing that another notebook named in the same kernel is left. The files that it saves are thrown away, so a
-# report gets only its main figure.
+# report's figures are left blank.
 AFRESH = """import gc, os
-from analysis.figures import chart, charts, main
+from analysis.figures.chart import Chart
+from tests.blank_figures import save_blank
 gc.set_threshold(100_000)
-chart.DPI, chart.USUAL_FORMATS = 50, ("png",)
-charts.report_charts = lambda result, main_chart=main.main_chart: dict(main=main_chart(result))
+Chart.save = save_blank
 os.chdir({folder!r})
 %reset -f"""
 
@@ -43,9 +43,10 @@ def is_progress(output):
 
 
 @contextmanager
-def started_kernel():
+def started_kernel(*options):
     manager = KernelManager()
-    manager.start_kernel(env={name: value for name, value in os.environ.items() if name != "MPLBACKEND"})
+    environment = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
+    manager.start_kernel(cwd=ROOT, env=environment, extra_arguments=list(options))
     try:
         yield manager
     finally:

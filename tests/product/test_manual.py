@@ -10,7 +10,7 @@ NUMBER, MEND = r"\d*\.\d+", "renew it with: make renew-docs"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_the_examples_give_what_the_page_shows(page, tmp_path, main_figure_only):
+def test_the_examples_give_what_the_page_shows(page, tmp_path, blank_figures):
     texts = [re.sub(r"\d+\.\d+\.\d+", "VERSION", text) for text in (page.read_text("utf-8"), renewed(page, tmp_path))]
     stored, fresh = (re.sub(NUMBER, "#", text).split() for text in texts)
     assert stored == fresh, MEND

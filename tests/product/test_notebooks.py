@@ -30,8 +30,8 @@ def code_of(path):
 
 @pytest.fixture(scope="module")
 def kernel():
-    """One for all notebooks, so that the libraries are imported once."""
-    with started_kernel() as manager:
+    """One for all notebooks, so that the libraries are imported once. Only text is compared, so pictures are drafts."""
+    with started_kernel("--InlineBackend.print_figure_kwargs={'bbox_inches': None, 'dpi': 30}") as manager:
         yield manager
 
 

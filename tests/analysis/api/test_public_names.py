@@ -94,7 +94,8 @@ def test_a_released_function_keeps_its_parameters(name):
 
 
 @pytest.mark.parametrize("public", dict.fromkeys(PUBLIC), ids=lambda public: public.__qualname__)
-def test_a_docstring_is_whole_and_its_example_runs(public, tmp_path, monkeypatch, rough_fits):
+@pytest.mark.usefixtures("rough_fits", "few_random_sets", "blank_figures")
+def test_a_docstring_is_whole_and_its_example_runs(public, tmp_path, monkeypatch):
     text = inspect.getdoc(public)
     if not inspect.isclass(public):
         described = text.split("Parameters\n----------\n")[1].split("Returns\n-------\n")

@@ -34,7 +34,7 @@ def test_heavy_libraries_load_only_when_needed():
     assert "analysis" not in modules_after("import sim; sim.simulate('luiss', 1)")
 
 
-def test_analyze_reproduces_the_worked_example(tmp_path):
+def test_analyze_reproduces_the_worked_example(tmp_path, blank_figures):
     said = ttt("analyze", WORKED, "--out", tmp_path)
     assert "red: 3 participants, 9 hands, 1 unfinished" in said
     hands = pd.read_csv(tmp_path / "hands.csv", dtype=dict.fromkeys(expected_hands().select_dtypes(TEXT), TEXT))
@@ -97,7 +97,7 @@ def test_init_keeps_what_is_there(tmp_path):
     assert len(list((tmp_path / "notebooks").glob("*.ipynb"))) == len(list((ROOT / "notebooks").glob("*.ipynb")))
 
 
-def test_patterns_uses_the_same_commands(tmp_path):
+def test_patterns_uses_the_same_commands(tmp_path, blank_figures):
     ttt("simulate", "patterns", "--participants", 6, "--out", log := tmp_path / "log.csv")
     assert "A synthetic log of PATTERNS" in ttt("check", log)
     ttt("analyze", log, "--out", tmp_path)

@@ -142,7 +142,7 @@ class TestStored:
         assert "is a Python function" in refusal(analysis.compare, luiss, plan=plan)
         assert not analysis.compare(luiss, [LONGEST], plan=plan).study.departures
 
-    def test_a_label_stays_text(self, luiss, tmp_path, main_figure_only):
+    def test_a_label_stays_text(self, luiss, tmp_path, blank_figures):
         label = r"=RT <b>$\x$ 5% & a_b"
         out = analysis.compare(luiss, primary=[Measure("x", numerator="peeks", label=label)]).save(tmp_path / "out")
         page, latex = (out / "report.html").read_text(), (out / "paper" / "tables.tex").read_text()

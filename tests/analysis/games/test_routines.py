@@ -87,7 +87,7 @@ class TestLockIn:
     def test_opposite_training_gets_no_verdict_on_the_trained_route(self, luiss):
         assert analysis.compare(luiss, ["lock_in_cost"]).pair_verdicts["verdict"].tolist() == ["not_comparable"]
 
-    def test_power(self):
+    def test_power(self, few_large_cohorts):
         plan = {"by": "pay", "primary": ["lock_in_cost"]}
         assert analysis.power("lock_in", 4, 2, plan=plan, workers=1).table["power"].notna().all()
 

@@ -190,7 +190,7 @@ class TestComparedHands:
         assert analysed == {expected}
 
     @pytest.mark.parametrize("phase", [None, "transfer"])
-    def test_chosen_deals_are_the_compared_ones(self, analysed, phase):
+    def test_chosen_deals_are_the_compared_ones(self, analysed, phase, few_random_sets):
         chosen = analysis.choose_deals(self.STUDY, 3, phase=phase, effort=0.01)
         assert set(map(len, analysed)) == {3}
         result = analysis.compare(sim.simulate(chosen.design), ["moves"], ["welch"], phase=phase)

@@ -103,7 +103,7 @@ def test_an_export_replaces_only_an_earlier_export_of_its_study(tmp_path):
     assert "may hold recorded data" in ttt("export", SAMPLES / "study-schema-1.db", "--out", path, status=2)
 
 
-def test_chosen_deals_replace_no_log(tmp_path):
+def test_chosen_deals_replace_no_log(few_random_sets, tmp_path):
     (path := tmp_path / "log.csv").write_text(RECORDED)
     chosen = analysis.choose_deals(sim.load_design("null").with_participants(2), 2, effort=0.01)
     assert "would be lost" in refusal(chosen.save, path)

@@ -38,8 +38,7 @@ def result(request):
     return analysis.compare(log(1), plan=plan)
 
 
-def test_every_text_has_the_verdicts_statistic_and_no_rival(result, tmp_path, monkeypatch):
-    monkeypatch.setattr("analysis.figures.charts.CHARTS", {})  # those of the game's own questions
+def test_every_text_has_the_verdicts_statistic_and_no_rival(result, tmp_path, blank_figures):
     out = result.save(tmp_path)
     word = docx.Document(out / "paper" / "results.docx")
     texts = {name: (out / name).read_text("utf-8") for name in ("report.html", "paper/results.txt", "paper/tables.tex")}
@@ -59,7 +58,13 @@ def test_every_text_has_the_verdicts_statistic_and_no_rival(result, tmp_path, mo
         np.testing.assert_allclose([line[:, 0] for line in drawn], result.verdicts[["ci_low", "ci_high"]])
 
 
-def test_r_refits_the_test_that_decided_or_ends_with_an_error(result, tmp_path):
+@pytest.fixture
+def csv_only(monkeypatch):
+    """R does not read the files for Stata and SPSS."""
+    monkeypatch.setattr("analysis.report.archive.writing.write_labelled", lambda *arguments: None)
+
+
+def test_r_refits_the_test_that_decided_or_ends_with_an_error(result, tmp_path, csv_only):
     folder = result.save(tmp_path, tables_only=True, archive=True) / "archive"
     if result.anovas:  # each of its resamples takes R a millisecond
         script = (folder / "refit.R").read_text("utf-8")
@@ -74,7 +79,7 @@ def test_r_refits_the_test_that_decided_or_ends_with_an_error(result, tmp_path):
     assert refit["p"].tolist() == pytest.approx(refit["archived_p"].tolist(), abs=0.02)
 
 
-def test_r_refits_a_comparison_within_each_training(tmp_path):
+def test_r_refits_a_comparison_within_each_training(tmp_path, csv_only):
     result = analysis.compare(unequal_training(1), ["trained_route"], primary=["trained_route"], by="pay")
     folder = result.save(tmp_path, tables_only=True, archive=True) / "archive"
     subprocess.run([program("Rscript"), "refit.R"], cwd=folder, check=True)

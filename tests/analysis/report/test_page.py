@@ -75,7 +75,7 @@ def test_a_phone_gets_no_sideways_scroll(page, demo_page):
 
 def test_the_demo_has_the_truth_beside_each_estimate(page, demo_page):
     result, truth, html = demo_page
-    large = analysis.hands(sim.simulate("demo", 200, 2)).query("phase == 'test' and solved")
+    large = analysis.hands(sim.simulate("demo", demo.LARGE_COHORT, 2)).query("phase == 'test' and solved")
     means = large.groupby(["group", "participant"])["moves"].mean().groupby("group").mean()
     assert truth.differences["moves"] == pytest.approx(means["red"] - means["blue"])
     show(page, html, 1280)

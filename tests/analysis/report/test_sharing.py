@@ -3,6 +3,7 @@
 import json
 import re
 import zipfile
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ import pytest
 import analysis
 import sim
 from analysis.comparing.messages import Caveat
+from analysis.figures.chart import Chart
 from analysis.loading.messages import Notice
+from tests.blank_figures import save_blank
 from tests.helpers import CLEAN, design, ttt
 
 PRIVATE = ["Rossi", "@example.org", "1999-02", "Via Roma", "dyslexia", "I live above", "Desktop"]
@@ -48,7 +51,8 @@ def lab(tmp_path_factory):
     people.assign(known=np.where(people["age"] % 2, "dyslexia", "none")).to_csv(folder / "Rossi.csv", index=False)
     options = ["--people", folder / "Rossi.csv", "--skip-bad-hands", "--covariate", "age", "--share", "writes"]
     options += ["--exclude", "Rossi5@example.org", "--archive", "--out", folder / "out"]
-    return folder / "out", ttt("analyze", folder / "logs", *options)
+    with patch.object(Chart, "save", save_blank):  # a search of a picture's bytes would find no word
+        return folder / "out", ttt("analyze", folder / "logs", *options)
 
 
 def test_nothing_private_reaches_a_shared_file(lab):

@@ -3,6 +3,7 @@
 import json
 import secrets
 import socket
+import ssl
 import subprocess
 import threading
 
@@ -15,6 +16,8 @@ from sim.web.study import Study
 from tests.helpers import ROOT, TTT
 
 TOKEN = "a-token-for-the-tests"
+# It is plain HTTP, so no client need spend its time reading the certificates of the world.
+ON_LOOPBACK = {"trust_env": False, "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
 DEALS = ["4C 2C 3H 4H 3C 2H", "2H 3H 4H 4C 3C 2C"]
 SOLUTION = ["down_color", "down_number", "pass", "target", "target"]
 
@@ -47,7 +50,7 @@ class ServerInThread:
         self.server = uvicorn.Server(config)
         self.thread = threading.Thread(target=self.server.run, args=([listener],))
         self.thread.start()
-        self.client = httpx.Client(base_url=self.url, trust_env=False)
+        self.client = httpx.Client(base_url=self.url, **ON_LOOPBACK)
 
     def kill(self):
         self.client.close()
@@ -70,7 +73,7 @@ class Server:
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=ROOT)
         self.url = self.process.stdout.readline().split()[-1]
         self.port = httpx.URL(self.url).port
-        httpx.get(self.url + "api/ping", trust_env=False, timeout=30).raise_for_status()
+        httpx.get(self.url + "api/ping", timeout=30, **ON_LOOPBACK).raise_for_status()
         return self
 
     def kill(self):

@@ -16,7 +16,7 @@ from sim.web.play.limits import Allowance
 from sim.web.study import Study
 from tests import naive
 from tests.helpers import refusal, ttt
-from tests.sim.web.serving import DEALS, SOLUTION, TOKEN, Participant, Server, small_design
+from tests.sim.web.serving import DEALS, ON_LOOPBACK, SOLUTION, TOKEN, Participant, Server, small_design
 
 EXPERIMENTER = {"authorization": f"Bearer {TOKEN}"}
 
@@ -157,7 +157,7 @@ def test_a_killed_server_loses_and_doubles_nothing(tmp_path):
                 halfway.set()
 
     try:
-        with httpx.Client(base_url=server.url, trust_env=False) as client, ThreadPoolExecutor(6) as pool:
+        with httpx.Client(base_url=server.url, **ON_LOOPBACK) as client, ThreadPoolExecutor(6) as pool:
             players = [Participant(client, outside_id=f"n{n}") for n in range(6)]
             playing = pool.map(play, players)
             assert halfway.wait(60)

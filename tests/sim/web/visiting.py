@@ -23,8 +23,7 @@ class Visitor:
 
     def use(self, selector):
         control = self.page.locator(selector)
-        control.scroll_into_view_if_needed()
-        box = control.bounding_box()
+        box = control.evaluate("one => (one.scrollIntoViewIfNeeded(), one.getBoundingClientRect().toJSON())")
         middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         if self.means != "keys" and math.dist(middle, self.last) < 15:
             self.page.wait_for_timeout(400)  # or it would be a double click
