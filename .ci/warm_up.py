@@ -2,9 +2,11 @@
 
 import analysis
 import sim
-from analysis.planning.fitting import checks
+from analysis.loading.provenance import read_clean
+from analysis.planning.fitting.models import PLAYER_MODELS, Play, fit_model
 
 for design in ("luiss", "routines", "pairs", "patterns"):
     analysis.hands(sim.simulate(design, 2))
-checks.RECOVERY_PARTICIPANTS = 20
-analysis.fit("data/examples/synthetic-small.csv")
+play = Play.of(read_clean(sim.simulate("luiss", 1).query("hand == 1")).coded_actions())
+for model in PLAYER_MODELS.values():
+    fit_model(model, play, seed=1)

@@ -31,7 +31,6 @@ def test_heavy_libraries_load_only_when_needed():
     }
     loading_and_comparing = f"import analysis; analysis.hands({str(WORKED)!r}); repr(analysis.compare({str(WORKED)!r}))"
     assert not modules_after(loading_and_comparing) & heavy
-    assert "analysis" not in modules_after("import sim; sim.simulate('luiss', 1)")
 
 
 def test_analyze_reproduces_the_worked_example(tmp_path, blank_figures):

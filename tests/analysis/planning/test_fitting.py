@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ import sim
 from analysis.loading.provenance import read_clean
 from analysis.planning.fitting import checks as fit_checks
 from analysis.planning.fitting.hierarchy import fit_hierarchy
-from analysis.planning.fitting.models import Play
+from analysis.planning.fitting.models import MODELS, Play
 from tests.helpers import SAMPLES, WORKED, refusal
 
 pytestmark = pytest.mark.usefixtures("small_recovery")
@@ -18,9 +20,10 @@ PILOT = (
 )
 
 
-@pytest.fixture(scope="module")
-def fitted(small_recovery):
-    return analysis.fit(sim.simulate(PILOT, seed=2))
+def fit_comparing(log, *models):
+    """Each rival takes as long as the fit itself. All four are compared for the simpler players, and in notebook 09."""
+    with patch.object(fit_checks, "MODELS", {name: MODELS[name] for name in MODELS if name in models}):
+        return analysis.fit(log)
 
 
 def test_the_sampler_matches_the_closed_form_of_a_normal_model():
@@ -42,7 +45,8 @@ def test_the_sampler_matches_the_closed_form_of_a_normal_model():
     )
 
 
-def test_a_pilot(fitted, tmp_path):
+def test_a_pilot(tmp_path):
+    fitted = fit_comparing(sim.simulate(PILOT, seed=2), "planning only", "habit")
     slips = fitted.populations.query("trait == 'slips'").set_index("group")
     assert (slips["ci_low"] < [0.15, 0.5]).all()
     assert (slips["ci_high"] > [0.15, 0.5]).all()
@@ -85,7 +89,7 @@ def test_simpler_players_get_the_simpler_model(changes, model, rough_fits):
 
 def test_a_pilot_of_routine_players_under_changing_rules(rough_fits):
     pilot = sim.load_design("transfer").changed({"population.pause": 3.0, "population.pace": 900})
-    fit = analysis.fit(sim.simulate(pilot, 6))
+    fit = fit_comparing(sim.simulate(pilot, 6), "habit", "routine")
     assert (fit.player, fit.models.query("preferred")["model"].item()) == ("routine", "routine")
     assert [stage.rules.swap for stage in fit.design.stages("red")] == [False, True]
     assert fit.recovery.set_index("trait")["r"]["habit"] > 0.6

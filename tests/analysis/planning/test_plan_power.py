@@ -24,10 +24,15 @@ def trial_of(source, **plan):
 
 
 @pytest.mark.parametrize(
-    "plan", [{}, {"primary": ["regret", "moves"], "tests": ["welch", "tost"], "bounds": {"moves": 9}}]
+    ("plan", "max_moves"),
+    [
+        ({}, 40),
+        ({}, 6),  # red then finishes fewer hands, and other tests decide
+        ({"primary": ["regret", "moves"], "tests": ["welch", "tost"], "bounds": {"moves": 9}}, 40),
+    ],
 )
-def test_the_quick_way_gives_the_verdicts_of_the_whole_analysis(plan):
-    trial = trial_of(design(participants=9, **SLOW), **plan)
+def test_the_quick_way_gives_the_verdicts_of_the_whole_analysis(plan, max_moves):
+    trial = trial_of(design(participants=9, max_moves=max_moves, **SLOW), **plan)
     assert trial._is_plain
     for study, (quick, _) in enumerate(trial.outcomes(range(3))):
         full, _ = trial.in_full(study)
@@ -50,7 +55,8 @@ def test_a_study_is_what_the_registered_plan_gives_on_its_log():
 
 def test_power_false_positives_coverage_and_the_detectable_effect():
     groups = {"red": {"population": {"planning": 1.2}}, "blue": {"population": {"planning": 2.4}}}
-    power = analysis.power(design(groups=groups), [6, 30], 300, plan={"primary": ["regret"], "tests": ["welch"]})
+    source = design(groups=groups, max_moves=400)  # so that all finish, and the quick way serves
+    power = analysis.power(source, [6, 30], 300, plan={"primary": ["regret"], "tests": ["welch"]})
     for row in power.table.itertuples():
         assert 0.02 < row.false_positive_rate < 0.08
         assert 0.91 < row.coverage < 0.98

@@ -111,3 +111,18 @@ def test_mishaps_lose_nothing_and_double_nothing(browser, tmp_path, request):
         "peek",
         "pass",
     ]
+
+
+def test_a_card_in_flight_takes_no_click(browser, site):
+    page = Visitor(browser.new_context(), site().url).join().page
+    places_hit = """async (places) => {
+        const { animate } = await import(new URL("board.js", document.querySelector("script[type=module]").src));
+        animate(document.querySelector("#board"), places, "exchange");
+        document.getAnimations().forEach((flight) => flight.pause());  // each card is still over the other's place
+        return places.map((place) => {
+            const box = document.querySelector(`#board [data-place=${place}]`).getBoundingClientRect();
+            const hit = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+            return hit.closest("[data-place]").dataset.place;
+        });
+    }"""
+    assert page.evaluate(places_hit, ["color", "up"]) == ["color", "up"]

@@ -171,6 +171,9 @@ def firefox(request):
     options = webdriver.FirefoxOptions()
     options.binary_location = shutil.which("firefox") or installed("firefox-esr")
     options.add_argument("-headless")
+    # One page needs no further processes, which take most of Firefox's start.
+    for name in ("fission.autostart", "dom.ipc.processPrelaunch.enabled", "extensions.webextensions.remote"):
+        options.set_preference(name, False)
     return webdriver.Firefox(options, webdriver.FirefoxService(installed("geckodriver")))
 
 
@@ -180,7 +183,9 @@ def webkit(request):
         [installed("Xvfb"), "-displayfd", "1", "-screen", "0", "1280x1024x24"], stdout=subprocess.PIPE
     )
     request.addfinalizer(lambda: screen.terminate() or screen.communicate())
-    request.getfixturevalue("monkeypatch").setenv("DISPLAY", f":{int(screen.stdout.readline())}")
+    monkeypatch = request.getfixturevalue("monkeypatch")
+    monkeypatch.setenv("DISPLAY", f":{int(screen.stdout.readline())}")
+    monkeypatch.setenv("WEBKIT_DISABLE_COMPOSITING_MODE", "1")  # there is no graphics card to do it
     return webdriver.WebKitGTK(webdriver.WebKitGTKOptions(), webdriver.WebKitGTKService(driver))
 
 
