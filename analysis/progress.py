@@ -12,22 +12,23 @@ Item = TypeVar("Item")
 
 @dataclass
 class _Task:
-    text: str
+    name: str
+    step: str
     spinner: Any = None  # once it is shown in a terminal
 
-    def update(self, text: str) -> None:
-        self.text = text
+    def update(self, step: str) -> None:
+        self.step = step
         if self.spinner:
-            self.spinner.update(text)
+            self.spinner.update(step)
 
     def show(self) -> None:
         from rich.console import Console
 
         if (console := Console(stderr=True)).is_terminal:
-            self.spinner = console.status(self.text)
+            self.spinner = console.status(self.step)
             self.spinner.start()
-        else:  # a file, a pipe or a notebook would keep each redrawing
-            print(f"{self.text}…", file=console.file, flush=True)
+        else:  # a file, a pipe or a notebook would keep each redrawing, so it gets one line for the whole task
+            print(f"{self.name}…", file=console.file, flush=True)
 
 
 _running: list[_Task] = []  # one, for the outermost task
@@ -36,10 +37,12 @@ _running: list[_Task] = []  # one, for the outermost task
 @contextmanager
 def working(text: str) -> Iterator[None]:
     if _running:
+        before = _running[0].step
         _running[0].update(text)
         yield
+        _running[0].update(before)
         return
-    _running.append(task := _Task(text))
+    _running.append(task := _Task(text, text))
     timer = threading.Timer(QUIET_SECONDS, task.show)
     timer.start()
     try:

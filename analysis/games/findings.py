@@ -105,7 +105,7 @@ class Findings:
     @cached_property
     def models(self) -> list[ModelData]:
         """One for each formula."""
-        with working("Fitting"):
+        with working("Fitting models"):
             models = [ModelData.of(self.study, *model) for model in self.study.plan.models]
             _ = [model.fit for model in counting(models, "Fitting model")]
         return models

@@ -109,7 +109,7 @@ class Wanted:
 
 def save_result(result: Findings, out: Path, wanted: Wanted, truth: Truth | None = None) -> Path:
     inputs = [entry["file"] for entry in result.study.reading.audit.inputs]
-    with working("Computing the tables"), output_folder(out, "analyze", inputs) as folder:
+    with working("Saving the results"), output_folder(out, "analyze", inputs) as folder:
         data = result_tables(result)
         _write_tables(result, data, folder, out)
         if wanted.report:
