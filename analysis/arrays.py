@@ -7,7 +7,7 @@ import pandas as pd
 
 
 def numbers(frame: pd.DataFrame, column: str) -> np.ndarray:
-    return frame[column].to_numpy(float, na_value=np.nan)
+    return frame[column].to_numpy(float)
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

@@ -96,7 +96,8 @@ class Units:
 
     def __init__(self, hands: pd.DataFrame, keys: Sequence[str]) -> None:
         self.hands = hands
-        self.codes = hands.groupby(list(keys), sort=False, observed=True).ngroup().to_numpy()
+        codes, values = zip(*(pd.factorize(hands[key]) for key in keys))
+        self.codes = pd.factorize(np.ravel_multi_index(codes, list(map(len, values))))[0]
         self.first_rows = np.unique(self.codes, return_index=True)[1]
         self.labels = pd.DataFrame({key: hands[key].array[self.first_rows] for key in keys})
 

@@ -79,6 +79,6 @@ def _clustered_p(units: pd.DataFrame, clusters: np.ndarray, seed: int) -> float:
 def _fisher_p(units: pd.DataFrame, seed: int) -> float:
     if units["finished"].nunique() < 2:
         return 1.0
-    counts = pd.crosstab(units["finished"], units["group"]).to_numpy()
+    counts = stats.contingency.crosstab(units["finished"], units["group"]).count
     many_groups = stats.MonteCarloMethod(n_resamples=RESAMPLES, rng=np.random.default_rng(seed))
     return float(stats.fisher_exact(counts, method=many_groups if counts.shape[1] > 2 else None).pvalue)

@@ -182,9 +182,8 @@ def _unlike_slots(pair: pd.DataFrame, shared: np.ndarray, traits: np.ndarray) ->
         return shared[:0]
     dealt, unlike = dealt[is_varied], []
     for _, phase in dealt.groupby(dealt.groupby("slot")["phase"].transform("first")):
-        by_side = phase.groupby(["slot", "first"]).agg(deals=("deal", "nunique"), units=("owner", "nunique"))
-        by_slot = by_side.groupby("slot").max()
-        listed = (by_slot["deals"] == 1) & (by_slot["units"] > 1)  # each group had a deal of its own
+        by_slot = phase.groupby(["slot", "first"])[["deal", "owner"]].nunique().groupby("slot").max()
+        listed = (by_slot["deal"] == 1) & (by_slot["owner"] > 1)  # each group had a deal of its own
         varied = phase[~phase["slot"].isin(by_slot.index[listed])]
         if listed.mean() >= 0.5 or not _drawn_alike(varied, traits[varied.index]):
             unlike.append(by_slot.index.to_numpy())

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import special, stats
 
 from analysis.comparing.study.formula import Formula
 from analysis.comparing.study.mixing import ADDED
@@ -64,7 +64,8 @@ def _nested_columns(variables: Variables, names: list[str], plan: Plan) -> tuple
     places, others = {}, {}
     for treatment in _between_people(variables, names, plan) if columns else []:
         for name, codes in columns.items():
-            counts = pd.crosstab(codes[codes >= 0], treatment).to_numpy()
+            values, levels = codes[codes >= 0].align(treatment, join="inner")
+            counts = stats.contingency.crosstab(values, levels).count
             if min(counts.shape) < 2 or counts.sum(axis=1).max() < 2:
                 continue
             is_pure = np.count_nonzero(counts, axis=1) == 1

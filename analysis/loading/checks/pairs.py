@@ -50,9 +50,9 @@ def _keep_one_place(frame: pd.DataFrame) -> float:
     if "position" not in frame:
         return np.nan
     is_move = (frame["action"] != "peek") & (frame["legal"] != 0 if "legal" in frame else True)
-    places = frame[is_move].groupby(_HAND, observed=True)["position"].agg(["count", "nunique"])
-    places = places[places["count"] > 1]
-    return (places["nunique"] == 1).mean() if len(places) else np.nan
+    places = frame.loc[is_move, [*_HAND, "position"]].groupby(_HAND, observed=True)["position"]
+    distinct = places.nunique().to_numpy()[places.count().to_numpy() > 1]
+    return (distinct == 1).mean() if len(distinct) else np.nan
 
 
 def _solved_alone(frame: pd.DataFrame, scorer: Scorer) -> float:
