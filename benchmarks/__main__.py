@@ -21,6 +21,7 @@ NAMES = (
     "findings",
     "routines",
     "recovery",
+    "populations",
     "plan_power",
     "calibration",
     "claims",

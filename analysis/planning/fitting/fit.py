@@ -91,7 +91,7 @@ def fit_reading(reading: Reading, seed: int, player: str | None) -> FitData:
     behaviour, curves = checks.resimulate(design, reading.hands, fresh)
     parameters = _parameters(play, posterior, names).merge(recovery[["trait", "recoverable"]])
     caveats = _caveats(play, posterior, recovery, behaviour) + _about_models(models, player)
-    tables = parameters, _populations(play, posterior, names), models, recovery, behaviour, curves
+    tables = parameters, population_table(play, posterior, names), models, recovery, behaviour, curves
     return FitData(*tables, design, caveats, reading.synthetic, seed, reading.audit, player)
 
 
@@ -126,7 +126,7 @@ def _parameters(play: Play, posterior: Posterior, names: Sequence[str]) -> pd.Da
     return _natural(play.people, names, estimate=posterior.centres, ci_low=low, ci_high=high)
 
 
-def _populations(play: Play, posterior: Posterior, names: Sequence[str]) -> pd.DataFrame:
+def population_table(play: Play, posterior: Posterior, names: Sequence[str]) -> pd.DataFrame:
     """The errors of the means allow for traits that can stand in for each other."""
     margins = np.empty_like(posterior.means)
     for group, (mean, spread) in enumerate(zip(posterior.means, posterior.spreads)):

@@ -12,7 +12,10 @@ from scipy import special
 
 from analysis.progress import counting
 
-ROUNDS, DRAWS, FINAL_DRAWS, EM_STEPS = 10, 160, 600, 4
+ROUNDS, DRAWS, FINAL_DRAWS = 10, 160, 600
+# A step moves a mean only a little where one person's play says little of the trait, so a round takes many.
+# The last two take few, or a small group would follow the accidents of the draws and get too narrow intervals.
+EM_STEPS, LAST_EM_STEPS = 20, 4
 LEAST_EFFECTIVE_DRAWS = 20
 PRIOR_SD_OF_MEANS, PRIOR_PARTICIPANTS = 2.0, 2
 _TAILS = 6  # degrees of freedom of the proposals, whose tails must be heavier than the posterior's
@@ -70,7 +73,7 @@ def fit_hierarchy(
         draws = centres[:, None] + noise @ np.linalg.cholesky(shapes).transpose(0, 2, 1)
         scores = likelihood(draws)
         evidence = scores[:, :, 0] + (_TAILS + size) / 2 * np.log1p((noise**2).sum(axis=2) / _TAILS)
-        for _ in range(EM_STEPS):
+        for _ in range(EM_STEPS if remaining > 1 else LAST_EM_STEPS):
             log_weights = evidence - (((draws - means[group][:, None]) / spreads[group][:, None]) ** 2).sum(axis=2) / 2
             weights = _tempered(log_weights) if remaining else special.softmax(log_weights, axis=1)
             centres = np.einsum("pd,pdk->pk", weights, draws)

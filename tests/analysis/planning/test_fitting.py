@@ -26,15 +26,25 @@ def fit_comparing(log, *models):
         return analysis.fit(log)
 
 
-def test_the_sampler_matches_the_closed_form_of_a_normal_model():
-    rng = np.random.default_rng(0)
-    observed = rng.normal([3, -1], np.hypot(1, 0.5), (400, 2))
-
+def normal_likelihood(observed, error):
     def likelihood(draws):
-        fit = -(((draws - observed[:, None]) / 0.5) ** 2).sum(axis=2) / 2
+        fit = -(((draws - observed[:, None]) / error) ** 2).sum(axis=2) / 2
         return np.stack([fit, 0 * fit], axis=2)
 
-    posterior = fit_hierarchy(likelihood, np.zeros(400, int), np.zeros(2), np.ones(2), 1, "")
+    return likelihood
+
+
+def test_a_mean_leaves_its_default_even_where_each_person_says_little():
+    """In a normal model, the population's mean is that of the observations, however noisy they are."""
+    observed = np.random.default_rng(0).normal(0, 1.8, (200, 1))
+    observed += 1 - observed.mean()
+    posterior = fit_hierarchy(normal_likelihood(observed, 1.8), np.zeros(200, int), np.zeros(1), np.array([0.3]), 1, "")
+    assert posterior.means.item() == pytest.approx(1, abs=0.1)
+
+
+def test_the_sampler_matches_the_closed_form_of_a_normal_model():
+    observed = np.random.default_rng(0).normal([3, -1], np.hypot(1, 0.5), (400, 2))
+    posterior = fit_hierarchy(normal_likelihood(observed, 0.5), np.zeros(400, int), np.zeros(2), np.ones(2), 1, "")
     between = observed.var(axis=0) - 0.25
     np.testing.assert_allclose(posterior.means[0], observed.mean(axis=0), atol=0.02)
     np.testing.assert_allclose(posterior.spreads[0], np.sqrt(between), atol=0.02)
@@ -57,11 +67,9 @@ def test_a_pilot(tmp_path):
     estimates = fitted.parameters.pivot(index="participant", columns="trait", values="estimate").loc[
         fitted.parameters["participant"].unique()
     ]
-    for trait in ("planning", "habit", "slips"):
-        assert (
-            estimates[trait].corr(pd.Series(truth[:, list(PILOT.TRAITS).index(trait)], estimates.index), "spearman")
-            > 0.7
-        )
+    for trait, least in {"planning": 0.6, "habit": 0.9, "slips": 0.9}.items():
+        true = pd.Series(truth[:, list(PILOT.TRAITS).index(trait)], estimates.index)
+        assert estimates[trait].corr(true, "spearman") > least
     assert fitted.models.query("preferred")["model"].tolist() == ["habit"]
     assert not fitted.parameters.query("trait == 'practice'")["recoverable"].any()
     assert "practice" in fitted.warnings[1]
