@@ -15,7 +15,8 @@ from analysis.comparing.verdicts import COEFFICIENT
 from analysis.groups import plural
 from analysis.messages import Kind, Message
 from analysis.schema import COEFFICIENTS_TABLE, table_of
-from analysis.stats.linear_models import LinearFit, RandomTerm, mixed_fit
+from analysis.stats.linear_models import LinearFit
+from analysis.stats.mixed_models import RandomTerm, mixed_fit
 from analysis.stats.rows import Row, blank_unstorable
 from analysis.stats.samples import ALPHA
 from sim.support.errors import InputError
