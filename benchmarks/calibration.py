@@ -7,8 +7,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import sim
-from analysis.comparing.groups.contrasts import Contrasts
-from analysis.comparing.groups.layout import Layout
+from analysis.comparing.methods.groups.contrasts import Contrasts
+from analysis.comparing.methods.groups.layout import Layout
 from analysis.comparing.measures import Units
 from analysis.comparing.study.matching import match_hands
 from analysis.games import get_game

@@ -10,7 +10,9 @@ from typing import Any, Self
 
 from analysis.api.logs import Audit
 from analysis.api.measures import Measure, as_settings
-from analysis.comparing.groups.questions import QuestionData
+from analysis.comparing.methods.groups.questions import QuestionData
+from analysis.comparing.study.adjusting import about_adjusting
+from analysis.comparing.study.completing import about_leavers
 from analysis.comparing.study.own_measures import OfHands
 from analysis.comparing.study.plan import Plan, PlanSource, gather_plan
 from analysis.games.findings import Findings
@@ -60,7 +62,8 @@ class Result(Findings):
     tests, participants, hands : DataFrame
         Every test; each participant's measures over the compared hands; and every hand's scores.
     units : DataFrame
-        The values that were tested. In a study of pairs, it has each pair's measures.
+        The values on which the verdicts rest, with what is missing filled in and any covariates allowed for.
+        In a study of pairs, it has each pair's measures.
     attrition, flow, balance : DataFrame
         Who finished; what each exclusion left of each group; and the people's own columns by group.
     questions : dict
@@ -77,9 +80,7 @@ class Result(Findings):
     [6, 6]
     """
 
-    tests = property(attrgetter("pairs.tests"))
     participants = property(lambda result: result.study.reading.outward(result.study.persons))
-    units = property(attrgetter("study.units"))
     hands = property(lambda result: result.study.reading.outward(result.study.hands))
     attrition = property(attrgetter("study.attrition"))
     unfinished = property(attrgetter("study.unfinished"))
@@ -239,6 +240,7 @@ class PartResult(Result):
         """What a reader should know: of the analysis, then of the log."""
         own = [caveat for part in self.parts.values() for caveat in part.caveats]
         caveats = [*self.study.departures, *own, *self.study.selection.caveats, *self.study.variables.caveats]
+        caveats += [*about_leavers(self.study), *about_adjusting(self.study)]
         return [*dict.fromkeys(map(str, caveats)), *self.study.reading.audit.warnings]
 
     def __repr__(self) -> str:
@@ -284,6 +286,7 @@ def compare(
         For random relabellings and the bootstrap; 1 by default.
     primary : list of str or Measure, optional
         The measures that Holm's method covers and the headline reports. Choose them before you see the data.
+        By default, they are the usual primary ones among `measures`, or else all of `measures`.
     by : str, optional
         Compare the levels of this column in place of the groups. One that changes within people gives paired tests.
     cluster : str, optional
@@ -298,7 +301,8 @@ def compare(
     bounds : dict, optional
         A measure's smallest difference of interest, for the test of equivalence. There is none by default.
     covariates : list of str, optional
-        Columns to adjust for, which add the test ``adjusted``. Write numbered labels as ``"factor(lab)"``.
+        Columns to adjust for. The verdicts then rest on the test ``adjusted``. Write numbered labels as
+        ``"factor(lab)"``.
     baseline : str, optional
         An earlier phase, whose value of the same measure is adjusted for likewise.
     exclude : dict, optional

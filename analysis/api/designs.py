@@ -7,9 +7,9 @@ import pandas as pd
 
 from analysis.api.comparing import Result
 from analysis.api.measures import Measure, as_settings
-from analysis.comparing.factorial.anova import AnovaData
+from analysis.comparing.labels import CONTRAST, SIMPLE_EFFECT
+from analysis.comparing.methods.factorial.anova import AnovaData
 from analysis.comparing.study.plan import gather_plan
-from analysis.comparing.verdicts import CONTRAST, SIMPLE_EFFECT
 from analysis.loading.sources.files import Source
 from sim.support.errors import InputError, quoted
 
@@ -53,11 +53,11 @@ class Anova(Result):
 
     @property
     def simple_effects(self) -> pd.DataFrame:
-        return self.contrast_table(self._anova.source.name, SIMPLE_EFFECT)
+        return self.contrast_table(self._anova.name, SIMPLE_EFFECT)
 
     @property
     def contrasts(self) -> pd.DataFrame:
-        return self.contrast_table(self._anova.source.name, CONTRAST)
+        return self.contrast_table(self._anova.name, CONTRAST)
 
 
 class Model(Result):
@@ -100,7 +100,7 @@ class Model(Result):
 
     @property
     def differences(self) -> pd.DataFrame:
-        return self.model_effects[0].differences()
+        return self.model_differences(self.model_effects[0])
 
     def means_by(self, *factors: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Give `means` and `differences` for some of the factors, averaged over the levels of the others.
@@ -121,7 +121,7 @@ class Model(Result):
         >>> differences["contrast"].tolist()
         ['blue − red']
         """
-        return self.model_effects[0].means(factors), self.model_effects[0].differences(factors)
+        return self.model_effects[0].means(factors), self.model_differences(self.model_effects[0], factors)
 
 
 def anova(
@@ -132,6 +132,8 @@ def anova(
     *,
     contrasts: Mapping[str, str | Mapping[str, float]] | None = None,
     method: str | None = None,
+    covariates: Sequence[str] | None = None,
+    baseline: str | None = None,
     cluster: str | None = None,
     levels: Mapping[str, Sequence[str]] | None = None,
     phase: str | None = None,
@@ -156,6 +158,10 @@ def anova(
         weights. A factor that a cell's name leaves out is averaged over.
     method : {"classic"}, optional
         Rest the verdicts on afex's tests, whatever the cells' sizes and the hands that each person played.
+    covariates : list of str, optional
+        Columns to adjust for. The table, the cells and the verdicts are then those of an analysis of covariance.
+    baseline : str, optional
+        An earlier phase, whose value of the same measure is adjusted for likewise.
     cluster : str, optional
         As for `compare`. Each cluster's means are then analysed.
     levels : dict, optional
@@ -187,7 +193,15 @@ def anova(
     named, functions = as_settings(primary=[measure])
     given = {"contrasts": contrasts, "cluster": cluster, "levels": levels, "phase": phase, "exclude": exclude}
     plan, _ = gather_plan(
-        None, **named, measures=named["primary"], between=between, within=within, method=method, **given
+        None,
+        **named,
+        measures=named["primary"],
+        between=between,
+        within=within,
+        method=method,
+        covariates=covariates,
+        baseline=baseline,
+        **given,
     )
     if not plan.factors:
         raise InputError('An ANOVA needs a factor. Give between=["COLUMN"], within=["COLUMN"] or both.')

@@ -115,7 +115,8 @@ def pool(
     plan : path or dict, optional
         A TOML file with ``measure``, the shared settings, and a table ``[studies.NAME]`` for each study.
     settings : optional
-        For all studies: any of ``by``, ``cluster``, ``phase``, ``groups``, ``exclude`` and ``mapping``.
+        For all studies: any of ``by``, ``cluster``, ``phase``, ``groups``, ``covariates``, ``baseline``,
+        ``exclude`` and ``mapping``.
 
     Returns
     -------
@@ -174,9 +175,9 @@ def _analysed(study: Any, shared: dict[str, Any], measure: str | Measure | None,
         options = gather_options(mapping, missing=plan.missing, real=plan.real)
         reading = read_clean(log, options, plan.people, plan.needs_group)
     named, given = as_settings(primary=[measure or (plan.primary or ["moves"])[0]])
-    changes = dict.fromkeys([*PARTS, "formula", "family", "between", "within", "contrasts", "method", "baseline"])
+    changes = dict.fromkeys([*PARTS, "formula", "family", "between", "within", "contrasts", "method"])
     changes |= {"measures": named["primary"], "primary": named["primary"], "tests": [PRIMARY_TEST], "bounds": {}}
-    changes |= {"groups": groups or plan.groups, "covariates": []}
+    changes |= {"groups": groups or plan.groups}
     if groups and plan.groups and set(map(str.casefold, plan.groups)) != set(map(str.casefold, groups)):
         raise InputError(
             f"its groups are {' and '.join(plan.groups)}, but the first study's are {' and '.join(groups)}. Give them "

@@ -1,7 +1,7 @@
 """From hands to one value for each participant or table."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ from analysis.arrays import numbers, ratio
 from analysis.stats.survival import restricted_mean
 
 Fraction = tuple[Any, Any]  # each hand's numerator and denominator
+SET_ASIDE = "_set_aside"  # a column that marks hands which were played, but give no value in a guard's test
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,20 @@ class Measure:
     # Whether a person's training changes the measure, or even says what it is, as for "use of the trained route".
     training: Literal["ignored", "matters", "defines"] = "ignored"
     trend: Callable[[pd.DataFrame], Fraction] | None = None  # for a slope: each hand's x and y
-    stands_for: Callable[[pd.DataFrame], Fraction] | None = None  # the ratio that it equals if all hands are finished
+    # What an unfinished hand gives. "partial": what it had reached, or nothing. "known": its whole value. "completed":
+    # the mean of the hands that went further. "own_pace": its own value for each move, times the completed moves.
+    if_unfinished: Literal["partial", "known", "completed", "own_pace"] = "partial"
+
+    def parts(self, hands: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Each hand's numerator and denominator, as two arrays."""
+        if self.fraction is None:
+            raise ValueError(f"{self.label} is not a ratio of sums")
+        top, bottom = (np.asarray(part, float) for part in np.broadcast_arrays(*self.fraction(hands)))
+        return np.where(hands[SET_ASIDE], np.nan, top) if SET_ASIDE in hands else top, bottom
+
+    def with_parts(self, top: np.ndarray, bottom: np.ndarray) -> "Measure":
+        """The same measure with these numbers in its hands."""
+        return replace(self, fraction=lambda hands: (top, bottom))
 
 
 def if_solved(hands: pd.DataFrame) -> np.ndarray:
@@ -58,9 +72,14 @@ def _completion(hands: pd.DataFrame) -> Fraction:
     return solved, np.nan if np.isnan(solved).any() else 1.0
 
 
-COMPLETION = Measure("Completion", _completion, "share", "the share of hands that were finished", across_rules=True)
-# The same, where a hand of which the log cannot tell counts as finished.
-NOT_UNFINISHED = Measure("", lambda hands: ((numbers(hands, "solved") != 0).astype(float), 1.0), "share")
+COMPLETION = Measure(
+    "Completion",
+    _completion,
+    "share",
+    "the share of hands that were finished",
+    across_rules=True,
+    if_unfinished="known",
+)
 VIOLATION_RATE = Measure(
     "Violation rate",
     share("violations", "moves", "violations"),
@@ -87,7 +106,6 @@ MOVES_CENSORED = Measure(
     "other",
     "the mean of moves if an unfinished hand needed more than it had (Kaplan–Meier, up to the longest hand)",
     compute=_restricted_mean_moves,
-    stands_for=mean_of_solved("moves"),
 )
 
 
@@ -102,15 +120,25 @@ class Units:
         self.labels = pd.DataFrame({key: hands[key].array[self.first_rows] for key in keys})
 
     def totals(self, measure: Measure) -> tuple[np.ndarray, np.ndarray]:
-        if measure.fraction is None:
-            raise ValueError(f"{measure.label} is not a ratio of sums")
-        top, bottom = np.broadcast_arrays(*measure.fraction(self.hands))
+        top, bottom = measure.parts(self.hands)
         known = ~np.isnan(top + bottom)
         codes, size = self.codes[known], len(self.labels)
         return np.bincount(codes, top[known], size), np.bincount(codes, bottom[known], size)
 
     def values(self, measure: Measure) -> np.ndarray:
-        return measure.compute(self) if measure.compute else ratio(*self.totals(measure))
+        if measure.compute is None:
+            return ratio(*self.totals(measure))
+        if SET_ASIDE in self.hands and self.hands[SET_ASIDE].any():
+            return self.values_over(~self.hands[SET_ASIDE].to_numpy(), measure)
+        return measure.compute(self)
+
+    def values_over(self, kept: np.ndarray, measure: Measure) -> np.ndarray:
+        """From only some of the hands. The measure must find its own numbers in them."""
+        values = np.full(len(self.labels), np.nan)
+        if kept.any():
+            some = Units(self.hands[kept], list(self.labels))
+            values[self.codes[kept][some.first_rows]] = some.values(measure)
+        return values
 
     def table(self, measures: Iterable[tuple[str, Measure]]) -> pd.DataFrame:
         values = {name: self.values(measure) for name, measure in measures}

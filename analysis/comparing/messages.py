@@ -3,8 +3,8 @@
 from analysis.messages import Kind
 
 
-class Obstacle(Kind):
-    """Why two groups cannot be compared in a measure."""
+class Reason(Kind):
+    """Why a claim gets no verdict, or has no test."""
 
     NOT_IN_LOG = "the log does not give this measure"
     NO_VALUES = "a group has no value of this measure"
@@ -33,22 +33,14 @@ class Obstacle(Kind):
     )
     NO_STRATEGY_FITS = "none of the strategies fits most people of some group"
 
-
-class Doubt(Kind):
-    """Why a test's result may owe nothing to the treatment. It then gets no verdict."""
-
-    UNFINISHED = "unfinished hands are more frequent on one side, and could overturn the result"
+    # A claim that does not pass a guard's further test.
+    UNFINISHED = "the result depends on how the unfinished hands would have ended"
     SOLVED_ONLY = "only solved hands count, and the unfinished ones could overturn the result"
-    LEAVERS = "more people left on one side, and who left could overturn the result"
-    DEALS = (
-        "this sets a difference on some deals against that on others, and is no larger than what changes from one "
-        "deal to the next"
-    )
+    LEAVERS = "more people left on one side, their values cannot be filled in, and they could overturn the result"
+    EXCLUSION = "the result does not hold without the exclusion of {what}, which depends on how people played"
 
-
-class Failure(Kind):
-    """Why a test gives no p that a verdict could rest on."""
-
+    # A test that gives no p.
+    NOT_ASKED = "no test of a difference was asked for"
     NO_SPREAD = "the values do not vary enough for a test"
     TOO_FEW = "a cell has too few people, or too little spread, for a test"
     FEW_DF = "it rests on too few {units} for a test that can be trusted (under 4 degrees of freedom)"
@@ -90,16 +82,22 @@ class Caveat(Kind):
     OTHER_ORDER = (
         "Groups {pair: and } played the same deals in different orders, so they are described and get no verdict."
     )
-    UNEQUAL_LEAVING = (
-        "The groups differ in how many stopped early ({counts:, }). A difference therefore gets a verdict only if it "
-        "could not come from who left."
+    LEAVERS = (
+        "Some people stopped early ({counts:, }). In a mean over hands, their later hands are filled in from their "
+        "earlier ones and from those who stayed. Where that cannot be done, a difference must hold whoever they were."
     )
-    UNEQUAL_COMPLETION = (
-        "The groups differ in their share of unfinished hands, and solved hands are the easier ones. A measure that "
-        "needs whole hands therefore gets a verdict only if the unfinished ones could not overturn it."
+    UNFINISHED = (
+        "Some hands were not finished ({counts:, }). In the verdicts on {names: and }, each of them counts as the mean "
+        "of the hands that went further."
     )
-    SAME_HANDS = (
-        "Not everyone {verb} the same hands, so the verdicts compare the groups hand by hand (the test `same_hands`)."
+    LATE_HANDS = (
+        "Too few people stayed to fill in the last hands of the others. The verdicts therefore leave out {count:,} "
+        "hands from the end of the study."
+    )
+    SAME_HANDS = "Not everyone played the same hands, so the verdicts compare the groups hand by hand."
+    NO_COVARIATE = (
+        "The verdicts are adjusted for {names: and }. They leave out {count:,} of the participants, who lack a value"
+        "{people}."
     )
     PRACTICE_LEFT_OUT = (
         "The hands of {phases:quoted and } are taken for practice, and are not compared. "
@@ -137,10 +135,7 @@ class Caveat(Kind):
         "Everyone played {pair: and } in the same order, so they are described and get no verdict. To compare "
         "conditions, vary their order between people."
     )
-    CROSSOVER = (
-        "The conditions did not fall on the same hands for everyone, so the verdicts allow for the hand (the test "
-        "`same_hands`)."
-    )
+    CROSSOVER = "The conditions did not fall on the same hands for everyone, so the verdicts allow for the hand."
     ANOVA_WITH_LEAVERS = (
         "Some people lack hands that others played, so each hand's own effect was taken out of {measure} before the "
         "ANOVA. For the plain ANOVA, use {option:--method classic}."
@@ -162,8 +157,8 @@ class Caveat(Kind):
         "count its {count:,} values in place of the people. To count people, use {option:--cluster none}."
     )
     FEW_CLUSTERS = (
-        "There are too few clusters ({counts}) for the permutation test to reach .05, whatever the data: "
-        "its {kind} cannot be under {least:.2g}."
+        "There are too few clusters ({counts}) for a permutation test to reach .05. The verdicts therefore rest on a t "
+        "test of the clusters' means, which finds only large differences."
     )
     SINGULAR = (
         "The model of {outcome} is singular: a random effect has no variance, or two correlate perfectly. The data "

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from analysis.comparing.groups.curves import TIME, means_by_block, phase_spans, still_playing
 from analysis.comparing.measures import Measure
+from analysis.comparing.methods.groups.curves import TIME, means_by_block, phase_spans, still_playing
 from analysis.figures.colours import (
     GREY,
     Labels,

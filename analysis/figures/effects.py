@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from analysis.comparing.factorial.anova import AnovaData
-from analysis.comparing.models.columns import INTERCEPT
+from analysis.comparing.labels import NOT_COMPARABLE
+from analysis.comparing.methods.factorial.anova import AnovaData
+from analysis.comparing.methods.models.columns import INTERCEPT
 from analysis.figures.chart import Chart
 from analysis.figures.colours import (
     GREY,
@@ -143,6 +144,7 @@ def coefficients(result: Findings, model: int = 1, ax: Axes | None = None) -> Ax
     mark_synthetic(ax, result.study.synthetic)
     # As in the table, a term shows the interval of its verdict, and nothing where it gets none.
     table, verdicts = fitted.coefficients.set_index("term"), result.model_verdicts(fitted).set_index("effect")
+    verdicts["estimate"] = verdicts["estimate"].mask(verdicts["verdict"] == NOT_COMPARABLE)
     table.loc[verdicts.index, ["estimate", "ci_low", "ci_high"]] = verdicts[["estimate", "ci_low", "ci_high"]]
     table = table.reset_index()
     table = (table[table["term"] != INTERCEPT] if len(table) > 1 else table).head(MOST_TERMS)

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
 
-from analysis.comparing.groups.curves import group_means
+from analysis.comparing.labels import NOT_COMPARABLE
 from analysis.comparing.measures import Measure
-from analysis.comparing.verdicts import NOT_COMPARABLE
+from analysis.comparing.methods.groups.curves import group_means
 from analysis.figures.colours import (
     GREY,
     INK,
@@ -32,19 +32,21 @@ from analysis.figures.style import (
     say_missing,
 )
 from analysis.games.findings import Findings
-from analysis.stats.registry import SAME_HANDS, get_test
+from analysis.stats.registry import ADJUSTED, COMPLETED, SAME_HANDS, get_test
 from sim.support.errors import require_choice
 
 PERFECT = "perfect play"
+_VALUES_ARE = {ADJUSTED: "adjusted", COMPLETED: "missing hands filled in", SAME_HANDS: "on the same hands"}
 
 
 def _find(result: Findings, name: str) -> tuple[Measure, pd.DataFrame, pd.DataFrame]:
     """A measure of the game or of one of its questions, with its values and its verdicts."""
     if name in result.study.game.measures:
-        return result.study.game.measures[name], result.study.units, result.pair_verdicts
-    owners = {key: question for question in result.questions.values() for key in question.measures}
+        return result.study.game.measures[name], result.units, result.pair_verdicts
+    owners = {name: key for key, question in result.questions.items() for name in question.measures}
     require_choice("measure", name, [*result.study.game.measures, *owners])
-    return owners[name].measures[name], result.study.by_cluster(owners[name].values), owners[name].verdicts
+    question = result.questions[owners[name]]
+    return question.measures[name], result.question_units(owners[name]), question.verdicts
 
 
 def scale_of(measure: Measure) -> float:
@@ -147,7 +149,7 @@ def difference(
     verdicts = verdicts[
         (verdicts["measure"] == measure) & verdicts[["group_a", "group_b"]].isin(list(shown)).all(axis=1)
     ]
-    rows = verdicts.dropna(subset="estimate")
+    rows = verdicts[verdicts["verdict"] != NOT_COMPARABLE].dropna(subset="estimate")
     rows = rows.loc[[get_test(test).estimate == "difference" for test in rows["test"]]]
     if len(rows):
         names += _draw_differences(ax, rows, shown, means.dropna().iloc[-1], scale)
@@ -180,8 +182,7 @@ def _draw_differences(
         names.append([f"{shown[first].name} −", shown[second].name])
     shifted = ax.secondary_yaxis("right", functions=(lambda y: np.subtract(y, zero), lambda y: np.add(y, zero)))
     title = "Difference (points)" if scale == 100 else "Difference"
-    if (rows["test"] == SAME_HANDS).any():
-        title += "\non the same hands"
+    title += next((f"\n{words}" for test, words in _VALUES_ARE.items() if (rows["test"] == test).any()), "")
     shifted.set_ylabel(title, fontsize=ax.yaxis.label.get_fontsize())
     shifted.tick_params(labelsize=ax.yaxis.majorTicks[0].label1.get_fontsize())
     return names

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from analysis.comparing.groups.robustness import RobustnessData
+from analysis.comparing.methods.groups.robustness import RobustnessData
 from analysis.figures.colours import GREY, INK
 from analysis.figures.groups import scale_of
 from analysis.figures.style import axes_for, finished, legend_above, literal, mark_synthetic, small

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from analysis.comparing.groups.questions import QuestionData, unanswerable
+from analysis.comparing.methods.groups.questions import QuestionData, unanswerable
 from analysis.figures.boards import board
 from analysis.figures.colours import (
     GREY,

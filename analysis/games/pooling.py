@@ -1,6 +1,6 @@
 """One difference of two groups, pooled over several studies that are each analysed by their own design."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -8,16 +8,18 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.groups.contrasts import Evidence, Pair
+from analysis.comparing.claims import Change, Claim, Evidence
 from analysis.comparing.measures import Measure
-from analysis.comparing.messages import Doubt
-from analysis.comparing.verdicts import PRIMARY, decide, verdict_table
+from analysis.comparing.methods.groups.comparison import Comparison
+from analysis.comparing.methods.groups.difference import Difference
+from analysis.comparing.methods.groups.hands import Pair
+from analysis.comparing.study.study import Study
+from analysis.comparing.verdicts.judge import decide, hear, obstacle_to, verdict_table
 from analysis.games.findings import Findings
 from analysis.stats import meta
 from analysis.stats.means import t_row
-from analysis.stats.registry import PRIMARY_TEST
+from analysis.stats.registry import ADJUSTED
 from analysis.stats.rows import Row, blank_unstorable
-from analysis.stats.samples import ALPHA, Samples
 from sim.support.errors import InputError, quoted
 
 COMMON, RANDOM = "common", "random"
@@ -35,8 +37,9 @@ class PoolData:
                 raise InputError(f"The studies {quoted(first)} and {quoted(second)} are of different games. Pool one.")
             if one.study.compared.equals(other.study.compared):
                 raise InputError(f"The studies {quoted(first)} and {quoted(second)} have the same hands. Give one.")
-        for study, evidence in self._evidence.items():
-            if reason := evidence.obstacle or evidence.samples.defect:
+        for study, found in self._differences.items():
+            defect = (found.samples.defect or found.evidence.failure) if np.isnan(found.error) else None
+            if reason := found.obstacle or obstacle_to(found.contrast) or defect:
                 raise InputError(f"The study {quoted(study)} cannot be pooled: {reason}. Leave it out.")
 
     @property
@@ -55,25 +58,23 @@ class PoolData:
     def synthetic(self) -> bool:
         return any(result.study.synthetic for result in self.results.values())
 
+    def _difference(self, study: Study) -> Difference:
+        return next(iter(Comparison.of(study).differences(self.name).values()))
+
     @cached_property
-    def _evidence(self) -> dict[str, Evidence]:
-        return {
-            study: result.pairs.of_compared.evidence(result.measure(self.name), next(iter(result.pairs.matches)))
-            for study, result in self.results.items()
-        }
+    def _differences(self) -> dict[str, Difference]:
+        return {study: self._difference(result.study) for study, result in self.results.items()}
 
     @cached_property
     def _numbers(self) -> np.ndarray:
-        return _numbers([evidence.samples for evidence in self._evidence.values()])
+        return _numbers(self._differences.values())
 
     @cached_property
     def studies(self) -> pd.DataFrame:
         rows, weights = [], 1 / self._numbers[1]
-        for (study, evidence), weight in zip(self._evidence.items(), weights / weights.sum()):
-            samples = evidence.samples
-            error, df = samples.cautious_welch()
-            sizes = {"n_a": len(samples.a), "n_b": len(samples.b), "unit": self.results[study].study.unit}
-            rows.append({"study": study, "se": error, "weight": weight} | t_row(samples.estimate, error, df) | sizes)
+        for (study, one), (estimate, _, df), weight in zip(self._differences.items(), self._numbers.T, weights):
+            row = {"study": study, "se": one.error, "weight": weight / weights.sum(), "unit": one.hands.study.unit}
+            rows.append(row | t_row(estimate, one.error, df) | {"n_a": one.evidence.n_a, "n_b": one.evidence.n_b})
         return pd.DataFrame(rows)[
             ["study", "estimate", "se", "ci_low", "ci_high", "df", "n_a", "n_b", "unit", "weight"]
         ]
@@ -100,28 +101,39 @@ class PoolData:
         """What the verdicts and the figure show. A z test would take each small study's error as exact."""
         return {model: _pooled(model, self._numbers) for model in (COMMON, RANDOM)}
 
-    def _doubt(self, row: Row) -> Doubt | None:
-        """Whether unfinished hands or leavers could have made the result, if they were at their least favourable."""
-        for doubt in (Doubt.UNFINISHED, Doubt.LEAVERS):
-            studies, end = self._evidence.values(), int(row["estimate"] < 0)
-            if any(doubt in one.extremes for one in studies) and (row["p"] < ALPHA or doubt is Doubt.UNFINISHED):
-                worst = [one.extremes[doubt][end] if doubt in one.extremes else one.samples for one in studies]
-                if any(samples.defect for samples in worst):
-                    return doubt
-                again = _pooled(self.leading, _numbers(worst))
-                if again["p"] >= ALPHA or again["estimate"] * row["estimate"] < 0:
-                    return doubt
-        return None
+    def _evidence(self, change: Change) -> Evidence:
+        numbers = _numbers([self._difference(change(result.study)) for result in self.results.values()])
+        if np.isnan(numbers).any():
+            return Evidence(self.leading)
+        row = blank_unstorable(_pooled(self.leading, numbers)) | dict(self.studies[["n_a", "n_b"]].sum())
+        return Evidence.of(row, test=self.leading, basis=f", for the {self.leading} effect")
+
+    @cached_property
+    def _claim(self) -> Claim:
+        evidence, differences = self._evidence(lambda study: study), list(self._differences.values())
+        own = [result.pairs.claim(self.name, one.pair) for result, one in zip(self.results.values(), differences)]
+        weights = 1 / (self._numbers[1] + self.tested[self.leading].get("tau2", 0))
+        weights /= weights.sum()
+        filled = [one.filled_shares if one.values.is_filled.any() else [0, 0] for one in differences]
+        if (pull := (weights @ filled).max()) > 0:
+            evidence.shift_to_zero = abs(evidence.estimate) / pull
+        observed = float(weights @ [one.observed.estimate if one.observed.smaller else np.nan for one in differences])
+        return Claim(
+            self.name,
+            evidence,
+            groups=self.groups,
+            observed=Evidence(self.leading, observed, n_a=evidence.n_a, n_b=evidence.n_b),
+            contrasts=[one.contrast for one in differences],
+            studies=[result.study for result in self.results.values()],
+            finishes_hands=True,
+            fills_in_leavers=any(claim.fills_in_leavers for claim in own),
+            scores=lambda: [w * one.scores(np.sign(evidence.estimate)) for w, one in zip(weights, differences)],
+            again=self._evidence,
+        )
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
-        row = blank_unstorable(dict(self.tested[self.leading]))
-        doubt = self._doubt(row)
-        claim = row | dict(zip(("group_a", "group_b"), self.groups)) | dict(self.studies[["n_a", "n_b"]].sum())
-        claim |= {"question": PRIMARY, "measure": self.name, "test": PRIMARY_TEST, "adjusted": False, "doubt": doubt}
-        claim |= dict.fromkeys(["p_unadjusted", "p_difference"], np.nan if doubt else row["p"])
-        claim |= {"p_equivalence": np.nan, "basis": f", for the {self.leading} effect"}
-        return verdict_table([decide([claim])[0] | {"test": self.leading}])
+        return verdict_table(decide([hear(self._claim)]))
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -129,10 +141,17 @@ class PoolData:
         return {name: table.assign(source="synthetic") if self.synthetic else table for name, table in tables.items()}
 
 
-def _numbers(studies: list[Samples]) -> np.ndarray:
+def _numbers(studies: Collection[Difference]) -> np.ndarray:
     """Rows of the estimates, their variances and their degrees of freedom."""
-    errors, df = np.transpose([samples.cautious_welch() for samples in studies])
-    return np.array([[samples.estimate for samples in studies], errors**2, df])
+    found = []
+    for one in studies:
+        if np.isnan(one.error):
+            found.append([np.nan] * 3)
+        elif one.added_test == ADJUSTED:
+            found.append([one.evidence.estimate, one.error**2, one.evidence.df])
+        else:
+            found.append([one.samples.estimate, one.error**2, one.samples.cautious_welch()[1]])
+    return np.transpose(found)
 
 
 def _pooled(model: str, numbers: np.ndarray) -> Row:

@@ -6,28 +6,26 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.factorial.anova import AnovaData
-from analysis.comparing.study.exclusion_rules import Rule
-from analysis.comparing.study.plan import Exclusions, Plan
-from analysis.comparing.verdicts import (
+from analysis.comparing.labels import (
     ANOVA,
     COEFFICIENT,
+    NOT_COMPARABLE,
     PRIMARY,
-    SECONDARY,
     TERM,
-    decide,
-    effect_claim,
-    verdict_table,
 )
+from analysis.comparing.methods.factorial.anova import AnovaData
+from analysis.comparing.study.exclusion_rules import Rule
+from analysis.comparing.study.plan import Exclusions, Plan
+from analysis.comparing.verdicts.judge import decide, verdict_table
 from analysis.games import get_game
 from analysis.games.findings import Findings
-from analysis.stats.registry import ADJUSTED, TESTS, with_role
+from analysis.stats.registry import TESTS, first_with_role
 from analysis.stats.rows import Row
 from sim.study.design import Design
 from sim.support.errors import InputError, quoted
 
 
-class Claim(NamedTuple):
+class ClaimName(NamedTuple):
     measure: str
     name: str  # two groups, an effect, a contrast or a term
     is_primary: bool
@@ -45,10 +43,7 @@ def plan_to_simulate(plan: Plan, design: Design) -> Plan:
     """Without what belongs to a real log alone, and without the tests and measures on which no claim rests."""
     for name in (name for name, definition in plan.define.items() if definition.in_python):
         raise InputError(f"The plan's measure {quoted(name)} is a Python function. Define it as a ratio of columns.")
-    tests = [
-        next((test for test in with_role(role) if test in plan.tests_to_run), "")
-        for role in ("difference", "equivalence")
-    ]
+    tests = [first_with_role(role, plan.tests_to_run) for role in ("difference", "equivalence")]
     changes = {
         "people": None,
         "missing": None,
@@ -72,8 +67,8 @@ def plan_for_the_truth(plan: Plan) -> Plan:
     return plan.model_copy(update={"exclude": Exclusions(), "tests": tests})
 
 
-def pair_claim(verdict: Row) -> Claim:
-    return Claim(verdict["measure"], f"{verdict['group_a']} − {verdict['group_b']}", verdict["question"] == PRIMARY)
+def pair_claim(verdict: Row) -> ClaimName:
+    return ClaimName(verdict["measure"], f"{verdict['group_a']} − {verdict['group_b']}", verdict["question"] == PRIMARY)
 
 
 def _on_a_scale_around_0(verdict: Row) -> Row:
@@ -86,7 +81,7 @@ def _on_a_scale_around_0(verdict: Row) -> Row:
 
 def _size_of_effect(anova: AnovaData, effect: str) -> Row:
     """An effect of two-level factors is a difference, or a difference in differences, averaged over the others."""
-    weights = next(claim["weights"] for claim in anova.claims if claim["effect"] == effect)
+    weights = next(row["weights"] for row in anova.rows[ANOVA] if row["effect"] == effect)
     if len(weights) > 1:
         return {}
     signs = np.sign(weights[0]) * np.sign(weights[0][0])
@@ -103,25 +98,24 @@ def exploratory_count(result: Findings, registered: Plan) -> int:
     return max(verdicts["p_difference"][(verdicts["question"] != PRIMARY) & verdicts["same_as"].isna()].count(), 1)
 
 
-def claims_of(result: Findings, explored: int) -> dict[Claim, Row]:
+def claims_of(result: Findings, explored: int) -> dict[ClaimName, Row]:
     """Every planned verdict. One that is not primary is held to the strictest level among the `explored` ones."""
     found, outcomes = {}, Counter(model.outcome for model in result.models)
     prefixes = {
         model.title: f"model {number}: " if outcomes[model.outcome] > 1 or result.anovas else ""
         for number, model in enumerate(result.models, 1)
     }
-    for row in verdict_table(decide(result.planned_claims, explored)).to_dict("records"):
+    for row in verdict_table(decide(result.planned_hearings, explored)).to_dict("records"):
+        if row["verdict"] == NOT_COMPARABLE:  # what it shows is no estimate of the effect
+            row["estimate"] = np.nan
         if pd.isna(row["effect"]):
             found[pair_claim(row)] = _on_a_scale_around_0(row)
         elif row["measure"] in result.parts:
-            found[Claim(row["measure"], row["effect"], True)] = row
+            found[ClaimName(row["measure"], row["effect"], True)] = row
         elif row["test"] in (COEFFICIENT, TERM):
-            found[Claim(row["measure"], prefixes[row["model"]] + row["effect"], True)] = row
+            found[ClaimName(row["measure"], prefixes[row["model"]] + row["effect"], True)] = row
         elif row["test"] == ANOVA or row["effect"] in (result.study.plan.contrasts or ()):
             sized = row["test"] == ANOVA and pd.notna(row["p"])
             size = _size_of_effect(result.anovas[row["measure"]], row["effect"]) if sized else {}
-            found[Claim(row["measure"], row["effect"], row["question"] == PRIMARY)] = row | size
-    for row in (row for row in result.pairs.test_rows if row["test"] == ADJUSTED):  # a check, on which no verdict rests
-        verdict = decide([effect_claim(SECONDARY, row)])[0] | {"n_b": row["n_b"]}
-        found[Claim(row["measure"], f"{row['group_a']} − {row['group_b']}, adjusted", False)] = verdict
+            found[ClaimName(row["measure"], row["effect"], row["question"] == PRIMARY)] = row | size
     return found

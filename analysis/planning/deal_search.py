@@ -159,7 +159,8 @@ def _climb(
             _with_deals(design, trial.plan.phase, deals).with_participants(people),
             trial.claims[0].measure,
         )
-        return _separation(samples_of(candidate, trial.groups, range(1), [name], trial.seed, trial.plan.phase)[name][0])
+        samples, _ = samples_of(candidate, trial.groups, range(1), [name], trial.seed, trial.plan.phase)
+        return _separation(samples[name][0])
 
     best_merit, ranking = max(((merit(order[:count]), order) for order in rankings), key=lambda pair: pair[0])
     best = ranking[:count]

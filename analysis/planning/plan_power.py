@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.comparing.labels import ANOVA, CONTRAST, NOT_COMPARABLE
 from analysis.comparing.study.plan import NO_CLUSTER, Plan
-from analysis.comparing.verdicts import ANOVA, CONTRAST, NOT_COMPARABLE
 from analysis.messages import Message
 from analysis.planning import totals as sums
 from analysis.planning.claims import (
-    Claim,
+    ClaimName,
     claims_of,
     exploratory_count,
     plan_for_the_truth,
@@ -27,7 +27,6 @@ from analysis.planning.sample_sizes import detectable, needed
 from analysis.planning.variants import matching_null, without_leaving
 from analysis.planning.workers import Running
 from analysis.stats.describe import share_interval
-from analysis.stats.registry import ADJUSTED
 from analysis.stats.rows import Row
 from analysis.stats.samples import ALPHA
 from sim.study.design import Design
@@ -71,7 +70,7 @@ def sweep_plan(grid: Grid, running: Running, registered: Plan, target: float) ->
     return PowerData(table, sizes, settings, _caveats(table, grid.base, registered), running.checkpoints)
 
 
-def _rehearsed(design: Design, plan: Plan, registered: Plan, seed: int) -> tuple[PlannedTrial, dict[Claim, Row]]:
+def _rehearsed(design: Design, plan: Plan, registered: Plan, seed: int) -> tuple[PlannedTrial, dict[ClaimName, Row]]:
     """One study in which nobody leaves shows what the plan claims, or why it cannot be run."""
     trial = PlannedTrial(design, plan, seed, [])
     try:
@@ -114,12 +113,12 @@ def _clearly_differs(large: np.ndarray) -> bool:
     return bool(large[sums.ABOVE] + large[sums.BELOW] >= LARGE_COHORTS / 2)
 
 
-def _family_size(claim: Claim, verdicts: dict[Claim, Row], explored: int) -> int:
+def _family_size(claim: ClaimName, verdicts: dict[ClaimName, Row], explored: int) -> int:
     """How many claims Holm's method covers together with this one."""
-    if not claim.is_primary and verdicts[claim].get("test") != ADJUSTED:
+    if not claim.is_primary:
         return explored
 
-    def family(other: Claim) -> tuple[str, str]:
+    def family(other: ClaimName) -> tuple[str, str]:
         test = verdicts[other].get("test")
         return (test, other.name if test == ANOVA else "") if test in (ANOVA, CONTRAST) else ("pairs", "")
 

@@ -8,27 +8,32 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.groups.contrasts import adjust_primary
+from analysis.comparing.claims import Claim, Evidence
+from analysis.comparing.labels import PRIMARY, SECONDARY
+from analysis.comparing.study.completing import COMPLETED_KINDS
+from analysis.comparing.study.own_measures import primary_among
 from analysis.comparing.study.plan import Exclusions, Plan
-from analysis.comparing.verdicts import PRIMARY, SECONDARY, decide, pair_claims
-from analysis.comparing.worst_case import completion_differs
+from analysis.comparing.verdicts.judge import decide, hear
 from analysis.games import get_game
 from analysis.games.findings import Findings
 from analysis.groups import in_order
 from analysis.planning import totals as sums
-from analysis.planning.claims import Claim, claims_of, pair_claim
+from analysis.planning.claims import ClaimName, claims_of, pair_claim
 from analysis.planning.one_study import analysed, members_of
 from analysis.planning.studies import chunks_of, samples_of
 from analysis.stats import means
-from analysis.stats.registry import PRIMARY_TEST
+from analysis.stats.registry import COMPLETED, PRIMARY_TEST
 from analysis.stats.resampling import bootstrap_intervals, permutation_p
 from analysis.stats.rows import Row
 from analysis.stats.samples import ALPHA, Samples
+from analysis.stats.stratified import stratified_test
 from sim.study.design import Design
 from sim.support.errors import InputError, match_label
 
-Outcome = tuple[dict[Claim, Row], float]  # a study's verdicts, and the share of its people who finished
+Outcome = tuple[dict[ClaimName, Row], float]  # a study's verdicts, and the share of its people who finished
 _NUMBERS = ("estimate", "ci_low", "ci_high", "p", "df")
+# With fewer unfinished hands, the guard against them all but never changes a verdict on a difference.
+FEW_UNFINISHED = 0.005
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class PlannedTrial:
     design: Design
     plan: Plan
     seed: int
-    claims: list[Claim]
+    claims: list[ClaimName]
     truth: list[float] | None = None  # of each claim, for the coverage of its interval
     explored: int = 1  # the exploratory comparisons of the plan
     alpha: float = ALPHA
@@ -47,12 +52,12 @@ class PlannedTrial:
         cls, design: Design, pair: list[str], measures: list[str], seed: int, phase: str | None, holm: bool = False
     ) -> Self:
         """The default plan, without the tests on which no verdict rests. Only with `holm` is any p adjusted."""
-        family = get_game(design.game).primary if holm else measures
+        family = primary_among(measures, get_game(design.game).primary) if holm else measures
         plan = Plan(measures=measures, primary=family, tests=[PRIMARY_TEST], groups=pair, phase=phase)
-        claims = [Claim(name, " − ".join(pair), name in family) for name in measures]
+        claims = [ClaimName(name, " − ".join(pair), name in family) for name in measures]
         return cls(design, plan, seed, claims, unadjusted=[name for name in measures if not holm or name not in family])
 
-    @property
+    @cached_property
     def groups(self) -> list[str]:
         """Those that are simulated."""
         chosen = self.plan.groups if self.plan.needs_group and not self.plan.factors and not self.plan.formula else None
@@ -107,21 +112,22 @@ class PlannedTrial:
     def outcomes(self, studies: range) -> list[Outcome]:
         if not self._is_plain:
             return list(map(self._or_untestable, studies))
-        family = self.plan.primary or get_game(self.design.game).primary
-        names = list(dict.fromkeys([*(self.plan.measures or ()), *family]))
-        sampled, found = list(dict.fromkeys([*names, "completion"])), list[Outcome]()
-        samples = samples_of(self.design, self.groups, studies, sampled, self.seed, self.plan.phase)
+        plan, game = self.plan, get_game(self.design.game)
+        names = list(dict.fromkeys([*(plan.measures or ()), *(plan.primary or ())]))
+        family, found = plan.primary or primary_among(names, game.primary), list[Outcome]()
+        samples, unfinished = samples_of(self.design, self.groups, studies, names, self.seed, plan.phase)
         intervals = {name: self._intervals(samples[name]) for name in names}
         for at, study in enumerate(studies):
-            completion = samples["completion"][at]
-            if not completion.paired and completion_differs(completion, self.plan.seed):  # then other tests decide
+            if unfinished[at] > (0 if plan.bounds else FEW_UNFINISHED):
                 found.append(self._or_untestable(study))
                 continue
-            rows = {name: self._rows(name, samples[name][at], intervals[name].get(at), self.groups) for name in names}
-            adjust_primary(rows, family)
-            questions = {name: PRIMARY if name in family else SECONDARY for name in names}
-            claims = [pair_claims(questions[name], rows[name], self.plan.bounds.get(name))[0] for name in names]
-            found.append(({pair_claim(verdict): verdict for verdict in decide(claims, self.explored)}, 1.0))
+            hearings = []
+            for name in names:
+                is_completed = unfinished[at] and game.measures[name].if_unfinished in COMPLETED_KINDS
+                evidence = self._evidence(name, samples[name][at], intervals[name].get(at), is_completed)
+                question, bound = PRIMARY if name in family else SECONDARY, plan.bounds.get(name)
+                hearings.append(hear(Claim(name, evidence, question, "groups", self.groups, bound=bound)))
+            found.append(({pair_claim(verdict): verdict for verdict in decide(hearings, self.explored)}, 1.0))
         return found
 
     def _intervals(self, studied: list[Samples]) -> dict[int, tuple[float, float]]:
@@ -130,22 +136,24 @@ class PlannedTrial:
         usable = {at: samples for at, samples in enumerate(studied) if is_needed and not samples.defect}
         return dict(zip(usable, bootstrap_intervals(list(usable.values()), self.plan.seed)))
 
-    def _rows(self, name: str, samples: Samples, interval: tuple[float, float] | None, groups: list[str]) -> list[Row]:
-        """The rows of `Contrasts` that a verdict reads, without the effect sizes."""
-        about: Row = {"measure": name, "group_a": groups[0], "group_b": groups[1], "mean_a": np.nan, "mean_b": np.nan}
-        about |= {"n_a": len(samples.a), "n_b": len(samples.b)}
-        row = about | {"test": self.plan.tests_to_run[0]}
+    def _evidence(
+        self, name: str, samples: Samples, interval: tuple[float, float] | None, is_completed: bool
+    ) -> Evidence:
+        """That of `Difference`, without the effect size."""
+        row: Row = {"test": self.plan.tests_to_run[0], "n_a": len(samples.a), "n_b": len(samples.b)}
         if not samples.smaller:
-            return [row]
-        if row["test"] != PRIMARY_TEST:
+            return Evidence.of(row)
+        if is_completed:
+            row |= stratified_test(samples, self.plan.seed) | {"test": COMPLETED}
+        elif row["test"] != PRIMARY_TEST:
             row |= means.welch(samples)
         else:
             row |= {"estimate": samples.estimate, "p": permutation_p(samples, self.plan.seed)}
             row |= {} if samples.defect else {"statistic": samples.estimate / samples.welch()[0]}
             row |= dict(zip(("ci_low", "ci_high"), interval or ()))
         if "tost" in self.plan.tests_to_run and (bound := self.plan.bounds.get(name)):
-            return [row, about | {"test": "tost"} | means.tost(samples, bound)]
-        return [row]
+            row["p_equivalence"] = means.tost(samples, bound).get("p")
+        return Evidence.of(row)
 
     def totals(self, studies: range) -> np.ndarray:
         outcomes = self.outcomes(studies)

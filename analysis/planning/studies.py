@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import hand_starts
+from analysis.arrays import hand_starts, numbers
 from analysis.comparing.measures import Units
+from analysis.comparing.study.completing import COMPLETED_KINDS, as_if_finished
 from analysis.comparing.study.game import Game
 from analysis.games import get_game
 from analysis.groups import in_order
@@ -57,15 +58,26 @@ def chunks_of(studies: int, hands_in_each: int, is_quick: bool) -> range:
 
 def samples_of(
     design: Design, groups: Sequence[str], studies: range, measures: Sequence[str], seed: int, phase: str | None
-) -> dict[str, list[Samples]]:
-    """For each measure and study. Everyone must play every hand."""
+) -> tuple[dict[str, list[Samples]], np.ndarray]:
+    """For each measure and study, with unfinished hands completed; and for each study, their share.
+
+    Everyone must play every hand.
+    """
     game, sizes = get_game(design.game), design.sizes
     members = {g: range(studies.start * sizes[g], studies.stop * sizes[g]) for g in sizes if g in groups}
-    units = Units(compared_hands(design, members, seed, phase), [game.unit, "group"])
+    hands = compared_hands(design, members, seed, phase)
+    units = Units(hands, [game.unit, "group"])
     paired = bool(units.labels[game.unit].duplicated().any())
     a, b = (np.flatnonzero(units.labels["group"] == group).reshape(len(studies), -1) for group in groups)
-    values = {name: units.values(game.measures[name]) for name in measures}
-    return {
-        name: [Samples(by_unit[first], by_unit[second], paired) for first, second in zip(a, b)]
-        for name, by_unit in values.items()
-    }
+    study_of_unit = np.zeros(len(units.labels), int)
+    study_of_unit[np.hstack([a, b])] = np.arange(len(studies))[:, None]
+    study, unfinished = study_of_unit[units.codes], numbers(hands, "solved") == 0
+    block = study + len(studies) * pd.factorize(hands["phase"], use_na_sentinel=False)[0]
+    samples = {}
+    for name in measures:
+        measure = game.measures[name]
+        if unfinished.any() and measure.if_unfinished in COMPLETED_KINDS:
+            measure = measure.with_parts(*as_if_finished(hands, measure, block))
+        values = units.values(measure)
+        samples[name] = [Samples(values[first], values[second], paired) for first, second in zip(a, b)]
+    return samples, np.bincount(study, unfinished) / np.bincount(study)

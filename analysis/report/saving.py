@@ -11,8 +11,8 @@ from typing import Any
 import pandas as pd
 from pydantic_core import to_json
 
+from analysis.comparing.labels import CONTRAST, SIMPLE_EFFECT
 from analysis.comparing.study.plan import Plan
-from analysis.comparing.verdicts import CONTRAST, SIMPLE_EFFECT
 from analysis.games.findings import Findings
 from analysis.progress import counting, working
 from analysis.report.folders import output_folder
@@ -53,10 +53,10 @@ def _inputs(result: Findings) -> list[dict[str, str]]:
 
 def result_tables(result: Findings) -> dict[str, pd.DataFrame]:
     """By the name of each one's file."""
-    data = {"verdicts": result.verdicts, "tests": result.pairs.tests}
+    data = {"verdicts": result.verdicts, "tests": result.tests}
     data |= {"participants": result.study.persons, "hands": result.study.hands, "attrition": result.study.attrition}
-    if result.study.unit != "participant":
-        data["units"] = result.study.units
+    if result.study.unit != "participant" or result.units is not result.study.units:
+        data["units"] = result.units
     if len(result.study.balance):
         data["balance"] = result.study.balance
     for name, attribute in (("anova", "table"), ("anova_classic", "classic"), ("cells", "cells")):
@@ -66,7 +66,7 @@ def result_tables(result: Findings) -> dict[str, pd.DataFrame]:
     for name in ("coefficients", "random_effects"):
         data |= _stacked(name, "model", {model.title: getattr(model, name) for model in result.models})
     for effects in result.model_effects:
-        for name, table in shown_effects(effects).items():
+        for name, table in shown_effects(result, effects).items():
             titled = _stacked(name, "model", {effects.model.title: table})
             data |= {name: pd.concat([data.get(name), *titled.values()], ignore_index=True)} if titled else {}
     if result.study.selection.exclusions:

@@ -32,7 +32,9 @@ class Shared:
         names = [*plan.columns, *(plan.levels or ()), *plan.outcomes]
         names += [name for name in plan.judged_by if not result.study.game.has_measure(name)]
         names += [STUDY] * (result.study.studies is not None)
-        names += [name for anova in result.anovas.values() for name in anova.design.uncounted_sittings.values()]
+        names += [
+            name for anova in result.anovas.values() for name in anova.design.crossing.uncounted_sittings.values()
+        ]
         names += [name for model in result.models for name in model.uncounted_sittings.values()]
         names = [name for name in names if name not in result.study.game.measures]
         return {name: result.study.variables.column_name(name) for name in [*names, *(plan.share or ())]}

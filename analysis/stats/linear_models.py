@@ -127,7 +127,14 @@ def _regression(outcome: Outcome, design: np.ndarray, large_clusters: bool) -> t
         model = GLM(outcome.values / outcome.exposure, design, families.Binomial(), var_weights=outcome.exposure)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of separation, which the caller looks for
-        fit = model.fit(tol=1e-12)
+        # The pseudo-values of a jackknife can lie outside the family's range, where the deviance is not defined.
+        inside = model.endog.clip(0, None if outcome.family == "poisson" else 1)
+        if (inside == model.endog).all():
+            fit = model.fit(tol=1e-12)
+        else:
+            level = outcome.values.sum() / outcome.exposure.sum()
+            start = linalg.lstsq(design, np.full(len(design), model.family.link(max(level, 1e-6))))[0]
+            fit = model.fit(start, tol=1e-10, tol_criterion="params")
     slopes = model.family.variance(fit.mu)  # with a canonical link, the mean's derivative
     derivatives, residuals, variances = design * slopes[:, None], model.endog - fit.mu, slopes / model.var_weights
     parts = [derivatives, residuals, variances]

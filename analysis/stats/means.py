@@ -1,5 +1,7 @@
 """Tests of a difference of means that rest on the t distribution."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import optimize, special
 
@@ -32,9 +34,21 @@ def hedges_g(samples: Samples) -> Row:
     t, df, size = samples.student()
     if df < 2:
         return {"effect": "hedges_g", "notes": [Note.NO_EFFECT_SIZE]}
-    scale = np.exp(special.gammaln(df / 2) - special.gammaln((df - 1) / 2)) / np.sqrt(df / 2 * size)
+    scale = _small_sample_factor(df) / np.sqrt(size)
     low, high = sorted(np.copysign(1, t) * _noncentrality(abs(t), df, q) for q in (1 - ALPHA / 2, ALPHA / 2))
     return {"effect": "hedges_g", "effect_size": t * scale, "effect_low": low * scale, "effect_high": high * scale}
+
+
+def in_sds(row: Row, spread: Samples) -> Row:
+    """The row's estimate and interval on the scale of Hedges' g, by the SD of the samples `spread`."""
+    if spread.defect or "ci_low" not in row or (df := spread.pooled()[1]) < 2:
+        return {}
+    size, low, high = (row[name] * _small_sample_factor(df) / spread.sd for name in ("estimate", "ci_low", "ci_high"))
+    return {"effect": "hedges_g", "effect_size": size, "effect_low": low, "effect_high": high}
+
+
+def _small_sample_factor(df: int) -> float:
+    return float(np.exp(special.gammaln(df / 2) - special.gammaln((df - 1) / 2)) / np.sqrt(df / 2))
 
 
 def _noncentrality(t: float, df: int, below: float) -> float:
@@ -57,6 +71,15 @@ def welch(samples: Samples) -> Row:
     return t_row(samples.estimate, *samples.welch()) | hedges_g(samples)
 
 
+def few_clusters(samples: Samples) -> Row:
+    """Welch's t on the smaller number of clusters less one df (Ibragimov and Müller 2016, Review of Economics and
+    Statistics 98, 83-96). It holds its 5% however much the clusters differ in their spread.
+    """
+    if samples.defect:
+        return {"estimate": samples.estimate, "notes": [samples.defect]}
+    return t_row(samples.estimate, samples.welch()[0], samples.smaller - 1) | {"notes": [Note.FEW_CLUSTERS]}
+
+
 def welch_p(samples: Samples) -> float:
     """Also where the values have no spread: then 0 if the means differ, and 1 if not."""
     if samples.smaller < 2:
@@ -74,9 +97,14 @@ def tost(samples: Samples, bound: float, cautious: bool = False) -> Row:
     """
     if samples.defect:
         return {"estimate": samples.estimate, "notes": [samples.defect]}
-    estimate, errors = samples.estimate, [samples.cautious_welch() if cautious else samples.welch()]
+    errors = [samples.cautious_welch() if cautious else samples.welch()]
     if len(samples.a) != len(samples.b):
         errors.append(samples.pooled())
+    return within_bound(samples.estimate, errors, bound)
+
+
+def within_bound(estimate: float, errors: Sequence[tuple[float, float]], bound: float) -> Row:
+    """As `tost`, from an estimate and one or more standard errors, each with its degrees of freedom."""
     margin = max(special.stdtrit(df, 1 - ALPHA) * error for error, df in errors)
     tests = [((abs(estimate) - bound) / error, df) for error, df in errors]
     t, df = max(tests, key=lambda test: special.stdtr(test[1], test[0]))

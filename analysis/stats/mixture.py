@@ -47,6 +47,7 @@ def profile_interval(likelihoods: np.ndarray, shares: np.ndarray, kind: int) -> 
 def resampled_intervals(likelihoods: np.ndarray, clusters: np.ndarray, seed: int) -> np.ndarray:
     """[end, kind], from a bootstrap of whole clusters, widened as Student's t is for their small number."""
     rng, rows = np.random.default_rng(seed), [np.flatnonzero(clusters == one) for one in np.unique(clusters)]
+    rows.sort(key=lambda own: np.log(likelihoods[own]).sum().round(6))  # so that the order of the log plays no part
     drawn = (
         np.concatenate([rows[at] for at in rng.integers(len(rows), size=len(rows))]) for _ in range(RESAMPLED_CLUSTERS)
     )
@@ -55,13 +56,21 @@ def resampled_intervals(likelihoods: np.ndarray, clusters: np.ndarray, seed: int
     return (best_shares(likelihoods) + np.outer([-1, 1], margin)).clip(0, 1)
 
 
-def equal_shares_p(likelihoods: np.ndarray, relabelling: Relabelling, seed: int) -> float:
-    """A score test by permutation: do the groups differ in their people's chances, given one set of shares for all?"""
-    scores = chances(likelihoods, best_shares(likelihoods))
-    scores -= scores.mean(axis=0)
+def scores_of(likelihoods: np.ndarray) -> np.ndarray:
+    """[person, kind]: each one's chances, given one set of shares for all.
+
+    They are rounded to tenths. Otherwise chances such as 0.001 and 0.003, which say nothing, would break the ties
+    among relabellings, and could make a difference out of a single person.
+    """
+    return chances(likelihoods, best_shares(likelihoods)).round(8).round(1)
+
+
+def equal_shares_p(scores: np.ndarray, relabelling: Relabelling, seed: int) -> float:
+    """A score test by permutation: do the groups differ in their people's `scores`?"""
+    scores = scores - scores.mean(axis=0)
 
     def between_groups(labels: np.ndarray) -> np.ndarray:
         members = [labels == group for group in np.unique(relabelling.groups)]
         return np.sum([((own @ scores) ** 2).sum(axis=1) / own.sum(axis=1).clip(1) for own in members], axis=0)
 
-    return relabelling.p(between_groups, seed)
+    return relabelling.in_order_of(scores.round(9)).p(between_groups, seed)

@@ -42,15 +42,13 @@ class Note(Kind):
     PAIRED = "paired within {units}"
     PAIRED_AS = "paired within {units}: {method}"
     CLUSTERED = "n counts {units}"
+    FEW_CLUSTERS = "too few clusters to relabel, so t has the smaller group's clusters less one as its df"
     CAUTION = "caution: {caution}"
-    NO_VERDICT = "no verdict: {obstacle}"
+    NO_VERDICT = "no verdict: {reason}"
     WITHHELD = "{caution}, so it is run only if you ask for it by name"
     NO_RANK_INTERVAL = "with so few people the interval of r would be too narrow, and is left out"
 
-
-class Caution(Kind):
-    """Where a test misses its error rate. No default runs it there, so these reach only those who named it."""
-
+    # Where a test misses its error rate. No default runs it there, so these reach only those who named it.
     FALSE_POSITIVES = "with small, unequal groups this test gives too many false positives"
     FEW_PAIRS = "with under 10 pairs this test gives too many false positives"
     NARROW_RANK_INTERVAL = "with so few people the interval of the rank-biserial r is too narrow"

@@ -1,19 +1,18 @@
 """The tests between two groups. Each is one entry, with all that tables and sentences need to know of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from analysis.stats import means, ranks, regression, resampling, stratified
-from analysis.stats.notes import Caution, Note
+from analysis.stats import means, ranks, regression, resampling
+from analysis.stats.notes import Note
 from analysis.stats.rows import Row
 from analysis.stats.samples import Samples
 
 PRIMARY_TEST, OMNIBUS, ADJUSTED = "permutation", "omnibus", "adjusted"
-SAME_HANDS, SAME_HANDS_TOST = "same_hands", "same_hands_tost"
+SAME_HANDS, COMPLETED, FEW_CLUSTERS = "same_hands", "completed", "few_clusters"
 FEW = 10
 
 
@@ -26,7 +25,6 @@ class GroupData:
     bound: float | None  # the smallest difference of interest
     kind: Literal["count", "share", "other"]
     totals: Callable[[], tuple[np.ndarray, np.ndarray]]  # for each group, a row of events and exposure for each unit
-    covariates: Callable[[], tuple]  # values, who is in the first group, terms, and clusters or None
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Words:
 
 @dataclass(frozen=True)
 class StatisticalTest:
-    run: Callable[[GroupData], Row]
+    run: Callable[[GroupData], Row] | None  # None for a test that needs more than two groups' observed values
     words: Words
     paired_words: Words | None = None
     role: Literal["difference", "equivalence", "check"] = "check"  # a verdict can rest on the first two
@@ -49,18 +47,18 @@ class StatisticalTest:
     def said(self, paired: bool) -> Words:
         return self.paired_words if paired and self.paired_words else self.words
 
-    def caution(self, samples: Samples) -> Caution | None:
+    def caution(self, samples: Samples) -> Note | None:
         if self.liberal_if_small and samples.small_and_unequal:
-            return Caution.FALSE_POSITIVES
+            return Note.FALSE_POSITIVES
         if self.liberal_if_small and samples.paired and samples.smaller < FEW:
-            return Caution.FEW_PAIRS
+            return Note.FEW_PAIRS
         if self.estimate == "shift" and samples.smaller < FEW:
-            return Caution.NARROW_RANK_INTERVAL
+            return Note.NARROW_RANK_INTERVAL
         return None
 
 
-def _tost(data: GroupData, cautious: bool = False) -> Row:
-    return means.tost(data.samples, data.bound, cautious) if data.bound else {"notes": [Note.NO_BOUND]}
+def _tost(data: GroupData) -> Row:
+    return means.tost(data.samples, data.bound) if data.bound else {"notes": [Note.NO_BOUND]}
 
 
 def _gee(data: GroupData) -> Row:
@@ -111,17 +109,21 @@ TESTS = {
         lambda data: means.bayes(data.samples), Words("Bayes factor", "a JZS Bayes factor (r = √2/2)", "BF10")
     ),
 }
-# What the log or the plan's other settings add. A verdict prefers these.
+# What the log or the plan's other settings call for. Where one of these is run, the verdict rests on it.
 ADDED_TESTS = {
-    SAME_HANDS: StatisticalTest(
-        lambda data: stratified.stratified_test(data.samples, data.seed),
-        Words("test on the same hands"),
-        role="difference",
-    ),
-    SAME_HANDS_TOST: replace(
-        TESTS["tost"], run=partial(_tost, cautious=True), words=Words("equivalence test on the same hands")
-    ),
-    ADJUSTED: StatisticalTest(lambda data: regression.adjusted(*data.covariates()), Words("adjusted difference")),
+    ADJUSTED: StatisticalTest(None, Words("analysis of covariance"), role="difference"),
+    COMPLETED: StatisticalTest(None, Words("test with missing hands filled in"), role="difference"),
+    SAME_HANDS: StatisticalTest(None, Words("test on the same hands"), role="difference"),
+    FEW_CLUSTERS: StatisticalTest(None, Words("t test for few clusters"), role="difference"),
+}
+_OF_EQUIVALENCE = {
+    f"{ADJUSTED}_tost": "adjusted equivalence test",
+    f"{COMPLETED}_tost": "equivalence test with missing hands filled in",
+    f"{SAME_HANDS}_tost": "equivalence test on the same hands",
+    f"{FEW_CLUSTERS}_tost": "equivalence test for few clusters",
+}
+ADDED_TESTS |= {
+    name: StatisticalTest(None, Words(title), role="equivalence") for name, title in _OF_EQUIVALENCE.items()
 }
 # The one test over more than two groups, which `resampling.omnibus` runs.
 _OMNIBUS = replace(TESTS[PRIMARY_TEST], words=Words("omnibus permutation test", symbol="F"), paired_words=None)
@@ -131,5 +133,10 @@ def get_test(name: str) -> StatisticalTest:
     return _OMNIBUS if name == OMNIBUS else (ADDED_TESTS | TESTS)[name]
 
 
-def with_role(role: str) -> list[str]:
-    return [name for name, test in (ADDED_TESTS | TESTS).items() if test.role == role]
+def first_with_role(role: str, tests: Collection[str]) -> str | None:
+    """Of the `tests` that a plan runs, the one on which a verdict can rest."""
+    return next((name for name, test in TESTS.items() if test.role == role and name in tests), None)
+
+
+def equivalence_test_beside(test: str) -> str:
+    return f"{test}_tost" if test in ADDED_TESTS else "tost"

@@ -61,9 +61,7 @@ def adjusted(
     row: Row = {"n_a": len(np.unique(owners[in_first])), "n_b": len(np.unique(owners[~in_first]))}
     if min(row.values()) < 2:
         return row | {"notes": [note, Note.TOO_FEW]}
-    terms = pd.get_dummies(covariates[complete], drop_first=True).to_numpy(float)
-    terms = terms[:, np.ptp(terms, axis=0) > 0]
-    design = np.column_stack([in_first, np.ones(len(values)), (terms - terms.mean(axis=0)) / terms.std(axis=0)])
+    design = np.column_stack([in_first, np.ones(len(values)), standardised(covariates[complete])])
     if len(values) <= design.shape[1] or np.linalg.matrix_rank(design) < design.shape[1]:
         return row | {"notes": [note, Note.COLLINEAR]}
     fit = OLS(values, design).fit()
@@ -74,10 +72,51 @@ def adjusted(
         sandwich = cr2(design, fit.resid, owners)
         if np.isnan(sandwich.df[0]) or not sandwich.errors[0]:
             return row | {"notes": [note, Note.COLLINEAR]}
-        return row | t_row(fit.params[0], sandwich.errors[0], sandwich.df[0]) | {"notes": [note]}
+        return (
+            row | t_row(fit.params[0], sandwich.errors[0], sandwich.df[0]) | {"se": sandwich.errors[0], "notes": [note]}
+        )
     if fit.get_influence().hat_matrix_diag.max() > 1 - 1e-8:
         return row | {"notes": [note, Note.SINGLED_OUT]}
     # As in `Samples.cautious_welch`.
     groups = Samples(values[in_first], values[~in_first])
     df = min(groups.smaller - 1, fit.df_resid) if groups.small_and_unequal else fit.df_resid
-    return row | t_row(fit.params[0], fit.HC3_se[0], df) | {"notes": [note]}
+    return row | t_row(fit.params[0], fit.HC3_se[0], df) | {"se": fit.HC3_se[0], "notes": [note]}
+
+
+def standardised(covariates: pd.DataFrame) -> np.ndarray:
+    """[unit, term], with a mean of 0 and an SD of 1 in each term. Labels become indicators."""
+    terms = pd.get_dummies(covariates, drop_first=True).to_numpy(float)
+    terms = terms[:, np.ptp(terms, axis=0) > 0]
+    return (terms - terms.mean(axis=0)) / terms.std(axis=0)
+
+
+def at_the_mean(values: np.ndarray, cell: np.ndarray, covariates: pd.DataFrame) -> np.ndarray:
+    """Each unit's value if its covariates had been the mean ones, by their slopes within the cells.
+
+    It is NaN where the value or a covariate is missing.
+    """
+    complete, found = ~np.isnan(values) & covariates.notna().all(axis=1).to_numpy(), np.full(len(values), np.nan)
+    if complete.any():
+        terms = standardised(covariates[complete])
+        within_cells = terms - pd.DataFrame(terms).groupby(cell[complete]).transform("mean").to_numpy()
+        found[complete] = values[complete] - terms @ np.linalg.lstsq(within_cells, values[complete], 1e-9)[0]
+    return found
+
+
+def cell_means_at_the_mean(
+    values: np.ndarray, cell: np.ndarray, terms: np.ndarray
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """An analysis of covariance: the adjusted `values`, and for each unit the adjusted cell means without it.
+
+    Those are a jackknife, whose errors are HC3's. `values` is [unit, condition], and `terms` is [unit, covariate]
+    with means of 0. There is no result if the covariates repeat the cells or each other, or single out one unit.
+    """
+    cells = cell.max() + 1
+    design = np.column_stack([cell[:, None] == np.arange(cells), terms])
+    weights = np.linalg.pinv(design)
+    leverage, coefficients = (design * weights.T).sum(axis=1), weights @ values
+    if np.linalg.matrix_rank(design) < design.shape[1] or leverage.max() > 1 - 1e-8:
+        return None
+    errors = (values - design @ coefficients) / (1 - leverage)[:, None]
+    without_each = coefficients[:cells] - weights[:cells].T[:, :, None] * errors[:, None, :]
+    return values - terms @ coefficients[cells:], without_each

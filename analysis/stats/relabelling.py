@@ -22,6 +22,19 @@ class Relabelling:
         owners = np.unique(self.owners[kept], return_inverse=True)[1]
         return Relabelling(self.groups[kept], owners, self.strata[kept])
 
+    def in_order_of(self, keys: np.ndarray) -> "Relabelling":
+        """With the owners numbered by their units' `keys`, [unit, key], which say how each played.
+
+        The shuffles then meet the same people, whatever their labels and their order in the log.
+        """
+        rows = np.column_stack([self.groups, self.strata, np.nan_to_num(keys, nan=np.inf)])
+        ranks = np.unique(rows, axis=0, return_inverse=True)[1].ravel()
+        by_owner: list[list[int]] = [[] for _ in range(self.owners.max() + 1)]
+        for unit in np.argsort(ranks):
+            by_owner[self.owners[unit]].append(ranks[unit])
+        numbers = np.argsort(sorted(range(len(by_owner)), key=by_owner.__getitem__))
+        return Relabelling(self.groups, numbers[self.owners], self.strata)
+
     def shuffles(self, seed: int, count: int = RESAMPLES) -> Iterator[np.ndarray]:
         """In batches, each with a row of groups for each shuffle."""
         rng, firsts = np.random.default_rng(seed), np.unique(self.owners, return_index=True)[1]

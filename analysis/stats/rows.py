@@ -14,7 +14,7 @@ Row = dict[str, Any]
 _NUMBERS = [name for name, kind in TESTS_TABLE.items() if kind == "float64"]
 
 
-def add_note(row: Row, note: Kind | Message) -> None:
+def add_note(row: Row, note: Kind | Message | str) -> None:
     row["notes"] = [*row.get("notes", []), note]
 
 

@@ -26,15 +26,17 @@ class Versions:
     strata: np.ndarray
     paired: bool
     seed: int
+    keys: np.ndarray  # [owner, key]: how each played, so that the order of the log plays no part
 
     @cached_property
     def _sides(self) -> np.ndarray:
         """[shuffle, owner], with the real labels first: in the first group, or for a difference, its sign is kept."""
         size = len(self.in_first)
+        relabelling = Relabelling(self.in_first.astype(int), np.arange(size), self.strata).in_order_of(self.keys)
         if self.paired:
-            return np.vstack([np.ones(size, bool), np.random.default_rng(self.seed).random((SHUFFLES, size)) < 0.5])
-        batches = Relabelling(self.in_first.astype(int), np.arange(size), self.strata).shuffles(self.seed, SHUFFLES)
-        return np.vstack([self.in_first, *(batch == 1 for batch in batches)])
+            kept = np.random.default_rng(self.seed).random((SHUFFLES, size)) < 0.5
+            return np.vstack([np.ones(size, bool), kept[:, relabelling.owners]])
+        return np.vstack([self.in_first, *(batch == 1 for batch in relabelling.shuffles(self.seed, SHUFFLES))])
 
     def _moments(self, values: np.ndarray, summary: Summary, sides: np.ndarray) -> list[np.ndarray]:
         """For each row of `sides`: the difference, its variance and its degrees of freedom."""

@@ -30,7 +30,8 @@ def stratified_samples(
     """
     known = ~np.isnan(top) & (bottom > 0)
     seen_in_both = np.intersect1d(stratum[known & in_first], stratum[known & ~in_first])
-    kept = known & np.isin(stratum, seen_in_both)
+    # A pseudo-value of the jackknife can have a numerator without a denominator.
+    kept = ~np.isnan(top + bottom) & ((bottom > 0) | (top != 0)) & np.isin(stratum, seen_in_both)
     if not kept.any():
         return Samples(np.empty(0), np.empty(0))
     top, bottom, side = top[kept], bottom[kept], (~in_first[kept]).astype(int)

@@ -4,12 +4,12 @@ import re
 import subprocess
 import sys
 
-from analysis.comparing.messages import Caveat, Exclusion, Obstacle
+from analysis.comparing.messages import Caveat, Exclusion, Reason
 from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.messages import FaultKind, worded
 from analysis.planning.messages import PlanningCaveat
 from analysis.scoring.messages import ReplayNotice, RuleFault
-from analysis.stats.notes import Caution, Note
+from analysis.stats.notes import Note
 from tests.helpers import ROOT
 
 PAGE = (ROOT / "docs" / "how-to" / "extend-the-toolkit.md").read_text("utf-8")
@@ -34,14 +34,13 @@ def test_every_message_can_be_worded():
     kinds = (
         Caveat,
         Exclusion,
-        Obstacle,
+        Reason,
         Contradiction,
         Notice,
         Outcome,
         PlanningCaveat,
         ReplayNotice,
         RuleFault,
-        Caution,
         Note,
     )
     for member in (member for kind in kinds for member in kind):

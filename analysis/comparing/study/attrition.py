@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from analysis.comparing.labels import DIFFERS, NOT_COMPARABLE, UNDECIDED
 from analysis.comparing.study.matching import hand_numbers
-from analysis.comparing.verdicts import DIFFERS, NOT_COMPARABLE, UNDECIDED
 from analysis.stats.resampling import RESAMPLES, omnibus
 from analysis.stats.samples import ALPHA
 from sim.support.text_type import TEXT

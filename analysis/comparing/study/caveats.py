@@ -9,7 +9,6 @@ from analysis.arrays import numbers
 from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Caveat
 from analysis.comparing.study.matching import UNMATCHED, Alignment, Matches, rule_codes
-from analysis.comparing.verdicts import DIFFERS
 from analysis.messages import Message
 from sim.support.caller import option
 
@@ -30,16 +29,6 @@ def about_deals(hands: pd.DataFrame, matches: Matches, within_people: bool) -> l
             found.append(Caveat.OTHER_RULES(pair=list(pair)))
     if matches and (count := pd.Series(rule_codes(hands)).groupby(hands["group"].to_numpy()).nunique().max()) > 1:
         found.append(Caveat.POOLED_RULES(count=count))
-    return found
-
-
-def about_leaving(attrition: pd.DataFrame, completion_differs: bool) -> list[Message]:
-    found = []
-    if (attrition["verdict"] == DIFFERS).any():
-        counts = [f"{row.stopped} of {row.started} in {row.group}" for row in attrition.itertuples()]
-        found.append(Caveat.UNEQUAL_LEAVING(counts=counts))
-    if completion_differs:
-        found.append(Caveat.UNEQUAL_COMPLETION())
     return found
 
 

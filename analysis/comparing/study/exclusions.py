@@ -64,6 +64,10 @@ class Judge:
             removed, without_value = pairing.pairs_of(removed), pairing.pairs_of(without_value)
         return Judged(words, removed, without_value)
 
+    def is_about_play(self, rule: Rule) -> bool:
+        """Then the treatment may decide who meets it."""
+        return self.game.has_measure(rule.name) or self.variables.is_score(rule.name)
+
     def _values(self, rule: Rule, hands: pd.DataFrame) -> pd.Series:
         """By participant."""
         name, variables = rule.name, self.variables

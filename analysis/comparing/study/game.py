@@ -27,6 +27,7 @@ class Game:
     trained_on: Callable[[Reading], pd.Series] | None = None  # for each hand, what its participant was trained on
     pattern: Callable[[Reading, str, str], Measure] | None = None  # from a label and a pattern of moves
     parts: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)  # further analyses, by their key in a plan
+    details: Callable[[Reading], pd.DataFrame] | None = None  # further columns of each hand, for the game's questions
     in_pairs: bool = False  # then `participant` and `pair` both hold the pair
 
     @property

@@ -8,7 +8,6 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import numbers
 from analysis.stats.likeness import same_items_p
 from analysis.stats.means import welch_p
 from analysis.stats.samples import Samples
@@ -72,7 +71,6 @@ def match_hands(
             "phase": pd.factorize(hands["phase"])[0] + 1,
             "deal": _deal_codes(hands, unit),
             "rules": rule_codes(hands),
-            "unfinished": numbers(hands, "solved") == 0,
         }
     )
     group, matches = pd.Index(groups).get_indexer(hands["group"]), {}
@@ -161,17 +159,11 @@ def _matched(pair: pd.DataFrame, slots: np.ndarray, traits: np.ndarray, alignmen
     usable = np.setdiff1d(shared, unlike)
     if len(unlike) and len(usable) < FEWEST_SHARED:
         unlike, usable = shared, shared[:0]
-    kept = np.isin(slots, usable) & ~left_midway(pair["unit"], pair["number"], pair["unfinished"])
+    kept = np.isin(slots, usable)
     members = pair["unit"].to_numpy() * 2 + first
     cells = len(np.unique((members * (slots.max() + 1) + slots)[kept]))
     even = bool((kept | np.isin(slots, unlike)).all()) and cells == len(np.unique(members)) * len(usable)
     return Match(np.where(kept, slots, UNMATCHED), alignment, len(unlike), even)
-
-
-def left_midway(unit: pd.Series, number: pd.Series, unfinished: pd.Series) -> np.ndarray:
-    """The unfinished last hand of a unit that stopped early. It tells of the leaving, not of the play."""
-    last = number.groupby(unit).transform("max")
-    return (unfinished & (number == last) & (last < last.max())).to_numpy()
 
 
 def _unlike_slots(pair: pd.DataFrame, shared: np.ndarray, traits: np.ndarray) -> np.ndarray:

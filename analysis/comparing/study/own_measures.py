@@ -19,6 +19,7 @@ from sim.support.errors import InputError, quoted, require_choice, suggest
 
 OfHands = Callable[[pd.DataFrame], Any]  # from one participant's hands to a number
 _KEYS = ["participant", "hand"]
+_GROW_WITH_A_HAND = ("moves", "passes", "violations", "peeks", "regret", "seconds", "line", "top", "neighbor")
 _TAKEN = (
     "participant",
     "group",
@@ -51,13 +52,16 @@ def with_measures(
         measures[name] = _defined(name, definition, game, reading, functions.get(name))
     for name in [*asked, *plan.bounds]:
         require_choice("measure", name, measures if name in plan.bounds else [*measures, *game.on_request])
-    # A lone measure is what the study is about, whichever it is.
-    is_lone = len(asked) == 1 and not measures[asked[0]].primary
-    if not (primary := asked if is_lone else plan.primary):
+    if not (primary := plan.primary or primary_among(asked, game.primary)):
         return replace(game, measures=measures)
     return replace(
         game, measures={name: replace(measures[name], primary=name in primary) for name in [*primary, *measures]}
     )
+
+
+def primary_among(asked: Sequence[str], usual: Sequence[str]) -> list[str]:
+    """The usual primary measures among those that were asked for, or else all of those."""
+    return [name for name in asked if name in usual] or list(asked)
 
 
 def require_no_codes(plan: Plan, variables: Variables) -> None:
@@ -80,13 +84,27 @@ def _defined(name: str, definition: Definition, game: Game, reading: Reading, fu
         return game.pattern(reading, label, definition.pattern)
     if not definition.in_python:
         fraction = _ratio_of_columns(name, definition, reading)
-        return Measure(label, fraction, definition.kind, definition.in_words)
+        measure = Measure(label, fraction, definition.kind, definition.in_words)
+        return of_columns(measure, [*definition.numerator, *definition.denominator], reading)
     if function is None:
         raise InputError(
             f"The measure {quoted(name)} is a Python function, which a plan cannot hold. "
             f"In Python, give it again: measures=[analysis.Measure({name!r}, FUNCTION)]."
         )
     return Measure(label, None, "other", definition.in_words, compute=lambda units: _apply(name, function, units))
+
+
+def of_columns(measure: Measure, columns: Sequence[str], reading: Reading) -> Measure:
+    """The measure, with what an unfinished hand gives of the `columns` that it is made of."""
+    hands = reading.hands
+    top, bottom = measure.parts(hands)
+    scores = [name for name in columns if name in hands and hands[name].notna().any()]
+    if not any(name.startswith(_GROW_WITH_A_HAND) for name in scores):
+        is_blank = np.isnan(top + bottom)[numbers(hands, "solved") == 0].any()
+        return measure if is_blank else replace(measure, if_unfinished="known")
+    if len(scores) < len(columns) or not (bottom == 1).all():  # a rate has a value in an unfinished hand too
+        return measure
+    return replace(measure, if_unfinished="own_pace" if "seconds" in scores else "completed")
 
 
 def _ratio_of_columns(name: str, definition: Definition, reading: Reading) -> Callable[[pd.DataFrame], Fraction]:

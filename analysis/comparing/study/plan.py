@@ -244,9 +244,13 @@ class Plan(Settings):
                 Formula.of(text)
             except InputError as error:
                 raise BadSetting(["formula"], str(error)) from None
-        if not self.compares_groups and (self.covariates or self.baseline):
+        if self.covariates or self.baseline:
             key = "covariates" if self.covariates else "baseline"
-            raise BadSetting([key], "this adjusts a comparison of groups. Give `by` too, or put it in a formula.")
+            if not self.compares_groups and not self.factors:
+                mend = "Give `by` or `between` too, or put it in the formula."
+                raise BadSetting([key], f"this adjusts a comparison of groups or an ANOVA. {mend}")
+            if self.method:
+                raise BadSetting([key], "the classic ANOVA cannot be adjusted. Leave out this or the method.")
         return self
 
     @model_validator(mode="after")

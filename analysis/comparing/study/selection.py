@@ -18,6 +18,7 @@ from sim.support.caller import option
 from sim.support.errors import InputError, match_label, quoted, suggest
 
 MOST_GROUPS = 12
+FEW_HANDS = "min_hands"
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Selection:
     flow: pd.DataFrame
     exclusions: list[Message]
     caveats: list[Message]
+    removed_for_play: dict[str, pd.Index]  # by the text of a rule on play, or by FEW_HANDS: the participants
 
     def removed_by_rule(self) -> list[tuple[Message, pd.DataFrame]]:
         """For each exclusion, the participants and compared hands that it took from each group."""
@@ -101,7 +103,7 @@ def select(hands: pd.DataFrame, levels: list[str], plan: Plan, judge: Judge) -> 
     person, names = pd.factorize(hands["participant"])
     group = pd.Index(groups).get_indexer(hands["group"])
     included = group >= 0
-    flow, exclusions = [], []
+    flow, exclusions, removed_for_play = [], [], {}
 
     def count(step: str, kept: np.ndarray) -> None:
         for index, label in enumerate(groups):
@@ -146,6 +148,7 @@ def select(hands: pd.DataFrame, levels: list[str], plan: Plan, judge: Judge) -> 
             exclude(kind(bound=bound), beyond(seconds, bound))
     if rules.min_hands:
         too_few = np.bincount(person, included & in_phase)[person] < rules.min_hands
+        removed_for_play[FEW_HANDS] = names[np.unique(person[too_few & included])]
         exclude(Exclusion.FEW_HANDS(count=rules.min_hands), too_few)
     conditions = list(map(Rule.of, rules.rules))
     for are_outliers in (False, True):
@@ -153,7 +156,11 @@ def select(hands: pd.DataFrame, levels: list[str], plan: Plan, judge: Judge) -> 
         among = hands[included & in_phase] if conditions else hands
         for rule in (rule for rule in conditions if bool(rule.spread) == are_outliers):
             judged = judge(rule, among)
+            if judge.is_about_play(rule):
+                removed_for_play[rule.text] = pd.Index(judged.removed)
             exclude(judged.rule, hands["participant"].isin(judged.removed).to_numpy())
             caveats += _about_a_rule(rule, judged, flow[-2 * len(groups) :])
     table = pd.DataFrame(flow, columns=["step", "group", "participants", "hands"])
-    return Selection(groups, phase, practice, included, included & in_phase, table, exclusions, caveats)
+    return Selection(
+        groups, phase, practice, included, included & in_phase, table, exclusions, caveats, removed_for_play
+    )

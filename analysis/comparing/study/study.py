@@ -1,10 +1,11 @@
 """A log, a plan and the hands that they select: what every kind of analysis starts from."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from analysis.arrays import numbers
@@ -16,7 +17,7 @@ from analysis.comparing.study.exclusions import Judge, with_listed_people
 from analysis.comparing.study.formula import Formula
 from analysis.comparing.study.game import Game
 from analysis.comparing.study.grouping import GROUP_IN_LOG, Grouping
-from analysis.comparing.study.matching import Matches, match_hands
+from analysis.comparing.study.matching import Matches, hand_numbers, match_hands
 from analysis.comparing.study.members import members_table
 from analysis.comparing.study.mixing import studies_of, with_study, with_training
 from analysis.comparing.study.own_measures import OfHands, require_no_codes, with_measures
@@ -24,7 +25,6 @@ from analysis.comparing.study.plan import Exclusions, Plan
 from analysis.comparing.study.selection import Selection, changes_within_people, select
 from analysis.comparing.study.sittings import treated_together
 from analysis.comparing.study.variables import Variables
-from analysis.comparing.verdicts import DIFFERS
 from analysis.loading.audit.account import count_unfinished
 from analysis.loading.columns.people import ERASED
 from analysis.loading.numerals import missing_codes
@@ -34,6 +34,8 @@ from analysis.schema import LINKED, MEMBER, PAIR, STUDY
 from sim.study.phases import ALL_HANDS
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
+
+T = TypeVar("T")
 
 
 @dataclass(repr=False, eq=False)
@@ -48,6 +50,10 @@ class Study:
     selection: Selection
     departures: list[Message]
     functions: Mapping[str, Any]  # the measures and strategies that were given in Python
+    # A guard changes these two, to test a claim again with what is missing filled in otherwise.
+    leavers_keep_their_level: bool = False
+    finished_within: np.ndarray | None = None  # a number for each hand: one is completed from those with its number
+    _remembered: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -103,6 +109,12 @@ class Study:
         study._require_clusters()
         return study
 
+    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gives, made only once for this study."""
+        if key not in self._remembered:
+            self._remembered[key] = make()
+        return self._remembered[key]
+
     def selected(self, exclude: Exclusions, phase: str | None) -> Selection:
         """With other exclusions, or another phase."""
         plan = self.plan.model_copy(update={"exclude": exclude, "phase": phase})
@@ -121,6 +133,39 @@ class Study:
     def hands(self) -> pd.DataFrame:
         """Of every phase."""
         return self.grouping.hands
+
+    @cached_property
+    def detailed_hands(self) -> pd.DataFrame:
+        """With the further columns that the game's own questions use."""
+        if self.game.details is None:
+            return self.hands
+        more = self.game.details(self.reading)
+        return self.hands.drop(columns=more.columns, errors="ignore").join(more)
+
+    @cached_property
+    def hand_numbers(self) -> np.ndarray:
+        return hand_numbers(self.hands, self.game.unit)
+
+    @cached_property
+    def is_unfinished(self) -> np.ndarray:
+        """For each hand. One of which the log cannot tell counts as finished."""
+        return numbers(self.hands, "solved") == 0
+
+    @cached_property
+    def players(self) -> np.ndarray:
+        """For each hand, a number for whoever played it. A new pair carries on the number of an old one."""
+        pairing = self.reading.pairing
+        return pd.factorize(pairing.lines(self.hands) if pairing else self.hands["participant"])[0]
+
+    @cached_property
+    def last_hands(self) -> np.ndarray:
+        """For each hand, the number of its player's last."""
+        return pd.Series(self.hand_numbers).groupby(self.players).transform("max").to_numpy()
+
+    @property
+    def left_midway(self) -> np.ndarray:
+        """The unfinished last hand of someone who stopped early. It tells of the leaving more than of the play."""
+        return self.is_unfinished & (self.hand_numbers == self.last_hands) & (self.last_hands < self.last_hands.max())
 
     @property
     def clusters(self) -> pd.Series | None:
@@ -193,28 +238,13 @@ class Study:
         return table
 
     @cached_property
-    def leaving_differs(self) -> bool:
-        reading = self.reading
-        is_all_in_log = not (reading.pairing or len(reading.without_moves) or len(reading.audit.skipped_hands))
-        if is_all_in_log and self.hands.groupby("participant")["hand"].max().nunique() == 1:
-            return False  # nobody left, so a power sweep need not build the table
-        return bool((self.attrition["verdict"] == DIFFERS).any())
-
-    @cached_property
-    def started(self) -> pd.Series:
-        """The number of each group's participants or tables, before any left or was excluded."""
-        units = self.reading.pairing.lines(self.hands) if self.reading.pairing else self.hands[self.game.unit]
-        counts = units.groupby(self.hands["group"]).nunique()
-        return counts.add(self.without_moves["group"].value_counts(), fill_value=0)
-
-    @cached_property
     def without_moves(self) -> pd.DataFrame:
         """Those who joined and never acted."""
         return self._not_in_log[self._not_in_log["status"] != ERASED]
 
     @cached_property
     def _not_in_log(self) -> pd.DataFrame:
-        """They, and those who withdrew, in the compared groups that their group in the log decides."""
+        """People who never played or who withdrew, with the group in which each would have been compared."""
         absent = self.reading.without_moves
         if absent.empty:
             return pd.DataFrame(columns=["participant", "group", "status"])
@@ -261,9 +291,13 @@ class Study:
         return Units(self.compared, [self.game.unit, "group"])
 
     @cached_property
+    def unit_values(self) -> pd.DataFrame:
+        return self._table(self.by_unit)
+
+    @cached_property
     def units(self) -> pd.DataFrame:
-        """The values that were tested: for each group's participants, tables or clusters."""
-        return self.by_cluster(self._table(self.by_unit))
+        """The values that were observed: for each group's participants, tables or clusters."""
+        return self.by_cluster(self.unit_values)
 
     def by_cluster(self, values: pd.DataFrame, along: Sequence[str] = ()) -> pd.DataFrame:
         """From a row for each unit and group to their means in each cluster, if there are clusters."""

@@ -16,12 +16,13 @@ from analysis.loading.names import plain
 from analysis.loading.numerals import decimals, marks_of, missing_codes
 from analysis.loading.reading import Reading
 from analysis.messages import Message
-from analysis.schema import MEMBER, NO_TRAINING, PAIR
+from analysis.schema import HAND_LABELS, MEMBER, NO_TRAINING, PAIR
 from sim.study.phases import is_practice, is_test
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, match_label, quoted, suggest
 
 _KEYS = ["participant", "hand"]
+_OF_THE_DESIGN = (*HAND_LABELS, "table", PAIR, "optimal", "par", "fewest_swaps", "started", "game_number")
 MOST_NUMBERED_LABELS = 12
 TRAINED_ON = "trained_on"  # a column that any log of the game has
 _NAMES_A_PLACE = re.compile(
@@ -107,6 +108,10 @@ class Variables:
 
     def is_ours(self, name: str) -> bool:
         return self.column_name(name) in self._ours
+
+    def is_score(self, name: str) -> bool:
+        """Whether it is one of our columns that say how a hand was played."""
+        return self.is_ours(name) and self.column_name(name) not in (*_OF_THE_DESIGN, TRAINED_ON)
 
     def marks_time(self, name: str, levels: Sequence[str]) -> bool:
         """Whether a factor stands for the passing of time, so that an effect of practice is its own effect."""

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.groups.comparison import Comparison
-from analysis.comparing.groups.questions import QuestionData, unanswerable
+from analysis.comparing.methods.groups.comparison import Comparison
+from analysis.comparing.methods.groups.questions import QuestionData, unanswerable
 from analysis.loading.provenance import read_clean
 from analysis.stats.describe import clustered_share
 from sim.patterns.rules import FAMILIES

@@ -5,7 +5,12 @@ from sim.patterns.rules import MOVES, VIOLATIONS
 
 MEASURES = {
     "moves": Measure(
-        "Moves per hand", mean_of_solved("moves"), "count", "a player's mean moves in finished hands", True
+        "Moves per hand",
+        mean_of_solved("moves"),
+        "count",
+        "a player's mean moves in finished hands",
+        True,
+        if_unfinished="completed",
     ),
     "violation_rate": VIOLATION_RATE,
     "points": Measure(

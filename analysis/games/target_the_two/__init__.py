@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.study.game import Game
+from analysis.games.target_the_two.details import details
 from analysis.games.target_the_two.measures import MEASURES
 from analysis.games.target_the_two.partners import OF_PAIRS
 from analysis.games.target_the_two.perfect_play import perfect_fractions
@@ -37,4 +38,5 @@ GAME = Game(
     trained_on,
     pattern_measure,
     {"sequences": SequencesData, "strategies": StrategiesData},
+    details,
 )

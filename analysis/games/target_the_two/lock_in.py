@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import numbers
-from analysis.comparing.groups.comparison import Comparison
-from analysis.comparing.groups.questions import MeasureSet, QuestionData, answered, unanswerable
 from analysis.comparing.measures import Measure, Units, mean_of
+from analysis.comparing.methods.groups.comparison import Comparison
+from analysis.comparing.methods.groups.questions import MeasureSet, QuestionData, answered, unanswerable
 from analysis.games.target_the_two.routes import routes_explained
 from analysis.games.target_the_two.training import CLEAR_MAJORITY, NO_ROUTE, ROUTE_422, route_use, trained_routes
 from analysis.scoring.target_the_two.openings import openings
@@ -30,12 +30,21 @@ def _routinised(units: Units) -> np.ndarray:
 
 
 def _of_422(name: str, label: str, where: str) -> dict[str, Measure]:
-    return {name: Measure(label, mean_of(name), "share", f"the share of route 422 {where}", training="matters")}
+    return {
+        name: Measure(
+            label,
+            mean_of(name),
+            "share",
+            f"the share of route 422 {where}",
+            training="matters",
+            if_unfinished="completed",
+        )
+    }
 
 
 def _of_trained(name: str, label: str, where: str) -> dict[str, Measure]:
     definition = f"the share of the trained route {where}"
-    return {name: Measure(label, mean_of(name), "share", definition, training="defines")}
+    return {name: Measure(label, mean_of(name), "share", definition, training="defines", if_unfinished="completed")}
 
 
 _NEVER = "on deals where a perfect player never takes"
@@ -56,6 +65,7 @@ TRAINED_ROUTE = {
         "count",
         "the regret of the moves along the trained route in hands that ended by it, for each hand with a route",
         training="defines",
+        if_unfinished="completed",
     ),
     "routinised": Measure(
         "Players who never left the trained route",
@@ -89,7 +99,7 @@ def lock_in(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     on_422 = people.drop_duplicates(["participant", "group"]).groupby("group")["on_422"].mean()[result.study.groups]
     is_mixed = bool(on_422.between(0, 1, "neither").any())
     is_opposite = not is_mixed and any(on_422[a] != on_422[b] for a, b in result.matches)
-    parts = [MeasureSet(measures, hands, result.matches) for measures in [*[ONE_ROUTE] * is_opposite, TRAINED_ROUTE]]
+    parts = [MeasureSet(measures) for measures in [*[ONE_ROUTE] * is_opposite, TRAINED_ROUTE]]
     notes = {group: f"trained on {_training_name(share)}" for group, share in on_422.items()}
     explanation = f"{routes_explained(hands)} {_explanation(notes, is_opposite, is_mixed, result.study.noun)}"
     question = answered(result, "lock_in", TITLE, explanation, parts, hands)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from analysis.comparing.groups.curves import TIME
 from analysis.comparing.measures import Measure, if_solved, mean_of
+from analysis.comparing.methods.groups.curves import TIME
 from analysis.comparing.study.variables import row_finder
 from analysis.games.target_the_two.details import with_details
 from analysis.games.target_the_two.measures import MEASURES

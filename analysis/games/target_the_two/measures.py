@@ -27,7 +27,14 @@ def _over_par(hands: pd.DataFrame) -> Fraction:
 
 
 MEASURES = {
-    "moves": Measure("Moves per hand", mean_of_solved("moves"), "count", "the mean moves of solved hands", True),
+    "moves": Measure(
+        "Moves per hand",
+        mean_of_solved("moves"),
+        "count",
+        "the mean moves of solved hands",
+        True,
+        if_unfinished="completed",
+    ),
     "pass_rate": Measure("Pass rate", share("passes", "moves"), "share", "passes divided by moves", True),
     "violation_rate": VIOLATION_RATE,
     "regret": Measure(
@@ -36,9 +43,15 @@ MEASURES = {
         "count",
         "the expected moves lost against best play, given what the player had seen, in solved hands",
         across_rules=True,
+        if_unfinished="completed",
     ),
     "share_422": Measure(
-        "Use of route 422", _route_422, "share", "the share of route 422 among hands with a route", training="matters"
+        "Use of route 422",
+        _route_422,
+        "share",
+        "the share of route 422 among hands with a route",
+        training="matters",
+        if_unfinished="completed",
     ),
     "completion": COMPLETION,
     "moves_over_par": Measure(
@@ -46,6 +59,7 @@ MEASURES = {
         _over_par,
         "other",
         "the moves of solved hands minus those that a perfect player expects",
+        if_unfinished="completed",
     ),
     "moves_censored": MOVES_CENSORED,
 }

@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import codes_in, hand_starts, numbers, ratio
-from analysis.comparing.groups.comparison import Comparison
-from analysis.comparing.groups.questions import MeasureSet, QuestionData, answered, unanswerable
-from analysis.comparing.measures import Measure, Units, if_solved, mean_of_solved
-from analysis.comparing.messages import Doubt
+from analysis.arrays import codes_in, hand_starts, ratio
+from analysis.comparing.claims import Claim, Evidence
+from analysis.comparing.labels import OF_PARTNERS
+from analysis.comparing.measures import Measure, Units, mean_of_solved
+from analysis.comparing.messages import Reason
+from analysis.comparing.methods.groups.comparison import Comparison
+from analysis.comparing.methods.groups.questions import MeasureSet, QuestionData, answered, unanswerable
+from analysis.comparing.study.completing import finished
 from analysis.comparing.study.variables import row_finder
-from analysis.comparing.verdicts import OF_PARTNERS, effect_claim
-from analysis.comparing.worst_case import completion_differs
 from analysis.loading.reading import Reading
 from analysis.schema import PAIR, LogKind
 from analysis.scoring.target_the_two.openings import openings
@@ -105,7 +106,7 @@ def _compared(result: Comparison, key: str, title: str, explanation: str, name: 
     if not _has_moves(result.study.reading):
         return unanswerable(title, NO_DEALS)
     measures = {name: OF_PAIRS[name](result.study.reading)}
-    return answered(result, key, title, explanation, [MeasureSet(measures, result.study.compared, result.matches)])
+    return answered(result, key, title, explanation, [MeasureSet(measures)])
 
 
 def _same_route(result: Comparison) -> QuestionData:
@@ -117,11 +118,11 @@ def _same_route(result: Comparison) -> QuestionData:
     return _compared(result, "same_route", "Do partners follow the same route?", explanation, "route_conflict")
 
 
-def _claim(result: Comparison, key: str, name: str, effect: str, samples: Samples, **more: object) -> Row:
-    row: Row = {"measure": name, "effect": effect, "test": OF_PARTNERS, "n_a": len(samples.a), "failure": Note.TOO_FEW}
+def _claim(result: Comparison, key: str, name: str, effect: str, samples: Samples) -> Claim:
+    row: Row = {"test": OF_PARTNERS, "n_a": len(samples.a), "failure": Note.TOO_FEW}
     if samples.smaller > 1:
-        row |= blank_unstorable(stratified_test(samples, result.study.plan.seed)) | {"failure": None}
-    return effect_claim(key, row | more)
+        row |= blank_unstorable(stratified_test(samples, result.study.plan.seed)) | {"failure": Reason.NO_SPREAD}
+    return Claim(name, Evidence.of(row), key, effect=effect)
 
 
 def _partners_move(result: Comparison) -> QuestionData:
@@ -153,31 +154,17 @@ def _new_partner(result: Comparison) -> QuestionData:
     is_later = (hands["hand"] >= began).to_numpy()
     kept = is_later & (is_new == pd.Series(is_new).groupby(owners).transform("any").to_numpy())
     column = "regret" if hands["regret"].notna().any() else "moves"
-
-    def compared(top: np.ndarray, bottom: np.ndarray) -> Samples:
-        return stratified_samples(top[kept], bottom[kept], strata[kept], owners[kept], is_new[kept])
-
-    samples = compared(numbers(hands, column), if_solved(hands))
+    name, label = "new_partner_cost", "Moves lost for each hand with a new partner"
+    measure = Measure(label, mean_of_solved(column), "other", if_unfinished="completed")
+    top, bottom = (part[study.selection.included][kept] for part in finished(study, measure))
+    samples = stratified_samples(top, bottom, strata[kept], owners[kept], is_new[kept])
     if not samples.smaller:
         return unanswerable(
             title,
             "no group had both new and old pairs on the same hands, so a new partner cannot be told from practice and "
             "from the deals. If only some groups changed partners, the comparison of the groups answers it",
         )
-    finished = compared((numbers(hands, "solved") != 0).astype(float), np.ones(len(hands)))
-    is_in_doubt = completion_differs(finished, study.plan.seed) and finished.estimate * samples.estimate > 0
-    name, measure = (
-        "new_partner_cost",
-        Measure("Moves lost for each hand with a new partner", mean_of_solved(column), "other"),
-    )
-    claim = _claim(
-        result,
-        "new_partner",
-        name,
-        "new pairs play differently from pairs that stayed together",
-        samples,
-        doubt=Doubt.UNFINISHED if is_in_doubt else None,
-    )
+    claim = _claim(result, "new_partner", name, "new pairs play differently from pairs that stayed together", samples)
     explanation = (
         f"We compare the {column} of new pairs with that of pairs of the same group who stayed together, on the same "
         "hands. This is the cost of a new partner only if chance decided who got one."

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import numbers
-from analysis.comparing.groups.comparison import Comparison
-from analysis.comparing.groups.one_group import against_zero
-from analysis.comparing.groups.questions import QuestionData, unanswerable
 from analysis.comparing.measures import Fraction, Measure, mean_of_solved
+from analysis.comparing.methods.groups.comparison import Comparison
+from analysis.comparing.methods.groups.one_group import against_zero
+from analysis.comparing.methods.groups.questions import QuestionData, unanswerable
 from analysis.scoring.target_the_two.openings import openings
 from sim.target_the_two.game.rules import MOVES, Rules
 from sim.target_the_two.game.tables import tables

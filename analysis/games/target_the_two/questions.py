@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import hand_starts, numbers, ratio
-from analysis.comparing.groups.comparison import Comparison
-from analysis.comparing.groups.one_group import against_zero
-from analysis.comparing.groups.questions import MeasureSet, QuestionData, answered, unanswerable
 from analysis.comparing.measures import Measure, Units, if_solved, mean_of, share
+from analysis.comparing.methods.groups.comparison import Comparison
+from analysis.comparing.methods.groups.hands import GroupHands
+from analysis.comparing.methods.groups.one_group import against_zero
+from analysis.comparing.methods.groups.questions import MeasureSet, QuestionData, answered, unanswerable
 from analysis.comparing.study.matching import UNMATCHED, hand_numbers
 from analysis.comparing.study.selection import default_hands
+from analysis.comparing.study.study import Study
 from analysis.comparing.study.variables import row_finder
-from analysis.games.target_the_two.details import details, with_details
+from analysis.games.target_the_two.details import with_details
 from analysis.games.target_the_two.lock_in import ONE_ROUTE, TRAINED_ROUTE, lock_in
 from analysis.games.target_the_two.partners import ask as ask_of_pairs
 from analysis.games.target_the_two.perfect_play import moves_over_perfect, perfect_play
@@ -31,33 +33,32 @@ NO_DEALS = "it needs the deals and the single actions, which the log lacks"
 
 
 def ask(result: Comparison) -> dict[str, QuestionData]:
-    more = details(result.study.reading)
-    hands = result.study.hands.drop(columns=more.columns, errors="ignore").join(more)
+    hands = result.study.detailed_hands
     included, compared = hands[result.study.selection.included], hands[result.study.selection.compared]
-    practised = _hands_for_slopes(result, included)
     if len(result.study.groups) == 1:
         first = {"learning": practice(result, included), "perfect_play": perfect_play(result, compared)}
     else:
-        first = {"learning": learning(result, practised, included)}
+        first = {"learning": learning(result, included)}
     return first | {
         "lock_in": lock_in(result, compared),
-        "passes": passes(result, compared),
-        "violations": violations(result, compared, practised, included),
+        "passes": passes(result),
+        "violations": violations(result, included),
         "mistakes": mistakes(result, compared),
         **(ask_of_pairs(result) if result.study.game.in_pairs else {}),
     }
 
 
-def _hands_for_slopes(result: Comparison, hands: pd.DataFrame) -> MeasureSet:
+def _hands_for_slopes(study: Study) -> GroupHands:
     """The hands of all phases, less those whose deals differ between groups: a slope would follow the deals."""
-    matches = result.study.match(hands, by_number_only=True)
+    hands = study.detailed_hands[study.selection.included]
+    matches = study.match(hands, by_number_only=True)
     places = hand_numbers(hands, "participant")
     matched = [places[match.slots != UNMATCHED] for match in matches.values() if match.other_deals]
     if matched and len(shared := reduce(np.intersect1d, matched)) >= FEWEST_FOR_A_SLOPE:
         kept = hands[np.isin(places, shared)]
-        if kept["group"].nunique() == len(result.study.groups):
-            return MeasureSet({}, kept, result.study.match(kept, by_number_only=True))
-    return MeasureSet({}, hands, matches)
+        if kept["group"].nunique() == len(study.groups):
+            hands, matches = kept, study.match(kept, by_number_only=True)
+    return GroupHands(study, hands, matches, is_detailed=True)
 
 
 def _slope(label: str, values: Callable[[pd.DataFrame], np.ndarray], within_phases: bool = False) -> Measure:
@@ -90,14 +91,16 @@ SLOPES = {
 }
 VIOLATION_SLOPE = {"slope_violations": _slope("Change in violations with practice", lambda h: numbers(h, "violations"))}
 _BEST, _ONLY = "passes that were a best move", "turns on which a pass was the only best move"
+
+
+def _per_hand(name: str, label: str, definition: str) -> dict[str, Measure]:
+    return {name: Measure(label, mean_of(name), "count", definition, if_unfinished="completed")}
+
+
 PASSES = {
-    "best_passes": Measure("Best passes per hand", mean_of("best_passes"), "count", f"the mean number of {_BEST}"),
-    "wasted_passes": Measure(
-        "Wasted passes per hand", mean_of("wasted_passes"), "count", "the mean number of other passes than best ones"
-    ),
-    "missed_passes": Measure(
-        "Missed passes per hand", mean_of("missed_passes"), "count", f"the mean number of {_ONLY} and was not made"
-    ),
+    **_per_hand("best_passes", "Best passes per hand", f"the mean number of {_BEST}"),
+    **_per_hand("wasted_passes", "Wasted passes per hand", "the mean number of other passes than best ones"),
+    **_per_hand("missed_passes", "Missed passes per hand", f"the mean number of {_ONLY} and was not made"),
     "wasted_share": Measure(
         "Share of passes wasted",
         share("wasted_passes", "passes"),
@@ -149,15 +152,17 @@ COSTLIEST_REGRET = Measure(
 )
 
 
-def learning(result: Comparison, practised: MeasureSet, hands: pd.DataFrame) -> QuestionData:
+def learning(result: Comparison, hands: pd.DataFrame) -> QuestionData:
+    slopes = MeasureSet(SLOPES, _hands_for_slopes)
     return answered(
         result,
         "learning",
         "Do the groups learn at different rates?",
-        f"{_about_the_line(result)} Moves are taken beyond par, if the log has deals. {_slope_scope(practised, hands)} "
+        f"{_about_the_line(result)} Moves are taken beyond par, if the log has deals. "
+        f"{_slope_scope(slopes.hands(result.study).hands, hands)} "
         "A negative change is an improvement. Deals that get harder or easier "
         f"also tilt the line, so we test a difference twice, over the {result.study.noun}s and over the hands.",
-        [replace(practised, measures=SLOPES)],
+        [slopes],
         hands,
     )
 
@@ -190,14 +195,14 @@ def _about_the_line(result: Comparison) -> str:
     )
 
 
-def _slope_scope(practised: MeasureSet, hands: pd.DataFrame) -> str:
-    if len(practised.hands) == len(hands):
+def _slope_scope(practised: pd.DataFrame, hands: pd.DataFrame) -> str:
+    if len(practised) == len(hands):
         return "It covers all phases."
-    first, last = practised.hands["practice"].agg(["min", "max"])
+    first, last = practised["practice"].agg(["min", "max"])
     return f"It covers only the hands whose deals the groups shared, from hand {first} to {last}."
 
 
-def passes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
+def passes(result: Comparison) -> QuestionData:
     title = "Are passes well used?"
     if result.study.reading.kind is not LogKind.FULL:
         return unanswerable(title, NO_DEALS)
@@ -207,22 +212,23 @@ def passes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
         title,
         "A pass is a best move if no other move was better, given what the player had seen, and wasted "
         "otherwise. It is missed where it was the only best move and another was made.",
-        [MeasureSet(PASSES, hands, result.matches)],
+        [MeasureSet(PASSES)],
     )
 
 
-def violations(result: Comparison, hands: pd.DataFrame, practised: MeasureSet, included: pd.DataFrame) -> QuestionData:
+def violations(result: Comparison, included: pd.DataFrame) -> QuestionData:
     title = "Which rules do players try to break, where and when?"
     if result.study.reading.kind is LogKind.COUNTS:
         return unanswerable(title, "it needs the single actions, which the log lacks")
     measures = VIOLATION_RATES | (PER_OPPORTUNITY if result.study.reading.kind is LogKind.FULL else {})
+    slope = MeasureSet(VIOLATION_SLOPE, _hands_for_slopes)
     return answered(
         result,
         "violations",
         title,
         "Rates are shares of all attempts, or of the attempts from one place. The change with practice is that for "
-        "each doubling of the hands played. " + _slope_scope(practised, included),
-        [MeasureSet(measures, hands, result.matches), replace(practised, measures=VIOLATION_SLOPE)],
+        "each doubling of the hands played. " + _slope_scope(slope.hands(result.study).hands, included),
+        [MeasureSet(measures), slope],
         included,
     )
 
@@ -240,25 +246,31 @@ def mistakes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
         title,
         f"These are the {len(situations)} situations in which players lost most moves in all. A situation is "
         "everything that the player had seen. They are chosen without regard to group.",
-        [MeasureSet({"costliest_regret": COSTLIEST_REGRET}, hands.join(totals), result.matches)],
+        [MeasureSet({"costliest_regret": _regret_from(totals, result.study.reading)})],
         situations,
     )
 
 
 def _costliest(reading: Reading, hands: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The costliest situations of some hands; and for each of those hands, its visits to them and the moves lost."""
+    """The costliest situations of some hands; and for every hand, its visits to them and the moves lost."""
     log = reading.coded_actions()
     starts = hand_starts(log, "participant")
     log = log.assign(row=np.repeat(np.arange(len(starts)), np.diff(starts, append=len(log))))
     keys = ["known", "position", "best", *(name for name in RULE_COLUMNS if name in log)]
-    moves = as_text(log.loc[log["row"].isin(hands) & log["regret"].notna(), [*keys, "row", "action", "regret"]])
-    situations = moves.groupby(keys)["regret"].agg(visits="size", regret="sum").round(9).reset_index()
+    moves = as_text(log.loc[log["regret"].notna(), [*keys, "row", "action", "regret"]])
+    situations = (
+        moves[moves["row"].isin(hands)].groupby(keys)["regret"].agg(visits="size", regret="sum").round(9).reset_index()
+    )
     situations = (
         situations[situations["regret"] > 0].sort_values("regret", ascending=False, kind="stable").head(COSTLIEST)
     )
     met = moves.merge(situations[keys])
-    usual = met[met["regret"] > 0].groupby(keys)["action"].agg(lambda actions: actions.mode().iloc[0])
-    totals = met.groupby("row")["regret"].agg(visits="size", lost="sum").reindex(hands, fill_value=0)
+    usual = (
+        met[(met["regret"] > 0) & met["row"].isin(hands)]
+        .groupby(keys)["action"]
+        .agg(lambda actions: actions.mode().iloc[0])
+    )
+    totals = met.groupby("row")["regret"].agg(visits="size", lost="sum").reindex(reading.hands.index, fill_value=0)
     return situations.join(usual.rename("usual_mistake"), on=keys).reset_index(drop=True), totals
 
 
@@ -267,6 +279,10 @@ def _costliest_regret(reading: Reading) -> Measure:
     chosen, totals = reading.hands.index[default_hands(reading.hands)], pd.DataFrame(columns=["lost", "visits"])
     if reading.kind is LogKind.FULL:
         totals = _costliest(reading, chosen)[1]
+    return _regret_from(totals, reading)
+
+
+def _regret_from(totals: pd.DataFrame, reading: Reading) -> Measure:
     (lost, visits), find = (
         totals.reindex(reading.hands.index)[["lost", "visits"]].to_numpy(float).T,
         row_finder(reading),

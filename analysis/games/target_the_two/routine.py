@@ -13,7 +13,9 @@ from analysis.loading.reading import Reading
 from analysis.schema import LogKind
 from analysis.scoring.target_the_two.openings import openings
 
-SECONDS_PER_HAND = Measure("Seconds per hand", mean_of_solved("seconds"), "other", "the mean time of solved hands")
+SECONDS_PER_HAND = Measure(
+    "Seconds per hand", mean_of_solved("seconds"), "other", "the mean time of solved hands", if_unfinished="own_pace"
+)
 SECONDS_PER_MOVE = Measure(
     "Seconds per move",
     share("seconds", "moves"),
@@ -47,6 +49,7 @@ def first_pause(reading: Reading) -> Measure:
         "other",
         "the mean time from the deal to the first attempt at a move, with any peeks before it",
         across_rules=True,
+        if_unfinished="known",
     )
 
 

@@ -11,16 +11,17 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from analysis.arrays import codes_in, hand_starts, numbers
-from analysis.comparing.groups.comparison import Comparison
-from analysis.comparing.groups.whole_play import WholePlay
-from analysis.comparing.measures import Measure, if_solved
-from analysis.comparing.messages import Caveat, Failure
+from analysis.comparing.claims import Claim, Evidence
+from analysis.comparing.measures import SET_ASIDE, Measure, if_solved
+from analysis.comparing.messages import Caveat
+from analysis.comparing.methods.groups.comparison import Comparison
+from analysis.comparing.methods.groups.whole_play import WholePlay
 from analysis.comparing.study.matching import rule_codes
 from analysis.comparing.study.variables import row_finder
 from analysis.loading.reading import Reading
 from analysis.messages import Message
 from analysis.schema import LogKind
-from analysis.stats.discrepancy import MANY_PEOPLE, discrepancy
+from analysis.stats.discrepancy import MANY_PEOPLE, discrepancy, nearness_to_own_group, without_covariates
 from analysis.stats.rows import Row
 from sim.support.errors import InputError, quoted
 from sim.target_the_two.game.notation import parse_word
@@ -28,6 +29,7 @@ from sim.target_the_two.game.rules import MOVES
 
 LETTERS = "abcde"  # one for each of MOVES, so that a sequence is a short text
 MOST_PEOPLE = 8000
+_LIKE = Measure("Sequences", None, "other")
 _WILDCARDS = {"*": ".", "anything": ".", "any": ".", "...": ".*"}
 
 
@@ -63,7 +65,9 @@ def pattern_measure(reading: Reading, label: str, pattern: str) -> Measure:
     search = re.compile("".join(f"(?>.*?{run})" for run in "".join(parts).split(".*"))).match
     found, find = spelled(reading).map(lambda text: bool(search(text))).to_numpy(float), row_finder(reading)
     definition = f"the share of solved hands whose moves contain “{' '.join(words)}”"
-    return Measure(label, lambda hands: (found[find(hands)], if_solved(hands)), "share", definition)
+    return Measure(
+        label, lambda hands: (found[find(hands)], if_solved(hands)), "share", definition, if_unfinished="completed"
+    )
 
 
 @dataclass(repr=False)
@@ -105,40 +109,45 @@ class SequencesData:
         table.insert(2, "sequence", table["letters"].map(in_words))
         return table.drop(columns="letters").reset_index(drop=True)
 
-    def _tested(self, hands: pd.DataFrame) -> Row:
+    def _distances(self, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Over the solved ones of some hands: the units, their distances, and a number for how each played."""
+        set_aside = self.comparison.study.compared.get(SET_ASIDE, False)
+        hands = self.hands[kept & self.hands["solved"] & ~np.asarray(set_aside)]
         units, rows = np.unique(hands["unit"], return_inverse=True)
+        distances = mean_distances(hands.assign(unit=rows), len(units))
+        if len(units) and (terms := self._whole.terms(units)).size:
+            distances = without_covariates(distances, terms)
+        play = pd.util.hash_pandas_object(hands[["deal", "time", "letters"]], index=False) % 2**32
+        return units, distances, np.column_stack([np.bincount(rows, play), distances.sum(axis=1).round(3)])
+
+    def _tested(self, kept: np.ndarray) -> Row:
+        units, distances, play = self._distances(kept)
         if not len(units):
             return {}
-        distances = mean_distances(hands.assign(unit=rows), len(units))
-        return discrepancy(distances, self._whole.relabelling.among(units), self.comparison.study.plan.seed)
+        relabelling = self._whole.relabelling.among(units).in_order_of(play)
+        return discrepancy(distances, relabelling, self.comparison.study.plan.seed)
 
     @cached_property
     def _found(self) -> Row:
-        hands, whole = self.hands, self._whole
-        if whole.obstacle:
-            return {}
-        found = self._tested(hands[hands["solved"] & whole.dealt_alike])
-        if "p" not in found:
-            return found
-        found["p"] = whole.cautious_p(found["p"], lambda kept: self._tested(hands[hands["solved"] & kept]).get("p", 1))
-        if self.comparison.unequal_completion:  # giving up hides the long sequences, but not how hands begin
-            block = hands[whole.played_by_all]
-            given_up = block["letters"][~block["solved"]].str.len()
-            begun = block.assign(letters=block["letters"].str[: max(given_up.min(), 1) if len(given_up) else None])
-            found["p"] = max(found["p"], self._tested(begun).get("p", 1))
+        found = self._tested(self._whole.dealt_alike)
+        if "p" in found:
+            found["p"] = self._whole.cautious_p(found["p"], lambda kept: self._tested(kept).get("p", 1))
         return found
+
+    def _scores(self) -> tuple[np.ndarray, np.ndarray]:
+        units, distances, _ = self._distances(self._whole.played_by_all)
+        return units, nearness_to_own_group(distances, self._whole.relabelling.groups[units])
 
     @cached_property
     def test(self) -> pd.DataFrame:
         return pd.DataFrame([self._found], columns=["statistic", "r2", "p"], dtype=float)
 
     @property
-    def claims(self) -> list[Row]:
+    def claims(self) -> list[Claim]:
         if len(self.comparison.study.groups) < 2:
             return []
-        row = {"measure": "sequences", "effect": "groups", "test": "discrepancy", "n_a": self.hands["unit"].nunique()}
-        row |= {"obstacle": self._whole.obstacle, "effect_size": self._found.get("r2")}
-        return [row | self._found | ({} if self._found or self._whole.obstacle else {"failure": Failure.NO_SPREAD})]
+        about = {"test": "discrepancy", "n_a": self.hands["unit"].nunique(), "effect_size": self._found.get("r2")}
+        return [self._whole.claim("sequences", Evidence.of(about | self._found), _LIKE, self._scores)]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -146,8 +155,7 @@ class SequencesData:
 
     @property
     def caveats(self) -> list[Message]:
-        is_even = (self._whole.played_by_all == self._whole.dealt_alike).all()
-        return [] if is_even or self._whole.obstacle else [Caveat.WHOLE_PLAY_WITH_LEAVERS(what="sequences")]
+        return [] if self._whole.is_even else [Caveat.WHOLE_PLAY_WITH_LEAVERS(what="sequences")]
 
 
 def mean_distances(hands: pd.DataFrame, people: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Strategy frequency estimation (Dal Bó and Fréchette 2011): each person follows one strategy, with errors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from analysis.comparing.groups.comparison import Comparison
-from analysis.comparing.groups.whole_play import WholePlay
-from analysis.comparing.messages import Caveat, Obstacle
+from analysis.comparing.claims import Claim, Evidence
+from analysis.comparing.measures import Measure
+from analysis.comparing.messages import Caveat, Reason
+from analysis.comparing.methods.groups.comparison import Comparison
+from analysis.comparing.methods.groups.whole_play import WholePlay
 from analysis.messages import Message
 from analysis.schema import LogKind
 from analysis.scoring.target_the_two.play import Play
 from analysis.stats import mixture
-from analysis.stats.rows import Row
 from sim.support.errors import InputError, require_choice
 from sim.target_the_two.game.rules import MOVES
 from sim.target_the_two.game.tables import tables
@@ -27,6 +28,7 @@ from sim.target_the_two.players.baselines import BASELINES, Player, chosen_moves
 FOCUS = np.array([1.5, 2, 2.5, 3.2, 4.2, 8])
 LEAST_AGREEMENT, UNEVEN_P, CLEAR_ODDS = 0.7, 0.001, 3
 MOST_PEOPLE = 20_000
+_LIKE = Measure("Strategies", None, "other", if_unfinished="known")  # a likelihood needs no whole hands
 
 
 @dataclass(repr=False)
@@ -140,29 +142,42 @@ class StrategiesData:
     def _whole(self) -> WholePlay:
         return WholePlay(self.comparison)
 
+    def _scores(self, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Over some hands: the units, and their chances of each strategy, less what the covariates explain."""
+        units = np.unique(self.comparison.study.by_unit.codes[kept])
+        scores = mixture.scores_of(self._likelihoods(kept)[units])
+        if (terms := self._whole.terms(units)).size:
+            scores -= terms @ np.linalg.lstsq(terms, scores)[0]
+        return units, scores
+
     @cached_property
     def p(self) -> float:
         """Of the test whether the groups' shares differ."""
         study, whole = self.comparison.study, self._whole
 
         def p_over(kept: np.ndarray) -> float:
-            units = np.unique(study.by_unit.codes[kept])
-            return mixture.equal_shares_p(
-                self._likelihoods(kept)[units], whole.relabelling.among(units), study.plan.seed
-            )
+            units, scores = self._scores(kept)
+            return mixture.equal_shares_p(scores, whole.relabelling.among(units), study.plan.seed)
 
-        if whole.obstacle or len(study.groups) < 2:
+        if len(study.groups) < 2 or not whole.dealt_alike.any():
             return np.nan
         return whole.cautious_p(p_over(whole.dealt_alike), p_over)
 
+    def _leanings(self) -> tuple[np.ndarray, np.ndarray]:
+        """How far each unit's chances go the way in which its group's differ from the groups' mean."""
+        units, scores = self._scores(self._whole.played_by_all)
+        groups = self._whole.relabelling.groups[units]
+        means = pd.DataFrame(scores).groupby(groups).mean()
+        return units, (scores * (means - means.mean()).loc[groups].to_numpy()).sum(axis=1)
+
     @cached_property
-    def claims(self) -> list[Row]:
+    def claims(self) -> list[Claim]:
         if len(self.comparison.study.groups) < 2:
             return []
+        evidence = Evidence("equal_shares", p=self.p, n_a=len(self.participants))
         fit_too_few = self.participants.groupby("group")["fits"].mean().min() < 0.5
-        obstacle = self._whole.obstacle or (Obstacle.NO_STRATEGY_FITS if fit_too_few else None)
-        about = {"measure": "strategies", "effect": "groups", "test": "equal_shares", "n_a": len(self.participants)}
-        return [about | {"obstacle": obstacle, "p": self.p}]
+        claim = self._whole.claim("strategies", evidence, _LIKE, self._leanings)
+        return [replace(claim, obstacle=Reason.NO_STRATEGY_FITS) if fit_too_few else claim]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -179,6 +194,6 @@ class StrategiesData:
                 found.append(Caveat.ALIKE_STRATEGIES(names=[self.names[first], self.names[second]]))
         if misfits := self.participants[self.comparison.study.game.unit][~self.participants["fits"]].tolist():
             found.append(Caveat.NO_STRATEGY_FITS(count=len(misfits), total=len(self.participants), people=misfits))
-        if (self._whole.played_by_all != self._whole.dealt_alike).any() and not self._whole.obstacle:
+        if not self._whole.is_even:
             found.append(Caveat.WHOLE_PLAY_WITH_LEAVERS(what="strategies"))
         return found

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.factorial.anova import AnovaData
-from analysis.comparing.groups.same_hands import SameHands
+from analysis.comparing.labels import ANOVA, COEFFICIENT, PRIMARY, SIMPLE_EFFECT, TERM
 from analysis.comparing.measures import Units
-from analysis.comparing.models import columns as model_columns
+from analysis.comparing.methods.factorial.anova import AnovaData
+from analysis.comparing.methods.groups.same_hands import SameHands
+from analysis.comparing.methods.models import columns as model_columns
 from analysis.comparing.study.formula import Term, Variable
 from analysis.comparing.study.grouping import GROUP_IN_LOG
 from analysis.comparing.study.matching import UNMATCHED, hand_numbers
-from analysis.comparing.verdicts import ANOVA, COEFFICIENT, PRIMARY, SIMPLE_EFFECT, TERM
 from analysis.games.findings import Findings
 from analysis.report.archive.labelled import plain_names
 from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS
@@ -44,12 +44,12 @@ def _tested(result: Findings) -> list[str]:
 
 
 def _same_hands(result: Findings, row: Any) -> SameHands:
-    return result.pairs.of_compared.hands_of(result.measure(row.measure), (row.group_a, row.group_b))
+    return result.pairs.differences(row.measure)[row.group_a, row.group_b].same_hands
 
 
 def _slot_column(result: Findings, row: Any) -> str:
     first, second = (result.study.groups.index(group) + 1 for group in (row.group_a, row.group_b))
-    return f"same_{_same_hands(result, row).within.replace(' ', '_') or 'hand'}_{first}_{second}"
+    return f"same_{'_'.join(_same_hands(result, row).within) or 'hand'}_{first}_{second}"
 
 
 def hands_for_r(result: Findings) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -94,7 +94,7 @@ def _parts(result: Findings, name: str) -> tuple[np.ndarray, np.ndarray]:
         return top, bottom
     hands = result.study.compared.dropna(subset=result.study.plan.factors)
     if name in result.anovas:
-        hands = hands[~hands[result.study.game.unit].isin(result.anovas[name].source.left_out)]
+        hands = hands[~hands[result.study.game.unit].isin(result.anovas[name].source.observed.left_out)]
     units = Units(hands, list(dict.fromkeys([result.study.game.unit, "group", *result.study.plan.factors])))
     values = pd.Series(units.values(measure)[units.codes], hands.index).reindex(result.study.hands.index)
     return values.to_numpy(), np.ones(len(values))
@@ -141,15 +141,15 @@ def _matrix(weights: np.ndarray) -> str:
 def _anova_facts(anova: AnovaData, verdicts: pd.DataFrame) -> dict[str, Any]:
     tests = []
     for row in verdicts.itertuples():
-        place = [claim["effect"] for claim in anova.claims].index(row.effect)
-        weights, how = np.atleast_2d(anova.claims[place]["weights"]), "welch_james"
+        place = [claim.effect for claim in anova.claims].index(row.effect)
+        weights, how = anova.claims[place].contrasts[0].weights, "welch_james"
         if row.test == ANOVA and anova.pools:
             how = "afex"
         elif row.test != ANOVA and anova.pools_for(weights[0]):
             how = "pooled_contrast"
         about = {"term": f"{row.measure} {row.effect}", "kind": row.test, "row": row.Index + 1}
         tests.append(about | {"how": how, "weights": _matrix(weights), "place": place + 1})
-    about = {"measure": anova.source.name, "width": anova.design.width, "tests": tests}
+    about = {"measure": anova.name, "width": anova.design.width, "tests": tests}
     return about | {"on_same_hands": anova.on_same_hands, "is_resampled": anova.is_resampled and not anova.pools}
 
 

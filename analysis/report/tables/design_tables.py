@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.comparing.labels import ANOVA, CONTRAST, SIMPLE_EFFECT
 from analysis.comparing.measures import Measure
-from analysis.comparing.models.checks import BY_HAND, BY_OWNER, BY_OWNER_ON_SAME_HANDS
-from analysis.comparing.models.model import BY_MODEL, ModelData
-from analysis.comparing.verdicts import ANOVA, CONTRAST, SIMPLE_EFFECT
+from analysis.comparing.methods.factorial.tested import TestedValues
+from analysis.comparing.methods.models.checks import BY_HAND, BY_OWNER, BY_OWNER_ON_SAME_HANDS
+from analysis.comparing.methods.models.model import BY_MODEL, ModelData
 from analysis.games.findings import Findings
 from analysis.groups import plural
 from analysis.report.sharing import Shared
@@ -18,7 +19,7 @@ from analysis.report.words.effects import RATIO_NAMES
 from analysis.report.words.numbers import amount, degrees, number, p_value, without_leading_zero
 from analysis.report.words.phrases import listed
 from analysis.report.words.text_table import Table, column_label, with_interval
-from analysis.report.words.wording import scope
+from analysis.report.words.wording import LARGER_P, scope
 
 _NO_VERDICT = "†"
 _TESTS = {BY_MODEL: "model", BY_OWNER: "by {unit}", BY_OWNER_ON_SAME_HANDS: "by {unit}, same hands", BY_HAND: "by hand"}
@@ -27,6 +28,7 @@ _TESTS = {BY_MODEL: "model", BY_OWNER: "by {unit}", BY_OWNER_ON_SAME_HANDS: "by 
 def _table(caption: str, rows: Iterable[dict[str, str]], note: str, verdicts: pd.DataFrame | None = None) -> Table:
     cells = pd.DataFrame(list(rows))
     if verdicts is not None:
+        note += f" {LARGER_P}" if verdicts["retest"].notna().any() else ""
         for reason in verdicts["reason"][verdicts["p"].isna()].unique():
             note += f" {_NO_VERDICT} No verdict: {reason}."
         tested = verdicts.dropna(subset="p")
@@ -88,6 +90,7 @@ def anova_tables(result: Findings) -> dict[str, Table]:
     counted = f"n counts {plural(result.study.unit)}. Intervals are 95%."
     if any(anova.on_same_hands for anova in result.anovas.values()):
         counted += " Each hand’s own effect is taken out."
+    counted += _how_completed(anova.source for anova in result.anovas.values())
     tables = {}
     for key, test, title, note in (
         ("anova", ANOVA, "Analysis of variance", _how_tested(result)),
@@ -111,7 +114,15 @@ def _how_tested(result: Findings) -> str:
         parts.append("Its p is the largest of those from F, from a bootstrap and from permutations.")
     if any(anova.on_same_hands for anova in anovas):
         parts.append("Each hand’s own effect is taken out.")
-    return " ".join(parts)
+    return " ".join(parts) + _how_completed(anova.source for anova in anovas)
+
+
+def _how_completed(sources: Iterable[TestedValues]) -> str:
+    notes = []
+    for source in sources:
+        notes.append(" What is missing is filled in." if source.filled_shares.any() else "")
+        notes.append(f" Values are adjusted for {listed(source.terms)}." if len(source.terms.columns) else "")
+    return "".join(dict.fromkeys(notes))
 
 
 def _p_cells(row: Any) -> dict[str, str]:
@@ -133,7 +144,9 @@ def model_tables(result: Findings) -> dict[str, Table]:
     tables = {}
     for count, model in enumerate(result.models, 1):
         tables[f"model_{count}"] = _coefficients(model, result.model_verdicts(model))
-        tables |= {f"{name}_{count}": table for name, table in effect_tables(result.model_effects[count - 1]).items()}
+        tables |= {
+            f"{name}_{count}": table for name, table in effect_tables(result, result.model_effects[count - 1]).items()
+        }
         if model.formula.random:
             rows = [
                 {
@@ -167,6 +180,8 @@ def _coefficients(model: ModelData, verdicts: pd.DataFrame) -> Table:
     note = f"{len(model.hands):,} hands. Intervals are 95%. A test “by” something has errors clustered by it."
     if set(verdicts["decided_by"].dropna()) - {BY_OWNER} or model.formula.random:
         note += " Each term shows the test with the largest p, and an interval that covers those of all its tests."
+    if model.completed:
+        note += " Terms with a verdict are from regressions on the hands with what is missing filled in."
     note += f" References: {listed(references)}." if references else ""
     return _table(f"The {model.family} model {model.formula.text}.", rows, note, verdicts)
 

@@ -3,19 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.models.effects import ModelEffects
+from analysis.comparing.methods.models.effects import ModelEffects
+from analysis.games.findings import Findings
 from analysis.report.words.numbers import degrees, number, p_value
 from analysis.report.words.text_table import Table, with_interval
 
 
-def shown_effects(effects: ModelEffects) -> dict[str, pd.DataFrame]:
+def shown_effects(result: Findings, effects: ModelEffects) -> dict[str, pd.DataFrame]:
     """By the name of each one's file. Means are of one factor at a time."""
     tables, names = {"effects": effects.table}, effects.small_factors
     if names:
         means = {
             name: effects.means([name]).set_axis(["level", "estimate", "ci_low", "ci_high"], axis=1) for name in names
         }
-        for key, parts in (("means", means), ("differences", {name: effects.differences([name]) for name in names})):
+        for key, parts in (
+            ("means", means),
+            ("differences", {name: result.model_differences(effects, [name]) for name in names}),
+        ):
             tables[key] = pd.concat(parts, names=["factor"]).reset_index("factor").reset_index(drop=True)
     return tables
 
@@ -24,17 +28,18 @@ def _interval(row: pd.Series) -> str:
     return with_interval(*map(number, row[["estimate", "ci_low", "ci_high"]]))
 
 
-def effect_tables(effects: ModelEffects) -> dict[str, Table]:
+def effect_tables(result: Findings, effects: ModelEffects) -> dict[str, Table]:
     """Only where they say more than the coefficients do."""
-    model, data = effects.model, shown_effects(effects)
-    if not effects.tested or not (effects.claims or any(len(term) > 1 for term in model.formula.fixed)):
+    model = effects.model
+    if not (effects.claims or any(len(term) > 1 for term in model.formula.fixed)) or not result.whole_terms(effects):
         return {}
-    rows, reasons = [], set()
-    for name, test in effects.tested.items():
-        reason = test.get("obstacle") or test.get("failure") or test.get("doubt")
+    rows, reasons, data = [], set(), shown_effects(result, effects)
+    for hearing in result.whole_terms(effects):
+        name, test = hearing.claim.effect, hearing.claim.evidence
+        reason = hearing.withheld or (test.failure if np.isnan(hearing.p) else None)
         reasons.add(f" † No verdict: {reason}." if reason else "")
-        df = "" if reason else ", ".join(degrees(df) for df in (test["df"], test["df2"]) if pd.notna(df))
-        cells = ["", "", ""] if reason else [df, number(test["statistic"]), p_value(test["p"])]
+        df = "" if reason else ", ".join(degrees(df) for df in (test.df, test.df2) if pd.notna(df))
+        cells = ["", "", ""] if reason else [df, number(test.statistic), p_value(hearing.p)]
         rows.append([f"{name} †" if reason else name, *cells])
     note = (
         "Type III tests. Each term shows the test with the largest p, of the model or with clustered errors. With a "

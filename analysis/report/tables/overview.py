@@ -6,9 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.comparing.groups.questions import QuestionData
+from analysis.comparing.labels import DIFFERS, EQUIVALENT, NOT_COMPARABLE, OF_PARTNERS, PRIMARY, UNDECIDED
 from analysis.comparing.measures import Measure
-from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, OF_PARTNERS, PRIMARY, UNDECIDED
 from analysis.games.findings import Findings
 from analysis.report.words import effects
 from analysis.report.words.doings import did_more, who_did_what
@@ -17,8 +16,10 @@ from analysis.report.words.parts import answers as part_answers
 from analysis.report.words.phrases import Answer, listed, lower_first
 from analysis.report.words.text_table import Table, column_label, with_interval
 from analysis.report.words.wording import (
+    adjusted_for,
     answer,
     bound_phrase,
+    caveats_of,
     clearest,
     distinct,
     headline_verdicts,
@@ -27,7 +28,7 @@ from analysis.report.words.wording import (
     not_in_log,
     scope,
 )
-from analysis.stats.registry import get_test
+from analysis.stats.registry import ADJUSTED, COMPLETED, get_test
 from sim.support.errors import counted
 
 MOST_FINDINGS = 3
@@ -52,10 +53,11 @@ def about_groups(result: Findings, with_undecided: bool = True) -> list[Answer]:
     shown, found = headline_verdicts(result), []
     is_open = shown["p"].notna() & (shown["verdict"] == UNDECIDED)
     for name, rows in shown[is_in_log(shown)].groupby("measure", sort=False):
-        if with_undecided or not is_open[rows.index].all():
+        if with_undecided or not is_open[rows.index].all() or rows["retest"].notna().any():
             measure = result.measure(name)
-            words = answer(next(rows.itertuples()), measure).verdict if len(rows) == 1 else _of_many(rows, measure)
-            found.append(Answer(words, ""))
+            row = next(rows.itertuples())
+            words = answer(row, measure).verdict if len(rows) == 1 else _of_many(rows, measure)
+            found.append(Answer(words, " ".join(caveats_of(row, measure)) if len(rows) == 1 else ""))
     notes = [f"Note that {caution}." for caution in shown["caution"].dropna().unique()]
     if is_open.any():
         notes.insert(
@@ -141,16 +143,17 @@ def measures_table(result: Findings, question: str, truth: Truth | None) -> Tabl
     """Of the primary or the secondary measures."""
     verdicts = result.pair_verdicts[result.pair_verdicts["question"] == question]
     measures = {name: result.measure(name) for name in _names(result, question)}
-    return _table(result, measures, result.study.units, verdicts, truth)
+    return _table(result, measures, result.units, verdicts, truth)
 
 
-def question_table(result: Findings, question: QuestionData, truth: Truth | None) -> Table | None:
+def question_table(result: Findings, key: str, truth: Truth | None) -> Table | None:
+    question = result.questions[key]
     if not question.measures or (len(question.verdicts) and (question.verdicts["test"] == OF_PARTNERS).all()):
         return None
     return _table(
         result,
         question.measures,
-        result.study.by_cluster(question.values),
+        result.question_units(key),
         question.verdicts[question.verdicts["test"] != OF_PARTNERS],
         truth,
     )
@@ -190,7 +193,7 @@ def _table(
 
 def _of_a_pair(row: Any, measure: Measure, truth: Truth | None) -> list[str]:
     estimate = with_interval(*estimate_numbers(row, measure)) if pd.notna(row.estimate) else ""
-    is_difference = estimate and get_test(row.test).estimate == "difference"
+    is_difference = estimate and get_test(row.test).estimate == "difference" and row.verdict != NOT_COMPARABLE
     true = truth.differences.get(row.measure) if truth and is_difference else None
     if row.verdict == DIFFERS:
         verdict = "differs"
@@ -213,7 +216,7 @@ def _notes(verdicts: pd.DataFrame) -> Iterator[str]:
     if verdicts["same_as"].notna().any():
         yield "“As for” marks a measure whose test is, in these data, the very test of another."
     for reason in verdicts["reason"][(verdicts["verdict"] == NOT_COMPARABLE) & is_in_log(verdicts)].unique():
-        yield f"† No verdict: {reason}."
+        yield f"† No verdict: {reason}. The difference is the one that was observed."
     for caution in verdicts["caution"][verdicts["question"] != PRIMARY].dropna().unique():
         yield f"Note that {caution}."
 
@@ -224,7 +227,13 @@ def how_to_read(result: Findings, truth: Truth | None) -> str:
     if len(result.study.groups) == 2:
         parts.append(f"Differences are {' minus '.join(result.study.groups)}.")
     if result.pairs.has_pairs and len(result.pair_verdicts):
-        parts.append("Each p is adjusted for the number of comparisons, by Holm’s method. The intervals are not.")
+        if result.pair_verdicts["adjusted"].any():
+            parts.append("Each p is adjusted for the number of comparisons, by Holm’s method. The intervals are not.")
+        tests = set(result.pair_verdicts["test"].dropna())
+        if ADJUSTED in tests:
+            parts.append(f"Means and differences are adjusted for {adjusted_for(result)}.")
+        if COMPLETED in tests:
+            parts.append("Means include the hands that were filled in.")
     if truth:
         parts.append(f"“True” is the difference between {truth.people:,} such players in each group.")
     return " ".join(parts)

@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.comparing.measures import Measure
-from analysis.comparing.messages import Obstacle
-from analysis.comparing.verdicts import NOT_COMPARABLE
+from analysis.comparing.messages import Reason
 from analysis.games.findings import Findings
 from analysis.groups import plural
 from analysis.report.tables import design_tables
@@ -15,7 +14,7 @@ from analysis.report.words.apa import decides
 from analysis.report.words.numbers import amount, degrees, effect_numbers, estimate_numbers, number, p_value
 from analysis.report.words.parts import of_parts
 from analysis.report.words.text_table import Table, column_label, with_interval
-from analysis.report.words.wording import scope
+from analysis.report.words.wording import LARGER_P, scope
 from analysis.stats.registry import get_test
 from analysis.stats.rows import Row, tidy
 
@@ -70,6 +69,8 @@ def paper_tables(result: Findings) -> dict[str, Table]:
     tables = {}
     if result.study.plan.compares_groups or not result.anovas:
         counted = f"n counts {plural(result.study.unit)}."
+        if result.units is not result.study.units:
+            counted += " These are the values as observed, before any filling in or adjustment."
         tables["descriptives"] = Table(f"Measures by group, over {scope(result)}.", describe(result), counted)
     tables |= design_tables.anova_tables(result) | design_tables.model_tables(result)
     tables |= _test_tables(result) if result.pairs.has_pairs else design_tables.one_group_table(result)
@@ -93,19 +94,18 @@ def _test_tables(result: Findings) -> dict[str, Table]:
     """The tests on which the verdicts rest, and apart from them all others."""
     verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.pair_verdicts.itertuples()}
     deciding, checks = list[Row](), list[Row]()
-    for row, details in zip(result.pairs.tests.itertuples(), result.pairs.test_rows):
+    for row, details in zip(result.tests.itertuples(), result.test_rows):
         verdict = verdicts.get((row.measure, row.group_a, row.group_b))
-        reason = details.get("obstacle") or details.get("doubt")
-        if verdict is not None and verdict.verdict == NOT_COMPARABLE:
-            reason = reason or verdict.reason
-        if reason is Obstacle.NOT_IN_LOG:
+        reason = details.get("withheld")
+        if reason == str(Reason.NOT_IN_LOG):
             continue
         if reason:
-            details = {name: details[name] for name in details if name in _WITHOUT_A_VERDICT} | {"obstacle": reason}
+            details = {name: details[name] for name in details if name in _WITHOUT_A_VERDICT} | {"withheld": reason}
         if verdict is not None and decides(row, verdict):
-            deciding.append(details | {"p_holm": verdict.p_difference})
+            deciding.append(details | {"p": verdict.p_unadjusted, "p_holm": verdict.p_difference})
         else:
             checks.append(details)
+    of_primary = f"{_OF_PRIMARY} {LARGER_P}" if result.pair_verdicts["retest"].notna().any() else _OF_PRIMARY
     sign = (
         f"Differences are {result.study.groups[0]} minus {result.study.groups[1]}. "
         if len(result.study.groups) == 2
@@ -113,7 +113,7 @@ def _test_tables(result: Findings) -> dict[str, Table]:
     )
     tables = {}
     for name, rows, caption, note in (
-        ("primary", deciding, f"The tests on which the verdicts rest{_named(deciding, result)}.", _OF_PRIMARY),
+        ("primary", deciding, f"The tests on which the verdicts rest{_named(deciding, result)}.", of_primary),
         ("checks", checks, "Checks, on which no verdict of a difference rests.", _OF_CHECKS),
     ):
         if rows:
@@ -130,9 +130,9 @@ def _named(rows: list[Row], result: Findings) -> str:
 def _cautions(rows: list[Row]) -> tuple[str, ...]:
     found = [f"Caution: {row['caution']}." for row in rows if "caution" in row]
     found += [
-        f"Some rows of {row['group_a']} and {row['group_b']} are empty, because {row['obstacle']}."
+        f"Some rows of {row['group_a']} and {row['group_b']} are empty, because {row['withheld']}."
         for row in rows
-        if "obstacle" in row and "group_a" in row
+        if "withheld" in row and "group_a" in row
     ]
     return tuple(dict.fromkeys(found))
 

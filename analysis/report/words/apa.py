@@ -2,18 +2,19 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from analysis.comparing.labels import DIFFERS
 from analysis.comparing.measures import Measure
-from analysis.comparing.messages import Obstacle
-from analysis.comparing.verdicts import DIFFERS, NOT_COMPARABLE
+from analysis.comparing.messages import Reason
 from analysis.games.findings import Findings
 from analysis.report.words import effects
 from analysis.report.words.numbers import POINTS, amount, degrees, effect_numbers, estimate_numbers, number, p_phrase
 from analysis.report.words.parts import of_parts
 from analysis.report.words.phrases import lower_first
-from analysis.report.words.wording import bound_phrase
-from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS, SAME_HANDS_TOST, get_test
+from analysis.report.words.wording import bound_phrase, caveats_of
+from analysis.stats.registry import ADDED_TESTS, ADJUSTED, PRIMARY_TEST, SAME_HANDS, equivalence_test_beside, get_test
 from analysis.stats.rows import Row
 from sim.support.errors import require_choice
 
@@ -21,7 +22,7 @@ from sim.support.errors import require_choice
 def sentences(result: Findings, measure: str | None = None) -> list[str]:
     verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.pair_verdicts.itertuples()}
     found = [(name, True, text) for name, text in effects.apa_sentences(result)]  # and whether it is a claim
-    for row, details in zip(result.pairs.tests.itertuples(), result.pairs.test_rows):
+    for row, details in zip(result.tests.itertuples(), result.test_rows):
         verdict = verdicts.get((row.measure, row.group_a, row.group_b))
         found.append((row.measure, decides(row, verdict), _sentence(row, verdict, details, result)))
     found += [(name, True, text) for name, text in effects.apa_of_questions(result, of_partners=True)]
@@ -38,9 +39,9 @@ def results_section(result: Findings) -> dict[str, list[str]]:
     verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.pair_verdicts.itertuples()}
     asked = [*_cell_means(result), *(text for _, text in effects.apa_sentences(result))]
     explored, checks = list[str](), list[str]()
-    for row, details in zip(result.pairs.tests.itertuples(), result.pairs.test_rows):
+    for row, details in zip(result.tests.itertuples(), result.test_rows):
         verdict = verdicts.get((row.measure, row.group_a, row.group_b))
-        if details.get("obstacle") is not Obstacle.NOT_IN_LOG:
+        if details.get("withheld") != str(Reason.NOT_IN_LOG):
             part = checks if not decides(row, verdict) else asked if row.measure in primary else explored
             part.append(_sentence(row, verdict, details, result))
     explored += [text for _, text in effects.apa_of_questions(result, of_partners=True)]
@@ -67,7 +68,7 @@ def _cell_means(result: Findings) -> list[str]:
                 f"{group} (M = {amount(mean, measure)}, SD = {amount(sd, measure)}, n = {count:.0f})"
                 for group, (mean, sd, count) in by_group.agg(["mean", "std", "count"]).iterrows()
             ]
-            found.append(f"In {lower_first(measure.label)}, the groups were {'; '.join(parts)}.")
+            found.append(f"In {lower_first(measure.label)}, the groups as observed were {'; '.join(parts)}.")
     return found
 
 
@@ -81,42 +82,41 @@ def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
     measure = result.study.game.measures[row.measure]
     name, topic = get_test(row.test).said(result.pairs.layout.paired).title, lower_first(measure.label)
     pair = "the groups" if verdict is None else f"{row.group_a} and {row.group_b}"
-    reason = details.get("obstacle") or details.get("doubt")
-    if verdict is not None and verdict.verdict == NOT_COMPARABLE:
-        reason = reason or verdict.reason
+    reason = details.get("withheld")
     if reason or (pd.isna(row.p) and pd.isna(row.statistic)):
         if row.test == PRIMARY_TEST and row.n_a and row.n_b:
-            pair = _described(result, row)
+            pair = _described(result, row, result.study.units)
         return f"No {name} is reported for {topic} between {pair}: {reason or row.note}."
     caution = f" Note that {details['caution']}." if "caution" in details else ""
-    on_same_hands = verdict is not None and verdict.test == SAME_HANDS
+    deciding = None if verdict is None else verdict.test
     if decides(row, verdict):
-        row = row._replace(p_holm=verdict.p_difference)
+        row = row._replace(p=verdict.p_unadjusted, p_holm=verdict.p_difference if verdict.adjusted else np.nan)
+        caution = "".join(f" {text}" for text in caveats_of(verdict, measure)) + caution
         outcome = "statistically significant" if verdict.verdict == DIFFERS else "not statistically significant"
-        claim = f"The difference in {topic} between {_described(result, row)} was {outcome}"
-    elif row.test == (SAME_HANDS_TOST if on_same_hands else "tost"):
+        claim = f"The difference in {topic} between {_described(result, row, result.units)} was {outcome}"
+    elif deciding and row.test == equivalence_test_beside(deciding):
         row = row._replace(p_holm=verdict.p_equivalence)
         outcome = "established" if verdict.within_bound else "not established"
         claim = f"Equivalence of {pair} in {topic} within {bound_phrase(verdict.bound, measure)} was {outcome}"
     else:
-        lead = "As a check that does not allow for the hand" if on_same_hands else "As a check"
+        lead = "As a check on the values as observed" if deciding in ADDED_TESTS else "As a check"
         claim = f"{lead}, {topic} was compared between {pair}"
     return f"{claim} ({name}), {', '.join(_figures(row, measure, result.pairs.layout.paired))}.{caution}"
 
 
-def _described(result: Findings, row: Any) -> str:
+def _described(result: Findings, row: Any, units: pd.DataFrame) -> str:
     measure, parts = result.study.game.measures[row.measure], []
     for group in (row.group_a, row.group_b):
-        values = _tested_values(result, row, group)
+        values = _tested_values(result, row, group, units)
         spread = f"SD = {amount(round(values.std(), 12), measure)}, " if len(values) > 1 else ""
-        mean = "unadjusted M" if row.test == SAME_HANDS else "M"
+        mean = "adjusted M" if row.test in (ADJUSTED, SAME_HANDS) else "M"
         parts.append(f"{group} ({mean} = {amount(values.mean(), measure)}, {spread}n = {len(values)})")
     return " and ".join(parts)
 
 
-def _tested_values(result: Findings, row: Any, group: str) -> pd.Series:
+def _tested_values(result: Findings, row: Any, group: str, units: pd.DataFrame) -> pd.Series:
     """Of people who played both conditions, if that is the design."""
-    units = result.study.units.dropna(subset=row.measure)
+    units = units.dropna(subset=row.measure)
     if result.study.within_people:
         units = units[units["group"].isin([row.group_a, row.group_b])]
         units = units[units[result.study.unit].duplicated(keep=False)]

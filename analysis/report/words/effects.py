@@ -6,11 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.groups.curves import group_means
-from analysis.comparing.groups.questions import QuestionData
-from analysis.comparing.measures import Measure
-from analysis.comparing.models.model import BY_MODEL, ModelData
-from analysis.comparing.verdicts import (
+from analysis.comparing.labels import (
     ANOVA,
     COEFFICIENT,
     DIFFERS,
@@ -22,9 +18,13 @@ from analysis.comparing.verdicts import (
     SIMPLE_EFFECT,
     TERM,
 )
+from analysis.comparing.measures import Measure
+from analysis.comparing.methods.groups.curves import group_means
+from analysis.comparing.methods.groups.questions import QuestionData
+from analysis.comparing.methods.models.model import BY_MODEL, ModelData
 from analysis.games.findings import Findings
 from analysis.report.words.numbers import POINTS, amount, degrees, number, p_phrase, p_value, without_leading_zero
-from analysis.report.words.phrases import Answer, listed, lower_first
+from analysis.report.words.phrases import Answer, about_the_retest, about_the_tipping_point, listed, lower_first
 from analysis.stats.rows import Row
 
 _PLAIN = Measure("", None, "other")
@@ -50,6 +50,12 @@ def _figures(row: Any, measure: Measure) -> str:
         parts.append(f"95% CI [{amount(row.ci_low, measure, '')}, {amount(row.ci_high, measure, '')}]")
         parts.append(f"{f't({degrees(row.df)})' if pd.notna(row.df) else 'z'} = {number(row.statistic)}")
     return ", ".join([*parts, _p(row)])
+
+
+def _caveats(row: Any, measure: Measure) -> str:
+    """What the guards found of a row of verdicts, with a space before each sentence."""
+    found = [about_the_retest(row), about_the_tipping_point(row, amount(row.tipping_point, measure, POINTS))]
+    return "".join(f" {text}" for text in found if text)
 
 
 def _established_effects(result: Findings, measure: str) -> list[set[str]]:
@@ -94,7 +100,7 @@ def _established(row: Any, result: Findings) -> Answer:
         means = {level: grid.mean_at({row.effect: level}) @ cells.means.ravel() for level in grid.levels[row.effect]}
         evidence.append(f"The means are {listed(f'{amount(mean, measure)} in {at}' for at, mean in means.items())}.")
     figures = _figures(row, measure)
-    evidence.append(f"{figures[0].upper()}{figures[1:]}.")
+    evidence.append(f"{figures[0].upper()}{figures[1:]}.{_caveats(row, measure)}")
     if row.test == ANOVA and (others := _interacts_with(result, row.measure, set(row.effect.split(":")))):
         evidence.append(f"This is an average over {listed(others)}, with which it interacts.")
     return Answer(f"{_claim(row, measure)}.", " ".join(evidence))
@@ -103,7 +109,15 @@ def _established(row: Any, result: Findings) -> Answer:
 def _established_term(row: Any, model: ModelData) -> Answer:
     direction = "positive" if row.estimate > 0 else "negative"
     claim = f"In the model of {model.outcome}, the term {row.effect} is {direction}{_held(row, model)}."
-    return Answer(claim, f"{_figures(row, _PLAIN)}{_as_ratio(row, model)}{_decided_by(row, model)}.")
+    return Answer(
+        claim,
+        f"{_figures(row, _PLAIN)}{_as_ratio(row, model)}{_decided_by(row, model)}.{_caveats(row, _unit_of(model))}",
+    )
+
+
+def _unit_of(model: ModelData) -> Measure:
+    """That of its filled-in values."""
+    return model.measure if model.formula.outcome.function is None else _PLAIN
 
 
 def _where(levels: Mapping[str, str]) -> str:
@@ -116,7 +130,8 @@ def _held(row: Any, model: ModelData) -> str:
 
 def _decided_by(row: Any, model: ModelData) -> str:
     is_plain = pd.isna(row.decided_by) or row.decided_by == BY_MODEL
-    return "" if is_plain else f" ({model.test_in_words(row.decided_by)})"
+    filled = ", and with what is missing filled in" if model.completed else ""
+    return "" if is_plain else f" ({model.test_in_words(row.decided_by)}{filled})"
 
 
 def _as_ratio(row: Any, model: ModelData) -> str:
@@ -269,12 +284,12 @@ def of_one_group(question: QuestionData) -> list[str]:
     return sentences
 
 
-def _apa(row: Any, measure: Measure, subject: str, more: str = "") -> str:
+def _apa(row: Any, measure: Measure, subject: str, more: str = "", unit: Measure | None = None) -> str:
     if row.verdict == NOT_COMPARABLE or pd.isna(row.p):
         return f"No test is reported for {lower_first(subject)}: {row.reason}."
     outcome = "statistically significant" if row.verdict == DIFFERS else "not statistically significant"
     caution = f" Note that {row.caution}." if pd.notna(row.caution) else ""
-    return f"{subject} was {outcome}, {_figures(row, measure)}{more}.{caution}"
+    return f"{subject} was {outcome}, {_figures(row, measure)}{more}.{_caveats(row, unit or measure)}{caution}"
 
 
 def apa_sentences(result: Findings) -> Iterator[tuple[str, str]]:
@@ -287,10 +302,13 @@ def apa_sentences(result: Findings) -> Iterator[tuple[str, str]]:
     for model in result.models:
         for row in result.model_verdicts(model, TERM).itertuples():
             subject = f"T{_name(row)[1:]} in the model of {model.outcome}"
-            yield row.measure, _apa(row, _PLAIN, subject, _decided_by(row, model))
+            yield row.measure, _apa(row, _PLAIN, subject, _decided_by(row, model), _unit_of(model))
         for row in result.model_verdicts(model).itertuples():
             subject = f"The term {row.effect}{_held(row, model)} in the model of {model.outcome}"
-            yield row.measure, _apa(row, _PLAIN, subject, _as_ratio(row, model) + _decided_by(row, model))
+            yield (
+                row.measure,
+                _apa(row, _PLAIN, subject, _as_ratio(row, model) + _decided_by(row, model), _unit_of(model)),
+            )
     yield from apa_of_questions(result, of_partners=False)
 
 

@@ -2,16 +2,17 @@
 
 import pandas as pd
 
-from analysis.comparing.models.model import ModelData
-from analysis.comparing.verdicts import PRIMARY
+from analysis.comparing.labels import PRIMARY
+from analysis.comparing.methods.models.model import BY_MODEL, ModelData
 from analysis.games.findings import Findings
 from analysis.groups import plural
+from analysis.report.words.missing import about_what_is_missing
 from analysis.report.words.numbers import amount
 from analysis.report.words.parts import of_parts
 from analysis.report.words.phrases import listed, lower_first
-from analysis.report.words.wording import attrition_sentence, scope
+from analysis.report.words.wording import adjusted_for, attrition_sentence, scope
 from analysis.schema import LogKind
-from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS, get_test
+from analysis.stats.registry import ADJUSTED, PRIMARY_TEST, get_test
 from analysis.stats.resampling import EXACT_UP_TO, RESAMPLES
 from analysis.versions import PACKAGE, versions
 from sim.support.errors import counted
@@ -38,6 +39,7 @@ def methods(result: Findings) -> str:
                 else []
             ),
             *(words.methods for words in of_parts(result).values()),
+            *about_what_is_missing(result),
             *_exploratory(result),
             f"The analysis used {PACKAGE} {used[PACKAGE]} with SciPy {used['scipy']} and statsmodels "
             f"{used['statsmodels']}, "
@@ -135,6 +137,8 @@ def _anova(result: Findings) -> list[str]:
     parts.append(f"Contrasts were t tests with {errors}, and the effect size is generalised η².")
     if any(anova.is_resampled for anova in anovas):
         parts.append("Each p was the largest of those from the formula, from a bootstrap and from permutations.")
+    if plan.covariates or plan.baseline:
+        parts.append(f"Cell means were adjusted for {adjusted_for(result)} by least squares, with jackknife errors.")
     if sum(name in result.study.game.primary for name in result.anovas) > 1:
         parts.append("Holm’s method adjusted each effect over the primary measures.")
     if plan.contrasts:
@@ -167,15 +171,16 @@ def _model(model: ModelData, version: str) -> str:
     coding = f" The reference levels were {listed(references)}." if references else ""
     measure = model.study.game.measures.get(model.formula.outcome.column)
     outcome = f" The outcome was {measure.definition}, taken hand by hand." if measure else ""
-    kinds = [
-        kind for at, column in enumerate(model.columns) if model.compares(column) for kind in model.tests_of(at)[1:]
-    ]
-    checks = list(map(model.test_in_words, dict.fromkeys(kinds)))
-    larger = (
-        f" Each conclusion rests on the larger p of the model and of a regression {listed(checks, 'or')} (CR2)."
-        if checks
-        else ""
-    )
+    kinds = [kind for at, column in enumerate(model.columns) if model.compares(column) for kind in model.tests_of(at)]
+    checks = [model.test_in_words(kind) for kind in dict.fromkeys(kinds) if kind != BY_MODEL]
+    larger = ""
+    if checks and model.completed:
+        also = ", and on the model’s own test if that gave a larger p" if BY_MODEL in kinds else ""
+        larger = f" Each conclusion rests on a regression of the completed hands {listed(checks, 'or')} (CR2){also}."
+    elif checks and (model.formula.random or len(checks) > 1):
+        larger = (
+            f" Each conclusion rests on the larger p of the model and of a regression {listed(checks, 'or')} (CR2)."
+        )
     return (
         f"We fitted {model.formula.text} to {size} as a {kind} {how}.{outcome}{coding}{larger} Whole terms had "
         "type III tests, by Hotelling’s approximation where errors were clustered. The model’s p-values are not "
@@ -199,12 +204,8 @@ def _measures(result: Findings) -> list[str]:
     return parts
 
 
-def _ignores_training(result: Findings, measure: str) -> bool:
-    return result.measure(measure).training == "ignored"
-
-
 def _same_hands(result: Findings) -> str:
-    lead = "Because not everyone played and solved the same hands, conclusions rest on"
+    lead = "Because not everyone played the same hands, conclusions rest on"
     if result.pairs.layout.paired and not result.pairs.layout.opponents:
         return (
             f"{lead} least squares with an effect for each hand and each {result.study.unit} and CR2 errors; p "
@@ -232,25 +233,31 @@ def _tests(result: Findings) -> list[str]:
         )
         if len(result.study.groups) > 2 and not paired:
             parts.append("All groups were also compared at once by a permutation test of Welch’s F.")
-    by_hand = [row for row in result.pairs.test_rows if row["test"] == SAME_HANDS]
-    if not all(row.get("within") for row in by_hand):
+    added = [one for name in result.pairs.names for one in result.pairs.differences(name).values() if one.added_test]
+    if any(one.measure.fraction and not one.same_hands.is_plain and not one.same_hands.within for one in added):
         parts.append(_same_hands(result))
-    for within in dict.fromkeys(row["within"] for row in by_hand if "within" in row):
-        is_of_all = any(row.get("within") == within and _ignores_training(result, row["measure"]) for row in by_hand)
+    for within in dict.fromkeys(" and ".join(one.same_hands.within) for one in added if one.same_hands.within):
+        measures = [one.measure for one in added if " and ".join(one.same_hands.within) == within]
+        is_of_all = any(measure.training == "ignored" for measure in measures)
         subject = "Measures" if is_of_all or within == "study" else "Measures of routes"
         parts.append(
             f"{subject} were compared among people with the same "
             f"{within}, and combined by least squares with an effect for each {within} at each hand, and errors "
             f"clustered by {result.study.unit}."
         )
-    if any(row.get("doubt") for row in result.pairs.test_rows) or result.study.leaving_differs:
+    if any(one.added_test == ADJUSTED for one in added):
+        errors = "HC3" if result.study.clusters is None else "CR2"
         parts.append(
-            "Where the groups differed in unfinished hands or in who left, a difference was claimed only if it held "
-            "with the missing values at their least favourable."
+            f"Conclusions rest on an analysis of covariance with {errors} errors, adjusted for {adjusted_for(result)}."
+        )
+    elif any(one.has_few_clusters for one in added):
+        parts.append(
+            "There were too few clusters for relabelling, so conclusions rest on Welch’s t of their means, with the "
+            "smaller number of clusters less one as its degrees of freedom (Ibragimov & Müller, 2016)."
         )
     if any(not match.found for match in result.pairs.matches.values()):
         parts.append("Groups without the same deals, or deals drawn alike, were only described.")
-    if result.pairs.tests["p_holm"].notna().any():
+    if (result.pair_verdicts["adjusted"] & (result.pair_verdicts["question"] == PRIMARY)).any():
         family = [
             lower_first(result.study.game.measures[name].label)
             for name in result.study.game.primary
@@ -268,14 +275,8 @@ def _tests(result: Findings) -> list[str]:
         if name in plan.bounds
     ]
     facts = {"unit": result.study.unit, "bounds": f"bounds: {'; '.join(bounds)}"}
-    gave_numbers = set(result.pairs.tests.dropna(subset=["estimate", "statistic", "p"], how="all")["test"]) - {
-        PRIMARY_TEST
-    }
+    gave_numbers = set(result.tests.dropna(subset=["estimate", "statistic", "p"], how="all")["test"]) - {PRIMARY_TEST}
     checks = [get_test(test).said(paired).methods.format(**facts) for test in plan.tests_to_run if test in gave_numbers]
-    terms = [*plan.covariates, *([f"the same measure in the {plan.baseline} phase"] if plan.baseline else [])]
-    if terms:
-        errors = "HC3" if result.study.clusters is None else "CR2"
-        checks.append(f"a least-squares difference with {errors} errors, adjusted for {listed(terms)}")
     if checks:
         parts.append(f"As checks, we used {listed(checks)}.")
     return parts

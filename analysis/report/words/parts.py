@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from analysis.comparing.verdicts import DIFFERS, NOT_COMPARABLE
+from analysis.comparing.labels import DIFFERS, NOT_COMPARABLE
 from analysis.games.findings import Findings
 from analysis.report.words import robustness
 from analysis.report.words.numbers import number, p_phrase, without_leading_zero
-from analysis.report.words.phrases import Answer, listed, lower_first
+from analysis.report.words.phrases import Answer, about_the_retest, listed, lower_first
 from analysis.report.words.text_table import column_label
 
 MOST_DEALS = 8
@@ -29,7 +29,7 @@ def _answer(result: Findings, name: str, claim: str, figures: Callable[[Any], st
         if row.verdict == NOT_COMPARABLE or pd.isna(row.p):
             return [Answer(f"There is no verdict on whether the groups {claim}, because {row.reason}.", "")]
         lead = "The groups" if row.verdict == DIFFERS else "The data do not establish that the groups"
-        return [Answer(f"{lead} {claim}.", figures(row))]
+        return [Answer(f"{lead} {claim}.", f"{figures(row)} {about_the_retest(row)}".strip())]
     return []
 
 

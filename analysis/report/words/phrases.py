@@ -1,7 +1,9 @@
 """Small pieces of sentences."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import pandas as pd
 
 
 class Answer(NamedTuple):
@@ -22,3 +24,15 @@ def listed(items: Iterable[str], last_word: str = "and") -> str:
     if not others:
         return last
     return f"{', '.join(others)}{',' if len(others) > 1 else ''} {last_word} {last}"
+
+
+def about_the_retest(row: Any) -> str:
+    """For a row of verdicts whose p is that of a guard's further test."""
+    return f"The p is that of a further test: {row.retest}." if pd.notna(row.retest) else ""
+
+
+def about_the_tipping_point(row: Any, size: str) -> str:
+    """`size` is the row's tipping point in the measure's unit."""
+    if pd.isna(row.tipping_point):
+        return ""
+    return f"To undo this, the filled-in values of one group would have to be off by {size}."

@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.comparing.verdicts import DIFFERS
+from analysis.comparing.labels import DIFFERS
 from analysis.games.pooling import COMMON, ENOUGH_FOR_RANDOM, PoolData
 from analysis.groups import plural
 from analysis.report.sharing import Shared
 from analysis.report.words.doings import did_more
 from analysis.report.words.numbers import POINTS, amount, degrees, number, p_phrase, p_value
-from analysis.report.words.phrases import Answer, listed, lower_first
+from analysis.report.words.phrases import Answer, about_the_tipping_point, listed, lower_first
 from analysis.report.words.text_table import Table, column_label, with_interval
 from analysis.stats.samples import ALPHA
 
@@ -46,7 +46,10 @@ def answers(pool: PoolData) -> list[Answer]:
     differ = f"The data do not establish that the studies’ effects differ ({figures})."
     if spread["p"] < ALPHA:
         differ = f"The studies’ effects differ ({figures}), so the pooled effect is only their weighted average."
-    return [Answer(f"{claim}.", lead), Answer("", scope), Answer("", differ)]
+    if pd.notna(verdict["retest"]):
+        lead += f" The verdict rests on a further test, {verdict['retest']} ({p_phrase(verdict['p'])})."
+    lead += " " + about_the_tipping_point(verdict, amount(verdict["tipping_point"], pool.measure, POINTS))
+    return [Answer(f"{claim}.", lead.strip()), Answer("", scope), Answer("", differ)]
 
 
 def warnings(pool: PoolData, shared: bool = False) -> list[str]:
@@ -64,7 +67,7 @@ def methods(pool: PoolData) -> str:
             *["Some or all data are synthetic, produced by simulated players."] * pool.synthetic,
             f"We pooled the difference in {lower_first(pool.measure.label)} between {' and '.join(pool.groups)} over "
             f"the studies {listed(sizes)}. Each was analysed by its own design, and gave a difference of means with "
-            "Welch’s standard error. The common effect weighed them by their inverse variances, and its test allowed "
+            "its standard error. The common effect weighed them by their inverse variances, and its test allowed "
             "for those being estimated (Meier, 1953). The random-effects model was fitted by REML, with Knapp and "
             "Hartung’s interval, whose factor on the variance was at least 1.",
         ]

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from analysis.comparing.study.own_measures import primary_among
 from analysis.comparing.study.plan import Plan
 from analysis.games import get_game
 from analysis.planning.power import PowerData, group_sizes
 from analysis.report.words.phrases import listed
-from analysis.stats.registry import TESTS, with_role
+from analysis.stats.registry import TESTS, first_with_role
 from analysis.versions import versions
 from sim.games import load_design
 from sim.study.design import Design
@@ -101,11 +102,11 @@ def _recruitment(choice: _Choice, power: PowerData) -> str:
 
 
 def _analysis(plan: Plan, design: Design) -> str:
-    parts, primary = [], plan.primary or get_game(design.game).primary
+    usual = get_game(design.game).primary
+    parts, primary = [], plan.primary or primary_among(plan.measures or usual, usual)
     if plan.compares_groups:
-        test = next(
-            (TESTS[name].words.title for name in with_role("difference") if name in plan.tests_to_run), "no test"
-        )
+        name = first_with_role("difference", plan.tests_to_run)
+        test = TESTS[name].words.title if name else "no test"
         parts.append(f"the two-sided {test} between {f'the levels of {plan.by}' if plan.by else 'the groups'}")
     if plan.factors:
         parts.append(f"an analysis of variance of {' by '.join(plan.factors)}")
@@ -113,6 +114,8 @@ def _analysis(plan: Plan, design: Design) -> str:
     text = f"{listed(parts)}, at α = .05"
     if len(primary) > 1 and (plan.compares_groups or plan.factors):
         text += f", with Holm's method over {listed(primary)}"
+    if terms := [*plan.covariates, *([f"the {plan.baseline} phase"] if plan.baseline else [])]:
+        text += f", adjusted for {listed(terms)}"
     if plan.cluster_column:
         text += f", with the {plan.cluster} as the cluster"
     if plan.exclude.in_words:

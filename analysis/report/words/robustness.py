@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.groups.robustness import RobustnessData
-from analysis.comparing.verdicts import DIFFERS
+from analysis.comparing.labels import DIFFERS
+from analysis.comparing.methods.groups.robustness import RobustnessData
 from analysis.report.words.doings import did_more
 from analysis.report.words.numbers import POINTS, amount, number, p_phrase
-from analysis.report.words.phrases import Answer, listed, lower_first
+from analysis.report.words.phrases import Answer, about_the_retest, listed, lower_first
 from analysis.report.words.text_table import with_interval
 from analysis.stats.samples import ALPHA
 from analysis.stats.specifications import SHUFFLES
@@ -38,8 +38,8 @@ def answers(found: RobustnessData, verdict: Any) -> list[Answer]:
     ends = " to ".join(size(found, value, False) for value in table["estimate"].agg(["min", "max"]))
     evidence = (
         f"The differences ({first} minus {second}) run from {ends}, with a median of {size(found, verdict.estimate)} "
-        f"(joint test, {p_phrase(verdict.p)})."
-    )
+        f"(joint test, {p_phrase(verdict.p)}). {about_the_retest(verdict)}"
+    ).strip()
     return [Answer(claim, evidence), *(Answer("", text) for text in [*_agreement(found), *_largest_choice(found)])]
 
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.comparing.groups.questions import QuestionData
+from analysis.comparing.labels import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, SECONDARY, UNDECIDED
 from analysis.comparing.measures import Measure
-from analysis.comparing.messages import Obstacle
-from analysis.comparing.verdicts import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, SECONDARY, UNDECIDED
+from analysis.comparing.messages import Reason
+from analysis.comparing.methods.groups.questions import QuestionData
 from analysis.games.findings import Findings
 from analysis.report.words import effects, parts
 from analysis.report.words.doings import who_did_what
 from analysis.report.words.numbers import POINTS, amount, amounts_apart, estimate_numbers, p_phrase
-from analysis.report.words.phrases import Answer, listed, lower_first
-from analysis.stats.registry import SAME_HANDS, get_test
+from analysis.report.words.phrases import Answer, about_the_retest, about_the_tipping_point, listed, lower_first
+from analysis.stats.registry import ADJUSTED, COMPLETED, SAME_HANDS, get_test
 from sim.support.caller import option
 
 MOST_FINDINGS, MOST_STOPS = 8, 6
@@ -22,6 +22,20 @@ SYNTHETIC = (
     "These data are synthetic: "
     "they come from simulated players, and say nothing about the 2014 result or any real person."
 )
+LARGER_P = (
+    "Where a claim also had to pass a further test, against exclusions, missing values or the luck of the deals, p is "
+    "the larger of the two."
+)
+_MEANS_ARE = {
+    SAME_HANDS: "On the same hands, group",
+    COMPLETED: "With what is missing filled in, group",
+    ADJUSTED: "After the adjustment, group",
+}
+
+
+def adjusted_for(result: Findings) -> str:
+    plan = result.study.plan
+    return listed([*plan.covariates, *([f"the same measure in the {plan.baseline} phase"] if plan.baseline else [])])
 
 
 def scope(result: Findings) -> str:
@@ -64,7 +78,7 @@ def distinct(verdicts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _means(row: Any, measure: Measure) -> str:
-    lead = "On the same hands, group" if row.test == SAME_HANDS else "Group"
+    lead = _MEANS_ARE.get(row.test, "Group")
     first, second = amounts_apart([row.mean_a, row.mean_b], measure)
     return f"{lead} {row.group_a} averaged {first} and {row.group_b} {second}"
 
@@ -80,7 +94,7 @@ def _evidence(row: Any, measure: Measure) -> str:
         estimate = f"{'an odds ratio' if measure.kind == 'share' else 'a ratio'} of {value}"
     else:
         estimate = f"a {kind} of {amount(row.estimate, measure, POINTS)}"
-    p_name = "Holm-adjusted p"
+    p_name = "Holm-adjusted p" if row.adjusted else "p"
     details = [f"95% interval {low} to {high}"] if low else []
     if row.verdict == EQUIVALENT:
         details.append(f"for equivalence, {p_phrase(row.p, p_name)}")
@@ -108,9 +122,16 @@ def answer(row: Any, measure: Measure) -> Answer:
         neutral = 1 if get_test(row.test).estimate == "ratio" else 0
         if row.ci_low > neutral or row.ci_high < neutral:
             evidence.append(f"The interval leaves out {neutral}, but it allows for less than the test does.")
+    evidence += caveats_of(row, measure)
     if pd.notna(row.caution):
         evidence.append(f"Note that {row.caution}.")
     return Answer(verdict, " ".join(filter(None, evidence)))
+
+
+def caveats_of(row: Any, measure: Measure) -> list[str]:
+    """What the guards found of a row of verdicts."""
+    found = [about_the_retest(row), about_the_tipping_point(row, amount(row.tipping_point, measure, POINTS))]
+    return list(filter(None, found))
 
 
 def headline_verdicts(result: Findings) -> pd.DataFrame:
@@ -121,7 +142,7 @@ def headline_verdicts(result: Findings) -> pd.DataFrame:
 
 
 def is_in_log(verdicts: pd.DataFrame) -> pd.Series:
-    return verdicts["reason"] != str(Obstacle.NOT_IN_LOG)
+    return verdicts["reason"] != str(Reason.NOT_IN_LOG)
 
 
 def not_in_log(verdicts: pd.DataFrame, result: Findings) -> list[Answer]:

@@ -1,0 +1,108 @@
+"""What a method hands to the judge."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparing.contrasts import Contrast
+from analysis.comparing.labels import PRIMARY
+from analysis.comparing.messages import Reason
+from analysis.comparing.study.study import Study
+from analysis.messages import Kind, Message
+from analysis.stats.rows import Row
+
+Why = Kind | Message | str
+Change = Callable[[Study], Study]  # to other hands, or to the same hands filled in otherwise
+
+
+@dataclass
+class Evidence:
+    """What one test found. The numbers are columns of verdicts.csv."""
+
+    test: str
+    estimate: float = np.nan
+    ci_low: float = np.nan
+    ci_high: float = np.nan
+    statistic: float = np.nan
+    df: float = np.nan
+    df2: float = np.nan
+    p: float = np.nan
+    p_equivalence: float = np.nan
+    effect_size: float = np.nan
+    effect_low: float = np.nan
+    effect_high: float = np.nan
+    mean_a: float = np.nan
+    mean_b: float = np.nan
+    n_a: int = 0
+    n_b: int = 0
+    decided_by: str | None = None
+    basis: str = ""  # how the test was made, as the end of the verdict's reason
+    caution: Kind | None = None
+    failure: Why = Reason.NO_SPREAD  # why there is no p, if there is none
+    direction: np.ndarray | None = None  # which way the effect points; by default, the estimate says so
+    shift_to_zero: float = np.nan  # how far one group's filled-in values would have to be off to leave no effect
+
+    @classmethod
+    def of(cls, row: Row, **more: Any) -> Self:
+        """From the row that a function of `analysis.stats` returns."""
+        return cls(**{one.name: row[one.name] for one in fields(cls) if row.get(one.name) is not None} | more)
+
+    @property
+    def way(self) -> np.ndarray:
+        """Empty for a test that has no direction."""
+        if self.direction is not None:
+            return self.direction
+        return np.array([] if np.isnan(self.estimate) else [self.estimate])
+
+
+@dataclass(eq=False)
+class Claim:
+    measure: str
+    evidence: Evidence
+    question: str = PRIMARY
+    family: str | None = None  # Holm's method adjusts the primary claims of one family together
+    groups: Sequence[str] = ()  # the two that are compared, or the one that is set against 0
+    effect: str | None = None  # what is claimed, unless it is that two groups differ
+    model: str | None = None
+    bound: float | None = None
+    obstacle: Why | None = None  # the method itself has nothing to compare
+    observed: Evidence | None = None  # what is shown if the verdict is withheld, where that is not the estimate
+
+    # What the guards need.
+    contrasts: Sequence[Contrast] = ()  # each study's own first, and then any that it rests on; none for a slope
+    studies: Sequence[Study] = ()
+    finishes_hands: bool = False  # no unfinished hand is left in its values
+    fills_in_leavers: bool = False
+    # For each contrast, by unit: scores whose means in the between-cells sum to the size of the effect. A leaver
+    # who does not count in full has none.
+    scores: Callable[[], Sequence[pd.Series]] = tuple
+    p_over_hands: Callable[[], float] | None = None  # where it may owe its p to the luck of a few deals
+    again: Callable[[Change], Evidence] | None = field(default=None, repr=False)
+
+    @property
+    def contrast_in(self) -> dict[Study, Contrast]:
+        """By study, the claim's own."""
+        return {contrast.study: contrast for contrast in reversed(self.contrasts)}
+
+    @property
+    def name(self) -> Hashable:
+        return self.question, self.measure, *self.groups, self.effect, self.model, self.effect and self.evidence.test
+
+
+def testable_again(claims: Sequence[Claim], method: Callable[[Study], Sequence[Claim]], study: Study) -> list[Claim]:
+    """The `claims` that `method` made of `study`. Unless one has a quicker way, it is tested again by running the
+    whole method on the changed study.
+    """
+
+    def again(name: Hashable) -> Callable[[Change], Evidence]:
+        def test(change: Change) -> Evidence:
+            changed = change(study)
+            found = changed.remember(method, lambda: {claim.name: claim.evidence for claim in method(changed)})
+            return found.get(name, Evidence(""))
+
+        return test
+
+    return [replace(claim, studies=[study], again=claim.again or again(claim.name)) for claim in claims]

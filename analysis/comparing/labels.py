@@ -1,0 +1,9 @@
+"""The fixed words in the table of verdicts."""
+
+DIFFERS, EQUIVALENT, UNDECIDED, NOT_COMPARABLE = "differs", "equivalent", "undecided", "not_comparable"
+PRIMARY, SECONDARY = "primary", "secondary"
+# The tests of claims that are not about two groups.
+ANOVA, CONTRAST, SIMPLE_EFFECT = "anova", "contrast", "simple_effect"
+COEFFICIENT, TERM = "coefficient", "term"
+PERFECT_PLAY, PRACTICE = "perfect_play", "practice"
+OF_PARTNERS = "partners"  # its `effect` is the claim in words

@@ -1,0 +1,117 @@
+"""A comparison of groups, two by two, in a game's measures."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from analysis.comparing.claims import Change, Claim, Evidence
+from analysis.comparing.labels import PRIMARY, SECONDARY
+from analysis.comparing.messages import Caveat
+from analysis.comparing.methods.groups.difference import Difference, differences
+from analysis.comparing.methods.groups.hands import GroupHands, Pair
+from analysis.comparing.methods.groups.layout import Layout
+from analysis.comparing.methods.groups.observed import omnibus_rows
+from analysis.comparing.study import caveats
+from analysis.comparing.study.adjusting import about_adjusting
+from analysis.comparing.study.completing import about_what_is_missing
+from analysis.comparing.study.matching import Matches
+from analysis.comparing.study.study import Study
+from analysis.messages import Message
+from analysis.progress import counting, working
+from analysis.stats.rows import Row
+
+
+@dataclass(repr=False, eq=False)
+class Comparison:
+    study: Study
+
+    @staticmethod
+    def of(study: Study) -> "Comparison":
+        return study.remember(Comparison, lambda: Comparison(study))
+
+    @property
+    def has_pairs(self) -> bool:
+        return self.study.plan.compares_groups and len(self.study.groups) > 1
+
+    @cached_property
+    def hands(self) -> GroupHands:
+        study = self.study
+        return GroupHands(study, study.compared, study.match(study.compared) if self.has_pairs else {})
+
+    @property
+    def layout(self) -> Layout:
+        return self.hands.layout
+
+    @property
+    def matches(self) -> Matches:
+        return self.hands.matches
+
+    def differences(self, name: str) -> dict[Pair, Difference]:
+        """In one of the game's measures."""
+        study, plan = self.study, self.study.plan
+        measure = study.game.measure(name, study.reading)
+        return study.remember(
+            (Difference, name), lambda: differences(self.hands, measure, plan.tests_to_run, plan.bounds.get(name))
+        )
+
+    @property
+    def names(self) -> list[str]:
+        """Of the measures that are compared."""
+        return list(self.study.plan.measures or ()) if self.has_pairs else []
+
+    def claim(self, name: str, pair: Pair) -> Claim:
+        def again(change: Change) -> Evidence:
+            return Comparison.of(change(self.study)).differences(name)[pair].evidence
+
+        question = PRIMARY if name in self.study.game.primary else SECONDARY
+        return self.differences(name)[pair].claim(name, question, again)
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        if not self.has_pairs:
+            return []
+        with working("Matching the groups' hands"):
+            return [self.claim(name, pair) for name in counting(self.names, "Testing measure") for pair in self.matches]
+
+    def rows(self, name: str) -> list[Row]:
+        """Every test of one measure, as in tests.csv."""
+        return measure_rows(name, self.differences(name))
+
+    def _caveats_of_the_pairs(self) -> list[Message]:
+        study, found = self.study, []
+        tested = [one for name in self.names for one in self.differences(name).values() if one.added_test]
+        if study.within_people:
+            found += caveats.about_missing_conditions(study.compared, study.groups)
+        if any(one.measure.fraction and not one.same_hands.is_even for one in tested):
+            found.append(Caveat.CROSSOVER() if study.within_people else Caveat.SAME_HANDS())
+        if any(one.has_few_clusters for one in tested):
+            counts = ", ".join(f"{self.layout.count(group)} in {group}" for group in study.groups)
+            found.append(Caveat.FEW_CLUSTERS(counts=counts))
+        return found
+
+    @cached_property
+    def caveats(self) -> list[Message]:
+        study = self.study
+        measures = {name: study.game.measures[name] for name in self.names}
+        is_alone = study.plan.compares_groups and len(study.grouping.levels) < 2
+        return [
+            *study.departures,
+            *([Caveat.ONE_GROUP(group=study.groups[0])] if is_alone else []),
+            *caveats.about_deals(study.compared, self.matches, study.within_people),
+            *([] if study.plan.compares_groups and not self.has_pairs else about_what_is_missing(study)),
+            *self._caveats_of_the_pairs(),
+            *study.selection.caveats,
+            *caveats.about_missing_values(study.participants, study.compared, measures),
+            *study.caveats_of_the_sample(),
+            *about_adjusting(study),
+        ]
+
+
+def measure_rows(name: str, by_pair: dict[Pair, Difference]) -> list[Row]:
+    """The plan's tests of what was observed, and then any that were added."""
+    first = next(iter(by_pair.values()))
+    rows = []
+    if len(by_pair) > 1:
+        rows += omnibus_rows(first.hands, first.hands.units.values(first.measure), first.tests)
+    rows += [difference.observed_row(test) for test in first.tests for difference in by_pair.values()]
+    rows += [row for difference in by_pair.values() for row in difference.added_rows]
+    return [{"measure": name, **row} for row in rows]

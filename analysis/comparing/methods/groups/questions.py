@@ -1,0 +1,84 @@
+"""A question of a game's own, with its measures and tests."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from analysis.comparing.claims import Change, Claim, Evidence
+from analysis.comparing.measures import Measure
+from analysis.comparing.methods.groups.comparison import Comparison
+from analysis.comparing.methods.groups.difference import Difference, differences
+from analysis.comparing.methods.groups.hands import GroupHands, Pair
+from analysis.comparing.study.study import Study
+from analysis.schema import VERDICTS_TABLE, table_of
+from analysis.stats.registry import PRIMARY_TEST
+from analysis.stats.rows import tidy
+
+
+def compared_hands(study: Study) -> GroupHands:
+    """With the further columns that the game's questions use."""
+    hands, matches = study.detailed_hands[study.selection.compared], Comparison.of(study).matches
+    return GroupHands(study, hands, matches, is_detailed=True)
+
+
+@dataclass
+class MeasureSet:
+    """Some measures, and the hands of a study that they are taken over."""
+
+    measures: Mapping[str, Measure]
+    choose: Callable[[Study], GroupHands] = compared_hands
+
+    def hands(self, study: Study) -> GroupHands:
+        return study.remember(self.choose, lambda: self.choose(study))
+
+    def differences(self, study: Study, name: str) -> dict[Pair, Difference]:
+        return differences(self.hands(study), self.measures[name], [PRIMARY_TEST])
+
+    def again(self, study: Study, name: str, pair: Pair) -> Callable[[Change], Evidence]:
+        return lambda change: self.differences(change(study), name)[pair].evidence
+
+
+@dataclass(repr=False)
+class QuestionData:
+    """Exploratory: its tests are permutation tests, and its verdicts are adjusted together with all other such."""
+
+    title: str
+    explanation: str  # or, where `tests` is empty, why the log cannot answer
+    measures: Mapping[str, Measure] = field(default_factory=dict)
+    values: pd.DataFrame = field(default_factory=pd.DataFrame)  # a row for each participant
+    tests: pd.DataFrame = field(default_factory=lambda: tidy([]))
+    table: pd.DataFrame | None = None  # what the question's figure shows besides
+    claims: Sequence[Claim] = ()
+    differences: Mapping[str, dict[Pair, Difference]] = field(default_factory=dict)  # by measure
+    verdicts: pd.DataFrame = field(default_factory=lambda: table_of([], VERDICTS_TABLE))  # once all claims are known
+    reference: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # perfect play, by measure and group
+    group_notes: Mapping[str, str] = field(default_factory=dict)  # what a finding should say of each group
+
+
+def answered(
+    result: Comparison,
+    key: str,
+    title: str,
+    explanation: str,
+    measure_sets: Sequence[MeasureSet],
+    table: pd.DataFrame | None = None,
+) -> QuestionData:
+    study, claims, by_measure, values = result.study, [], {}, None
+    for asked in measure_sets:
+        for name in asked.measures:
+            # One that was asked for by name has its verdict there.
+            if result.has_pairs and name not in study.game.measures:
+                by_measure[name] = asked.differences(study, name)
+                claims += [
+                    one.claim(name, key, asked.again(study, name, one.pair)) for one in by_measure[name].values()
+                ]
+        more = asked.hands(study).units.table(asked.measures.items())
+        keys = [study.game.unit, "group"]
+        values = more if values is None else values.merge(more.drop(columns="hands"), "left", on=keys)
+    measures = {name: measure for asked in measure_sets for name, measure in asked.measures.items()}
+    return QuestionData(title, explanation, measures, values, table=table, claims=claims, differences=by_measure)
+
+
+def unanswerable(title: str, reason: str) -> QuestionData:
+    return QuestionData(title, f"This log cannot answer that, because {reason}.")

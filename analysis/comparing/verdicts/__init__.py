@@ -1,0 +1,1 @@
+"""One judge for the claims of every method: first the guards, and then Holm's adjustment."""

@@ -1,0 +1,59 @@
+"""People may leave because they play badly. What is left of their group then looks better than the group is."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from analysis.comparing.claims import Claim
+from analysis.comparing.contrasts import Contrast
+from analysis.comparing.messages import Reason
+from analysis.comparing.study.leavers import leavers
+from analysis.comparing.study.study import Study
+from analysis.comparing.verdicts.retests import Retest, retested
+from analysis.stats.trimming import Side, lee_p
+
+
+def guard(claim: Claim) -> Iterator[Retest]:
+    # The claim's own filling is right if people leave because of how their hands went, and this one if they leave
+    # because of how able they are.
+    if claim.fills_in_leavers:
+        yield retested(claim, _at_their_own_level, ", if those who left kept their own level", None, one_sided=True)
+    if not any(len(leavers(study)) or len(study.without_moves) for study in claim.studies):
+        return
+    comparisons = [_sides(*one) for one in zip(claim.contrasts, claim.scores()) if len(one[0].sides)]
+    if any(len({side.share for side in sides}) > 1 for sides in comparisons):
+        p_equivalence = _p_equivalence(claim, comparisons)
+        yield Retest(", whoever they were who left (Lee's bound)", Reason.LEAVERS, lee_p(comparisons), p_equivalence)
+
+
+def _at_their_own_level(study: Study) -> Study:
+    return study.remember("own level", lambda: replace(study, leavers_keep_their_level=True))
+
+
+def _sides(contrast: Contrast, scores: pd.Series) -> list[Side]:
+    """Missing are those who left and have no score, and those who joined and never acted."""
+    study, scores = contrast.study, scores.dropna()
+    included = study.hands[study.selection.included].drop_duplicates(study.game.unit).set_index(study.game.unit)
+    units = pd.DataFrame({"side": contrast.sides, "group": included["group"]}).dropna()
+    units["missing"] = units.index.isin(leavers(study).difference(scores.index))
+    # Of someone who never acted we know only the group, so they are shared out like its members.
+    absent = study.without_moves["group"].value_counts() / included["group"].value_counts()
+    units["absent"] = absent.reindex(units["group"]).fillna(0).to_numpy(float)
+    found = []
+    for _, side in units.groupby("side"):
+        own, started = scores[scores.index.isin(side.index)], len(side) + side["absent"].sum()
+        owners = own.index if study.clusters is None else study.clusters[own.index]
+        found.append(Side(own.to_numpy(), pd.factorize(owners)[0], (~side["missing"]).sum() / started, started))
+    return found
+
+
+def _p_equivalence(claim: Claim, comparisons: list[list[Side]]) -> float:
+    """The difference must lie within the bound whichever way the missing people would have pulled it."""
+    if not claim.bound:
+        return 0.0
+    (first, second), p = comparisons[0], []
+    for sign in (1, -1):
+        ends = [first._replace(scores=claim.bound + sign * first.scores), second._replace(scores=sign * second.scores)]
+        p.append(lee_p([ends]))
+    return 1.0 if max(p) == 1 else max(p) / 2

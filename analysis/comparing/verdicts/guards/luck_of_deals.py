@@ -1,0 +1,11 @@
+"""Groups may simply find different deals hard. That can pass for an interaction, or for a difference in learning."""
+
+from collections.abc import Iterator
+
+from analysis.comparing.claims import Claim
+from analysis.comparing.verdicts.retests import Retest
+
+
+def guard(claim: Claim) -> Iterator[Retest]:
+    if claim.p_over_hands is not None:
+        yield Retest(", with the hand as the unit", None, claim.p_over_hands())
