@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from analysis.comparing.methods.groups.contrasts import Contrasts
 from joblib import Parallel, delayed
 
 import sim
-from analysis.comparing.methods.groups.contrasts import Contrasts
-from analysis.comparing.methods.groups.layout import Layout
 from analysis.comparing.measures import Units
+from analysis.comparing.methods.groups.layout import Layout
 from analysis.comparing.study.matching import match_hands
 from analysis.games import get_game
 from analysis.planning.studies import compared_hands

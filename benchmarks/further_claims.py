@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.measuring import by_chance, finish, hold
 
-FAMILIES = ("routine", "reviewer", "pair")
+FAMILIES = ("routine", "reviewer", "pair", "missing")
 
 
 def cohorts(kind, families=FAMILIES):

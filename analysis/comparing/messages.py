@@ -96,7 +96,7 @@ class Caveat(Kind):
     )
     SAME_HANDS = "Not everyone played the same hands, so the verdicts compare the groups hand by hand."
     NO_COVARIATE = (
-        "The verdicts are adjusted for {names: and }. They leave out {count:,} of the participants, who lack a value"
+        "The verdicts are adjusted for {terms: and }. They leave out {count:,} of the participants, who lack a value"
         "{people}."
     )
     PRACTICE_LEFT_OUT = (
@@ -177,11 +177,11 @@ class Caveat(Kind):
         "The model of {outcome} leaves out {count:,} of {total:,} hands, which {why}. They belong to {owners:,} of the "
         "participants{people}."
     )
-    NOT_IN_PHASE = "{count:,} participants have no hand in phase {phase}, and are not compared{people}."
+    NOT_IN_PHASE = "{count:,} participants have no hand in phase {phase}, so the plain tests leave them out{people}."
     UNTIMED = "{count:,} hands have no time, and were kept whatever the time bounds."
-    NEVER_SOLVED = "The comparison of {measures} leaves out {count:,} of the participants, who solved no hand{people}."
+    NEVER_SOLVED = "The plain tests of {measures} leave out {count:,} of the participants, who solved no hand{people}."
     NO_VALUE = (
-        "The comparison of {measures} leaves out {count:,} of the participants, who have no hand that counts for it"
+        "The plain tests of {measures} leave out {count:,} of the participants, who have no hand that counts for it"
         "{people}."
     )
     LITTLE_PLAY = (

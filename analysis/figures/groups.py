@@ -32,11 +32,16 @@ from analysis.figures.style import (
     say_missing,
 )
 from analysis.games.findings import Findings
-from analysis.stats.registry import ADJUSTED, COMPLETED, SAME_HANDS, get_test
+from analysis.stats.registry import ADJUSTED, COMPLETED, COMPLETED_ADJUSTED, SAME_HANDS, get_test
 from sim.support.errors import require_choice
 
 PERFECT = "perfect play"
-_VALUES_ARE = {ADJUSTED: "adjusted", COMPLETED: "missing hands filled in", SAME_HANDS: "on the same hands"}
+_VALUES_ARE = {
+    COMPLETED_ADJUSTED: "filled in and adjusted",
+    ADJUSTED: "adjusted",
+    COMPLETED: "missing hands filled in",
+    SAME_HANDS: "on the same hands",
+}
 
 
 def _find(result: Findings, name: str) -> tuple[Measure, pd.DataFrame, pd.DataFrame]:

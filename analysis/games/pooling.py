@@ -18,7 +18,6 @@ from analysis.comparing.verdicts.judge import decide, hear, obstacle_to, verdict
 from analysis.games.findings import Findings
 from analysis.stats import meta
 from analysis.stats.means import t_row
-from analysis.stats.registry import ADJUSTED
 from analysis.stats.rows import Row, blank_unstorable
 from sim.support.errors import InputError, quoted
 
@@ -147,7 +146,7 @@ def _numbers(studies: Collection[Difference]) -> np.ndarray:
     for one in studies:
         if np.isnan(one.error):
             found.append([np.nan] * 3)
-        elif one.added_test == ADJUSTED:
+        elif one.is_adjusted:
             found.append([one.evidence.estimate, one.error**2, one.evidence.df])
         else:
             found.append([one.samples.estimate, one.error**2, one.samples.cautious_welch()[1]])

@@ -38,7 +38,6 @@ class Note(Kind):
     OVER_HANDS = "with the hand as the unit, p = {p:.3g}"
     WITHOUT_VALUE = "{count} without a value left out"
     WITHIN_BLOCKS = "people were compared with those who had the same {what}"
-    WITHOUT_HANDS = "{count} without these hands left out"
     PAIRED = "paired within {units}"
     PAIRED_AS = "paired within {units}: {method}"
     CLUSTERED = "n counts {units}"

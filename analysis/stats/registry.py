@@ -13,6 +13,7 @@ from analysis.stats.samples import Samples
 
 PRIMARY_TEST, OMNIBUS, ADJUSTED = "permutation", "omnibus", "adjusted"
 SAME_HANDS, COMPLETED, FEW_CLUSTERS = "same_hands", "completed", "few_clusters"
+COMPLETED_ADJUSTED = "completed_adjusted"
 FEW = 10
 
 
@@ -112,18 +113,16 @@ TESTS = {
 # What the log or the plan's other settings call for. Where one of these is run, the verdict rests on it.
 ADDED_TESTS = {
     ADJUSTED: StatisticalTest(None, Words("analysis of covariance"), role="difference"),
+    COMPLETED_ADJUSTED: StatisticalTest(
+        None, Words("analysis of covariance with missing hands filled in"), role="difference"
+    ),
     COMPLETED: StatisticalTest(None, Words("test with missing hands filled in"), role="difference"),
     SAME_HANDS: StatisticalTest(None, Words("test on the same hands"), role="difference"),
     FEW_CLUSTERS: StatisticalTest(None, Words("t test for few clusters"), role="difference"),
 }
-_OF_EQUIVALENCE = {
-    f"{ADJUSTED}_tost": "adjusted equivalence test",
-    f"{COMPLETED}_tost": "equivalence test with missing hands filled in",
-    f"{SAME_HANDS}_tost": "equivalence test on the same hands",
-    f"{FEW_CLUSTERS}_tost": "equivalence test for few clusters",
-}
 ADDED_TESTS |= {
-    name: StatisticalTest(None, Words(title), role="equivalence") for name, title in _OF_EQUIVALENCE.items()
+    f"{name}_tost": StatisticalTest(None, Words(f"equivalence test beside the {test.words.title}"), role="equivalence")
+    for name, test in ADDED_TESTS.items()
 }
 # The one test over more than two groups, which `resampling.omnibus` runs.
 _OMNIBUS = replace(TESTS[PRIMARY_TEST], words=Words("omnibus permutation test", symbol="F"), paired_words=None)

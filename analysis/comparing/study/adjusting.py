@@ -83,5 +83,5 @@ def about_adjusting(study: Study) -> list[Message]:
     if study.plan.covariates:
         terms = covariates_of(study).loc[study.compared[study.game.unit].unique()]
         if people := terms.index[terms.isna().any(axis=1)].tolist():
-            found.append(Caveat.NO_COVARIATE(names=list(terms), count=len(people), people=people))
+            found.append(Caveat.NO_COVARIATE(terms=list(terms), count=len(people), people=people))
     return found

@@ -1,8 +1,8 @@
 """Who left early, which hands they lack, and from whom those can be filled in."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -52,9 +52,10 @@ class Lineup:
         chosen, last = chosen.copy(), study.last_hands
         before, all_peers, beyond_help = chosen.sum(), [], []
         if last[study.selection.included].min() < study.hand_numbers[chosen].max():
-            changing = [column for column in columns if not is_of_the_person(study, column)]
-            schedule = _codes([study.hands["phase"], pd.Series(chosen), *changing])
-            fixed = [column for column in columns if is_of_the_person(study, column) and column.dtype == "category"]
+            stay_the_same = [is_of_the_person(study, column) for column in columns]
+            changing = [column for column, stays in zip(columns, stay_the_same) if not stays]
+            schedule = _codes([study.hands["phase"], chosen, *changing])
+            fixed = [column for column, stays in zip(columns, stay_the_same) if stays and column.dtype == "category"]
             for rows in _treated_alike(study, chosen, schedule, fixed):
                 compared = rows[chosen[rows]]
                 left = rows[last[rows] < study.hand_numbers[compared].max()] if len(compared) else rows
@@ -100,8 +101,18 @@ class Lineup:
 
 def lineup(study: Study) -> Lineup:
     """Of the compared hands."""
-    columns = [study.hands["group"].astype("category"), *study.grouping.factors.values()]
-    return study.remember("lineup", lambda: Lineup.of(study, study.selection.compared, columns))
+
+    def columns() -> list[pd.Series]:
+        return [study.hands["group"].astype("category"), *study.grouping.factors.values()]
+
+    return study.remember("lineup", lambda: lineup_for(study, "groups", study.selection.compared, columns))
+
+
+def lineup_for(study: Study, name: str, chosen: np.ndarray, columns: Callable[[], Sequence[pd.Series]]) -> Lineup:
+    """As `Lineup.of`, made only once under its `name`."""
+    return replace(
+        study.remember_of_the_hands(("lineup", name), lambda: Lineup.of(study, chosen, columns())), study=study
+    )
 
 
 def leavers(study: Study) -> pd.Index:
@@ -119,7 +130,7 @@ def leavers(study: Study) -> pd.Index:
             units[study.selection.included].unique()
         )
 
-    return study.remember("leavers", find) if np.ptp(study.last_hands) else pd.Index([])
+    return study.remember_of_the_hands("leavers", find) if np.ptp(study.last_hands) else pd.Index([])
 
 
 def units_that_left(study: Study, rows: np.ndarray) -> pd.Index:
@@ -131,7 +142,7 @@ def is_of_the_person(study: Study, values: pd.Series) -> bool:
     return bool(values.groupby(study.hands["participant"]).nunique().max() <= 1)
 
 
-def _codes(columns: Sequence[pd.Series]) -> np.ndarray:
+def _codes(columns: Sequence[pd.Series | np.ndarray]) -> np.ndarray:
     """A number for each combination of values."""
     codes = np.zeros(len(columns[0]), int)
     for column in columns:
@@ -140,14 +151,17 @@ def _codes(columns: Sequence[pd.Series]) -> np.ndarray:
     return codes
 
 
-def _at_first_hand(study: Study, values: pd.Series, among: np.ndarray | bool = True) -> pd.Series:
-    """For each hand, the value in its player's first hand `among` some."""
-    in_order = np.argsort(study.hand_numbers, kind="stable")
-    codes = pd.Series(np.where(among, _codes([values]), np.nan)[in_order], in_order)
-    return codes.groupby(study.players[in_order]).transform("first").sort_index()
+def _at_first_hand(study: Study, values: pd.Series | np.ndarray, among: np.ndarray | bool = True) -> np.ndarray:
+    """For each hand, a number for the value in its player's first hand `among` some; -1 if there is none."""
+    rows = np.argsort(study.hand_numbers, kind="stable")
+    rows = rows[np.broadcast_to(among, len(rows))[rows]]
+    players, firsts = np.unique(study.players[rows], return_index=True)
+    by_player = np.full(study.players.max() + 1, -1)
+    by_player[players] = _codes([values])[rows[firsts]]
+    return by_player[study.players]
 
 
-def _marks_of_a_schedule(study: Study) -> list[pd.Series]:
+def _marks_of_a_schedule(study: Study) -> list[np.ndarray]:
     """People who differ in one of these may have been given other hands."""
     hands = study.hands
     marks = [hands[GROUP_IN_LOG if GROUP_IN_LOG in hands else "group"], hands["phase"]]
@@ -167,7 +181,7 @@ def _treated_alike(
         if _has_one_schedule(study, members, schedule):
             found.append(members)
         else:
-            found += _split(members, _codes([_at_first_hand(study, pd.Series(schedule), chosen)]))
+            found += _split(members, _at_first_hand(study, schedule, chosen))
     return found
 
 
@@ -177,7 +191,8 @@ def _split(rows: np.ndarray, codes: np.ndarray) -> list[np.ndarray]:
 
 def _has_one_schedule(study: Study, rows: np.ndarray, schedule: np.ndarray) -> bool:
     """Whether a hand's number says in which phase and condition it would have been played."""
-    return bool(pd.Series(schedule[rows]).groupby(study.hand_numbers[rows]).nunique().max() == 1)
+    numbers = study.hand_numbers[rows]
+    return bool(_codes([numbers, schedule[rows]]).max() == _codes([numbers]).max())
 
 
 def _end_of_filling(study: Study, rows: np.ndarray, compared: np.ndarray, schedule: np.ndarray) -> int | None:

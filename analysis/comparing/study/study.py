@@ -54,6 +54,7 @@ class Study:
     leavers_keep_their_level: bool = False
     finished_within: np.ndarray | None = None  # a number for each hand: one is completed from those with its number
     _remembered: dict[Hashable, Any] = field(default_factory=dict, init=False)
+    _of_the_hands: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -115,6 +116,20 @@ class Study:
             self._remembered[key] = make()
         return self._remembered[key]
 
+    def remember_of_the_hands(self, key: Hashable, make: Callable[[], T]) -> T:
+        """As `remember`, for what stays the same however the missing values are filled in."""
+        if key not in self._of_the_hands:
+            self._of_the_hands[key] = make()
+        return self._of_the_hands[key]
+
+    def filled_otherwise(self, at_own_level: bool = False, finished_within: np.ndarray | None = None) -> "Study":
+        def changed() -> Study:
+            study = replace(self, leavers_keep_their_level=at_own_level, finished_within=finished_within)
+            study._of_the_hands = self._of_the_hands
+            return study
+
+        return self.remember((at_own_level, None if finished_within is None else finished_within.tobytes()), changed)
+
     def selected(self, exclude: Exclusions, phase: str | None) -> Selection:
         """With other exclusions, or another phase."""
         plan = self.plan.model_copy(update={"exclude": exclude, "phase": phase})
@@ -144,7 +159,7 @@ class Study:
 
     @cached_property
     def hand_numbers(self) -> np.ndarray:
-        return hand_numbers(self.hands, self.game.unit)
+        return self.remember_of_the_hands("numbers", lambda: hand_numbers(self.hands, self.game.unit))
 
     @cached_property
     def is_unfinished(self) -> np.ndarray:
@@ -211,8 +226,15 @@ class Study:
         return changes_within_people(self.compared)
 
     def match(self, hands: pd.DataFrame, by_number_only: bool = False, groups: Sequence[str] = ()) -> Matches:
-        traits = self.game.deal_traits(hands)
-        return match_hands(hands, self.game.unit, groups or self.groups, traits, by_number_only, self.clusters)
+        groups = groups or self.groups
+
+        def matches() -> Matches:
+            return match_hands(
+                hands, self.game.unit, groups, self.game.deal_traits(hands), by_number_only, self.clusters
+            )
+
+        rows, sides = hands.index.to_numpy(), pd.Index(groups).get_indexer(hands["group"])
+        return self.remember_of_the_hands((rows.tobytes(), sides.tobytes(), by_number_only, *groups), matches)
 
     @cached_property
     def attrition(self) -> pd.DataFrame:

@@ -28,7 +28,7 @@ from analysis.report.words.wording import (
     not_in_log,
     scope,
 )
-from analysis.stats.registry import ADJUSTED, COMPLETED, get_test
+from analysis.stats.registry import ADJUSTED, COMPLETED, COMPLETED_ADJUSTED, get_test
 from sim.support.errors import counted
 
 MOST_FINDINGS = 3
@@ -230,9 +230,9 @@ def how_to_read(result: Findings, truth: Truth | None) -> str:
         if result.pair_verdicts["adjusted"].any():
             parts.append("Each p is adjusted for the number of comparisons, by Holm’s method. The intervals are not.")
         tests = set(result.pair_verdicts["test"].dropna())
-        if ADJUSTED in tests:
+        if tests & {ADJUSTED, COMPLETED_ADJUSTED}:
             parts.append(f"Means and differences are adjusted for {adjusted_for(result)}.")
-        if COMPLETED in tests:
+        if tests & {COMPLETED, COMPLETED_ADJUSTED}:
             parts.append("Means include the hands that were filled in.")
     if truth:
         parts.append(f"“True” is the difference between {truth.people:,} such players in each group.")

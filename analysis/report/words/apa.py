@@ -14,7 +14,15 @@ from analysis.report.words.numbers import POINTS, amount, degrees, effect_number
 from analysis.report.words.parts import of_parts
 from analysis.report.words.phrases import lower_first
 from analysis.report.words.wording import bound_phrase, caveats_of
-from analysis.stats.registry import ADDED_TESTS, ADJUSTED, PRIMARY_TEST, SAME_HANDS, equivalence_test_beside, get_test
+from analysis.stats.registry import (
+    ADDED_TESTS,
+    ADJUSTED,
+    COMPLETED_ADJUSTED,
+    PRIMARY_TEST,
+    SAME_HANDS,
+    equivalence_test_beside,
+    get_test,
+)
 from analysis.stats.rows import Row
 from sim.support.errors import require_choice
 
@@ -109,7 +117,7 @@ def _described(result: Findings, row: Any, units: pd.DataFrame) -> str:
     for group in (row.group_a, row.group_b):
         values = _tested_values(result, row, group, units)
         spread = f"SD = {amount(round(values.std(), 12), measure)}, " if len(values) > 1 else ""
-        mean = "adjusted M" if row.test in (ADJUSTED, SAME_HANDS) else "M"
+        mean = "adjusted M" if row.test in (ADJUSTED, COMPLETED_ADJUSTED, SAME_HANDS) else "M"
         parts.append(f"{group} ({mean} = {amount(values.mean(), measure)}, {spread}n = {len(values)})")
     return " and ".join(parts)
 

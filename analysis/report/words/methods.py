@@ -12,7 +12,7 @@ from analysis.report.words.parts import of_parts
 from analysis.report.words.phrases import listed, lower_first
 from analysis.report.words.wording import adjusted_for, attrition_sentence, scope
 from analysis.schema import LogKind
-from analysis.stats.registry import ADJUSTED, PRIMARY_TEST, get_test
+from analysis.stats.registry import PRIMARY_TEST, get_test
 from analysis.stats.resampling import EXACT_UP_TO, RESAMPLES
 from analysis.versions import PACKAGE, versions
 from sim.support.errors import counted
@@ -245,7 +245,7 @@ def _tests(result: Findings) -> list[str]:
             f"{within}, and combined by least squares with an effect for each {within} at each hand, and errors "
             f"clustered by {result.study.unit}."
         )
-    if any(one.added_test == ADJUSTED for one in added):
+    if any(one.is_adjusted for one in added):
         errors = "HC3" if result.study.clusters is None else "CR2"
         parts.append(
             f"Conclusions rest on an analysis of covariance with {errors} errors, adjusted for {adjusted_for(result)}."

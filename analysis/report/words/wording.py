@@ -14,7 +14,7 @@ from analysis.report.words import effects, parts
 from analysis.report.words.doings import who_did_what
 from analysis.report.words.numbers import POINTS, amount, amounts_apart, estimate_numbers, p_phrase
 from analysis.report.words.phrases import Answer, about_the_retest, about_the_tipping_point, listed, lower_first
-from analysis.stats.registry import ADJUSTED, COMPLETED, SAME_HANDS, get_test
+from analysis.stats.registry import ADJUSTED, COMPLETED, COMPLETED_ADJUSTED, SAME_HANDS, get_test
 from sim.support.caller import option
 
 MOST_FINDINGS, MOST_STOPS = 8, 6
@@ -29,6 +29,7 @@ LARGER_P = (
 _MEANS_ARE = {
     SAME_HANDS: "On the same hands, group",
     COMPLETED: "With what is missing filled in, group",
+    COMPLETED_ADJUSTED: "With what is missing filled in, and after the adjustment, group",
     ADJUSTED: "After the adjustment, group",
 }
 

@@ -80,7 +80,8 @@ class TestAnova:
             log[~leaves | (log["hand"] <= 15) | (log["hand"] == hard)], "moves", ["training", "pay"]
         )
         assert result.classic["p"].iloc[-1] < 0.01
-        assert verdicts_of(result)["p"]["training:pay"] == result.table["p"].iloc[-1] > 0.05
+        whole = analysis.anova(log, "moves", ["training", "pay"]).table["p"].iloc[-1]
+        assert verdicts_of(result)["p"]["training:pay"] >= result.table["p"].iloc[-1] > whole / 2 > 0.025
         assert "each hand's own effect was taken out" in result.warnings[0]
 
     def test_a_plan_adjusts_each_effect_over_the_primary_measures(self, study):

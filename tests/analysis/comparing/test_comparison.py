@@ -48,7 +48,7 @@ def test_the_test_phase_is_compared_unless_told(luiss):
 
 def test_dropouts_are_named(luiss):
     warnings = quick(luiss.query("participant != 'red-001' or phase == 'training'")).warnings
-    assert "are not compared: red-001" in warnings[0]
+    assert "the plain tests leave them out: red-001" in " ".join(warnings)
 
 
 def test_exclusions_flow_by_group():
@@ -64,10 +64,11 @@ def test_exclusions_flow_by_group():
     )
 
 
-def test_the_baseline_is_the_same_measure_earlier(luiss):
-    earlier = quick(luiss, phase="training").participants.set_index("participant")["moves"]
-    by_column = quick(luiss.assign(before=luiss["participant"].map(earlier)), covariates=["before"]).tests.iloc[1]
-    row = quick(luiss, baseline="training").tests.iloc[1]
+def test_the_baseline_is_the_same_measure_earlier():
+    log = sim.simulate("null", 8)
+    earlier = quick(log, phase="training").participants.set_index("participant")["moves"]
+    by_column = quick(log.assign(before=log["participant"].map(earlier)), covariates=["before"]).tests.iloc[1]
+    row = quick(log, baseline="training").tests.iloc[1]
     assert (row["test"], row["df"]) == ("adjusted", 13)
     assert row["statistic"] == pytest.approx(by_column["statistic"])
 

@@ -149,15 +149,24 @@ class TestClusters:
         assert "with the sitting as the unit" in result.methods
         assert "too few clusters" not in said(result)
 
-    def test_too_few_clusters_are_said(self):
-        result = analysis.compare(in_sittings([20, 21, 22], [1, 2, 3]), ["moves"], cluster="sitting")
+    def test_too_few_clusters_to_relabel_get_a_t_test_on_the_fewer_less_one_df(self):
+        red, blue = [20, 23, 22], [1, 2, 7]
+        result = analysis.compare(in_sittings(red, blue), ["moves"], cluster="sitting")
         assert row_of(result, "permutation")["p"] == pytest.approx(0.1)
-        assert "too few clusters (3 in red, 3 in blue) for the permutation test to reach .05" in said(result)
-        assert result.verdicts.iloc[0]["verdict"] == "undecided"
+        assert "too few clusters (3 in red, 3 in blue) for a permutation test to reach .05" in said(result)
+        p = 2 * stats.t.sf(stats.ttest_ind(red, blue, equal_var=False).statistic, 2)
+        assert result.verdicts.iloc[0][["verdict", "test", "df", "p"]].tolist() == [
+            "differs",
+            "few_clusters",
+            2,
+            pytest.approx(p),
+        ]
+        assert "Ibragimov" in result.methods
 
-    def test_too_few_for_holms_family_are_said(self):
+    def test_so_do_clusters_that_are_too_few_for_holms_family(self):
         log = in_sittings([20, 21, 22, 25], [1, 2, 3, 4]).assign(passes=1, violations=1)
-        assert "Holm-adjusted p cannot be under 0.086" in said(analysis.compare(log, cluster="sitting"))
+        assert analysis.compare(log, cluster="sitting").verdicts["test"][0] == "few_clusters"
+        assert analysis.compare(log, ["moves"], cluster="sitting").verdicts["test"][0] == "permutation"
 
     def test_sittings_that_got_one_treatment_are_found(self):
         log = in_sittings([5, 6, 7, 9], [5, 6, 8, 4])

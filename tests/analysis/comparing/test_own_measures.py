@@ -73,7 +73,7 @@ class TestOwnMeasures:
         tests = analysis.compare(log, [mine, "violation_rate"], bounds={"mine": 0.01, "violation_rate": 0.01}).tests
         numbers = tests.set_index("measure")[["estimate", "ci_low", "statistic", "p"]]
         assert np.allclose(numbers.loc["mine"], numbers.loc["violation_rate"], equal_nan=True)
-        assert ("same_hands" in set(tests["test"])) == leavers
+        assert ("completed" in set(tests["test"])) == leavers
 
     def test_the_methods_name_only_the_checks_that_were_made(self, luiss):
         methods = analysis.compare(luiss, [LONGEST]).methods

@@ -23,7 +23,7 @@ def log():
 def test_each_statistic_is_scipys_under_the_real_labels_and_a_shuffle(seed, n_a, n_b):
     values = np.random.default_rng(seed).lognormal(size=n_a + n_b + 1).round(1)
     values[0], in_first = np.nan, np.arange(len(values)) <= n_a
-    versions = Versions(in_first, np.zeros(len(values), int), False, seed)
+    versions = Versions(in_first, np.zeros(len(values), int), False, seed, values[:, None])
     for summary, trim in (("mean", 0), ("trimmed", 0.2), ("ranks", 0)):
         scores = stats.rankdata(values, nan_policy="omit") if summary == "ranks" else values
         for at in (0, 7):

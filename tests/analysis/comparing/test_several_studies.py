@@ -29,9 +29,9 @@ def test_each_study_is_analysed_by_its_own_design(seated, study):
 
 def test_unfinished_hands_cannot_make_a_pooled_difference():
     pool = analysis.pool({f"s{seed}": blue_gives_up()(seed) for seed in (1, 2)}, "moves")
-    assert pool.pooled["p"][0] < 0.001
-    assert pool.verdicts["verdict"].tolist() == ["not_comparable"]
-    assert "Pooled" not in repr(pool)
+    assert all(result.tests["p"][0] < 0.01 for result in pool.results.values())
+    assert pool.pooled["p"][0] > 0.2
+    assert pool.verdicts["verdict"].tolist() == ["undecided"]
 
 
 def test_refusals(files, luiss):

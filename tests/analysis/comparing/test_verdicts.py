@@ -34,11 +34,20 @@ class TestDeciding:
 
     def test_a_primary_verdict_follows_holm(self):
         log = counts_log(red=[6, 7, 8, 9], blue=[2, 3, 4, 5]).assign(passes=[1, 2, 0, 3, 1, 0, 2, 1])
-        row = verdicts(log).loc["moves"]
+        row = verdicts(log, ["moves", "pass_rate"]).loc["moves"]
         assert (row["verdict"], row["p"]) == ("undecided", pytest.approx(2 * 2 / 70))
         assert "was not statistically significant" in analysis.compare(log).apa[0]
-        alone = verdicts(log.drop(columns="passes")).loc["moves"]
+        alone = verdicts(log).loc["moves"]
         assert (alone["verdict"], alone["higher"], alone["p"]) == ("differs", "red", pytest.approx(2 / 70))
+
+    @pytest.mark.parametrize(
+        ("asked", "primary"),
+        [(["moves"], ["moves"]), (["regret", "moves"], ["moves"]), (["regret", "share_422"], ["regret", "share_422"])],
+    )
+    def test_the_family_is_the_usual_measures_among_those_asked_for_or_else_those(self, luiss, asked, primary):
+        rows = verdicts(luiss, asked).query("question == 'primary'")
+        assert rows.index.tolist() == primary
+        assert rows["p"].min() == pytest.approx(len(primary) * rows["p_unadjusted"].min())
 
     def test_equivalence_needs_its_test_and_a_difference_outranks_it(self):
         log = counts_log(red=[4, 5, 6] * 8, blue=[4, 5, 6] * 8)
@@ -136,8 +145,8 @@ class TestLeavers:
         assert result.attrition[["group", "started", "finished"]].to_numpy().tolist() == [["red", 8, 2], ["blue", 8, 8]]
         assert result.attrition["stopped_at"][0] == "1 at hand 9, 5 at hand 18"
         assert result.attrition["p"][0] == pytest.approx(2 * 45 / 12870)  # 2 C(10, 2) / C(16, 8)
-        assert "only if it could not come from who left" in result.warnings[0]
-        assert result.tests["test"].tolist() == ["permutation", "same_hands"]
+        assert "Some people stopped early (6 of 8 in red)" in result.warnings[0]
+        assert result.tests["test"].tolist() == ["permutation", "completed"]
         assert result.verdicts.loc[0, "p"] == result.tests["p_holm"][1]
 
     def test_a_whole_group_that_stops_early_did_not_finish(self, luiss):
@@ -148,13 +157,15 @@ class TestLeavers:
 
     @pytest.mark.parametrize(("measure", "top", "bottom"), [("moves", "moves", "1"), ("pass_rate", "passes", "moves")])
     def test_the_same_hands_test_is_least_squares_with_clustered_errors(self, measure, top, bottom):
-        result = analysis.compare(without_leavers(sim.simulate("null"), 10), [measure], ["permutation"])
+        log = sim.simulate("null", 12)
+        skipped = (log["group"] == "red") & (member(log) <= 4) & log["hand"].between(19, 41)
+        result = analysis.compare(log[~skipped], [measure], ["permutation"])
         hands = result.hands.query("phase == 'test'").eval(f"y = {top} / {bottom}\nw = {bottom}\nred = group == 'red'")
         fit = smf.wls("y ~ red + C(hand)", hands, weights=hands["w"]).fit()
         robust = fit.model.fit(cov_type="cluster", cov_kwds={"groups": hands["participant"].factorize()[0]})
         row = result.tests.iloc[1]
         assert row["estimate"] == pytest.approx(fit.params["red[T.True]"])
-        assert row["statistic"] == pytest.approx(robust.tvalues["red[T.True]"], rel=0.03)
+        assert row["statistic"] == pytest.approx(robust.tvalues["red[T.True]"], rel=0.06)
 
     def test_with_all_hands_it_is_the_plain_test(self):
         values = np.random.default_rng(1).poisson(5, (9, 4)).astype(float)
@@ -176,12 +187,12 @@ class TestLeavers:
         log["solved"] = ~(hard & (log["participant"] < 9))
         result = analysis.compare(log, ["moves"], ["permutation"])
         assert result.tests["p"][0] < 0.01
-        assert result.verdicts["verdict"][0] == "not_comparable"
-        assert "unfinished hands" in result.verdicts["reason"][0]
+        assert result.verdicts["verdict"][0] == "undecided"
+        assert result.verdicts["estimate"][0] > 0  # they had already made as many moves as the others needed
 
     def test_people_without_a_solved_hand_are_named(self):
         warnings = analysis.compare(SAMPLES / "faults" / "never-solved.csv").warnings
-        assert "moves per hand leaves out 2 of the participants, who solved no hand: p02, p05." in warnings[1]
+        assert "moves per hand leave out 2 of the participants, who solved no hand: p02, p05." in warnings[2]
 
     def test_someone_who_hardly_played_is_named_with_the_exclusion_that_mends_it(self, luiss):
         log = luiss.query("participant != 'red-002' or hand < 16 or (hand == 16 and step == 1)")

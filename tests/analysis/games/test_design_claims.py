@@ -3,7 +3,6 @@
 import pandas as pd
 import pytest
 
-from analysis.comparing import verdicts
 from benchmarks import design_cohorts
 from benchmarks.design_claims import CONTROLS, PLACEBOS
 from benchmarks.design_cohorts import found
@@ -40,5 +39,6 @@ def test_every_kind_of_claim_has_a_positive_control(of_control):
     built_in = pd.concat(
         [of_control(name)[lambda table, s=study: table["claim"].isin(s.effects)] for name, study in CONTROLS.items()]
     )
-    assert set(built_in["test"]) >= set(verdicts.EFFECT_TESTS) - {verdicts.TERM}  # see test_further_claims.py
+    kinds = {"anova", "contrast", "simple_effect", "coefficient", "perfect_play", "practice"}
+    assert set(built_in["test"]) >= kinds  # whole terms are in test_further_claims.py
     assert set(of_control("one group that learns")["claim"]) == set(CONTROLS["one group that learns"].effects)

@@ -131,7 +131,7 @@ def test_the_command_allows_for_leaving_and_keeps_its_checkpoint_until_all_is_sa
 def test_without_a_plan_leaving_is_analysed_as_compare_would():
     source = design(format=2, dropout=0.2, participants=12, **SLOW)
     verdict = analysis.compare(sim.simulate(source), ["regret"]).verdicts.query("measure == 'regret'").iloc[0]
-    assert verdict["test"] == "same_hands"
+    assert verdict["test"] == "completed"
     assert analysis.power(source, studies=1, measures=["regret"]).table["difference"].item() == verdict["estimate"]
 
 

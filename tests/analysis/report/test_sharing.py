@@ -18,7 +18,15 @@ from tests.blank_figures import save_blank
 from tests.helpers import CLEAN, design, ttt
 
 PRIVATE = ["Rossi", "@example.org", "1999-02", "Via Roma", "dyslexia", "I live above", "Desktop"]
-OWN_FILES = ("participants.csv", "hands.csv", "balance.csv", "plan-used.toml", "key-keep-private.csv", ".ttt-")
+OWN_FILES = (
+    "participants.csv",
+    "units.csv",
+    "hands.csv",
+    "balance.csv",
+    "plan-used.toml",
+    "key-keep-private.csv",
+    ".ttt-",
+)
 
 
 def leaks(out):

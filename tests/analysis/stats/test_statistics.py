@@ -176,8 +176,7 @@ def test_one_measure_does_not_depend_on_others_or_on_row_order(luiss, result):
     for measure in ("pass_rate", "regret"):
         expected = result.tests[result.tests["measure"] == measure].reset_index(drop=True)
         found = analysis.compare(shuffled, [measure]).tests
-        if measure == "regret":  # alone, it is primary
-            expected["p_holm"] = expected["p"]
+        expected["p_holm"] = expected["p"]  # alone, it is its own family
         pd.testing.assert_frame_equal(found, expected, check_exact=True)
 
 

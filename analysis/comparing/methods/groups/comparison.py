@@ -13,7 +13,7 @@ from analysis.comparing.methods.groups.observed import omnibus_rows
 from analysis.comparing.study import caveats
 from analysis.comparing.study.adjusting import about_adjusting
 from analysis.comparing.study.completing import about_what_is_missing
-from analysis.comparing.study.matching import Matches
+from analysis.comparing.study.matching import Alignment, Matches
 from analysis.comparing.study.study import Study
 from analysis.messages import Message
 from analysis.progress import counting, working
@@ -81,6 +81,10 @@ class Comparison:
         tested = [one for name in self.names for one in self.differences(name).values() if one.added_test]
         if study.within_people:
             found += caveats.about_missing_conditions(study.compared, study.groups)
+            in_one_order = [pair for pair, match in self.matches.items() if match.alignment is not Alignment.NUMBER]
+            for pair in in_one_order:
+                if not study.variables.marks_time(study.plan.by or "group", pair):
+                    found.append(Caveat.FIXED_ORDER(pair=list(pair)))
         if any(one.measure.fraction and not one.same_hands.is_even for one in tested):
             found.append(Caveat.CROSSOVER() if study.within_people else Caveat.SAME_HANDS())
         if any(one.has_few_clusters for one in tested):
@@ -113,5 +117,7 @@ def measure_rows(name: str, by_pair: dict[Pair, Difference]) -> list[Row]:
     if len(by_pair) > 1:
         rows += omnibus_rows(first.hands, first.hands.units.values(first.measure), first.tests)
     rows += [difference.observed_row(test) for test in first.tests for difference in by_pair.values()]
-    rows += [row for difference in by_pair.values() for row in difference.added_rows]
+    rows += [
+        row for difference in by_pair.values() for row in [*difference.adjusted_as_observed, *difference.added_rows]
+    ]
     return [{"measure": name, **row} for row in rows]

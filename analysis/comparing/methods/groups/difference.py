@@ -1,7 +1,7 @@
 """The difference of two groups in one measure: the test that decides, and its claim."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ from analysis.stats.notes import Note
 from analysis.stats.registry import (
     ADJUSTED,
     COMPLETED,
+    COMPLETED_ADJUSTED,
     FEW_CLUSTERS,
     PRIMARY_TEST,
     SAME_HANDS,
@@ -37,6 +38,7 @@ from analysis.stats.stratified import stratified_test, trend_p
 from sim.support.errors import InputError
 
 _BASES = {
+    COMPLETED_ADJUSTED: ", with what is missing filled in, and adjusted for the covariates",
     ADJUSTED: ", adjusted for the covariates",
     COMPLETED: ", with what is missing filled in",
     SAME_HANDS: ", comparing the groups on the same hands",
@@ -90,16 +92,28 @@ class Difference:
             terms[f"the {' and '.join(self.same_hands.within)}"] = blocks[units.first_rows].astype(str)
         return terms
 
+    @property
+    def is_adjusted(self) -> bool:
+        return bool(len(self.terms.columns))
+
+    @property
+    def adjusted_as_observed(self) -> list[Row]:
+        """Beside the analysis of covariance of the completed hands, as the plain tests stand beside the others."""
+        if self.added_test != COMPLETED_ADJUSTED:
+            return []
+        observed = replace(self, values=self.hands.observed_values(self.measure))
+        return [observed.row_of(ADJUSTED)] if observed.samples.smaller else []
+
     @cached_property
     def added_test(self) -> str | None:
         """The test that the log or the plan calls for, if a plain one will not do."""
         study, plain = self.hands.study, first_with_role("difference", self.tests)
-        if not self.hands.matches[self.pair].found or not self.samples.smaller:
+        if not self.hands.matches[self.pair].found or not self.observed.smaller or not self.samples.smaller:
             return None
-        if len(self.terms.columns):
-            return ADJUSTED
-        is_about_means = plain is not None and get_test(plain).estimate == "difference"
         has_leavers = self.hands.is_completed(self.measure) and (lineup(study).peers or lineup(study).too_late)
+        if self.is_adjusted:
+            return COMPLETED_ADJUSTED if has_leavers or self.values.is_filled.any() else ADJUSTED
+        is_about_means = plain is not None and get_test(plain).estimate == "difference"
         if has_leavers or (self.values.is_filled.any() and is_about_means):
             return COMPLETED
         if not self.same_hands.is_plain:
@@ -112,29 +126,40 @@ class Difference:
         family = len(self.hands.study.game.primary) * len(self.hands.matches)
         return self.values.layout.clustered and self.samples.smaller > 1 and least_p(self.samples) * family >= ALPHA
 
+    def row_of(self, test: str) -> Row:
+        """Of a test that is added to the plain ones."""
+        row = described(test, self.pair, self.samples)
+        if self.is_adjusted:
+            row |= self._adjusted
+        elif self.has_few_clusters:
+            row |= means.few_clusters(self.samples)
+        else:
+            row |= stratified_test(self.samples, self.hands.study.plan.seed)
+        spread = self.values.layout.samples(self.same_hands.of_each_unit(self.values.shown), *self.pair)
+        return self._with_notes(self._with_p_over_hands(row | means.in_sds(row, spread)))
+
+    def _with_notes(self, row: Row) -> Row:
+        with_notes(row, self.values.layout, self.measure, self.samples.paired)
+        if self.same_hands.within:
+            add_note(row, Note.WITHIN_BLOCKS(what=" and ".join(self.same_hands.within)))
+        return row
+
     @cached_property
     def added_rows(self) -> list[Row]:
         """That of the added test, and that of its test of equivalence."""
         if (test := self.added_test) is None:
             return []
-        row, rows = described(test, self.pair, self.samples), []
-        if test == ADJUSTED:
-            row |= self._adjusted()
-        elif self.has_few_clusters:
-            row |= means.few_clusters(self.samples)
+        row = self.row_of(test)
+        if not self.bound or "tost" not in self.tests or "statistic" not in row:
+            return [row]
+        if self.is_adjusted or self.has_few_clusters:
+            equivalence = means.within_bound(row["estimate"], [(self.error, row["df"])], self.bound)
         else:
-            row |= stratified_test(self.samples, self.hands.study.plan.seed)
-        if self.bound and "tost" in self.tests and "statistic" in row:
-            about = {name: row[name] for name in ("group_a", "group_b", "n_a", "n_b")}
-            rows.append(about | {"test": equivalence_test_beside(test)} | self._equivalence(row, self.bound))
-        spread = self.values.layout.samples(self.same_hands.of_each_unit(self.values.shown), *self.pair)
-        rows.insert(0, self._with_p_over_hands(row | means.in_sds(row, spread)))
-        for row in rows:
-            with_notes(row, self.values.layout, self.measure, self.samples.paired, Note.WITHOUT_VALUE)
-            if self.same_hands.within:
-                add_note(row, Note.WITHIN_BLOCKS(what=" and ".join(self.same_hands.within)))
-        return rows
+            equivalence = means.tost(self.samples, self.bound, cautious=True)
+        about = {name: row[name] for name in ("group_a", "group_b", "n_a", "n_b")}
+        return [row, self._with_notes(about | {"test": equivalence_test_beside(test)} | equivalence)]
 
+    @cached_property
     def _adjusted(self) -> Row:
         layout, values = self.values.layout, self.same_hands.of_each_unit(self.values.tested)
         first, second = (layout.rows[group] for group in self.pair)
@@ -150,18 +175,13 @@ class Difference:
         """Of the covariates, if there are any. Only the units of these two groups keep a value."""
         side = pd.Index(self.pair).get_indexer(self.values.units.labels["group"])
         values = np.where(side >= 0, values, np.nan)
-        return regression.at_the_mean(values, side, self.terms) if len(self.terms.columns) else values
-
-    def _equivalence(self, difference: Row, bound: float) -> Row:
-        if difference["test"] == ADJUSTED or self.has_few_clusters:
-            return means.within_bound(difference["estimate"], [(self.error, difference["df"])], bound)
-        return means.tost(self.samples, bound, cautious=True)
+        return regression.at_the_mean(values, side, self.terms) if self.is_adjusted else values
 
     @cached_property
     def error(self) -> float:
         """The standard error of the difference of means; NaN if there is none."""
-        if self.added_test == ADJUSTED:
-            return float(self._adjusted().get("se", np.nan))
+        if self.is_adjusted:
+            return float(self._adjusted.get("se", np.nan))
         return np.nan if self.samples.defect else self.samples.welch()[0]
 
     def _with_p_over_hands(self, row: Row) -> Row:
@@ -207,7 +227,7 @@ class Difference:
 
     @property
     def obstacle(self) -> Reason | None:
-        if not self.observed.smaller and not self.added_test:
+        if not self.observed.smaller:
             is_absent = np.isnan(self.hands.units.values(self.measure)).all()
             return Reason.NOT_IN_LOG if is_absent else Reason.NO_VALUES
         return Reason.OTHER_HANDS if self.hands.matches[self.pair].found and not self.samples.smaller else None
@@ -222,7 +242,7 @@ class Difference:
         """By unit. The two groups' means sum to the difference times `sign`."""
         labels = self.values.units.labels
         values = self._at_the_mean(self.same_hands.of_each_unit(self.values.tested))
-        if self.same_hands.blocks is not None and not len(self.terms.columns):
+        if self.same_hands.blocks is not None and not self.is_adjusted:
             blocks = pd.DataFrame({"block": self.same_hands.blocks[self.values.units.first_rows].astype(str)})
             values = regression.at_the_mean(values, (labels["group"] == self.pair[0]).to_numpy(), blocks)
         scores = pd.Series(values * np.where(labels["group"] == self.pair[0], sign, -sign), labels.iloc[:, 0])
@@ -280,6 +300,6 @@ def deciding_values(by_pair: dict[Pair, Difference]) -> pd.Series:
         units, values = first.hands.units, first.hands.units.values(first.measure)
     elif not others:
         values = first.shown
-    elif len(first.terms.columns):
+    elif first.is_adjusted:
         values = regression.at_the_mean(values, pd.factorize(units.labels["group"])[0], first.terms)
     return pd.Series(values, pd.MultiIndex.from_frame(units.labels))

@@ -73,11 +73,14 @@ class GroupHands:
         units = Units(lineup(self.study).hands, [self.study.game.unit, "group"])
         return units, self._layout(units)
 
+    def observed_values(self, measure: Measure) -> Values:
+        rows, unfilled = self.hands.index.to_numpy(), lineup(self.study).unfilled if measure.fraction else pd.Index([])
+        return Values(self.units, self.layout, rows, rows, measure, measure, np.zeros(len(rows), bool), unfilled)
+
     def values(self, measure: Measure) -> Values:
-        hands, rows = lineup(self.study), self.hands.index.to_numpy()
         if not self.is_completed(measure):
-            unfilled = hands.unfilled if measure.fraction else pd.Index([])
-            return Values(self.units, self.layout, rows, rows, measure, measure, np.zeros(len(rows), bool), unfilled)
+            return self.observed_values(measure)
+        hands = lineup(self.study)
         found = completed(hands, measure, self.table)
         shown, tested = (measure.with_parts(top, found.bottom) for top in (found.top, found.pseudo))
         return Values(*self._lined_up, hands.own, hands.like, shown, tested, found.is_filled, found.unfilled)

@@ -42,7 +42,7 @@ def observed_row(
     assert run is not None
     found = run(GroupData(samples, plan.seed, bound, kind, totals))
     row |= _where_calibrated(found, get_test(test).caution(samples), test in (plan.tests or ()))
-    return with_notes(row, layout, measure, samples.paired, Note.WITHOUT_VALUE)
+    return with_notes(row, layout, measure, samples.paired)
 
 
 def described(test: str, pair: Pair, samples: Samples) -> Row:
@@ -52,12 +52,12 @@ def described(test: str, pair: Pair, samples: Samples) -> Row:
     return row
 
 
-def with_notes(row: Row, layout: Layout, measure: Measure, paired: bool, about_the_absent: Note) -> Row:
+def with_notes(row: Row, layout: Layout, measure: Measure, paired: bool) -> Row:
     test = get_test(row["test"])
     if measure.kind == "share" and test.estimate != "ratio":
         cut_to_shares(row)
     if left_out := layout.count(row["group_a"]) + layout.count(row["group_b"]) - row["n_a"] - row["n_b"]:
-        add_note(row, about_the_absent(count=left_out))
+        add_note(row, Note.WITHOUT_VALUE(count=left_out))
     if paired:
         method = test.said(paired=True).note
         add_note(row, (Note.PAIRED_AS if method else Note.PAIRED)(units=plural(layout.owner), method=method))

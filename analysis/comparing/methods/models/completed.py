@@ -11,13 +11,13 @@ from analysis.comparing.methods.models import columns as model_columns
 from analysis.comparing.methods.models.checks import ModelChecks
 from analysis.comparing.methods.models.hands import ModelHands, chosen_hands
 from analysis.comparing.study.completing import completed, finished, is_anything_missing
-from analysis.comparing.study.leavers import Lineup
+from analysis.comparing.study.leavers import Lineup, lineup_for
 from analysis.stats.linear_models import Outcome, first_dependent
 
 
 def lineup_of(model: ModelHands) -> Lineup:
-    predictors = [model.everywhere(variable) for variable in model.values]
-    return Lineup.of(model.study, chosen_hands(model.study, model.formula), predictors)
+    chosen = chosen_hands(model.study, model.formula)
+    return lineup_for(model.study, model.title, chosen, lambda: list(map(model.everywhere, model.values)))
 
 
 def measure_to_fill(model: ModelHands) -> Measure:

@@ -1,7 +1,6 @@
 """People may leave because they play badly. What is left of their group then looks better than the group is."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import pandas as pd
 
@@ -28,7 +27,7 @@ def guard(claim: Claim) -> Iterator[Retest]:
 
 
 def _at_their_own_level(study: Study) -> Study:
-    return study.remember("own level", lambda: replace(study, leavers_keep_their_level=True))
+    return study.filled_otherwise(at_own_level=True)
 
 
 def _sides(contrast: Contrast, scores: pd.Series) -> list[Side]:
