@@ -1,7 +1,7 @@
 """Mixed models over hands, fitted by mixedlm."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,17 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
+from analysis.stats.laplace import Laplace, Optimum, covariance_at_minimum
+from analysis.stats.laplace import RandomTerm as RandomTerm
 from analysis.stats.linear_models import LinearFit, Outcome
 
-_STEP = 0.02  # in standard errors, for the curvature of a deviance
-
-
-@dataclass
-class RandomTerm:
-    """Effects that vary together from one level of a grouping to the next."""
-
-    design: np.ndarray
-    levels: np.ndarray
+_SINGULAR = 1e-4  # a smaller standard deviation counts as 0, as in lme4
 
 
 def mixed_fit(outcome: Outcome, design: np.ndarray, terms: list[RandomTerm]) -> LinearFit:
@@ -33,36 +27,67 @@ def mixed_fit(outcome: Outcome, design: np.ndarray, terms: list[RandomTerm]) -> 
     is_linear = outcome.family == "gaussian"
     # Centring would change what the intercept is, and mixedlm gives df only for the coefficients that it fitted.
     fixed, random = _standardising(design, not is_linear), [_standardising(term.design, True) for term in terms]
+    design = design @ fixed
+    terms = [RandomTerm(term.design @ change, term.levels) for term, change in zip(terms, random)]
     unit = outcome.values.std() if is_linear else 1.0
     columns = {"y": outcome.values / (outcome.exposure if outcome.family == "binomial" else unit)}
-    parts = [_add_columns(columns, "x", design @ fixed)]
+    parts = [_add_columns(columns, "x", design)]
     for index, term in enumerate(terms):
         columns[f"g{index}"] = term.levels
-        parts.append(f"({_add_columns(columns, f'z{index}_', term.design @ random[index])} | g{index})")
+        parts.append(f"({_add_columns(columns, f'z{index}_', term.design)} | g{index})")
     formula, data = f"y ~ {' + '.join(parts)}", pd.DataFrame(columns)
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")  # of convergence and singular fits, which the caller words for the user
         if is_linear:
             fit: Any = mixedlm.lmer(formula, data)
-            covariance, df = fit.vcov(), satterthwaite_df(fit).df
+            found = Optimum(fit.beta, fit.vcov(), _random_covariances(fit))
+            df, converged, singular = satterthwaite_df(fit).df, fit.converged, fit.isSingular()
         else:
-            if outcome.family == "poisson":
-                fit = mixedlm.glmer(formula, data, mixedlm.families.Poisson(), offset=np.log(outcome.exposure))
-            else:
-                fit = mixedlm.glmer(formula, data, mixedlm.families.Binomial(), weights=outcome.exposure)
-            covariance, df = _laplace_covariance(fit), np.full(len(fit.beta), np.inf)
-        groups = fit.VarCorr().groups
+            found, converged = _generalised_fit(formula, data, Laplace(outcome, design, terms))
+            df = np.full(design.shape[1], np.inf)
+            singular = any(linalg.eigvalsh(own)[0] < _SINGULAR**2 for own in found.random_covariances)
+        covariance = fixed @ found.covariance @ fixed.T
         return LinearFit(
-            estimates=unit * fixed @ fit.beta,
-            errors=unit * np.sqrt(np.diag(fixed @ covariance @ fixed.T)),
+            estimates=unit * fixed @ found.coefficients,
+            errors=unit * np.sqrt(np.diag(covariance)),
             df=df,
-            converged=fit.converged,
-            singular=fit.isSingular(),
-            covariances=[unit**2 * change @ groups[f"g{at}"].cov @ change.T for at, change in enumerate(random)],
+            converged=converged,
+            singular=singular,
+            covariances=[unit**2 * change @ own @ change.T for change, own in zip(random, found.random_covariances)],
             residual_sd=unit * fit.sigma if is_linear else np.nan,
-            covariance=unit**2 * fixed @ covariance @ fixed.T,
+            covariance=unit**2 * covariance,
             df_of=partial(_satterthwaite_of, fit, fixed) if is_linear else None,
         )
+
+
+def _generalised_fit(formula: str, data: pd.DataFrame, model: Laplace) -> tuple[Optimum, bool]:
+    """mixedlm's optimum if it is one, or else ours; and whether either was found."""
+    import mixedlm
+
+    exposure = model.outcome.exposure
+    try:
+        if model.outcome.family == "poisson":
+            fit: Any = mixedlm.glmer(formula, data, mixedlm.families.Poisson(), offset=np.log(exposure))
+        else:
+            fit = mixedlm.glmer(formula, data, mixedlm.families.Binomial(), weights=exposure)
+    except RuntimeError:  # its deviance was infinite from the start
+        if found := model.search():
+            return found, True
+        raise
+    random = _random_covariances(fit)
+    if fit.joint_fit:  # or else its search gave up before it came to the coefficients
+        # mixedlm's own errors take the variances as known, and are too small.
+        covariance = covariance_at_minimum(fit.as_function("deviance"), np.append(fit.theta, fit.beta), model.design)
+        if covariance is not None:
+            return Optimum(fit.beta, covariance, random), True
+    stopped_at = Optimum(fit.beta, fit.vcov(), random)
+    found = model.search(stopped_at)
+    return found or stopped_at, found is not None
+
+
+def _random_covariances(fit: Any) -> list[np.ndarray]:
+    groups = fit.VarCorr().groups
+    return [groups[f"g{at}"].cov for at in range(len(groups))]
 
 
 def _satterthwaite_of(fit: Any, standardising: np.ndarray, weights: np.ndarray) -> float:
@@ -89,22 +114,3 @@ def _add_columns(columns: dict[str, np.ndarray], prefix: str, design: np.ndarray
     added = {f"{prefix}{at}": design[:, at] for at in range(has_intercept, design.shape[1])}
     columns |= added
     return " + ".join([str(int(has_intercept)), *added])
-
-
-def _laplace_covariance(fit: Any) -> np.ndarray:
-    """From the deviance's curvature in all parameters, as in lme4.
-
-    mixedlm's own errors take the variances as known, and are smaller. Like lme4, we use them if this fails.
-    """
-    from statsmodels.tools.numdiff import approx_hess2
-
-    known = fit.vcov()
-    if not fit.joint_fit:  # the search gave up before it came to the coefficients
-        return known
-    steps = np.append(np.full(len(fit.theta), 1e-3), _STEP * np.sqrt(np.diag(known)))
-    curvature = approx_hess2(np.append(fit.theta, fit.beta), fit.as_function("deviance"), steps)
-    try:
-        covariance = 2 * linalg.cho_solve(linalg.cho_factor(curvature), np.eye(len(steps)))
-    except (linalg.LinAlgError, ValueError):
-        return known
-    return covariance[len(fit.theta) :, len(fit.theta) :]
