@@ -129,6 +129,24 @@ def test_whatever_is_not_ours_and_unchanged_is_kept(tmp_path, capsys):
     }
 
 
+def test_a_key_is_kept_when_another_takes_its_place(tmp_path):
+    for run in (1, 2):
+        write_run(tmp_path, run, ["a.csv", "key-keep-private.csv"])
+    assert {name: text for name, text in contents(tmp_path).items() if not name.startswith(".")} == {
+        "a.csv": "run\n2\n",
+        "key-keep-private.csv": "run\n2\n",
+        "kept-files/1/key-keep-private.csv": "run\n1\n",
+    }
+
+
+def test_a_key_stays_without_remark_when_the_next_run_has_none(tmp_path, capsys):
+    write_run(tmp_path, 1, ["a.csv", "b.csv", "key-keep-private.csv"])
+    write_run(tmp_path, 2, ["a.csv"])
+    found = {name: text for name, text in contents(tmp_path).items() if not name.startswith(".")}
+    assert found == {"a.csv": "run\n2\n", "key-keep-private.csv": "run\n1\n"}
+    assert capsys.readouterr().out == ""
+
+
 def test_files_of_the_last_release_have_no_checksum_and_are_kept(tmp_path):
     (tmp_path / "report.html").write_text("perhaps edited")
     (tmp_path / ".ttt-test-files").write_text('{"report.html": null}')

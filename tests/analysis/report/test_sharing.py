@@ -86,6 +86,16 @@ def test_a_changed_log_passes_on_its_warnings_without_names(tmp_path):
     assert leaks(result.save(tmp_path / "out", tables_only=True, archive=True)) == set()
 
 
+def test_a_members_private_column_is_left_out_though_it_has_the_name_of_one_of_ours(tmp_path):
+    log = sim.simulate(sim.load_design("pairs").changed({"phases.training.hands": 1, "phases.test.hands": 2}), 4)
+    people = pd.DataFrame({"participant": log["participant"].unique(), "place": "Via Roma 1"})
+    out = analysis.compare(analysis.load(log, people=people), ["moves"], ["welch"]).save(tmp_path, tables_only=True)
+    shared = json.loads((out / "results.json").read_text("utf-8"))["participants"]
+    assert set(pd.read_csv(out / "participants.csv")["place_original"]) == {"Via Roma 1"}
+    assert ["place_original" in row for row in shared] == [False] * 8
+    assert leaks(out) == set()
+
+
 def test_a_warning_names_participants_only_in_a_way_that_sharing_hides():
     assert [kind for kind in [*Caveat, *Notice] if "participants" in kind.value and "{names" in kind.value] == []
 
