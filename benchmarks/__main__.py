@@ -31,9 +31,10 @@ NAMES = (
 )
 ONE_CORE = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
-missed = []
-for name in sys.argv[1:] or NAMES:
-    print(f"\n## {name}", flush=True)
-    if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], env=os.environ | ONE_CORE).returncode:
-        missed.append(name)
-sys.exit(f"Missed a target: {', '.join(missed)}" if missed else 0)
+if __name__ == "__main__":
+    missed = []
+    for name in sys.argv[1:] or NAMES:
+        print(f"\n## {name}", flush=True)
+        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], env=os.environ | ONE_CORE).returncode:
+            missed.append(name)
+    sys.exit(f"Missed a target: {', '.join(missed)}" if missed else 0)

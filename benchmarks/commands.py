@@ -12,7 +12,7 @@ import sim
 from analysis.figures.chart import DPI, USUAL_FORMATS
 from analysis.figures.charts import report_charts
 from analysis.figures.style import TWO_COLUMNS
-from benchmarks.measuring import best_seconds, finish, hold, peak_megabytes
+from benchmarks.measuring import best_seconds, finish, hold, peak_megabytes, sized
 
 PLAIN_SCRIPT = """
 import sys
@@ -45,7 +45,7 @@ def saving_alone(log, folder):
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 with tempfile.TemporaryDirectory() as folder:
-    sim.save(sim.simulate("luiss", 30), log := Path(folder, "log.csv"))
+    sim.save(sim.simulate("luiss", sized(30, 4)), log := Path(folder, "log.csv"))
     run = partial(subprocess.run, capture_output=True, check=True)
     analyze = [sys.executable, "-m", "analysis", "analyze", log, "--out", Path(folder, "out")]
     plain, tables, whole, saving = best_seconds(
@@ -59,7 +59,7 @@ with tempfile.TemporaryDirectory() as folder:
     hold("--tables-only over the plain script", tables / plain, at_most=1)
     hold("the full report over the plain script", whole / plain, at_most=2.5)
     print(f"savefig alone over the plain script: {saving / plain:.2f}")
-    sim.save(sim.simulate("luiss", 3000), log)
+    sim.save(sim.simulate("luiss", sized(3000, 4)), log)
     large = f"import analysis; analysis.compare({str(log)!r}).save({folder!r} + '/large')"
     hold("peak MB for the full report of 3,000 people a group", peak_megabytes(large), at_most=1000)
 finish()

@@ -12,12 +12,12 @@ from mixedlm.inference.ddf import satterthwaite_df
 
 import analysis
 import sim
-from benchmarks.measuring import best_seconds, finish, hold
+from benchmarks.measuring import best_seconds, finish, hold, sized
 
 FORMULA = "moves ~ group * pay + (1 | participant) + (1 | hand)"
 warnings.simplefilter("ignore")
 
-simulated = sim.simulate(sim.load_design("null").changed({"phases.test.hands": 40}), 100)
+simulated = sim.simulate(sim.load_design("null").changed({"phases.test.hands": 40}), sized(100, 10))
 simulated["pay"] = (simulated["participant"].str[-1].astype(int) % 2).map({0: "moves", 1: "time"})
 log = analysis.load(simulated)
 hands = (
@@ -36,7 +36,7 @@ for family, theirs in bare.items():
 
 with tempfile.TemporaryDirectory() as folder:
     runs = []
-    for people in (300, 3000):
+    for people in sized((300, 3000), (3, 6)):
         sim.save(sim.simulate("luiss", people), path := Path(folder, f"{people}.csv"))
         command = [sys.executable, "-m", "analysis", "analyze", path, "--tables-only", "--out", Path(folder, "out")]
         runs.append(partial(subprocess.run, command, capture_output=True, check=True))

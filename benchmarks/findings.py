@@ -4,10 +4,11 @@ import pandas as pd
 
 import analysis
 import sim
+from benchmarks.measuring import sized
 
 pd.set_option("display.width", 200)
 for name, size in (("luiss", 100), ("luiss", 1000), ("incentives", 1000), ("reminder", 1000)):
-    log = sim.simulate(name, size, seed=1)
+    log = sim.simulate(name, sized(size, 10), seed=1)
     result = analysis.compare(log, ["moves"], ["welch"])
     print(f"\n{name}, {size} a group: {result.hands['solved'].mean():.2%} solved")
     table = result.participants.groupby("group")[["moves", "regret", "pass_rate", "violation_rate", "share_422"]].mean()
@@ -29,7 +30,7 @@ for name, size in (("luiss", 100), ("luiss", 1000), ("incentives", 1000), ("remi
             f"SD of moves {own['moves'].std():.1f}, {usual:.0%} play the commonest sequence"
         )
 
-result = analysis.compare(sim.simulate("luiss", 1000, seed=1), ["moves"], ["welch"])
+result = analysis.compare(sim.simulate("luiss", sized(1000, 10), seed=1), ["moves"], ["welch"])
 people = result.participants.merge(result.questions["lock_in"].values[["participant", "routinised"]])
 people["seconds_per_move"] = (
     people["participant"].map(result.hands.query("phase == 'test'").groupby("participant")["seconds"].mean())
@@ -38,9 +39,10 @@ people["seconds_per_move"] = (
 print("\nluiss: those who changed route, and those who never did")
 print(people.groupby("routinised")[["moves", "seconds_per_move"]].mean().round(2))
 
+studies = sized(2000, 2)
 print("\nSample sizes for incentives")
-print(analysis.power("incentives", [20, 40, 60, 90, 130], 2000, measures=["moves", "regret"], workers=2))
+print(analysis.power("incentives", [20, 40, 60, 90, 130], studies, measures=["moves", "regret"], workers=2))
 own_deals = sim.load_design("incentives").changed({"phases.test.deals": "random", "phases.test.same_for_all": False})
 print("\nThe same, with 8 test deals drawn for each participant")
-print(analysis.power(own_deals, [40, 60, 90, 130, 200], 2000, hands=8, measures=["moves", "regret"], workers=2))
-print(analysis.choose_deals("luiss", 12))
+print(analysis.power(own_deals, [40, 60, 90, 130, 200], studies, hands=8, measures=["moves", "regret"], workers=2))
+print(analysis.choose_deals("luiss", 12, effort=sized(1.0, 0.01)))

@@ -16,7 +16,7 @@ import pyreadstat
 
 import analysis
 import sim
-from benchmarks.measuring import finish, hold
+from benchmarks.measuring import finish, hold, sized
 from tests.analysis.loading.test_tidy_csv import assert_all_ways_agree
 from tests.helpers import CLEAN, SAMPLES, WORKED
 
@@ -78,7 +78,7 @@ def damaged(data, rng):
 
 
 if __name__ == "__main__":
-    cases, seed = [*map(int, sys.argv[1:]), *[5000, 1][len(sys.argv) - 1 :]]
+    cases, seed = [*map(int, sys.argv[1:]), *[sized(5000, 20), 1][len(sys.argv) - 1 :]]
     with tempfile.TemporaryDirectory() as temporary:
         files, failures = originals(Path(temporary)), {}
     for case in range(cases):

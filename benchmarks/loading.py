@@ -15,7 +15,7 @@ import pyarrow.parquet
 import analysis
 import sim
 from analysis.loading import limits
-from benchmarks.measuring import best_seconds, finish, hold, in_new_process, peak_megabytes
+from benchmarks.measuring import best_seconds, finish, hold, in_new_process, peak_megabytes, sized
 from sim.support.writing import write_table
 
 ALL_CORES = {"OMP_NUM_THREADS": str(os.cpu_count())}
@@ -124,11 +124,12 @@ def refused(path):
 
 
 if __name__ == "__main__":
-    log = sim.simulate("luiss", 2000).head(1_000_000)
+    log = sim.simulate("luiss", sized(2000, 4)).head(1_000_000)
+    a_tenth, people, columns = log.head(sized(100_000, 300)), sized(20_000, 20), sized(5000, 10)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         write_table(log, large := folder / "large.csv")
-        write_table(log.head(100_000), small := folder / "small.csv")
+        write_table(a_tenth, small := folder / "small.csv")
         italian, files = semicolons(log, folder / "semicolons.csv"), psychopy(log, folder / "200", 200)
         hold("a million rows over read_csv", in_new_process(run("ratio", large, "plain"), **ALL_CORES), at_most=4)
         pinned = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); "
@@ -141,10 +142,10 @@ if __name__ == "__main__":
 
         for what, (one, ten) in {
             "rows": (small, large),
-            "rows above a footer": (with_footer(log.head(100_000), folder / "f1"), with_footer(log, folder / "f10")),
-            "people": (counts(20_000, folder / "p1"), counts(200_000, folder / "p10")),
+            "rows above a footer": (with_footer(a_tenth, folder / "f1"), with_footer(log, folder / "f10")),
+            "people": (counts(people, folder / "p1"), counts(10 * people, folder / "p10")),
             "files": (files, psychopy(log, folder / "2000", 2000)),
-            "columns": (wide(5000, folder / "w1"), wide(50_000, folder / "w10")),
+            "columns": (wide(columns, folder / "w1"), wide(10 * columns, folder / "w10")),
         }.items():
             tenth, whole = best_seconds(lambda one=one: score(one), lambda ten=ten: score(ten), rounds=2)
             hold(f"time for ten times the {what} ({whole:.1f} s)", whole / tenth, at_most=13)

@@ -1,28 +1,47 @@
-"""Timing, and holding a figure to its target."""
+"""Timing, and holding a figure to its target.
 
+With TTT_TINY_BENCHMARKS=1 a script only shows that it still runs: its sizes are tiny, and no target counts.
+"""
+
+import io
 import os
 import subprocess
 import sys
 import time
+from contextlib import redirect_stdout
 
 from scipy import stats
 
+TINY_SWITCH = "TTT_TINY_BENCHMARKS"
 _missed = []
+
+
+def is_tiny():
+    return os.environ.get(TINY_SWITCH) == "1"
+
+
+def sized(full, tiny):
+    return tiny if is_tiny() else full
 
 
 def best_seconds(*functions, rounds=5):
     """The best time of each, after a warm-up. They take turns, so that a busy machine slows all alike."""
     times = [[] for _ in functions]
-    for _ in range(rounds + 1):
+    warm_ups, rounds = sized((1, rounds), (0, 1))
+    for _ in range(warm_ups + rounds):
         for own, function in zip(times, functions):
             start = time.perf_counter()
             function()
             own.append(time.perf_counter() - start)
-    return [min(own[1:]) for own in times]
+    return [min(own[warm_ups:]) for own in times]
 
 
 def in_new_process(code, **environment):
-    """The number that `code` prints last."""
+    """The number that `code` prints last. A tiny run saves the new process, unless it needs its own environment."""
+    if is_tiny() and not environment:
+        with redirect_stdout(io.StringIO()) as printed:
+            exec(code, {})
+        return float(printed.getvalue().split()[-1])
     done = subprocess.run(
         [sys.executable, "-c", code], env=os.environ | environment, stdout=subprocess.PIPE, text=True, check=True
     )
@@ -46,8 +65,12 @@ def hold(what, value, at_least=float("-inf"), at_most=float("inf")):
         for word, limit in (("at least", at_least), ("at most", at_most))
         if abs(limit) != float("inf")
     )
-    print(f"{'ok    ' if met else 'MISSED'} {what}: {value:.3g} ({target})", flush=True)
-    _missed.extend([what] * (not met))
+    verdict = "ok" if met else "MISSED"
+    if is_tiny():
+        verdict = "tiny"
+    elif not met:
+        _missed.append(what)
+    print(f"{verdict:6} {what}: {value:.3g} ({target})", flush=True)
 
 
 def finish():

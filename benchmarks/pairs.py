@@ -10,7 +10,7 @@ from scipy import stats
 
 import sim
 from benchmarks import pair_cohorts
-from benchmarks.measuring import best_seconds, finish, hold
+from benchmarks.measuring import best_seconds, finish, hold, sized
 from benchmarks.server import HANDS, MEAN_PAUSE, PEOPLE, PHASES, Browser, served
 from tests.sim.web.pairs import pairs_design
 from tests.sim.web.serving import SOLUTION
@@ -22,7 +22,7 @@ OWN = {"color": [SCRIPT[at] for at in (0, 1, 3)], "number": [SCRIPT[at] for at i
 
 class Member(Browser):
     async def take_part(self, number):
-        await asyncio.sleep(random.uniform(0, 5))
+        await asyncio.sleep(random.uniform(0, 5 * MEAN_PAUSE))
         self.sent, self.heard = {}, {}
         view = await self.ask("join", outside_id=f"n{number}")
         while view["screen"] != "finished":
@@ -41,16 +41,16 @@ class Member(Browser):
         self.last_page = view
 
 
-def simulation():
+def simulation(people):
     for player in ("human", "routine"):
         designs = [sim.load_design("pairs").changed({"players": count, "player": player}) for count in (1, 2)]
-        alone, paired = best_seconds(*(lambda design=design: sim.simulate(design, 4000) for design in designs))
-        rows = [len(sim.simulate(design, 4000)) for design in designs]
+        alone, paired = best_seconds(*(lambda design=design: sim.simulate(design, people) for design in designs))
+        rows = [len(sim.simulate(design, people)) for design in designs]
         print(f"{player}: {rows[0]:,} rows in {alone:.2f} s alone, and {rows[1]:,} in {paired:.2f} s in pairs")
         hold(f"a pair's row over the solitaire's, for {player}", paired / rows[1] / (alone / rows[0]), at_most=2)
 
 
-def members_as_independent(studies=400):
+def members_as_independent(studies):
     """What we do not do. The placebo `a row for each member` has the same studies."""
     found = 0
     for seed in range(studies):
@@ -83,7 +83,7 @@ def server():
 
 
 if __name__ == "__main__":
-    simulation()
-    members_as_independent()
+    simulation(sized(4000, 4))
+    members_as_independent(sized(400, 2))
     server()
     finish()

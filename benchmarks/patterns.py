@@ -7,7 +7,7 @@ import numpy as np
 
 import analysis
 import sim
-from benchmarks.measuring import best_seconds, finish, hold
+from benchmarks.measuring import best_seconds, finish, hold, sized
 from sim.patterns.rules import GOALS
 from sim.patterns.yardstick import fewest_swaps
 from tests.naive import Patterns
@@ -32,9 +32,9 @@ def distances_after(grid):
     return after
 
 
-def plain_self_play(hands=20):
+def plain_self_play():
     rng, moves = random.Random(1), 0
-    for _ in range(hands):
+    for _ in range(sized(20, 1)):
         game = Patterns([rng.sample(range(1, 13), 12) for _ in range(2)])
         for _ in range(200):
             grid, options = game.grids[game.turn], []
@@ -51,7 +51,7 @@ def plain_self_play(hands=20):
 
 
 def ours():
-    return sim.simulate("patterns", 500, player="greedy")
+    return sim.simulate("patterns", sized(500, 2), player="greedy")
 
 
 log = ours()
@@ -61,6 +61,6 @@ hold("moves a second over plain Python", len(log) / fast / (plain_self_play() / 
 hands = analysis.hands(log)
 moves = 2 * hands.query("solved")["moves"].mean()
 print(f"two greedy players finish {hands['solved'].mean():.1%} of 2,000 hands, in {moves:.1f} moves between them")
-fewest = fewest_swaps(np.random.default_rng(1).permuted(np.tile(np.arange(1, 13), (10_000, 1)), axis=1))
+fewest = fewest_swaps(np.random.default_rng(1).permuted(np.tile(np.arange(1, 13), (sized(10_000, 10), 1)), axis=1))
 print(f"fewest swaps of 10,000 random grids: mean {fewest.mean():.2f}, from {fewest.min()} to {fewest.max()}")
 finish()

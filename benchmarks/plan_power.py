@@ -2,9 +2,9 @@
 
 import analysis
 import sim
-from benchmarks.measuring import finish, hold
+from benchmarks.measuring import finish, hold, sized
 
-STUDIES = 400
+STUDIES = sized(400, 2)
 LIGHT = {"planning": {"shift": -1.0}}
 CROSSOVER = {
     "format": 2,

@@ -10,11 +10,11 @@ import sim
 from analysis.loading.provenance import read_clean
 from analysis.planning.fitting.fit import population_table
 from analysis.planning.fitting.models import MODELS, PLAYER_MODELS, Play, fit_model
-from benchmarks.measuring import by_chance, finish, hold
+from benchmarks.measuring import by_chance, finish, hold, sized
 from sim.target_the_two.players.traits import TRAITS
 
 DESIGNS = {"human": "luiss", "routine": "routines"}
-PILOTS = {15: 100, 100: 50}  # by people a group
+PILOTS = sized({15: 100, 100: 50}, {3: 1})  # by people a group
 FAR = {
     "planning": 3.5,
     "memory": 0.4,

@@ -4,7 +4,7 @@ import numpy as np
 
 import analysis
 import sim
-from benchmarks.measuring import best_seconds, finish, hold
+from benchmarks.measuring import best_seconds, finish, hold, sized
 from benchmarks.reviewer_cohorts import outliers, outliers_within_groups
 from benchmarks.whole_play import afresh
 
@@ -15,7 +15,7 @@ CHOICES = {
     "summaries": ["trimmed", "ranks"],
 }
 
-for size in (30, 300):
+for size in sized((30, 300), (6,)):
     log = sim.simulate("luiss", size)
     plain, curve = best_seconds(
         lambda log=log: afresh(analysis.compare, log),
@@ -23,6 +23,7 @@ for size in (30, 300):
         rounds=3,
     )
     hold(f"225 specifications over compare ({plain:.2f} s), {size} a group", curve / plain, at_most=10)
+seeds = range(sized(500, 2))
 for study in (outliers, outliers_within_groups):
-    print(f"{study.__name__}: false claims in {np.mean([study(seed)['moves'] for seed in range(500)]):.1%}")
+    print(f"{study.__name__}: false claims in {np.mean([study(seed)['moves'] for seed in seeds]):.1%}")
 finish()

@@ -5,6 +5,7 @@ import pandas as pd
 
 import analysis
 import sim
+from benchmarks.measuring import sized
 from sim.target_the_two.game.rules import PLACES
 
 pd.set_option("display.width", 200)
@@ -13,7 +14,7 @@ pd.set_option("display.width", 200)
 def hands_of(name, habit):
     """With test deals drawn for each player, so that no result rests on one list."""
     changes = {"population.habit": habit, "phases.test.same_for_all": False, "dropout": 0.0}
-    hands = analysis.hands(sim.simulate(sim.load_design(name).changed(changes), 1000, seed=1))
+    hands = analysis.hands(sim.simulate(sim.load_design(name).changed(changes), sized(1000, 10), seed=1))
     hands = hands.merge(sim.solve()[["deal", "leads"]], how="left")
     trained = np.where(hands["group"] == "red", "422", "442")
     return hands.assign(
@@ -40,7 +41,9 @@ for habit in (0, 2.5, 10):
 
 def routinised(design):
     """The share of test hands on the trained route, and of people who never left it."""
-    hands = analysis.compare(log := sim.simulate(design, 500, seed=1), ["trained_route", "routinised"], ["welch"])
+    hands = analysis.compare(
+        log := sim.simulate(design, sized(500, 4), seed=1), ["trained_route", "routinised"], ["welch"]
+    )
     people = hands.participants.join(log.groupby("participant").first().filter(["player_type"]), on="participant")
     kinds = people.get("player_type", pd.Series("all", people.index))
     return people.groupby(kinds)[["trained_route", "routinised"]].mean().round(3).to_dict("index")
@@ -48,7 +51,7 @@ def routinised(design):
 
 def unseen_sights(design):
     """The share of test hands that open with a sight which the player never had in training."""
-    actions = analysis.actions(sim.simulate(design, 100, seed=1))
+    actions = analysis.actions(sim.simulate(design, sized(100, 4), seed=1))
     cards = actions["board"].str.split(expand=True).set_axis(PLACES, axis=1)
     own = cards["color"].where(actions["position"] == "color", cards["number"])
     sights = actions["participant"] + actions["position"] + own + cards["target"] + cards["up"]

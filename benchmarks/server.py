@@ -10,12 +10,12 @@ import time
 from decimal import Decimal
 from pathlib import Path
 
-from benchmarks.measuring import finish, hold
+from benchmarks.measuring import finish, hold, sized
 from sim.web.export import export_study
 from tests.sim.web.serving import ANSWERS, DEALS, RIGHT, SOLUTION, Server, paid_design
 
-PEOPLE, HANDS, KILLS = 500, 10, 2
-MEAN_PAUSE = 1.0  # seconds between a person's requests; simulated players take 1.1
+PEOPLE, HANDS, KILLS = sized((500, 10, 2), (4, 3, 1))
+MEAN_PAUSE = sized(1.0, 0.01)  # seconds between a person's requests; simulated players take 1.1
 SCRIPT = [action for move in SOLUTION[:4] for action in ("peek", move)]
 PHASES = [{"name": "test", "deals": [DEALS[0]] * HANDS}]
 DESIGN = paid_design(participants=PEOPLE // 2).changed({"phases": PHASES})
@@ -53,7 +53,7 @@ class Browser:
                 await asyncio.sleep(random.uniform(0.25, 1))
 
     async def take_part(self, number):
-        await asyncio.sleep(random.uniform(0, 5))
+        await asyncio.sleep(random.uniform(0, 5 * MEAN_PAUSE))
         view = await self.ask("join", outside_id=f"n{number}", consent=True)
         while view["screen"] != "finished":
             await asyncio.sleep(pause := random.uniform(0, 2 * MEAN_PAUSE))
@@ -70,7 +70,7 @@ class Browser:
 
 async def kill_now_and_then(server):
     for _ in range(KILLS):
-        await asyncio.sleep(20)
+        await asyncio.sleep(20 * MEAN_PAUSE)
         server.kill()
         await asyncio.to_thread(server.start)
 

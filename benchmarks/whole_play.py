@@ -6,7 +6,7 @@ import pandas as pd
 import analysis
 import sim
 from analysis.stats import resampling
-from benchmarks.measuring import best_seconds, finish, hold, peak_megabytes
+from benchmarks.measuring import best_seconds, finish, hold, peak_megabytes, sized
 from sim.target_the_two.players.baselines import BASELINES
 
 SHARES = {"optimal": 0.3, "route_422": 0.4, "route_442": 0.2, "random": 0.1}
@@ -52,15 +52,15 @@ def afresh(analyse, log):
 
 
 if __name__ == "__main__":
-    log = sim.simulate("luiss", 300)
+    log = sim.simulate("luiss", sized(300, 4))
     analyses = (analysis.compare, analysis.sequences, analysis.strategies)
     plain, *others = best_seconds(*(lambda analyse=analyse: afresh(analyse, log) for analyse in analyses), rounds=3)
     for name, seconds in zip(("sequences", "strategies"), others):
         hold(f"{name} over compare, 300 a group", seconds / plain, at_most=3)
-        code = f"import analysis, sim; repr(analysis.{name}(sim.simulate('luiss', 3000)))"
+        code = f"import analysis, sim; repr(analysis.{name}(sim.simulate('luiss', {sized(3000, 4)})))"
         hold(f"peak MB of {name}, 3,000 a group", peak_megabytes(code), at_most=2000)
     for errors, hands in SETTINGS:
-        table = pd.concat(recovered(errors, hands, seed) for seed in range(STUDIES))
+        table = pd.concat(recovered(errors, hands, seed) for seed in range(sized(STUDIES, 1)))
         means = table.groupby("strategy", sort=False)[["bias", "covered", "right"]].mean()
         print(f"\n{errors:.0%} random moves, {hands} hands\n{(100 * means).round(1)}")
         hold("largest bias of a share", means["bias"].abs().max(), at_most=0.03)
