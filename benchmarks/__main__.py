@@ -27,6 +27,7 @@ NAMES = (
     "claims",
     "design_claims",
     "further_claims",
+    "caution",
     "fuzz",
 )
 ONE_CORE = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")

@@ -1,24 +1,27 @@
-"""False positives and interval coverage of every test, over null studies of strongly differing people."""
+"""False positives and interval coverage of every test, over null studies of strongly differing people.
 
+python -m benchmarks.calibration [STUDIES]
+"""
+
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from analysis.comparing.methods.groups.contrasts import Contrasts
-from joblib import Parallel, delayed
 
-import sim
 from analysis.comparing.measures import Units
-from analysis.comparing.methods.groups.layout import Layout
-from analysis.comparing.study.matching import match_hands
+from analysis.comparing.methods.groups.comparison import Comparison, measure_rows
+from analysis.comparing.methods.groups.difference import differences
+from analysis.comparing.study.plan import Plan
+from analysis.comparing.study.study import Study
 from analysis.games import get_game
+from analysis.loading.provenance import read_clean
 from analysis.planning.studies import compared_hands
-from analysis.schema import NO_TRAINING
 from analysis.stats import resampling
 from analysis.stats.registry import TESTS
-from benchmarks.measuring import by_chance, finish, hold
+from benchmarks.measuring import by_chance, finish, hold, sized
+from sim.games import play
 
-STUDIES = 2000
 # Wide spreads skew mean moves, and few slips leave many people without a violation.
 DESIGN = sim.load_design("null").changed(
     {"population.planning.spread": 1.2, "population.focus.spread": 0.4, "population.slips": 0.04}
@@ -37,11 +40,12 @@ SETTINGS = {
 }
 
 
-def contrasts_of(hands, game, same_hands):
-    units, groups = Units(hands, [game.unit, "group"]), ["red", "blue"]
-    matches = match_hands(hands, game.unit, groups, game.deal_traits(hands))
-    training = pd.Series(NO_TRAINING, hands.index)
-    return Contrasts(units, Layout.of(units.labels, game.unit, groups), 1, matches, same_hands, training, None)
+def hands_of(log, game, **plan):
+    return Comparison.of(Study.of(read_clean(log), game, Plan(cluster="none", **plan))).hands
+
+
+def rows_of(hands, name, measure, tests):
+    return measure_rows(name, differences(hands, measure, tests, BOUNDS[name]))
 
 
 def shifted(measure, by):
@@ -54,11 +58,10 @@ def shifted(measure, by):
     return replace(measure, fraction=fraction, kind="other")
 
 
-def outcomes(contrasts, name, measure, tests, covariate):
+def outcomes(hands, name, measure, tests):
     # The null of an equivalence test is a true difference at the bound; the worse of the two sides counts.
-    bound = BOUNDS[name]
-    at_bounds = [contrasts.rows(name, shifted(measure, sign * bound), ["tost"], bound) for sign in (1, -1)]
-    for row in contrasts.rows(name, measure, tests, bound, covariate):
+    at_bounds = [rows_of(hands, name, shifted(measure, sign * BOUNDS[name]), ["tost"]) for sign in (1, -1)]
+    for row in rows_of(hands, name, measure, tests):
         test, null = row["test"], float(row["test"] == "gee")
         if test.endswith("tost"):
             wrong = [any(r["test"] == test and r.get("p", 1) < 0.05 for r in rows) for rows in at_bounds]
@@ -73,20 +76,23 @@ def outcomes(contrasts, name, measure, tests, covariate):
 def study(setting, seed):
     design, reds, blues = SETTINGS[setting]
     game, rng = get_game(design.game), np.random.default_rng(seed)
-    hands = compared_hands(design, {"red": range(reds), "blue": range(blues)}, seed)
-    contrasts = contrasts_of(hands, game, False)
-    if contrasts.layout.paired:
-        for name in game.primary:
-            yield from outcomes(contrasts, name, game.measures[name], TESTS, None)
+    log = play(design, {"red": range(reds), "blue": range(blues)}, seed, {})
+    hands = hands_of(log, game)
+    for name in game.primary:
+        yield from (row for row in outcomes(hands, name, game.measures[name], TESTS) if row[0] in TESTS)
+    if hands.layout.paired:
         return
-    covariate = pd.DataFrame({"noise": rng.normal(size=reds + blues)})
-    leaver = hands["participant"].isin(hands["participant"].unique()[: reds // 3])
-    with_leavers = contrasts_of(hands[~leaver | (hands["hand"] <= 18)], game, True)
+    person = pd.factorize(log["participant"])[0]
+    adjusted = hands_of(log.assign(noise=rng.normal(size=reds + blues)[person]), game, covariates=["noise"])
+    with_leavers = hands_of(log[(person >= reds // 3) | (log["hand"] <= 18)], game)
     for name in game.primary:
         measure = game.measures[name]
-        yield from outcomes(contrasts, name, measure, TESTS, covariate)
-        yield from (row for row in outcomes(with_leavers, name, measure, ["tost"], None) if row[0] != "tost")
-        red, blue = (contrasts.units.values(measure)[rows] for rows in contrasts.layout.rows.values())
+        for others in (adjusted, with_leavers):
+            for test, *figures in outcomes(others, name, measure, ["tost"]):
+                # A rare unfinished hand changes the name of the analysis of covariance, and little else.
+                if test not in TESTS and not test.startswith("completed_adjusted"):
+                    yield test, *figures
+        red, blue = (hands.units.values(measure)[rows] for rows in hands.layout.rows.values())
         p = resampling.omnibus([red, *np.array_split(blue, 2)], 1).get("p", 1)
         yield "omnibus", name, p < 0.05, p < 0.05, np.nan, np.nan
 
@@ -96,13 +102,16 @@ def batch(setting, seeds):
 
 
 if __name__ == "__main__":
+    studies = int(sys.argv[1]) if sys.argv[1:] else sized(2000, 1)
     measures = get_game(DESIGN.game).measures
-    people = Units(compared_hands(DESIGN, {"red": range(5000)}, 1), ["participant"]).table(measures.items())
+    people = Units(compared_hands(DESIGN, {"red": range(sized(5000, 20))}, 1), ["participant"]).table(measures.items())
     print(
         f"skew of mean moves {people['moves'].skew():.1f}; {(people['violation_rate'] == 0).mean():.0%} never violate"
     )
     batches = Parallel(-1)(
-        delayed(batch)(setting, range(first, first + 100)) for setting in SETTINGS for first in range(0, STUDIES, 100)
+        delayed(batch)(setting, range(first, min(first + 50, studies)))
+        for setting in SETTINGS
+        for first in range(0, studies, 50)
     )
     columns = ["sizes", "test", "measure", "above", "below", "coverage", "effect_coverage"]
     rows = pd.DataFrame([row for own in batches for row in own], columns=columns).set_index(columns[:3]).astype(float)
@@ -110,12 +119,14 @@ if __name__ == "__main__":
     rates.insert(0, "false_positives", rates[["above", "below"]].max(axis=1))
     print((100 * rates.drop(columns=["above", "below"])).round(1).to_string())
     hold(
-        "worst false-positive rate of the primary test", rates.loc["permutation", "false_positives"].max(), at_most=0.06
+        "worst false-positive rate of the primary test",
+        rates.loc["permutation", "false_positives"].max(),
+        at_most=by_chance(studies, len(rates.loc["permutation"])),
     )
     hold(
         "worst rate of any test that runs by default",
         rates["false_positives"].max(),
-        at_most=by_chance(STUDIES, len(rates)),
+        at_most=by_chance(studies, len(rates)),
     )
     hold("lowest coverage of the primary interval", rates.loc["permutation", "coverage"].min(), at_least=0.93)
     finish()

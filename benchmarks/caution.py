@@ -13,7 +13,7 @@ from scipy import stats
 import analysis
 import sim
 from benchmarks import missing_cohorts as missing
-from benchmarks.measuring import finish, hold
+from benchmarks.measuring import finish, hold, sized, some_of
 from benchmarks.missing_cohorts import HANDS, TRAINING, hands_break_off, of_anova, of_groups, of_model
 from benchmarks.routine_cohorts import made, null
 
@@ -77,6 +77,15 @@ def in_pairs(seed):
     return beside_welch(log, of_groups(log, ["moves"]))
 
 
+def never_act(seed):
+    """10% of each group."""
+    log = null(seed, EFFECTS["moves"])
+    people = log["participant"].astype(str).unique()
+    gone = people[np.random.default_rng(seed).random(len(people)) < 0.1]
+    log = missing.never_act(log, log[~log["participant"].isin(gone)])
+    return beside_welch(log, of_groups(log, ["moves"]))
+
+
 def pooled(seed):
     """The yardstick pools Welch's estimates and errors."""
     changes = {"groups.red.population.planning": 1.5}
@@ -95,6 +104,7 @@ COHORTS = {
     "leavers, with a baseline": with_a_baseline,
     "leavers, in sittings": in_sittings,
     "leavers, in pairs": in_pairs,
+    "10% of each group never act": never_act,
     "leavers, in two pooled studies": pooled,
 }
 
@@ -104,8 +114,10 @@ def rows(name, seed):
 
 
 if __name__ == "__main__":
-    studies = int(sys.argv[1]) if sys.argv[1:] else 400
-    found = Parallel(-1, batch_size=10)(delayed(rows)(name, seed) for name in COHORTS for seed in range(studies))
+    studies = int(sys.argv[1]) if sys.argv[1:] else sized(400, 1)
+    found = Parallel(-1, batch_size=10)(
+        delayed(rows)(name, seed) for name in some_of(COHORTS) for seed in range(studies)
+    )
     table = pd.DataFrame([row for own in found for row in own], columns=["cohort", "claim", "verdict", "welch"])
     rates = table.groupby(["cohort", "claim"], sort=False).mean().astype(float)
     print((100 * rates).round(1).to_string())

@@ -10,7 +10,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from benchmarks.cohorts import CONTROLS, PLACEBOS
-from benchmarks.measuring import by_chance, finish, hold
+from benchmarks.measuring import by_chance, finish, hold, sized, some_of
 
 KEYS = ["cohort", "game", "question", "measure"]
 
@@ -21,11 +21,11 @@ def studies(name, cohort, count):
 
 
 def run(cohorts, count):
-    return pd.concat(Parallel(-1)(delayed(studies)(name, cohort, count) for name, cohort in cohorts.items()))
+    return pd.concat(Parallel(-1)(delayed(studies)(name, cohort, count) for name, cohort in some_of(cohorts).items()))
 
 
 if __name__ == "__main__":
-    placebo_studies, control_studies = [*map(int, sys.argv[1:]), *[1000, 200][len(sys.argv) - 1 :]]
+    placebo_studies, control_studies = [*map(int, sys.argv[1:]), *sized([1000, 200], [1, 1])[len(sys.argv) - 1 :]]
     controls = run(CONTROLS, control_studies).dropna(subset="sign")
     found = (controls["verdict"] == "differs") & (np.sign(controls["estimate"]) == controls["sign"])
     power = controls.assign(rate=found).groupby(KEYS, sort=False)["rate"].mean()

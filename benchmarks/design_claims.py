@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 
 from benchmarks import design_cohorts, hard_cohorts
 from benchmarks.design_cohorts import found
-from benchmarks.measuring import by_chance, finish, hold
+from benchmarks.measuring import by_chance, finish, hold, sized, some_of
 
 PLACEBOS = design_cohorts.PLACEBOS | hard_cohorts.PLACEBOS
 CONTROLS = design_cohorts.CONTROLS | hard_cohorts.CONTROLS
@@ -22,8 +22,8 @@ def run(study, count):
 
 
 if __name__ == "__main__":
-    placebo_studies, control_studies = [*map(int, sys.argv[1:3]), *[1000, 100][len(sys.argv) - 1 :]]
-    names = sys.argv[3:] or [*CONTROLS, *PLACEBOS]
+    placebo_studies, control_studies = [*map(int, sys.argv[1:3]), *sized([1000, 100], [1, 1])[len(sys.argv) - 1 :]]
+    names = sys.argv[3:] or [*some_of(CONTROLS), *some_of(PLACEBOS)]
     for name, study in CONTROLS.items():
         if name in names and control_studies:
             power = found(study, run(study, control_studies)).groupby(level=0).mean()

@@ -24,6 +24,11 @@ def sized(full, tiny):
     return tiny if is_tiny() else full
 
 
+def some_of(cohorts):
+    """A tiny run takes only the last. The tests run one study of each in any case."""
+    return sized(cohorts, dict(list(cohorts.items())[-1:]))
+
+
 def best_seconds(*functions, rounds=5):
     """The best time of each, after a warm-up. They take turns, so that a busy machine slows all alike."""
     times = [[] for _ in functions]

@@ -94,9 +94,9 @@ def generalised(log):
     return of_model(log, "moves ~ group", "poisson") | of_model(log, "pass_rate ~ group", "binomial")
 
 
-def route_422_leaves(seed):
+def route_422_leaves(seed, judged_by=TRAINING):
     log = null(seed, {"phases.training.deals": "two_routes", "phases.test.deals": "two_routes", "population.habit": 4})
-    routes = analysis.hands(log).query("group == 'blue'").dropna(subset="route")
+    routes = analysis.hands(log).query("group == 'blue' and hand <= @judged_by").dropna(subset="route")
     shares = (routes["route"] == "422").groupby(routes["participant"]).mean()
     log = leave(log, pd.Series(TRAINING, shares.nlargest(12).index))
     return whole_play(log) | of_groups(log, ["share_422", "repetition"])
@@ -156,7 +156,7 @@ def third_group_is_weak(seed):
     )
 
 
-def in_sittings(seed, count, people, shift=0.0, blue_spread=1.0):
+def in_sittings(seed, count, people, shift=0.0, blue_spread=1.0, leavers=0):
     """Counts of moves, in `count` sittings a group. The sittings differ as much as their people do."""
     rng, size = np.random.default_rng(seed), 2 * count * people
     sitting, is_red = np.arange(size) // people, np.arange(size) < size / 2
@@ -164,13 +164,15 @@ def in_sittings(seed, count, people, shift=0.0, blue_spread=1.0):
     table = pd.DataFrame({"participant": [f"p{at:03}" for at in range(size)], "sitting": [f"s{at}" for at in sitting]})
     log = table.assign(group=np.where(is_red, "red", "blue")).loc[np.repeat(range(size), 12)]
     means = np.repeat((12 + own + shift * is_red).clip(1), 12)
-    return log.assign(hand=np.tile(range(1, 13), size), moves=1 + rng.poisson(means), solved=True)
+    log = log.assign(hand=np.tile(range(1, 13), size), moves=1 + rng.poisson(means), solved=True)
+    if not leavers:
+        return log
+    weakest = table["participant"][np.argsort(np.where(is_red, np.inf, -own))[:leavers]]
+    return leave(log, pd.Series(4, weakest))
 
 
 def weakest_leave_sittings(seed):
-    log = in_sittings(seed, 8, 5)
-    weakest = log.query("group == 'blue'").groupby("participant")["moves"].mean().nlargest(10).index
-    log = leave(log, pd.Series(4, weakest))
+    log = in_sittings(seed, 8, 5, leavers=10)
     return of_groups(log, ["moves"]) | of_anova(log) | of_model(log, "moves ~ group")
 
 
@@ -183,15 +185,17 @@ def pooled(log_of, seed):
     return made(analysis.pool({f"s{at}": log_of(3 * seed + at) for at in range(3)}, "moves").verdicts)
 
 
-def never_acted(seed):
-    """The 5 weakest of blue join and never make a move, so only Lee's bound is left."""
-    log = null(seed)
+def never_act(log, kept):
+    """Those who are not `kept` joined on the server and never made a move, so only Lee's bound is left."""
     people = log.drop_duplicates("participant")[["participant", "group"]].astype(str)
-    kept = weakest_leave(log, 5, 0)
     has_acted = people["participant"].isin(kept["participant"])
-    people = people.assign(status=np.where(has_acted, "finished", "left"), actions_made=has_acted * 100)
-    log = analysis.load(kept, people=people)
-    return of_groups(log, ["moves", "regret"]) | of_anova(log) | of_model(log, "moves ~ group")
+    people = people.assign(status=np.where(has_acted, "finished", "unfinished"), actions_made=has_acted * 100)
+    return analysis.load(kept, people=people)
+
+
+def weakest_never_act(seed):
+    log = never_act(log := null(seed), weakest_leave(log, 5, 0))
+    return of_groups(log, ["moves", "regret"]) | of_anova(log) | of_model(log)
 
 
 def falsely_equivalent(seed):
@@ -215,7 +219,7 @@ PLACEBOS = {
         weakest_leave(null(seed), 8, TRAINING, judged_by=TRAINING)
     ),
     "30% and 8% leave by chance": lambda seed: every_way(some_leave_by_chance(null(seed), seed, 1, HANDS - 1)),
-    "the weakest of blue never act": never_acted,
+    "the weakest of blue never act": weakest_never_act,
     "blue's players of route 422 leave after training": route_422_leaves,
     "the weakest of one cell leave": lambda seed: one_cell_loses(seed, lambda log: weakest_leave(log, 4, 10)),
     "the weakest of blue leave their sittings": weakest_leave_sittings,
@@ -238,6 +242,9 @@ PLACEBOS = {
         in_sittings(seed, 3, 6, blue_spread=3), ["moves"]
     ),
 }
+
+# No method can know how the hands would have gone that people did not play. These are measured, and held to no target.
+LIMITS = {"blue's 12 leave who would have taken 422 most in all hands": lambda seed: route_422_leaves(seed, HANDS)}
 
 
 def of_moves(found):

@@ -80,7 +80,7 @@ class Claim:
     # who does not count in full has none.
     scores: Callable[[], Sequence[pd.Series]] = tuple
     p_over_hands: Callable[[], float] | None = None  # where it may owe its p to the luck of a few deals
-    again: Callable[[Change], Evidence] | None = field(default=None, repr=False)
+    again: "Callable[[Change], Claim] | None" = field(default=None, repr=False)  # the same claim of a changed study
 
     @property
     def contrast_in(self) -> dict[Study, Contrast]:
@@ -97,12 +97,12 @@ def testable_again(claims: Sequence[Claim], method: Callable[[Study], Sequence[C
     whole method on the changed study.
     """
 
-    def again(name: Hashable) -> Callable[[Change], Evidence]:
-        def test(change: Change) -> Evidence:
+    def again(name: Hashable) -> Callable[[Change], Claim]:
+        def of_changed(change: Change) -> Claim:
             changed = change(study)
-            found = changed.remember(method, lambda: {claim.name: claim.evidence for claim in method(changed)})
-            return found.get(name, Evidence(""))
+            others = changed.remember(method, lambda: testable_again(method(changed), method, changed))
+            return next((claim for claim in others if claim.name == name), Claim("", Evidence("")))
 
-        return test
+        return of_changed
 
     return [replace(claim, studies=[study], again=claim.again or again(claim.name)) for claim in claims]

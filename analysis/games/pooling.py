@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.claims import Change, Claim, Evidence
+from analysis.comparing.claims import Claim, Evidence
 from analysis.comparing.measures import Measure
 from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.methods.groups.difference import Difference
@@ -100,39 +100,33 @@ class PoolData:
         """What the verdicts and the figure show. A z test would take each small study's error as exact."""
         return {model: _pooled(model, self._numbers) for model in (COMMON, RANDOM)}
 
-    def _evidence(self, change: Change) -> Evidence:
-        numbers = _numbers([self._difference(change(result.study)) for result in self.results.values()])
-        if np.isnan(numbers).any():
-            return Evidence(self.leading)
-        row = blank_unstorable(_pooled(self.leading, numbers)) | dict(self.studies[["n_a", "n_b"]].sum())
-        return Evidence.of(row, test=self.leading, basis=f", for the {self.leading} effect")
-
-    @cached_property
-    def _claim(self) -> Claim:
-        evidence, differences = self._evidence(lambda study: study), list(self._differences.values())
-        own = [result.pairs.claim(self.name, one.pair) for result, one in zip(self.results.values(), differences)]
-        weights = 1 / (self._numbers[1] + self.tested[self.leading].get("tau2", 0))
+    def _claim(self, studies: list[Study]) -> Claim:
+        differences = list(map(self._difference, studies))
+        if np.isnan(numbers := _numbers(differences)).any():
+            return Claim(self.name, Evidence(self.leading))
+        row = blank_unstorable(_pooled(self.leading, numbers))
+        sizes = {name: sum(getattr(one.evidence, name) for one in differences) for name in ("n_a", "n_b")}
+        evidence = Evidence.of(row | sizes, test=self.leading, basis=f", for the {self.leading} effect")
+        weights = 1 / (numbers[1] + row.get("tau2", 0))
         weights /= weights.sum()
-        filled = [one.filled_shares if one.values.is_filled.any() else [0, 0] for one in differences]
-        if (pull := (weights @ filled).max()) > 0:
+        if (pull := (weights @ [one.filled_shares for one in differences]).max()) > 0:
             evidence.shift_to_zero = abs(evidence.estimate) / pull
-        observed = float(weights @ [one.observed.estimate if one.observed.smaller else np.nan for one in differences])
         return Claim(
             self.name,
             evidence,
             groups=self.groups,
-            observed=Evidence(self.leading, observed, n_a=evidence.n_a, n_b=evidence.n_b),
+            observed=Evidence(self.leading, weights @ [one.observed.estimate for one in differences], **sizes),
             contrasts=[one.contrast for one in differences],
-            studies=[result.study for result in self.results.values()],
+            studies=studies,
             finishes_hands=True,
-            fills_in_leavers=any(claim.fills_in_leavers for claim in own),
+            fills_in_leavers=any(one.fills_in_leavers for one in differences),
             scores=lambda: [w * one.scores(np.sign(evidence.estimate)) for w, one in zip(weights, differences)],
-            again=self._evidence,
+            again=lambda change: self._claim(list(map(change, studies))),
         )
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
-        return verdict_table(decide([hear(self._claim)]))
+        return verdict_table(decide([hear(self._claim([result.study for result in self.results.values()]))]))
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:

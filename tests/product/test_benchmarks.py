@@ -14,7 +14,6 @@ from benchmarks import measuring
 from benchmarks.__main__ import NAMES
 from tests.helpers import ROOT
 
-WITHOUT_A_TINY_RUN = {"calibration", "claims", "design_claims", "further_claims"}
 # Words from the last figures that each script prints.
 LAST_WORDS = {
     "loading": "refusing too large a workbook",
@@ -34,6 +33,11 @@ LAST_WORDS = {
     "recovery": "whose own model is preferred",
     "populations": "lowest coverage",
     "plan_power": "clusters, ",
+    "calibration": "lowest coverage of the primary interval",
+    "claims": "any exploratory claim, at worst",
+    "design_claims": "any exploratory claim",
+    "further_claims": "highest of",
+    "caution": "our finds over Welch's",
     "fuzz": "kinds of failure",
 }
 
@@ -55,7 +59,7 @@ def tiny(monkeypatch):
 
 
 def test_every_script_has_a_tiny_run():
-    assert set(LAST_WORDS) == set(NAMES) - WITHOUT_A_TINY_RUN
+    assert set(LAST_WORDS) == set(NAMES)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmarks read /proc and choose their cores")

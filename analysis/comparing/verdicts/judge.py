@@ -20,6 +20,7 @@ from analysis.comparing.labels import (
     UNDECIDED,
 )
 from analysis.comparing.verdicts import guards
+from analysis.comparing.verdicts.retests import Retest
 from analysis.schema import VERDICTS_TABLE, table_of
 from analysis.stats.multiplicity import holm
 from analysis.stats.rows import Row
@@ -51,13 +52,21 @@ def hear(claim: Claim) -> Hearing:
         # A further test can only raise a p, so a claim that has failed needs none.
         if not (hearing.p < ALPHA or hearing.p_equivalence < ALPHA):
             break
-        for retest in guard(claim):
+        for retest in map(_with_its_own_guards, guard(claim)):
             if hearing.p < ALPHA and retest.p > hearing.p:
                 hearing.p, hearing.retest = retest.p, retest.basis
                 hearing.withheld = retest.reason if retest.p >= ALPHA else None
             if retest.p_equivalence > hearing.p_equivalence:
                 hearing.p_equivalence = retest.p_equivalence
     return hearing
+
+
+def _with_its_own_guards(retest: Retest) -> Retest:
+    if retest.claim is None or not (retest.p < ALPHA or retest.p_equivalence < ALPHA):
+        return retest
+    heard = hear(retest.claim)
+    p, p_equivalence = np.nan_to_num([heard.p, heard.p_equivalence], nan=1)
+    return replace(retest, p=max(retest.p, p), p_equivalence=max(retest.p_equivalence, p_equivalence))
 
 
 def decide(hearings: Sequence[Hearing], explored: int | None = None) -> list[Row]:

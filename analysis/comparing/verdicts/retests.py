@@ -16,6 +16,15 @@ class Retest:
     reason: Why | None  # for withholding the verdict if it fails; without one, the claim is undecided
     p: float = 0.0
     p_equivalence: float = 0.0
+    claim: Claim | None = None  # the same claim of other hands, if that must pass all guards as well
+
+
+def made_again(claim: Claim, change: Change) -> Claim:
+    assert claim.again is not None
+    try:
+        return claim.again(change)
+    except InputError:  # such as a cell that the change has emptied
+        return Claim(claim.measure, Evidence(""))
 
 
 def retested(claim: Claim, change: Change, basis: str, reason: Why | None, one_sided: bool = False) -> Retest:
@@ -24,11 +33,7 @@ def retested(claim: Claim, change: Change, basis: str, reason: Why | None, one_s
     The claim's first test has already fixed the direction. So where the two tests guard against different reasons for
     missing values, a one-sided second test keeps false claims at 5%, and loses fewer true ones.
     """
-    assert claim.again is not None
-    try:
-        found = claim.again(change)
-    except InputError:  # such as a cell that the change has emptied
-        found = Evidence("")
+    found = made_again(claim, change).evidence
     first, second = claim.evidence.way, found.way
     p = found.p / 2 if one_sided and len(first) == 1 else found.p
     if np.isnan(p) or len(first) != len(second) or (len(first) and not first @ second > 0):

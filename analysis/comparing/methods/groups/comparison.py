@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from analysis.comparing.claims import Change, Claim, Evidence
+from analysis.comparing.claims import Change, Claim
 from analysis.comparing.labels import PRIMARY, SECONDARY
 from analysis.comparing.messages import Caveat
 from analysis.comparing.methods.groups.difference import Difference, differences
@@ -59,8 +59,8 @@ class Comparison:
         return list(self.study.plan.measures or ()) if self.has_pairs else []
 
     def claim(self, name: str, pair: Pair) -> Claim:
-        def again(change: Change) -> Evidence:
-            return Comparison.of(change(self.study)).differences(name)[pair].evidence
+        def again(change: Change) -> Claim:
+            return Comparison.of(change(self.study)).claim(name, pair)
 
         question = PRIMARY if name in self.study.game.primary else SECONDARY
         return self.differences(name)[pair].claim(name, question, again)

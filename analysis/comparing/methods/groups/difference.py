@@ -258,10 +258,17 @@ class Difference:
                 values[layout.rows[group]] += shift
         return values
 
-    def claim(self, name: str, question: str, again: Callable[[Change], Evidence]) -> Claim:
+    @property
+    def finishes_hands(self) -> bool:
+        return self.added_test is not None and self.hands.is_completed(self.measure)
+
+    @property
+    def fills_in_leavers(self) -> bool:
+        return self.finishes_hands and bool(lineup(self.hands.study).peers)
+
+    def claim(self, name: str, question: str, again: Callable[[Change], Claim]) -> Claim:
         seen = described(PRIMARY_TEST, self.pair, self.observed)
         p_over_hands = self.deciding_row.get("p_over_hands")
-        is_filled_in = self.added_test is not None and self.hands.is_completed(self.measure)
         return Claim(
             name,
             self.evidence,
@@ -273,8 +280,8 @@ class Difference:
             observed=Evidence.of(seen, estimate=seen["mean_a"] - seen["mean_b"]),
             contrasts=[self.contrast],
             studies=[self.hands.study],
-            finishes_hands=is_filled_in,
-            fills_in_leavers=is_filled_in and bool(lineup(self.hands.study).peers),
+            finishes_hands=self.finishes_hands,
+            fills_in_leavers=self.fills_in_leavers,
             scores=lambda: [self.scores(np.copysign(1, self.evidence.way.sum()))],
             p_over_hands=None if p_over_hands is None else lambda: p_over_hands,
             again=again,

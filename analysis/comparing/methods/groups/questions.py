@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from analysis.comparing.claims import Change, Claim, Evidence
+from analysis.comparing.claims import Change, Claim
 from analysis.comparing.measures import Measure
 from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.methods.groups.difference import Difference, differences
@@ -33,10 +33,14 @@ class MeasureSet:
         return study.remember(self.choose, lambda: self.choose(study))
 
     def differences(self, study: Study, name: str) -> dict[Pair, Difference]:
-        return differences(self.hands(study), self.measures[name], [PRIMARY_TEST])
+        measure = self.measures[name]
+        return study.remember(measure, lambda: differences(self.hands(study), measure, [PRIMARY_TEST]))
 
-    def again(self, study: Study, name: str, pair: Pair) -> Callable[[Change], Evidence]:
-        return lambda change: self.differences(change(study), name)[pair].evidence
+    def claim(self, question: str, name: str, difference: Difference) -> Claim:
+        def again(change: Change) -> Claim:
+            return self.claim(question, name, self.differences(change(difference.hands.study), name)[difference.pair])
+
+        return difference.claim(name, question, again)
 
 
 @dataclass(repr=False)
@@ -70,9 +74,7 @@ def answered(
             # One that was asked for by name has its verdict there.
             if result.has_pairs and name not in study.game.measures:
                 by_measure[name] = asked.differences(study, name)
-                claims += [
-                    one.claim(name, key, asked.again(study, name, one.pair)) for one in by_measure[name].values()
-                ]
+                claims += [asked.claim(key, name, difference) for difference in by_measure[name].values()]
         more = asked.hands(study).units.table(asked.measures.items())
         keys = [study.game.unit, "group"]
         values = more if values is None else values.merge(more.drop(columns="hands"), "left", on=keys)

@@ -8,8 +8,9 @@ import pandas as pd
 
 from analysis.comparing.contrasts import Contrast, Crossing
 from analysis.comparing.methods.models.columns import Column
-from analysis.comparing.methods.models.hands import ModelHands
+from analysis.comparing.methods.models.hands import ModelHands, chosen_hands
 from analysis.comparing.study.formula import Term, Variable
+from analysis.comparing.study.matching import Alignment
 
 
 class Demands(NamedTuple):
@@ -38,7 +39,8 @@ def contrast_of(model: ModelHands, at: int) -> Contrast | None:
 
     def crossing() -> Crossing:
         everywhere = {factor.column: model.everywhere(factor) for factor in factors}
-        return Crossing(study, model.hands, everywhere, model.uncounted_sittings)
+        hands = study.hands[chosen_hands(study, model.formula)]  # also the unfinished ones, which were dealt too
+        return Crossing(study, hands, everywhere, model.uncounted_sittings)
 
     # The coefficient compares like with like in whatever its weights on the hands cancel.
     origins = {"training": study.training, "study": study.studies}
@@ -65,7 +67,10 @@ def demands_of(model: ModelHands, column: Column, contrast: Contrast | None) -> 
     over_hands = follows_deals and bool(model.hands["deal"].notna().any())
     if contrast and (alike := [link for link in links if link.factor not in unlike]):
         between = [link for link in alike if link.factor not in contrast.crossing.within]
-        return Demands(not all(link.match.even for link in between or alike), over_hands)
+        matches = [link.match for link in between or alike]
+        is_even = all(match.even for match in matches) and len(model.hands) == len(contrast.crossing.hands)
+        # After earlier phases of different lengths, one hand number is no longer one deal.
+        return Demands(not is_even and all(match.alignment is Alignment.NUMBER for match in matches), over_hands)
     if has_a_slope_within_hands(model, column):
         return Demands(model.hands.groupby(model.study.game.unit).size().nunique() > 1, over_hands)
     return Demands(over_hands=contrast is None)

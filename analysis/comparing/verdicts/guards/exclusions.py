@@ -13,7 +13,7 @@ from analysis.comparing.messages import Exclusion, Reason
 from analysis.comparing.study.plan import Exclusions
 from analysis.comparing.study.selection import FEW_HANDS
 from analysis.comparing.study.study import Study
-from analysis.comparing.verdicts.retests import Retest, retested
+from analysis.comparing.verdicts.retests import Retest, made_again, retested
 
 
 def guard(claim: Claim) -> Iterator[Retest]:
@@ -27,8 +27,13 @@ def guard(claim: Claim) -> Iterator[Retest]:
             dropped += [words for before, after in zip(planned, fair) for words in _in_words(before, after)]
     if changed:
         what = " and ".join(dict.fromkeys(dropped))
-        basis = f", without the exclusion of {what}"
-        yield retested(claim, lambda study: changed.get(study, study), basis, Reason.EXCLUSION(what=what))
+
+        def change(study: Study) -> Study:
+            return changed.get(study, study)
+
+        retest = retested(claim, change, f", without the exclusion of {what}", Reason.EXCLUSION(what=what))
+        # Those who come back may have left early, or not have finished their hands.
+        yield replace(retest, claim=made_again(claim, change))
 
 
 def _without_suspects(study: Study, rules: Exclusions, contrast: Contrast | None) -> Exclusions:
