@@ -36,6 +36,7 @@ nav:
       - docs/explanation/the-game.md
       - docs/explanation/par-and-regret.md
       - docs/explanation/verdicts.md
+      - docs/explanation/missing-values.md
       - docs/explanation/anova-and-models.md
       - docs/explanation/players.md
       - docs/explanation/patterns.md

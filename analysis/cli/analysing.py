@@ -129,10 +129,10 @@ def analyze(
         list[str] | None, Option(metavar="MEASURE=SIZE", help="The smallest difference of interest.")
     ] = None,
     covariate: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Also adjust for this column. Repeatable.")
+        list[str] | None, Option(metavar="COLUMN", help="Rest the verdicts on values adjusted for this column. Repeatable.")
     ] = None,
     baseline: Annotated[
-        str | None, Option(metavar="PHASE", help="Also adjust for the same measure in this phase.")
+        str | None, Option(metavar="PHASE", help="Adjust likewise for the same measure in this phase.")
     ] = None,
     exclude: Annotated[
         list[str] | None, Option(metavar="PARTICIPANT", help="Leave this participant out. Repeatable.")
