@@ -129,7 +129,8 @@ def analyze(
         list[str] | None, Option(metavar="MEASURE=SIZE", help="The smallest difference of interest.")
     ] = None,
     covariate: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Rest the verdicts on values adjusted for this column. Repeatable.")
+        list[str] | None,
+        Option(metavar="COLUMN", help="Rest the verdicts on values adjusted for this column. Repeatable."),
     ] = None,
     baseline: Annotated[
         str | None, Option(metavar="PHASE", help="Adjust likewise for the same measure in this phase.")

@@ -40,11 +40,16 @@ def hedges_g(samples: Samples) -> Row:
 
 
 def in_sds(row: Row, spread: Samples) -> Row:
-    """The row's estimate and interval on the scale of Hedges' g, by the SD of the samples `spread`."""
+    """The row's estimate on the scale of Hedges' g, by the SD of the samples `spread`.
+
+    The interval is the row's own, widened because that SD is an estimate too: it adds g² / (2 df) to the variance.
+    """
     if spread.defect or "ci_low" not in row or (df := spread.pooled()[1]) < 2:
         return {}
-    size, low, high = (row[name] * _small_sample_factor(df) / spread.sd for name in ("estimate", "ci_low", "ci_high"))
-    return {"effect": "hedges_g", "effect_size": size, "effect_low": low, "effect_high": high}
+    scale = _small_sample_factor(df) / spread.sd
+    size, margin = row["estimate"] * scale, (row["ci_high"] - row["ci_low"]) / 2 * scale
+    margin = np.hypot(margin, special.ndtri(1 - ALPHA / 2) * size / np.sqrt(2 * df))
+    return {"effect": "hedges_g", "effect_size": size, "effect_low": size - margin, "effect_high": size + margin}
 
 
 def _small_sample_factor(df: int) -> float:

@@ -98,17 +98,19 @@ def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
     caution = f" Note that {details['caution']}." if "caution" in details else ""
     deciding = None if verdict is None else verdict.test
     if decides(row, verdict):
-        row = row._replace(p=verdict.p_unadjusted, p_holm=verdict.p_difference if verdict.adjusted else np.nan)
+        row = row._replace(p=verdict.p_unadjusted, p_holm=verdict.p_difference)
         caution = "".join(f" {text}" for text in caveats_of(verdict, measure)) + caution
         outcome = "statistically significant" if verdict.verdict == DIFFERS else "not statistically significant"
         claim = f"The difference in {topic} between {_described(result, row, result.units)} was {outcome}"
     elif deciding and row.test == equivalence_test_beside(deciding):
-        row = row._replace(p_holm=verdict.p_equivalence)
+        row = row._replace(**{"p_holm" if verdict.adjusted else "p": verdict.p_equivalence})
         outcome = "established" if verdict.within_bound else "not established"
         claim = f"Equivalence of {pair} in {topic} within {bound_phrase(verdict.bound, measure)} was {outcome}"
     else:
         lead = "As a check on the values as observed" if deciding in ADDED_TESTS else "As a check"
         claim = f"{lead}, {topic} was compared between {pair}"
+    if verdict is not None and not verdict.adjusted:
+        row = row._replace(p_holm=np.nan)
     return f"{claim} ({name}), {', '.join(_figures(row, measure, result.pairs.layout.paired))}.{caution}"
 
 

@@ -12,7 +12,7 @@ from analysis.report.words.parts import of_parts
 from analysis.report.words.phrases import listed, lower_first
 from analysis.report.words.wording import adjusted_for, attrition_sentence, scope
 from analysis.schema import LogKind
-from analysis.stats.registry import PRIMARY_TEST, get_test
+from analysis.stats.registry import COMPLETED, PRIMARY_TEST, get_test
 from analysis.stats.resampling import EXACT_UP_TO, RESAMPLES
 from analysis.versions import PACKAGE, versions
 from sim.support.errors import counted
@@ -244,6 +244,12 @@ def _tests(result: Findings) -> list[str]:
             f"{subject} were compared among people with the same "
             f"{within}, and combined by least squares with an effect for each {within} at each hand, and errors "
             f"clustered by {result.study.unit}."
+        )
+    if any(one.added_test == COMPLETED and not one.has_few_clusters for one in added):
+        parts.append(
+            "Because values were missing, the tests of the observed values are only checks, and "
+            " conclusions rest on the completed values, "
+            "with a t interval and the larger of the t test’s and the permutation test’s p."
         )
     if any(one.is_adjusted for one in added):
         errors = "HC3" if result.study.clusters is None else "CR2"

@@ -72,8 +72,9 @@ def test_the_numbers_in_the_text_of_counts():
 
 def test_the_numbers_in_the_text_of_leavers():
     red, blue = np.array(RED["moves"]), np.array(BLUE["moves"])
-    weights = np.array([6 * 6 / 12, 4 * 6 / 10]) / 5.4  # n_a n_b / (n_a + n_b) in each hand
-    means = [red[:, 0].mean(), red[2:, 1].mean()] @ weights, blue.mean(axis=0) @ weights
+    line = scipy.stats.linregress(*red[2:].T)
+    second = np.append(line.intercept + line.slope * red[:2, 0], red[2:, 1])
+    means = (red[:, 0].mean() + second.mean()) / 2, blue.mean()
     text = (SAMPLES / "texts" / "leavers.txt").read_text("utf-8")
     assert f"{means[0]:.2f}  {means[1]:.2f}  {means[0] - means[1]:.2f} [" in text
 
