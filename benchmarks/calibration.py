@@ -8,7 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 
+import sim
 from analysis.comparing.measures import Units
 from analysis.comparing.methods.groups.comparison import Comparison, measure_rows
 from analysis.comparing.methods.groups.difference import differences

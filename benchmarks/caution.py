@@ -6,6 +6,7 @@ python -m benchmarks.caution [STUDIES]
 
 import sys
 
+import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from scipy import stats

@@ -130,7 +130,7 @@ def analyze(
     ] = None,
     covariate: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN", help="Rest the verdicts on values adjusted for this column. Repeatable."),
+        Option(metavar="COLUMN", help="Adjust the verdicts for this column. Repeatable."),
     ] = None,
     baseline: Annotated[
         str | None, Option(metavar="PHASE", help="Adjust likewise for the same measure in this phase.")

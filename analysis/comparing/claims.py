@@ -76,6 +76,7 @@ class Claim:
     studies: Sequence[Study] = ()
     finishes_hands: bool = False  # no unfinished hand is left in its values
     fills_in_leavers: bool = False
+    without_predictor: Sequence[str] = ()  # the units that a model leaves out
     # For each contrast, by unit: scores whose means in the between-cells sum to the size of the effect. A leaver
     # who does not count in full has none.
     scores: Callable[[], Sequence[pd.Series]] = tuple

@@ -36,7 +36,9 @@ class Reason(Kind):
     # A claim that does not pass a guard's further test.
     UNFINISHED = "the result depends on how the unfinished hands would have ended"
     SOLVED_ONLY = "only solved hands count, and the unfinished ones could overturn the result"
-    LEAVERS = "more people left on one side, their values cannot be filled in, and they could overturn the result"
+    LEAVERS = (
+        "more people are missing on one side, their values cannot be filled in, and they could overturn the result"
+    )
     EXCLUSION = "the result does not hold without the exclusion of {what}, which depends on how people played"
 
     # A test that gives no p.
@@ -63,6 +65,10 @@ class Exclusion(Kind):
 class Caveat(Kind):
     DEPARTS = "This analysis departs from {plan} in: {keys:, }."
     NO_DEALS = "The log has no deals, so each hand number is taken to be the same deal for everyone."
+    NO_DEALS_BY_PLACE = (
+        "The log has no deals, and the groups began a phase at different hand numbers. So the first hand of that phase "
+        "is taken to be the same deal for everyone, and likewise the second and each later one."
+    )
     OTHER_DEALS = (
         "Groups {pair: and } played different deals in the compared hands, so they are described and get no verdict. "
         "Compare a phase whose deals they share."
@@ -91,8 +97,11 @@ class Caveat(Kind):
         "of the hands that went further."
     )
     LATE_HANDS = (
-        "Too few people stayed to fill in the last hands of the others. The verdicts therefore leave out {count:,} "
-        "hands from the end of the study."
+        "In group {group}, too few people stayed to fill in the last hands of the others. Where that is so, the "
+        "verdicts use no hand after hand {end}."
+    )
+    TOO_FEW_TO_RELABEL = (
+        "There are too few {units} ({counts}) for a test that shuffles them to reach .05, whatever the data."
     )
     SAME_HANDS = "Not everyone played the same hands, so the verdicts compare the groups hand by hand."
     NO_COVARIATE = (
@@ -141,7 +150,7 @@ class Caveat(Kind):
         "ANOVA. For the plain ANOVA, use {option:--method classic}."
     )
     ANOVA_ON_OTHER_HANDS = (
-        "Everyone played every hand, but a condition fell on some hands more often in one cell than in another. A "
+        "Some hands were played more often in one cell than in another. A "
         "hard or late hand would pass for an effect, so each hand's own effect was taken out of {measure} before the "
         "ANOVA. For the plain ANOVA, use {option:--method classic}."
     )

@@ -31,7 +31,10 @@ def computed_primary(result: Findings) -> list[str]:
 
 def difference_caption(result: Findings) -> str:
     marks = "; diamonds, differences" if result.pairs.has_pairs else ""
-    return f"Points are {plural(result.study.unit)}; bars, means{marks}. Intervals are 95%."
+    caption = f"Points are {plural(result.study.unit)}; bars, means{marks}. Intervals are 95%."
+    if result.units is not result.study.units:
+        caption += " Values are those on which the verdicts rest, after any filling in or adjustment."
+    return caption
 
 
 def main_chart(result: Findings) -> Chart:

@@ -111,11 +111,12 @@ class PoolData:
         weights /= weights.sum()
         if (pull := (weights @ [one.filled_shares for one in differences]).max()) > 0:
             evidence.shift_to_zero = abs(evidence.estimate) / pull
+        observed = [one.observed.estimate for one in differences]
         return Claim(
             self.name,
             evidence,
             groups=self.groups,
-            observed=Evidence(self.leading, weights @ [one.observed.estimate for one in differences], **sizes),
+            observed=Evidence.of(sizes, test=self.leading, estimate=weights @ observed),
             contrasts=[one.contrast for one in differences],
             studies=studies,
             finishes_hands=True,

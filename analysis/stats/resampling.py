@@ -83,11 +83,10 @@ def _is_exact(samples: Samples) -> bool:
     return (2 ** len(samples.a) if samples.paired else math.comb(total, len(samples.a))) <= EXACT_UP_TO
 
 
-def least_p(samples: Samples) -> float:
+def least_p(n_a: int, n_b: int, paired: bool = False) -> float:
     """The smallest p that relabelling could give, whatever the values."""
-    n_a, n_b = len(samples.a), len(samples.b)
     # A relabelling and its mirror image are equally extreme.
-    return 2 / 2**n_a if samples.paired else (2 if n_a == n_b else 1) / math.comb(n_a + n_b, n_a)
+    return 2 / 2**n_a if paired else (2 if n_a == n_b else 1) / math.comb(n_a + n_b, n_a)
 
 
 def _canonical(samples: Samples) -> tuple[list[np.ndarray], int]:

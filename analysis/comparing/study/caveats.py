@@ -16,7 +16,10 @@ LITTLE_PLAY = 0.25  # of the group's median
 
 
 def about_deals(hands: pd.DataFrame, matches: Matches, within_people: bool) -> list[Message]:
-    found = [Caveat.NO_DEALS()] if hands["deal"].isna().all() else []
+    found = []
+    if hands["deal"].isna().all():
+        by_place = any(match.alignment is Alignment.PLACE_IN_PHASE for match in matches.values())
+        found.append(Caveat.NO_DEALS_BY_PLACE() if by_place else Caveat.NO_DEALS())
     for pair, match in matches.items():
         if not match.found:
             found.append((Caveat.OTHER_DEALS if match.other_deals else Caveat.OTHER_HANDS)(pair=list(pair)))

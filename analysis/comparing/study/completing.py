@@ -28,7 +28,7 @@ class Completed:
 
 
 def is_anything_missing(hands: Lineup) -> bool:
-    return bool(hands.peers or hands.too_late or hands.study.is_unfinished[hands.played].any())
+    return bool(hands.peers or hands.ends or hands.study.is_unfinished[hands.played].any())
 
 
 def completed(hands: Lineup, measure: Measure, table: pd.DataFrame | None = None) -> Completed:
@@ -104,8 +104,7 @@ def about_leavers(study: Study) -> list[Message]:
 
 def about_what_is_missing(study: Study) -> list[Message]:
     found = about_leavers(study)
-    if too_late := lineup(study).too_late:
-        found.append(Caveat.LATE_HANDS(count=too_late))
+    found += [Caveat.LATE_HANDS(group=group, end=end) for group, end in lineup(study).ends.items()]
     measures = [study.game.measures[name] for name in study.plan.measures or ()]
     primary = [one.label.lower() for one in measures if one.primary and one.if_unfinished in COMPLETED_KINDS]
     counts = [f"{row.unfinished:,} in {row.group}" for row in study.unfinished.dropna().itertuples() if row.unfinished]

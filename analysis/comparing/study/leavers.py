@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.study.grouping import GROUP_IN_LOG
+from analysis.comparing.study.matching import FEWEST_SHARED
 from analysis.comparing.study.mixing import NEARLY_ALL
 from analysis.comparing.study.study import Study
 from analysis.schema import NO_TRAINING
@@ -43,14 +44,14 @@ class Lineup:
     study: Study
     played: np.ndarray  # rows of the study's hands
     peers: list[Peers]
-    too_late: int  # compared hands that are left out, because too few people reached them
+    ends: dict[str, int]  # by group, the last hand that counts, where too few people reached the later ones
     beyond_help: np.ndarray  # a row of each leaver whose hands cannot be filled in
 
     @classmethod
     def of(cls, study: Study, chosen: np.ndarray, columns: Sequence[pd.Series]) -> Self:
         """Of the `chosen` hands. A hand that is filled in needs a value of each of the `columns`."""
         chosen, last = chosen.copy(), study.last_hands
-        before, all_peers, beyond_help = chosen.sum(), [], []
+        all_peers, ends, beyond_help = [], {}, []
         if last[study.selection.included].min() < study.hand_numbers[chosen].max():
             stay_the_same = [is_of_the_person(study, column) for column in columns]
             changing = [column for column, stays in zip(columns, stay_the_same) if not stays]
@@ -65,10 +66,12 @@ class Lineup:
                 if end is None:
                     beyond_help += left.tolist()
                     continue
-                chosen[rows[study.hand_numbers[rows] > end]] = False
+                if len(too_late := compared[study.hand_numbers[compared] > end]):
+                    chosen[too_late] = False
+                    ends[study.hands["group"].iat[too_late[0]]] = end
                 if last[rows].min() < end:
                     all_peers.append(_peers(study, rows, chosen, end))
-        return cls(study, np.flatnonzero(chosen), all_peers, int(before - chosen.sum()), np.array(beyond_help, int))
+        return cls(study, np.flatnonzero(chosen), all_peers, ends, np.array(beyond_help, int))
 
     @cached_property
     def own(self) -> np.ndarray:
@@ -202,8 +205,10 @@ def _end_of_filling(study: Study, rows: np.ndarray, compared: np.ndarray, schedu
     ends = np.sort(study.last_hands[rows[np.unique(study.players[rows], return_index=True)[1]]])
     needed = min(len(ends), max(FEWEST_STAYERS, math.ceil(len(ends) * LEAST_SHARE_OF_STAYERS)))
     end = min(ends[-needed], study.hand_numbers[compared].max())
+    numbers = np.unique(study.hand_numbers[compared])
+    keeps_enough = (numbers <= end).sum() >= min(FEWEST_SHARED, len(numbers) / 2)
     keeps_each_condition = set(schedule[compared[study.hand_numbers[compared] <= end]]) == set(schedule[compared])
-    return int(end) if keeps_each_condition else None
+    return int(end) if keeps_enough and keeps_each_condition else None
 
 
 def _peers(study: Study, rows: np.ndarray, chosen: np.ndarray, end: int) -> Peers:

@@ -116,7 +116,8 @@ def _deal_codes(hands: pd.DataFrame, unit: str) -> np.ndarray:
 
 def _match_pair(pair: pd.DataFrame, traits: np.ndarray, by_number_only: bool) -> Match:
     by_number = _matched(pair, pair["number"].to_numpy(), traits, Alignment.NUMBER)
-    if (by_number.even and not by_number.other_deals) or by_number_only or (pair["deal"] < 0).any():
+    has_deals = (pair["deal"] >= 0).all()
+    if (by_number.even and not by_number.other_deals) or by_number_only or not (has_deals or pair["phase"].all()):
         return by_number
     first_number = pair.groupby(["first", "phase"])["number"].transform("min")
     place = (pair["number"] - first_number).groupby([pair["phase"], pair["number"] - first_number]).ngroup()
@@ -127,7 +128,7 @@ def _match_pair(pair: pd.DataFrame, traits: np.ndarray, by_number_only: bool) ->
         no_number_shared or (pair["deal"][kept].groupby(by_place.slots[kept]).nunique() == 1).all()
     ):
         return by_place
-    return (_by_deal(pair) if by_number.other_deals else None) or by_number
+    return (_by_deal(pair) if by_number.other_deals and has_deals else None) or by_number
 
 
 def _match_conditions(pair: pd.DataFrame, traits: np.ndarray, by_number_only: bool) -> Match:

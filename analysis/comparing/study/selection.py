@@ -103,15 +103,18 @@ def select(hands: pd.DataFrame, levels: list[str], plan: Plan, judge: Judge) -> 
     person, names = pd.factorize(hands["participant"])
     group = pd.Index(groups).get_indexer(hands["group"])
     included = group >= 0
-    flow, exclusions, removed_for_play = [], [], {}
+    flow, removed_for_play = [], {}
+    exclusions: list[Message] = []
 
     def count(step: str, kept: np.ndarray) -> None:
         for index, label in enumerate(groups):
             in_group = kept & (group == index)
             flow.append((step, label, len(np.unique(person[in_group])), int(in_group.sum())))
             if not in_group.any():
+                others = f", or compare the other groups with {option('--groups A B')}" if len(groups) > 2 else ""
+                mend = "Change that exclusion" if exclusions else f"Choose other hands with {option('--phase')}"
                 raise InputError(
-                    f"No hand of group {quoted(label)} is left at the step {quoted(step)}. Change that setting."
+                    f"No hand of group {quoted(label)} is left at the step {quoted(step)}. {mend}{others}."
                 )
 
     def exclude(exclusion: Message, removed: np.ndarray) -> None:

@@ -35,6 +35,7 @@ class Hearing:
     p: float = np.nan
     p_equivalence: float = np.nan
     retest: str = ""  # the guard's test that gave `p`, unless the claim's own did
+    equivalence_retest: str = ""
     withheld: Why | None = None
 
 
@@ -56,8 +57,8 @@ def hear(claim: Claim) -> Hearing:
             if hearing.p < ALPHA and retest.p > hearing.p:
                 hearing.p, hearing.retest = retest.p, retest.basis
                 hearing.withheld = retest.reason if retest.p >= ALPHA else None
-            if retest.p_equivalence > hearing.p_equivalence:
-                hearing.p_equivalence = retest.p_equivalence
+            if hearing.p_equivalence < ALPHA and retest.p_equivalence > hearing.p_equivalence:
+                hearing.p_equivalence, hearing.equivalence_retest = retest.p_equivalence, retest.basis
     return hearing
 
 
@@ -145,6 +146,7 @@ def _verdict(hearing: Hearing, p: float, p_equivalence: float, is_adjusted: bool
     row |= {"p_difference": p, "p_unadjusted": hearing.p, "bound": claim.bound, "within_bound": p_equivalence < ALPHA}
     row["caution"] = str(evidence.caution) if evidence.caution else None
     row["retest"] = hearing.retest.removeprefix(", ") or None
+    row["equivalence_retest"] = hearing.equivalence_retest.removeprefix(", ") or None
     basis = hearing.retest or evidence.basis
     name = "the Holm-adjusted p" if is_adjusted else "the unadjusted p"
     if p < ALPHA:
@@ -153,7 +155,8 @@ def _verdict(hearing: Hearing, p: float, p_equivalence: float, is_adjusted: bool
         row["tipping_point"] = _tipping_point(hearing, p)
         return row | {"verdict": DIFFERS, "reason": f"{name} is under .05{basis}"}
     if p_equivalence < ALPHA:
-        reason = f"{name} of the test of equivalence within ±{claim.bound:g} is under .05{evidence.basis}"
+        reason = f"{name} of the test of equivalence within ±{claim.bound:g} is under .05"
+        reason += hearing.equivalence_retest or evidence.basis
         return row | {"verdict": EQUIVALENT, "p": p_equivalence, "reason": reason}
     reason = str(evidence.failure) if np.isnan(p) else f"{name} is .05 or more{basis}"
     return row | {"verdict": UNDECIDED, "reason": reason}

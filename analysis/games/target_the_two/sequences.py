@@ -155,7 +155,8 @@ class SequencesData:
 
     @property
     def caveats(self) -> list[Message]:
-        return [] if self._whole.is_even else [Caveat.WHOLE_PLAY_WITH_LEAVERS(what="sequences")]
+        found = [] if self._whole.is_even else [Caveat.WHOLE_PLAY_WITH_LEAVERS(what="sequences")]
+        return found + self._whole.about_too_few
 
 
 def mean_distances(hands: pd.DataFrame, people: int) -> np.ndarray:

@@ -196,4 +196,4 @@ class StrategiesData:
             found.append(Caveat.NO_STRATEGY_FITS(count=len(misfits), total=len(self.participants), people=misfits))
         if not self._whole.is_even:
             found.append(Caveat.WHOLE_PLAY_WITH_LEAVERS(what="strategies"))
-        return found
+        return found + self._whole.about_too_few

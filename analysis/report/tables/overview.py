@@ -16,6 +16,7 @@ from analysis.report.words.parts import answers as part_answers
 from analysis.report.words.phrases import Answer, listed, lower_first
 from analysis.report.words.text_table import Table, column_label, with_interval
 from analysis.report.words.wording import (
+    about_shared_hands,
     adjusted_for,
     answer,
     bound_phrase,
@@ -53,7 +54,11 @@ def about_groups(result: Findings, with_undecided: bool = True) -> list[Answer]:
     shown, found = headline_verdicts(result), []
     is_open = shown["p"].notna() & (shown["verdict"] == UNDECIDED)
     for name, rows in shown[is_in_log(shown)].groupby("measure", sort=False):
-        if with_undecided or not is_open[rows.index].all() or rows["retest"].notna().any():
+        if (
+            with_undecided
+            or not is_open[rows.index].all()
+            or rows[["retest", "equivalence_retest"]].notna().any(axis=None)
+        ):
             measure = result.measure(name)
             row = next(rows.itertuples())
             words = answer(row, measure).verdict if len(rows) == 1 else _of_many(rows, measure)
@@ -234,6 +239,7 @@ def how_to_read(result: Findings, truth: Truth | None) -> str:
             parts.append(f"Means and differences are adjusted for {adjusted_for(result)}.")
         if tests & {COMPLETED, COMPLETED_ADJUSTED}:
             parts.append("Means include the hands that were filled in.")
+        parts += filter(None, [about_shared_hands(result)])
     if truth:
         parts.append(f"“True” is the difference between {truth.people:,} such players in each group.")
     return " ".join(parts)

@@ -99,11 +99,15 @@ def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
     deciding = None if verdict is None else verdict.test
     if decides(row, verdict):
         row = row._replace(p=verdict.p_unadjusted, p_holm=verdict.p_difference)
-        caution = "".join(f" {text}" for text in caveats_of(verdict, measure)) + caution
+        caution = (
+            "".join(f" {text}" for text in caveats_of(verdict._replace(equivalence_retest=None), measure)) + caution
+        )
         outcome = "statistically significant" if verdict.verdict == DIFFERS else "not statistically significant"
         claim = f"The difference in {topic} between {_described(result, row, result.units)} was {outcome}"
     elif deciding and row.test == equivalence_test_beside(deciding):
         row = row._replace(**{"p_holm" if verdict.adjusted else "p": verdict.p_equivalence})
+        if pd.notna(verdict.equivalence_retest):
+            caution = f" {caveats_of(verdict, measure)[-1]}{caution}"
         outcome = "established" if verdict.within_bound else "not established"
         claim = f"Equivalence of {pair} in {topic} within {bound_phrase(verdict.bound, measure)} was {outcome}"
     else:

@@ -130,7 +130,7 @@ def _held(row: Any, model: ModelData) -> str:
 
 def _decided_by(row: Any, model: ModelData) -> str:
     is_plain = pd.isna(row.decided_by) or row.decided_by == BY_MODEL
-    filled = ", and with what is missing filled in" if model.completed else ""
+    filled = ", and with what is missing filled in" if model.completed and model.completed.is_filled.any() else ""
     return "" if is_plain else f" ({model.test_in_words(row.decided_by)}{filled})"
 
 

@@ -4,6 +4,7 @@ import pandas as pd
 
 from analysis.comparing.labels import PRIMARY
 from analysis.comparing.methods.models.model import BY_MODEL, ModelData
+from analysis.comparing.study.matching import Alignment
 from analysis.games.findings import Findings
 from analysis.groups import plural
 from analysis.report.words.missing import about_what_is_missing
@@ -67,7 +68,9 @@ def _sample(result: Findings) -> list[str]:
         _design(result),
     ]
     if result.study.hands["deal"].isna().all():
-        parts.append("The log had no deals, so each hand number was taken to be the same deal for everyone.")
+        by_place = any(match.alignment is Alignment.PLACE_IN_PHASE for match in result.pairs.matches.values())
+        what = "each place within a phase" if by_place else "each hand number"
+        parts.append(f"The log had no deals, so {what} was taken to be the same deal for everyone.")
     if skipped := len(result.study.reading.audit.skipped_hands):
         parts.append(f"We left out {skipped:,} hands whose records contradicted the rules or themselves.")
     parts += ["Two people played each hand, as Color and Number, and each measure is the pair’s."] * game.in_pairs
@@ -92,7 +95,8 @@ def _sizes(result: Findings) -> str:
         parts.append(
             f"{counted(row.participants, result.study.noun)} in {row.group} ({counted(row.hands, 'hand')}{unfinished})"
         )
-    return f"The analysis covers {listed(parts)}."
+    is_filled_in = any(hearing.claim.fills_in_leavers for hearing in result.planned_hearings)
+    return f"{'The compared hands were played by' if is_filled_in else 'The analysis covers'} {listed(parts)}."
 
 
 def _design(result: Findings) -> str:

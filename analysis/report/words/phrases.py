@@ -28,11 +28,11 @@ def listed(items: Iterable[str], last_word: str = "and") -> str:
 
 def about_the_retest(row: Any) -> str:
     """For a row of verdicts whose p is that of a guard's further test."""
-    return f"The p is that of a further test: {row.retest}." if pd.notna(row.retest) else ""
+    return f"The claim also had to pass a test {row.retest}, which gave this larger p." if pd.notna(row.retest) else ""
 
 
 def about_the_tipping_point(row: Any, size: str) -> str:
     """`size` is the row's tipping point in the measure's unit."""
     if pd.isna(row.tipping_point):
         return ""
-    return f"To undo this, the filled-in values of one group would have to be off by {size}."
+    return f"To undo this, one group’s filled-in values of the measure would all have to be wrong by {size}."

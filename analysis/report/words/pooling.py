@@ -47,7 +47,7 @@ def answers(pool: PoolData) -> list[Answer]:
     if spread["p"] < ALPHA:
         differ = f"The studies’ effects differ ({figures}), so the pooled effect is only their weighted average."
     if pd.notna(verdict["retest"]):
-        lead += f" The verdict rests on a further test, {verdict['retest']} ({p_phrase(verdict['p'])})."
+        lead += f" The claim also had to pass a test {verdict['retest']}, which gave {p_phrase(verdict['p'])}."
     lead += " " + about_the_tipping_point(verdict, amount(verdict["tipping_point"], pool.measure, POINTS))
     return [Answer(f"{claim}.", lead.strip()), Answer("", scope), Answer("", differ)]
 

@@ -39,6 +39,14 @@ def adjusted_for(result: Findings) -> str:
     return listed([*plan.covariates, *([f"the same measure in the {plan.baseline} phase"] if plan.baseline else [])])
 
 
+def about_shared_hands(result: Findings) -> str:
+    """Where three groups or more cannot all be compared on one set of hands and people."""
+    tested = [one for name in result.pairs.names for one in result.pairs.differences(name).values() if one.added_test]
+    if len(result.study.groups) < 3 or all(one.same_hands.is_plain and not one.is_adjusted for one in tested):
+        return ""
+    return "Each two groups are compared on what they share, so a difference need not equal that of the overall means."
+
+
 def scope(result: Findings) -> str:
     if result.study.selection.practice:
         return f"all hands but those of {listed(result.study.selection.practice)}"
@@ -121,7 +129,7 @@ def answer(row: Any, measure: Measure) -> Answer:
         verdict = f"The data do not establish that {both} differ in {topic}."
         evidence.append("That does not show that they are equal.")
         neutral = 1 if get_test(row.test).estimate == "ratio" else 0
-        if row.ci_low > neutral or row.ci_high < neutral:
+        if (row.ci_low > neutral or row.ci_high < neutral) and pd.isna(row.retest):
             evidence.append(f"The interval leaves out {neutral}, but it allows for less than the test does.")
     evidence += caveats_of(row, measure)
     if pd.notna(row.caution):
@@ -132,6 +140,8 @@ def answer(row: Any, measure: Measure) -> Answer:
 def caveats_of(row: Any, measure: Measure) -> list[str]:
     """What the guards found of a row of verdicts."""
     found = [about_the_retest(row), about_the_tipping_point(row, amount(row.tipping_point, measure, POINTS))]
+    if pd.notna(row.equivalence_retest):
+        found.append(f"Equivalence also had to pass a test {row.equivalence_retest}, which gave a larger p.")
     return list(filter(None, found))
 
 

@@ -86,6 +86,44 @@ class TestLeavers:
         for row in (groups, anova, model):
             assert row["tipping_point"] == pytest.approx(to_spare / (2 / 8), rel=0.01)
 
+    def test_the_tipping_point_is_that_of_the_adjusted_p(self):
+        row = analysis.compare(self.log.assign(passes=self.log["hand"] % 2), ["moves", "pass_rate"]).verdicts.iloc[0]
+        level = 0.05 * row["p_unadjusted"] / row["p"]
+        to_spare = row["estimate"] * (1 - stats.t.isf(level / 2, row["df"]) / row["statistic"])
+        assert level < 0.05
+        assert row["tipping_point"] == pytest.approx(to_spare / (2 / 8), rel=0.01)
+
+    def test_a_difference_that_turns_round_at_their_own_level_is_none(self):
+        """By the stayers' regression blue is lower than red. At the level of its leavers it is clearly higher."""
+        log = leave(log_of(red=[8] * 16, blue=[5] * 8 + [45] * 8), [f"blue{at:02}" for at in range(8, 16)])
+        log = log.assign(moves=log["moves"].mask((log["phase"] == "training") & (log["moves"] < 10), 5))
+        assert verdict(log)[["verdict", "p"]].tolist() == ["undecided", 1]
+
+    def test_the_means_of_robustness_must_hold_alone(self):
+        """Ranks and trimmed means see only those who stayed."""
+        log = leave(log_of(red=LEVELS * 5, blue=sorted(LEVELS * 5)), [f"blue{at}" for at in range(20, 40)])
+        found = analysis.robustness(log, "moves", summaries=["ranks", "trimmed"])
+        assert (found.table["p"][1:] < 0.01).all()
+        assert found.p > 0.05
+
+    def test_a_random_term_that_clustering_does_not_cover_still_counts(self):
+        """Each group is two labs, and the labs differ as much as the groups do."""
+        log = leave(log_of(red=[9, 10] * 4 + [17, 18] * 4, blue=[5, 6] * 4 + [12, 13] * 4), ["blue00"])
+        log["place"] = log["group"] + (log["participant"].str[-2:] < "08").astype(str)
+        rows = [
+            analysis.model(log, f"moves ~ group + (1 | participant){more}", cluster="none").verdicts.iloc[0]
+            for more in ("", " + (1 | place)")
+        ]
+        assert [(row["verdict"], row["decided_by"]) for row in rows] == [
+            ("differs", "clustered"),
+            ("undecided", "model"),
+        ]
+
+    def test_in_a_tiny_group_one_leaver_does_not_cut_the_study_to_one_hand(self):
+        log = log_of(red=[15, 16, 17, 18], blue=[5, 6, 7, 8])
+        row = verdict(leave(log, ["blue00"], 5))
+        assert (row["verdict"], row["estimate"]) == ("differs", pytest.approx(9.8, abs=0.3))
+
     def test_without_anything_filled_in_there_is_no_tipping_point(self):
         assert np.isnan(verdict(log_of(red=HIGHER, blue=LEVELS))["tipping_point"])
 
@@ -94,13 +132,13 @@ class TestLeavers:
         log = leave(log_of(red=[5] * 8 + [15] * 8, blue=[5] * 8 + [15] * 8), [f"blue{at:02}" for at in range(8, 16)])
         log = log.assign(moves=log["moves"].mask((log["phase"] == "training") & (log["moves"] < 10), 5))
         for row in by_each_method(log):
-            assert (row["verdict"], row["retest"]) == ("undecided", "if those who left kept their own level")
+            assert (row["verdict"], row["retest"]) == ("undecided", "with those who left at their own earlier level")
 
     def test_where_too_few_stayed_the_hands_that_all_played_are_compared(self):
         whole = log_of(red=HIGHER, blue=LEVELS)
         result = analysis.compare(leave(whole, [f"blue0{at}" for at in range(5)], 6), ["moves"], ["permutation"])
         assert result.verdicts["estimate"][0] == pytest.approx(verdict(whole.query("hand <= 6"))["estimate"])
-        assert "leave out 6 hands" in " ".join(result.warnings)
+        assert "use no hand after hand 6" in " ".join(result.warnings)
 
     @pytest.mark.parametrize(("red", "expected"), [(LEVELS * 3, "not_comparable"), ([20, 21] * 12, "differs")])
     def test_where_they_cannot_be_filled_in_lees_bound_decides(self, red, expected):
@@ -114,9 +152,8 @@ class TestLeavers:
     def test_lees_bound_also_holds_back_a_claim_of_equivalence(self):
         log = log_of(red=LEVELS * 6, blue=LEVELS * 6)
         assert verdict(log, bounds={"moves": 2})["verdict"] == "equivalent"
-        assert (
-            verdict(leave(log, [f"blue{at:02}" for at in range(8, 48)]), bounds={"moves": 2})["verdict"] == "undecided"
-        )
+        row = verdict(leave(log, [f"blue{at:02}" for at in range(8, 48)]), bounds={"moves": 2})
+        assert (row["verdict"], "Lee’s bound" in row["equivalence_retest"]) == ("undecided", True)
 
     def test_those_who_never_acted_count_as_missing(self):
         log = log_of(red=LEVELS * 3, blue=LEVELS[:4] * 3)
@@ -145,6 +182,11 @@ class TestUnfinishedHands:
         )
         assert result.verdicts["estimate"][0] == pytest.approx(0)
         assert result.hands["moves"].tolist() == log["moves"].tolist()
+
+    def test_they_are_completed_from_their_own_phase(self):
+        log = give_up(log_of(red=LEVELS, blue=LEVELS), "blue", 8)
+        harder = log.assign(moves=log["moves"] + 50 * ((log["phase"] == "training") & log["solved"]))
+        assert verdict(harder)["mean_b"] == pytest.approx(verdict(log)["mean_b"])
 
     def test_a_side_that_gives_up_is_not_equivalent_for_that(self):
         """Blue's hard hands would take 30 moves, and red's take 9."""
@@ -225,6 +267,11 @@ class TestExclusions:
         assert (row["verdict"], row["p"]) == ("differs", verdict(log)["p"])
         assert row["retest"] == "without the exclusion of participants with pass_rate > 0.1"
 
+    def test_a_lower_bound_on_time_makes_no_difference_either(self):
+        log = sim.simulate(design(participants=12), player="random")
+        log = log.assign(rt_ms=np.where(log["group"] == "red", 100, 3000))
+        assert "hands of under 2 s" in verdict(log, exclude={"min_seconds": 2})["reason"]
+
     def test_a_bound_on_time_among_the_choices_of_robustness_makes_no_joint_effect(self):
         log = sim.simulate(design(participants=12), player="random")
         log = log.assign(rt_ms=np.where(log["group"] == "red", 3000, 100))
@@ -278,6 +325,28 @@ def test_an_interaction_with_the_phase_must_hold_over_the_hands():
     row = result.verdicts.set_index("effect").loc["group:phase"]
     assert result.table["p"].iloc[-1] < 0.001
     assert (row["verdict"], row["retest"]) == ("undecided", "with the hand as the unit")
+
+
+def test_with_three_sittings_a_side_every_method_has_the_same_p():
+    log = log_of(red=[9, 9, 11, 11, 14, 14], blue=[4, 4, 5, 5, 7, 7])
+    log["sitting"] = log["group"] + (log["participant"].str[-1].astype(int) // 2).astype(str)
+    p = 2 * stats.t.sf(stats.ttest_ind([9, 11, 14], [4, 5, 7]).statistic, 2)
+    rows = by_each_method(log)
+    assert [row["p"] for row in rows] == pytest.approx([rows[0]["p"]] * 3)
+    assert rows[0]["p"] == pytest.approx(p, abs=0.02)
+    assert {row["verdict"] for row in rows} == {"undecided"}
+    assert "too few sittings (3 in red, 3 in blue)" in analysis.robustness(log, summaries=["ranks"]).warnings[0]
+
+
+@pytest.mark.parametrize("skipped", [0, 8])
+def test_without_deals_hands_are_matched_within_their_phase(skipped):
+    """Blue trains two hands longer, and the first two hands of the test are hard."""
+    log = log_of(red=LEVELS, blue=LEVELS)
+    log = log.assign(moves=log["moves"] + 9 * log["hand"].isin([5, 6]))
+    log = log[(log["participant"] != "red00") | (log["hand"] != skipped - 1)]
+    log = log.assign(hand=log["hand"] + 2 * ((log["group"] == "blue") & (log["phase"] == "test")))
+    assert min(row["p"] for row in by_each_method(log)) > 0.8
+    assert "began a phase at different hand numbers" in analysis.compare(log).warnings[0]
 
 
 class TestWholePlay:

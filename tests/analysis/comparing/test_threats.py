@@ -115,6 +115,11 @@ THREATS = {
     ),
     "exclusions, of leavers": Threat(leavers, without_weak_blue, {"exclude": {"min_hands": 2}}),
     "covariates": Threat(with_age, settings={"covariates": ["age"]}),
+    "covariates, missing": Threat(
+        lambda seed: alike(seed).assign(age=lambda log: (log["number"] + 20.5).mask(is_weak_blue(log))),
+        without_weak_blue,
+        {"covariates": ["age"]},
+    ),
     "mixing": Threat(of_two_studies),
     "deals": Threat(lambda seed: unlike(seed, deals=1), reason="different deals"),
     "order, of the deals": Threat(lambda seed: unlike(seed, step=-1), reason="different orders"),
@@ -191,5 +196,5 @@ def test_no_method_and_no_guard_is_left_out():
     assert {*(module.name for module in iter_modules(methods.__path__)), *PARTS} <= set(METHODS)
     in_use = {guard.__module__.split(".")[-1] for guard in (*guards.OF_THE_DESIGN, *guards.OF_THE_RESULT)}
     assert in_use == {module.name for module in iter_modules(guards.__path__)}
-    # The luck of the deals threatens only slopes and interactions, so test_guards.py has it.
-    assert in_use - {name.split(",")[0] for name in THREATS} == {"luck_of_deals"}
+    # These two threaten only slopes and interactions, or only t and F tests, so test_guards.py has them.
+    assert in_use - {name.split(",")[0] for name in THREATS} == {"luck_of_deals", "few_clusters"}

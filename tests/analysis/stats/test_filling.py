@@ -109,6 +109,14 @@ class TestLeesBound:
         assert lee_p([[side([1, 1, 1, 1, 9, 9, 9, 9]), side([-1, -1, -1, -1], 0.5)]]) == 1
         assert lee_p([[side([5, 6, 5, 6] * 4 + [9] * 4), side([-1, -2] * 8, 0.8)]]) < 1e-4
 
+    def test_its_error_has_lees_three_parts(self):
+        kept, cut, others = np.arange(8.0), 7, np.array([1.0, 2, 3, 6])
+        winsorised = np.append(kept, [cut, cut])
+        variances = [10 * winsorised.var() / 8**2 * 8 / 7, others.var(ddof=1) / 4, (cut - kept.mean()) ** 2 * 0.2 / 4]
+        df = sum(variances) ** 2 / (variances[0] ** 2 / 7 + variances[1] ** 2 / 3)
+        expected = 2 * stats.t.sf((kept.mean() + others.mean()) / sum(variances) ** 0.5, df)
+        assert lee_p([[side([*kept, 20, 30]), side(others, 0.8)]]) == pytest.approx(expected)
+
     def test_its_error_allows_for_the_trimming(self):
         """The lowest fifth of one side go, so the true bound is 0. Welch's test of what is left errs far more often."""
         rng, ours, welchs = np.random.default_rng(1), [], []

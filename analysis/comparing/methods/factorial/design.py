@@ -185,5 +185,10 @@ class Factorial:
     def strata(self) -> np.ndarray:
         """Hands with one number, and with one deal unless each person had their own."""
         number, deal = hand_numbers(self.hands, self.study.game.unit), pd.factorize(self.hands["deal"])[0]
+        if any(name in self.between and m.alignment is Alignment.PLACE_IN_PHASE for *_, name, m in self._matches):
+            # After earlier phases of different lengths, a hand's place in its phase stands for its number.
+            phase = pd.factorize(self.hands["phase"])[0]
+            first = pd.Series(number).groupby([self._numbered["between"].to_numpy(), phase]).transform("min").to_numpy()
+            number = (number - first) * (phase.max() + 2) + phase + 1
         is_listed = pd.Series(deal).groupby(number).transform("nunique") <= len(self.grid.cells) // self.width
         return pd.factorize(number * (len(deal) + 2) + np.where(is_listed, deal + 1, 0))[0]

@@ -63,6 +63,12 @@ class CellValues:
                 found.append(Caveat.LACKS_A_LEVEL(count=len(names), people=names, **facts))
         cell = self.plain.index.get_level_values(1)
         if empty := [quoted(label) for at, label in enumerate(design.between_cells) if at not in cell]:
+            played = self.hands["_cell"] // design.width
+            if played.nunique() == len(design.between_cells) and not self.left_out:
+                raise InputError(
+                    f"Nobody in the cell {first_few(empty, 6)} has a value of {self.name}, as when no hand was solved. "
+                    "Analyse completion, or another measure."
+                )
             raise InputError(f"The cell {first_few(empty, 6)} is empty, so the ANOVA is not defined. {_MEND}")
         if len(cell) == len(design.between_cells):
             raise InputError(f"Each cell has only one {unit}, so its spread is unknown. {_MEND}")

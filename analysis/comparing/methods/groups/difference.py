@@ -110,21 +110,24 @@ class Difference:
         study, plain = self.hands.study, first_with_role("difference", self.tests)
         if not self.hands.matches[self.pair].found or not self.observed.smaller or not self.samples.smaller:
             return None
-        has_leavers = self.hands.is_completed(self.measure) and (lineup(study).peers or lineup(study).too_late)
+        is_completed = self.hands.is_completed(self.measure)
+        has_leavers, is_cut = is_completed and lineup(study).peers, is_completed and lineup(study).ends
         if self.is_adjusted:
-            return COMPLETED_ADJUSTED if has_leavers or self.values.is_filled.any() else ADJUSTED
+            return COMPLETED_ADJUSTED if has_leavers or is_cut or self.values.is_filled.any() else ADJUSTED
         is_about_means = plain is not None and get_test(plain).estimate == "difference"
-        if has_leavers or (self.values.is_filled.any() and is_about_means):
+        if has_leavers or (self.values.is_filled.any() and (is_about_means or is_cut)):
             return COMPLETED
-        if not self.same_hands.is_plain:
+        if is_cut or not self.same_hands.is_plain:
             return SAME_HANDS
         return FEW_CLUSTERS if plain == PRIMARY_TEST and self.has_few_clusters else None
 
     @cached_property
     def has_few_clusters(self) -> bool:
         """So few that no relabelling could pass Holm's method."""
-        family = len(self.hands.study.game.primary) * len(self.hands.matches)
-        return self.values.layout.clustered and self.samples.smaller > 1 and least_p(self.samples) * family >= ALPHA
+        samples, family = self.samples, len(self.hands.study.game.primary) * len(self.hands.matches)
+        if not self.values.layout.clustered or samples.smaller < 2:
+            return False
+        return least_p(len(samples.a), len(samples.b), samples.paired) * family >= ALPHA
 
     def row_of(self, test: str) -> Row:
         """Of a test that is added to the plain ones."""

@@ -240,7 +240,8 @@ class RobustnessData:
     @property
     def caveats(self) -> list[Message]:
         reasons = pd.Series([str(row.get("obstacle", Reason.TOO_FEW)) for row in self._rows if "p" not in row])
-        return [Caveat.UNTESTED_SPECIFICATIONS(count=n, reason=why) for why, n in reasons.value_counts().items()]
+        found = [Caveat.UNTESTED_SPECIFICATIONS(count=n, reason=why) for why, n in reasons.value_counts().items()]
+        return found + WholePlay(self.comparison).about_too_few
 
 
 def _mean_statistic(rows: list[Row]) -> float:

@@ -12,12 +12,16 @@ from scipy import linalg
 from analysis.comparing.claims import Claim, Evidence
 from analysis.comparing.contrasts import Contrast, of_groups
 from analysis.comparing.measures import Measure
+from analysis.comparing.messages import Caveat
 from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.study.adjusting import covariates_of
 from analysis.comparing.study.matching import UNMATCHED, Matches, hand_numbers, largest_complete_block
+from analysis.groups import plural
 from analysis.messages import Message
 from analysis.stats.regression import standardised
 from analysis.stats.relabelling import Relabelling
+from analysis.stats.resampling import least_p
+from analysis.stats.samples import ALPHA
 
 
 class Part(Protocol):
@@ -92,6 +96,15 @@ class WholePlay:
         is_mixed = pd.Series(groups).groupby(strata).nunique().max() > 1
         is_of_owners = pd.Series(strata).groupby(layout.owners).nunique().max() == 1
         return Relabelling(groups, layout.owners, strata if is_mixed and is_of_owners else np.zeros_like(strata))
+
+    @property
+    def about_too_few(self) -> list[Message]:
+        study, layout = self.comparison.study, self.comparison.layout
+        counts = {group: layout.count(group) for group in study.groups}
+        if len(counts) != 2 or least_p(min(counts.values()), max(counts.values()), layout.paired) < ALPHA:
+            return []
+        sizes = ", ".join(f"{count} in {group}" for group, count in counts.items())
+        return [Caveat.TOO_FEW_TO_RELABEL(units=plural(study.unit), counts=sizes)]
 
     def cautious_p(self, p: float, p_over: Callable[[np.ndarray], float]) -> float:
         """Someone who left played only the early hands, which alone would set them apart. So the test must also hold

@@ -46,7 +46,7 @@ class CompletedHands:
         is_filled = (
             found.is_filled | (model.measure.if_unfinished == "own_pace") & model.study.is_unfinished[hands.like]
         )
-        if not is_filled.any() and not hands.too_late:
+        if not is_filled.any() and not hands.ends:
             return None
         values = {variable: hands.column(model.everywhere(variable)) for variable in model.values}
         kept = np.all([~np.isnan(found.pseudo), found.bottom > 0, *(v.notna() for v in values.values())], axis=0)

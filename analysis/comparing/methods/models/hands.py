@@ -20,7 +20,7 @@ from analysis.comparing.study.variables import TRAINED_ON
 from analysis.messages import Message
 from analysis.schema import STUDY
 from analysis.stats.linear_models import Family, Outcome
-from sim.support.errors import InputError, match_label
+from sim.support.errors import InputError, match_label, quoted
 
 
 @dataclass(repr=False)
@@ -55,6 +55,7 @@ class ModelHands:
         needed |= {v.column: variables.labels(v.column) for part in formula.random for v in part.grouping}
         kept, left_out = _complete(study, formula, chosen, np.isnan(top + bottom), needed)
         hands = study.hands[kept]
+        _require_each_level(formula, {v.column: column for v, column in values.items()}, chosen, np.isnan(top + bottom))
         response = model_columns.outcome(formula.outcome, family, top[kept], bottom[kept], hands)
         values = {v: model_columns.transformed(v, column[kept], hands) for v, column in values.items()}
         columns = columns_of(formula.fixed, values, len(hands))
@@ -97,6 +98,16 @@ class ModelHands:
     def measure(self) -> Measure:
         """The outcome, before any function is applied to it."""
         return model_columns.outcome_measure(self.study, self.formula.outcome)
+
+    @cached_property
+    def without_predictor(self) -> list[str]:
+        """The units that lack some predictor in all their hands, as when they did not give their age."""
+        units = self.study.hands[self.study.game.unit][chosen_hands(self.study, self.formula)]
+        absent = units[~units.isin(self.hands[units.name].unique())]
+        if absent.empty or not self.values:
+            return []
+        lacks = pd.DataFrame({at: self.everywhere(v)[absent.index].isna() for at, v in enumerate(self.values)})
+        return absent[lacks.groupby(absent).transform("all").any(axis=1)].unique().tolist()
 
     @cached_property
     def hand_weights(self) -> np.ndarray:
@@ -176,6 +187,19 @@ def _with_cluster(formula: Formula, study: Study) -> Formula:
         return formula
     added = RandomPart(((),), (Variable(cluster),))
     return replace(formula, text=f"{formula.text} + (1 | {_in_a_formula(cluster)})", random=(*formula.random, added))
+
+
+def _require_each_level(
+    formula: Formula, values: dict[str, pd.Series], chosen: np.ndarray, no_outcome: np.ndarray
+) -> None:
+    """A factor that is left with one level would otherwise be refused as if the log had only that one."""
+    for name, column in values.items():
+        if column.dtype == "category" and column[chosen & ~no_outcome].nunique() == 1 < column[chosen].nunique():
+            absent = set(column[chosen].dropna()) - set(column[chosen & ~no_outcome])
+            raise InputError(
+                f"No hand in which {name} is {quoted(min(absent))} has a value of {formula.outcome.column}, as when "
+                "none was solved. Model completion, or another measure."
+            )
 
 
 def _complete(

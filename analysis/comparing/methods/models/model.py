@@ -227,7 +227,7 @@ class ModelData(ModelHands):
         checks, filled = self.deciding_checks, self.completed
         evidence.n_a, evidence.direction = checks.owners.max() + 1, weights @ self.estimates
         evidence.basis = f", {self.test_in_words(evidence.decided_by)}" if evidence.decided_by else ""
-        evidence.basis += ", with what is missing filled in" if filled else ""
+        evidence.basis += ", with what is missing filled in" if filled and filled.is_filled.any() else ""
         direction, contrasts = weights.T @ evidence.direction, self._contrasts_in(weights, own)
         if filled and evidence.p < ALPHA:
             side = contrasts[0].crossing.between_cell[filled.rows] if contrasts else np.zeros(len(filled.rows), int)
@@ -246,6 +246,7 @@ class ModelData(ModelHands):
             contrasts=contrasts,
             finishes_hands=filled is not None,
             fills_in_leavers=filled is not None and bool(self.lineup.peers),
+            without_predictor=self.without_predictor,
             scores=lambda: [self._scores(contrast, direction, weights) for contrast in contrasts[:1]],
             p_over_hands=over_hands if self.measure.trend else None,
         )

@@ -8,6 +8,7 @@ tests/analysis/comparing/test_threats.py.
 from analysis.comparing.verdicts.guards import (
     deals,
     exclusions,
+    few_clusters,
     leavers,
     luck_of_deals,
     mixing,
@@ -18,4 +19,4 @@ from analysis.comparing.verdicts.guards import (
 )
 
 OF_THE_DESIGN = (deals.guard, rules.guard, order.guard, sittings.guard, mixing.guard)
-OF_THE_RESULT = (exclusions.guard, unfinished.guard, leavers.guard, luck_of_deals.guard)
+OF_THE_RESULT = (few_clusters.guard, exclusions.guard, unfinished.guard, leavers.guard, luck_of_deals.guard)

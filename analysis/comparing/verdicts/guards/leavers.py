@@ -7,6 +7,7 @@ import pandas as pd
 from analysis.comparing.claims import Claim
 from analysis.comparing.contrasts import Contrast
 from analysis.comparing.messages import Reason
+from analysis.comparing.study.adjusting import covariates_of
 from analysis.comparing.study.leavers import leavers
 from analysis.comparing.study.study import Study
 from analysis.comparing.verdicts.retests import Retest, retested
@@ -17,25 +18,41 @@ def guard(claim: Claim) -> Iterator[Retest]:
     # The claim's own filling is right if people leave because of how their hands went, and this one if they leave
     # because of how able they are.
     if claim.fills_in_leavers:
-        yield retested(claim, _at_their_own_level, ", if those who left kept their own level", None, one_sided=True)
-    if not any(len(leavers(study)) or len(study.without_moves) for study in claim.studies):
+        yield retested(
+            claim, _at_their_own_level, ", with those who left at their own earlier level", None, one_sided=True
+        )
+    if not any(len(_may_be_missing(claim, study)) or len(study.without_moves) for study in claim.studies):
         return
-    comparisons = [_sides(*one) for one in zip(claim.contrasts, claim.scores()) if len(one[0].sides)]
+    comparisons = [_sides(claim, *one) for one in zip(claim.contrasts, claim.scores()) if len(one[0].sides)]
     if any(len({side.share for side in sides}) > 1 for sides in comparisons):
         p_equivalence = _p_equivalence(claim, comparisons)
-        yield Retest(", whoever they were who left (Lee's bound)", Reason.LEAVERS, lee_p(comparisons), p_equivalence)
+        yield Retest(
+            ", with the missing people at their least favourable (Lee’s bound)",
+            Reason.LEAVERS,
+            lee_p(comparisons),
+            p_equivalence,
+        )
 
 
 def _at_their_own_level(study: Study) -> Study:
     return study.filled_otherwise(at_own_level=True)
 
 
-def _sides(contrast: Contrast, scores: pd.Series) -> list[Side]:
-    """Missing are those who left and have no score, and those who joined and never acted."""
+def _may_be_missing(claim: Claim, study: Study) -> pd.Index:
+    """A covariate is often asked for at the end, so those who lack it are no fair sample either."""
+    found = leavers(study).union(claim.without_predictor)
+    if not study.plan.covariates:
+        return found
+    terms = covariates_of(study)
+    return found.union(terms.index[terms.isna().any(axis=1)])
+
+
+def _sides(claim: Claim, contrast: Contrast, scores: pd.Series) -> list[Side]:
+    """Missing are those who left or lack a covariate and so have no score, and those who joined and never acted."""
     study, scores = contrast.study, scores.dropna()
     included = study.hands[study.selection.included].drop_duplicates(study.game.unit).set_index(study.game.unit)
     units = pd.DataFrame({"side": contrast.sides, "group": included["group"]}).dropna()
-    units["missing"] = units.index.isin(leavers(study).difference(scores.index))
+    units["missing"] = units.index.isin(_may_be_missing(claim, study).difference(scores.index))
     # Of someone who never acted we know only the group, so they are shared out like its members.
     absent = study.without_moves["group"].value_counts() / included["group"].value_counts()
     units["absent"] = absent.reindex(units["group"]).fillna(0).to_numpy(float)

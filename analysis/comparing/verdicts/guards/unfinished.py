@@ -35,17 +35,20 @@ def guard(claim: Claim) -> Iterator[Retest]:
         return retested(claim, changed, basis, Reason.UNFINISHED, one_sided=True)
 
     if not claim.finishes_hands or claim.contrasts[0].measure.if_unfinished not in COMPLETED_KINDS:
-        yield again(_with_equal_losses, ", with as many of each side's longest hands left out")
+        yield again(_with_equal_losses, ", with as many of each side’s longest hands left out")
         return
     # Hands are completed from all groups together. That brings in cells which the claim may not be about, and can
     # shrink an effect in one place and not in another.
     if any(one.used.sum() > 2 for one in contrasts.values()):
-        yield again(_from_own_cells, ", with each cell's hands completed from its own")
+        yield again(_from_own_cells, ", with each cell’s hands completed from its own")
     elif not all(_is_used(one)[one.study.selection.compared].all() for one in contrasts.values()):
         yield again(_from_both_sides, ", with hands completed from these two sides alone")
     if claim.bound:  # It also pulls the groups together, which could make them seem equivalent.
-        for change in (_from_own_cells, _from_the_longest_hand):
-            yield Retest("", None, p_equivalence=again(change, "").p_equivalence)
+        for change, basis in (
+            (_from_own_cells, ", with each side’s unfinished hands completed from its own"),
+            (_from_the_longest_hand, ", with the hands that a side always gave up counted as the longest of anyone"),
+        ):
+            yield replace(again(change, basis), p=0.0)
 
 
 def _is_used(contrast: Contrast) -> np.ndarray:
