@@ -1,201 +1,168 @@
-"""What the R script needs: each measure hand by hand, and the verdicts' tests in R's notation."""
-
-import json
-from collections.abc import Iterable, Mapping
-from typing import Any
+"""What the R script is told of each test behind a verdict."""
 
 import numpy as np
-import pandas as pd
 
-from analysis.comparing.labels import ANOVA, COEFFICIENT, PRIMARY, SIMPLE_EFFECT, TERM
+from analysis.comparing.labels import ANOVA, COEFFICIENT, PRIMARY
 from analysis.comparing.measures import Units
 from analysis.comparing.methods.factorial.anova import AnovaData
-from analysis.comparing.methods.groups.same_hands import SameHands
+from analysis.comparing.methods.groups.difference import Difference
 from analysis.comparing.methods.models import columns as model_columns
-from analysis.comparing.study.formula import Term, Variable
-from analysis.comparing.study.grouping import GROUP_IN_LOG
-from analysis.comparing.study.matching import UNMATCHED, hand_numbers
+from analysis.comparing.methods.models.effects import ModelEffects
+from analysis.comparing.methods.models.model import BY_MODEL
+from analysis.comparing.study.leavers import is_of_the_person, lineup
 from analysis.games.findings import Findings
 from analysis.report.archive.labelled import plain_names
-from analysis.stats.registry import PRIMARY_TEST, SAME_HANDS
-from sim.support.writing import escape
+from analysis.report.archive.r_columns import Facts, HandColumns
+from analysis.report.archive.r_notation import r_terms, r_variable
+from analysis.report.archive.r_verdicts import Target, foremost, name_of, targets_in
+from analysis.stats.registry import ADJUSTED, PRIMARY_TEST
 
 
-def r_value(value: bool | str | Iterable[str]) -> str:
-    """Text as our CSV files hold it."""
-    if isinstance(value, bool | np.bool_):
-        return str(value).upper()
-    if isinstance(value, str):
-        return json.dumps(escape(value), ensure_ascii=False)
-    return f"c({', '.join(map(r_value, value))})"
+def r_facts(result: Findings, columns: HandColumns) -> Facts:
+    """For the template. The `columns` gain all that the script reads."""
+    basics, verdicts = columns.basics(), result.verdicts
+    pairs, anovas, models, skipped = [], [], [], []
+    for target in targets_in(result, foremost(result.pair_verdicts)):
+        difference = result.pairs.differences(target.row.measure)[target.row.group_a, target.row.group_b]
+        if _is_in_the_script(difference):
+            pairs.append(_pair_facts(difference, target, columns))
+        else:
+            skipped.append(target)
+    for name, rows in foremost(result.anova_verdicts).groupby("measure"):
+        if targets := targets_in(result, rows):
+            anovas.append(_anova_facts(result.anovas[name], targets, columns))
+    for number, effects in enumerate(result.model_effects, 1):
+        if targets := targets_in(result, verdicts[verdicts["model"] == effects.model.title]):
+            models.append(_model_facts(effects, targets, columns) | {"number": number})
+
+    refitted = [test["target"] for one in [*pairs, *anovas, *models] for test in one["tests"]]
+    notes = [note for target in refitted for note in target.notes]
+    others = verdicts.drop(index=[target.row.Index for target in [*refitted, *skipped]])
+    for row in others[(others["question"] == PRIMARY) & others["p_unadjusted"].notna()].itertuples():
+        notes.append(f"{name_of(row)}: only remake.py redoes its test, {row.test}.")
+    return {
+        "renamed": {name: plain for name, plain in plain_names(columns.table).items() if name != plain},
+        "basics": basics,
+        "pairs": pairs,
+        "anovas": anovas,
+        "models": models,
+        "not_in_the_script": skipped,
+        "notes": notes,
+    }
 
 
-def _to_refit(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """The primary verdicts that have a test; or, where none is primary, the others."""
-    is_primary = verdicts["question"] == PRIMARY
-    shown = verdicts[is_primary] if is_primary.any() else verdicts[verdicts["test"] != SIMPLE_EFFECT]
-    return shown.dropna(subset="p_unadjusted")
+def _is_in_the_script(difference: Difference) -> bool:
+    if difference.added_test is None:
+        return difference.evidence.test in (PRIMARY_TEST, "welch")
+    layout = difference.values.layout
+    takes_turns = layout.within_units and not layout.opponents
+    return bool(difference.measure.fraction) or difference.same_hands.is_plain or not takes_turns
 
 
-def _tested(result: Findings) -> list[str]:
-    return list(
-        dict.fromkeys([*_to_refit(result.pair_verdicts)["measure"], *_to_refit(result.anova_verdicts)["measure"]])
-    )
+def _pair_facts(difference: Difference, target: Target, columns: HandColumns) -> Facts:
+    name, measure, values, same = target.row.measure, difference.measure, difference.values, difference.same_hands
+    added, layout = difference.added_test, values.layout
+    design: Facts = {"groups": difference.pair, "paired": layout.paired, "within_units": layout.within_units}
+    design["test"] = difference.evidence.test
+    if added and added != ADJUSTED:
+        design["test"] = "few_clusters" if difference.has_few_clusters else "cautious"
+    on_same_hands = added is not None and not same.is_plain
 
-
-def _same_hands(result: Findings, row: Any) -> SameHands:
-    return result.pairs.differences(row.measure)[row.group_a, row.group_b].same_hands
-
-
-def _slot_column(result: Findings, row: Any) -> str:
-    first, second = (result.study.groups.index(group) + 1 for group in (row.group_a, row.group_b))
-    return f"same_{'_'.join(_same_hands(result, row).within) or 'hand'}_{first}_{second}"
-
-
-def hands_for_r(result: Findings) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The hands with all that the tests need, and the labels of the added columns."""
-    added: dict[str, Any] = {"included": result.study.selection.included, "compared": result.study.selection.compared}
-    parts, labels = {name: _parts(result, name) for name in _tested(result)}, {}
-    for row in (row for row in _to_refit(result.pair_verdicts).itertuples() if row.test == SAME_HANDS):
-        slots, name = (
-            _same_hands(result, row).strata,
-            _slot_column(result, row),
-        )
-        added[name] = pd.Series(slots, result.study.compared.index, "Int64")[slots != UNMATCHED]
-        labels[name] = f"Hands of {row.group_a} and {row.group_b} with the same number here are compared"
-    for design in [anova.design for anova in result.anovas.values()][:1]:
-        added["anova_cell"] = design.hands["_cell"].astype("Int64")
-        added["anova_hand"] = pd.Series(design.strata, design.hands.index, "Int64")
-        labels |= {"anova_cell": "The number of the ANOVA's cell", "anova_hand": "Hands that count as the same one"}
-    for model in result.models:
-        added["hand_number"] = hand_numbers(result.study.hands, result.study.game.unit)
-        labels["hand_number"] = "The number of the hand, counted alike for everyone"
-        parts[model.formula.outcome.column] = model_columns.outcome_parts(result.study, model.formula.outcome)
-        added |= {
-            name: result.study.variables.labels(name)
-            for name in model.formula.columns
-            if name not in result.study.hands
-        }
-        for variable in model.formula.predictors:
-            if variable.column not in result.study.hands:
-                added[variable.column] = model_columns.predictor(result.study.variables, variable)
-    for name, both in parts.items():
-        for part, values in zip(("numerator", "denominator"), both):
-            added[f"{name}_{part}"] = values
-            labels[f"{name}_{part}"] = f"This hand's part in the {part} of {name}"
-    return result.study.hands.assign(**added), labels
-
-
-def _parts(result: Findings, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """A measure that is no ratio of sums has its value on each of the hands that gave it."""
-    measure = result.study.game.measures[name]
     if measure.fraction:
-        top, bottom = np.broadcast_arrays(*measure.fraction(result.study.hands))
-        return top, bottom
-    hands = result.study.compared.dropna(subset=result.study.plan.factors)
-    if name in result.anovas:
-        hands = hands[~hands[result.study.game.unit].isin(result.anovas[name].source.observed.left_out)]
-    units = Units(hands, list(dict.fromkeys([result.study.game.unit, "group", *result.study.plan.factors])))
-    values = pd.Series(units.values(measure)[units.codes], hands.index).reindex(result.study.hands.index)
-    return values.to_numpy(), np.ones(len(values))
-
-
-def r_facts(result: Findings, hands: pd.DataFrame) -> dict[str, Any]:
-    names = plain_names(hands)
-    names |= {"participant": names["pair"]} if result.study.game.in_pairs else {}
-    in_plan = names | ({"group": GROUP_IN_LOG} if GROUP_IN_LOG in hands else {})  # `group` now is what was compared
+        parts = columns.measure(name, measure)
+    else:
+        by_unit = same.of_each_unit(measure) if on_same_hands or added == ADJUSTED else values.units.values(measure)
+        parts = columns.of_whole_runs(name, by_unit, values.own[values.units.first_rows])
+    if on_same_hands and measure.fraction:
+        first, second = (columns.study.groups.index(group) + 1 for group in difference.pair)
+        label = f"Hands of {' and '.join(difference.pair)} with the same number here are compared"
+        design["slot"] = columns.add_codes(f"same_hand_{first}_{second}", same.slots, values.like, label)
+    if on_same_hands and same.blocks is not None:
+        label = "Only people with the same number here are compared"
+        design["block"] = columns.add_codes(f"same_{'_'.join(same.within)}", same.blocks, values.own, label)
+    if added == ADJUSTED:
+        design["covariates"] = columns.covariates(measure)
+        design["clustered"] = layout.clustered
+        design["hand_effects"] = bool(measure.fraction) and not same.is_even
+    else:
+        design["stratified"] = "block" in design or ("slot" in design and not layout.opponents)
     return {
-        "columns": names,
-        "between": [in_plan[name] for name in result.study.plan.between or ()],
-        "within": [in_plan[name] for name in result.study.plan.within or ()],
-        "unit": names[result.study.game.unit],
-        "owner": names[result.study.unit],
-        "pairs": [_pair_facts(row, result) for row in _to_refit(result.pair_verdicts).itertuples()],
-        "anovas": [
-            _anova_facts(result.anovas[name], rows)
-            for name, rows in _to_refit(result.anova_verdicts).groupby("measure")
-        ],
-        "models": [_model_facts(result, number, in_plan) for number in range(1, len(result.models) + 1)],
+        "measure": parts,
+        "lineup": columns.lineup(lineup(columns.study)) if target.claim.finishes_hands else None,
+        "design": design,
+        "tests": [{"target": target, "analysis": target.row.test}],
     }
 
 
-def _pair_facts(row: Any, result: Findings) -> dict[str, Any]:
-    on_same_hands = row.test == SAME_HANDS
-    by_hand = result.study.game.measures[row.measure].fraction and not result.pairs.layout.opponents
-    return {
-        "measure": row.measure,
-        "groups": [row.group_a, row.group_b],
-        "term": f"{row.measure} {row.group_a} - {row.group_b}",
-        "test": row.test,
-        "slot": _slot_column(result, row) if on_same_hands else None,
-        "in_blocks": on_same_hands and _same_hands(result, row).blocks is not None,
-        "is_refittable": row.test in (PRIMARY_TEST, "welch") or (on_same_hands and by_hand),
-        "row": row.Index + 1,
-    }
+def _anova_facts(anova: AnovaData, targets: list[Target], columns: HandColumns) -> Facts:
+    design, source, unit = anova.design, anova.source, columns.study.game.unit
+    if anova.measure.fraction:
+        parts = columns.measure(anova.name, anova.measure)
+    else:
+        units = Units(design.hands, [unit, "_cell"])
+        values = np.where(units.labels[unit].isin(source.observed.left_out), np.nan, units.values(anova.measure))
+        parts = columns.of_whole_runs(anova.name, values[units.codes], design.hands.index)
+    rows, (between, within) = design.hands.index, design.shapes
+    cell = columns.add_codes("anova_cell", design.hands["_cell"].to_numpy(), rows, "The number of the ANOVA's cell")
+    about: Facts = {"cell": cell, "between": between, "within": within}  # the factors' numbers of levels
+    about["resampled"] = anova.is_resampled and not anova.pools
+    if anova.on_same_hands:
+        about["hand"] = columns.add_codes("anova_hand", design.strata, rows, "Hands that count as the same one")
+    if len(source.terms.columns):
+        about["covariates"] = columns.covariates(anova.measure)
 
-
-def _matrix(weights: np.ndarray) -> str:
-    return f"matrix(c({', '.join(f'{weight:.12g}' for weight in weights.ravel())}), {len(weights)}, byrow = TRUE)"
-
-
-def _anova_facts(anova: AnovaData, verdicts: pd.DataFrame) -> dict[str, Any]:
-    tests = []
-    for row in verdicts.itertuples():
-        place = [claim.effect for claim in anova.claims].index(row.effect)
-        weights, how = anova.claims[place].contrasts[0].weights, "welch_james"
-        if row.test == ANOVA and anova.pools:
+    tests, effects = [], [claim.effect for claim in anova.claims]
+    for target in targets:
+        weights, how = target.claim.contrasts[0].weights, "welch_james"
+        if target.row.test == ANOVA and anova.pools:
             how = "afex"
-        elif row.test != ANOVA and anova.pools_for(weights[0]):
-            how = "pooled_contrast"
-        about = {"term": f"{row.measure} {row.effect}", "kind": row.test, "row": row.Index + 1}
-        tests.append(about | {"how": how, "weights": _matrix(weights), "place": place + 1})
-    about = {"measure": anova.name, "width": anova.design.width, "tests": tests}
-    return about | {"on_same_hands": anova.on_same_hands, "is_resampled": anova.is_resampled and not anova.pools}
+        elif target.row.test != ANOVA:
+            how = "pooled_contrast" if anova.pools_for(weights[0]) else "unpooled_contrast"
+        place = effects.index(target.row.effect) + 1
+        tests.append({"target": target, "analysis": target.row.test, "how": how, "weights": weights, "place": place})
+    filled = None if source.filled is None else columns.lineup(lineup(columns.study))
+    return {"measure": parts, "lineup": filled, "design": about, "tests": tests}
 
 
-def _model_facts(result: Findings, number: int, names: Mapping[str, str]) -> dict[str, Any]:
-    model = result.models[number - 1]
-    formula, places = model.formula, [column.name for column in model.columns]
-    verdicts = result.verdicts[result.verdicts["model"] == model.title].dropna(subset="p_unadjusted")
-    terms = [
-        {"name": row.effect, "row": row.Index + 1, "place": places.index(row.effect) + 1}
-        | {"checks": model.tests_of(places.index(row.effect))}
-        for row in verdicts[verdicts["test"] == COEFFICIENT].itertuples()
-    ]
-    effects = result.model_effects[number - 1]
-    whole_terms = [
-        {"name": row.effect, "row": row.Index + 1, "checks": list(effects.tests[row.effect])}
-        | {"weights": _matrix(effects.weights(row.effect))}
-        for row in verdicts[verdicts["test"] == TERM].itertuples()
-    ]
+def _model_facts(effects: ModelEffects, targets: list[Target], columns: HandColumns) -> Facts:
+    model, study = effects.model, columns.study
+    formula, places, tests = model.formula, [column.name for column in model.columns], list[Facts]()
+    for target in targets:
+        if target.row.test == COEFFICIENT:
+            at = places.index(target.row.effect)
+            tests.append({"target": target, "place": at + 1, "kinds": model.tests_of(at)})
+        else:
+            weights = effects.weights(target.row.effect)
+            tests.append({"target": target, "weights": weights, "kinds": list(effects.deciding_fits(weights, True))})
+    kinds = list(dict.fromkeys(kind for test in tests for kind in test["kinds"]))
 
-    def variable_text(variable: Variable) -> str:
-        return Variable(names[variable.column], variable.function, variable.power).name
-
-    def terms_text(terms: Iterable[Term]) -> str:
-        texts = [":".join(map(variable_text, term)) for term in terms]
-        return " + ".join(["1" if "" in texts else "0", *filter(None, texts)])
-
-    right = [terms_text(formula.fixed)]
-    right += [f"({terms_text(part.terms)} | {':'.join(map(variable_text, part.grouping))})" for part in formula.random]
-    left = {"gaussian": Variable("outcome", formula.outcome.function, formula.outcome.power).name}
-    left |= {"poisson": "top", "binomial": "cbind(top, bottom - top)"}
-    offset = ["offset(log(bottom))"] if model.family == "poisson" else []
-    factors = {
-        names[v.column]: list(model.values[v].cat.categories) for v in model.values if v.name in model.references
+    outcome = formula.outcome.column
+    if model.measure.fraction:
+        parts = columns.measure(outcome, model.measure)
+    else:
+        parts = columns.parts(outcome, *model_columns.outcome_parts(study, formula.outcome))
+    names = {v: columns.add(v.column, model_columns.predictor(study.variables, v)) for v in model.values}
+    groupings = {
+        v: columns.add(v.column, study.variables.labels(v.column)) for part in formula.random for v in part.grouping
+    }
+    fixed, whole = r_terms(formula, names, groupings)
+    design = {
+        "family": model.family,
+        "factors": {names[v]: list(model.values[v].cat.categories) for v in names if model.is_factor(v)},
+        "numbers": list(dict.fromkeys(names[v] for v in names if not model.is_factor(v))),
+        "groupings": list(dict.fromkeys(groupings.values())),
+        "of_the_person": [names[v] for v in names if is_of_the_person(study, model.everywhere(v))],
+        "scaled": formula.outcome.function == "scale",
     }
     return {
-        "number": number,
-        "terms": terms,
-        "whole_terms": whole_terms,
-        "checks": list(dict.fromkeys(check for term in [*terms, *whole_terms] for check in term["checks"])),
-        "packages": ["clubSandwich", *(["lmerTest"] if formula.random else [])],
-        "formula": f"{left[model.family]} ~ {' + '.join([*right, *offset])}",
-        "fixed": f"{left[model.family]} ~ {' + '.join([right[0], *offset])}",
-        "family": model.family,
-        "outcome": formula.outcome.column,
-        "flag": "included" if formula.names("phase", model.study.variables) else "compared",
-        "factors": factors,
-        "numbers": list(dict.fromkeys(names[v.column] for v in model.values if v.name not in model.references)),
-        "needed": [names[name] for name in formula.columns],
+        "measure": parts,
+        "lineup": columns.lineup(model.lineup) if model.completed else None,
+        "design": design,
+        "flag": "included" if formula.names("phase", study.variables) else "compared",
+        "transform": "x" if design["scaled"] else r_variable(formula.outcome, "x"),
+        "fixed": fixed,
+        "whole": whole,
+        "kinds": kinds,
+        "packages": ["clubSandwich", "lmerTest"] if BY_MODEL in kinds else ["clubSandwich"],
+        "tests": tests,
     }

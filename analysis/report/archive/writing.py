@@ -15,7 +15,9 @@ from analysis.loading.options import Options
 from analysis.loading.provenance import read_clean
 from analysis.progress import counting
 from analysis.report.archive.labelled import label_of, plain_names, write_labelled
-from analysis.report.archive.r_script import hands_for_r, r_facts, r_value
+from analysis.report.archive.r_columns import HandColumns
+from analysis.report.archive.r_notation import r_value
+from analysis.report.archive.r_script import r_facts
 from analysis.report.sharing import Shared
 from analysis.report.words import wording
 from analysis.report.words.methods import methods
@@ -52,14 +54,15 @@ def write_archive(result: Findings, archive: Path, tables_of: Callable[[Findings
     for name, table in tables_of(again).items():
         write_new_table(reading.outward(table), archive / "results" / f"{name}.csv")
 
-    hands, column_labels = hands_for_r(again)
+    columns = HandColumns(again.study)
+    for_r = r_facts(again, columns)
     actions = reading.actions.drop(columns=["node", "group_original", *reading.people], errors="ignore")
-    hands = reading.outward(hands)
-    data |= {"actions": reading.outward(actions), "hands": hands, "participants": reading.outward(again.study.persons)}
-    codebook = _write_data(again, data, column_labels, archive / "data")
+    data |= {"actions": reading.outward(actions), "hands": columns.table}
+    data["participants"] = reading.outward(again.study.persons)
+    codebook = _write_data(again, data, columns.labels, archive / "data")
     facts = {"result": again, "left_out": shared.left_out, "codebook": codebook, "rows": _ROWS}
     facts |= {"mapping": options.model_dump(exclude_defaults=True), "versions": versions(), "package": PACKAGE}
-    facts |= {"skipped": len(result.study.reading.audit.skipped_hands), **r_facts(again, hands)}
+    facts |= {"skipped": len(result.study.reading.audit.skipped_hands), **for_r}
     for name in ("README.md", "codebook.md", "remake.py", "refit.R"):
         (archive / name).write_text(render(name, facts), "utf-8")
     (archive / "versions.json").write_text(json.dumps(versions(), indent=1) + "\n", "utf-8")

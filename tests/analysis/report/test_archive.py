@@ -86,10 +86,9 @@ def test_r_gets_the_same_from_the_files(archived, tmp_path):
     shutil.copytree(archived / "archive", tmp_path, dirs_exist_ok=True)
     done = subprocess.run([program("Rscript"), "refit.R"], cwd=tmp_path, capture_output=True, text=True)
     refit = pd.read_csv(tmp_path / "refit.csv")
-    assert (refit["analysis"] == "permutation").sum() == 3
+    assert (refit["analysis"] == "adjusted").sum() == 3
     assert (done.returncode != 0) == ("Skipped" in done.stderr) == ("model 1" not in set(refit["analysis"]))
-    tolerance = np.where(refit["analysis"] == "permutation", 0.02, 1e-4)
-    assert ((refit["p"] - refit["archived_p"]).abs() < tolerance).all()
+    assert refit["p"].tolist() == pytest.approx(refit["archived_p"].tolist(), abs=1e-4)
 
 
 def test_a_function_cannot_be_archived(luiss, tmp_path):

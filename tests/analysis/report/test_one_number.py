@@ -70,9 +70,10 @@ def test_r_refits_the_test_that_decided_or_ends_with_an_error(result, tmp_path, 
         script = (folder / "refit.R").read_text("utf-8")
         (folder / "refit.R").write_text(script.replace("resamples <- 9999", "resamples <- 2999"), "utf-8")
     done = subprocess.run([program("Rscript"), "refit.R"], cwd=folder, capture_output=True, text=True)
-    columns = ["statistic", "p", "archived_statistic", "archived_p"]
+    columns = ["analysis", "statistic", "p", "archived_statistic", "archived_p"]
     refit = pd.read_csv(folder / "refit.csv") if (folder / "refit.csv").exists() else pd.DataFrame(columns=columns)
-    is_whole = len(refit) == result.verdicts.query("question == 'primary'")["p"].count()
+    own_tests = [name for name in refit["analysis"] if not name.endswith("own level")]
+    is_whole = len(own_tests) == result.verdicts.query("question == 'primary'")["p"].count()
     assert (done.returncode == 0) == is_whole, done.stderr
     assert is_whole or "needs the package" in done.stderr, done.stderr
     assert refit["statistic"].tolist() == pytest.approx(refit["archived_statistic"].tolist(), rel=1e-4)
