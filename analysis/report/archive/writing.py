@@ -103,7 +103,10 @@ def _shared_data(shared: Shared) -> tuple[Tables, Options]:
 
 def _require_same_numbers(result: Findings, again: Findings) -> None:
     before, after = (found.verdicts[["estimate", "statistic", "p"]].to_numpy() for found in (result, again))
-    if before.shape != after.shape or not np.allclose(before, after, rtol=1e-6, equal_nan=True):
+    # With neutral labels the people come in another order, and a mixed model's optimiser stops at another point.
+    mixed = [model.title for model in result.models if model.formula.random]
+    tolerance = np.where(result.verdicts[["model"]].isin(mixed), 1e-3, 1e-6)
+    if before.shape != after.shape or not np.allclose(before, after, rtol=tolerance, equal_nan=True):
         raise InputError(
             "The archive's files would not give the same results, so nothing was written. Save the loaded log as CSV, "
             "analyse that, and please report this fault."

@@ -133,3 +133,9 @@ def test_a_log_of_pairs_that_is_not_synthetic(refit):
     log = log[(log["pair"] != log["pair"].iloc[0]) | (log["hand"] < log["hand"].max() - 3)]
     table, _ = refit(analysis.compare(log, plan=primary("pass_rate")))
     assert table["analysis"][0] == "completed"
+
+
+def test_a_mixed_model_is_archived_though_neutral_labels_move_its_optimiser(tmp_path):
+    formula = "moves ~ group * clock + (1 | participant) + (1 | outcome)"
+    result = analysis.compare(cohort(THREE), plan={"formula": formula, "family": "poisson"})
+    assert (result.save(tmp_path, tables_only=True, archive=True) / "archive" / "refit.R").exists()
