@@ -96,6 +96,8 @@ def at_the_mean(values: np.ndarray, cell: np.ndarray, covariates: pd.DataFrame) 
     It is NaN where the value or a covariate is missing.
     """
     complete, found = ~np.isnan(values) & covariates.notna().all(axis=1).to_numpy(), np.full(len(values), np.nan)
+    if covariates.columns.empty:
+        return values
     if complete.any():
         terms = standardised(covariates[complete])
         within_cells = terms - pd.DataFrame(terms).groupby(cell[complete]).transform("mean").to_numpy()

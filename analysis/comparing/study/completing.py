@@ -44,7 +44,7 @@ def completed(hands: Lineup, measure: Measure, table: pd.DataFrame | None = None
             pd.factorize(study.hands[study.unit].array[peers.last_rows])[0],
             study.leavers_keep_their_level,
         )
-        pseudo[peers.rows] += filled.moved[peers.person, peers.place]
+        _add_to_the_hands_with_a_value(pseudo, bottom, peers, filled.moved)
         added.append([part[peers.lacking] for part in (filled.top, filled.top + filled.moved, filled.bottom)])
         unfilled.append(peers.last_rows[peers.lacking[0][np.isnan(added[-1][0])]])
     top, pseudo, bottom = np.hstack([[part[hands.played] for part in (top, pseudo, bottom)], *added])
@@ -61,19 +61,36 @@ def _by_person_and_place(peers: Peers, top: np.ndarray, bottom: np.ndarray) -> t
     return parts[0], parts[1]
 
 
+def _add_to_the_hands_with_a_value(top: np.ndarray, bottom: np.ndarray, peers: Peers, moved: np.ndarray) -> None:
+    """`moved` is [person, place]. Where someone skipped a hand, their next counted one takes its part, or else their
+    last. If that part were lost, the jackknife would shift the estimate.
+    """
+    is_usable = ~np.isnan(top + bottom)[peers.rows] & peers.counted[peers.place]
+    rows = np.full(moved.shape, np.nan)
+    rows[peers.person[is_usable], peers.place[is_usable]] = peers.rows[is_usable]
+    rows = pd.DataFrame(rows).bfill(axis=1).ffill(axis=1).to_numpy()
+    was_reached = ~np.isnan(rows) & (np.arange(len(peers.counted)) < peers.played[:, None])
+    np.add.at(top, rows[was_reached].astype(int), moved[was_reached])
+
+
 def finished(study: Study, measure: Measure, table: pd.DataFrame | None = None) -> tuple[np.ndarray, np.ndarray]:
     """The numerator and the denominator in each hand of the study, as if all had been finished."""
-    table, included = study.hands if table is None else table, study.selection.included
+    table = study.hands if table is None else table
     if measure.if_unfinished == "known":
         top, bottom = measure.parts(table)
         return np.where(study.left_midway, np.nan, top), bottom
-    if measure.if_unfinished == "partial" or not study.is_unfinished[included].any():
+    if measure.if_unfinished == "partial" or not study.is_unfinished[study.selection.included].any():
         return measure.parts(table)
-    alike = [table["phase"], study.studies, study.finished_within, included]
+    return as_if_finished(table, measure, finishing_blocks(study, measure))
+
+
+def finishing_blocks(study: Study, measure: Measure) -> np.ndarray:
+    """An unfinished hand is completed from the hands that have the same number here."""
+    alike = [study.hands["phase"], study.studies, study.finished_within, study.selection.included]
     if measure.training == "defines":
         alike.append(study.training)
     codes = [pd.factorize(labels)[0] for labels in alike if labels is not None]
-    return as_if_finished(table, measure, np.unique(codes, axis=1, return_inverse=True)[1].ravel())
+    return np.unique(codes, axis=1, return_inverse=True)[1].ravel()
 
 
 def as_if_finished(hands: pd.DataFrame, measure: Measure, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

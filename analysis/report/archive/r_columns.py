@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.comparing.measures import Measure
 from analysis.comparing.study.adjusting import covariates_of, terms_of
-from analysis.comparing.study.completing import COMPLETED_KINDS, with_one_more_move
+from analysis.comparing.study.completing import COMPLETED_KINDS, finishing_blocks, with_one_more_move
 from analysis.comparing.study.leavers import Lineup
 from analysis.comparing.study.study import Study
 from analysis.report.archive.labelled import plain_names
@@ -89,16 +89,11 @@ class HandColumns:
 
     def _unfinished(self, name: str, measure: Measure) -> Facts:
         study = self.study
-        alike = [study.hands["phase"], study.studies, study.selection.included]
-        if measure.training == "defines":
-            alike.append(study.training)
-        codes = [pd.factorize(labels)[0] for labels in alike if labels is not None]
-        block = np.unique(codes, axis=1, return_inverse=True)[1].ravel()
         label = "An unfinished hand is completed from the longer hands that have the same number here"
         facts: Facts = {
             "flag": self.add("unfinished", study.is_unfinished, "The hand was not finished"),
             "moves": self.add("moves", study.hands["moves"]),
-            "block": self.add("finishing_block", block, label),
+            "block": self.add("finishing_block", finishing_blocks(study, measure), label),
             "own_pace": measure.if_unfinished == "own_pace",
         }
         top, bottom = np.where(study.is_unfinished, with_one_more_move(study.hands, measure), np.nan)

@@ -64,14 +64,18 @@ def _pair_facts(difference: Difference, target: Target, columns: HandColumns) ->
     added, layout = difference.added_test, values.layout
     design: Facts = {"groups": difference.pair, "paired": layout.paired, "within_units": layout.within_units}
     design["test"] = difference.evidence.test
-    if added and added != ADJUSTED:
+    if difference.is_adjusted:
+        design["test"] = ADJUSTED
+    elif added:
         design["test"] = "few_clusters" if difference.has_few_clusters else "cautious"
     on_same_hands = added is not None and not same.is_plain
 
     if measure.fraction:
         parts = columns.measure(name, measure)
     else:
-        by_unit = same.of_each_unit(measure) if on_same_hands or added == ADJUSTED else values.units.values(measure)
+        by_unit = (
+            same.of_each_unit(measure) if on_same_hands or difference.is_adjusted else values.units.values(measure)
+        )
         parts = columns.of_whole_runs(name, by_unit, values.own[values.units.first_rows])
     if on_same_hands and measure.fraction:
         first, second = (columns.study.groups.index(group) + 1 for group in difference.pair)
@@ -80,7 +84,7 @@ def _pair_facts(difference: Difference, target: Target, columns: HandColumns) ->
     if on_same_hands and same.blocks is not None:
         label = "Only people with the same number here are compared"
         design["block"] = columns.add_codes(f"same_{'_'.join(same.within)}", same.blocks, values.own, label)
-    if added == ADJUSTED:
+    if difference.is_adjusted:
         design["covariates"] = columns.covariates(measure)
         design["clustered"] = layout.clustered
         design["hand_effects"] = bool(measure.fraction) and not same.is_even

@@ -1,6 +1,6 @@
 """Which verdicts the R script refits, and with which of our numbers it compares each."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +9,8 @@ import pandas as pd
 
 from analysis.comparing.claims import Claim
 from analysis.comparing.labels import EQUIVALENT, PRIMARY, SIMPLE_EFFECT
-from analysis.comparing.study.study import Study
+from analysis.comparing.verdicts.guards.leavers import at_their_own_level, keeping_their_level
 from analysis.comparing.verdicts.judge import Hearing
-from analysis.comparing.verdicts.retests import retested
 from analysis.games.findings import Findings
 from analysis.stats.samples import ALPHA
 
@@ -42,8 +41,8 @@ class Target:
         claim = self.claim
         if not (claim.fills_in_leavers and claim.again and claim.evidence.p < ALPHA):
             return None
-        found = claim.again(_at_their_own_level)
-        return [found.estimate, found.statistic, retested(claim, _at_their_own_level, "", None, one_sided=True).p]
+        found = claim.again(keeping_their_level).evidence
+        return [found.estimate, found.statistic, at_their_own_level(claim).p]
 
     @property
     def of_equivalence(self) -> list[float] | None:
@@ -68,10 +67,6 @@ class Target:
                 "from a further test. This script does not redo it."
             )
         return found
-
-
-def _at_their_own_level(study: Study) -> Study:
-    return study.remember("own level", lambda: replace(study, leavers_keep_their_level=True))
 
 
 def name_of(row: Any) -> str:

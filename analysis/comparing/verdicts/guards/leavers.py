@@ -18,9 +18,7 @@ def guard(claim: Claim) -> Iterator[Retest]:
     # The claim's own filling is right if people leave because of how their hands went, and this one if they leave
     # because of how able they are.
     if claim.fills_in_leavers:
-        yield retested(
-            claim, _at_their_own_level, ", with those who left at their own earlier level", None, one_sided=True
-        )
+        yield at_their_own_level(claim)
     if not any(len(_may_be_missing(claim, study)) or len(study.without_moves) for study in claim.studies):
         return
     comparisons = [_sides(claim, *one) for one in zip(claim.contrasts, claim.scores()) if len(one[0].sides)]
@@ -34,7 +32,13 @@ def guard(claim: Claim) -> Iterator[Retest]:
         )
 
 
-def _at_their_own_level(study: Study) -> Study:
+def at_their_own_level(claim: Claim) -> Retest:
+    return retested(
+        claim, keeping_their_level, ", with those who left at their own earlier level", None, one_sided=True
+    )
+
+
+def keeping_their_level(study: Study) -> Study:
     return study.filled_otherwise(at_own_level=True)
 
 

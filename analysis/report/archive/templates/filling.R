@@ -137,7 +137,14 @@ completed <- function(parts, lineup, own_level) {
       filled <- fill_in_leavers(
         as_matrix(parts$top), as_matrix(parts$bottom), played, is_counted[examples], hands$.owner[last_rows], own_level
       )
-      parts$top[rows] <- parts$top[rows] + filled$moved[places]
+      usable <- is_counted[examples][places[, 2]] & !is.na(parts$top + parts$bottom)[rows]
+      for (person in unique(places[usable, 1])) {
+        own <- which(usable & places[, 1] == person)
+        for (place in seq_len(played[person])) {  # for a hand that was skipped, the next one stands in, or else the last
+          row <- rows[c(own[places[own, 2] >= place], own[length(own)])[1]]
+          parts$top[row] <- parts$top[row] + filled$moved[person, place]
+        }
+      }
       new <- which(!is.na(filled$top), arr.ind = TRUE)
       pseudo <- filled$top + filled$moved
       added <- rbind(added, lined_up(last_rows[new[, 1]], examples[new[, 2]], pseudo[new], filled$bottom[new]))
