@@ -201,11 +201,11 @@ class TestClusters:
 
     def test_a_covariate_and_an_anova_follow_the_clusters(self, seated):
         study = seated
-        adjusted = row_of(analysis.compare(study, ["moves"], cluster="sitting", covariates=["age"]), "adjusted")
         people = analysis.compare(study, cluster="none").participants.assign(hand=1)[
             ["participant", "group", "hand", "age", "sitting", "moves"]
         ]
         means = people.rename(columns={"moves": "mean"}).assign(moves=1)
+        adjusted = row_of(analysis.compare(means, ["mean"], cluster="sitting", covariates=["age"]), "adjusted")
         modelled = analysis.model(means, "mean ~ group + age", cluster="sitting").coefficients.iloc[1]
         assert adjusted[["p", "df"]].tolist() == pytest.approx(modelled[["p", "df"]].tolist())
         by_sitting = people.groupby(["group", "sitting"])["moves"].mean()

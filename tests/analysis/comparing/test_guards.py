@@ -9,6 +9,8 @@ from scipy import stats
 import analysis
 import sim
 from analysis.comparing.methods.groups.comparison import Comparison
+from analysis.comparing.study.completing import completed
+from analysis.comparing.study.leavers import lineup
 from analysis.games.target_the_two.sequences import SequencesData
 from analysis.games.target_the_two.strategies import StrategiesData
 from tests.helpers import design, refusal
@@ -52,6 +54,13 @@ LEVELS = [5, 6, 7, 8, 9, 10, 11, 12]
 HIGHER = [level + 6 for level in LEVELS]
 
 
+def test_a_baseline_in_which_all_are_alike_adjusts_nothing(tmp_path):
+    log = log_of(red=HIGHER, blue=LEVELS).assign(moves=lambda log: log["moves"].mask(log["hand"] <= 4, 5))
+    result = analysis.compare(log, plan={"between": ["group"], "measures": ["moves"], "baseline": "training"})
+    assert result.verdicts["verdict"][0] == "differs"
+    assert result.units.groupby("group")["moves"].mean()["red"] == pytest.approx(np.mean(HIGHER))
+
+
 class TestLeavers:
     log = leave(log_of(red=HIGHER, blue=LEVELS), ["blue06", "blue07"])
 
@@ -68,6 +77,15 @@ class TestLeavers:
             row["estimate"] / units.groupby("group")["moves"].var().mean() ** 0.5 * 0.945, rel=1e-3
         )
         assert (len(result.participants), result.tests["n_b"][0]) == (14, 6)  # what was observed
+
+    def test_a_hand_that_a_stayer_skipped_does_not_shift_the_estimate(self):
+        log = self.log.query("~(participant == 'blue00' and hand == 6)")
+        hands = lineup(analysis.compare(log, ["moves"], ["permutation"]).study)
+        found = completed(hands, hands.study.game.measures["moves"])
+        blue = hands.hands.assign(top=found.top, pseudo=found.pseudo).query("group == 'blue'")
+        means = blue.groupby("participant")[["top", "pseudo"]].mean()
+        assert means["pseudo"].mean() == pytest.approx(means["top"].mean())
+        assert means["pseudo"].std() > means["top"].std()
 
     def test_the_figure_and_the_sentence_show_the_values_that_decided(self):
         result = analysis.compare(self.log, ["moves"], ["permutation"])

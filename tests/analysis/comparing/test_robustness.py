@@ -19,6 +19,7 @@ def log():
     return log.assign(age=log["participant"].map(lambda name: 19 + sum(map(ord, name)) * 7 % 23))
 
 
+@pytest.mark.filterwarnings("ignore:Precision loss")  # SciPy says so where trimming leaves equal values
 @given(st.integers(0, 10**6), st.integers(5, 12), st.integers(5, 12))
 def test_each_statistic_is_scipys_under_the_real_labels_and_a_shuffle(seed, n_a, n_b):
     values = np.random.default_rng(seed).lognormal(size=n_a + n_b + 1).round(1)

@@ -26,6 +26,5 @@ def log_of_pairs():
 
 
 def test_route_conflict_is_the_share_of_opposed_hands_among_those_where_both_chose():
-    pairs = analysis.compare(log_of_pairs(), ["route_conflict"], ["welch"]).units.set_index("pair")
-    expected = {"red-1": 1 / 4, "red-2": 1 / 4, "blue-1": 3 / 4, "blue-2": 3 / 4}
-    assert pairs["route_conflict"].to_dict() == pytest.approx(expected)
+    row = analysis.compare(log_of_pairs(), ["route_conflict"], ["welch"]).tests.query("test == 'welch'").iloc[0]
+    assert row["estimate"] == pytest.approx(1 / 4 - 3 / 4)

@@ -12,6 +12,7 @@ from odf import opendocument, table, text
 
 import analysis
 import sim
+from analysis.comparing.study.adjusting import covariates_of
 from tests.helpers import (
     FAULTS,
     assert_clean,
@@ -26,7 +27,7 @@ from tests.helpers import (
 def income(log, **options):
     """The covariate as the comparison used it, and the warnings."""
     result = analysis.compare(analysis.load(log, **options), ["moves"], ["welch"], covariates=["income"])
-    return result.pairs._covariates(["moves"])["moves"]["income"].tolist(), " ".join(result.warnings)
+    return covariates_of(result.study)["income"].tolist(), " ".join(result.warnings)
 
 
 class TestLabels:

@@ -57,8 +57,8 @@ STUDIES = {
     "three groups, and skipped hands": ({"sizes": THREE, "skipped": 0.06}, TWO, "completed, own level"),
     "too few stayed": ({"leavers": {"red": (2, 3, 6, 6, 7, 7, 8, 8, 8, 9)}}, TWO, "completed, own level"),
     "3 + 3 clusters": ({"rooms": 3, "leavers": {}, "unfinished": 0}, TWO, "few_clusters"),
-    "covariates": ({"skipped": 0.06}, TWO | ADJUSTED, "adjusted, own level"),
-    "covariates and clusters": ({"rooms": 6}, TWO | {"covariates": ["età"]}, "adjusted, own level"),
+    "covariates": ({"skipped": 0.06}, TWO | ADJUSTED, "completed_adjusted, own level"),
+    "covariates and clusters": ({"rooms": 6}, TWO | {"covariates": ["età"]}, "completed_adjusted, own level"),
     "conditions within people": ({"leavers": {"red": (8, 9)}}, TWO | {"by": "clock"}, "completed"),
     "equivalence": ({"effect": 0}, primary("moves") | {"bounds": {"moves": 4}}, "completed, equivalence"),
     "ANOVA with covariates": ({"sizes": THREE}, TWO | ADJUSTED | {"between": ["group"]}, "anova, own level"),
@@ -125,7 +125,8 @@ def test_a_p_from_a_further_test_is_named_as_such(refit):
         own, at_own_level = table["p"][table["term"] == f"{row.measure} red - blue"]
         assert own < row.p_unadjusted
         is_redone = at_own_level == pytest.approx(row.p_unadjusted)
-        assert f"{row.retest}. {'The row marked' if is_redone else 'This script does not redo it'}" in printed
+        ending = row.retest.split("’")[-1]  # R prints no such sign in the C locale
+        assert f"{ending}. {'The row marked' if is_redone else 'This script does not redo it'}" in printed
 
 
 def test_a_log_of_pairs_that_is_not_synthetic(refit):

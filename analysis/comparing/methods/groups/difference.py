@@ -102,7 +102,9 @@ class Difference:
         if self.added_test != COMPLETED_ADJUSTED:
             return []
         observed = replace(self, values=self.hands.observed_values(self.measure))
-        return [observed.row_of(ADJUSTED)] if observed.samples.smaller else []
+        row = described(ADJUSTED, self.pair, self.observed)
+        row |= observed._analysis_of_covariance(self.hands.units.values(self.measure))
+        return [observed._with_notes(row | means.in_sds(row, self.observed))]
 
     @cached_property
     def added_test(self) -> str | None:
@@ -164,7 +166,10 @@ class Difference:
 
     @cached_property
     def _adjusted(self) -> Row:
-        layout, values = self.values.layout, self.same_hands.of_each_unit(self.values.tested)
+        return self._analysis_of_covariance(self.same_hands.of_each_unit(self.values.tested))
+
+    def _analysis_of_covariance(self, values: np.ndarray) -> Row:
+        layout = self.values.layout
         first, second = (layout.rows[group] for group in self.pair)
         both, clusters = np.append(first, second), layout.owners if layout.clustered else None
         in_first = np.arange(len(both)) < len(first)
