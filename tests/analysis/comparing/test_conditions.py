@@ -205,7 +205,8 @@ class TestClusters:
             ["participant", "group", "hand", "age", "sitting", "moves"]
         ]
         means = people.rename(columns={"moves": "mean"}).assign(moves=1)
-        adjusted = row_of(analysis.compare(means, ["mean"], cluster="sitting", covariates=["age"]), "adjusted")
+        scaled = means.assign(moves=(means["mean"] * 12).round())  # each mean is of 3 or 4 hands, and moves are whole
+        adjusted = row_of(analysis.compare(scaled, ["moves"], cluster="sitting", covariates=["age"]), "adjusted")
         modelled = analysis.model(means, "mean ~ group + age", cluster="sitting").coefficients.iloc[1]
         assert adjusted[["p", "df"]].tolist() == pytest.approx(modelled[["p", "df"]].tolist())
         by_sitting = people.groupby(["group", "sitting"])["moves"].mean()
