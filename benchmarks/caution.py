@@ -22,8 +22,8 @@ from benchmarks.routine_cohorts import made, null
 EFFECTS = {
     "moves": {"groups.red.population.planning": 1.35},
     "regret": {"groups.red.population.planning": 1.35},
-    "pass_rate": {"groups.red.population.passing": 0.3},
-    "violation_rate": {"groups.red.population.slips": 0.22},
+    "pass_rate": {"groups.red.population.passing": 0.6},
+    "violation_rate": {"groups.red.population.slips": 0.33},
 }
 
 
@@ -56,6 +56,16 @@ def leaving(first, last):
     return lambda log, seed: missing.some_leave_by_chance(log, seed, first, last)
 
 
+def five_leave_in_training(log, seed):
+    blue = log.query("group == 'blue'")["participant"].astype(str).unique()
+    return missing.leave(log, pd.Series(np.random.default_rng(seed).integers(3, TRAINING + 1, 5), blue[:5]))
+
+
+def in_robustness(seed):
+    log = analysis.load(leaving(1, HANDS - 1)(null(seed, EFFECTS["moves"]), seed))
+    return beside_welch(log, made(analysis.robustness(log, "moves").part_verdicts))
+
+
 def with_a_baseline(seed):
     """The effect begins with the test phase. The yardstick is the analysis of covariance of what was observed."""
     before, after = (null(seed, changes) for changes in ({}, {"groups.red.population.planning": 1.4}))
@@ -72,7 +82,7 @@ def in_sittings(seed):
 
 
 def in_pairs(seed):
-    changes = {"phases.training.deals": "two_routes", "groups.red.population.planning": 1.5}
+    changes = {"phases.training.deals": "two_routes", "groups.red.population.planning": 1.35}
     log = sim.simulate(sim.load_design("pairs").changed(changes), 48, seed)
     log = missing.some_leave_by_chance(log, seed, 1, log["hand"].max() - 1, "pair")
     return beside_welch(log, of_groups(log, ["moves"]))
@@ -101,8 +111,10 @@ COHORTS = {
     "1% of red's hands and 4% of blue's break off": every_way(hands_break_off),
     "30% and 8% leave in the test phase": every_way(leaving(TRAINING + 1, HANDS - 1)),
     "30% and 8% leave at any hand": every_way(leaving(1, HANDS - 1)),
+    "5 of blue leave in training": every_way(five_leave_in_training),
     "30% and 8% leave in training": every_way(leaving(3, TRAINING)),
     "leavers, with a baseline": with_a_baseline,
+    "leavers, in robustness": in_robustness,
     "leavers, in sittings": in_sittings,
     "leavers, in pairs": in_pairs,
     "10% of each group never act": never_act,
