@@ -290,6 +290,11 @@ class TestExclusions:
         log = log.assign(rt_ms=np.where(log["group"] == "red", 100, 3000))
         assert "hands of under 2 s" in verdict(log, exclude={"min_seconds": 2})["reason"]
 
+    def test_a_rule_that_sharpens_an_effect_leaves_it_the_p_that_it_has_without_the_rule(self):
+        log = log_of(red=[level + 4 for level in LEVELS] * 2, blue=[*LEVELS, *LEVELS, 19, 19])
+        row = verdict(log, exclude={"rules": ["moves > 18"]})
+        assert (row["verdict"], row["n_b"], row["p"]) == ("differs", 16, pytest.approx(verdict(log)["p"]))
+
     def test_a_bound_on_time_among_the_choices_of_robustness_makes_no_joint_effect(self):
         log = sim.simulate(design(participants=12), player="random")
         log = log.assign(rt_ms=np.where(log["group"] == "red", 3000, 100))
