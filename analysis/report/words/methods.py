@@ -170,7 +170,8 @@ def _model(model: ModelData, version: str) -> str:
     elif model.family == "gaussian":
         how = f"mixed model, by REML with Satterthwaite’s degrees of freedom (mixedlm {version})"
     else:
-        how = f"mixed model, by Laplace’s approximation with Wald’s z tests (mixedlm {version})"
+        software = f"mixedlm {version}, with a further search where it stopped short of the best fit"
+        how = f"mixed model, by Laplace’s approximation with Wald’s z tests ({software})"
     references = [f"{level} for {name}" for name, level in model.references.items()]
     coding = f" The reference levels were {listed(references)}." if references else ""
     measure = model.study.game.measures.get(model.formula.outcome.column)

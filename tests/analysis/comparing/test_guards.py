@@ -8,9 +8,11 @@ from scipy import stats
 
 import analysis
 import sim
+from analysis.comparing.claims import Claim, Evidence
 from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.study.completing import completed
 from analysis.comparing.study.leavers import lineup
+from analysis.comparing.verdicts.retests import retested
 from analysis.games.target_the_two.sequences import SequencesData
 from analysis.games.target_the_two.strategies import StrategiesData
 from tests.helpers import design, refusal
@@ -348,6 +350,13 @@ def test_an_interaction_with_the_phase_must_hold_over_the_hands():
     row = result.verdicts.set_index("effect").loc["group:phase"]
     assert result.table["p"].iloc[-1] < 0.001
     assert (row["verdict"], row["retest"]) == ("undecided", "with the hand as the unit")
+
+
+@pytest.mark.parametrize(("direction", "p"), [([1.0], 0.04), ([1.0, 2.0], 0.08)])
+def test_only_an_effect_with_one_direction_gets_a_one_sided_further_test(direction, p):
+    second = Claim("moves", Evidence("anova", p=0.08, direction=np.array(direction)))
+    first = Claim("moves", Evidence("anova", p=0.01, direction=np.array(direction)), again=lambda change: second)
+    assert retested(first, None, "", None, one_sided=True).p == p
 
 
 def test_with_three_sittings_a_side_every_method_has_the_same_p():
