@@ -31,7 +31,8 @@ def retested(claim: Claim, change: Change, basis: str, reason: Why | None, one_s
     """The claim's own test on a changed study. A result that points the other way has a p of 1.
 
     The claim's first test has already fixed the direction. So where the two tests guard against different reasons for
-    missing values, a one-sided second test keeps false claims at 5%, and loses fewer true ones.
+    missing values, a one-sided second test loses fewer true claims. False ones stay near 5%: they reach about 6% if
+    the first test is only a little biased, since it then still errs in the other direction too.
     """
     found = made_again(claim, change).evidence
     first, second = claim.evidence.way, found.way
