@@ -19,8 +19,8 @@ from analysis.comparing.study.study import Study
 from analysis.games import get_game
 from analysis.loading.provenance import read_clean
 from analysis.planning.studies import compared_hands
-from analysis.stats import resampling
 from analysis.stats.registry import TESTS
+from analysis.stats.two_groups import resampling
 from benchmarks.measuring import by_chance, finish, hold, sized
 from sim.games import play
 

@@ -6,7 +6,7 @@ from scipy import stats
 
 import analysis
 import sim
-from analysis.stats import resampling
+from analysis.stats.two_groups import resampling
 from benchmarks.measuring import best_seconds, finish, hold
 
 log = sim.simulate("luiss", 8)

@@ -5,7 +5,7 @@ import pandas as pd
 
 import analysis
 import sim
-from analysis.stats import resampling
+from analysis.stats.two_groups import resampling
 from benchmarks.measuring import best_seconds, finish, hold, peak_megabytes, sized
 from sim.target_the_two.players.baselines import BASELINES
 

@@ -12,7 +12,7 @@ from analysis.comparing.labels import PRIMARY
 from analysis.comparing.messages import Reason
 from analysis.comparing.study.study import Study
 from analysis.messages import Kind, Message
-from analysis.stats.rows import Row
+from analysis.stats.basics.rows import Row
 
 Why = Kind | Message | str
 Change = Callable[[Study], Study]  # to other hands, or to the same hands filled in otherwise

@@ -35,7 +35,7 @@ class Crossing:
     @cached_property
     def within(self) -> list[str]:
         """The factors that change within people."""
-        people, rows = self.hands["participant"], self.hands.index
+        people, rows = self.hands[self.study.owner], self.hands.index
         return [name for name, factor in self.factors.items() if factor[rows].groupby(people).nunique().max() > 1]
 
     def _cells(self, names: Collection[str]) -> np.ndarray:

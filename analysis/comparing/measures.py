@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import numbers, ratio
-from analysis.stats.survival import restricted_mean
+from analysis.stats.basics.survival import restricted_mean
 
 Fraction = tuple[Any, Any]  # each hand's numerator and denominator
 SET_ASIDE = "_set_aside"  # a column that marks hands which were played, but give no value in a guard's test

@@ -12,7 +12,7 @@ from analysis.figures.groups import scale_of
 from analysis.figures.style import axes_for, finished, legend_above, literal, mark_synthetic, small
 from analysis.games.findings import Findings
 from analysis.games.pooling import PoolData
-from analysis.stats.samples import ALPHA
+from analysis.stats.basics.samples import ALPHA
 from sim.support.errors import counted
 
 MARKED, FAINT = "#d55e00", "#a8a8a8"

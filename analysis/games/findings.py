@@ -33,7 +33,7 @@ from analysis.loading.reading import Reading
 from analysis.messages import Message
 from analysis.progress import counting, working
 from analysis.schema import CONTRASTS_TABLE, DIFFERENCES_TABLE, table_of
-from analysis.stats.rows import Row, tidy
+from analysis.stats.basics.rows import Row, tidy
 from sim.support.errors import InputError
 
 

@@ -16,9 +16,9 @@ from analysis.comparing.methods.groups.hands import Pair
 from analysis.comparing.study.study import Study
 from analysis.comparing.verdicts.judge import decide, hear, obstacle_to, verdict_table
 from analysis.games.findings import Findings
-from analysis.stats import meta
-from analysis.stats.means import t_row
-from analysis.stats.rows import Row, blank_unstorable
+from analysis.stats.basics.rows import Row, blank_unstorable
+from analysis.stats.models import meta
+from analysis.stats.two_groups.means import t_row
 from sim.support.errors import InputError, quoted
 
 COMMON, RANDOM = "common", "random"

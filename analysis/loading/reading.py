@@ -41,6 +41,11 @@ class Reading:
     typed_answers: frozenset[str]  # columns of the people in which NA is what someone typed, and no missing value
     pairing: Pairing | None = None  # with one, `participant` is the pair, and `member` the person
 
+    @property
+    def owner(self) -> str:
+        """The column that says whose each hand is."""
+        return "participant"
+
     @cached_property
     def memory(self) -> dict[str, Any]:
         """For what several analyses compute from this log."""

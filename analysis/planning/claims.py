@@ -19,8 +19,8 @@ from analysis.comparing.study.plan import Exclusions, Plan
 from analysis.comparing.verdicts.judge import decide, verdict_table
 from analysis.games import get_game
 from analysis.games.findings import Findings
+from analysis.stats.basics.rows import Row
 from analysis.stats.registry import TESTS, first_with_role
-from analysis.stats.rows import Row
 from sim.study.design import Design
 from sim.support.errors import InputError, quoted
 

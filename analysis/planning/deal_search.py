@@ -14,8 +14,8 @@ from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.studies import compared_hands, samples_of, two_groups
 from analysis.planning.totals import summary
 from analysis.planning.variants import without_leaving
-from analysis.stats.describe import mean_intervals, share_interval
-from analysis.stats.samples import Samples
+from analysis.stats.basics.describe import mean_intervals, share_interval
+from analysis.stats.basics.samples import Samples
 from sim.games import DesignSource, load_design
 from sim.support.caller import option
 from sim.support.errors import InputError, require_choice, require_seed, require_whole

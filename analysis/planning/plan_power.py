@@ -26,9 +26,9 @@ from analysis.planning.power import Grid, PowerData, about_sittings, group_sizes
 from analysis.planning.sample_sizes import detectable, needed
 from analysis.planning.variants import matching_null, without_leaving
 from analysis.planning.workers import Running
-from analysis.stats.describe import share_interval
-from analysis.stats.rows import Row
-from analysis.stats.samples import ALPHA
+from analysis.stats.basics.describe import share_interval
+from analysis.stats.basics.rows import Row
+from analysis.stats.basics.samples import ALPHA
 from sim.study.design import Design
 from sim.support.errors import InputError
 

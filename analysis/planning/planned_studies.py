@@ -21,12 +21,12 @@ from analysis.planning import totals as sums
 from analysis.planning.claims import ClaimName, claims_of, pair_claim
 from analysis.planning.one_study import analysed, members_of
 from analysis.planning.studies import chunks_of, samples_of
-from analysis.stats import means
+from analysis.stats.basics.rows import Row
+from analysis.stats.basics.samples import ALPHA, Samples
 from analysis.stats.registry import COMPLETED, PRIMARY_TEST
-from analysis.stats.resampling import bootstrap_intervals, permutation_p
-from analysis.stats.rows import Row
-from analysis.stats.samples import ALPHA, Samples
-from analysis.stats.stratified import stratified_test
+from analysis.stats.two_groups import means
+from analysis.stats.two_groups.resampling import bootstrap_intervals, permutation_p
+from analysis.stats.two_groups.stratified import stratified_test
 from sim.study.design import Design
 from sim.support.errors import InputError, match_label
 
@@ -100,7 +100,7 @@ class PlannedTrial:
     def in_full(self, study: int) -> Outcome:
         result = self.analysis(study)
         hands, pairing = result.study.reading.hands, result.study.reading.pairing
-        played = hands.groupby(pairing.lines(hands) if pairing else "participant").size()
+        played = hands.groupby(pairing.lines(hands) if pairing else result.study.owner).size()
         return claims_of(result, self.explored), float((played >= self.design.hands_each).mean())
 
     def _or_untestable(self, study: int) -> Outcome:

@@ -11,7 +11,7 @@ from analysis.comparing.study.completing import COMPLETED_KINDS, as_if_finished
 from analysis.comparing.study.game import Game
 from analysis.games import get_game
 from analysis.groups import in_order
-from analysis.stats.samples import Samples
+from analysis.stats.basics.samples import Samples
 from sim.games import play
 from sim.study.design import Design
 from sim.study.phases import phases_to_compare

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.stats.describe import share_interval
+from analysis.stats.basics.describe import share_interval
 
 STUDIES, ESTIMATED, ESTIMATE, SQUARES, TESTED, ABOVE, BELOW, SIGNIFICANT_SIZE = range(8)
 EQUIVALENT, INTERVALS, COVERED, ANALYSED, DF, FINISHED, ANY_PRIMARY, TOTALS = range(8, 16)  # only under a plan

@@ -19,6 +19,15 @@ PRIVATE = "keep-private.csv"  # the ending of a key to neutral labels
 _SCRATCH, _JOURNAL = ".partial-", "moving.json"
 
 
+def kinds_of_run_in(out: Path) -> list[str]:
+    """The kinds of run, as they were given to `output_folder`, that still have a file in `out`."""
+    kinds = []
+    for listing in sorted(out.glob(".ttt-*-files")):
+        if any(_is_inside(out, name) and not name.endswith(PRIVATE) for name in _listed(listing)):
+            kinds.append(listing.name.removeprefix(".ttt-").removesuffix("-files"))
+    return kinds
+
+
 @contextmanager
 def output_folder(out: Path, command: str, inputs: Iterable[str | Path] = ()) -> Iterator[Path]:
     """A scratch folder whose files move to `out` once all are written: all of them, or none.

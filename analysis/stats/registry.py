@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.stats import means, ranks, regression, resampling
-from analysis.stats.notes import Note
-from analysis.stats.rows import Row
-from analysis.stats.samples import Samples
+from analysis.stats.basics.notes import Note
+from analysis.stats.basics.rows import Row
+from analysis.stats.basics.samples import Samples
+from analysis.stats.two_groups import means, ranks, regression, resampling
 
 PRIMARY_TEST, OMNIBUS, ADJUSTED = "permutation", "omnibus", "adjusted"
 SAME_HANDS, COMPLETED, FEW_CLUSTERS = "same_hands", "completed", "few_clusters"

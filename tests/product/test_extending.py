@@ -9,7 +9,7 @@ from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.messages import FaultKind, worded
 from analysis.planning.messages import PlanningCaveat
 from analysis.scoring.messages import ReplayNotice, RuleFault
-from analysis.stats.notes import Note
+from analysis.stats.basics.notes import Note
 from tests.helpers import ROOT
 
 PAGE = (ROOT / "docs" / "how-to" / "extend-the-toolkit.md").read_text("utf-8")

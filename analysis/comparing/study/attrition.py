@@ -8,8 +8,8 @@ from scipy import stats
 
 from analysis.comparing.labels import DIFFERS, NOT_COMPARABLE, UNDECIDED
 from analysis.comparing.study.matching import hand_numbers
-from analysis.stats.resampling import RESAMPLES, omnibus
-from analysis.stats.samples import ALPHA
+from analysis.stats.basics.samples import ALPHA
+from analysis.stats.two_groups.resampling import RESAMPLES, omnibus
 from sim.support.text_type import TEXT
 
 

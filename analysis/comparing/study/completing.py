@@ -11,7 +11,7 @@ from analysis.comparing.messages import Caveat
 from analysis.comparing.study.leavers import Lineup, Peers, lineup, units_that_left
 from analysis.comparing.study.study import Study
 from analysis.messages import Message
-from analysis.stats.filling import fill_in_leavers, finish_hands
+from analysis.stats.missing.filling import fill_in_leavers, finish_hands
 
 COMPLETED_KINDS = ("completed", "own_pace")
 

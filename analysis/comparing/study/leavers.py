@@ -97,7 +97,7 @@ class Lineup:
     def hands(self) -> pd.DataFrame:
         """Who played each hand or would have, and in which group."""
         study = self.study
-        owners = list(dict.fromkeys(["participant", study.game.unit, study.unit]))
+        owners = list(dict.fromkeys([study.owner, study.game.unit, study.unit]))
         labels = study.hands[owners].iloc[self.own].reset_index(drop=True)
         return labels.assign(group=study.hands["group"].array[self.like], hand=study.hand_numbers[self.like])
 
@@ -142,7 +142,7 @@ def units_that_left(study: Study, rows: np.ndarray) -> pd.Index:
 
 
 def is_of_the_person(study: Study, values: pd.Series) -> bool:
-    return bool(values.groupby(study.hands["participant"]).nunique().max() <= 1)
+    return bool(values.groupby(study.hands[study.owner]).nunique().max() <= 1)
 
 
 def _codes(columns: Sequence[pd.Series | np.ndarray]) -> np.ndarray:

@@ -8,9 +8,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from analysis.stats.likeness import same_items_p
-from analysis.stats.means import welch_p
-from analysis.stats.samples import Samples
+from analysis.stats.basics.samples import Samples
+from analysis.stats.two_groups.likeness import same_items_p
+from analysis.stats.two_groups.means import welch_p
 from sim.support.columns import RULE_PREFIX
 
 UNMATCHED = -1

@@ -16,9 +16,9 @@ from analysis.comparing.study.formula import Formula, column_of
 from analysis.loading.cells import cell_text
 from analysis.loading.options import Options
 from analysis.messages import Message
-from analysis.stats.linear_models import Family
+from analysis.stats.models.linear_models import Family
 from analysis.stats.registry import TESTS
-from analysis.stats.specifications import Summary
+from analysis.stats.whole_play.specifications import Summary
 from sim.support.errors import InputError, quoted, suggest
 from sim.support.settings import BadSetting, Settings, read_toml
 

@@ -12,7 +12,7 @@ from analysis.comparing.study.exclusion_rules import Rule
 from analysis.comparing.study.exclusions import Judge, Judged
 from analysis.comparing.study.plan import Plan
 from analysis.messages import Message
-from analysis.stats.samples import ALPHA
+from analysis.stats.basics.samples import ALPHA
 from sim.study.phases import ALL_HANDS, is_practice, is_test, phases_to_compare
 from sim.support.caller import option
 from sim.support.errors import InputError, match_label, quoted, suggest

@@ -196,6 +196,11 @@ class Study:
         return None if STUDY in self.plan.columns else studies_of(self.variables)
 
     @property
+    def owner(self) -> str:
+        """The column that says whose each hand is."""
+        return self.reading.owner
+
+    @property
     def unit(self) -> str:
         """What the tests count."""
         return self.game.unit if self.clusters is None else str(self.clusters.name)

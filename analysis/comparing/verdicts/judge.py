@@ -22,9 +22,9 @@ from analysis.comparing.labels import (
 from analysis.comparing.verdicts import guards
 from analysis.comparing.verdicts.retests import Retest
 from analysis.schema import VERDICTS_TABLE, table_of
-from analysis.stats.multiplicity import holm
-from analysis.stats.rows import Row
-from analysis.stats.samples import ALPHA
+from analysis.stats.basics.multiplicity import holm
+from analysis.stats.basics.rows import Row
+from analysis.stats.basics.samples import ALPHA
 
 
 @dataclass

@@ -6,8 +6,8 @@ import pandas as pd
 
 from analysis.comparing.labels import NOT_COMPARABLE, PRIMARY
 from analysis.comparing.messages import Reason
-from analysis.stats.notes import Note
-from analysis.stats.rows import Row, add_note
+from analysis.stats.basics.notes import Note
+from analysis.stats.basics.rows import Row, add_note
 
 _WITHOUT_VALUES = (str(Reason.NOT_IN_LOG), str(Reason.NO_VALUES))
 

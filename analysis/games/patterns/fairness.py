@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.methods.groups.questions import QuestionData, unanswerable
 from analysis.loading.provenance import read_clean
-from analysis.stats.describe import clustered_share
+from analysis.stats.basics.describe import clustered_share
 from sim.patterns.rules import FAMILIES
 from sim.support.errors import InputError
 

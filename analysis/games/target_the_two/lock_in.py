@@ -12,7 +12,7 @@ from analysis.comparing.methods.groups.questions import MeasureSet, QuestionData
 from analysis.games.target_the_two.routes import routes_explained
 from analysis.games.target_the_two.training import CLEAR_MAJORITY, NO_ROUTE, ROUTE_422, route_use, trained_routes
 from analysis.scoring.target_the_two.openings import openings
-from analysis.stats.survival import kaplan_meier
+from analysis.stats.basics.survival import kaplan_meier
 
 TITLE = "Do players keep the route that they were trained on?"
 

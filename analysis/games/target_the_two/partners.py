@@ -17,10 +17,10 @@ from analysis.comparing.study.variables import row_finder
 from analysis.loading.reading import Reading
 from analysis.schema import PAIR, LogKind
 from analysis.scoring.target_the_two.openings import openings
-from analysis.stats.notes import Note
-from analysis.stats.rows import Row, blank_unstorable
-from analysis.stats.samples import Samples
-from analysis.stats.stratified import stratified_samples, stratified_test
+from analysis.stats.basics.notes import Note
+from analysis.stats.basics.rows import Row, blank_unstorable
+from analysis.stats.basics.samples import Samples
+from analysis.stats.two_groups.stratified import stratified_samples, stratified_test
 from sim.target_the_two.game.rules import MOVES
 
 NO_DEALS = "it needs the deals and the single actions, which the log lacks"

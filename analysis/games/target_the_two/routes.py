@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.scoring.target_the_two.openings import openings, rules_in
-from analysis.stats.describe import clustered_share
+from analysis.stats.basics.describe import clustered_share
 from sim.target_the_two.game.notation import card_face, two_route_targets
 from sim.target_the_two.game.rules import CARDS, STANDARD, Rules
 

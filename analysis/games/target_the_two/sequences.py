@@ -21,8 +21,8 @@ from analysis.comparing.study.variables import row_finder
 from analysis.loading.reading import Reading
 from analysis.messages import Message
 from analysis.schema import LogKind
-from analysis.stats.discrepancy import MANY_PEOPLE, discrepancy, nearness_to_own_group, without_covariates
-from analysis.stats.rows import Row
+from analysis.stats.basics.rows import Row
+from analysis.stats.whole_play.discrepancy import MANY_PEOPLE, discrepancy, nearness_to_own_group, without_covariates
 from sim.support.errors import InputError, quoted
 from sim.target_the_two.game.notation import parse_word
 from sim.target_the_two.game.rules import MOVES

@@ -17,7 +17,7 @@ from analysis.comparing.methods.groups.whole_play import WholePlay
 from analysis.messages import Message
 from analysis.schema import LogKind
 from analysis.scoring.target_the_two.play import Play
-from analysis.stats import mixture
+from analysis.stats.whole_play import mixture
 from sim.support.errors import InputError, require_choice
 from sim.target_the_two.game.rules import MOVES
 from sim.target_the_two.game.tables import tables

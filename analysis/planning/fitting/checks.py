@@ -7,7 +7,7 @@ from analysis.comparing.measures import Units
 from analysis.games import get_game
 from analysis.loading.provenance import read_clean
 from analysis.planning.fitting.models import MODELS, Play, fit_model
-from analysis.stats.describe import mean_intervals
+from analysis.stats.basics.describe import mean_intervals
 from sim.simulation import simulate
 from sim.study.design import Design
 from sim.target_the_two.players.traits import TRAITS

@@ -12,7 +12,7 @@ from analysis.comparing.labels import EQUIVALENT, PRIMARY, SIMPLE_EFFECT
 from analysis.comparing.verdicts.guards.leavers import at_their_own_level, keeping_their_level
 from analysis.comparing.verdicts.judge import Hearing
 from analysis.games.findings import Findings
-from analysis.stats.samples import ALPHA
+from analysis.stats.basics.samples import ALPHA
 
 
 @dataclass

@@ -15,8 +15,8 @@ from analysis.report.words.numbers import amount, degrees, effect_numbers, estim
 from analysis.report.words.parts import of_parts
 from analysis.report.words.text_table import Table, column_label, with_interval
 from analysis.report.words.wording import LARGER_P, scope
+from analysis.stats.basics.rows import Row, tidy
 from analysis.stats.registry import get_test
-from analysis.stats.rows import Row, tidy
 
 _WITHOUT_A_VERDICT = ("measure", "test", "group_a", "group_b", "n_a", "n_b", "notes")
 _OF_PRIMARY = (

@@ -14,6 +14,7 @@ from analysis.report.words.numbers import POINTS, amount, degrees, effect_number
 from analysis.report.words.parts import of_parts
 from analysis.report.words.phrases import lower_first
 from analysis.report.words.wording import bound_phrase, caveats_of
+from analysis.stats.basics.rows import Row
 from analysis.stats.registry import (
     ADDED_TESTS,
     ADJUSTED,
@@ -23,7 +24,6 @@ from analysis.stats.registry import (
     equivalence_test_beside,
     get_test,
 )
-from analysis.stats.rows import Row
 from sim.support.errors import require_choice
 
 

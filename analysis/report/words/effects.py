@@ -25,7 +25,7 @@ from analysis.comparing.methods.models.model import BY_MODEL, ModelData
 from analysis.games.findings import Findings
 from analysis.report.words.numbers import POINTS, amount, degrees, number, p_phrase, p_value, without_leading_zero
 from analysis.report.words.phrases import Answer, about_the_retest, about_the_tipping_point, listed, lower_first
-from analysis.stats.rows import Row
+from analysis.stats.basics.rows import Row
 
 _PLAIN = Measure("", None, "other")
 RATIO_NAMES = {"poisson": "ratio of means", "binomial": "odds ratio"}

@@ -14,7 +14,7 @@ from analysis.report.words.phrases import listed, lower_first
 from analysis.report.words.wording import adjusted_for, attrition_sentence, scope
 from analysis.schema import LogKind
 from analysis.stats.registry import COMPLETED, PRIMARY_TEST, get_test
-from analysis.stats.resampling import EXACT_UP_TO, RESAMPLES
+from analysis.stats.two_groups.resampling import EXACT_UP_TO, RESAMPLES
 from analysis.versions import PACKAGE, versions
 from sim.support.errors import counted
 

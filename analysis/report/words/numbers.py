@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from analysis.comparing.measures import Measure
+from analysis.stats.basics.samples import ALPHA
 from analysis.stats.registry import get_test
-from analysis.stats.samples import ALPHA
 
 POINTS = " percentage points"
 

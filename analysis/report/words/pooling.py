@@ -13,7 +13,7 @@ from analysis.report.words.doings import did_more
 from analysis.report.words.numbers import POINTS, amount, degrees, number, p_phrase, p_value
 from analysis.report.words.phrases import Answer, about_the_tipping_point, listed, lower_first
 from analysis.report.words.text_table import Table, column_label, with_interval
-from analysis.stats.samples import ALPHA
+from analysis.stats.basics.samples import ALPHA
 
 
 def _figures(pool: PoolData, row: Mapping[str, Any]) -> str:

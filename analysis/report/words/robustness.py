@@ -11,8 +11,8 @@ from analysis.report.words.doings import did_more
 from analysis.report.words.numbers import POINTS, amount, number, p_phrase
 from analysis.report.words.phrases import Answer, about_the_retest, listed, lower_first
 from analysis.report.words.text_table import with_interval
-from analysis.stats.samples import ALPHA
-from analysis.stats.specifications import SHUFFLES
+from analysis.stats.basics.samples import ALPHA
+from analysis.stats.whole_play.specifications import SHUFFLES
 from sim.support.errors import counted
 
 _CHOICES = {"measure": "measure", "summary": "summary of a group"}

@@ -8,7 +8,7 @@ from scipy import stats
 import analysis
 import sim
 from analysis import figures
-from analysis.stats.specifications import Versions
+from analysis.stats.whole_play.specifications import Versions
 from benchmarks.design_cohorts import two_conditions
 from tests.helpers import CLEAN, refusal, ttt
 

@@ -6,7 +6,7 @@ import statsmodels.formula.api as smf
 
 import analysis
 import sim
-from analysis.stats.stratified import stratified_samples
+from analysis.stats.two_groups.stratified import stratified_samples
 from tests.helpers import SAMPLES, counts_log, design
 
 SAME_TRAINING = sim.load_design("luiss").changed({"phases.training.deals": "favour_422"})

@@ -13,7 +13,7 @@ import analysis
 import sim
 from analysis import figures
 from analysis.games.target_the_two.questions import OF_QUESTIONS
-from analysis.stats import mixture
+from analysis.stats.whole_play import mixture
 from benchmarks.routine_cohorts import unequal_training
 from benchmarks.whole_play import recovered
 from tests.helpers import CLEAN, design, refusal, ttt

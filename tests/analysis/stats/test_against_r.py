@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import analysis
-from analysis.stats import means, ranks, resampling
-from analysis.stats.multiplicity import holm
-from analysis.stats.samples import Samples
+from analysis.stats.basics.multiplicity import holm
+from analysis.stats.basics.samples import Samples
+from analysis.stats.two_groups import means, ranks, resampling
 
 R = json.loads(Path(__file__).with_name("r_reference.json").read_text())
 OURS = {

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from analysis.stats.filling import fill_in_leavers, finish_hands
-from analysis.stats.trimming import Side, lee_p, without_the_highest
+from analysis.stats.missing.filling import fill_in_leavers, finish_hands
+from analysis.stats.missing.trimming import Side, lee_p, without_the_highest
 
 
 def finished(moves, unfinished, block=None):

@@ -16,9 +16,9 @@ import pytest
 from scipy import optimize
 
 import analysis
-from analysis.stats.laplace import Laplace
-from analysis.stats.linear_models import Outcome
-from analysis.stats.mixed_models import RandomTerm, mixed_fit
+from analysis.stats.models.laplace import Laplace
+from analysis.stats.models.linear_models import Outcome
+from analysis.stats.models.mixed_models import RandomTerm, mixed_fit
 from tests.helpers import FACTORIAL, SAMPLES
 
 FOLDER = SAMPLES / "rare-events"

@@ -10,11 +10,11 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import analysis
-from analysis.stats import ranks, regression, resampling
-from analysis.stats.describe import clustered_share, share_interval
+from analysis.stats.basics.describe import clustered_share, share_interval
+from analysis.stats.basics.samples import Samples
 from analysis.stats.registry import TESTS
-from analysis.stats.samples import Samples
-from analysis.stats.stratified import stratified_samples
+from analysis.stats.two_groups import ranks, regression, resampling
+from analysis.stats.two_groups.stratified import stratified_samples
 from tests.helpers import counts_log
 
 SMALL = st.lists(st.integers(1, 6), min_size=2, max_size=6)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import linalg, stats
 from statsmodels.stats.oneway import anova_oneway
 
-from analysis.stats.anova import effect_contrasts
-from analysis.stats.welch_james import UnpooledCells
+from analysis.stats.factorial.anova import effect_contrasts
+from analysis.stats.factorial.welch_james import UnpooledCells
 
 SIZES = st.lists(st.integers(4, 15), min_size=4, max_size=4)
 

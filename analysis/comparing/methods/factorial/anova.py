@@ -19,11 +19,11 @@ from analysis.comparing.study.study import Study
 from analysis.groups import plural
 from analysis.messages import Message
 from analysis.schema import ANOVA_TABLE, table_of
-from analysis.stats.anova import Cells, effect_contrasts
-from analysis.stats.notes import Note
-from analysis.stats.rows import Row, blank_unstorable
-from analysis.stats.samples import UNEQUAL
-from analysis.stats.welch_james import UnpooledCells
+from analysis.stats.basics.notes import Note
+from analysis.stats.basics.rows import Row, blank_unstorable
+from analysis.stats.basics.samples import UNEQUAL
+from analysis.stats.factorial.anova import Cells, effect_contrasts
+from analysis.stats.factorial.welch_james import UnpooledCells
 
 
 def anovas_of(study: Study) -> dict[str, "AnovaData"]:

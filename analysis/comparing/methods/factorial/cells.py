@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.stats.anova import subsets
+from analysis.stats.factorial.anova import subsets
 from sim.support.errors import InputError, quoted, suggest
 
 _WEIGHT = re.compile(r"(\d*\.?\d+)\s*(?:/\s*([1-9]\d*)\s*)?\*\s*(.+)")

@@ -13,8 +13,8 @@ from analysis.comparing.methods.factorial.cells import Grid
 from analysis.comparing.study.matching import Alignment, Match, hand_numbers
 from analysis.comparing.study.sittings import uncounted_sittings
 from analysis.comparing.study.study import Study
-from analysis.stats.anova import Cells
-from analysis.stats.hand_effects import indicators
+from analysis.stats.factorial.anova import Cells
+from analysis.stats.missing.hand_effects import indicators
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
 

@@ -12,10 +12,10 @@ from analysis.comparing.methods.factorial.values import CellValues
 from analysis.comparing.study.adjusting import terms_of
 from analysis.comparing.study.completing import Completed, completed, is_anything_missing
 from analysis.comparing.study.leavers import leavers, lineup
-from analysis.stats.anova import Cells
-from analysis.stats.regression import at_the_mean, cell_means_at_the_mean, standardised
-from analysis.stats.samples import UNEQUAL
-from analysis.stats.welch_james import UnpooledCells
+from analysis.stats.basics.samples import UNEQUAL
+from analysis.stats.factorial.anova import Cells
+from analysis.stats.factorial.welch_james import UnpooledCells
+from analysis.stats.two_groups.regression import at_the_mean, cell_means_at_the_mean, standardised
 from sim.support.errors import InputError
 
 RESAMPLED_BELOW = 100  # in the smallest cell

@@ -13,7 +13,7 @@ from analysis.comparing.messages import Caveat
 from analysis.comparing.methods.factorial.design import Factorial
 from analysis.groups import plural
 from analysis.messages import Message
-from analysis.stats.hand_effects import HandEffects
+from analysis.stats.missing.hand_effects import HandEffects
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
 

@@ -17,7 +17,7 @@ from analysis.comparing.study.matching import Alignment, Matches
 from analysis.comparing.study.study import Study
 from analysis.messages import Message
 from analysis.progress import counting, working
-from analysis.stats.rows import Row
+from analysis.stats.basics.rows import Row
 
 
 @dataclass(repr=False, eq=False)

@@ -9,7 +9,7 @@ from analysis.arrays import numbers
 from analysis.comparing.measures import Measure, Units
 from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.study.matching import hand_numbers
-from analysis.stats.describe import mean_intervals
+from analysis.stats.basics.describe import mean_intervals
 
 TIME = Measure("Seconds per move", lambda hands: (numbers(hands, "seconds"), numbers(hands, "moves")), "count")
 USUAL_BLOCKS = 9

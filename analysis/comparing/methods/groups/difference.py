@@ -18,8 +18,9 @@ from analysis.comparing.methods.groups.same_hands import SameHands
 from analysis.comparing.study.adjusting import terms_of
 from analysis.comparing.study.leavers import lineup
 from analysis.comparing.study.matching import UNMATCHED
-from analysis.stats import means, regression
-from analysis.stats.notes import Note
+from analysis.stats.basics.notes import Note
+from analysis.stats.basics.rows import Row, add_note, note_text
+from analysis.stats.basics.samples import ALPHA, Samples
 from analysis.stats.registry import (
     ADJUSTED,
     COMPLETED,
@@ -31,10 +32,9 @@ from analysis.stats.registry import (
     first_with_role,
     get_test,
 )
-from analysis.stats.resampling import least_p
-from analysis.stats.rows import Row, add_note, note_text
-from analysis.stats.samples import ALPHA, Samples
-from analysis.stats.stratified import stratified_test, trend_p
+from analysis.stats.two_groups import means, regression
+from analysis.stats.two_groups.resampling import least_p
+from analysis.stats.two_groups.stratified import stratified_test, trend_p
 from sim.support.errors import InputError
 
 _BASES = {

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import ratio
-from analysis.stats.samples import Samples
+from analysis.stats.basics.samples import Samples
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted
 

@@ -9,11 +9,11 @@ from analysis.comparing.measures import Measure
 from analysis.comparing.methods.groups.hands import GroupHands, Pair
 from analysis.comparing.methods.groups.layout import Layout
 from analysis.groups import plural
-from analysis.stats import resampling
-from analysis.stats.notes import Note
+from analysis.stats.basics.notes import Note
+from analysis.stats.basics.rows import Row, add_note, blank_unstorable, cut_to_shares
+from analysis.stats.basics.samples import Samples
 from analysis.stats.registry import OMNIBUS, PRIMARY_TEST, GroupData, get_test
-from analysis.stats.rows import Row, add_note, blank_unstorable, cut_to_shares
-from analysis.stats.samples import Samples
+from analysis.stats.two_groups import resampling
 
 
 def omnibus_rows(hands: GroupHands, values: np.ndarray, tests: Sequence[str]) -> list[Row]:

@@ -14,10 +14,10 @@ from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.methods.groups.layout import Layout
 from analysis.comparing.methods.groups.questions import QuestionData
 from analysis.comparing.study.matching import hand_numbers
-from analysis.stats.notes import Note
-from analysis.stats.rows import Row, add_note, blank_unstorable, tidy
-from analysis.stats.samples import Samples
-from analysis.stats.stratified import over_strata_p, stratified_test
+from analysis.stats.basics.notes import Note
+from analysis.stats.basics.rows import Row, add_note, blank_unstorable, tidy
+from analysis.stats.basics.samples import Samples
+from analysis.stats.two_groups.stratified import over_strata_p, stratified_test
 
 _EFFECTS = {PERFECT_PLAY: "against perfect play", PRACTICE: "change with practice"}
 

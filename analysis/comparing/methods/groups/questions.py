@@ -12,8 +12,8 @@ from analysis.comparing.methods.groups.difference import Difference, differences
 from analysis.comparing.methods.groups.hands import GroupHands, Pair
 from analysis.comparing.study.study import Study
 from analysis.schema import VERDICTS_TABLE, table_of
+from analysis.stats.basics.rows import tidy
 from analysis.stats.registry import PRIMARY_TEST
-from analysis.stats.rows import tidy
 
 
 def compared_hands(study: Study) -> GroupHands:

@@ -26,8 +26,8 @@ from analysis.comparing.study.selection import Selection
 from analysis.comparing.study.study import Study
 from analysis.messages import Message
 from analysis.progress import counting, working
-from analysis.stats.rows import Row
-from analysis.stats.specifications import Versions, joint_p, share_as_extreme
+from analysis.stats.basics.rows import Row
+from analysis.stats.whole_play.specifications import Versions, joint_p, share_as_extreme
 from sim.support.caller import option
 from sim.support.errors import InputError
 

@@ -12,9 +12,9 @@ from analysis.comparing.measures import Measure
 from analysis.comparing.methods.groups.hands import GroupHands, Pair, Values
 from analysis.comparing.study.matching import UNMATCHED, Alignment, Match, largest_complete_block
 from analysis.comparing.study.mixing import is_lopsided
-from analysis.stats.hand_effects import HandEffects
-from analysis.stats.samples import Samples
-from analysis.stats.stratified import crossover_samples, stratified_samples
+from analysis.stats.basics.samples import Samples
+from analysis.stats.missing.hand_effects import HandEffects
+from analysis.stats.two_groups.stratified import crossover_samples, stratified_samples
 
 
 @dataclass

@@ -18,10 +18,10 @@ from analysis.comparing.study.adjusting import covariates_of
 from analysis.comparing.study.matching import UNMATCHED, Matches, hand_numbers, largest_complete_block
 from analysis.groups import plural
 from analysis.messages import Message
-from analysis.stats.regression import standardised
-from analysis.stats.relabelling import Relabelling
-from analysis.stats.resampling import least_p
-from analysis.stats.samples import ALPHA
+from analysis.stats.basics.samples import ALPHA
+from analysis.stats.two_groups.regression import standardised
+from analysis.stats.two_groups.resampling import least_p
+from analysis.stats.whole_play.relabelling import Relabelling
 
 
 class Part(Protocol):

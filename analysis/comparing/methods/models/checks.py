@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import linalg, special
 
 from analysis.comparing.methods.models.terms import Demands
-from analysis.stats.linear_models import LinearFit, Outcome, clustered_fit
-from analysis.stats.rows import Row
+from analysis.stats.basics.rows import Row
+from analysis.stats.models.linear_models import LinearFit, Outcome, clustered_fit
 
 BY_OWNER, BY_OWNER_ON_SAME_HANDS, BY_HAND = "clustered", "clustered_same_hands", "by_hand"
 

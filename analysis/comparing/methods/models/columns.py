@@ -15,7 +15,7 @@ from analysis.comparing.study.own_measures import of_columns
 from analysis.comparing.study.study import Study
 from analysis.comparing.study.variables import Variables, are_numbered_labels, question_of_labels
 from analysis.groups import alphabetical
-from analysis.stats.linear_models import Family, Outcome, first_dependent
+from analysis.stats.models.linear_models import Family, Outcome, first_dependent
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
 

@@ -12,7 +12,7 @@ from analysis.comparing.methods.models.checks import ModelChecks
 from analysis.comparing.methods.models.hands import ModelHands, chosen_hands
 from analysis.comparing.study.completing import completed, finished, is_anything_missing
 from analysis.comparing.study.leavers import Lineup, lineup_for
-from analysis.stats.linear_models import Outcome, first_dependent
+from analysis.stats.models.linear_models import Outcome, first_dependent
 
 
 def lineup_of(model: ModelHands) -> Lineup:

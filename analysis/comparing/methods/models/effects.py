@@ -20,8 +20,8 @@ from analysis.comparing.study.formula import Term, Variable
 from analysis.comparing.study.study import Study
 from analysis.groups import plural
 from analysis.schema import EFFECTS_TABLE, table_of
-from analysis.stats.linear_models import LinearFit
-from analysis.stats.rows import Row, blank_unstorable
+from analysis.stats.basics.rows import Row, blank_unstorable
+from analysis.stats.models.linear_models import LinearFit
 from sim.support.errors import InputError, require_choice
 
 MOST_MEANS, MOST_COMPARED_MEANS, MOST_JOINT, MOST_SHOWN_LEVELS = 200, 24, 60, 8

@@ -19,7 +19,7 @@ from analysis.comparing.study.study import Study
 from analysis.comparing.study.variables import TRAINED_ON
 from analysis.messages import Message
 from analysis.schema import STUDY
-from analysis.stats.linear_models import Family, Outcome
+from analysis.stats.models.linear_models import Family, Outcome
 from sim.support.errors import InputError, match_label, quoted
 
 
@@ -74,7 +74,7 @@ class ModelHands:
     @cached_property
     def mixed(self) -> dict[str, pd.Series]:
         """The training and the study of each hand, where a term could stand for them and the formula omits them."""
-        study, people = self.study, self.hands.drop_duplicates("participant").index
+        study, people = self.study, self.hands.drop_duplicates(self.study.owner).index
         cells = [self.values[v][people] for v in self.values if self.is_between(v) and self.is_factor(v)]
         is_lopsided = any(any_lopsided(study.training[people], [factor]) for factor in cells)
         is_lopsided |= len(cells) > 1 and any_lopsided(study.training[people], cells)
@@ -156,7 +156,7 @@ class ModelHands:
         return bool(self.values[variable].groupby(self.hands[column]).nunique().max() > 1)
 
     def is_between(self, variable: Variable) -> bool:
-        return not self.varies_within(variable, "participant")
+        return not self.varies_within(variable, self.study.owner)
 
     def held(self, column: Column) -> dict[str, str]:
         """A term that is part of an interaction holds only where the other variables have these values."""
@@ -212,7 +212,7 @@ def _complete(
     for why, lacking in gaps.items():
         if not (kept & ~lacking).any():
             raise InputError(f"The model of {name} has no hands: all {why}. Leave that out, or give a fuller log.")
-        if people := study.hands["participant"][kept & lacking].unique().tolist():
+        if people := study.hands[study.owner][kept & lacking].unique().tolist():
             counts = {"count": (kept & lacking).sum(), "total": chosen.sum(), "owners": len(people)}
             left_out.append(Caveat.LEFT_OUT_OF_MODEL(outcome=name, why=why, people=people, **counts))
         kept &= ~lacking

@@ -23,10 +23,10 @@ from analysis.comparing.study.matching import hand_numbers
 from analysis.groups import plural
 from analysis.messages import Message
 from analysis.schema import COEFFICIENTS_TABLE, table_of
-from analysis.stats.linear_models import LinearFit
-from analysis.stats.mixed_models import RandomTerm, mixed_fit
-from analysis.stats.rows import Row, blank_unstorable
-from analysis.stats.samples import ALPHA
+from analysis.stats.basics.rows import Row, blank_unstorable
+from analysis.stats.basics.samples import ALPHA
+from analysis.stats.models.linear_models import LinearFit
+from analysis.stats.models.mixed_models import RandomTerm, mixed_fit
 from sim.support.errors import InputError
 from sim.support.text_type import TEXT
 

@@ -53,7 +53,7 @@ def _is_unequal(study: Study, people: pd.Index, contrast: Contrast | None) -> bo
         return len(people) > 1
     if (sides := contrast.sides).empty:
         return False
-    units = study.hands[study.game.unit][study.hands["participant"].isin(people)]
+    units = study.hands[study.game.unit][study.hands[study.owner].isin(people)]
     by_side = pd.Series(sides.index.isin(units)).groupby(sides.to_numpy())
     return bool(np.ptp(by_side.mean()) * by_side.size().min() > 1 + 1e-9)
 

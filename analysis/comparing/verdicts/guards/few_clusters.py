@@ -7,8 +7,8 @@ from scipy import special
 
 from analysis.comparing.claims import Claim
 from analysis.comparing.verdicts.retests import Retest
-from analysis.stats.resampling import least_p
-from analysis.stats.samples import ALPHA
+from analysis.stats.basics.samples import ALPHA
+from analysis.stats.two_groups.resampling import least_p
 
 
 def guard(claim: Claim) -> Iterator[Retest]:

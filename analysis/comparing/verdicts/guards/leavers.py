@@ -11,7 +11,7 @@ from analysis.comparing.study.adjusting import covariates_of
 from analysis.comparing.study.leavers import leavers
 from analysis.comparing.study.study import Study
 from analysis.comparing.verdicts.retests import Retest, retested
-from analysis.stats.trimming import Side, lee_p
+from analysis.stats.missing.trimming import Side, lee_p
 
 
 def guard(claim: Claim) -> Iterator[Retest]:

@@ -39,7 +39,9 @@ def _about_training(contrast: Contrast) -> Kind | Message | None:
 
 def _people(crossing: Crossing) -> pd.Index:
     """The row of one hand of each person."""
-    return crossing.study.remember((crossing, "people"), lambda: crossing.hands.drop_duplicates("participant").index)
+    return crossing.study.remember(
+        (crossing, "people"), lambda: crossing.hands.drop_duplicates(crossing.study.owner).index
+    )
 
 
 def _people_on_a_side(contrast: Contrast) -> np.ndarray:

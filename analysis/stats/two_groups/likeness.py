@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from analysis.stats.resampling import relabellings
+from analysis.stats.two_groups.resampling import relabellings
 
 MOST_UNITS = 150  # of each group; more add time, and no power that is needed
 

@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 from scipy import stats
 
-from analysis.stats.means import t_row
-from analysis.stats.ranks import shift
-from analysis.stats.relabelling import Relabelling
-from analysis.stats.rows import Row
-from analysis.stats.samples import Samples, tie_rounding_errors
+from analysis.stats.basics.rows import Row
+from analysis.stats.basics.samples import Samples, tie_rounding_errors
+from analysis.stats.two_groups.means import t_row
+from analysis.stats.two_groups.ranks import shift
+from analysis.stats.whole_play.relabelling import Relabelling
 
 Summary = Literal["mean", "trimmed", "ranks"]
 SHUFFLES, TRIMMED = 1999, 0.2

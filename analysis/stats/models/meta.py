@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import optimize, special
 
-from analysis.stats.means import t_row
-from analysis.stats.rows import Row
+from analysis.stats.basics.rows import Row
+from analysis.stats.two_groups.means import t_row
 
 
 def _weighted(estimates: np.ndarray, variances: np.ndarray) -> tuple[float, float, float]:

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import linalg
 
-from analysis.stats.relabelling import Relabelling
-from analysis.stats.resampling import RESAMPLES
-from analysis.stats.rows import Row
+from analysis.stats.basics.rows import Row
+from analysis.stats.two_groups.resampling import RESAMPLES
+from analysis.stats.whole_play.relabelling import Relabelling
 
 MANY_PEOPLE, SHUFFLES_OF_MANY = 2000, 1999
 

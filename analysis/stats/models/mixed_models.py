@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from analysis.stats.laplace import Laplace, Optimum, covariance_at_minimum
-from analysis.stats.laplace import RandomTerm as RandomTerm
-from analysis.stats.linear_models import LinearFit, Outcome
+from analysis.stats.models.laplace import Laplace, Optimum, covariance_at_minimum
+from analysis.stats.models.laplace import RandomTerm as RandomTerm
+from analysis.stats.models.linear_models import LinearFit, Outcome
 
 _SINGULAR = 1e-4  # a smaller standard deviation counts as 0, as in lme4
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.stats.samples import ALPHA
+from analysis.stats.basics.samples import ALPHA
 
 
 def mean_intervals(frame: pd.DataFrame, value: str, by: list[str]) -> pd.DataFrame:

@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 from scipy import linalg, special
 
-from analysis.stats.clustered import cr2
-from analysis.stats.means import t_row
-from analysis.stats.rows import Row
+from analysis.stats.basics.clustered import cr2
+from analysis.stats.basics.rows import Row
+from analysis.stats.two_groups.means import t_row
 
 Family = Literal["gaussian", "poisson", "binomial"]
 

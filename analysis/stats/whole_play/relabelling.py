@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.stats.resampling import RESAMPLES
+from analysis.stats.two_groups.resampling import RESAMPLES
 
 AT_ONCE = 250
 

@@ -11,9 +11,9 @@ from itertools import combinations
 import numpy as np
 from scipy import linalg, special
 
-from analysis.stats.means import t_row
-from analysis.stats.rows import Row
-from analysis.stats.samples import ROUNDING
+from analysis.stats.basics.rows import Row
+from analysis.stats.basics.samples import ROUNDING
+from analysis.stats.two_groups.means import t_row
 
 
 def subsets(items: Sequence[int]) -> Iterator[tuple[int, ...]]:

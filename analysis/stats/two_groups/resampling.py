@@ -11,10 +11,10 @@ from itertools import chain, combinations
 import numpy as np
 from scipy import special
 
-from analysis.stats.means import hedges_g
-from analysis.stats.notes import Note
-from analysis.stats.rows import Row, add_note
-from analysis.stats.samples import ALPHA, Samples, tie_rounding_errors, variance
+from analysis.stats.basics.notes import Note
+from analysis.stats.basics.rows import Row, add_note
+from analysis.stats.basics.samples import ALPHA, Samples, tie_rounding_errors, variance
+from analysis.stats.two_groups.means import hedges_g
 
 RESAMPLES = 9_999
 EXACT_UP_TO = 50_000

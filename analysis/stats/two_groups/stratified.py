@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import linalg
 
-from analysis.stats.clustered import cr2
-from analysis.stats.hand_effects import indicators
-from analysis.stats.means import t_row
-from analysis.stats.resampling import permutation_p
-from analysis.stats.rows import Row
-from analysis.stats.samples import ROUNDING, Samples
+from analysis.stats.basics.clustered import cr2
+from analysis.stats.basics.rows import Row
+from analysis.stats.basics.samples import ROUNDING, Samples
+from analysis.stats.missing.hand_effects import indicators
+from analysis.stats.two_groups.means import t_row
+from analysis.stats.two_groups.resampling import permutation_p
 
 
 def stratified_samples(

@@ -8,9 +8,9 @@ import math
 import numpy as np
 from scipy import special, stats
 
-from analysis.stats.notes import Note
-from analysis.stats.rows import Row, add_note
-from analysis.stats.samples import ALPHA, Samples
+from analysis.stats.basics.notes import Note
+from analysis.stats.basics.rows import Row, add_note
+from analysis.stats.basics.samples import ALPHA, Samples
 
 EXACT_BELOW = 50
 EXACT_WITH_TIES_BELOW, EXACT_WITH_TIES_IN_ALL = 15, 500

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize, special
 
-from analysis.stats.notes import Note
-from analysis.stats.rows import Row
-from analysis.stats.samples import ALPHA, Samples
+from analysis.stats.basics.notes import Note
+from analysis.stats.basics.rows import Row
+from analysis.stats.basics.samples import ALPHA, Samples
 
 JZS_SCALE = np.sqrt(2) / 2
 _LARGE_T = 300  # SciPy's noncentral t is slow and can fail beyond this

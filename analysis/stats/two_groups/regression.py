@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from analysis.stats.clustered import cr2
-from analysis.stats.means import t_row
-from analysis.stats.notes import Note
-from analysis.stats.rows import Row
-from analysis.stats.samples import Samples
+from analysis.stats.basics.clustered import cr2
+from analysis.stats.basics.notes import Note
+from analysis.stats.basics.rows import Row
+from analysis.stats.basics.samples import Samples
+from analysis.stats.two_groups.means import t_row
 
 
 def gee(a: np.ndarray, b: np.ndarray, binomial: bool, paired: bool) -> Row:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.messages import Kind, Message
 from analysis.schema import TESTS_TABLE, table_of
-from analysis.stats.notes import Note
+from analysis.stats.basics.notes import Note
 
 Row = dict[str, Any]
 _NUMBERS = [name for name, kind in TESTS_TABLE.items() if kind == "float64"]

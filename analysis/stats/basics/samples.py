@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.stats.notes import Note
+from analysis.stats.basics.notes import Note
 
 ALPHA = 0.05
 ROUNDING = 1e-11

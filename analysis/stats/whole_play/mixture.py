@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import optimize, stats
 
-from analysis.stats.relabelling import Relabelling
+from analysis.stats.whole_play.relabelling import Relabelling
 
 _DROP = stats.chi2.ppf(0.95, 1) / 2
 MOST_STEPS, RESAMPLED_CLUSTERS = 2000, 200

@@ -10,11 +10,11 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg, special
 
-from analysis.stats.anova import Cells, effect_contrasts
-from analysis.stats.means import t_row
-from analysis.stats.resampling import RESAMPLES
-from analysis.stats.rows import Row
-from analysis.stats.samples import ALPHA
+from analysis.stats.basics.rows import Row
+from analysis.stats.basics.samples import ALPHA
+from analysis.stats.factorial.anova import Cells, effect_contrasts
+from analysis.stats.two_groups.means import t_row
+from analysis.stats.two_groups.resampling import RESAMPLES
 
 _NUMBERS_AT_ONCE, _FEWEST_RESAMPLES = 20_000_000, 499
 _AS_LARGE = 1 - 1e-9  # so that ties count as extreme

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg, optimize, sparse, special
 from scipy.sparse.linalg import splu
 
-from analysis.stats.linear_models import Outcome
+from analysis.stats.models.linear_models import Outcome
 
 # Parameters and steps are on the log or logit scale.
 _SLOPE_STEP, _CURVATURE_STEP = 1e-5, 1e-3

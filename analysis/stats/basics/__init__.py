@@ -1,0 +1,1 @@
+"""What all tests share: their rows, their samples, descriptions and errors."""

@@ -1,0 +1,1 @@
+"""Tests of the cells of a factorial design."""

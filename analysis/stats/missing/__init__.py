@@ -1,0 +1,1 @@
+"""Hands that were not finished or not played."""

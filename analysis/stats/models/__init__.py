@@ -1,0 +1,1 @@
+"""Regressions over hands, and models that pool studies."""

@@ -1,0 +1,1 @@
+"""Tests in which each person gives more than one number."""
