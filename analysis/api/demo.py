@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
-from analysis.api.comparing import Result, compare
+from analysis.api.comparing import compare
+from analysis.api.result import Result
 from analysis.progress import working
-from analysis.report.saving import Wanted, save_result
+from analysis.report.result_files import save_result
+from analysis.report.saving import Wanted
 from analysis.report.tables.overview import Truth
 from sim.games import load_design
 from sim.simulation import save, simulate

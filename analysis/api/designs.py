@@ -1,21 +1,26 @@
 """Analyse a factorial study, or fit a model to its hands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 
-from analysis.api.comparing import Result
-from analysis.api.measures import Measure, as_settings
+from analysis.api.arguments import with_options
+from analysis.api.measures import Measure
+from analysis.api.request import request
+from analysis.api.result import Result
 from analysis.comparing.labels import CONTRAST, SIMPLE_EFFECT
 from analysis.comparing.methods.factorial.anova import AnovaData
-from analysis.comparing.study.plan import gather_plan
+from analysis.comparing.study.plan import read_plan
 from analysis.loading.sources.files import Source
+from analysis.report.tables.data_tables import below_each_other
 from sim.support.errors import InputError, quoted
 
 
 class Anova(Result):
-    """An analysis of variance of one measure. `anova` returns one. It has all that a `Result` has, and:
+    """An analysis of variance. `anova` returns one. It has all that a `Result` has, and the tables below.
+
+    If a plan names several measures, each table has them all, with a first column ``measure``.
 
     Attributes
     ----------
@@ -35,29 +40,31 @@ class Anova(Result):
     ['(red − blue) at test − (red − blue) at training']
     """
 
-    @property
-    def _anova(self) -> AnovaData:
-        return next(iter(self.anovas.values()))
+    _documented = (*Result._documented, "table", "classic", "cells", "simple_effects", "contrasts")
+
+    def _of_each_measure(self, table_of: Callable[[AnovaData], pd.DataFrame]) -> pd.DataFrame:
+        tables = {name: table_of(anova) for name, anova in self.anovas.items()}
+        return below_each_other(tables, "measure") if len(tables) > 1 else next(iter(tables.values()))
 
     @property
     def table(self) -> pd.DataFrame:
-        return self._anova.table
+        return self._of_each_measure(lambda anova: anova.table)
 
     @property
     def classic(self) -> pd.DataFrame:
-        return self._anova.classic
+        return self._of_each_measure(lambda anova: anova.classic)
 
     @property
     def cells(self) -> pd.DataFrame:
-        return self._anova.cells
+        return self._of_each_measure(lambda anova: anova.cells)
 
     @property
     def simple_effects(self) -> pd.DataFrame:
-        return self.contrast_table(self._anova.name, SIMPLE_EFFECT)
+        return self._of_each_measure(lambda anova: self.contrast_table(anova.name, SIMPLE_EFFECT))
 
     @property
     def contrasts(self) -> pd.DataFrame:
-        return self.contrast_table(self._anova.name, CONTRAST)
+        return self._of_each_measure(lambda anova: self.contrast_table(anova.name, CONTRAST))
 
 
 class Model(Result):
@@ -73,7 +80,8 @@ class Model(Result):
         A type III test of each whole term, as in lmerTest's ``anova``, with ``p_clustered`` beside it.
     means, differences : DataFrame
         The mean of each cell of the factors, in the outcome's own unit; and each two of them, with Tukey's p. They are
-        those of emmeans. A Poisson, binomial or log model compares means by their ratio, or that of their odds.
+        those of emmeans. A difference has the sign that `compare` gives it. A Poisson, binomial or log model
+        compares means by their ratio, or that of their odds.
 
     Examples
     --------
@@ -81,6 +89,8 @@ class Model(Result):
     >>> result.random_effects["grouping"].tolist()
     ['participant', 'hand', 'residual']
     """
+
+    _documented = (*Result._documented, "coefficients", "random_effects", "effects", "means", "differences", "means_by")
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -119,25 +129,18 @@ class Model(Result):
         --------
         >>> means, differences = analysis.model(sim.simulate("null", 6), "moves ~ group * phase").means_by("group")
         >>> differences["contrast"].tolist()
-        ['blue − red']
+        ['red − blue']
         """
         return self.model_effects[0].means(factors), self.model_differences(self.model_effects[0], factors)
 
 
+@with_options("between", "within", "contrasts", "method", "covariates", "baseline")
 def anova(
     log: Source,
-    measure: str | Measure = "moves",
+    measure: str | Measure | None = None,
     between: Sequence[str] | None = None,
     within: Sequence[str] | None = None,
-    *,
-    contrasts: Mapping[str, str | Mapping[str, float]] | None = None,
-    method: str | None = None,
-    covariates: Sequence[str] | None = None,
-    baseline: str | None = None,
-    cluster: str | None = None,
-    levels: Mapping[str, Sequence[str]] | None = None,
-    phase: str | None = None,
-    exclude: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> Anova:
     """Analyse one measure by between and within factors.
 
@@ -149,27 +152,8 @@ def anova(
     ----------
     log : DataFrame, path or list
         What `load` returns, or anything that it reads without options.
-    measure : str or Measure
-        Each participant gives one value of it in each of their cells.
-    between, within : list of str, optional
-        Columns that are the same in all of a participant's hands, and columns that change between them.
-    contrasts : dict, optional
-        Planned contrasts by name, such as ``{"gain": "short:test - short:training"}``, or with a dictionary of
-        weights. A factor that a cell's name leaves out is averaged over.
-    method : {"classic"}, optional
-        Rest the verdicts on afex's tests, whatever the cells' sizes and the hands that each person played.
-    covariates : list of str, optional
-        Columns to adjust for. The table, the cells and the verdicts are then those of an analysis of covariance.
-    baseline : str, optional
-        An earlier phase, whose value of the same measure is adjusted for likewise.
-    cluster : str, optional
-        As for `compare`. Each cluster's means are then analysed.
-    levels : dict, optional
-        For a factor, the levels to use, in order.
-    phase : str, optional
-        As for `compare`. All phases are used if ``phase`` is a factor.
-    exclude : dict, optional
-        As for `compare`.
+    measure : str or Measure, optional
+        Each participant gives one value of it in each of their cells. By default the plan's measures, or else moves.
 
     Returns
     -------
@@ -188,36 +172,26 @@ def anova(
     >>> result.table["effect"].tolist()
     ['group', 'phase', 'group:phase']
     """
-    if not isinstance(measure, str | Measure):
+    if not isinstance(measure, str | Measure | None):
         raise InputError(f"The measure is {quoted(measure)}. Give one; a plan can name several.")
-    named, functions = as_settings(primary=[measure])
-    given = {"contrasts": contrasts, "cluster": cluster, "levels": levels, "phase": phase, "exclude": exclude}
-    plan, _ = gather_plan(
-        None,
-        **named,
-        measures=named["primary"],
-        between=between,
-        within=within,
-        method=method,
-        covariates=covariates,
-        baseline=baseline,
-        **given,
-    )
-    if not plan.factors:
+    stored = read_plan(options.get("plan"))
+    if not (between or within or stored.factors):
         raise InputError('An ANOVA needs a factor. Give between=["COLUMN"], within=["COLUMN"] or both.')
-    return Anova.from_log(log, plan, [], functions)
+    if measure is None and not (stored.measures or stored.primary or stored.factors):
+        measure = "moves"
+    measures = None if measure is None else [measure]
+    asked = request(only="anova", measures=measures, primary=measures, between=between, within=within, **options)
+    return asked.run(log, Anova)
 
 
+@with_options()
 def model(
     log: Source,
-    formula: str,
-    family: str = "gaussian",
+    formula: str | None = None,
+    family: str | None = None,
     *,
     measures: Sequence[Measure] | None = None,
-    cluster: str | None = None,
-    levels: Mapping[str, Sequence[str]] | None = None,
-    phase: str | None = None,
-    exclude: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> Model:
     """Fit a formula in lme4's notation to the compared hands, or to all if it names ``phase``.
 
@@ -229,21 +203,14 @@ def model(
     ----------
     log : DataFrame, path or list
         What `load` returns, or anything that it reads without options.
-    formula : str
+    formula : str, optional
         The outcome is a measure or a column. A column may stand within ``factor``, ``numeric``, ``log``, ``log2``,
-        ``log1p``, ``sqrt``, ``scale`` or ``I(x^2)``.
-    family : {"gaussian", "poisson", "binomial"}
-        A binomial outcome is a rate such as ``pass_rate``, which brings its numerator and denominator.
+        ``log1p``, ``sqrt``, ``scale`` or ``I(x^2)``. By default, the plan's formula.
+    family : {"gaussian", "poisson", "binomial"}, optional
+        By default the plan's, or else Gaussian. A binomial outcome is a rate such as ``pass_rate``, which brings its
+        numerator and denominator.
     measures : list of Measure, optional
         Ratios of your own, which can then be the outcome.
-    cluster : str, optional
-        As for `compare`. It clusters the errors, and in a mixed model it gets a random intercept.
-    levels : dict, optional
-        For a factor, the levels to use, with the reference first. By default they are in alphabetical order.
-    phase : str, optional
-        As for `compare`.
-    exclude : dict, optional
-        As for `compare`.
 
     Returns
     -------
@@ -262,9 +229,14 @@ def model(
     >>> result.coefficients["term"].tolist()
     ['Intercept', 'group[red]']
     """
-    if not isinstance(formula, str):
+    if not isinstance(formula, str | None):
         raise InputError(f"The formula is {quoted(formula)}. Give one as text; a plan can hold several.")
-    named, functions = as_settings(measures=measures)
-    given = {"cluster": cluster, "levels": levels, "phase": phase, "exclude": exclude}
-    plan, _ = gather_plan(None, define=named["define"], formula=formula, family=family, **given)
-    return Model.from_log(log, plan, [], functions)
+    planned = read_plan(options.get("plan")).models
+    if formula is None and len(planned) > 1:
+        raise InputError(
+            f"The plan has {len(planned)} formulas. Give one of them as the formula, or fit them all with "
+            "analysis.compare(log, plan=...)."
+        )
+    if formula and not family and planned:  # the family of the plan's other formulas may not suit this one
+        family = dict(planned).get(formula, "gaussian")
+    return request(only="model", defining=measures, formula=formula, family=family, **options).run(log, Model)

@@ -58,19 +58,28 @@ class Measure:
 
 
 def as_settings(**lists: Any) -> tuple[dict[str, Any], dict[str, Callable[[pd.DataFrame], Any]]]:
-    """Lists of names and measures, as a plan's lists of names and its definitions; and the functions."""
-    settings, own = dict[str, Any](), dict[str, Measure]()
+    """Turn lists that mix names and `Measure`s into what a plan holds.
+
+    Returns the same lists with names only, together with ``define``; and by name, the measures that are functions.
+    """
+    settings: dict[str, Any] = {}
+    own: dict[str, Measure] = {}
     for key, given in lists.items():
-        if isinstance(given, str) or not (isinstance(given, Measure) or pd.api.types.is_list_like(given)):
+        items = [given] if isinstance(given, Measure) else given
+        if not pd.api.types.is_list_like(items):  # None, a single name, or a fault that the plan will report
             settings[key] = given
             continue
-        items = [given] if isinstance(given, Measure) else list(given)
+        settings[key] = []
         for item in items:
-            if isinstance(item, Measure) and own.setdefault(item.name, item) != item:
-                raise InputError(f"Two measures are named {quoted(item.name)}. Rename one.")
-        settings[key] = [item.name if isinstance(item, Measure) else item for item in items]
+            if isinstance(item, Measure):
+                if own.setdefault(item.name, item) != item:
+                    raise InputError(f"Two measures are named {quoted(item.name)}. Rename one.")
+                settings[key].append(item.name)
+            else:
+                settings[key].append(item)
     settings["define"] = {name: _definition(measure) for name, measure in own.items()}
-    return settings, {name: measure.function for name, measure in own.items() if measure.function}
+    functions = {name: measure.function for name, measure in own.items() if measure.function}
+    return settings, functions
 
 
 def _definition(measure: Measure) -> dict[str, Any]:

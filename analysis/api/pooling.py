@@ -1,20 +1,24 @@
 """Pool one difference over several studies."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from analysis.api.comparing import Result
+from analysis.api.arguments import with_options
 from analysis.api.measures import Measure, as_settings
-from analysis.comparing.study.plan import PARTS, Plan, PlanSource, gather_plan, name_files_from
+from analysis.api.result import Reported, Result
+from analysis.comparing.study.plan import KEYS_OF, Plan, PlanSource, gather_plan, name_files_from
 from analysis.games.pooling import PoolData
-from analysis.loading.options import gather_options
+from analysis.loading.options import MappingSource, gather_options
 from analysis.loading.provenance import read_clean
+from analysis.loading.reading import Reading
 from analysis.progress import counting, working
 from analysis.report import console
 from analysis.report.html import fragment
+from analysis.report.pooling import save_pool
+from analysis.report.saving import Wanted
 from analysis.report.words import pooling as words
+from analysis.report.words.phrases import with_mark
 from analysis.stats.registry import PRIMARY_TEST
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted
@@ -23,7 +27,7 @@ from sim.support.settings import read_toml
 _FILES = ("log", "mapping", "plan", "people")
 
 
-class Pool(PoolData):
+class Pool(Reported, PoolData):
     """What `pool` returns.
 
     Attributes
@@ -40,6 +44,10 @@ class Pool(PoolData):
         The result in plain words; the same for a paper; and what could change it.
     methods : str
         A methods paragraph.
+    groups : pair of str
+        Differences are the first minus the second.
+    synthetic : bool
+        Whether any log comes from the simulator.
 
     Examples
     --------
@@ -47,6 +55,9 @@ class Pool(PoolData):
     >>> analysis.pool(logs, "moves").pooled["model"].tolist()
     ['common', 'random']
     """
+
+    results: Mapping[str, Result]
+    _documented = (*Reported._documented, "studies", "pooled", "heterogeneity", "results", "groups")
 
     methods = property(words.methods)
 
@@ -56,38 +67,17 @@ class Pool(PoolData):
 
     @property
     def apa(self) -> list[str]:
-        return [" ".join(["[Synthetic data]"] * self.synthetic + self.answers)]
+        return [with_mark(" ".join(self.answers), self.synthetic)]
 
     @property
     def warnings(self) -> list[str]:
         return words.warnings(self)
 
-    def save(self, out: str | os.PathLike[str], tables_only: bool = False, *, archive: bool = False) -> Path:
-        """Write what ``ttt pool`` writes.
+    def _sharing(self, columns: Sequence[str]) -> Self:
+        return type(self)({study: result._sharing(columns) for study, result in self.results.items()}, self.name)
 
-        Parameters
-        ----------
-        out : str or path
-            A folder.
-        tables_only : bool
-            Skip the figure, the report and the files for a paper.
-        archive : bool
-            Also write the folder ``archive``: each study's own archive, and a script that pools them again.
-
-        Returns
-        -------
-        Path
-            `out`.
-
-        Examples
-        --------
-        >>> logs = {"pilot": sim.simulate("null", 6, seed=1), "main": sim.simulate("null", 12, seed=2)}
-        >>> (analysis.pool(logs, "moves").save("pooled", tables_only=True) / "pooled.csv").exists()
-        True
-        """
-        from analysis.report.pooling import save_pool
-
-        return save_pool(self, Path(out), tables_only, archive)
+    def _save(self, out: Path, wanted: Wanted) -> Path:
+        return save_pool(self, out, wanted)
 
     def __repr__(self) -> str:
         return console.of_a_pool(self)
@@ -96,27 +86,29 @@ class Pool(PoolData):
         return fragment("pool", pool=self, warnings=self.warnings)
 
 
+@with_options("covariates", "baseline")
 def pool(
     studies: Mapping[str, Any] | None = None,
     measure: str | Measure | None = None,
     *,
-    plan: PlanSource = None,
-    **settings: Any,
+    mapping: MappingSource = None,
+    **options: Any,
 ) -> Pool:
     """Pool the difference of two groups over several studies. Each is analysed by its own design.
+
+    The arguments from `mapping` on hold for all studies, except where a study has a setting of its own.
 
     Parameters
     ----------
     studies : dict, optional
-        By name, each study's log. For settings of its own, give the result of `compare` in its place, or a dictionary
-        with ``log`` and any of ``mapping``, ``plan`` and the keys of a plan.
+        By name, each study's log. For settings of its own, give a dictionary with ``log`` and any of ``mapping``,
+        ``plan`` and the keys of a plan. Or give a result of `compare`, which keeps all its settings.
     measure : str or Measure, optional
         By default, the first study's first primary measure.
     plan : path or dict, optional
         A TOML file with ``measure``, the shared settings, and a table ``[studies.NAME]`` for each study.
-    settings : optional
-        For all studies: any of ``by``, ``cluster``, ``phase``, ``groups``, ``covariates``, ``baseline``,
-        ``exclude`` and ``mapping``.
+    mapping : path or dict, optional
+        How the logs are read, as for `load`.
 
     Returns
     -------
@@ -134,22 +126,28 @@ def pool(
     >>> analysis.pool(logs, "moves").studies["n_a"].tolist()
     [6, 12]
     """
-    shared = _stored(plan) | {key: value for key, value in settings.items() if value is not None}
-    listed, named_measure = shared.pop("studies", None), shared.pop("measure", None)
-    studies, measure = studies or listed, measure or named_measure
+    shared = _stored(options.pop("plan", None))
+    for key, value in (options | {"mapping": mapping}).items():
+        if value is not None:
+            shared[key] = value
+    planned_studies, planned_measure = shared.pop("studies", None), shared.pop("measure", None)
+    studies, measure = studies or planned_studies, measure or planned_measure
     if not isinstance(studies, Mapping) or len(studies) < 2:
         raise InputError('Pooling needs two studies or more, each with a name: {"pilot": LOG, "main": LOG}.')
     if {"participants", "file"} & set(shared.get("exclude") or ()):
         raise InputError("A label means another person in each study. List excluded people in that study's settings.")
-    results, groups = dict[str, Result](), None
+    results: dict[str, Result] = {}
+    groups = None
     with working("Analysing the studies"):
         for name in counting(studies, "Analysing study"):
             try:
-                result = results[str(name)] = _analysed(studies[name], shared, measure, groups)
+                result = _analysed(studies[name], shared, measure, groups)
             except InputError as error:
                 raise InputError(f"In the study {quoted(name)}: {error}") from None
-            groups, measure = result.groups, measure or result.study.game.primary[0]
-    return Pool(results, next(iter(results.values())).study.game.primary[0])
+            results[str(name)] = result
+            groups = result.groups
+            measure = measure or result.study.game.primary[0]
+    return Pool(results, result.study.game.primary[0])
 
 
 def _stored(plan: PlanSource) -> dict[str, Any]:
@@ -164,26 +162,31 @@ def _stored(plan: PlanSource) -> dict[str, Any]:
     return data
 
 
+def _read(study: Any, shared: dict[str, Any]) -> tuple[Reading, Plan, dict[str, Any]]:
+    """One study's log, its plan, and any of its measures that are Python functions."""
+    if isinstance(study, Result):
+        return study.study.reading, study.plan, dict(study.study.functions)
+    own = shared | (dict(study) if isinstance(study, Mapping) else {"log": study})
+    log, mapping = own.pop("log", None), own.pop("mapping", None)
+    plan, _ = gather_plan(own.pop("plan", None), **own)
+    options = gather_options(mapping, missing=plan.missing, real=plan.real)
+    return read_clean(log, options, plan.people, plan.needs_group), plan, {}
+
+
 def _analysed(study: Any, shared: dict[str, Any], measure: str | Measure | None, groups: list[str] | None) -> Result:
     """Later studies take the first one's order of groups, so that their differences have the same direction."""
-    if isinstance(study, Result):
-        plan, reading, functions = study.plan, study.study.reading, dict(study.study.functions)
-    else:
-        own = shared | (dict(study) if isinstance(study, Mapping) else {"log": study})
-        log, mapping, functions = own.pop("log", None), own.pop("mapping", None), {}
-        plan = gather_plan(own.pop("plan", None), **own)[0]
-        options = gather_options(mapping, missing=plan.missing, real=plan.real)
-        reading = read_clean(log, options, plan.people, plan.needs_group)
-    named, given = as_settings(primary=[measure or (plan.primary or ["moves"])[0]])
-    changes = dict.fromkeys([*PARTS, "formula", "family", "between", "within", "contrasts", "method"])
-    changes |= {"measures": named["primary"], "primary": named["primary"], "tests": [PRIMARY_TEST], "bounds": {}}
-    changes |= {"groups": groups or plan.groups}
+    reading, plan, functions = _read(study, shared)
     if groups and plan.groups and set(map(str.casefold, plan.groups)) != set(map(str.casefold, groups)):
         raise InputError(
             f"its groups are {' and '.join(plan.groups)}, but the first study's are {' and '.join(groups)}. Give them "
             "the same labels, under [groups] in a mapping."
         )
-    settings = plan.model_dump() | changes
+    named, given = as_settings(primary=[measure or (plan.primary or ["moves"])[0]])
+    settings = plan.model_dump(exclude={"only", "bounds"})
+    for keys in KEYS_OF.values():  # of all that the plan may ask for, only the difference of two groups is pooled
+        settings |= dict.fromkeys(keys)
+    settings |= {"measures": named["primary"], "primary": named["primary"], "tests": [PRIMARY_TEST]}
+    settings["groups"] = groups or plan.groups
     settings["define"] |= named["define"]
     result = Result.of(reading, Plan.checked(settings, "settings"), [], functions | given)
     if len(result.groups) != 2:

@@ -3,16 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from analysis.api.comparing import PartResult, from_part
+import pandas as pd
+
+from analysis.api.arguments import with_options
 from analysis.api.measures import Measure, as_settings
-from analysis.comparing.study.own_measures import OfHands
-from analysis.comparing.study.plan import Plan, PlanSource, gather_plan
+from analysis.api.request import Request, request
+from analysis.api.result import Result, from_part
 from analysis.loading.sources.files import Source
-from analysis.messages import Message
 
 
-class Robustness(PartResult):
-    """What `robustness` returns. It also has all that the result of `compare` has.
+class Robustness(Result):
+    """What `robustness` returns. It has all that a `Result` has, and:
 
     Attributes
     ----------
@@ -28,21 +29,29 @@ class Robustness(PartResult):
     4
     """
 
+    _documented = (*Result._documented, "table", "p")
+
     table = from_part("robustness", "table")
     p = from_part("robustness", "p")
 
 
-def plan_of_choices(
-    plan: PlanSource, measure: str | Measure | None, choices: Mapping[str, Any], **settings: Any
-) -> tuple[Plan, list[Message], dict[str, OfHands]]:
-    named, functions = as_settings(primary=measure and [measure], measures=choices["measures"])
-    given = {**choices, "measure": named["primary"] and named["primary"][0], "measures": named["measures"]}
-    given = {key: value for key, value in given.items() if value is not None}
-    if plan is None:
-        settings |= {"primary": named["primary"], "measures": named["primary"]}
-    return *gather_plan(plan, robustness=given, define=named["define"], **settings), functions
+def request_of_choices(measure: str | Measure | None, choices: Mapping[str, Any], **options: Any) -> Request:
+    """`measure` and the `options` are those of the main analysis, and `choices` has the keys of [robustness]."""
+    main = [measure] if measure else None
+    named, _ = as_settings(main=main, others=choices["measures"])
+    listed = {**choices, "measures": named["others"], "measure": named["main"][0] if main else None}
+    listed = {key: value for key, value in listed.items() if value is not None}
+    own = [one for one in [measure, *_as_list(choices["measures"])] if isinstance(one, Measure)]
+    if options.get("plan") is None:
+        options |= {"measures": main, "primary": main}
+    return request(only="robustness", defining=own, robustness=listed, **options)
 
 
+def _as_list(measures: Any) -> list[Any]:
+    return list(measures) if pd.api.types.is_list_like(measures) else [measures]
+
+
+@with_options("baseline")
 def robustness(
     log: Source,
     measure: str | Measure | None = None,
@@ -53,8 +62,7 @@ def robustness(
     hands: Sequence[str] | None = None,
     covariates: Sequence[Any] | None = None,
     summaries: Sequence[str] | None = None,
-    plan: PlanSource = None,
-    **settings: Any,
+    **options: Any,
 ) -> Robustness:
     """Compare two groups under every combination of the listed choices, and test all of those together.
 
@@ -81,8 +89,6 @@ def robustness(
         Besides the mean: ``"trimmed"``, which leaves out 20% at each end, and ``"ranks"``.
     plan : path or dict, optional
         A TOML file with the main analysis, and perhaps with these choices in a table ``[robustness]``.
-    settings : optional
-        Any of ``by``, ``cluster``, ``levels``, ``phase``, ``groups``, ``exclude`` and ``seed``, as in `compare`.
 
     Returns
     -------
@@ -99,6 +105,12 @@ def robustness(
     >>> bool(found.p < 0.05)
     True
     """
-    choices = {"exclusions": exclusions, "measures": measures, "phases": phases, "hands": hands}
-    choices |= {"covariates": covariates, "summaries": summaries}
-    return Robustness.from_log(log, *plan_of_choices(plan, measure, choices, **settings))
+    choices = {
+        "exclusions": exclusions,
+        "measures": measures,
+        "phases": phases,
+        "hands": hands,
+        "covariates": covariates,
+        "summaries": summaries,
+    }
+    return request_of_choices(measure, choices, **options).run(log, Robustness)

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from analysis.api.comparing import PartResult, from_part
-from analysis.comparing.study.plan import DEFAULT_STRATEGIES, PlanSource, gather_plan
+from analysis.api.arguments import with_options
+from analysis.api.request import request
+from analysis.api.result import Result, from_part
+from analysis.comparing.study.plan import DEFAULT_STRATEGIES, read_plan
 from analysis.loading.sources.files import Source
 
 
-class Sequences(PartResult):
-    """What `sequences` returns. It also has all that the result of `compare` has.
+class Sequences(Result):
+    """What `sequences` returns. It has all that a `Result` has, and:
 
     Attributes
     ----------
@@ -24,12 +26,14 @@ class Sequences(PartResult):
     ['statistic', 'r2', 'p']
     """
 
+    _documented = (*Result._documented, "table", "test")
+
     table = from_part("sequences", "table")
     test = from_part("sequences", "test")
 
 
-class Strategies(PartResult):
-    """What `strategies` returns. It also has all that the result of `compare` has.
+class Strategies(Result):
+    """What `strategies` returns. It has all that a `Result` has, and:
 
     Attributes
     ----------
@@ -49,23 +53,22 @@ class Strategies(PartResult):
     {'route_442'}
     """
 
+    _documented = (*Result._documented, "shares", "probabilities", "p")
+
     shares = from_part("strategies", "shares")
     participants = from_part("strategies", "participants")
     probabilities = from_part("strategies", "probabilities")
     p = from_part("strategies", "p")
 
 
-def sequences(log: Source, *, plan: PlanSource = None, **settings: Any) -> Sequences:
+@with_options("covariates")
+def sequences(log: Source, **options: Any) -> Sequences:
     """Show which sequences of moves each group plays, and test whether the groups play differently at all.
 
     Parameters
     ----------
     log : DataFrame, path or list
         What `load` returns, or anything that it reads without options. It needs the single actions.
-    plan : path or dict, optional
-        A TOML file with the settings.
-    settings : optional
-        Any of ``by``, ``cluster``, ``levels``, ``phase``, ``groups``, ``exclude`` and ``seed``, as in `compare`.
 
     Returns
     -------
@@ -82,15 +85,14 @@ def sequences(log: Source, *, plan: PlanSource = None, **settings: Any) -> Seque
     >>> bool(analysis.sequences(log).test["p"][0] < 0.05)
     True
     """
-    return Sequences.from_log(log, *gather_plan(plan, sequences=True, **settings), {})
+    return request(only="sequences", sequences=True, **options).run(log, Sequences)
 
 
+@with_options("covariates")
 def strategies(
     log: Source,
     strategies: Sequence[Any] | Mapping[str, Any] | None = None,
-    *,
-    plan: PlanSource = None,
-    **settings: Any,
+    **options: Any,
 ) -> Strategies:
     """Estimate the share of each group that follows each strategy, and each person's probability of each.
 
@@ -101,10 +103,6 @@ def strategies(
     strategies : list or dict, optional
         By default ``optimal``, ``route_422``, ``route_442`` and ``random``. Give a strategy of your own as you would a
         player, as a class with ``act``; a dictionary names it. It must decide from the cards that it has seen alone.
-    plan : path or dict, optional
-        A TOML file with the settings.
-    settings : optional
-        Any of ``by``, ``cluster``, ``levels``, ``phase``, ``groups``, ``exclude`` and ``seed``, as in `compare`.
 
     Returns
     -------
@@ -121,10 +119,24 @@ def strategies(
     >>> found.shares.query("share > 0.5")["strategy"].tolist()
     ['route_422', 'optimal']
     """
+    names, own = _names_and_players(strategies)
+    if not names:
+        names = read_plan(options.get("plan")).strategies or list(DEFAULT_STRATEGIES)
+    asked = request(only="strategies", strategies=names, **options)
+    asked.functions |= own
+    return asked.run(log, Strategies)
+
+
+def _names_and_players(strategies: Any) -> tuple[list[str], dict[str, Callable]]:
+    """The name of each strategy, and by name the classes of the user's own."""
     if not isinstance(strategies, Mapping):
         listed = [strategies] if isinstance(strategies, str) else strategies or ()
         strategies = {getattr(one, "__name__", one): one for one in listed}
-    own: dict[str, Callable] = {name: one for name, one in strategies.items() if callable(one)}
-    names = [name if callable(one) else one for name, one in strategies.items()]
-    names = names or gather_plan(plan)[0].strategies or list(DEFAULT_STRATEGIES)
-    return Strategies.from_log(log, *gather_plan(plan, strategies=names, **settings), own)
+    names, own = [], {}
+    for name, strategy in strategies.items():
+        if callable(strategy):
+            names.append(name)
+            own[name] = strategy
+        else:
+            names.append(strategy)
+    return names, own

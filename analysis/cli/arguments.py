@@ -18,15 +18,12 @@ Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Groups = Annotated[tuple[str, str] | None, Option(metavar="A B", help="Compare these two: A minus B.")]
 Phase = Annotated[str | None, Option(help="The phase to compare, or all. By default test, if there is one.")]
 Measures = Annotated[list[str] | None, Option(metavar="NAME", help="Only this measure. Repeatable.")]
-By = Annotated[str | None, Option(metavar="COLUMN", help="Compare this column's levels, not the groups.")]
-Cluster = Annotated[
-    str | None, Option(metavar="COLUMN", help="Its members, such as a sitting's, got the treatment together; or none.")
-]
-ExcludeRule = Annotated[
-    list[str] | None, Option(metavar="RULE", help="Leave out whoever meets it, as in 'moves beyond 3 SD'. Repeatable.")
-]
 TablesOnly = Annotated[bool, Option("--tables-only", help="Skip the figures, the report and the paper files.")]
 Archive = Annotated[bool, Option("--archive", help="Also write the data, a codebook and scripts for a journal or OSF.")]
+FigureFormat = Annotated[
+    list[str] | None, Option(metavar="svg|eps|tiff", help="A format besides PNG and PDF. Repeatable.")
+]
+OneColumn = Annotated[bool, Option("--one-column", help="Also draw each figure 85 mm wide.")]
 
 Column = Annotated[list[str] | None, Option(metavar="OURS=THEIRS", help="Name a column. Repeatable.")]
 Mapping = Annotated[Path | None, Option(metavar="TOML", help="A mapping file for columns, codes and units.")]

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-import typer
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from analysis.cli import arguments
 from analysis.progress import working
 
 if TYPE_CHECKING:
     from analysis.api.measures import Measure
+    from analysis.api.request import Request
+    from analysis.api.result import Reported, Result
     from analysis.comparing.study.plan import Plan
     from analysis.loading.options import Options
     from analysis.loading.reading import Reading
 
 
-def reading_options(context: typer.Context, plan: Plan | None = None) -> Options:
-    """All these commands name them alike."""
+def reading_options(given: Mapping[str, Any], plan: Plan | None = None) -> Options:
+    """From the flags in `flags.READING`."""
     from analysis.loading.options import gather_options
-
-    given = context.params
 
     def codes(key: str) -> list[str]:
         typed = [code for text in given[key] or [] for code in text.split(",")]
@@ -41,27 +41,52 @@ def reading_options(context: typer.Context, plan: Plan | None = None) -> Options
     )
 
 
-def read_logs(context: typer.Context, plan: Plan | None = None) -> Reading:
+def read_logs(logs: list[Path], given: Mapping[str, Any], plan: Plan | None = None) -> Reading:
     from analysis.loading.steps import read
 
-    given, options = context.params, reading_options(context, plan)
+    options = reading_options(given, plan)
     with working("Reading the log"):
         if plan is None:
-            return read(list(given["logs"]), options, given.get("people"))
-        return read(list(given["logs"]), options, plan.people, plan.needs_group)
+            return read(list(logs), options, given.get("people"))
+        return read(list(logs), options, plan.people, plan.needs_group)
+
+
+def run_request(asked: Request, logs: list[Path], given: Mapping[str, Any]) -> Result:
+    from analysis.api.result import Result
+
+    reading = read_logs(logs, given, asked.plan)
+    reading.require_clean()
+    return asked.run_on(reading, Result)
+
+
+def save_and_show(result: Reported, out: Path, given: Mapping[str, Any]) -> None:
+    """By the flags in `flags.SAVING`."""
+    folder = result.save(
+        out,
+        given["tables_only"],
+        archive=given["archive"],
+        figure_formats=given["figure_format"] or (),
+        one_column=given["one_column"],
+    )
+    print(f"{result}\n\nWrote {folder if given['tables_only'] else folder / 'report.html'}")
+
+
+def own_measure(text: str) -> str | Measure:
+    """A name, or a definition such as ``peek_rate=peeks/moves``. Either side of the stroke may add columns with +."""
+    from analysis.api.measures import Measure
+
+    name, equals, formula = (part.strip() for part in text.partition("="))
+    if not equals:
+        return text
+    if formula.startswith("pattern:"):
+        return Measure(name, pattern=formula.removeprefix("pattern:"))
+    top, stroke, bottom = formula.partition("/")
+    return Measure(name, numerator=_summed(top), denominator=_summed(bottom) if stroke else None)
+
+
+def _summed(text: str) -> list[str]:
+    return [column.strip() for column in text.strip(" ()").split("+")]
 
 
 def own_measures(texts: list[str] | None) -> list[str | Measure] | None:
-    """``peek_rate=peeks/moves`` defines one. Either side of the stroke may add columns with +."""
-    from analysis.api.measures import Measure
-
-    def parse(text: str) -> str | Measure:
-        name, equals, formula = text.partition("=")
-        if not equals:
-            return text
-        if formula.strip().startswith("pattern:"):
-            return Measure(name.strip(), pattern=formula.strip().removeprefix("pattern:"))
-        top, bottom = ([part.strip() for part in side.strip(" ()").split("+")] for side in formula.partition("/")[::2])
-        return Measure(name.strip(), numerator=top, denominator=bottom if "/" in formula else None)
-
-    return None if texts is None else list(map(parse, texts))
+    return None if texts is None else [own_measure(text) for text in texts]

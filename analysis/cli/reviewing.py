@@ -1,19 +1,21 @@
 """Commands that answer a reviewer."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
 from typer import Argument, Option
 
 from analysis.cli import arguments
-from analysis.cli.reading import own_measures, read_logs, reading_options
+from analysis.cli.flags import PEOPLE, READING, SAVING, flags_for, plan_options, with_flags
+from analysis.cli.reading import own_measure, own_measures, reading_options, run_request, save_and_show
+from analysis.comparing.study.options import SHARED
 from analysis.report.paths import require_folder
 from sim.support.errors import InputError
 
 
+# Here --phase lists several, so the command has a flag of its own for it.
+@with_flags(flags_for(*(key for key in SHARED if key != "phase"), "baseline"), SAVING, PEOPLE, READING)
 def robustness(
-    context: typer.Context,
     logs: arguments.Logs,
     out: arguments.OutFolder,
     measure: Annotated[
@@ -35,28 +37,10 @@ def robustness(
         list[str] | None, Option(metavar="trimmed|ranks", help="A summary besides the mean. Repeatable.")
     ] = None,
     plan: Annotated[Path | None, Option(metavar="TOML", help="The main analysis, and perhaps the choices.")] = None,
-    groups: arguments.Groups = None,
-    by: arguments.By = None,
-    cluster: arguments.Cluster = None,
-    seed: Annotated[int | None, Option(help="For the relabellings; 1 by default.")] = None,
-    tables_only: arguments.TablesOnly = False,
-    archive: arguments.Archive = False,
-    people: arguments.People = None,
-    column: arguments.Column = None,
-    mapping: arguments.Mapping = None,
-    first: arguments.First = None,
-    rule: arguments.Rule = None,
-    time_unit: arguments.TimeUnit = None,
-    times_from: arguments.TimesFrom = None,
-    decimal: arguments.Decimal = None,
-    encoding: arguments.Encoding = None,
-    missing: arguments.Missing = None,
-    real: arguments.Real = None,
-    sheet: arguments.Sheet = None,
-    skip_bad_hands: arguments.SkipBadHands = False,
+    **given: Any,
 ) -> None:
     """Compare two groups under every combination of some choices, and draw the specification curve."""
-    from analysis.api.robustness import Robustness, plan_of_choices
+    from analysis.api.robustness import request_of_choices
 
     require_folder(out)
     measures, phases = own_measures(measure) or [], phase or []
@@ -68,63 +52,32 @@ def robustness(
         "covariates": covariate and list(map(arguments.listed, covariate)),
         "summaries": summary,
     }
-    given = {"groups": groups, "by": by, "cluster": cluster, "seed": seed, "people": people}
-    settings, departures, _ = plan_of_choices(
-        plan, next(iter(measures), None), choices, phase=next(iter(phases), None), **given
-    )
-    reading = read_logs(context, settings)
-    reading.require_clean()
-    result = Robustness.of(reading, settings, departures)
-    result.save(out, tables_only, archive=archive)
-    print(f"{result}\n\nWrote {out if tables_only else out / 'report.html'}")
+    main_measure = measures[0] if measures else None
+    main_phase = phases[0] if phases else None
+    asked = request_of_choices(main_measure, choices, plan=plan, phase=main_phase, **plan_options(given))
+    save_and_show(run_request(asked, logs, given), out, given)
 
 
+@with_flags(flags_for(*SHARED, "covariates", "baseline"), SAVING, READING)
 def pool(
-    context: typer.Context,
     out: arguments.OutFolder,
     studies: Annotated[
         list[str] | None, Argument(metavar="[NAME=]LOG...", help="A file or a folder for each study.")
     ] = None,
     measure: Annotated[str | None, Option(metavar="NAME", help="The measure to pool; moves by default.")] = None,
     plan: Annotated[Path | None, Option(metavar="TOML", help="The studies, each with its own settings.")] = None,
-    groups: arguments.Groups = None,
-    phase: arguments.Phase = None,
-    by: arguments.By = None,
-    cluster: arguments.Cluster = None,
-    exclude_rule: arguments.ExcludeRule = None,
-    tables_only: arguments.TablesOnly = False,
-    archive: arguments.Archive = False,
-    column: arguments.Column = None,
-    mapping: arguments.Mapping = None,
-    first: arguments.First = None,
-    rule: arguments.Rule = None,
-    time_unit: arguments.TimeUnit = None,
-    times_from: arguments.TimesFrom = None,
-    decimal: arguments.Decimal = None,
-    encoding: arguments.Encoding = None,
-    missing: arguments.Missing = None,
-    real: arguments.Real = None,
-    sheet: arguments.Sheet = None,
-    skip_bad_hands: arguments.SkipBadHands = False,
+    **given: Any,
 ) -> None:
     """Pool the difference of two groups over several studies, and draw a forest plot."""
     from analysis.api import pooling
 
     require_folder(out)
-    named = [(Path(text).stem, text) if Path(text).exists() else text.rpartition("=")[::2] for text in studies or []]
-    logs = {name or Path(log).stem: log for name, log in named}
-    if len(logs) < len(named) or (len(logs) < 2 and not plan):
+    logs = {}
+    for text in studies or []:
+        name, _, log = ("", "", text) if Path(text).exists() else text.rpartition("=")
+        logs[name or Path(log).stem] = log
+    if len(logs) < len(studies or []) or (len(logs) < 2 and not plan):
         raise InputError("Give two studies or more, each with its own name, as in pilot=pilot.csv main=main.csv.")
-    result = pooling.pool(
-        logs,
-        measure and (own_measures([measure]) or [])[0],
-        plan=plan,
-        groups=groups,
-        phase=phase,
-        by=by,
-        cluster=cluster,
-        exclude={"rules": exclude_rule} if exclude_rule else None,
-        mapping=reading_options(context).model_dump(exclude_defaults=True) or None,
-    )
-    result.save(out, tables_only, archive=archive)
-    print(f"{result}\n\nWrote {out if tables_only else out / 'report.html'}")
+    pooled_measure = own_measure(measure) if measure else None
+    mapping = reading_options(given).model_dump(exclude_defaults=True) or None
+    save_and_show(pooling.pool(logs, pooled_measure, plan=plan, mapping=mapping, **plan_options(given)), out, given)

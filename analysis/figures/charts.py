@@ -9,7 +9,7 @@ from analysis.figures.chart import Chart
 from analysis.figures.curves import attrition_curve
 from analysis.figures.effects import anova_chart, means_chart, model_chart
 from analysis.figures.groups import difference, room_for_names
-from analysis.figures.main import computed_primary, difference_caption, main_chart
+from analysis.figures.main import PART_CHARTS, computed_primary, difference_caption, main_chart
 from analysis.games.findings import Findings
 
 # Each game's own, by file name. One that has a question's name is shown with that question, and None is left out.
@@ -25,22 +25,14 @@ CHARTS: dict[str, dict[str, Callable[[Findings], Chart | None]]] = {
     },
     "patterns": {"kinds": patterns.kinds_chart, "outcomes": patterns.outcomes_chart},
 }
-PART_CHARTS: dict[str, Callable[[Findings], Chart]] = {
-    "sequences": routines.sequences_chart,
-    "strategies": routines.strategies_chart,
-    "robustness": lambda result: Chart(
-        "Each specification's difference with its 95% interval, above the choices that made it.",
-        [partial(reviewing.specification_curve, result)],
-        height=reviewing.curve_height(result),
-    ),
-}
 
 
 def report_charts(result: Findings) -> dict[str, Chart]:
-    charts = {"main": main_chart(result)}
-    if result.anovas and result.study.plan.compares_groups:
+    # An analysis of sequences, say, leads with its own figure, which gets its own name below.
+    charts = {} if result.study.plan.only in result.parts else {"main": main_chart(result)}
+    if result.anovas and result.study.plan.compares_measures:
         charts["interaction"] = anova_chart(result)
-    if result.models and (result.anovas or result.study.plan.compares_groups):
+    if result.models and (result.anovas or result.study.plan.compares_measures):
         charts["coefficients"] = model_chart(result)
     if means := means_chart(result):
         charts["means"] = means
@@ -50,7 +42,7 @@ def report_charts(result: Findings) -> dict[str, Chart]:
     if result.study.attrition["stopped"].any():
         charts["attrition"] = Chart("Who was still playing.", [partial(attrition_curve, result)], height=2.2)
     charts |= {name: PART_CHARTS[name](result) for name in result.parts}
-    if not result.study.plan.compares_groups:
+    if not result.study.plan.compares_measures:
         return charts
     for name in computed_primary(result):
         caption = f"{result.study.game.measures[name].label}. {difference_caption(result)}"

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from analysis.comparing.measures import Measure
-from analysis.comparing.methods.groups.curves import TIME, means_by_block, phase_spans, still_playing
+from analysis.comparing.methods.groups.curves import means_by_block, phase_spans, still_playing
 from analysis.figures.colours import (
     GREY,
     Labels,
@@ -29,7 +29,7 @@ from analysis.figures.style import (
     small,
 )
 from analysis.games.findings import Findings
-from sim.support.errors import require_choice, require_whole
+from sim.support.errors import InputError, quoted, require_whole
 
 
 def learning_curve(
@@ -51,7 +51,8 @@ def learning_curve(
     result : Result
         What `analysis.compare` returns.
     measure : str
-        A measure of the game, or ``"time"`` for seconds per move.
+        A measure that is a mean or a rate over hands, such as ``"regret"`` or ``"seconds_per_move"``, for which
+        ``"time"`` is short.
     ax : Axes, optional
         Where to draw. By default, in a new figure.
     block : int, optional
@@ -74,11 +75,15 @@ def learning_curve(
     >>> ax = analysis.figures.learning_curve(result, "regret", palette="colorblind", labels={"red": "Trained on 422"})
     """
     ax, shown = axes_for(ax, 5.5), looks(result.study.groups, palette, order, labels)
-    drawable = {name: about for name, about in result.study.game.measures.items() if about.fraction} | {"time": TIME}
-    require_choice("measure", measure, drawable)
-    about = drawable[measure]
-    if measure == "time" and "seconds" not in result.study.hands:
-        return say_missing(ax, f"A log of {result.study.game.title} has no times.")
+    game, reading = result.study.game, result.study.reading
+    if measure in ("time", "seconds_per_move") and "seconds" not in result.study.hands:
+        return say_missing(ax, f"A log of {game.title} has no times.")
+    about = game.measure("seconds_per_move" if measure == "time" else measure, reading)
+    if not about.fraction:
+        raise InputError(
+            f"The measure {quoted(measure)} has one value for all of a person's hands, so it has no curve. "
+            "Choose another, or draw it with figures.difference."
+        )
     return draw_curve(result, about, ax, shown, None if block is None else require_whole("The block", block, 1, 10**6))
 
 

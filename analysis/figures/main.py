@@ -1,10 +1,11 @@
 """The figures that every game's report has, among them the multi-panel one for a journal."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from matplotlib.axes import Axes
 
+from analysis.figures import reviewing, routines
 from analysis.figures.chart import Chart
 from analysis.figures.colours import (
     Labels,
@@ -22,6 +23,16 @@ from analysis.games.findings import Findings
 from analysis.groups import plural
 from sim.support.errors import InputError
 
+PART_CHARTS: dict[str, Callable[[Findings], Chart]] = {
+    "sequences": routines.sequences_chart,
+    "strategies": routines.strategies_chart,
+    "robustness": lambda result: Chart(
+        "Each specification's difference with its 95% interval, above the choices that made it.",
+        [partial(reviewing.specification_curve, result)],
+        height=reviewing.curve_height(result),
+    ),
+}
+
 
 def computed_primary(result: Findings) -> list[str]:
     return [
@@ -38,6 +49,8 @@ def difference_caption(result: Findings) -> str:
 
 
 def main_chart(result: Findings) -> Chart:
+    if result.study.plan.only in result.parts:
+        return PART_CHARTS[result.study.plan.only](result)
     if not result.study.plan.compares_groups:
         return anova_chart(result) if result.anovas else model_chart(result)
     names = computed_primary(result)[:3]
@@ -56,7 +69,7 @@ def main_figure(
     order: Order = None,
     labels: Labels = None,
 ) -> list[Axes]:
-    """Draw the figure for a journal: the primary measures and moves over practice, or an ANOVA's or a model's.
+    """Draw the figure for a journal: the primary measures and moves over practice, or another analysis's own.
 
     Parameters
     ----------
@@ -84,7 +97,7 @@ def main_figure(
     4
     """
     chart = main_chart(result)
-    if result.study.plan.compares_groups or result.anovas:
+    if result.study.plan.compares_measures or result.anovas:
         chart.panels = [partial(panel, palette=palette, order=order, labels=labels) for panel in chart.panels]
     if ax is None:
         return chart.draw(TWO_COLUMNS, new_figure(TWO_COLUMNS, 5)).axes

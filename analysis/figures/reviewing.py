@@ -125,6 +125,10 @@ def specification_curve(result: Findings, ax: Axes | None = None) -> Axes:
     return finished(ax)
 
 
+def forest_height(pool: PoolData) -> float:
+    return 1.3 + 0.25 * len(pool.results)
+
+
 def forest(pool: PoolData, ax: Axes | None = None) -> Axes:
     """Draw a forest plot: each study's difference with its 95% interval, and the pooled ones as diamonds.
 
@@ -146,7 +150,7 @@ def forest(pool: PoolData, ax: Axes | None = None) -> Axes:
     >>> ax = analysis.figures.forest(analysis.pool(logs, "moves"))
     """
     studies, scale = pool.studies, scale_of(pool.measure)
-    ax, places = axes_for(ax, 5, 1.3 + 0.25 * len(studies)), list(np.arange(len(studies), dtype=float))
+    ax, places = axes_for(ax, 5, forest_height(pool)), list(np.arange(len(studies), dtype=float))
     ax.axvline(0, color=GREY, linewidth=0.6, linestyle=":")
     ax.hlines(places, scale * studies["ci_low"], scale * studies["ci_high"], INK, linewidth=1.1)
     ax.scatter(scale * studies["estimate"], places, 8 + 90 * studies["weight"], INK, marker="s")

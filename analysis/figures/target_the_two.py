@@ -35,7 +35,7 @@ from sim.target_the_two.game.rules import STANDARD
 def _question(result: Findings, key: str) -> QuestionData:
     if key in result.questions:
         return result.questions[key]
-    if not result.study.plan.compares_groups:
+    if not result.study.plan.compares_measures:
         return unanswerable(key, "it needs a result of analysis.compare")
     return unanswerable(key, f"it is about Target The Two, and this log is of {result.study.game.title}")
 

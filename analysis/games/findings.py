@@ -1,7 +1,6 @@
 """All that one plan finds: pairs of groups, ANOVAs, models, and the answers to the game's own questions."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from importlib import import_module
@@ -11,24 +10,23 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.claims import Claim, testable_again
-from analysis.comparing.labels import ANOVA, COEFFICIENT, CONTRAST, NOT_COMPARABLE, SIMPLE_EFFECT
+from analysis.comparing.labels import ANOVA, COEFFICIENT, CONTRAST, SIMPLE_EFFECT
 from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Caveat
 from analysis.comparing.methods.factorial.anova import AnovaData, anovas_of
 from analysis.comparing.methods.groups.comparison import Comparison, measure_rows
-from analysis.comparing.methods.groups.difference import Difference, deciding_values
-from analysis.comparing.methods.groups.hands import Pair
 from analysis.comparing.methods.groups.questions import QuestionData
 from analysis.comparing.methods.groups.robustness import RobustnessData
 from analysis.comparing.methods.groups.whole_play import Part
 from analysis.comparing.methods.models.effects import ModelEffects, models_of
 from analysis.comparing.methods.models.model import ModelData
 from analysis.comparing.study.own_measures import OfHands, require_free
-from analysis.comparing.study.plan import PARTS, Plan
+from analysis.comparing.study.plan import Plan
 from analysis.comparing.study.study import Study
 from analysis.comparing.verdicts.judge import Hearing, adjust_each_test, decide, hear, obstacle_to, verdict_table
 from analysis.comparing.verdicts.rows import with_verdicts, without_numbers_if_withheld
 from analysis.games import get_game
+from analysis.games.deciding_values import changed_by_anovas, changed_by_differences, with_changed_values
 from analysis.loading.reading import Reading
 from analysis.messages import Message
 from analysis.progress import counting, working
@@ -36,16 +34,29 @@ from analysis.schema import CONTRASTS_TABLE, DIFFERENCES_TABLE, table_of
 from analysis.stats.basics.rows import Row, tidy
 from sim.support.errors import InputError
 
+Method = Callable[[Study], Sequence[Claim]]
+
 
 def _parts_of(study: Study) -> dict[str, Part]:
-    asked, game = [key for key in PARTS if getattr(study.plan, key)], study.game
+    """The further analyses that the plan asks for, such as that of sequences."""
     known: dict[str, Callable[[Comparison], Part]] = {
         "robustness": partial(RobustnessData, obstacle_to=obstacle_to),
-        **game.parts,
+        **study.game.parts,
     }
-    for key in set(asked) - set(known):
-        raise InputError(f"There is no analysis of {key} for {game.title}. Leave it out.")
-    return {key: known[key](Comparison.of(study)) for key in asked}
+    parts = {}
+    for key in study.plan.parts:
+        if key not in known:
+            raise InputError(f"There is no analysis of {key} for {study.game.title}. Leave it out.")
+        parts[key] = known[key](Comparison.of(study))
+    return parts
+
+
+def _fitted_models(study: Study) -> list[ModelEffects]:
+    with working("Fitting models"):
+        found = models_of(study)
+        for effects in counting(found, "Fitting model"):
+            effects.model.fit  # noqa: B018 (it is kept, and the wait belongs under this progress line)
+    return found
 
 
 def _questions_of(study: Study) -> Mapping[str, QuestionData]:
@@ -53,17 +64,40 @@ def _questions_of(study: Study) -> Mapping[str, QuestionData]:
 
 
 def _claims_in(found: Iterable[Part | AnovaData | ModelData | ModelEffects | QuestionData]) -> list[Claim]:
-    return [claim for one in found for claim in one.claims]
+    claims: list[Claim] = []
+    for one in found:
+        claims += one.claims
+    return claims
+
+
+# A guard runs one of these on a changed study, to test a claim again.
+def _anova_claims(study: Study) -> list[Claim]:
+    return _claims_in(anovas_of(study).values())
 
 
 def _model_claims(study: Study) -> list[Claim]:
-    return _claims_in([*(effects.model for effects in models_of(study)), *models_of(study)])
+    """Those on single coefficients, and then those on whole terms."""
+    return _claims_in(effects.model for effects in models_of(study)) + _claims_in(models_of(study))
+
+
+def _part_claims(study: Study) -> list[Claim]:
+    return _claims_in(_parts_of(study).values())
+
+
+def _question_claims(study: Study) -> list[Claim]:
+    return _claims_in(_questions_of(study).values())
 
 
 @dataclass(repr=False, eq=False)
 class Findings:
+    """What each method estimated. The verdicts follow from that when they are first asked for."""
+
     study: Study
+    parts: dict[str, Part]
     pairs: Comparison
+    pair_claims: list[Claim]
+    anovas: dict[str, AnovaData]  # by measure
+    model_effects: list[ModelEffects]  # one for each formula
 
     @classmethod
     def of(
@@ -73,67 +107,53 @@ class Findings:
         departures: Sequence[Message] = (),
         functions: Mapping[str, OfHands] | None = None,
     ) -> Self:
-        study = Study.of(reading, get_game(reading.scorer.name), plan, departures, functions)
-        found = cls(study, Comparison.of(study))
-        found._start()
+        return cls.of_study(Study.of(reading, get_game(reading.scorer.name), plan, departures, functions))
+
+    @classmethod
+    def of_study(cls, study: Study) -> Self:
+        """Run each method now, so that a plan that cannot be run fails here and not later."""
+        parts = _parts_of(study)
+        pairs = Comparison.of(study)
+        pair_claims = pairs.claims
+        anovas = anovas_of(study) if study.plan.has_anova else {}
+        models = _fitted_models(study)
+        # The methods have now met any ordered categories, whose order belongs in the saved plan.
         study.plan = study.plan.model_copy(update={"levels": study.variables.levels or None})
-        return found
+        return cls(study, parts, pairs, pair_claims, anovas, models)
 
-    def _start(self) -> None:
-        """A plan that cannot be run fails here, and not later."""
-        _ = self.parts, self.pairs.claims, self.anovas, self.models
-
-    @cached_property
-    def parts(self) -> dict[str, Part]:
-        """The further analyses that the plan asks for."""
-        return _parts_of(self.study)
+    @property
+    def describes_one_group(self) -> bool:
+        """Measures were asked for, but the log has no two groups to compare in them."""
+        return self.study.plan.compares_measures and not self.pairs.has_pairs
 
     def part(self, key: str) -> Part:
         if key not in self.parts:
             raise InputError(f"This result has no {key}. Use analysis.{key}.")
         return self.parts[key]
 
-    @cached_property
-    def part_verdicts(self) -> pd.DataFrame:
-        """Each is primary and stands alone, since it was asked for by name."""
-        return verdict_table(decide(self._part_hearings))
-
-    def _heard(self, claims: Sequence[Claim], method: Callable[[Study], Sequence[Claim]]) -> list[Hearing]:
-        return list(map(hear, testable_again(claims, method, self.study)))
-
-    @cached_property
-    def _part_hearings(self) -> list[Hearing]:
-        with working("Relabelling people") if self.parts else nullcontext():
-            return self._heard(_claims_in(self.parts.values()), lambda study: _claims_in(_parts_of(study).values()))
-
-    @cached_property
-    def _pair_hearings(self) -> list[Hearing]:
-        return list(map(hear, self.pairs.claims))
-
-    @cached_property
-    def anovas(self) -> dict[str, AnovaData]:
-        return anovas_of(self.study)
-
-    @cached_property
-    def model_effects(self) -> list[ModelEffects]:
-        """One for each formula."""
-        with working("Fitting models"):
-            found = models_of(self.study)
-            _ = [effects.model.fit for effects in counting(found, "Fitting model")]
-        return found
-
     @property
     def models(self) -> list[ModelData]:
         return [effects.model for effects in self.model_effects]
 
+    def _heard(self, claims: Sequence[Claim], method: Method) -> list[Hearing]:
+        """Pass the `claims` that `method` made through the guards."""
+        return [hear(claim) for claim in testable_again(claims, method, self.study)]
+
+    @cached_property
+    def _pair_hearings(self) -> list[Hearing]:
+        return [hear(claim) for claim in self.pair_claims]
+
     @cached_property
     def _asked(self) -> Mapping[str, QuestionData]:
-        if not self.study.plan.compares_groups:
+        if not self.study.plan.compares_measures:
             return {}
         with working("Asking the game's own questions"):
             questions = _questions_of(self.study)
+        taken = list(questions)
+        for question in questions.values():
+            taken += question.measures
         for name in self.study.plan.define:
-            require_free(name, [*questions, *(key for question in questions.values() for key in question.measures)])
+            require_free(name, taken)
         return questions
 
     @cached_property
@@ -141,29 +161,40 @@ class Findings:
         """The game's own questions, such as ``learning`` and ``lock_in``."""
         found = {}
         for key, asked in self._asked.items():
-            found[key] = question = replace(asked, verdicts=self._where("question", key))
-            if asked.differences:
-                rows = [row for name, by_pair in asked.differences.items() for row in measure_rows(name, by_pair)]
+            question = replace(asked, verdicts=self._where("question", key))
+            rows = []
+            for name, by_pair in asked.differences.items():
+                rows += measure_rows(name, by_pair)
+            if rows:
                 question.tests = tidy(map(without_numbers_if_withheld, with_verdicts(rows, question.verdicts)))
+            found[key] = question
         return found
 
     @cached_property
     def planned_hearings(self) -> list[Hearing]:
-        """Of all claims but those of the game's own questions."""
-        with working("Matching the cells' hands") if self.anovas else nullcontext():
-            anovas = self._heard(_claims_in(self.anovas.values()), lambda study: _claims_in(anovas_of(study).values()))
-        models = self._heard(_model_claims(self.study), _model_claims)
-        return [*self._pair_hearings, *anovas, *models, *self._part_hearings]
+        """Every claim after the guards, except those of the game's own questions."""
+        hearings = list(self._pair_hearings)
+        if self.anovas:
+            with working("Matching the cells' hands"):
+                hearings += self._heard(_claims_in(self.anovas.values()), _anova_claims)
+        hearings += self._heard(_model_claims(self.study), _model_claims)
+        if self.parts:
+            with working("Relabelling people"):
+                hearings += self._heard(_claims_in(self.parts.values()), _part_claims)
+        return hearings
 
     @cached_property
-    def _decided(self) -> pd.DataFrame:
-        asked = self._heard(_claims_in(self._asked.values()), lambda study: _claims_in(_questions_of(study).values()))
+    def decided(self) -> pd.DataFrame:
+        """As `verdicts`, with the contrasts that merely repeat an effect of an ANOVA."""
+        asked = self._heard(_claims_in(self._asked.values()), _question_claims)
         return verdict_table(decide([*self.planned_hearings, *asked]))
 
     @cached_property
     def test_rows(self) -> list[Row]:
         """The rows of `tests`, with each one's caution, and the reason if its verdict is `withheld`."""
-        rows = [row for name in self.pairs.names for row in self.pairs.rows(name)]
+        rows = []
+        for name in self.pairs.names:
+            rows += self.pairs.rows(name)
         adjust_each_test(rows, self.study.game.primary)
         return with_verdicts(rows, verdict_table(decide(self._pair_hearings)))
 
@@ -175,39 +206,23 @@ class Findings:
     @cached_property
     def units(self) -> pd.DataFrame:
         """The values on which the verdicts rest: for each group's participants, tables or clusters."""
-        study, changed = self.study, {}
-        for name, anova in self.anovas.items():
-            is_changed = anova.source.filled is not None or anova.on_same_hands or len(anova.source.terms.columns)
-            if is_changed and not anova.design.within and not study.plan.by:
-                wide = anova.source.shown
-                groups = np.array(anova.design.between_cells)[wide.index.get_level_values(1).to_numpy(int)]
-                changed[name] = pd.Series(wide[0].to_numpy(), [wide.index.get_level_values(0), groups])
-        by_measure = {name: self.pairs.differences(name) for name in self.pairs.names}
-        if not changed and not any(one.added_test for by_pair in by_measure.values() for one in by_pair.values()):
-            return study.units
-        return self._with_deciding_values(study.unit_values, by_measure, changed)
+        changed = changed_by_anovas(self.study, self.anovas)
+        if self.pairs.with_added_tests:
+            by_measure = {name: self.pairs.differences(name) for name in self.pairs.names}
+            changed |= changed_by_differences(by_measure, self.verdicts)
+        elif not changed:
+            return self.study.units
+        return with_changed_values(self.study, self.study.unit_values, changed)
 
     def question_units(self, key: str) -> pd.DataFrame:
         """As `units`, in the measures of one of the game's questions."""
         question = self._asked[key]
-        return self.study.remember(
-            ("units", key), lambda: self._with_deciding_values(question.values, question.differences, {})
-        )
 
-    def _with_deciding_values(
-        self, observed: pd.DataFrame, by_measure: Mapping[str, dict[Pair, Difference]], changed: dict[str, pd.Series]
-    ) -> pd.DataFrame:
-        """A measure on which every verdict is withheld keeps the `observed` values."""
-        for name, by_pair in by_measure.items():
-            if any(one.added_test for one in by_pair.values()):
-                verdicts = self.verdicts[(self.verdicts["measure"] == name) & self.verdicts["group_b"].notna()]
-                if (verdicts["verdict"] != NOT_COMPARABLE).any():
-                    changed[name] = deciding_values(by_pair)
-        table = observed.set_index([self.study.game.unit, "group"])
-        for name, values in changed.items():
-            values = values.rename_axis(table.index.names).dropna()
-            table = table.reindex(table.index.union(values.index, sort=False)).assign(**{name: values})
-        return self.study.by_cluster(table.assign(hands=table["hands"].fillna(0).astype(int)).reset_index())
+        def table() -> pd.DataFrame:
+            changed = changed_by_differences(question.differences, self.verdicts)
+            return with_changed_values(self.study, question.values, changed)
+
+        return self.study.remember(("units", key), table)
 
     def whole_terms(self, effects: ModelEffects) -> list[Hearing]:
         """Of each term of a model, also one with a single coefficient."""
@@ -241,11 +256,10 @@ class Findings:
     @cached_property
     def verdicts(self) -> pd.DataFrame:
         """Every claim, as data. All sentences are made from it."""
-        rows = self._decided
+        rows = self.decided
         # A contrast that we add unasked is no claim of its own where it is an effect of the table.
-        is_unasked = rows["test"].isin([CONTRAST, SIMPLE_EFFECT]) & ~rows["effect"].isin(
-            self.study.plan.contrasts or ()
-        )
+        is_contrast = rows["test"].isin([CONTRAST, SIMPLE_EFFECT])
+        is_unasked = is_contrast & ~rows["effect"].isin(self.study.plan.contrasts or ())
         return rows[~(is_unasked & rows["same_as"].notna())].reset_index(drop=True)
 
     def _where(self, column: str, value: str) -> pd.DataFrame:
@@ -254,7 +268,12 @@ class Findings:
     @property
     def pair_verdicts(self) -> pd.DataFrame:
         """About pairs of groups, in the primary and secondary measures."""
-        return self.verdicts.head(len(self.pairs.claims))
+        return self.verdicts.head(len(self.pair_claims))
+
+    @property
+    def part_verdicts(self) -> pd.DataFrame:
+        """Each is primary and stands alone, since it was asked for by name."""
+        return self.verdicts[self.verdicts["measure"].isin(self.parts)].reset_index(drop=True)
 
     @property
     def anova_verdicts(self) -> pd.DataFrame:
@@ -267,7 +286,7 @@ class Findings:
 
     def contrast_table(self, measure: str, test: str) -> pd.DataFrame:
         """The contrasts or the simple effects of one ANOVA, with the adjusted p of each one's verdict."""
-        verdicts = self._decided
+        verdicts = self.decided
         adjusted = verdicts["p_difference"][(verdicts["measure"] == measure) & (verdicts["test"] == test)]
         return table_of(self.anovas[measure].rows[test], CONTRASTS_TABLE).assign(p_holm=adjusted.to_numpy())
 
@@ -278,9 +297,13 @@ class Findings:
         return next(question.measures[name] for question in self._asked.values() if name in question.measures)
 
     def _caveats_of_the_design(self) -> list[Message]:
-        found = [caveat for model in self.models for caveat in model.caveats]
-        found += [caveat for part in self.parts.values() for caveat in part.caveats]
-        found += [caveat for anova in self.anovas.values() for caveat in anova.lacking]
+        found: list[Message] = []
+        for model in self.models:
+            found += model.caveats
+        for part in self.parts.values():
+            found += part.caveats
+        for anova in self.anovas.values():
+            found += anova.lacking
         if adjusted := [name for name, anova in self.anovas.items() if anova.on_same_hands]:
             some_left = self.anovas[adjusted[0]].design.incomplete
             kind = Caveat.ANOVA_WITH_LEAVERS if some_left else Caveat.ANOVA_ON_OTHER_HANDS
@@ -291,7 +314,7 @@ class Findings:
 
     @cached_property
     def all_caveats(self) -> list[Message]:
-        found = [*self._caveats_of_the_design(), *self.pairs.caveats]
+        found = [*self.study.departures, *self._caveats_of_the_design(), *self.pairs.caveats]
         return [caveat.about_pairs() for caveat in found] if self.study.game.in_pairs else found
 
     @cached_property

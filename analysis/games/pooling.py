@@ -37,21 +37,23 @@ class PoolData:
             if one.study.compared.equals(other.study.compared):
                 raise InputError(f"The studies {quoted(first)} and {quoted(second)} have the same hands. Give one.")
         for study, found in self._differences.items():
-            defect = (found.samples.defect or found.evidence.failure) if np.isnan(found.error) else None
-            if reason := found.obstacle or obstacle_to(found.contrast) or defect:
+            reason = found.obstacle or obstacle_to(found.contrast)
+            if not reason and np.isnan(found.error):
+                reason = found.samples.defect or found.evidence.failure
+            if reason:
                 raise InputError(f"The study {quoted(study)} cannot be pooled: {reason}. Leave it out.")
 
     @property
-    def _first(self) -> Findings:
+    def first(self) -> Findings:
         return next(iter(self.results.values()))
 
     @property
     def measure(self) -> Measure:
-        return self._first.measure(self.name)
+        return self.first.measure(self.name)
 
     @property
     def groups(self) -> Pair:
-        return next(iter(self._first.pairs.matches))
+        return next(iter(self.first.pairs.matches))
 
     @property
     def synthetic(self) -> bool:
@@ -129,10 +131,19 @@ class PoolData:
     def verdicts(self) -> pd.DataFrame:
         return verdict_table(decide([hear(self._claim([result.study for result in self.results.values()]))]))
 
-    @property
-    def tables(self) -> dict[str, pd.DataFrame]:
-        tables = {name: getattr(self, name) for name in ("verdicts", "studies", "pooled", "heterogeneity")}
-        return {name: table.assign(source="synthetic") if self.synthetic else table for name, table in tables.items()}
+    @cached_property
+    def decided(self) -> pd.DataFrame:
+        """As `pooled`, with the tests that the sentences report. The row on which the verdict rests has its p."""
+        verdict = self.verdicts.iloc[0]
+        rows = []
+        for model, test in self.tested.items():
+            row = {"model": model, "tau2": 0.0} | test
+            if pd.isna(verdict["p"]):  # the verdict is withheld
+                row = {"model": model}
+            if model == self.leading:
+                row |= {"p": verdict["p"], "verdict": verdict["verdict"]}
+            rows.append(row)
+        return pd.DataFrame(rows, columns=[*self.pooled.columns, "df", "statistic", "verdict"])
 
 
 def _numbers(studies: Collection[Difference]) -> np.ndarray:

@@ -1,6 +1,10 @@
 """What a result prints: a small table of the answers, and then what needs the user's attention."""
 
+import io
+
 import pandas as pd
+import rich.console
+import rich.table
 
 from analysis.games.findings import Findings
 from analysis.games.pooling import PoolData
@@ -8,50 +12,56 @@ from analysis.report.tables import overview
 from analysis.report.words import effects, parts, pooling, wording
 from analysis.report.words.audit import unfinished_lines
 
+Paragraph = list[str]  # its lines
+
 
 def summary(result: Findings) -> str:
-    study, found = result.study, wording.findings(result)
-    heading = [
-        *([wording.SYNTHETIC] if study.synthetic else []),
-        f"{wording.title(result)}, on {wording.scope(result)}.",
-    ]
-    paragraphs = [
-        heading,
-        list(map(str, effects.answers(result))),
-        *_answers_about_groups(result),
-        *(list(map(str, words.answers)) for words in parts.of_parts(result).values()),
-        [*unfinished_lines(study.unfinished, study.noun), wording.attrition_sentence(result)],
-        [*found[:1], *(f"- {line}" for line in found[1:])],
-        [f"Warning: {warning}" for warning in result.warnings],
-    ]
-    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+    study = result.study
+    heading = [f"{wording.title(result)}, on {wording.scope(result)}."]
+    if study.synthetic:
+        heading.insert(0, wording.SYNTHETIC)
+    paragraphs = [heading, [str(answer) for answer in effects.answers(result)], *_about_groups(result)]
+    for words in parts.of_parts(result).values():
+        paragraphs.append([str(answer) for answer in words.answers])
+        if study.plan.only:
+            paragraphs.append([words.caption, text_table(words.cells)])
+    paragraphs.append([*unfinished_lines(study.unfinished, study.noun), wording.attrition_sentence(result)])
+    if found := wording.findings(result):
+        paragraphs.append([found[0], *(f"- {line}" for line in found[1:])])
+    return _with_warnings(paragraphs, result.warnings)
 
 
-def _answers_about_groups(result: Findings) -> list[list[str]]:
-    if not result.pairs.has_pairs:
+def _about_groups(result: Findings) -> list[Paragraph]:
+    if not result.pair_claims:
         return []
     sentences = [str(answer) for answer in overview.about_groups(result, with_undecided=False)]
-    if (table := overview.headline_table(result, None)) is None:
+    table = overview.headline_table(result, None)
+    if table is None:
         return [sentences]
-    return [[*_lines(table.cells), overview.how_to_read(result, None)], sentences]
-
-
-def _lines(cells: pd.DataFrame) -> list[str]:
-    rows = [list(cells.columns), *cells.to_numpy().tolist()]
-    widths = [max(len(row[at]) for row in rows) for at in range(len(rows[0]))]
-    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
+    return [[text_table(table.cells), overview.how_to_read(result, None)], sentences]
 
 
 def of_a_pool(pool: PoolData) -> str:
     table = pooling.table(pool)
-    paragraphs = [[wording.SYNTHETIC] * pool.synthetic, list(map(str, pooling.answers(pool)))]
-    paragraphs += [[table.caption, *_lines(table.cells)], [f"Warning: {text}" for text in pooling.warnings(pool)]]
+    paragraphs = [[str(answer) for answer in pooling.answers(pool)], [table.caption, text_table(table.cells)]]
+    if pool.synthetic:
+        paragraphs.insert(0, [wording.SYNTHETIC])
+    return _with_warnings(paragraphs, pooling.warnings(pool))
+
+
+def _with_warnings(paragraphs: list[Paragraph], warnings: list[str]) -> str:
+    paragraphs = [*paragraphs, [f"Warning: {warning}" for warning in warnings]]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
-def of_parts(result: Findings) -> str:
-    paragraphs = [[wording.SYNTHETIC] * result.study.synthetic]
-    for words in parts.of_parts(result).values():
-        paragraphs += [list(map(str, words.answers)), [words.caption, *_lines(words.cells)]]
-    paragraphs.append([f"Warning: {warning}" for warning in result.warnings])
-    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+def text_table(cells: pd.DataFrame) -> str:
+    """Cells of text in aligned columns. No line is wrapped, and nothing in a user's label is read as markup."""
+    table = rich.table.Table(*cells.columns, box=None, pad_edge=False)
+    for row in cells.itertuples(index=False):
+        table.add_row(*row)
+    text = io.StringIO()
+    console = rich.console.Console(
+        file=text, width=100_000, color_system=None, force_jupyter=False, markup=False, emoji=False
+    )
+    console.print(table)
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())

@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -75,17 +75,18 @@ def page(template: str, **facts: Any) -> str:
     return _templates().get_template(template).render(**facts)
 
 
-def report_page(result: Findings, captions: Mapping[str, str], figures: Path, truth: overview.Truth | None) -> str:
-    def picture(name: str) -> str:
-        """Embedded, so that the page needs no other file."""
-        return "data:image/png;base64," + base64.b64encode((figures / f"{name}.png").read_bytes()).decode()
+def embedded_picture(figures: Path, name: str) -> str:
+    """As the address of an image, so that the page needs no other file."""
+    return "data:image/png;base64," + base64.b64encode((figures / f"{name}.png").read_bytes()).decode()
 
+
+def report_page(result: Findings, captions: Mapping[str, str], figures: Path, truth: overview.Truth | None) -> str:
     return page(
         "report.html",
         result=result,
         shared=Shared(result),
         captions=captions,
-        picture=picture,
+        picture=partial(embedded_picture, figures),
         truth=truth,
         routes_explained=routes_explained,
     )

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +14,14 @@ from docx.enum.section import WD_ORIENT
 from docx.oxml.ns import qn
 from docx.shared import Pt
 
-from analysis.games.findings import Findings
-from analysis.report.sharing import Shared
-from analysis.report.tables.paper_tables import for_print, paper_tables
-from analysis.report.words.apa import results_section
-from analysis.report.words.methods import methods
 from analysis.report.words.text_table import Table
 from analysis.report.words.wording import SYNTHETIC
 
 EXCEL_ROWS = 1_048_575
+_ABOUT_THE_SHEETS = (
+    "A row with an entry under verdict shows the test on which that verdict rests. The other rows are checks or "
+    "descriptions. Each method's own numbers are in the CSV files beside this folder."
+)
 _TEX = {
     **{mark: "\\" + mark for mark in "&%$#_{}"},
     **{mark: "{" + mark + "}" for mark in "[]*"},  # after \\ these would be read as its options
@@ -153,17 +153,27 @@ def write_excel(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
                         sheet.write(row, column, value)
 
 
-def write_paper(result: Findings, data: Mapping[str, pd.DataFrame], folder: Path) -> None:
-    shared = Shared(result)
-    folder.mkdir(exist_ok=True)
-    tables = [for_print(table) for table in paper_tables(result).values()]
-    method, results = methods(result), results_section(result)
-    results["Notes"] = [*(f"Warning: {text}" for text in shared.warnings), shared.note]
-    write_latex(tables, folder / "tables.tex")
-    write_word(method, tables, results, folder / "results.docx")
-    about = pd.DataFrame(
-        {"about": [*([SYNTHETIC] if result.study.synthetic else []), method, *shared.warnings, shared.note]}
-    )
-    write_excel({"about": about, **data}, folder / "tables.xlsx")
-    paragraphs = ["Methods", method, *(text for heading, texts in results.items() for text in (heading, *texts))]
-    (folder / "results.txt").write_text("\n\n".join(paragraphs) + "\n", "utf-8")
+@dataclass
+class Paper:
+    """What the folder `paper` holds."""
+
+    methods: str
+    tables: list[Table]
+    sections: dict[str, list[str]]  # paragraphs by their heading, ending with "Notes"
+    sheets: Mapping[str, pd.DataFrame]  # unrounded
+    synthetic: bool
+
+    def write(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        write_latex(self.tables, folder / "tables.tex")
+        write_word(self.methods, self.tables, self.sections, folder / "results.docx")
+
+        about = [self.methods, *self.sections["Notes"], _ABOUT_THE_SHEETS]
+        if self.synthetic:
+            about.insert(0, SYNTHETIC)
+        write_excel({"about": pd.DataFrame({"about": about}), **self.sheets}, folder / "tables.xlsx")
+
+        paragraphs = ["Methods", self.methods]
+        for heading, texts in self.sections.items():
+            paragraphs += [heading, *texts]
+        (folder / "results.txt").write_text("\n\n".join(paragraphs) + "\n", "utf-8")

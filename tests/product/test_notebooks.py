@@ -8,7 +8,7 @@ from matplotlib.text import Text
 
 import analysis
 import sim
-from analysis.api.comparing import Result
+from analysis.api.result import Result
 from tests.helpers import CLEAN, ROOT, design
 from tests.notebooks import NOTEBOOKS, executed, started_kernel, stored_cells, workplace
 

@@ -8,11 +8,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from pandas.api.types import is_list_like
-from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from analysis.comparing.messages import Caveat
 from analysis.comparing.study.exclusion_rules import Rule
 from analysis.comparing.study.formula import Formula, column_of
+from analysis.comparing.study.options import AnalysisOptions, Exclusions
 from analysis.loading.cells import cell_text
 from analysis.loading.options import Options
 from analysis.messages import Message
@@ -22,35 +23,20 @@ from analysis.stats.whole_play.specifications import Summary
 from sim.support.errors import InputError, quoted, suggest
 from sim.support.settings import BadSetting, Settings, read_toml
 
-DEFAULT_SEED = 1
 DEFAULT_STRATEGIES = ("optimal", "route_422", "route_442", "random")
-PARTS = ("sequences", "strategies", "robustness")  # the keys that add an analysis
+PARTS = ("sequences", "strategies", "robustness")  # analyses that a plan can add to any other
+# Each analysis besides the comparison of groups in their measures, with the keys that ask for it.
+KEYS_OF = {
+    "anova": ("between", "within", "contrasts", "method"),
+    "model": ("formula", "family"),
+    **{part: (part,) for part in PARTS},
+}
 _NAMES = ("measures", "primary", "tests", "groups", "covariates", "between", "within", "strategies")
 _LISTS = (*_NAMES, "participants", "numerator", "denominator", "formula", "family", "share", "rules")
 NO_CLUSTER = "none"
 _NO_CHOICE = ("people", "share")  # they change no number
 MOST_FACTORS = 5
 PlanSource = Mapping[str, Any] | str | os.PathLike[str] | None
-
-
-class Exclusions(Settings):
-    participants: list[str] = []
-    min_seconds: float | None = Field(default=None, ge=0)
-    max_seconds: float | None = Field(default=None, gt=0)
-    min_hands: int | None = Field(default=None, ge=1)
-    file: str | None = None  # that lists participants, from the plan's own folder
-    rules: list[str] = []
-
-    @field_validator("rules")
-    @classmethod
-    def _check_rules(cls, rules: list[str]) -> list[str]:
-        return [Rule.of(text).text for text in rules]
-
-    @property
-    def in_words(self) -> str:
-        """Without the participants that are listed."""
-        limits = self.model_dump(exclude_none=True, include={"min_seconds", "max_seconds", "min_hands"})
-        return "; ".join([*(f"{name} = {value:g}" for name, value in limits.items()), *self.rules])
 
 
 class Choices(Settings):
@@ -120,35 +106,14 @@ class Definition(Settings):
         return f"the sum of {top} divided by the sum of {bottom}" if bottom else f"the mean of {top} over hands"
 
 
-class Plan(Settings):
+class Plan(AnalysisOptions):
     format: Literal[1] = 1
-    measures: list[str] | None = Field(default=None, min_length=1)
-    primary: list[str] | None = Field(default=None, min_length=1)
-    tests: list[str] | None = Field(default=None, min_length=1)
-    phase: str | None = None
-    groups: list[str] | None = Field(default=None, min_length=1)
-    seed: int = Field(default=DEFAULT_SEED, ge=0, lt=2**63)
-    bounds: dict[str, PositiveFloat] = {}
-    covariates: list[str] = []
-    baseline: str | None = None
-    exclude: Exclusions = Exclusions()
     define: dict[str, Definition] = {}
     people: str | None = None  # a file, from the plan's own folder
     missing: list[str] | None = None
     real: list[str] | None = None
-    by: str | None = None
-    cluster: str | None = None
-    levels: dict[str, list[str]] | None = None
-    between: list[str] | None = None
-    within: list[str] | None = None
-    contrasts: dict[str, str | dict[str, float]] | None = None
-    method: Literal["classic"] | None = None
-    formula: list[str] | None = None
-    family: list[Family] | None = None
-    sequences: bool | None = None
-    strategies: list[str] | None = Field(default=None, min_length=2, max_length=20)
     robustness: Choices | None = None
-    share: list[str] | None = None  # further columns for what is made to be shared
+    only: Literal["anova", "model", "sequences", "strategies", "robustness"] | None = None  # no other analysis is run
 
     @property
     def tests_to_run(self) -> list[str]:
@@ -188,8 +153,30 @@ class Plan(Settings):
 
     @property
     def compares_groups(self) -> bool:
-        """Whether groups are compared two by two. An ANOVA or a model takes the place of that, unless `by` is given."""
+        """Whether groups are set against each other. An ANOVA or a model replaces that, unless `by` is given."""
+        if self.only in ("anova", "model"):
+            return False
         return bool(self.by) or not (self.factors or self.formula)
+
+    @property
+    def compares_measures(self) -> bool:
+        """Whether each two groups are compared in each measure, and the game's own questions are asked."""
+        return self.compares_groups and not self.only
+
+    @property
+    def has_anova(self) -> bool:
+        return bool(self.factors) and self.only not in PARTS
+
+    @property
+    def parts(self) -> list[str]:
+        return [part for part in PARTS if getattr(self, part)]
+
+    @property
+    def kind(self) -> str | None:
+        """The analysis with which the result leads, unless that is the comparison of measures."""
+        if self.only or self.compares_groups:
+            return self.only
+        return "anova" if self.factors else "model"
 
     @property
     def needs_group(self) -> bool:
@@ -229,8 +216,9 @@ class Plan(Settings):
 
     @model_validator(mode="after")
     def _check_design(self) -> Self:
-        for name in set(self.between or ()) & set(self.within or ()):
-            raise BadSetting(["within"], f"{quoted(name)} is a between factor too. Give it as one or the other.")
+        for name in self.within or ():
+            if name in (self.between or ()):
+                raise BadSetting(["within"], f"{quoted(name)} is a between factor too. Give it as one or the other.")
         if len(self.factors) > MOST_FACTORS:
             raise BadSetting(["between"], f"there are over {MOST_FACTORS} factors. Give fewer, or use a formula.")
         if self.contrasts and not self.factors:
@@ -247,10 +235,26 @@ class Plan(Settings):
         if self.covariates or self.baseline:
             key = "covariates" if self.covariates else "baseline"
             if not self.compares_groups and not self.factors:
-                mend = "Give `by` or `between` too, or put it in the formula."
+                mend = "Put it in the formula, and leave it out here. For a comparison too, give `by` or `between`."
                 raise BadSetting([key], f"this adjusts a comparison of groups or an ANOVA. {mend}")
             if self.method:
                 raise BadSetting([key], "the classic ANOVA cannot be adjusted. Leave out this or the method.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_only(self) -> Self:
+        if self.only is None:
+            return self
+        for key in _keys_of_others(self.only):
+            if getattr(self, key):
+                raise BadSetting(
+                    [key], f'the plan says only = "{self.only}", so this would not be run. Remove one of the two.'
+                )
+        if not any(getattr(self, key) for key in KEYS_OF[self.only]):
+            needed = {"anova": "a factor, in between or within", "model": "a formula"}.get(
+                self.only, f"{self.only} = true"
+            )
+            raise BadSetting([], f"this analysis needs {needed}. Add that.")
         return self
 
     @model_validator(mode="after")
@@ -269,6 +273,27 @@ class Plan(Settings):
         return self
 
 
+def _keys_of_others(only: str) -> list[str]:
+    """The keys that ask for any other analysis than this one."""
+    keys: list[str] = []
+    for analysis, own in KEYS_OF.items():
+        if analysis != only:
+            keys += own
+    if only in PARTS:  # its groups are then the cells of those factors
+        keys = [key for key in keys if key not in ("between", "within")]
+    return keys
+
+
+def _unused_by(only: str) -> list[str]:
+    """The keys of a plan that have no meaning for this one analysis."""
+    unused = ["only", *_keys_of_others(only)]
+    if only == "model":  # its measure is the formula's outcome
+        unused += ["measures", "primary", "tests", "bounds"]
+    if only in ("sequences", "strategies"):
+        unused.append("baseline")
+    return unused
+
+
 def _plain(key: str, value: Any) -> Any:
     """What Python callers pass, as the types that TOML would give."""
     if key == "robustness":
@@ -283,26 +308,46 @@ def _plain(key: str, value: Any) -> Any:
 
 
 def name_files_from(folder: Path, data: dict[str, Any], keys: Sequence[str] = ("people",)) -> None:
-    """A plan names files from its own folder."""
-    for table, key in [*((data, key) for key in keys), (data.get("exclude"), "file")]:
+    """A plan names files from its own folder. This changes `data`, so that they are found from anywhere."""
+    places: list[tuple[Any, str]] = [(data, key) for key in keys]
+    places.append((data.get("exclude"), "file"))
+    for table, key in places:
         if isinstance(table, dict) and isinstance(table.get(key), str):
             table[key] = str(folder / Path(table[key]).expanduser())
 
 
-def gather_plan(source: PlanSource, **given: Any) -> tuple[Plan, list[Message]]:
-    """The plan with the settings `given` on top, and a warning if those depart from it."""
+def read_plan(source: PlanSource) -> Plan:
     if source is None or isinstance(source, Mapping):
-        data, name, text = _plain("", source or {}), "plan", ""
-    else:
-        (data, text), name = read_toml(Path(source)), str(source)
-        name_files_from(Path(source).parent, data)
-    stored = Plan.checked(data, name, text).model_dump()
+        return Plan.checked(_plain("", source or {}), "plan")
+    data, text = read_toml(Path(source))
+    name_files_from(Path(source).parent, data)
+    return Plan.checked(data, str(source), text)
+
+
+def gather_plan(source: PlanSource, only: str | None = None, **given: Any) -> tuple[Plan, list[Message]]:
+    """The plan with the settings `given` on top, and a warning if those depart from it.
+
+    With `only`, just that analysis is taken from the plan.
+    """
+    stored = read_plan(source).model_dump()
+    if only:
+        stored = {key: value for key, value in stored.items() if key not in _unused_by(only)}
+
     settings = dict(stored)
     for key, value in given.items():
-        if value is not None:
-            value = _plain(key, value)
-            settings[key] = stored[key] | value if isinstance(value, dict) and isinstance(stored[key], dict) else value
+        if value is None:
+            continue
+        value = _plain(key, value)
+        if isinstance(value, dict) and isinstance(stored.get(key), dict):
+            value = stored[key] | value
+        settings[key] = value
+    if only:
+        settings["only"] = only
     plan = Plan.checked(settings, "settings")
+
     used = plan.model_dump()
-    departures = [key for key in stored if used[key] != stored[key] and key not in _NO_CHOICE and source is not None]
-    return plan, [Caveat.DEPARTS(plan=Path(name).name, keys=departures)] if departures else []
+    departures = [key for key in stored if used[key] != stored[key] and key not in _NO_CHOICE]
+    if source is None or not departures:
+        return plan, []
+    name = "plan" if isinstance(source, Mapping) else Path(source).name
+    return plan, [Caveat.DEPARTS(plan=name, keys=departures)]

@@ -231,7 +231,7 @@ def how_to_read(result: Findings, truth: Truth | None) -> str:
     parts = []
     if len(result.study.groups) == 2:
         parts.append(f"Differences are {' minus '.join(result.study.groups)}.")
-    if result.pairs.has_pairs and len(result.pair_verdicts):
+    if result.pair_claims:
         if result.pair_verdicts["adjusted"].any():
             parts.append("Each p is adjusted for the number of comparisons, by Holm’s method. The intervals are not.")
         tests = set(result.pair_verdicts["test"].dropna())

@@ -67,13 +67,13 @@ def _test_cells(row: Any, measure: Measure, paired: bool) -> list[str]:
 
 def paper_tables(result: Findings) -> dict[str, Table]:
     tables = {}
-    if result.study.plan.compares_groups or not result.anovas:
+    if result.study.plan.compares_measures or (result.models and not result.anovas):
         counted = f"n counts {plural(result.study.unit)}."
         if result.units is not result.study.units:
             counted += " These are the values as observed, before any filling in or adjustment."
         tables["descriptives"] = Table(f"Measures by group, over {scope(result)}.", describe(result), counted)
     tables |= design_tables.anova_tables(result) | design_tables.model_tables(result)
-    tables |= _test_tables(result) if result.pairs.has_pairs else design_tables.one_group_table(result)
+    tables |= _test_tables(result) if result.pair_claims else design_tables.one_group_table(result)
     tables |= {name: Table(words.caption, words.cells, "") for name, words in of_parts(result).items()}
     tables |= design_tables.balance_table(result)
     mark = " Synthetic data." if result.study.synthetic else ""
@@ -84,9 +84,8 @@ def main_tables(result: Findings) -> list[Table]:
     """What a result shows of itself in a notebook."""
     tables = paper_tables(result)
     tests = "primary" if "primary" in tables else "checks"
-    names = [
-        name for name in tables if name in ("anova", "one_group", tests) or name.startswith(("model_", "effects_"))
-    ]
+    leading = ("anova", "one_group", tests, *result.parts)
+    names = [name for name in tables if name in leading or name.startswith(("model_", "effects_"))]
     return [tables[name] for name in names or ["descriptives"]]
 
 

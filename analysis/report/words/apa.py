@@ -1,6 +1,6 @@
 """A sentence in APA style for each row of tests."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from analysis.games.findings import Findings
 from analysis.report.words import effects
 from analysis.report.words.numbers import POINTS, amount, degrees, effect_numbers, estimate_numbers, number, p_phrase
 from analysis.report.words.parts import of_parts
-from analysis.report.words.phrases import lower_first
+from analysis.report.words.phrases import lower_first, with_mark
 from analysis.report.words.wording import bound_phrase, caveats_of
 from analysis.stats.basics.rows import Row
 from analysis.stats.registry import (
@@ -27,35 +27,66 @@ from analysis.stats.registry import (
 from sim.support.errors import require_choice
 
 
+class Sentence(NamedTuple):
+    measure: str
+    text: str
+    is_claim: bool = True  # or else it gives the numbers of a check
+    is_in_log: bool = True  # the log gives its measure
+
+
 def sentences(result: Findings, measure: str | None = None) -> list[str]:
-    verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.pair_verdicts.itertuples()}
-    found = [(name, True, text) for name, text in effects.apa_sentences(result)]  # and whether it is a claim
-    for row, details in zip(result.tests.itertuples(), result.test_rows):
-        verdict = verdicts.get((row.measure, row.group_a, row.group_b))
-        found.append((row.measure, decides(row, verdict), _sentence(row, verdict, details, result)))
-    found += [(name, True, text) for name, text in effects.apa_of_questions(result, of_partners=True)]
+    found = [*_of_effects(result), *_of_tests(result), *_of_partners(result), *_of_parts(result)]
     if measure is not None:
-        require_choice("measure", measure, dict.fromkeys(name for name, *_ in found))
-        found.sort(key=lambda entry: not entry[1])
-    mark = "[Synthetic data] " if result.study.synthetic else ""
-    return [mark + sentence for name, _, sentence in found if measure in (None, name)]
+        require_choice("measure", measure, dict.fromkeys(sentence.measure for sentence in found))
+        found = [sentence for sentence in found if sentence.measure == measure]
+        found.sort(key=lambda sentence: not sentence.is_claim)
+    return [with_mark(sentence.text, result.study.synthetic) for sentence in found]
 
 
 def results_section(result: Findings) -> dict[str, list[str]]:
     """For a paper, by heading: what was asked comes first. A measure that the log does not give has no sentence."""
-    mark, primary = "[Synthetic data] " if result.study.synthetic else "", result.study.game.primary
+    asked = _cell_means(result) + [sentence.text for sentence in _of_effects(result)]
+    explored, checks = [], []
+    for sentence in _of_tests(result):
+        if not sentence.is_in_log:
+            continue
+        if not sentence.is_claim:
+            checks.append(sentence.text)
+        elif sentence.measure in result.study.game.primary:
+            asked.append(sentence.text)
+        else:
+            explored.append(sentence.text)
+    explored += [sentence.text for sentence in _of_partners(result)]
+    asked += [sentence.text for sentence in _of_parts(result)]
+
+    sections = {}
+    for heading, texts in (("Results", asked), ("Exploratory results", explored), ("Checks on the tests", checks)):
+        if texts:
+            sections[heading] = [with_mark(text, result.study.synthetic) for text in texts]
+    return sections
+
+
+def _of_effects(result: Findings) -> list[Sentence]:
+    return [Sentence(name, text) for name, text in effects.apa_sentences(result)]
+
+
+def _of_tests(result: Findings) -> list[Sentence]:
     verdicts = {(row.measure, row.group_a, row.group_b): row for row in result.pair_verdicts.itertuples()}
-    asked = [*_cell_means(result), *(text for _, text in effects.apa_sentences(result))]
-    explored, checks = list[str](), list[str]()
+    found = []
     for row, details in zip(result.tests.itertuples(), result.test_rows):
         verdict = verdicts.get((row.measure, row.group_a, row.group_b))
-        if details.get("withheld") != str(Reason.NOT_IN_LOG):
-            part = checks if not decides(row, verdict) else asked if row.measure in primary else explored
-            part.append(_sentence(row, verdict, details, result))
-    explored += [text for _, text in effects.apa_of_questions(result, of_partners=True)]
-    asked += [" ".join(map(str, words.answers)) for words in of_parts(result).values() if words.answers]
-    sections = {"Results": asked, "Exploratory results": explored, "Checks on the tests": checks}
-    return {heading: [mark + text for text in texts] for heading, texts in sections.items() if texts}
+        is_in_log = details.get("withheld") != str(Reason.NOT_IN_LOG)
+        found.append(Sentence(row.measure, _sentence(row, verdict, details, result), decides(row, verdict), is_in_log))
+    return found
+
+
+def _of_partners(result: Findings) -> list[Sentence]:
+    return [Sentence(name, text) for name, text in effects.apa_of_questions(result, of_partners=True)]
+
+
+def _of_parts(result: Findings) -> list[Sentence]:
+    answered = {name: words.answers for name, words in of_parts(result).items() if words.answers}
+    return [Sentence(name, " ".join(map(str, answers))) for name, answers in answered.items()]
 
 
 def _cell_means(result: Findings) -> list[str]:

@@ -162,7 +162,7 @@ def _cautions(verdicts: pd.DataFrame) -> Iterator[Answer]:
 
 
 def answers(result: Findings) -> list[Answer]:
-    if result.study.plan.compares_groups and not result.pairs.has_pairs:
+    if result.describes_one_group:
         return _about_one_group(result)
     found = []
     planned = result.anova_verdicts[result.anova_verdicts["question"] == PRIMARY]

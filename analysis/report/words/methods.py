@@ -25,28 +25,28 @@ _ONE_GROUP = (
 
 
 def methods(result: Findings) -> str:
-    used = versions()
-    return " ".join(
-        [
-            *(["All data are synthetic, produced by simulated players."] if result.study.synthetic else []),
-            *_sample(result),
-            *(_measures(result) if result.study.plan.compares_groups or result.anovas else []),
-            *(_anova(result) if result.anovas else []),
-            *(_model(model, used["mixedlm"]) for model in result.models),
-            *(_tests(result) if result.pairs.has_pairs else []),
-            *(
-                [_ONE_GROUP]
-                if result.study.plan.compares_groups and not result.pairs.has_pairs and result.verdicts["p"].count()
-                else []
-            ),
-            *(words.methods for words in of_parts(result).values()),
-            *about_what_is_missing(result),
-            *_exploratory(result),
-            f"The analysis used {PACKAGE} {used[PACKAGE]} with SciPy {used['scipy']} and statsmodels "
-            f"{used['statsmodels']}, "
-            f"and the random seed {result.study.plan.seed}.",
-        ]
+    plan, used = result.study.plan, versions()
+    sentences = ["All data are synthetic, produced by simulated players."] if result.study.synthetic else []
+    sentences += _sample(result)
+    if plan.compares_measures or result.anovas:
+        sentences += _measures(result)
+    if result.anovas:
+        sentences += _anova(result)
+    sentences += [_model(model, used["mixedlm"]) for model in result.models]
+    if result.pair_claims:
+        sentences += _tests(result)
+    if result.describes_one_group and result.verdicts["p"].count():
+        sentences.append(_ONE_GROUP)
+    sentences += [words.methods for words in of_parts(result).values()]
+    if plan.only in result.parts and (plan.covariates or plan.baseline):
+        sentences.append(f"The analysis was adjusted for {adjusted_for(result)}.")
+    sentences += about_what_is_missing(result)
+    sentences += _exploratory(result)
+    sentences.append(
+        f"The analysis used {PACKAGE} {used[PACKAGE]} with SciPy {used['scipy']} and statsmodels "
+        f"{used['statsmodels']}, and the random seed {plan.seed}."
     )
+    return " ".join(sentences)
 
 
 def _rule_in_words(value: object) -> str:
@@ -73,7 +73,8 @@ def _sample(result: Findings) -> list[str]:
         parts.append(f"The log had no deals, so {what} was taken to be the same deal for everyone.")
     if skipped := len(result.study.reading.audit.skipped_hands):
         parts.append(f"We left out {skipped:,} hands whose records contradicted the rules or themselves.")
-    parts += ["Two people played each hand, as Color and Number, and each measure is the pair’s."] * game.in_pairs
+    if game.in_pairs:
+        parts.append("Two people played each hand, as Color and Number, and each measure is the pair’s.")
     return [*parts, _exclusions(result), _sizes(result), attrition_sentence(result)]
 
 
@@ -89,9 +90,9 @@ def _exclusions(result: Findings) -> str:
 def _sizes(result: Findings) -> str:
     parts = []
     for row in result.study.unfinished.itertuples():
-        unfinished = (
-            "" if pd.isna(row.unfinished) else f", {'at least ' * bool(row.unknown)}{row.unfinished:,} unfinished"
-        )
+        unfinished = ""
+        if pd.notna(row.unfinished):
+            unfinished = f", {'at least ' if row.unknown else ''}{row.unfinished:,} unfinished"
         parts.append(
             f"{counted(row.participants, result.study.noun)} in {row.group} ({counted(row.hands, 'hand')}{unfinished})"
         )
@@ -229,8 +230,9 @@ def _same_hands(result: Findings) -> str:
 def _tests(result: Findings) -> list[str]:
     plan, paired, parts = result.study.plan, result.pairs.layout.paired, []
     if PRIMARY_TEST in plan.tests_to_run:
+        decides = (result.pair_verdicts["test"] == PRIMARY_TEST).any() or not result.pairs.with_added_tests
         parts.append(
-            "The primary test was a two-sided "
+            f"{'The primary test was' if decides else 'The values as observed were compared by'} a two-sided "
             f"{'sign-flip test of the paired t' if paired else 'permutation test of Welch’s t'}, "
             f"exact where at most {EXACT_UP_TO:,} relabellings exist and otherwise from {RESAMPLES:,} random ones, "
             "with a 95% "
@@ -238,7 +240,7 @@ def _tests(result: Findings) -> list[str]:
         )
         if len(result.study.groups) > 2 and not paired:
             parts.append("All groups were also compared at once by a permutation test of Welch’s F.")
-    added = [one for name in result.pairs.names for one in result.pairs.differences(name).values() if one.added_test]
+    added = result.pairs.with_added_tests
     if any(one.measure.fraction and not one.same_hands.is_plain and not one.same_hands.within for one in added):
         parts.append(_same_hands(result))
     for within in dict.fromkeys(" and ".join(one.same_hands.within) for one in added if one.same_hands.within):
@@ -253,7 +255,7 @@ def _tests(result: Findings) -> list[str]:
     if any(one.added_test == COMPLETED and not one.has_few_clusters for one in added):
         parts.append(
             "Because values were missing, the tests of the observed values are only checks, and "
-            " conclusions rest on the completed values, "
+            "conclusions rest on the completed values, "
             "with a t interval and the larger of the t test’s and the permutation test’s p."
         )
     if any(one.is_adjusted for one in added):

@@ -19,7 +19,7 @@ _LEE = "Where people who left could not be filled in, a difference had to hold u
 
 def about_what_is_missing(result: Findings) -> list[str]:
     study, plan, found = result.study, result.study.plan, []
-    if plan.compares_groups and not result.pairs.has_pairs:
+    if plan.compares_groups and len(study.groups) < 2:
         return []
     is_classic_alone = plan.method and not plan.by and not plan.formula
     if study.is_unfinished[study.selection.compared].any() and not is_classic_alone:

@@ -14,6 +14,11 @@ class Answer(NamedTuple):
         return f"{self.verdict} {self.evidence}".strip()
 
 
+def with_mark(sentence: str, synthetic: bool) -> str:
+    """A sentence for a paper says by itself that its data are synthetic."""
+    return f"[Synthetic data] {sentence}" if synthetic else sentence
+
+
 def lower_first(label: str) -> str:
     """Unless it opens with an abbreviation, such as RT."""
     return label if label[1:2].isupper() else label[0].lower() + label[1:]

@@ -13,6 +13,7 @@ from analysis.report.words.doings import did_more
 from analysis.report.words.numbers import POINTS, amount, degrees, number, p_phrase, p_value
 from analysis.report.words.phrases import Answer, about_the_tipping_point, listed, lower_first
 from analysis.report.words.text_table import Table, column_label, with_interval
+from analysis.report.words.wording import LARGER_P
 from analysis.stats.basics.samples import ALPHA
 
 
@@ -53,25 +54,23 @@ def answers(pool: PoolData) -> list[Answer]:
 
 
 def warnings(pool: PoolData, shared: bool = False) -> list[str]:
-    return [
-        f"In {study}: {text}"
-        for study, result in pool.results.items()
-        for text in (Shared(result) if shared else result).warnings
-    ]
+    found = []
+    for study, result in pool.results.items():
+        own = Shared(result).warnings if shared else result.warnings
+        found += [f"In {study}: {text}" for text in own]
+    return found
 
 
 def methods(pool: PoolData) -> str:
     sizes = [f"{row.study} ({row.n_a:,} and {row.n_b:,} {plural(row.unit)})" for row in pool.studies.itertuples()]
-    return " ".join(
-        [
-            *["Some or all data are synthetic, produced by simulated players."] * pool.synthetic,
-            f"We pooled the difference in {lower_first(pool.measure.label)} between {' and '.join(pool.groups)} over "
-            f"the studies {listed(sizes)}. Each was analysed by its own design, and gave a difference of means with "
-            "its standard error. The common effect weighed them by their inverse variances, and its test allowed "
-            "for those being estimated (Meier, 1953). The random-effects model was fitted by REML, with Knapp and "
-            "Hartung’s interval, whose factor on the variance was at least 1.",
-        ]
+    text = (
+        f"We pooled the difference in {lower_first(pool.measure.label)} between {' and '.join(pool.groups)} over "
+        f"the studies {listed(sizes)}. Each was analysed by its own design, and gave a difference of means with "
+        "its standard error. The common effect weighed them by their inverse variances, and its test allowed "
+        "for those being estimated (Meier, 1953). The random-effects model was fitted by REML, with Knapp and "
+        "Hartung’s interval, whose factor on the variance was at least 1."
     )
+    return f"Some or all data are synthetic, produced by simulated players. {text}" if pool.synthetic else text
 
 
 def table(pool: PoolData) -> Table:
@@ -83,7 +82,13 @@ def table(pool: PoolData) -> Table:
         for row in pool.studies.to_dict("records")
     ]
     if pd.notna(pool.verdicts["p"].iloc[0]):
-        rows += [[f"Pooled, {model}", "", difference(row), "", p_value(row["p"])] for model, row in pool.tested.items()]
-    caption = f"{column_label(pool.measure)}: {' minus '.join(pool.groups)}.{' Synthetic data.' * pool.synthetic}"
+        for row in pool.decided.to_dict("records"):
+            rows.append([f"Pooled, {row['model']}", "", difference(row), "", p_value(row["p"])])
+    caption = f"{column_label(pool.measure)}: {' minus '.join(pool.groups)}."
+    if pool.synthetic:
+        caption += " Synthetic data."
+    note = "Weights are those of the common effect."
+    if pool.verdicts["retest"].notna().any():
+        note += f" {LARGER_P}"
     cells = pd.DataFrame(rows, columns=["Study", "n", "Difference [95% CI]", "Weight (%)", "p"])
-    return Table(caption, cells, "Weights are those of the common effect.")
+    return Table(caption, cells, note)

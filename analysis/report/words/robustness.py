@@ -20,8 +20,8 @@ _CHOICES = {"measure": "measure", "summary": "summary of a group"}
 
 def size(found: RobustnessData, value: float, unit: bool = True) -> str:
     if found.is_standardised:
-        return number(value) + " SD" * unit
-    return amount(value, found.measures[found.name], POINTS * unit)
+        return f"{number(value)} SD" if unit else number(value)
+    return amount(value, found.measures[found.name], POINTS if unit else "")
 
 
 def answers(found: RobustnessData, verdict: Any) -> list[Answer]:
@@ -70,9 +70,11 @@ def _largest_choice(found: RobustnessData) -> list[str]:
 
 def methods(found: RobustnessData, shuffled: str) -> str:
     crossed = [f"{_CHOICES.get(name, name)} ({', '.join(found.choices[name])})" for name in found.varied]
-    trimmed = " A trimmed mean left out 20% at each end." * ("trimmed" in found.choices["summary"])
-    scaled = " Each difference was divided by its measure’s pooled SD." * found.is_standardised
+    trimmed = " A trimmed mean left out 20% at each end." if "trimmed" in found.choices["summary"] else ""
+    scaled = " Each difference was divided by its measure’s pooled SD." if found.is_standardised else ""
+    main = found.measures[found.name]
     return (
+        f"The main analysis was of {lower_first(main.label)}, that is, {main.definition}. "
         f"As a check of robustness, we crossed the choices of {listed(crossed or ['the main analysis'])}, which gave "
         f"{counted(len(found.table), 'specification')}.{trimmed}{scaled} The joint test compared their mean t with "
         f"that under {SHUFFLES:,} relabellings of {shuffled}, the same for all (Simonsohn, Simmons & Nelson, 2020)."

@@ -41,7 +41,7 @@ def adjusted_for(result: Findings) -> str:
 
 def about_shared_hands(result: Findings) -> str:
     """Where three groups or more cannot all be compared on one set of hands and people."""
-    tested = [one for name in result.pairs.names for one in result.pairs.differences(name).values() if one.added_test]
+    tested = result.pairs.with_added_tests
     if len(result.study.groups) < 3 or all(one.same_hands.is_plain and not one.is_adjusted for one in tested):
         return ""
     return "Each two groups are compared on what they share, so a difference need not equal that of the overall means."
@@ -54,14 +54,16 @@ def scope(result: Findings) -> str:
 
 
 def title(result: Findings) -> str:
-    if result.study.plan.factors:
-        return f"{result.study.game.title}: {' × '.join(result.study.plan.factors)}"
-    if not result.study.plan.compares_groups:
-        return (
-            f"{result.study.game.title}: a model of {listed(dict.fromkeys(model.outcome for model in result.models))}"
-        )
-    groups = result.study.groups
-    return f"{result.study.game.title}: {' against '.join(groups) if len(groups) == 2 else listed(groups)}"
+    study = result.study
+    if result.anovas:
+        subject = " × ".join(study.plan.factors)
+    elif not study.plan.compares_groups and result.models:
+        subject = f"a model of {listed(dict.fromkeys(model.outcome for model in result.models))}"
+    else:
+        subject = " against ".join(study.groups) if len(study.groups) == 2 else listed(study.groups)
+    if study.plan.only in result.parts:
+        subject = f"{study.plan.only}, {subject}"
+    return f"{study.game.title}: {subject}"
 
 
 def bound_phrase(bound: float, measure: Measure) -> str:

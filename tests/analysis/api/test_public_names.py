@@ -10,12 +10,12 @@ import pytest
 
 import analysis
 import sim
-from analysis.api.comparing import Question, Result
 from analysis.api.designs import Anova, Model
 from analysis.api.fitting import Fit
 from analysis.api.logs import Audit
 from analysis.api.planning import ChosenDeals, Power
 from analysis.api.pooling import Pool
+from analysis.api.result import Question, Result
 from analysis.api.robustness import Robustness
 from analysis.api.routines import Sequences, Strategies
 from sim.study.design import Design
@@ -77,7 +77,6 @@ PUBLIC = [
         Strategies,
         Robustness,
         Pool,
-        Pool.save,
     ),
     *(Result.save, Result.apa_for, Power.save, ChosenDeals.save, Fit.save),
 ]

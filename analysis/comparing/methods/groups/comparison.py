@@ -12,7 +12,7 @@ from analysis.comparing.methods.groups.layout import Layout
 from analysis.comparing.methods.groups.observed import omnibus_rows
 from analysis.comparing.study import caveats
 from analysis.comparing.study.adjusting import about_adjusting
-from analysis.comparing.study.completing import about_what_is_missing
+from analysis.comparing.study.completing import about_leavers, about_what_is_missing
 from analysis.comparing.study.matching import Alignment, Matches
 from analysis.comparing.study.study import Study
 from analysis.messages import Message
@@ -56,7 +56,8 @@ class Comparison:
     @property
     def names(self) -> list[str]:
         """Of the measures that are compared."""
-        return list(self.study.plan.measures or ()) if self.has_pairs else []
+        plan = self.study.plan
+        return list(plan.measures or ()) if self.has_pairs and plan.compares_measures else []
 
     def claim(self, name: str, pair: Pair) -> Claim:
         def again(change: Change) -> Claim:
@@ -67,10 +68,21 @@ class Comparison:
 
     @cached_property
     def claims(self) -> list[Claim]:
-        if not self.has_pairs:
+        if not self.names:
             return []
+        claims = []
         with working("Matching the groups' hands"):
-            return [self.claim(name, pair) for name in counting(self.names, "Testing measure") for pair in self.matches]
+            for name in counting(self.names, "Testing measure"):
+                claims += [self.claim(name, pair) for pair in self.matches]
+        return claims
+
+    @property
+    def with_added_tests(self) -> list[Difference]:
+        """The differences whose verdict needs more than a test of the observed values."""
+        found = []
+        for name in self.names:
+            found += [one for one in self.differences(name).values() if one.added_test]
+        return found
 
     def rows(self, name: str) -> list[Row]:
         """Every test of one measure, as in tests.csv."""
@@ -78,7 +90,7 @@ class Comparison:
 
     def _caveats_of_the_pairs(self) -> list[Message]:
         study, found = self.study, []
-        tested = [one for name in self.names for one in self.differences(name).values() if one.added_test]
+        tested = self.with_added_tests
         if study.within_people:
             found += caveats.about_missing_conditions(study.compared, study.groups)
             in_one_order = [pair for pair, match in self.matches.items() if match.alignment is not Alignment.NUMBER]
@@ -97,17 +109,17 @@ class Comparison:
         study = self.study
         measures = {name: study.game.measures[name] for name in self.names}
         is_alone = study.plan.compares_groups and len(study.grouping.levels) < 2
-        return [
-            *study.departures,
-            *([Caveat.ONE_GROUP(group=study.groups[0])] if is_alone else []),
-            *caveats.about_deals(study.compared, self.matches, study.within_people),
-            *([] if study.plan.compares_groups and not self.has_pairs else about_what_is_missing(study)),
-            *self._caveats_of_the_pairs(),
-            *study.selection.caveats,
-            *caveats.about_missing_values(study.participants, study.compared, measures),
-            *study.caveats_of_the_sample(),
-            *about_adjusting(study),
-        ]
+        found = [Caveat.ONE_GROUP(group=study.groups[0])] if is_alone else []
+        found += caveats.about_deals(study.compared, self.matches, study.within_people)
+        if study.plan.only in ("sequences", "strategies"):  # these fill nothing in
+            found += about_leavers(study)
+        elif self.has_pairs or not study.plan.compares_groups:
+            found += about_what_is_missing(study)
+        found += self._caveats_of_the_pairs()
+        found += study.selection.caveats
+        found += caveats.about_missing_values(study.participants, study.compared, measures)
+        found += study.caveats_of_the_sample()
+        return found + about_adjusting(study)
 
 
 def measure_rows(name: str, by_pair: dict[Pair, Difference]) -> list[Row]:
@@ -116,8 +128,8 @@ def measure_rows(name: str, by_pair: dict[Pair, Difference]) -> list[Row]:
     rows = []
     if len(by_pair) > 1:
         rows += omnibus_rows(first.hands, first.hands.units.values(first.measure), first.tests)
-    rows += [difference.observed_row(test) for test in first.tests for difference in by_pair.values()]
-    rows += [
-        row for difference in by_pair.values() for row in [*difference.adjusted_as_observed, *difference.added_rows]
-    ]
+    for test in first.tests:
+        rows += [difference.observed_row(test) for difference in by_pair.values()]
+    for difference in by_pair.values():
+        rows += [*difference.adjusted_as_observed, *difference.added_rows]
     return [{"measure": name, **row} for row in rows]

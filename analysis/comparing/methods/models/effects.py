@@ -18,7 +18,7 @@ from analysis.comparing.methods.models.model import BY_MODEL, FEWEST_DF, ModelDa
 from analysis.comparing.methods.models.terms import Demands
 from analysis.comparing.study.formula import Term, Variable
 from analysis.comparing.study.study import Study
-from analysis.groups import plural
+from analysis.groups import alphabetical, in_order, plural
 from analysis.schema import EFFECTS_TABLE, table_of
 from analysis.stats.basics.rows import Row, blank_unstorable
 from analysis.stats.models.linear_models import LinearFit
@@ -184,9 +184,26 @@ class ModelEffects:
     def _each_two(self, names: Sequence[str] | None) -> tuple[dict[str, np.ndarray], int]:
         """The weights of the difference of each two means, and the number of means."""
         cells, weights = self._cells(list(self.factors) if names is None else names, MOST_COMPARED_MEANS)
-        labels, sign = [" ".join(cell) for cell in cells.to_numpy()], "/" if self.compares_by_ratio else "−"
-        pairs = combinations(range(len(cells)), 2)
-        return {f"{labels[a]} {sign} {labels[b]}": weights[[a]] - weights[[b]] for a, b in pairs}, len(cells)
+        labels = [" ".join(cell) for cell in cells.to_numpy()]
+        sign = "/" if self.compares_by_ratio else "−"
+        places = pd.DataFrame({name: cells[name].map(self._order_of_comparison(name).index) for name in cells})
+        order = places.sort_values(list(places)[::-1]).index
+        by_name = {}
+        for first, second in combinations(order, 2):
+            by_name[f"{labels[first]} {sign} {labels[second]}"] = weights[[first]] - weights[[second]]
+        return by_name, len(cells)
+
+    def _order_of_comparison(self, name: str) -> list[str]:
+        """A factor's levels in the order that `compare` gives them, so that differences have the same sign in both.
+
+        The model's own order is alphabetical, as in R, which puts blue before red.
+        """
+        study, variable = self.model.study, self.factors[name]
+        levels = list(self.model.values[variable].cat.categories)
+        if set(levels) == set(study.groups):
+            return study.groups
+        is_the_users = variable.column in study.variables.levels or levels != alphabetical(levels)
+        return levels if is_the_users else in_order(levels)
 
     def difference_claims(self, names: Sequence[str] | None) -> list[Claim]:
         """That each two means differ, with Tukey's adjustment of p."""
