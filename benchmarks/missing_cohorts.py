@@ -82,7 +82,9 @@ def every_way(log, **settings):
 
 
 def whole_play(log, **settings):
-    return made(analysis.strategies(log, plan={"sequences": True}, **settings).part_verdicts)
+    return made(
+        pd.concat([analysis.sequences(log, **settings).verdicts, analysis.strategies(log, **settings).verdicts])
+    )
 
 
 def weakest_in_training(seed, changes=None):

@@ -6,6 +6,7 @@ Each is a function from a seed to the claims of one synthetic study: by name, wh
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 import analysis
 import sim
@@ -41,7 +42,7 @@ def lock_in(log):
 
 
 def whole_play(log, **settings):
-    verdicts = analysis.strategies(log, plan={"sequences": True}, **settings).part_verdicts
+    verdicts = pd.concat([analysis.sequences(log, **settings).verdicts, analysis.strategies(log, **settings).verdicts])
     return made(verdicts)
 
 

@@ -110,13 +110,10 @@ def _draw_perfect_play(ax: Axes, perfect: pd.DataFrame, shown: Mapping[str, Look
         return []
     shared = (perfect.max(axis=1) - perfect.min(axis=1) < 1e-9) & perfect.notna().all(axis=1)
     near_a_difference = ~shared.rolling(3, 1, center=True).min().astype(bool)
-    for group, look in shown.items() if not shared.all() else ():
-        ax.plot(
-            perfect[group][perfect[group].notna()].where(near_a_difference),
-            color=look.color,
-            linewidth=0.8,
-            linestyle=":",
-        )
+    if not shared.all():
+        for group, look in shown.items():
+            own = perfect[group].dropna().where(near_a_difference)
+            ax.plot(own, color=look.color, linewidth=0.8, linestyle=":")
     (line,) = ax.plot(perfect.mean(axis=1).where(shared), color=GREY, linewidth=0.8, linestyle=":", label=PERFECT)
     return [(line, PERFECT)]
 

@@ -1,5 +1,6 @@
 """Figures that reviewers ask for: who was excluded, a specification curve, and a forest plot."""
 
+from analysis.comparing.measures import Measure
 from typing import Any, cast
 
 import numpy as np
@@ -16,6 +17,10 @@ from analysis.stats.basics.samples import ALPHA
 from sim.support.errors import counted
 
 MARKED, FAINT = "#d55e00", "#a8a8a8"
+
+
+def _unit_of_a_difference(measure: Measure) -> str:
+    return measure.label if scale_of(measure) == 1 else f"{measure.label} (percentage points)"
 
 
 def flow_height(result: Findings) -> float:
@@ -113,7 +118,7 @@ def specification_curve(result: Findings, ax: Axes | None = None) -> Axes:
     curve.axhline(0, color=GREY, linewidth=0.6, linestyle=":")
     curve.vlines(x, scale * table["ci_low"], scale * table["ci_high"], list(colours), linewidth=width)
     curve.scatter(x, scale * table["estimate"], np.where(table["registered"], 26, 9 * width), colours, zorder=3, lw=0)
-    unit = "in SDs" if found.is_standardised else measure.label + " (percentage points)" * (scale != 1)
+    unit = "in SDs" if found.is_standardised else _unit_of_a_difference(measure)
     curve.set(xlim=limits, xticks=[])
     curve.set_ylabel(literal(f"{' − '.join(result.study.groups)}: {unit}", 28), size=ax.xaxis.label.get_fontsize())
     curve.tick_params(labelsize=small(ax))
@@ -155,14 +160,15 @@ def forest(pool: PoolData, ax: Axes | None = None) -> Axes:
     ax.hlines(places, scale * studies["ci_low"], scale * studies["ci_high"], INK, linewidth=1.1)
     ax.scatter(scale * studies["estimate"], places, 8 + 90 * studies["weight"], INK, marker="s")
     labels = [literal(f"{row.study} ({row.n_a} + {row.n_b})", 34) for row in studies.itertuples()]
-    for model, row in pool.tested.items() if pool.verdicts["p"].notna().all() else ():
+    for row in pool.decided.dropna(subset="p").to_dict("records"):
+        model = row["model"]
         y = len(places) + 0.4
         corners = scale * np.array([row[name] for name in ("ci_low", "estimate", "ci_high", "estimate")])
         ax.fill(corners, [y, y - 0.3, y, y + 0.3], fc=MARKED if model == pool.leading else "white", ec=INK, lw=0.6)
         places.append(y)
         labels.append("Common effect" if model == "common" else "Random effects")
     ax.set_yticks(places, labels)
-    unit = pool.measure.label + " (percentage points)" * (scale != 1)
+    unit = _unit_of_a_difference(pool.measure)
     ax.set(ylim=(places[-1] + 0.7, -0.7), xlabel=literal(f"{unit}: {' − '.join(pool.groups)}", 60))
     mark_synthetic(ax, pool.synthetic)
     return finished(ax)

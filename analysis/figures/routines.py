@@ -172,7 +172,9 @@ def sequence_tree(
     ax.margins(y=0.08)
     ax.spines["left"].set_visible(False)
     entries = [(Line2D([], [], color=look.color, linewidth=3), look.name) for look in shown.values()]
-    legend_above(ax, entries + [(Line2D([], [], color=INK, linestyle="--"), "best path")] * bool(best))
+    if best:
+        entries.append((Line2D([], [], color=INK, linestyle="--"), "best path"))
+    legend_above(ax, entries)
     mark_synthetic(ax, result.study.synthetic)
     return finished(ax)
 

@@ -62,10 +62,12 @@ def _with_verdicts(
     for column, source in taken.items():
         if column in table:
             table[column] = table[column].mask(has_verdict, rows[source])
+
+    is_withheld = (rows["verdict"] == NOT_COMPARABLE).fillna(False).to_numpy(bool)
     if "group_a" in keys:  # a check of what cannot be compared would mislead as much as its test
         withheld = verdicts.loc[verdicts["verdict"] == NOT_COMPARABLE, ["measure", "group_a", "group_b"]]
         is_withheld = pd.MultiIndex.from_frame(table[list(withheld)]).isin(pd.MultiIndex.from_frame(withheld))
-        table.loc[is_withheld, ["statistic", "p", "p_holm"]] = np.nan
+    table.loc[is_withheld, table.columns.intersection(["statistic", "p", "p_holm"])] = np.nan
     return table
 
 

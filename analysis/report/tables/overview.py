@@ -167,33 +167,34 @@ def question_table(result: Findings, key: str, truth: Truth | None) -> Table | N
 def _table(
     result: Findings, measures: Mapping[str, Measure], values: pd.DataFrame, verdicts: pd.DataFrame, truth: Truth | None
 ) -> Table | None:
-    verdicts = verdicts[verdicts["effect"].isna()]
+    """A row for each measure, with each group's mean and then the verdict."""
+    groups, verdicts = result.study.groups, verdicts[verdicts["effect"].isna()]
+    columns = ["Measure", *groups]
+    if len(groups) == 2:
+        columns += ["Difference [95% CI]", "True", "p"] if truth else ["Difference [95% CI]", "p"]
+    if len(groups) > 1:
+        columns.append("Verdict")
+
     rows = []
     for name, measure in measures.items():
-        has_verdict_elsewhere = len(result.study.groups) > 1 and not (verdicts["measure"] == name).any()
+        own = verdicts[verdicts["measure"] == name]
+        has_verdict_elsewhere = len(groups) > 1 and own.empty
         if values[name].isna().all() or has_verdict_elsewhere:
             continue
-        own, means = (
-            verdicts[verdicts["measure"] == name],
-            values.groupby("group")[name].mean().reindex(result.study.groups),
-        )
         if len(own) == 1 and own["estimate"].notna().all():  # the means as the test saw them
             means = own[["mean_a", "mean_b"]].iloc[0]
+        else:
+            means = values.groupby("group")[name].mean().reindex(groups)
         cells = [column_label(measure), *amounts_apart(means.tolist(), measure, "")]
         if len(own) and own["same_as"].notna().all():
-            blanks = [""] * (2 + bool(truth)) if len(result.study.groups) == 2 else []
-            cells += [*blanks, f"as for {lower_first(result.measure(own['same_as'].iloc[0]).label)}"]
-        elif len(result.study.groups) == 2:
+            cells += [""] * (len(columns) - len(cells) - 1)
+            cells.append(f"as for {lower_first(result.measure(own['same_as'].iloc[0]).label)}")
+        elif len(groups) == 2:
             cells += _of_a_pair(own.iloc[0], measure, truth)
         elif len(own):
             cells.append(_of_many_in_short(own))
         rows.append(cells)
-    if not rows:
-        return None
-    last = {1: [], 2: ["Difference [95% CI]", *(["True"] if truth else []), "p", "Verdict"]}.get(
-        len(result.study.groups), ["Verdict"]
-    )
-    return Table("", pd.DataFrame(rows, columns=["Measure", *result.study.groups, *last]), " ".join(_notes(verdicts)))
+    return Table("", pd.DataFrame(rows, columns=columns), " ".join(_notes(verdicts))) if rows else None
 
 
 def _of_a_pair(row: Any, measure: Measure, truth: Truth | None) -> list[str]:

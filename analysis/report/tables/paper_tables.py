@@ -34,12 +34,14 @@ def describe(result: Findings) -> pd.DataFrame:
     rows = []
     for name in result.study.plan.measures or ():
         measure = result.study.game.measures[name]
-        for group in result.study.groups if result.study.units[name].notna().any() else ():
-            values = result.study.units.loc[result.study.units["group"] == group, name].dropna()
-            figures = (values.mean(), round(values.std(), 12), values.median()) if len(values) else (float("nan"),) * 3
-            rows.append(
-                [column_label(measure), group, str(len(values)), *(amount(value, measure, "") for value in figures)]
-            )
+        units = result.study.units.dropna(subset=name)
+        if units.empty:
+            continue
+        for group in result.study.groups:
+            values = units.loc[units["group"] == group, name]
+            figures = [values.mean(), round(values.std(), 12), values.median()]
+            cells = [amount(value, measure, "") for value in figures]
+            rows.append([column_label(measure), group, str(len(values)), *cells])
     return pd.DataFrame(rows, columns=["Measure", "Group", "n", "M", "SD", "Mdn"])
 
 

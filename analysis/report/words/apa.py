@@ -100,8 +100,11 @@ def _cell_means(result: Findings) -> list[str]:
             for label, cell in zip(labels, cells[["mean", "sd", "n"]].itertuples())
         ]
         found.append(f"In {lower_first(measure.label)}, the cells were {'; '.join(parts)}.")
-    for name in study.game.primary if result.models and not result.anovas and not study.plan.compares_groups else ():
-        if name in [model.formula.outcome.column for model in result.models]:
+    if study.plan.kind != "model":
+        return found
+    outcomes = [model.formula.outcome.column for model in result.models]
+    for name in study.game.primary:
+        if name in outcomes:
             measure, by_group = result.measure(name), study.units.groupby("group", sort=False)[name]
             parts = [
                 f"{group} (M = {amount(mean, measure)}, SD = {amount(sd, measure)}, n = {count:.0f})"

@@ -73,11 +73,10 @@ def bound_phrase(bound: float, measure: Measure) -> str:
 def how_to_bound(verdicts: pd.DataFrame) -> str:
     """For the first claim that is undecided and has no bound; nothing if there is none."""
     open_claims = verdicts[(verdicts["verdict"] == UNDECIDED) & verdicts["p"].notna() & verdicts["bound"].isna()]
-    return "".join(
-        "To test whether a difference is too small to matter, give the smallest that would matter, with "
-        f"{option(f'--bound {name}=SIZE')}."
-        for name in open_claims["measure"].head(1)
-    )
+    if open_claims.empty:
+        return ""
+    how = option(f"--bound {open_claims['measure'].iloc[0]}=SIZE")
+    return f"To test whether a difference is too small to matter, give the smallest that would matter, with {how}."
 
 
 def distinct(verdicts: pd.DataFrame) -> pd.DataFrame:
