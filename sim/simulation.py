@@ -13,8 +13,9 @@ from sim.games import DesignSource, load_design, play
 from sim.study.design import Design
 from sim.support.errors import InputError, require_choice, require_seed
 from sim.support.frames import as_text
+from sim.support.keeping import replacing_files
 from sim.support.recorded import require_synthetic
-from sim.support.writing import write_table
+from sim.support.writing import in_pieces, table_writer
 
 DEFAULT_SEED = 1
 HANDS_IN_A_BATCH = 20_000
@@ -54,12 +55,14 @@ def simulate(
     ['red-001', 'red-002', 'blue-001', 'blue-002']
     """
     study = load_design(design).with_participants(participants)
-    if (hands := sum(study.sizes.values()) * study.hands_each) > MAX_HANDS_IN_MEMORY:
+    hands = sum(study.sizes.values()) * study.hands_each
+    if hands > MAX_HANDS_IN_MEMORY:
         raise InputError(
             f"This cohort plays {hands:,} hands, over the limit of {MAX_HANDS_IN_MEMORY:,} for a log in "
             "memory. Use fewer participants, or `ttt simulate`, which streams to a file."
         )
-    play_batch, batches = _batch_player(study, seed, player), _batches(study)
+    play_batch = _batch_player(study, seed, player)
+    batches = _batches(study)
     if len(batches) <= len(study.groups) or player is not None:  # a class of the user's may expect one thread
         return pd.concat(map(play_batch, batches), ignore_index=True)
     with ThreadPoolExecutor(pa.cpu_count()) as threads:  # the kernels let threads run side by side
@@ -87,8 +90,12 @@ def save(log: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.PathLike[str
     >>> sim.save(log, "cohort.csv") == len(log)
     True
     """
-    require_synthetic(Path(path))
-    return write_table(log, Path(path))
+    path = Path(path)
+    write = table_writer(path)
+    with replacing_files({path: "logs"}) as new_files:
+        require_synthetic(path)  # only now, when any file that a killed run had moved away is back
+        with new_files[path].open("wb") as file:
+            return write(in_pieces(log), file)
 
 
 def stream(design: Design, seed: int, player: Any = None) -> Iterator[pd.DataFrame]:
@@ -102,8 +109,13 @@ def _batches(design: Design) -> list[dict[str, range]]:
 
 
 def _batch_player(design: Design, seed: int, player: Any) -> Callable[[dict[str, range]], pd.DataFrame]:
+    """Check the seed and the players, and return a function that plays one batch of participants."""
     seed = require_seed(seed)
-    players = player if isinstance(player, Mapping) else dict.fromkeys(design.groups if player else (), player)
+    players: Mapping[str, Any] = {}  # by group, where the design's own player is replaced
+    if isinstance(player, Mapping):
+        players = player
+    elif player:
+        players = dict.fromkeys(design.groups, player)
     for group, chosen in players.items():
         require_choice("group", group, design.groups)
         if not callable(chosen):

@@ -1,6 +1,5 @@
 """Commands that run the experiment."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -48,10 +47,8 @@ def export(
     bots: Annotated[bool, Option("--bots", help="The rehearsal's synthetic data, in place of the real.")] = False,
 ) -> None:
     """Write a study's database as a log."""
-    from sim.support.recorded import require_bonuses_contained, require_contained
-    from sim.support.writing import replacing, write_tables
     from sim.web.export import export_study
-    from sim.web.recruiters import bonus_lines
+    from sim.web.export_files import save_export
 
     paths = [path for path in (out, people, payments) if path]
     for path in paths:
@@ -59,19 +56,8 @@ def export(
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("--out, --people and --payments name the same file. Give each its own.")
     study = export_study(db, bots)
-    tables = {out: (study.log, partial(require_contained, out))}
-    if people:
-        tables[people] = study.people, partial(require_contained, people, key="participant")
-    if payments:
-        tables[payments] = study.payments, partial(require_contained, payments, key="code")
-    bonuses = bonus_lines(study.payments)
-    bonus_file = payments.with_name(f"{payments.stem}-prolific-bonus.txt") if payments and bonuses else None
-    if bonus_file:
-        require_bonuses_contained(bonus_file, bonuses)
-    write_tables(tables)
-    if bonus_file:
-        with replacing(bonus_file) as file:
-            file.write(bonuses.encode())
+    bonus_file = save_export(study, out, people, payments)
+
     kind = "synthetic participants" if (study.people["source"] == "synthetic").any() else "participants"
     print(f"Wrote {len(study.log):,} rows of {study.log['participant'].nunique():,} {kind} to {out}")
     if people:
@@ -80,7 +66,8 @@ def export(
         print(f"Wrote {counted(len(study.payments), 'payment')} to {payments}")
     if bonus_file:
         print(f"Prolific pays its participants' fee. To pay their earnings, paste {bonus_file} into its bulk bonus.")
-    if tests := int((study.people["status"] == "test").sum()):
+    tests = int((study.people["status"] == "test").sum())
+    if tests:
         print(f"The log leaves out {counted(tests, 'test run')}.")
     if study.bots_left_out:
         print(f"Left out {counted(study.bots_left_out, 'bot')}, which --bots exports.")

@@ -1,5 +1,6 @@
 """Commands for a first look."""
 
+import os
 import shutil
 from pathlib import Path
 from typing import Annotated
@@ -24,20 +25,37 @@ def demo(out: arguments.OutFolder = Path("out/demo")) -> None:
 
 def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them. No file is overwritten.")]) -> None:
     """Copy the notebooks, designs and example logs."""
+    from sim.support.scratch import scratch_in
+
     require_folder(folder)
     copied = kept = 0
-    for part, pattern in (("notebooks", "*.ipynb"), ("data", "**/*.*")):
-        for source in sorted(shipped(part).glob(pattern)):
-            target = folder / part / source.relative_to(shipped(part))
-            if target.exists():
+    # All or none, because a later run would keep a cut file as if it were the user's own.
+    with scratch_in(folder) as scratch:
+        for name, source in _starting_files().items():
+            if os.path.lexists(folder / name):
                 kept += 1
                 continue
-            require_folder(target.parent)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target)
+            require_folder((folder / name).parent)
+            copy = scratch.new / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, copy)
             copied += 1
-    print(f"Copied {copied} files to {folder}." + (f" Kept {kept} that were there." if kept else ""))
+        scratch.move_in()
+    summary = f"Copied {copied} files to {folder}."
+    if kept:
+        summary += f" Kept {kept} that were there."
+    print(summary)
     print(f'Start with: jupyter lab "{folder / "notebooks" / "00-start-here.ipynb"}" --notebook-dir "{folder}"')
+
+
+def _starting_files() -> dict[Path, Path]:
+    """The shipped files, by their place in the user's folder."""
+    files = {}
+    for part, pattern in (("notebooks", "*.ipynb"), ("data", "**/*.*")):
+        for source in sorted(shipped(part).glob(pattern)):
+            if source.is_file():
+                files[part / source.relative_to(shipped(part))] = source
+    return files
 
 
 def solve(
@@ -52,7 +70,7 @@ def solve(
     """Show the best way to play a deal, and both routes."""
     from dataclasses import asdict
 
-    from sim.support.recorded import column_names, require_same_columns
+    from sim.support.recorded import require_same_columns
     from sim.support.writing import write_table
     from sim.target_the_two.game.rule_settings import given_rules
     from sim.target_the_two.game.solutions import describe, solve
@@ -60,11 +78,14 @@ def solve(
     if bool(deal) == every or (every and out is None):
         raise InputError("Give either a deal, as in `ttt solve 3H 4C 3C 2H 2C 4H`, or `--all --out FILE.csv`.")
     given = {name: arguments.typed(value) for name, value in arguments.pairs("--rule", rule).items()}
-    rules = given_rules(**given | ({"first": first} if first else {}))
+    if first:
+        given["first"] = first
+    rules = given_rules(**given)
     table = solve([" ".join(deal)] if deal else None, **asdict(rules))
-    if out and column_names(out) != list(table.columns[: table.columns.get_loc("par_422")]):  # an earlier release's
+    if out:
         require_same_columns(out, list(table.columns))
     if deal:
         print(describe(table["deal"].iloc[0], rules))
     if out:
-        print(f"Wrote {write_table(table, out)} deals to {out}")
+        rows = write_table(table, out)
+        print(f"Wrote {rows} deals to {out}")

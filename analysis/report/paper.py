@@ -1,5 +1,6 @@
 """Tables and text for a paper: LaTeX, Word and Excel."""
 
+import io
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -8,7 +9,6 @@ from typing import Any
 
 import docx
 import pandas as pd
-import xlsxwriter
 from docx.enum.section import WD_ORIENT
 from docx.oxml.ns import qn
 from docx.shared import Pt
@@ -20,6 +20,7 @@ from analysis.report.words.apa import results_section
 from analysis.report.words.methods import methods
 from analysis.report.words.text_table import Table
 from analysis.report.words.wording import SYNTHETIC
+from analysis.report.workbook import new_workbook
 
 EXCEL_ROWS = 1_048_575
 _TEX = {
@@ -131,12 +132,14 @@ def write_word(method: str, tables: Iterable[Table], results: Mapping[str, list[
         document.add_heading(heading, 1)
         for sentence in sentences:
             _add_sentence(document, sentence)
-    document.save(str(path))
+    packed = io.BytesIO()  # on a full disk, a zip file that is left open would print a traceback as Python ends
+    document.save(packed)
+    path.write_bytes(packed.getvalue())
 
 
 def write_excel(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
     """Unrounded numbers as numbers, and all text as text."""
-    with xlsxwriter.Workbook(str(path), {"constant_memory": True}) as book:
+    with new_workbook(path) as book:
         bold = book.add_format({"bold": True})
         for name, frame in sheets.items():
             sheet = book.add_worksheet(name)

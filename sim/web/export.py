@@ -61,14 +61,23 @@ def export_study(path: Path, bots: bool = False) -> Export:
             raise InputError(f"{path}: it holds no bots. Rehearse with `ttt serve --bots N` first.")
         bots = bots or all(person.is_bot for person in everyone)
         chosen = {person.label(study): person for person in everyone if person.is_bot == bots}
-        pairs, logged = Pairs(design, chosen.values(), {}), [one for one in chosen.values() if not one.mark]
-        if design.in_pairs:  # a hand cannot be scored from one side
-            logged = [one for one in logged if (partner := pairs.partner(one)) and not partner.mark]
+        pairs = Pairs(design, chosen.values(), {})
+        logged = [person for person in chosen.values() if _is_logged(design, person, pairs)]
         return Export(
             _log(connection, design, study, logged),
             _people(design, study, chosen, pairs),
             0 if bots else len(everyone) - len(chosen),
         )
+
+
+def _is_logged(design: TargetTheTwoDesign, person: Participant, pairs: Pairs) -> bool:
+    """Test runs and erased people stay out of the log. So do their partners, since a hand needs both sides."""
+    if person.mark:
+        return False
+    if not design.in_pairs:
+        return True
+    partner = pairs.partner(person)
+    return partner is not None and not partner.mark
 
 
 def _time(milliseconds: int) -> str:
@@ -135,7 +144,9 @@ def _log(
         "paid_ms": _pays_by_time(design),
         "timed_out": design.web.hand_seconds or design.web.study_minutes,
     }
-    columns = [*["pair"] * design.in_pairs, *_LOG_COLUMNS, *(name for name, applies in further.items() if applies)]
+    columns = _LOG_COLUMNS + [name for name, applies in further.items() if applies]
+    if design.in_pairs:
+        columns.insert(0, "pair")
     log = pd.DataFrame(rows, columns=columns)
     if not rows:
         return log.astype({"outside_id": TEXT})
@@ -177,10 +188,16 @@ def _people_columns(design: TargetTheTwoDesign) -> dict[str, Any]:
         columns |= {"quiz_attempts": "Int64", "quiz_passed": "boolean"}
         columns |= {f"quiz_{question.name}": "Int64" for question in design.quiz}
     for question in design.questionnaire or ():
-        is_whole = question.kind == "scale" or question.whole
-        columns[question.name] = "Int64" if is_whole else "float64" if question.kind == "number" else TEXT
+        if question.kind == "scale" or question.whole:
+            columns[question.name] = "Int64"
+        elif question.kind == "number":
+            columns[question.name] = "float64"
+        else:
+            columns[question.name] = TEXT
     if design.pay:
-        columns |= dict.fromkeys(_MONEY, TEXT) | ({"seconds_corrected": "float64"} if _pays_by_time(design) else {})
+        columns |= dict.fromkeys(_MONEY, TEXT)
+        if _pays_by_time(design):
+            columns["seconds_corrected"] = "float64"
     return columns | {"source": TEXT}
 
 
@@ -209,9 +226,12 @@ def _people_row(design: TargetTheTwoDesign, label: str, person: Participant) -> 
 
 def _people(design: TargetTheTwoDesign, study: str, people: dict[str, Participant], pairs: Pairs) -> pd.DataFrame:
     rows = [_people_row(design, label, person) for label, person in people.items()]
-    for row, person in zip(rows, people.values()) if design.in_pairs else ():
-        partner = pairs.partner(person)
-        row |= {"partner": partner and partner.label(study), "place": person.progress.place}
-    return pd.DataFrame(
-        {name: pd.Series([row.get(name) for row in rows], dtype=kind) for name, kind in _people_columns(design).items()}
-    )
+    if design.in_pairs:
+        for row, person in zip(rows, people.values()):
+            partner = pairs.partner(person)
+            row["partner"] = partner.label(study) if partner else None
+            row["place"] = person.progress.place
+    columns = {}
+    for name, kind in _people_columns(design).items():
+        columns[name] = pd.Series([row.get(name) for row in rows], dtype=kind)
+    return pd.DataFrame(columns)

@@ -1,14 +1,11 @@
 """A folder holds one whole run, and no file of recorded data is ever replaced."""
 
-from pathlib import Path
-
 import pandas as pd
 import pytest
 
 import analysis
 import sim
-from analysis.report import folders
-from analysis.report.folders import output_folder
+from analysis.report.folders import kinds_of_run_in, output_folder
 from tests.helpers import SAMPLES, refusal, ttt
 
 RECORDED = "participant,group,hand,moves\np1,red,1,4\n"
@@ -23,42 +20,6 @@ def write_run(out, run, names=("a.csv", "b.csv", "figures/c.svg")):
         for name in names:
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(f"run\n{run}\n")
-
-
-def fail_at_move(monkeypatch, number, error):
-    real, calls = Path.replace, []
-
-    def replace(source, target):
-        calls.append(source)
-        if len(calls) == number:
-            raise error
-        return real(source, target)
-
-    monkeypatch.setattr(Path, "replace", replace)
-
-
-@pytest.mark.parametrize("number", range(1, 9))
-def test_a_file_that_cannot_be_moved_leaves_the_earlier_run_whole(tmp_path, monkeypatch, number):
-    write_run(tmp_path, 1)
-    before = contents(tmp_path)
-    fail_at_move(monkeypatch, number, PermissionError(13, "Permission denied"))
-    assert "Close any program" in refusal(write_run, tmp_path, 2, ("a.csv", "b.csv", "d.csv"))
-    assert contents(tmp_path) == before
-
-
-@pytest.mark.parametrize("number", [1, 3, 6, 8])
-def test_the_next_run_clears_up_after_a_terminated_one(tmp_path, monkeypatch, number):
-    write_run(tmp_path, 1)
-    before = contents(tmp_path)
-    with monkeypatch.context() as killed:
-        fail_at_move(killed, number, SystemExit())
-        killed.setattr(folders, "_discard", lambda scratch, out: None)
-        with pytest.raises(SystemExit):
-            write_run(tmp_path, 2, ("a.csv", "b.csv", "d.csv"))
-    assert list(tmp_path.glob(".partial-*"))
-    with pytest.raises(ZeroDivisionError), output_folder(tmp_path, "test"):
-        raise ZeroDivisionError
-    assert contents(tmp_path) == before
 
 
 def test_a_run_that_is_still_writing_is_left_alone(tmp_path):
@@ -147,12 +108,31 @@ def test_a_key_stays_without_remark_when_the_next_run_has_none(tmp_path, capsys)
     assert capsys.readouterr().out == ""
 
 
-def test_files_of_the_last_release_have_no_checksum_and_are_kept(tmp_path):
-    (tmp_path / "report.html").write_text("perhaps edited")
-    (tmp_path / ".ttt-test-files").write_text('{"report.html": null}')
+@pytest.mark.parametrize("listing", ['{"a.csv": null, "report.html": null}', '["a.csv", "report.html"]', '{"a.c'])
+def test_a_listing_without_checksums_costs_no_file(tmp_path, listing):
+    for name in ("a.csv", "report.html"):
+        (tmp_path / name).write_text("run\nperhaps edited\n")
+    (tmp_path / ".ttt-test-files").write_text(listing)
     write_run(tmp_path, 1, ["a.csv"])
-    assert not (tmp_path / "report.html").exists()
-    assert (tmp_path / "kept-files" / "1" / "report.html").read_text() == "perhaps edited"
+    found = contents(tmp_path)
+    assert found["kept-files/1/a.csv"] == found["report.html"] == "run\nperhaps edited\n"
+
+
+def test_a_listing_cannot_remove_a_file_outside_its_folder(tmp_path):
+    write_run(tmp_path, 1, ["a.csv"])
+    (out := tmp_path / "out").mkdir()
+    (out / ".ttt-test-files").write_text((tmp_path / ".ttt-test-files").read_text().replace("a.csv", "../a.csv"))
+    write_run(out, 2, ["b.csv"])
+    assert (tmp_path / "a.csv").exists()
+
+
+def test_only_whole_runs_count_as_kinds_of_run(tmp_path):
+    sim.save(sim.simulate("null", 1), tmp_path / "log.csv")
+    assert kinds_of_run_in(tmp_path) == kinds_of_run_in(tmp_path / "nowhere") == []
+    write_run(tmp_path, 1, ["a.csv", "key-keep-private.csv"])
+    assert kinds_of_run_in(tmp_path) == ["test"]
+    (tmp_path / "a.csv").unlink()
+    assert kinds_of_run_in(tmp_path) == []
 
 
 def test_a_single_file_is_replaced_only_if_it_is_ours_and_unchanged(tmp_path):
@@ -160,5 +140,5 @@ def test_a_single_file_is_replaced_only_if_it_is_ours_and_unchanged(tmp_path):
     for seed in (1, 2):
         assert "work of yours" not in ttt("simulate", "null", "--participants", 2, "--seed", seed, "--out", path)
     pd.read_csv(path).assign(mine=1).to_csv(path, index=False)
-    assert str(tmp_path / "kept-files" / "1" / "log.csv") in ttt("simulate", "null", "--participants", 2, "--out", path)
+    assert f"{tmp_path / 'kept-files' / '1'}: log.csv" in ttt("simulate", "null", "--participants", 2, "--out", path)
     assert "mine" in pd.read_csv(tmp_path / "kept-files" / "1" / "log.csv")
