@@ -10,20 +10,18 @@ from sim.support.keeping import PRIVATE, Changes, prepare_set
 from sim.support.listings import LISTINGS_OF_RUNS, is_file_inside, kind_of_run, listing_of_run, read_listing
 from sim.support.recorded import column_names, require_same_columns
 from sim.support.scratch import scratch_in, undo_killed_runs
-from sim.support.write_failures import cannot_write
+from sim.support.write_failures import blaming
 
 
 def kinds_of_run_in(out: Path) -> list[str]:
     """The kinds of run, as they were given to `output_folder`, that still have a file in `out`."""
     kinds = []
-    try:
+    with blaming(out):
         undo_killed_runs(out)  # or a run whose files a killed run had moved away would be overlooked
         for listing in sorted(out.glob(LISTINGS_OF_RUNS)):
             results = [name for name in read_listing(listing) if not name.endswith(PRIVATE)]
             if any(is_file_inside(out, name) for name in results):
                 kinds.append(kind_of_run(listing))
-    except OSError as error:
-        raise cannot_write(Path(error.filename or out), error) from None
     return kinds
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from sim.support.errors import InputError
 from sim.support.listings import Content, checksum, is_file_inside, listing_of_file, read_listing, write_listing
 from sim.support.scratch import Scratch, scratch_in
+from sim.support.write_failures import blaming
 
 # The ending of a key to neutral labels. We never delete a key, because its results may have been published.
 PRIVATE = "keep-private.csv"
@@ -90,9 +91,11 @@ def replacing_files(contents: Mapping[Path, Content]) -> Iterator[dict[Path, Pat
         changes = {folder: Changes() for folder in scratches}
         for path, content in contents.items():
             folder = path.parent.resolve()
-            prepare_set(scratches[folder], [path.name], listing_of_file(path.name, content), changes[folder])
+            with blaming(path):
+                prepare_set(scratches[folder], [path.name], listing_of_file(path.name, content), changes[folder])
         for folder, scratch in scratches.items():
-            scratch.move_in(changes[folder].leaving, changes[folder].kept)
+            with blaming(scratch.folder):
+                scratch.move_in(changes[folder].leaving, changes[folder].kept)
 
 
 def _require_file_name(path: Path) -> None:

@@ -15,17 +15,16 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from sim.support.errors import InputError, first_few
 from sim.support.listings import checksum, is_file_inside, read_listing, write_listing
-from sim.support.write_failures import cannot_write
+from sim.support.write_failures import SCRATCH_PREFIX, blaming
 
 KEPT = "kept-files"
-_PREFIX = ".partial-"
 _SPARE_BYTES = 65_536
 
 
@@ -150,35 +149,31 @@ class Scratch:
 def scratch_in(folder: Path, blamed: Path | None = None) -> Iterator[Scratch]:
     """Give a scratch folder. Write files to its `new`, and then call its `move_in`.
 
-    If the ``with`` block ends in an error, `folder` is left as it was. A write that fails becomes an InputError. That
-    names the file at fault if the system tells us which it is, and otherwise `blamed` or the folder.
+    If the ``with`` block ends in an error, `folder` is left as it was. A write that fails becomes an InputError, which
+    names the file at fault, or else `blamed` or the folder.
     """
     # Not `tempfile.mkdtemp`: on Windows, files from such a folder stay readable by their owner alone.
-    scratch = Scratch(folder / f"{_PREFIX}{uuid.uuid4().hex[:8]}")
-    try:
+    scratch = Scratch(folder / f"{SCRATCH_PREFIX}{uuid.uuid4().hex[:8]}")
+    with blaming(blamed or folder), ExitStack() as at_the_end:
         undo_killed_runs(folder)
-        scratch.make_folder(folder)
-        scratch.path.mkdir()
-        with scratch.lock:
-            scratch.new.mkdir()
-            try:
-                yield scratch
-                scratch.confirm()
-            except (InputError, OSError):
-                raise
-            except Exception:
-                scratch.require_room()  # a full disk may be what lies behind a library's own error
-                raise
-            finally:
-                scratch.undo()
-    except OSError as error:
-        raise cannot_write(_file_at_fault(error) or blamed or folder, error) from None
-    finally:
-        scratch.remove()
+        # These steps are taken back in the opposite order: undo, release the lock, remove the scratch folder.
+        at_the_end.callback(scratch.remove)
+        scratch.make_folder(scratch.path)
+        at_the_end.enter_context(scratch.lock)
+        scratch.new.mkdir()
+        at_the_end.callback(scratch.undo)
+        try:
+            yield scratch
+        except (InputError, OSError):
+            raise
+        except Exception:
+            scratch.require_room()  # a full disk may be what lies behind a library's own error
+            raise
+        scratch.confirm()
 
 
 def undo_killed_runs(folder: Path) -> None:
-    for path in folder.glob(f"{_PREFIX}*"):
+    for path in folder.glob(f"{SCRATCH_PREFIX}*"):
         scratch = Scratch(path)
         # A run makes `new` once it holds its lock. Without `new`, it may be starting at this very moment.
         if path.is_symlink() or not os.path.isdir(scratch.new):
@@ -192,14 +187,6 @@ def undo_killed_runs(folder: Path) -> None:
         finally:
             scratch.lock.release()
         scratch.remove()
-
-
-def _file_at_fault(error: OSError) -> Path | None:
-    """The file that the error names, unless that is in a scratch folder, which means nothing to the user."""
-    for name in (error.filename, error.filename2):
-        if name and _PREFIX not in str(name):
-            return Path(str(name))
-    return None
 
 
 def _files_in(folder: Path) -> list[str]:

@@ -1,10 +1,13 @@
 """Tell the user why a file could not be written, and what to do about it."""
 
 import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sim.support.errors import InputError
 
+SCRATCH_PREFIX = ".partial-"  # of the hidden folders in which files are made
 # A full disk, a full share of a network drive, and a limit on the size of one file.
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -19,3 +22,21 @@ def cannot_write(path: Path, error: OSError) -> InputError:
     else:
         mend = "Choose another place."
     return InputError(f"{path}: cannot be written ({error.strerror or error}). {mend}")
+
+
+@contextmanager
+def blaming(place: Path) -> Iterator[None]:
+    """Turn the system's errors into ours. They name `place`, unless the system tells us which file is at fault."""
+    try:
+        yield
+    except OSError as error:
+        raise cannot_write(_file_at_fault(error) or place, error) from None
+
+
+def _file_at_fault(error: OSError) -> Path | None:
+    if error.errno in _NO_SPACE:  # a copy that fails for lack of space names its source
+        return None
+    for name in (error.filename, error.filename2):
+        if name and SCRATCH_PREFIX not in str(name):  # a scratch folder means nothing to the user
+            return Path(str(name))
+    return None

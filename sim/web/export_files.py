@@ -8,6 +8,7 @@ import pandas as pd
 from sim.support.keeping import replacing_files
 from sim.support.listings import Content
 from sim.support.recorded import require_bonuses_contained, require_contained
+from sim.support.write_failures import blaming
 from sim.support.writing import table_writer
 from sim.web.export import Export
 from sim.web.recruiters import bonus_lines
@@ -39,10 +40,11 @@ def save_export(study: Export, log: Path, people: Path | None, payments: Path | 
     with replacing_files(contents) as new_files:
         for table in tables:
             write = table_writer(table.path)
-            with new_files[table.path].open("wb") as file:
+            with blaming(table.path), new_files[table.path].open("wb") as file:
                 write([table.rows], file)
             require_contained(table.path, new_files[table.path], table.key)
         if bonus_file:
             require_bonuses_contained(bonus_file, bonuses)
-            new_files[bonus_file].write_bytes(bonuses.encode())
+            with blaming(bonus_file):
+                new_files[bonus_file].write_bytes(bonuses.encode())
     return bonus_file

@@ -99,6 +99,7 @@ def test_a_command_leaves_what_was_there(tmp_path, command):
         with room_for(largest // 2):
             printed = run(tmp_path / out, 2)
         assert "Free some space" in printed
+        assert f"Error: {tmp_path / out}" in printed
         assert contents(tmp_path) == before
 
 
