@@ -13,6 +13,7 @@ the same folder. keeping.py decides which files have to make way.
 
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -26,6 +27,7 @@ from sim.support.write_failures import SCRATCH_PREFIX, blaming
 
 KEPT = "kept-files"
 _SPARE_BYTES = 65_536
+_SECONDS_TO_START = 60
 
 
 class Scratch:
@@ -175,10 +177,9 @@ def scratch_in(folder: Path, blamed: Path | None = None) -> Iterator[Scratch]:
 def undo_killed_runs(folder: Path) -> None:
     for path in folder.glob(f"{SCRATCH_PREFIX}*"):
         scratch = Scratch(path)
-        # A run makes `new` once it holds its lock. Without `new`, it may be starting at this very moment.
-        if path.is_symlink() or not os.path.isdir(scratch.new):
-            continue
         try:
+            if path.is_symlink() or not path.is_dir() or _may_be_starting(scratch):
+                continue
             scratch.lock.acquire(timeout=0)
         except OSError:  # the run is still going on, or it is another user's
             continue
@@ -187,6 +188,11 @@ def undo_killed_runs(folder: Path) -> None:
         finally:
             scratch.lock.release()
         scratch.remove()
+
+
+def _may_be_starting(scratch: Scratch) -> bool:
+    """A run makes its scratch folder, then takes the lock, and only then makes `new`."""
+    return not scratch.new.exists() and time.time() - scratch.path.stat().st_mtime < _SECONDS_TO_START
 
 
 def _files_in(folder: Path) -> list[str]:

@@ -1,6 +1,7 @@
 """Whichever move fails, and whenever a run is killed, the files are all old or all new, and none is lost."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
@@ -132,6 +133,14 @@ def test_files_come_back_even_if_the_journal_has_no_checksums(tmp_path):
     scratch.journal.write_text(json.dumps(["notes.txt"]))
     one_file(tmp_path, "new")
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_an_empty_scratch_folder_is_cleared_unless_its_run_may_be_starting(tmp_path):
+    for name in (".partial-starting", ".partial-killed"):
+        (tmp_path / name).mkdir()
+    os.utime(tmp_path / ".partial-killed", (0, 0))
+    one_file(tmp_path, "new")
+    assert [path.name for path in tmp_path.glob(".partial-*")] == [".partial-starting"]
 
 
 def test_a_recorded_log_that_a_killed_export_had_moved_away_is_not_replaced(tmp_path):
