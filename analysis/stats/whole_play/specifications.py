@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -14,89 +14,140 @@ from analysis.stats.two_groups.ranks import shift
 from analysis.stats.whole_play.relabelling import Relabelling
 
 Summary = Literal["mean", "trimmed", "ranks"]
-SHUFFLES, TRIMMED = 1999, 0.2
+SHUFFLES = 1999
+TRIMMED = 0.2  # the share that a trimmed mean leaves out at each end
 _LARGEST_T = 20  # or a version without any spread would decide the joint test alone
+
+
+class _Estimates(NamedTuple):
+    """A mean, or a difference of two. Each array has an entry for each shuffle."""
+
+    value: np.ndarray
+    variance: np.ndarray  # of that value
+    df: np.ndarray
 
 
 @dataclass
 class Versions:
-    """Values have an entry for each owner, and NaN for one who is left out. With `paired`, they are differences."""
+    """The shuffles that all versions share.
 
-    in_first: np.ndarray
-    strata: np.ndarray
+    A version is given as `values` with an entry for each owner, and NaN for one who is left out. With `paired`, they
+    are each owner's difference between the two conditions.
+    """
+
+    in_first: np.ndarray  # [owner]
+    strata: np.ndarray  # [owner]
     paired: bool
     seed: int
     keys: np.ndarray  # [owner, key]: how each played, so that the order of the log plays no part
 
     @cached_property
     def _sides(self) -> np.ndarray:
-        """[shuffle, owner], with the real labels first: in the first group, or for a difference, its sign is kept."""
+        """[shuffle, owner], with the real labels first. True is the first group, or for pairs, an unchanged sign."""
         size = len(self.in_first)
         relabelling = Relabelling(self.in_first.astype(int), np.arange(size), self.strata).in_order_of(self.keys)
         if self.paired:
-            kept = np.random.default_rng(self.seed).random((SHUFFLES, size)) < 0.5
-            return np.vstack([np.ones(size, bool), kept[:, relabelling.owners]])
-        return np.vstack([self.in_first, *(batch == 1 for batch in relabelling.shuffles(self.seed, SHUFFLES))])
-
-    def _moments(self, values: np.ndarray, summary: Summary, sides: np.ndarray) -> list[np.ndarray]:
-        """For each row of `sides`: the difference, its variance and its degrees of freedom."""
-        known = ~np.isnan(values)
-        values, sides = tie_rounding_errors(values[known]), sides[:, known]
-        if summary == "ranks":
-            values = np.sign(values) * stats.rankdata(np.abs(values)) if self.paired else stats.rankdata(values)
-        if self.paired:
-            values, sides = np.append(values, -values), np.hstack([sides, ~sides])
-        order, trim = np.argsort(values), TRIMMED * (summary == "trimmed")
-        values, sides = values[order] - (0 if self.paired else values.mean()), sides[:, order]
-        mean, variance, df = _yuen(values, sides, trim)
-        if self.paired:
-            return [mean, variance, df]
-        other_mean, other_variance, other_df = _yuen(values, ~sides, trim)
-        both = variance + other_variance
-        return [mean - other_mean, both, both**2 / (variance**2 / df + other_variance**2 / other_df)]
+            keeps_sign = np.random.default_rng(self.seed).random((SHUFFLES, size)) < 0.5
+            sides = [np.ones(size, bool), keeps_sign[:, relabelling.owners]]
+        else:
+            shuffled = [batch == 1 for batch in relabelling.shuffles(self.seed, SHUFFLES)]
+            sides = [self.in_first, *shuffled]
+        return np.ascontiguousarray(np.vstack(sides))  # all later steps run along the rows
 
     def statistics(self, values: np.ndarray, summary: Summary) -> np.ndarray:
-        """Welch's or Yuen's t under the real labels, and then under each shuffle."""
+        """Compute Welch's t (for trimmed means, Yuen's) under the real labels, and then under each shuffle."""
         with np.errstate(all="ignore"):
-            difference, variance, _ = self._moments(values, summary, self._sides)
-            return np.nan_to_num(difference / np.sqrt(variance + 1e-14 * np.nanvar(values) + 1e-200))
+            difference = self._difference(values, summary, self._sides)
+            # The tiny terms keep t finite where neither group has any spread.
+            error = np.sqrt(difference.variance + 1e-14 * np.nanvar(values) + 1e-200)
+            return np.nan_to_num(difference.value / error)
 
     def samples(self, values: np.ndarray) -> Samples:
         if self.paired:
-            return Samples(values, np.zeros(len(values)), True)
+            return Samples(values, np.zeros(len(values)), paired=True)
         return Samples(values[self.in_first], values[~self.in_first])
 
     def estimate(self, values: np.ndarray, summary: Summary) -> Row:
-        """In the values' own unit. For ranks it is the Hodges-Lehmann shift."""
+        """Estimate the difference in the values' own unit, with its interval. Ranks give the Hodges-Lehmann shift."""
         if summary == "ranks":
             return shift(self.samples(values))
         with np.errstate(all="ignore"):
-            difference, variance, df = (part[0] for part in self._moments(values, summary, self._sides[:1]))
-        row = t_row(difference, np.sqrt(variance), df) if variance > 1e-20 else {"estimate": difference}
-        return {name: row.get(name, np.nan) for name in ("estimate", "ci_low", "ci_high")}
+            real = self._difference(values, summary, self._sides[:1])
+        if not real.variance[0] > 1e-20:
+            return {"estimate": real.value[0], "ci_low": np.nan, "ci_high": np.nan}
+        row = t_row(real.value[0], np.sqrt(real.variance[0]), real.df[0])
+        return {name: row[name] for name in ("estimate", "ci_low", "ci_high")}
+
+    def _difference(self, values: np.ndarray, summary: Summary, sides: np.ndarray) -> _Estimates:
+        """Estimate the first group minus the second under each row of `sides`."""
+        owners = np.flatnonzero(~np.isnan(values))
+        values = tie_rounding_errors(values[owners])
+        trim = TRIMMED if summary == "trimmed" else 0.0
+
+        if self.paired:
+            if summary == "ranks":
+                values = np.sign(values) * stats.rankdata(np.abs(values))
+            # Each difference stands there with both signs, and a shuffle picks one of the two.
+            values = np.append(values, -values)
+            keeps_sign = sides.take(owners, axis=1)
+            is_picked = np.hstack([keeps_sign, ~keeps_sign])
+            order = np.argsort(values)
+            return _trimmed_means(values[order], is_picked.take(order, axis=1), trim)
+
+        if summary == "ranks":
+            values = stats.rankdata(values)
+        order = np.argsort(values)
+        ascending = values[order] - values.mean()  # centred, or the sums of squares would lose digits
+        in_first = sides.take(owners[order], axis=1)
+        first = _trimmed_means(ascending, in_first, trim)
+        second = _trimmed_means(ascending, ~in_first, trim)
+        variance = first.variance + second.variance
+        df = variance**2 / (first.variance**2 / first.df + second.variance**2 / second.df)
+        return _Estimates(first.value - second.value, variance, df)
 
 
-def _yuen(ordered: np.ndarray, members: np.ndarray, trim: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each row of `members`: their trimmed mean, its variance and its df (Yuen 1974). Untrimmed, the usual ones."""
+def _trimmed_means(ascending: np.ndarray, members: np.ndarray, trim: float) -> _Estimates:
+    """Estimate the trimmed mean of each shuffle's members. `ascending` is [value], and `members` is [shuffle, value].
+
+    With h values kept, its variance is the winsorised sum of squares over h (h - 1), on h - 1 degrees of freedom
+    (Yuen 1974). Winsorising replaces each trimmed value by the nearest one that is kept. Without any trimming, these
+    are the usual mean and its variance.
+    """
     count = members.sum(axis=1)
-    cut, powers = (trim * count + 1e-9).astype(int), np.column_stack([ordered, ordered**2])
-    if trim:
-        rank = members.cumsum(axis=1, dtype=np.int32)
-        past_low, up_to_high = rank > cut[:, None], rank <= (count - cut)[:, None]
-        ends = powers[past_low.argmax(axis=1)] + powers[(rank >= (count - cut)[:, None]).argmax(axis=1)]
-        inner = (members & past_low & up_to_high) @ powers
-        winsorised = inner + cut[:, None] * ends
+    cut = (trim * count + 1e-9).astype(int)  # at each end
+    powers = np.column_stack([ascending, ascending**2])  # one product then gives both the sum and the sum of squares
+    if cut.any():
+        lowest, highest = _ends_after_cutting(members, count, cut)
+        place = np.arange(len(ascending), dtype=np.int32)
+        is_kept = members & (place >= lowest[:, None]) & (place <= highest[:, None])
+        kept_sums = is_kept @ powers
+        winsorised_sums = kept_sums + cut[:, None] * (powers[lowest] + powers[highest])
     else:
-        inner = winsorised = members @ powers
-    kept, squares = count - 2 * cut, (winsorised[:, 1] - winsorised[:, 0] ** 2 / count).clip(0)
-    return inner[:, 0] / kept, squares / (kept * (kept - 1)), kept - 1
+        kept_sums = members @ powers
+        winsorised_sums = kept_sums
+    kept = count - 2 * cut
+    squares = (winsorised_sums[:, 1] - winsorised_sums[:, 0] ** 2 / count).clip(0)
+    return _Estimates(kept_sums[:, 0] / kept, squares / (kept * (kept - 1)), kept - 1)
+
+
+def _ends_after_cutting(members: np.ndarray, count: np.ndarray, cut: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In each row of `members`, find the columns of the first and the last one left once `cut` go at each end."""
+    # This lists the members of all rows in turn, which is several times quicker than a running count in each row.
+    listed = np.flatnonzero(members)
+    row_ends = count.cumsum()
+    row_starts = row_ends - count
+    # A row without members may point past the list. Nothing is kept of it, wherever its ends are.
+    lowest = listed.take(row_starts + cut, mode="clip") % members.shape[1]
+    highest = listed.take(row_ends - 1 - cut, mode="clip") % members.shape[1]
+    return lowest.astype(np.int32), highest.astype(np.int32)
 
 
 def share_as_extreme(statistics: np.ndarray) -> float:
-    """The two-sided p of the first entry."""
-    return float((np.abs(statistics) >= np.abs(statistics[0]) * (1 - 1e-7) - 1e-9).mean())
+    """Return the two-sided p of the first statistic, which is the real one, among all. Ties count as extreme."""
+    threshold = np.abs(statistics[0]) * (1 - 1e-7) - 1e-9
+    return float((np.abs(statistics) >= threshold).mean())
 
 
 def joint_p(statistics: list[np.ndarray]) -> float:
-    """Of the mean statistic over all versions."""
+    """Test all versions together, by the mean of their statistics. Each array is one version's, [shuffle]."""
     return share_as_extreme(np.clip(statistics, -_LARGEST_T, _LARGEST_T).mean(axis=0))
