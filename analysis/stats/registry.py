@@ -11,10 +11,14 @@ from analysis.stats.basics.rows import Row
 from analysis.stats.basics.samples import Samples
 from analysis.stats.two_groups import means, ranks, regression, resampling
 
-PRIMARY_TEST, OMNIBUS, ADJUSTED = "permutation", "omnibus", "adjusted"
-SAME_HANDS, COMPLETED, FEW_CLUSTERS = "same_hands", "completed", "few_clusters"
+PRIMARY_TEST = "permutation"
+OMNIBUS = "omnibus"
+ADJUSTED = "adjusted"
+SAME_HANDS = "same_hands"
+COMPLETED = "completed"
 COMPLETED_ADJUSTED = "completed_adjusted"
-FEW = 10
+FEW_CLUSTERS = "few_clusters"
+FEW = 10  # with fewer units in a group, some tests miss their error rate
 
 
 @dataclass
@@ -30,6 +34,8 @@ class GroupData:
 
 @dataclass(frozen=True)
 class Words:
+    """How the texts name a test."""
+
     title: str  # in tables and sentences
     methods: str = ""  # as a check in the methods paragraph, where {unit} and {bounds} are filled in
     symbol: str = "t"  # of the statistic
@@ -38,6 +44,8 @@ class Words:
 
 @dataclass(frozen=True)
 class StatisticalTest:
+    """A test: how to run it, what to call it, and whether a verdict can rest on it."""
+
     run: Callable[[GroupData], Row] | None  # None for a test that needs more than two groups' observed values
     words: Words
     paired_words: Words | None = None
@@ -46,9 +54,11 @@ class StatisticalTest:
     liberal_if_small: bool = False  # see docs/reference/calibration.md
 
     def said(self, paired: bool) -> Words:
+        """Return the words for the paired or the unpaired form of the test."""
         return self.paired_words if paired and self.paired_words else self.words
 
     def caution(self, samples: Samples) -> Note | None:
+        """Return a warning if the test is known to miss its error rate in samples of these sizes."""
         if self.liberal_if_small and samples.small_and_unequal:
             return Note.FALSE_POSITIVES
         if self.liberal_if_small and samples.paired and samples.smaller < FEW:
@@ -59,13 +69,16 @@ class StatisticalTest:
 
 
 def _tost(data: GroupData) -> Row:
-    return means.tost(data.samples, data.bound) if data.bound else {"notes": [Note.NO_BOUND]}
+    if not data.bound:
+        return {"notes": [Note.NO_BOUND]}
+    return means.tost(data.samples, data.bound)
 
 
 def _gee(data: GroupData) -> Row:
     if data.kind == "other":
         return {"notes": [Note.NO_RATIO]}
-    return regression.gee(*data.totals(), data.kind == "share", data.samples.paired)
+    first, second = data.totals()
+    return regression.gee(first, second, binomial=data.kind == "share", paired=data.samples.paired)
 
 
 # What a plan can name. All are run by default, and a verdict rests on the first of its role that was run.
@@ -120,6 +133,7 @@ ADDED_TESTS = {
     SAME_HANDS: StatisticalTest(None, Words("test on the same hands"), role="difference"),
     FEW_CLUSTERS: StatisticalTest(None, Words("t test for few clusters"), role="difference"),
 }
+# Each of those has a test of equivalence, on the same values.
 ADDED_TESTS |= {
     f"{name}_tost": StatisticalTest(None, Words(f"equivalence test beside the {test.words.title}"), role="equivalence")
     for name, test in ADDED_TESTS.items()
@@ -129,13 +143,19 @@ _OMNIBUS = replace(TESTS[PRIMARY_TEST], words=Words("omnibus permutation test", 
 
 
 def get_test(name: str) -> StatisticalTest:
-    return _OMNIBUS if name == OMNIBUS else (ADDED_TESTS | TESTS)[name]
+    if name == OMNIBUS:
+        return _OMNIBUS
+    return TESTS[name] if name in TESTS else ADDED_TESTS[name]
 
 
 def first_with_role(role: str, tests: Collection[str]) -> str | None:
-    """Of the `tests` that a plan runs, the one on which a verdict can rest."""
-    return next((name for name, test in TESTS.items() if test.role == role and name in tests), None)
+    """Of the `tests` that a plan runs, name the one on which a verdict of difference or of equivalence rests."""
+    for name, test in TESTS.items():
+        if test.role == role and name in tests:
+            return name
+    return None
 
 
 def equivalence_test_beside(test: str) -> str:
+    """Name the test of equivalence that uses the same values as a test of difference."""
     return f"{test}_tost" if test in ADDED_TESTS else "tost"

@@ -4,9 +4,14 @@ import numpy as np
 
 
 def holm(p: np.ndarray) -> np.ndarray:
-    """Holm's step-down adjustment over the values that are defined."""
+    """Adjust a family of p values by Holm's (1979) step-down method. A NaN stays, and does not count as a test.
+
+    Of m values, the smallest is multiplied by m, the next by m - 1, and so on. None may then fall below an earlier one.
+    """
     # statsmodels' `multipletests` collects garbage on each call, which costs more than a whole comparison.
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    count = np.count_nonzero(~np.isnan(p))
+    smallest_first = np.argsort(p)[:count]  # NaN sorts last
+    multiplied = p[smallest_first] * np.arange(count, 0, -1)
     adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
+    adjusted[smallest_first] = np.minimum(np.maximum.accumulate(multiplied), 1)
     return adjusted

@@ -8,70 +8,89 @@ import numpy as np
 from analysis.stats.basics.notes import Note
 
 ALPHA = 0.05
-ROUNDING = 1e-11
-SMALL, UNEQUAL = 30, 1.5
+ROUNDING = 1e-11  # a relative difference this small is rounding error
+SMALL = 30  # a group with fewer units is small
+UNEQUAL = 1.5  # groups are unequal if one has this many times the other's units
 
 
 def tie_rounding_errors(values: np.ndarray) -> np.ndarray:
     """Make values equal that differ only by rounding error, as 0.1 + 0.2 and 0.3 do."""
     if not len(values):
         return values
-    order = np.argsort(values)
-    ranked = values[order]
     tolerance = ROUNDING * max(1.0, np.abs(values).max())
-    new = np.append(True, np.diff(ranked) > tolerance)
+    order = np.argsort(values)
+    ascending = values[order]
+    # Values that follow each other closely form a run, and all get the run's first value.
+    starts_a_run = np.append(True, np.diff(ascending) > tolerance)
+    run = starts_a_run.cumsum() - 1
     tied = np.empty(len(values))
-    tied[order] = ranked[new][new.cumsum() - 1]
+    tied[order] = ascending[starts_a_run][run]
     return np.where(np.abs(tied) <= tolerance, 0.0, tied)
 
 
 def variance(values: np.ndarray) -> float:
-    """Exactly 0 for equal values, which `np.var` does not promise."""
+    """Return the sample variance. It is exactly 0 for equal values, which `np.var` does not promise."""
     return float(values.var(ddof=1)) if np.ptp(values) else 0.0
 
 
 @dataclass
 class Samples:
-    """One value for each unit. Paired samples have their partners at the same index."""
+    """Two groups' values, one for each unit. NaN is dropped, and in paired samples so is its partner.
+
+    Give paired samples with the partners at the same index. Afterwards `a`, `b` and `differences` are each sorted, so
+    that no result depends on the order of rows, and only `differences` still tells of the pairs.
+    """
 
     a: np.ndarray
     b: np.ndarray
     paired: bool = False
-    most_df: float = np.inf  # where the values stand for a fit that has fewer
-    differences: np.ndarray = field(init=False)
+    most_df: float = np.inf  # a limit on the degrees of freedom, where the values stand for a fit that has fewer
+    differences: np.ndarray = field(init=False)  # a - b for each pair; empty without pairs
 
     def __post_init__(self) -> None:
-        a, b = np.asarray(self.a, float), np.asarray(self.b, float)
+        a = np.asarray(self.a, float)
+        b = np.asarray(self.b, float)
         if self.paired:
-            complete = ~np.isnan(a + b)
-            a, b = a[complete], b[complete]
-        a, b = a[~np.isnan(a)], b[~np.isnan(b)]
-        raw = a - b if self.paired else np.empty(0)
-        self.differences = np.sort(np.sign(raw) * tie_rounding_errors(np.abs(raw)))
-        # Sorted, so that no result depends on the order of rows.
-        self.a, self.b = (np.sort(part) for part in np.split(tie_rounding_errors(np.append(a, b)), [len(a)]))
+            is_complete = ~np.isnan(a + b)
+            a, b = a[is_complete], b[is_complete]
+            differences = a - b
+            # Their sizes are tied, since the signed-rank test ranks those.
+            self.differences = np.sort(np.sign(differences) * tie_rounding_errors(np.abs(differences)))
+        else:
+            a, b = a[~np.isnan(a)], b[~np.isnan(b)]
+            self.differences = np.empty(0)
+        both = tie_rounding_errors(np.append(a, b))
+        self.a = np.sort(both[: len(a)])
+        self.b = np.sort(both[len(a) :])
 
     @property
     def smaller(self) -> int:
+        """The size of the smaller group."""
         return min(len(self.a), len(self.b))
 
     @property
     def small_and_unequal(self) -> bool:
-        """Then the smaller group's spread, which is poorly known, decides most of the error."""
-        return self.smaller < SMALL and max(len(self.a), len(self.b)) >= UNEQUAL * self.smaller
+        """Whether the smaller group's spread is poorly known, and yet decides most of the standard error."""
+        larger = max(len(self.a), len(self.b))
+        return self.smaller < SMALL and larger >= UNEQUAL * self.smaller
 
     @cached_property
     def estimate(self) -> float:
+        """The mean of `a` minus the mean of `b`."""
         difference = self.differences.mean() if self.paired else self.a.mean() - self.b.mean()
         return float(tie_rounding_errors(np.array([difference]))[0])
 
+    @property
+    def _independent_parts(self) -> list[np.ndarray]:
+        return [self.differences] if self.paired else [self.a, self.b]
+
     @cached_property
     def _variances(self) -> list[float]:
-        return [variance(part) for part in ([self.differences] if self.paired else [self.a, self.b])]
+        return [variance(part) for part in self._independent_parts]
 
     @property
     def defect(self) -> Note | None:
-        """Why no standard error exists."""
+        """The reason why the estimate has no standard error, or None if it has one."""
         if self.smaller < 2:
             return Note.TOO_FEW
         if any(self._variances):
@@ -79,34 +98,50 @@ class Samples:
         return Note.SAME_DIFFERENCES if self.paired else Note.NO_SPREAD
 
     def welch(self) -> tuple[float, float]:
-        """The standard error of the estimate, and its (Satterthwaite) degrees of freedom."""
-        parts = [self.differences] if self.paired else [self.a, self.b]
-        shares = [spread / len(part) for spread, part in zip(self._variances, parts)]
-        df = sum(shares) ** 2 / sum(share**2 / (len(part) - 1) for share, part in zip(shares, parts))
-        return float(np.sqrt(sum(shares))), df
+        """Return the standard error of the estimate, and Satterthwaite's degrees of freedom.
+
+        With v = s² / n for each group, they are √Σv and (Σv)² / Σ(v² / (n - 1)). For pairs, the differences are the
+        only group, which gives the paired t test.
+        """
+        total = 0.0
+        uncertainty = 0.0
+        for part, spread in zip(self._independent_parts, self._variances):
+            variance_of_mean = spread / len(part)
+            total += variance_of_mean
+            uncertainty += variance_of_mean**2 / (len(part) - 1)
+        return float(np.sqrt(total)), total**2 / uncertainty
 
     def cautious_welch(self) -> tuple[float, float]:
-        """As `welch`. In small, unequal groups its degrees of freedom come out too high just when the smaller
-        group's spread comes out too low, so there they are the smaller group's n - 1, the least that they can be.
+        """Return what `welch` does, but with fewer degrees of freedom in small, unequal groups.
+
+        There, Satterthwaite's come out too high just when the smaller group's spread comes out too low. So we take the
+        least that they can be, which is the smaller group's n - 1.
         """
         error, df = self.welch()
-        return error, min(self.smaller - 1 if self.small_and_unequal else df, self.most_df)
+        if self.small_and_unequal:
+            df = self.smaller - 1
+        return error, min(df, self.most_df)
 
     def pooled(self) -> tuple[float, int]:
-        """As `welch`, if both groups had one spread."""
+        """Return the standard error and its degrees of freedom if both groups have one spread, as in Student's t."""
         n_a, n_b = len(self.a), len(self.b)
         if self.paired:
-            return self.welch()[0], n_a - 1
-        spread = ((n_a - 1) * variance(self.a) + (n_b - 1) * variance(self.b)) / (n_a + n_b - 2)
-        return float(np.sqrt(spread * (1 / n_a + 1 / n_b))), n_a + n_b - 2
+            error, _ = self.welch()
+            return error, n_a - 1
+        df = n_a + n_b - 2
+        pooled_variance = ((n_a - 1) * variance(self.a) + (n_b - 1) * variance(self.b)) / df
+        return float(np.sqrt(pooled_variance * (1 / n_a + 1 / n_b))), df
 
     @property
     def sd(self) -> float:
-        """That of a standardised effect: pooled over the groups, or for pairs that of the differences."""
+        """The SD that standardises an effect. It is pooled over the groups, or for pairs that of the differences."""
+        error, _ = self.pooled()
         size = len(self.a) if self.paired else 1 / (1 / len(self.a) + 1 / len(self.b))
-        return self.pooled()[0] * size**0.5
+        return error * size**0.5
 
     def student(self) -> tuple[float, int, float]:
-        """Student's t, its degrees of freedom, and the n for which Cohen's d is t / sqrt(n)."""
-        (error, df), n_a, n_b = self.pooled(), len(self.a), len(self.b)
-        return self.estimate / error, df, n_a if self.paired else n_a * n_b / (n_a + n_b)
+        """Return Student's t, its degrees of freedom, and the n for which Cohen's d is t / √n."""
+        error, df = self.pooled()
+        n_a, n_b = len(self.a), len(self.b)
+        size = n_a if self.paired else n_a * n_b / (n_a + n_b)
+        return self.estimate / error, df, size

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -17,6 +17,8 @@ Family = Literal["gaussian", "poisson", "binomial"]
 
 @dataclass
 class Outcome:
+    """What a model explains. Both arrays have an entry for each hand."""
+
     family: Family
     values: np.ndarray  # for the binomial, the successes
     exposure: np.ndarray  # trials, or what a count is per; 1 for the Gaussian
@@ -24,9 +26,11 @@ class Outcome:
 
 @dataclass
 class LinearFit:
-    estimates: np.ndarray
-    errors: np.ndarray
-    df: np.ndarray  # infinite for Wald's z
+    """The estimates of a plain or a mixed model: its coefficients, or weighted sums of them."""
+
+    estimates: np.ndarray  # [estimate]
+    errors: np.ndarray  # [estimate]
+    df: np.ndarray  # [estimate]; infinite for Wald's z
     converged: bool
     singular: bool = False
     covariances: list[np.ndarray] = field(default_factory=list)  # of each random term
@@ -38,46 +42,88 @@ class LinearFit:
     joint_scale: float = 1.0  # of that test's F
 
     def combined(self, weights: np.ndarray, jointly: bool = False) -> "LinearFit":
-        """The fit of a mixed model's weighted sums, one for each row."""
-        covariance, df_of = weights @ self.covariance @ weights.T, self.df_of or (lambda row: np.inf)
-        df, joint_df = np.full(len(weights), np.nan), np.inf
-        if jointly:  # by Fai and Cornelius (1996), as in lmerTest
-            each = np.array([df_of(row) for row in linalg.eigh(covariance)[1].T @ weights])
-            if np.isfinite(each).all():
-                mean = (each / (each - 2)).sum() if (each > 2).all() else np.nan
-                joint_df = each[0] if len(each) == 1 else np.nan_to_num(2 * mean / (mean - len(each)), nan=2)
+        """Estimate weighted sums of a mixed model's coefficients. `weights` is [sum, coefficient].
+
+        The result is ready for `joint_test` if `jointly` is set, and for `test` if not.
+        """
+        covariance = weights @ self.covariance @ weights.T
+        if jointly:
+            df = np.full(len(weights), np.nan)
+            uncorrelated_sums = linalg.eigh(covariance)[1].T @ weights
+            joint_df = _fai_cornelius_df(self._df_of_each(uncorrelated_sums))
         else:
-            df = np.array([df_of(row) for row in weights])
+            df = self._df_of_each(weights)
+            joint_df = np.inf
         errors = np.sqrt(np.diag(covariance))
         return LinearFit(weights @ self.estimates, errors, df, self.converged, covariance=covariance, joint_df=joint_df)
 
+    def _df_of_each(self, weights: np.ndarray) -> np.ndarray:
+        if self.df_of is None:
+            return np.full(len(weights), np.inf)
+        return np.array([self.df_of(row) for row in weights])
+
     def joint_test(self) -> Row:
-        """Wald's F for all estimates at once. With infinite df it is the chi-squared test, and `df2` is NaN."""
-        count, df = len(self.estimates), self.joint_df
-        if not (self.errors > self.nothing).all() or not df > 0:
+        """Test whether all q estimates b are 0, by Wald's F = b' V⁻¹ b / q.
+
+        With infinite degrees of freedom it is the chi-squared test, and `df2` is NaN. The row is empty if an error
+        is unknown, or if some estimates determine another.
+        """
+        if not (self.errors > self.nothing).all() or not self.joint_df > 0:
             return {}
-        correlations, t = self.covariance / np.outer(self.errors, self.errors), self.estimates / self.errors
+        correlations = self.covariance / np.outer(self.errors, self.errors)
         if np.linalg.cond(correlations) > 1e10:
             return {}
+        count = len(self.estimates)
+        t = self.estimates / self.errors
         f = self.joint_scale * t @ np.linalg.solve(correlations, t) / count
-        p = special.fdtrc(count, df, f) if np.isfinite(df) else special.chdtrc(count, count * f)
-        return {"df2": df if np.isfinite(df) else np.nan, "statistic": f, "p": p}
+        if np.isfinite(self.joint_df):
+            return {"df2": self.joint_df, "statistic": f, "p": special.fdtrc(count, self.joint_df, f)}
+        return {"df2": np.nan, "statistic": f, "p": special.chdtrc(count, count * f)}
 
     def test(self, at: int) -> Row:
-        """Of one coefficient. There is no p where its error is unknown."""
+        """Test one estimate by t or z. The row has no p if its error is unknown."""
         estimate, error, df = self.estimates[at], self.errors[at], self.df[at]
-        if not (self.errors > self.nothing)[at] or np.isnan(df):
+        has_an_error = self.errors > self.nothing
+        if not has_an_error[at] or np.isnan(df):
             return {"estimate": estimate}
         return t_row(estimate, error, df) | {"se": error, "df": df if np.isfinite(df) else np.nan}
 
 
+def _fai_cornelius_df(each: np.ndarray) -> float:
+    """Combine the degrees of freedom of uncorrelated t tests into those of their joint F test.
+
+    The F gets the mean that the squared t's have (Fai and Cornelius 1996), as in lmerTest.
+    """
+    if not np.isfinite(each).all():
+        return np.inf
+    if len(each) == 1:
+        return each[0]
+    if not (each > 2).all():  # then that mean is infinite
+        return 2.0
+    expected_sum = (each / (each - 2)).sum()
+    return np.nan_to_num(2 * expected_sum / (expected_sum - len(each)), nan=2)
+
+
 def first_dependent(design: np.ndarray) -> int | None:
-    """The first column that the earlier ones determine."""
-    remaining = np.zeros(design.shape[1])
+    """Find the first column of `design` that the earlier ones determine, or return None."""
+    # The diagonal of R has the length that is left of each column once the earlier ones are taken out.
     diagonal = np.abs(np.diag(np.linalg.qr(design, mode="r")))
+    remaining = np.zeros(design.shape[1])  # with fewer rows than columns, nothing is left of the last ones
     remaining[: len(diagonal)] = diagonal
-    dependent = remaining <= 1e-7 * np.linalg.norm(design, axis=0)
-    return int(dependent.argmax()) if dependent.any() else None
+    is_dependent = remaining <= 1e-7 * np.linalg.norm(design, axis=0)
+    return int(is_dependent.argmax()) if is_dependent.any() else None
+
+
+@dataclass
+class _Regression:
+    """A fit without its errors. The last three arrays are those that `cr2` takes."""
+
+    coefficients: np.ndarray
+    converged: bool
+    residual_sd: float
+    derivatives: np.ndarray
+    residuals: np.ndarray
+    variances: np.ndarray | None = None
 
 
 def clustered_fit(
@@ -88,56 +134,78 @@ def clustered_fit(
     weights: np.ndarray | None = None,
     jointly: bool = False,
 ) -> LinearFit:
-    """With `large_clusters`, a generalised model gets CR2 on Pearson's residuals, whose cost stays small.
+    """Fit a linear, Poisson or binomial regression, with CR2 errors.
 
-    With `weights`, the estimates are the weighted sums of the coefficients, one for each row.
+    Parameters
+    ----------
+    outcome : Outcome
+    design : [hand, coefficient]
+    clusters : [hand]
+    large_clusters : bool
+        Give a generalised model CR2 on Pearson's residuals, whose cost stays small.
+    weights : [sum, coefficient], optional
+        Estimate these weighted sums in place of the coefficients.
+    jointly : bool
+        Prepare for `LinearFit.joint_test` too.
     """
+    # The fit gets columns of one size, for accuracy, and the contrasts change its coefficients back.
     sizes = np.sqrt((design**2).mean(axis=0))
     sizes[sizes == 0] = 1
-    contrasts = (np.eye(len(sizes)) if weights is None else weights) / sizes
-    fit, parts = _regression(outcome, design / sizes, large_clusters)
-    sandwich = cr2(parts[0], parts[1], clusters, parts[2] if parts[2:] else None, contrasts, jointly)
-    joint_df = sandwich.joint_df - len(contrasts) + 1
-    return replace(
-        fit,
-        estimates=contrasts @ fit.estimates,
+    if weights is None:
+        weights = np.eye(len(sizes))
+    contrasts = weights / sizes
+    if outcome.family == "gaussian":
+        fit = _least_squares(outcome, design / sizes)
+    else:
+        fit = _generalised(outcome, design / sizes, large_clusters)
+    sandwich = cr2(fit.derivatives, fit.residuals, clusters, fit.variances, contrasts, jointly)
+    joint_df = sandwich.joint_df - len(contrasts) + 1  # this and the scale turn Hotelling's T² into an F
+    return LinearFit(
+        estimates=contrasts @ fit.coefficients,
         errors=sandwich.errors,
         df=sandwich.df,
-        nothing=1e-12 * np.abs(fit.estimates).max() * np.abs(contrasts).sum(axis=1),
+        converged=fit.converged,
+        residual_sd=fit.residual_sd,
+        nothing=1e-12 * np.abs(fit.coefficients).max() * np.abs(contrasts).sum(axis=1),
         covariance=sandwich.influence.T @ sandwich.influence,
         joint_df=joint_df,
         joint_scale=joint_df / sandwich.joint_df,
     )
 
 
-def _regression(outcome: Outcome, design: np.ndarray, large_clusters: bool) -> tuple[LinearFit, list[np.ndarray]]:
-    """The fit without its errors; and the design, the residuals and any variances that CR2 needs."""
-    unknown = np.full(design.shape[1], np.nan)
-    if outcome.family == "gaussian":
-        estimates = linalg.lstsq(design, outcome.values)[0]
-        residuals = outcome.values - design @ estimates
-        spread = np.sqrt(residuals @ residuals / max(len(design) - len(estimates), 1))
-        return LinearFit(estimates, unknown, unknown, True, residual_sd=spread), [design, residuals]
+def _least_squares(outcome: Outcome, design: np.ndarray) -> _Regression:
+    coefficients = linalg.lstsq(design, outcome.values)[0]
+    residuals = outcome.values - design @ coefficients
+    residual_sd = np.sqrt(residuals @ residuals / max(len(design) - len(coefficients), 1))
+    return _Regression(coefficients, True, residual_sd, design, residuals)
+
+
+def _generalised(outcome: Outcome, design: np.ndarray, large_clusters: bool) -> _Regression:
     from statsmodels.genmod import families
     from statsmodels.genmod.generalized_linear_model import GLM
 
     if outcome.family == "poisson":
         model = GLM(outcome.values, design, families.Poisson(), exposure=outcome.exposure)
+        highest = np.inf
     else:
         model = GLM(outcome.values / outcome.exposure, design, families.Binomial(), var_weights=outcome.exposure)
+        highest = 1
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of separation, which the caller looks for
-        # The pseudo-values of a jackknife can lie outside the family's range, where the deviance is not defined.
-        inside = model.endog.clip(0, None if outcome.family == "poisson" else 1)
-        if (inside == model.endog).all():
+        if ((model.endog >= 0) & (model.endog <= highest)).all():
             fit = model.fit(tol=1e-12)
         else:
-            level = outcome.values.sum() / outcome.exposure.sum()
-            start = linalg.lstsq(design, np.full(len(design), model.family.link(max(level, 1e-6))))[0]
+            # The pseudo-values of a jackknife can lie outside the family's range, where the deviance is not defined.
+            # So the search starts from the overall mean, and stops when the coefficients do.
+            mean = outcome.values.sum() / outcome.exposure.sum()
+            start = linalg.lstsq(design, np.full(len(design), model.family.link(max(mean, 1e-6))))[0]
             fit = model.fit(start, tol=1e-10, tol_criterion="params")
-    slopes = model.family.variance(fit.mu)  # with a canonical link, the mean's derivative
-    derivatives, residuals, variances = design * slopes[:, None], model.endog - fit.mu, slopes / model.var_weights
-    parts = [derivatives, residuals, variances]
+
+    slopes = model.family.variance(fit.mu)  # with a canonical link, this is also the mean's derivative
+    derivatives = design * slopes[:, None]
+    residuals = model.endog - fit.mu
+    variances = slopes / model.var_weights
     if large_clusters:
-        parts = [derivatives / np.sqrt(variances)[:, None], residuals / np.sqrt(variances)]
-    return LinearFit(fit.params, unknown, unknown, fit.converged), parts
+        sds = np.sqrt(variances)
+        return _Regression(fit.params, fit.converged, np.nan, derivatives / sds[:, None], residuals / sds)
+    return _Regression(fit.params, fit.converged, np.nan, derivatives, residuals, variances)

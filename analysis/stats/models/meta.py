@@ -1,4 +1,9 @@
-"""Pool the estimates of several studies, with the numbers of R's metafor."""
+"""Pool the estimates of several studies, with the numbers of R's metafor.
+
+Every array has an entry for each study. `variances` are the squared standard errors of the `estimates`.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, special
@@ -7,48 +12,77 @@ from analysis.stats.basics.rows import Row
 from analysis.stats.two_groups.means import t_row
 
 
-def _weighted(estimates: np.ndarray, variances: np.ndarray) -> tuple[float, float, float]:
-    """The mean by inverse variances, its variance, and Cochran's Q."""
-    mean = float(np.average(estimates, weights=1 / variances))
-    return mean, 1 / (1 / variances).sum(), float(((estimates - mean) ** 2 / variances).sum())
+class _Pooled(NamedTuple):
+    mean: float  # weighted by 1 / variance
+    variance: float  # of that mean
+    q: float  # Cochran's Q: the weighted sum of squares around that mean
+
+
+def _pooled(estimates: np.ndarray, variances: np.ndarray) -> _Pooled:
+    weights = 1 / variances
+    mean = float(np.average(estimates, weights=weights))
+    q = float(((estimates - mean) ** 2 / variances).sum())
+    return _Pooled(mean, 1 / weights.sum(), q)
 
 
 def common(estimates: np.ndarray, variances: np.ndarray) -> Row:
-    mean, variance, _ = _weighted(estimates, variances)
-    return t_row(mean, np.sqrt(variance), np.inf) | {"df": np.nan, "tau2": 0.0}
+    """Estimate one effect that all studies share, as the mean weighted by 1 / variance, and test it by z."""
+    pooled = _pooled(estimates, variances)
+    return t_row(pooled.mean, np.sqrt(pooled.variance), np.inf) | {"df": np.nan, "tau2": 0.0}
 
 
 def cautious_common(estimates: np.ndarray, variances: np.ndarray, df: np.ndarray) -> Row:
-    """As `common`, allowing for variances that were themselves estimated (Meier 1953, Biometrics 9, 59-73)."""
-    mean, variance, _ = _weighted(estimates, variances)
-    shares = variance / variances
-    return t_row(mean, np.sqrt(variance * (1 + 4 * (shares * (1 - shares) / df).sum())), 1 / (shares**2 / df).sum())
+    """Estimate the common effect, allowing for variances that were themselves estimated, each on `df`.
+
+    With w for a study's share of the weight, the variance grows by the factor 1 + 4 Σ w (1 - w) / df, and t has
+    1 / Σ(w² / df) degrees of freedom (Meier 1953, Biometrics 9, 59-73).
+    """
+    pooled = _pooled(estimates, variances)
+    shares = pooled.variance / variances
+    inflation = 1 + 4 * (shares * (1 - shares) / df).sum()
+    pooled_df = 1 / (shares**2 / df).sum()
+    return t_row(pooled.mean, np.sqrt(pooled.variance * inflation), pooled_df)
 
 
 def between_studies(estimates: np.ndarray, variances: np.ndarray) -> float:
-    """The variance of the true effects, tau squared, by restricted maximum likelihood."""
+    """Estimate the variance of the true effects, tau squared, by restricted maximum likelihood."""
+    # The search is for tau squared as a share of this scale, so that the measure's unit plays no part.
     scale = np.ptp(estimates) ** 2 + variances.max()
 
     def deviance(share: float) -> float:
-        total = variances + share * scale
-        _, variance, q = _weighted(estimates, total)
-        return float(np.log(total).sum() - np.log(variance) + q)
+        total_variances = variances + share * scale
+        pooled = _pooled(estimates, total_variances)
+        return float(np.log(total_variances).sum() - np.log(pooled.variance) + pooled.q)
 
-    grid = np.append(0, np.geomspace(1e-9, 4, 120))  # the likelihood can have two peaks
+    # The likelihood can have two peaks, so a grid first finds the higher one.
+    grid = np.append(0, np.geomspace(1e-9, 4, 120))
     best = int(np.argmin([deviance(share) for share in grid]))
-    around = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
-    return best and scale * optimize.minimize_scalar(deviance, bounds=around, options={"xatol": 1e-13}).x
+    if best == 0:
+        return 0.0
+    neighbours = grid[best - 1], grid[min(best + 1, len(grid) - 1)]
+    return scale * optimize.minimize_scalar(deviance, bounds=neighbours, options={"xatol": 1e-13}).x
 
 
 def random(estimates: np.ndarray, variances: np.ndarray) -> Row:
-    """With Knapp and Hartung's interval, whose factor on the variance is never under 1."""
-    tau2, df = between_studies(estimates, variances), len(estimates) - 1
-    mean, variance, q = _weighted(estimates, variances + tau2)
-    return t_row(mean, np.sqrt(variance * max(q / df, 1)), df) | {"tau2": float(tau2)}
+    """Estimate the mean of true effects that vary between studies, with Knapp and Hartung's (2003) t test.
+
+    Their factor on the variance, Q / df, is never taken to be under 1.
+    """
+    tau2 = between_studies(estimates, variances)
+    df = len(estimates) - 1
+    pooled = _pooled(estimates, variances + tau2)
+    error = np.sqrt(pooled.variance * max(pooled.q / df, 1))
+    return t_row(pooled.mean, error, df) | {"tau2": float(tau2)}
 
 
 def heterogeneity(estimates: np.ndarray, variances: np.ndarray) -> Row:
-    """Cochran's test, and I squared as a share (Higgins and Thompson 2002)."""
-    q, df, weights = _weighted(estimates, variances)[2], len(estimates) - 1, 1 / variances
-    typical, tau2 = df / (weights.sum() - (weights**2).sum() / weights.sum()), between_studies(estimates, variances)
-    return {"q": q, "df": df, "p": special.chdtrc(df, q), "tau2": float(tau2), "i2": tau2 / (tau2 + typical)}
+    """Test by Cochran's Q whether the true effects differ, and estimate I squared as a share.
+
+    I squared is tau² / (tau² + a typical study's variance), as in Higgins and Thompson (2002).
+    """
+    q = _pooled(estimates, variances).q
+    df = len(estimates) - 1
+    weights = 1 / variances
+    typical_variance = df / (weights.sum() - (weights**2).sum() / weights.sum())
+    tau2 = between_studies(estimates, variances)
+    return {"q": q, "df": df, "p": special.chdtrc(df, q), "tau2": float(tau2), "i2": tau2 / (tau2 + typical_variance)}
