@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from analysis.comparing.study.study import Study
 from analysis.messages import Kind, Message
 from analysis.stats.basics.rows import Row
 
-Why = Kind | Message | str
+Why = Kind | Message | str  # a reason, in words for the user
 Change = Callable[[Study], Study]  # to other hands, or to the same hands filled in otherwise
 
 
@@ -47,19 +48,24 @@ class Evidence:
 
     @classmethod
     def of(cls, row: Row, **more: Any) -> Self:
-        """From the row that a function of `analysis.stats` returns."""
-        return cls(**{one.name: row[one.name] for one in fields(cls) if row.get(one.name) is not None} | more)
+        """Take the numbers from a row that a function of `analysis.stats` returns. `more` sets further fields."""
+        from_row = {one.name: row[one.name] for one in fields(cls) if row.get(one.name) is not None}
+        return cls(**(from_row | more))
 
     @property
     def way(self) -> np.ndarray:
-        """Empty for a test that has no direction."""
+        """Which way the effect points, with a number for each row of its contrast. It is empty if that is unknown."""
         if self.direction is not None:
             return self.direction
-        return np.array([] if np.isnan(self.estimate) else [self.estimate])
+        if np.isnan(self.estimate):
+            return np.array([])
+        return np.array([self.estimate])
 
 
 @dataclass(eq=False)
 class Claim:
+    """One thing that a method has tested, such as that red made more moves than blue, before any guard has seen it."""
+
     measure: str
     evidence: Evidence
     question: str = PRIMARY
@@ -67,7 +73,7 @@ class Claim:
     groups: Sequence[str] = ()  # the two that are compared, or the one that is set against 0
     effect: str | None = None  # what is claimed, unless it is that two groups differ
     model: str | None = None
-    bound: float | None = None
+    bound: float | None = None  # the smallest difference of interest
     obstacle: Why | None = None  # the method itself has nothing to compare
     observed: Evidence | None = None  # what is shown if the verdict is withheld, where that is not the estimate
 
@@ -85,25 +91,35 @@ class Claim:
 
     @property
     def contrast_in(self) -> dict[Study, Contrast]:
-        """By study, the claim's own."""
+        """The claim's own contrast in each study, without those that it only rests on."""
+        # Its own comes first in the list, so in reverse it is the one that stays.
         return {contrast.study: contrast for contrast in reversed(self.contrasts)}
 
     @property
     def name(self) -> Hashable:
-        return self.question, self.measure, *self.groups, self.effect, self.model, self.effect and self.evidence.test
+        """A key by which the same claim is found among those of a changed study."""
+        # An effect and a contrast can have one name, so their test tells them apart. Two groups need no test in
+        # their key, and a changed study may call for another one.
+        test = self.evidence.test if self.effect else None
+        return self.question, self.measure, *self.groups, self.effect, self.model, test
 
 
 def testable_again(claims: Sequence[Claim], method: Callable[[Study], Sequence[Claim]], study: Study) -> list[Claim]:
-    """The `claims` that `method` made of `study`. Unless one has a quicker way, it is tested again by running the
-    whole method on the changed study.
+    """Give the `claims` that `method` made of `study` a way to be tested again, which the guards need.
+
+    Unless a claim has a quicker way of its own, the whole method runs on the changed study, once for all its claims.
     """
 
-    def again(name: Hashable) -> Callable[[Change], Claim]:
-        def of_changed(change: Change) -> Claim:
-            changed = change(study)
-            others = changed.remember(method, lambda: testable_again(method(changed), method, changed))
-            return next((claim for claim in others if claim.name == name), Claim("", Evidence("")))
+    def of_changed_study(name: Hashable, change: Change) -> Claim:
+        changed = change(study)
+        new_claims = changed.remember(method, lambda: testable_again(method(changed), method, changed))
+        for claim in new_claims:
+            if claim.name == name:
+                return claim
+        return Claim("", Evidence(""))  # it has no p, so the further test fails
 
-        return of_changed
-
-    return [replace(claim, studies=[study], again=claim.again or again(claim.name)) for claim in claims]
+    found = []
+    for claim in claims:
+        again = claim.again or partial(of_changed_study, claim.name)
+        found.append(replace(claim, studies=[study], again=again))
+    return found

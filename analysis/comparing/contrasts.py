@@ -1,4 +1,8 @@
-"""What a claim compares with what: weights on the cells of some factors. The guards look at nothing else of it."""
+"""What a claim compares with what: weights on the cells of some factors. The guards look at nothing else of it.
+
+For example, the factors group (red, blue) and phase (training, test) cross in four cells. Their interaction has the
+weights 1, -1, -1, 1. People stay in one group, so red and blue are the two between-cells.
+"""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -13,6 +17,8 @@ from analysis.comparing.measures import Measure
 from analysis.comparing.study.matching import UNMATCHED, Alignment, Match
 from analysis.comparing.study.study import Study
 
+_ZERO = 1e-9  # a weight this small, beside the largest, is rounding error
+
 
 @dataclass(repr=False, eq=False)
 class Crossing:
@@ -26,46 +32,57 @@ class Crossing:
 
     @property
     def shape(self) -> list[int]:
+        """The number of levels of each factor."""
         return [len(factor.cat.categories) for factor in self.factors.values()]
 
     @property
     def size(self) -> int:
+        """The number of cells."""
         return int(np.prod(self.shape))
 
     @cached_property
     def within(self) -> list[str]:
         """The factors that change within people."""
-        people, rows = self.hands[self.study.owner], self.hands.index
-        return [name for name, factor in self.factors.items() if factor[rows].groupby(people).nunique().max() > 1]
-
-    def _cells(self, names: Collection[str]) -> np.ndarray:
-        cells = np.zeros(len(self.study.hands), int)
-        for name in names:
-            codes = self.factors[name].cat.codes.to_numpy(int)
-            cells = np.where((cells < 0) | (codes < 0), -1, cells * len(self.factors[name].cat.categories) + codes)
-        return cells
+        owners = self.hands[self.study.owner]
+        found = []
+        for name, factor in self.factors.items():
+            levels_of_each = factor[self.hands.index].groupby(owners).nunique()
+            if levels_of_each.max() > 1:
+                found.append(name)
+        return found
 
     @cached_property
     def cell(self) -> np.ndarray:
-        """For every hand of the study; -1 for one that lacks a level."""
+        """The cell of every hand of the study, or -1 for one that lacks a level."""
         return self._cells(self.factors)
 
     @cached_property
     def between_cell(self) -> np.ndarray:
-        """As `cell`, over only the factors that are the same in all of a person's hands."""
+        """The same as `cell`, over only the factors that are the same in all of a person's hands."""
         return self._cells([name for name in self.factors if name not in self.within])
 
+    def _cells(self, names: Collection[str]) -> np.ndarray:
+        cells = np.zeros(len(self.study.hands), int)
+        for name in names:
+            factor = self.factors[name]
+            level = factor.cat.codes.to_numpy(int)
+            lacks_a_level = (cells < 0) | (level < 0)
+            cells = np.where(lacks_a_level, -1, cells * len(factor.cat.categories) + level)
+        return cells
+
     def match(self, a: int, b: int) -> Match:
+        """Find how the hands of two cells correspond."""
         if (a, b) not in self.matches:
             cell = self.cell[self.hands.index]
-            hands = self.hands.assign(group=np.where(cell == a, "a", "b"))[(cell == a) | (cell == b)]
-            if hands["group"].nunique() < 2:
+            as_groups = self.hands.assign(group=np.where(cell == a, "a", "b"))
+            hands = as_groups[(cell == a) | (cell == b)]
+            if hands["group"].nunique() < 2:  # a cell is empty
                 return Match(np.full(len(hands), UNMATCHED), Alignment.NUMBER, 0, False)
             self.matches[a, b] = self.study.match(hands, groups=["a", "b"])["a", "b"]
         return self.matches[a, b]
 
     def lines(self) -> Iterator[tuple[str, np.ndarray]]:
-        """Each set of cells that differ in only one factor, with that factor."""
+        """Yield each set of cells that differ in only one factor, with the name of that factor."""
         numbers = np.arange(self.size).reshape(self.shape)
         for axis, name in enumerate(self.factors):
             for line in np.moveaxis(numbers, axis, -1).reshape(-1, self.shape[axis]):
@@ -83,6 +100,8 @@ class Link(NamedTuple):
 
 @dataclass(repr=False, eq=False)
 class Contrast:
+    """Weights on the cells of a crossing, and the measure whose means they weigh."""
+
     crossing: Crossing
     weights: np.ndarray  # [row, cell]; a claim with several rows says that one of them is not 0
     measure: Measure
@@ -95,47 +114,67 @@ class Contrast:
 
     @cached_property
     def used(self) -> np.ndarray:
-        """For each cell, whether it counts."""
-        return np.abs(self.weights).max(axis=0) > 1e-9 * np.abs(self.weights).max()
+        """For each cell, whether it has any weight."""
+        largest = np.abs(self.weights).max(axis=0)
+        return largest > _ZERO * largest.max()
 
     @cached_property
     def links(self) -> list[Link]:
+        """In each line of the crossing, the links from the first used cell to each other used one."""
         found = []
         for factor, line in self.crossing.lines():
-            first, *others = line[self.used[line]].tolist() or [0]
-            found += [Link(first, other, factor, self.crossing.match(first, other)) for other in others]
+            cells = line[self.used[line]].tolist()
+            for other in cells[1:]:
+                found.append(Link(cells[0], other, factor, self.crossing.match(cells[0], other)))
         return found
 
     def cancels(self, alike: Collection[tuple[int, int]]) -> bool:
-        """Whether something that is the same in each two cells of `alike`, and in no others, drops out."""
-        joined = np.zeros((self.crossing.size,) * 2, bool)
+        """Say whether a nuisance, such as how hard the deals were, drops out of the contrast.
+
+        `alike` lists the pairs of cells in which the nuisance is the same. They join the cells into sets, and it drops
+        out if the weights sum to 0 within each set.
+        """
+        joined = np.zeros((self.crossing.size, self.crossing.size), bool)
         for a, b in alike:
             joined[a, b] = True
-        sets = connected_components(joined, directed=False)[1]
-        sums = [np.bincount(sets, row) for row in self.weights]
-        return bool(np.abs(sums).max() <= 1e-9 * np.abs(self.weights).max())
+        _, set_of_cell = connected_components(joined, directed=False)
+        sums = [np.bincount(set_of_cell, row) for row in self.weights]
+        return bool(np.abs(sums).max() <= _ZERO * np.abs(self.weights).max())
 
     @cached_property
     def between_people(self) -> np.ndarray:
-        """[row, between-cell]: the differences between people that are part of it. There may be none."""
+        """The differences between people that are part of the contrast, as [row, between-cell]. There may be none."""
         crossing = self.crossing
-        axes = [1 + at for at, name in enumerate(crossing.factors) if name not in crossing.within]
-        by_factor = np.moveaxis(self.weights.reshape(-1, *crossing.shape), axes, range(-len(axes), 0))
-        rows = by_factor.reshape(-1, int(np.prod([crossing.shape[axis - 1] for axis in axes])))
+        by_factor = self.weights.reshape(-1, *crossing.shape)  # [row, first factor, second factor, ...]
+        between_axes = [axis for axis, name in enumerate(crossing.factors, 1) if name not in crossing.within]
+        between_cells = int(np.prod([by_factor.shape[axis] for axis in between_axes]))
+        # With the between factors last, each row and within-cell becomes a row of its own.
+        rows = np.moveaxis(by_factor, between_axes, range(-len(between_axes), 0)).reshape(-1, between_cells)
         sizes = np.abs(rows).sum(axis=1)
-        return rows[(sizes > 1e-9 * sizes.max()) & (np.abs(rows.sum(axis=1)) <= 1e-9 * sizes)]
+        has_weights = sizes > _ZERO * sizes.max()
+        is_a_difference = np.abs(rows.sum(axis=1)) <= _ZERO * sizes
+        return rows[has_weights & is_a_difference]
+
+    @property
+    def opposed_cells(self) -> np.ndarray:
+        """The numbers of the between-cells that are set against others."""
+        return np.flatnonzero(np.abs(self.between_people).sum(axis=0) > _ZERO)
 
     @cached_property
     def sides(self) -> pd.Series:
-        """By unit, also for those who left or were excluded: the between-cell, if that is set against another."""
-        study, cell = self.study, self.crossing.between_cell
-        counts = np.isin(cell, np.flatnonzero(np.abs(self.between_people).sum(axis=0) > 1e-9))
-        sides = pd.DataFrame({"unit": study.hands[study.game.unit], "cell": cell})[counts].drop_duplicates()
-        return sides.drop_duplicates("unit", keep=False).set_index("unit")["cell"]  # a table may hold two groups
+        """The between-cell of each unit in the `opposed_cells`, also of those who left or were excluded."""
+        study = self.study
+        cell = self.crossing.between_cell
+        hands = pd.DataFrame({"unit": study.hands[study.game.unit], "cell": cell})
+        sides = hands[np.isin(cell, self.opposed_cells)].drop_duplicates()
+        # A table may hold people of two groups, and is then on neither side.
+        return sides.drop_duplicates("unit", keep=False).set_index("unit")["cell"]
 
 
 def of_groups(study: Study, hands: pd.DataFrame, matches: Mapping[tuple[str, str], Match]) -> Crossing:
+    """Make the crossing whose cells are the study's groups. `matches` has those pairs that are matched already."""
     groups = pd.Index(study.groups)
-    factor = pd.Series(pd.Categorical.from_codes(groups.get_indexer(study.hands["group"]), groups))
-    known = {(groups.get_loc(a), groups.get_loc(b)): match for (a, b), match in matches.items()}
-    return Crossing(study, hands, {study.plan.by or "group": factor}, matches=known)
+    codes = groups.get_indexer(study.hands["group"])
+    factor = pd.Series(pd.Categorical.from_codes(codes, groups))
+    by_cells = {(groups.get_loc(a), groups.get_loc(b)): match for (a, b), match in matches.items()}
+    return Crossing(study, hands, {study.plan.by or "group": factor}, matches=by_cells)

@@ -12,10 +12,27 @@ import numpy as np
 from analysis.stats.factorial.anova import subsets
 from sim.support.errors import InputError, quoted, suggest
 
+# A weight before a cell, as in "0.5*a" or "1/3 * a". Its groups are the numerator, the denominator and the cell.
 _WEIGHT = re.compile(r"(\d*\.?\d+)\s*(?:/\s*([1-9]\d*)\s*)?\*\s*(.+)")
+# The sign before a cell. A hyphen within a level, as in "high-pay", is none.
+_SIGN = re.compile(
+    r"""
+    (
+        ^[-+−]                                # at the start,
+        | (?<=[\s`]) [-+−] (?=[\s`]|(?<=`.))  # or between spaces or backticks, or right after a backtick
+    )
+    (?=[^`]*(?:`[^`]*`[^`]*)*$)               # an even number of backticks follows, so it is not inside a pair
+    """,
+    re.VERBOSE,
+)
+# One level of a cell such as "short:`a:b`": all up to a colon that is not between backticks.
+_LEVEL = re.compile(r"(?:`[^`]*`|[^:])+")
+_LETTER = re.compile(r"[^\W\d]")
 
 
 class SimpleEffect(NamedTuple):
+    """The difference of two levels of a factor, at some levels of other factors."""
+
     name: str
     weights: np.ndarray
     factors: tuple[str, ...]  # the one whose levels are compared, and those that are held
@@ -24,7 +41,7 @@ class SimpleEffect(NamedTuple):
 
 @dataclass
 class Grid:
-    """Cells are numbered with the last factor changing fastest."""
+    """All combinations of the factors' levels. Cells are numbered with the last factor changing fastest."""
 
     levels: dict[str, list[str]]
 
@@ -37,43 +54,54 @@ class Grid:
         return list(product(*self.levels.values()))
 
     def mean_at(self, fixed: Mapping[str, str]) -> np.ndarray:
-        """The weights of the mean over the cells that have the levels `fixed`, each cell counting alike."""
+        """Return the weights of the mean over the cells that have the levels `fixed`, each cell counting alike."""
         wanted = set(fixed.items())
-        inside = np.array([wanted <= set(zip(self.levels, cell)) for cell in self.cells])
+        inside = np.array([wanted.issubset(zip(self.levels, cell)) for cell in self.cells])
         return inside / inside.sum()
 
+    def _difference(self, factor: str, a: str, b: str, fixed: dict[str, str]) -> np.ndarray:
+        return self.mean_at(fixed | {factor: a}) - self.mean_at(fixed | {factor: b})
+
     def simple_effects(self) -> Iterator[SimpleEffect]:
-        """Each two levels of each factor, at each level of any others."""
+        """Yield the difference of each two levels of each factor: overall, and at each level of any other factors."""
         for factor, levels in self.levels.items():
-            others = [name for name in self.levels if name != factor]
-            for chosen in subsets(range(len(others))):
-                names = [others[at] for at in chosen]
-                for at in product(*(self.levels[name] for name in names)):
-                    fixed = dict(zip(names, at))
-                    for a, b in combinations(levels, 2):
-                        weights = self.mean_at(fixed | {factor: a}) - self.mean_at(fixed | {factor: b})
-                        place = f" at {':'.join(self.label(name, fixed[name]) for name in names)}" if names else ""
-                        label = f"{self.label(factor, a)} − {self.label(factor, b)}{place}"
-                        yield SimpleEffect(label, weights, (factor, *names), fixed)
+            for fixed in self._ways_to_hold_others(factor):
+                place = ":".join(self.label(other, level) for other, level in fixed.items())
+                for a, b in combinations(levels, 2):
+                    name = f"{self.label(factor, a)} − {self.label(factor, b)}"
+                    if fixed:
+                        name += f" at {place}"
+                    yield SimpleEffect(name, self._difference(factor, a, b, fixed), (factor, *fixed), fixed)
+
+    def _ways_to_hold_others(self, factor: str) -> Iterator[dict[str, str]]:
+        """Yield each choice of one level for each of some other factors, starting with none of them."""
+        others = [name for name in self.levels if name != factor]
+        for chosen in subsets(range(len(others))):
+            names = [others[at] for at in chosen]
+            for levels in product(*(self.levels[name] for name in names)):
+                yield dict(zip(names, levels))
 
     def differences_in_differences(self) -> Iterator[tuple[str, np.ndarray]]:
-        """For each two factors with two levels."""
-        for first, second in combinations([name for name, levels in self.levels.items() if len(levels) == 2], 2):
-            (a, b), (c, d) = self.levels[first], self.levels[second]
-            at_c, at_d = (self.mean_at({first: a, second: at}) - self.mean_at({first: b, second: at}) for at in (c, d))
+        """Yield the name and the weights of the interaction of each two factors that have two levels."""
+        with_two_levels = [name for name, levels in self.levels.items() if len(levels) == 2]
+        for first, second in combinations(with_two_levels, 2):
+            a, b = self.levels[first]
+            c, d = self.levels[second]
             gap = f"({self.label(first, a)} − {self.label(first, b)})"
-            yield (
-                f"{gap} at {self.label(second, c)} − {gap} at {self.label(second, d)}",
-                at_c - at_d,
-            )
+            name = f"{gap} at {self.label(second, c)} − {gap} at {self.label(second, d)}"
+            yield name, self._difference(first, a, b, {second: c}) - self._difference(first, a, b, {second: d})
 
     def label(self, factor: str, level: str) -> str:
-        """The level alone, where that is clear."""
-        is_shared = sum(level in levels for levels in self.levels.values()) > 1
-        return f"{factor}[{level}]" if is_shared or not re.search(r"[^\W\d]", level) else level
+        """Name a level: alone where that is clear, and as ``factor[level]`` if it is a number or not unique."""
+        if self._is_shared(level) or not _LETTER.search(level):
+            return f"{factor}[{level}]"
+        return level
+
+    def _is_shared(self, level: str) -> bool:
+        return sum(level in levels for levels in self.levels.values()) > 1
 
     def planned(self, name: str, given: str | Mapping[str, float]) -> np.ndarray:
-        """From ``short:time - short:moves``, or the same as a dictionary of weights."""
+        """Read the weights of a contrast such as ``short:time - short:moves``, or of the same as a dictionary."""
         parts = _weighted_parts(given) if isinstance(given, str) else list(given.items())
         weights = np.zeros(len(self.cells))
         for cell, weight in parts:
@@ -85,37 +113,52 @@ class Grid:
             )
         return weights
 
+    @cached_property
+    def _spellings(self) -> dict[str, tuple[str, str]]:
+        """The factor and the level that each way of writing a level means, in lower case."""
+        in_full = {}
+        alone = {}
+        for factor, levels in self.levels.items():
+            for level in levels:
+                in_full[f"{factor}[{level}]".casefold()] = factor, level
+                if not self._is_shared(level):
+                    alone[level.casefold()] = factor, level
+        return in_full | alone
+
     def _levels_in(self, contrast: str, cell: str) -> dict[str, str]:
-        known = {f"{factor}[{level}]": (factor, level) for factor, levels in self.levels.items() for level in levels}
-        short = {self.label(*place): place for place in known.values()}
-        levels = [level for _, level in known.values()]
-        bare = {level: (factor, level) for factor, level in known.values() if levels.count(level) == 1}
-        places = {label.casefold(): place for label, place in (known | bare).items()}
+        """Read a cell such as ``short:time`` as a level for each factor that it names."""
+        is_one_level = cell.replace("`", "").casefold() in self._spellings  # which may hold a colon itself
+        parts = [cell] if is_one_level else _LEVEL.findall(cell)
         found: dict[str, str] = {}
-        parts = [cell] if cell.replace("`", "").casefold() in places else re.findall(r"(?:`[^`]*`|[^:])+", cell)
-        for part in (part.strip().replace("`", "") for part in parts):
-            if part.casefold() not in places:
+        for written in parts:
+            part = written.strip().replace("`", "")
+            if part.casefold() not in self._spellings:
+                labels = [self.label(factor, level) for factor, levels in self.levels.items() for level in levels]
                 raise InputError(
                     f"The contrast {quoted(contrast)} names {quoted(part)}, which is no level, or is one of several "
-                    f"factors. {suggest(part, short)} Put spaces around + and -, and backticks around a "
+                    f"factors. {suggest(part, labels)} Put spaces around + and -, and backticks around a "
                     "level that holds one of those or a colon, as in `A - High` - `B - Low`."
                 )
-            factor, level = places[part.casefold()]
-            if found.setdefault(factor, level) != level:
+            factor, level = self._spellings[part.casefold()]
+            if factor in found and found[factor] != level:
                 raise InputError(
                     f"The contrast {quoted(contrast)}: {quoted(cell)} has two levels of {factor}. Give one."
                 )
+            found[factor] = level
         return found
 
 
 def _weighted_parts(text: str) -> list[tuple[str, float]]:
-    outside_backticks = r"(?=[^`]*(?:`[^`]*`[^`]*)*$)"
-    pieces = re.split(rf"(?:^([-+−])|(?<=[\s`])([-+−])(?=[\s`]|(?<=`.))){outside_backticks}", text.strip())
-    signs = ["+", *(first or second for first, second in zip(pieces[1::3], pieces[2::3]))]
+    """Split a contrast into its cells and their weights: ``a - 0.5*b`` gives [("a", 1), ("b", -0.5)]."""
+    pieces = ["+", *_SIGN.split(text.strip())]  # signs and cells take turns
     parts = []
-    for sign, piece in zip(signs, map(str.strip, pieces[::3])):
+    for sign, piece in zip(pieces[::2], pieces[1::2]):
+        cell = piece.strip()
         weight = 1.0 if sign == "+" else -1.0
-        if weighted := _WEIGHT.fullmatch(piece):
-            weight, piece = weight * float(weighted[1]) / int(weighted[2] or 1), weighted[3]
-        parts += [(piece, weight)] if piece else []
+        weighted = _WEIGHT.fullmatch(cell)
+        if weighted:
+            numerator, denominator, cell = weighted.groups()
+            weight = weight * float(numerator) / int(denominator or 1)
+        if cell:  # nothing stands before a leading sign
+            parts.append((cell, weight))
     return parts

@@ -1,4 +1,8 @@
-"""The cells of a study with between and within factors, and on which hands each of them fell."""
+"""The cells of a study with between and within factors, and on which hands each of them fell.
+
+Cells are numbered with the between factors first. So ``cell // width`` is a cell's between-cell, and ``cell % width``
+its within-cell.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +12,9 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from analysis.comparing.contrasts import Crossing
+from analysis.comparing.contrasts import Crossing, Link
 from analysis.comparing.methods.factorial.cells import Grid
-from analysis.comparing.study.matching import Alignment, Match, hand_numbers
+from analysis.comparing.study.matching import Alignment, hand_numbers
 from analysis.comparing.study.sittings import uncounted_sittings
 from analysis.comparing.study.study import Study
 from analysis.stats.factorial.anova import Cells
@@ -19,7 +23,7 @@ from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
 
 MOST_CELLS = 200
-_NOT_BY_CHANCE = 0.01
+_NOT_BY_CHANCE = 0.01  # the p under which some cells count as having come earlier than others
 
 
 @dataclass(repr=False)
@@ -33,30 +37,36 @@ class Factorial:
 
     @classmethod
     def of(cls, study: Study) -> "Factorial":
-        between, within = study.plan.between or [], study.plan.within or []
+        """Lay out the plan's factors over the compared hands that have a level of each."""
+        between = study.plan.between or []
+        within = study.plan.within or []
         factors = pd.DataFrame({name: study.grouping.factors[name] for name in [*between, *within]})
         factors = factors[study.selection.compared].dropna()
-        factors = factors.assign(**{name: factor.cat.remove_unused_categories() for name, factor in factors.items()})
-        grid, hands = (
-            Grid({str(name): list(f.cat.categories) for name, f in factors.items()}),
-            study.hands.loc[factors.index],
-        )
-        for name, levels in grid.levels.items():
-            if len(levels) < 2:
+        hands = study.hands.loc[factors.index]
+
+        levels = {}
+        codes = []
+        for name in factors:
+            factor = factors[name].cat.remove_unused_categories()
+            levels[name] = list(factor.cat.categories)
+            codes.append(factor.cat.codes)
+            if len(levels[name]) < 2:
                 raise InputError(
-                    f"The factor {quoted(name)} has only the level {quoted(first_few(levels))} in the compared hands. "
-                    f"Leave it out, or choose other hands with {option('--phase')}."
+                    f"The factor {quoted(name)} has only the level {quoted(first_few(levels[name]))} in the compared "
+                    f"hands. Leave it out, or choose other hands with {option('--phase')}."
                 )
-            if name in within and factors[name].groupby(hands[study.game.unit]).nunique().max() < 2:
+            if name in within and factor.groupby(hands[study.game.unit]).nunique().max() < 2:
                 raise InputError(f"The factor {quoted(name)} changes within no {study.game.unit}. Give it as between.")
-        if np.prod(grid.shape) > MOST_CELLS:
-            raise InputError(
-                f"The design has {np.prod(grid.shape):,} cells, over the limit of {MOST_CELLS}. Use fewer."
-            )
-        cell = np.ravel_multi_index([factor.cat.codes for _, factor in factors.items()], grid.shape)
+        grid = Grid(levels)
+        cell_count = np.prod(grid.shape)
+        if cell_count > MOST_CELLS:
+            raise InputError(f"The design has {cell_count:,} cells, over the limit of {MOST_CELLS}. Use fewer.")
+
+        cell = np.ravel_multi_index(codes, grid.shape)
         sittings = uncounted_sittings(study.variables, study.plan, between)
-        everywhere = {name: study.grouping.factors[name].cat.set_categories(grid.levels[name]) for name in factors}
-        return cls(study, grid, between, within, hands.assign(_cell=cell), Crossing(study, hands, everywhere, sittings))
+        in_every_hand = {name: study.grouping.factors[name].cat.set_categories(levels[name]) for name in levels}
+        crossing = Crossing(study, hands, in_every_hand, sittings)
+        return cls(study, grid, between, within, hands.assign(_cell=cell), crossing)
 
     @property
     def width(self) -> int:
@@ -70,125 +80,166 @@ class Factorial:
 
     @property
     def between_cells(self) -> list[str]:
-        return [":".join(levels[: len(self.between)]) or "all" for levels in self.grid.cells[:: self.width]]
+        """The label of each between-cell, such as ``short:time``."""
+        one_cell_of_each = self.grid.cells[:: self.width]
+        return [":".join(levels[: len(self.between)]) or "all" for levels in one_cell_of_each]
 
     @property
     def is_classic(self) -> bool:
         return self.study.plan.method == "classic"
 
     def factors_in(self, weights: np.ndarray) -> list[str]:
-        """Those between whose levels a contrast takes differences."""
-        rows = np.reshape(weights, (-1, *self.grid.shape))
-        return [name for at, name in enumerate(self.grid.levels, 1) if np.allclose(rows.sum(axis=at), 0)]
+        """List the factors between whose levels a contrast takes differences."""
+        by_factor = np.reshape(weights, (-1, *self.grid.shape))
+        return [name for axis, name in enumerate(self.grid.levels, 1) if np.allclose(by_factor.sum(axis=axis), 0)]
 
     @cached_property
     def _numbered(self) -> pd.DataFrame:
-        unit, cell = self.hands[self.study.game.unit], self.hands["_cell"]
-        number = hand_numbers(self.hands, self.study.game.unit)
-        return pd.DataFrame({"unit": unit, "number": number, "cell": cell, "between": cell // self.width})
+        """For each hand: its unit, its number, its cell and its between-cell."""
+        unit = self.study.game.unit
+        return pd.DataFrame(
+            {
+                "unit": self.hands[unit],
+                "number": hand_numbers(self.hands, unit),
+                "cell": self.hands["_cell"],
+                "between": self.hands["_cell"] // self.width,
+            }
+        )
 
     @cached_property
     def places(self) -> np.ndarray:
         """Each hand's number, counted from the first of its cell."""
         number = self._numbered["number"]
-        return (number - number.groupby(self._numbered["cell"]).transform("min")).to_numpy()
+        first_of_cell = number.groupby(self._numbered["cell"]).transform("min")
+        return (number - first_of_cell).to_numpy()
 
     @cached_property
     def played(self) -> np.ndarray:
-        """All hands but those in which someone left."""
+        """A mask of all hands but those in which someone left."""
         return ~self.study.left_midway[self.hands.index]
 
     @cached_property
-    def _matches(self) -> list[tuple[int, int, str, Match]]:
-        """Of each two cells that differ in one factor."""
-        return [
-            (a, b, name, self.crossing.match(a, b))
-            for name, line in self.crossing.lines()
-            for a, b in combinations(line.tolist(), 2)
-        ]
+    def _links(self) -> list[Link]:
+        """A link for each two cells that differ in one factor."""
+        found = []
+        for factor, line in self.crossing.lines():
+            for a, b in combinations(line.tolist(), 2):
+                found.append(Link(a, b, factor, self.crossing.match(a, b)))
+        return found
 
     @cached_property
     def _dealt_alike(self) -> np.ndarray:
-        """For each cell, the number of the set of cells that had the same deals, or deals drawn alike."""
-        alike = np.zeros((len(self.grid.cells),) * 2, bool)
-        for a, b, _, match in self._matches:
-            alike[a, b] = match.found and not match.other_deals
+        """For each cell, a number that it shares with the cells that had the same deals, or deals drawn alike."""
+        count = len(self.grid.cells)
+        alike = np.zeros((count, count), bool)
+        for link in self._links:
+            alike[link.a, link.b] = link.match.found and not link.match.other_deals
         return connected_components(alike, directed=False)[1]
 
     @cached_property
     def _played_together(self) -> np.ndarray:
-        """As `_dealt_alike`, for cells that share hand numbers, and so a time in the study."""
-        played = indicators(self._numbered["cell"].to_numpy()).T @ indicators(pd.factorize(self._numbered["number"])[0])
-        return connected_components(played @ played.T, directed=False)[1]
+        """For each cell, a number that it shares with the cells that fell on some of the same hand numbers."""
+        in_cell = indicators(self._numbered["cell"].to_numpy())
+        has_number = indicators(pd.factorize(self._numbered["number"])[0])
+        counts = in_cell.T @ has_number  # [cell, hand number]
+        return connected_components(counts @ counts.T, directed=False)[1]
 
     def spans_other_deals(self, weights: np.ndarray) -> bool:
-        """Whether a contrast sets a difference on some deals against that on others. Groups that merely find
-        different deals hard would show one.
+        """Say whether a contrast sets a difference on some deals against that on others.
+
+        Groups that merely find different deals hard would show such a contrast.
         """
-        rows, sets = np.atleast_2d(weights).reshape(-1, *self.grid.shape), self._dealt_alike.reshape(self.grid.shape)
-        used = np.abs(rows).max(axis=0) > 1e-9
-        return self.hands["deal"].notna().any() and any(
-            np.allclose(rows.sum(axis=axis + 1), 0)
-            and (np.where(used, sets, -1).max(axis=axis) > np.where(used, sets, sets.size).min(axis=axis)).any()
-            for axis in range(len(self.between), sets.ndim)
-        )
+        if self.hands["deal"].isna().all():
+            return False
+        by_factor = np.atleast_2d(weights).reshape(-1, *self.grid.shape)
+        is_used = np.abs(by_factor).max(axis=0) > 1e-9
+        deal_set = self._dealt_alike.reshape(self.grid.shape)
+        contrasted = self.factors_in(weights)
+        for axis, factor in enumerate(self.grid.levels):
+            if factor in self.within and factor in contrasted:
+                # The used cells along this factor had different deals if their highest set is not their lowest.
+                highest = np.where(is_used, deal_set, -1).max(axis=axis)
+                lowest = np.where(is_used, deal_set, deal_set.size).min(axis=axis)
+                if (highest > lowest).any():
+                    return True
+        return False
 
     @property
     def uneven(self) -> bool:
         """Whether some units lack a hand that others had in the same cell, or in one that it is compared with."""
-        return any(match.found and not match.even for *_, match in self._matches)
+        return any(link.match.found and not link.match.even for link in self._links)
 
     @cached_property
     def incomplete(self) -> list[str]:
         """The units that played fewer hands than others did."""
-        counts = self._numbered[self.played].groupby("unit").size().reindex(self._numbered["unit"].unique())
-        return counts.index[~(counts >= counts.max())].tolist()
+        units = self._numbered["unit"].unique()
+        counts = self._numbered[self.played].groupby("unit").size().reindex(units)
+        is_complete = counts >= counts.max()
+        return counts.index[~is_complete].tolist()
 
     def needs_same_hands(self, hands: pd.DataFrame) -> bool:
-        """Whether a hard or a late hand could pass for an effect in `hands`, which may be the completed ones."""
+        """Say whether a hard or a late hand could pass for an effect in `hands`, which may be the completed ones."""
         if not self.uneven:
             return False
-        if hands.groupby(self.study.game.unit).size().nunique() > 1:
+        some_have_fewer_hands = hands.groupby(self.study.game.unit).size().nunique() > 1
+        if some_have_fewer_hands:
             return True
-        return self.has_unequal_orders if self.varied_order else not self.incomplete
+        if self.varied_order:
+            return self.has_unequal_orders
+        # If leavers made the cells uneven, filling in their hands has mended that.
+        return not self.incomplete
 
     @cached_property
     def has_unequal_orders(self) -> bool:
-        """Among complete units, unless the orders were equally frequent, or were drawn for each unit."""
-        hands = self._numbered[~self._numbered["unit"].isin(self.incomplete)]
-        if not self.varied_order or hands["cell"].nunique() < len(self.grid.cells):
-            return self.varied_order
-        shares = pd.crosstab(hands["cell"], hands["number"], normalize="index").to_numpy()
-        sets = self._played_together
-        if np.allclose(shares, shares[np.unique(sets, return_index=True)[1][sets]]):
+        """Whether the complete units' orders of conditions were neither equally frequent nor drawn for each unit."""
+        if not self.varied_order:
             return False
+        hands = self._numbered[~self._numbered["unit"].isin(self.incomplete)]
+        if hands["cell"].nunique() < len(self.grid.cells):
+            return True
+
+        # The orders are balanced if cells that were played together fell on each hand number equally often.
+        shares = pd.crosstab(hands["cell"], hands["number"], normalize="index").to_numpy()  # [cell, hand number]
+        first_cell_of_set = np.unique(self._played_together, return_index=True)[1]
+        if np.allclose(shares, shares[first_cell_of_set[self._played_together]]):
+            return False
+
+        # If the orders were drawn for each unit, most units have one that nobody else has.
         orders = hands.groupby(["between", "unit"])["cell"].agg(tuple)
-        if ((~orders.duplicated(keep=False)).groupby("between").mean() <= 0.5).any():
+        is_unique = ~orders.duplicated(keep=False)
+        if (is_unique.groupby("between").mean() <= 0.5).any():
             return True
         return self._follows_time(hands)
 
     def _follows_time(self, hands: pd.DataFrame) -> bool:
-        """Whether some of the cells that share their hands came clearly earlier than the others."""
+        """Say whether some cells came clearly earlier than those played with them, by an ANOVA of the hand numbers."""
         sets = self._played_together[hands["cell"]]
-        late = hands["number"] - hands["number"].groupby(sets).transform("mean")
-        times = late.groupby([hands["between"], hands["unit"], hands["cell"] % self.width]).mean().unstack().dropna()
-        cells = Cells(times.to_numpy(), times.index.get_level_values("between").to_numpy(), *self.shapes)
+        lateness = hands["number"] - hands["number"].groupby(sets).transform("mean")
+        within_cell = hands["cell"] % self.width
+        wide = lateness.groupby([hands["between"], hands["unit"], within_cell]).mean().unstack().dropna()
+        cells = Cells(wide.to_numpy(), wide.index.get_level_values("between").to_numpy(), *self.shapes)
         return any(cells.test(effect).get("p", 1) < _NOT_BY_CHANCE for effect in cells.effects())
 
     @property
     def varied_order(self) -> bool:
         """Whether a within factor fell on different hands for different people."""
-        by_number = [name for *_, name, match in self._matches if match.found and match.alignment is Alignment.NUMBER]
-        return self.study.game.unit != "table" and not set(by_number).isdisjoint(self.within)
+        links = [link for link in self._links if link.factor in self.within and link.match.found]
+        return self.study.game.unit != "table" and any(link.match.alignment is Alignment.NUMBER for link in links)
 
     @cached_property
     def strata(self) -> np.ndarray:
-        """Hands with one number, and with one deal unless each person had their own."""
-        number, deal = hand_numbers(self.hands, self.study.game.unit), pd.factorize(self.hands["deal"])[0]
-        if any(name in self.between and m.alignment is Alignment.PLACE_IN_PHASE for *_, name, m in self._matches):
+        """A stratum for each hand. Those in one have the same number, and the same deal unless each had their own."""
+        number = hand_numbers(self.hands, self.study.game.unit)
+        between_links = [link for link in self._links if link.factor in self.between]
+        if any(link.match.alignment is Alignment.PLACE_IN_PHASE for link in between_links):
             # After earlier phases of different lengths, a hand's place in its phase stands for its number.
             phase = pd.factorize(self.hands["phase"])[0]
-            first = pd.Series(number).groupby([self._numbered["between"].to_numpy(), phase]).transform("min").to_numpy()
-            number = (number - first) * (phase.max() + 2) + phase + 1
-        is_listed = pd.Series(deal).groupby(number).transform("nunique") <= len(self.grid.cells) // self.width
-        return pd.factorize(number * (len(deal) + 2) + np.where(is_listed, deal + 1, 0))[0]
+            by_cell_and_phase = pd.Series(number).groupby([self._numbered["between"].to_numpy(), phase])
+            place = number - by_cell_and_phase.transform("min").to_numpy()
+            number = place * (phase.max() + 2) + phase + 1  # one code for each place and phase
+        # With no more deals at a number than there are between-cells, the deals came from lists.
+        deal = pd.factorize(self.hands["deal"])[0]
+        deals_at_number = pd.Series(deal).groupby(number).transform("nunique")
+        is_listed = deals_at_number <= len(self.grid.cells) // self.width
+        listed_deal = np.where(is_listed, deal + 1, 0)
+        return pd.factorize(number * (len(deal) + 2) + listed_deal)[0]  # one code for each number and listed deal

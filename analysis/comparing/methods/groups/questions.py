@@ -17,8 +17,9 @@ from analysis.stats.registry import PRIMARY_TEST
 
 
 def compared_hands(study: Study) -> GroupHands:
-    """With the further columns that the game's questions use."""
-    hands, matches = study.detailed_hands[study.selection.compared], Comparison.of(study).matches
+    """Return the compared hands, with the further columns that the game's questions use."""
+    hands = study.detailed_hands[study.selection.compared]
+    matches = Comparison.of(study).matches
     return GroupHands(study, hands, matches, is_detailed=True)
 
 
@@ -37,15 +38,21 @@ class MeasureSet:
         return study.remember(measure, lambda: differences(self.hands(study), measure, [PRIMARY_TEST]))
 
     def claim(self, question: str, name: str, difference: Difference) -> Claim:
+        """Make the claim about one measure. A guard tests it again without asking the whole question anew."""
+
         def again(change: Change) -> Claim:
-            return self.claim(question, name, self.differences(change(difference.hands.study), name)[difference.pair])
+            changed = change(difference.hands.study)
+            return self.claim(question, name, self.differences(changed, name)[difference.pair])
 
         return difference.claim(name, question, again)
 
 
 @dataclass(repr=False)
 class QuestionData:
-    """Exploratory: its tests are permutation tests, and its verdicts are adjusted together with all other such."""
+    """The answer to one question.
+
+    It is exploratory: its tests are permutation tests, and its verdicts are adjusted together with all other such.
+    """
 
     title: str
     explanation: str  # or, where `tests` is empty, why the log cannot answer
@@ -68,17 +75,26 @@ def answered(
     measure_sets: Sequence[MeasureSet],
     table: pd.DataFrame | None = None,
 ) -> QuestionData:
-    study, claims, by_measure, values = result.study, [], {}, None
-    for asked in measure_sets:
-        for name in asked.measures:
-            # One that was asked for by name has its verdict there.
-            if result.has_pairs and name not in study.game.measures:
-                by_measure[name] = asked.differences(study, name)
-                claims += [asked.claim(key, name, difference) for difference in by_measure[name].values()]
-        more = asked.hands(study).units.table(asked.measures.items())
-        keys = [study.game.unit, "group"]
-        values = more if values is None else values.merge(more.drop(columns="hands"), "left", on=keys)
-    measures = {name: measure for asked in measure_sets for name, measure in asked.measures.items()}
+    """Answer a question by comparing the groups in each of its measures."""
+    study = result.study
+    measures: dict[str, Measure] = {}
+    by_measure = {}
+    claims = []
+    values = None
+    for measure_set in measure_sets:
+        measures.update(measure_set.measures)
+        for name in measure_set.measures:
+            # A measure that the user asked for by name has its verdict in the main comparison.
+            if not result.has_pairs or name in study.game.measures:
+                continue
+            by_measure[name] = measure_set.differences(study, name)
+            for difference in by_measure[name].values():
+                claims.append(measure_set.claim(key, name, difference))
+        own_values = measure_set.hands(study).units.table(measure_set.measures.items())
+        if values is None:
+            values = own_values
+        else:
+            values = values.merge(own_values.drop(columns="hands"), how="left", on=[study.game.unit, "group"])
     return QuestionData(title, explanation, measures, values, table=table, claims=claims, differences=by_measure)
 
 

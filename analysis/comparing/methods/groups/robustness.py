@@ -1,12 +1,12 @@
 """A specification curve: one comparison of two groups under every combination of some defensible choices."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,19 +27,49 @@ from analysis.comparing.study.study import Study
 from analysis.messages import Message
 from analysis.progress import counting, working
 from analysis.stats.basics.rows import Row
-from analysis.stats.whole_play.specifications import Versions, joint_p, share_as_extreme
+from analysis.stats.whole_play.specifications import Summary, Versions, joint_p, share_as_extreme
 from sim.support.caller import option
 from sim.support.errors import InputError
 
-MOST_SPECIFICATIONS, FEWEST_PEOPLE = 2000, 2
-NONE, AS_PLANNED = "none", "as planned"
-_SIZES = ["estimate", "ci_low", "ci_high"]
+MOST_SPECIFICATIONS = 2000
+FEWEST_PEOPLE = 2  # in each group
+NONE = "none"
+AS_PLANNED = "as planned"
+_IN_MEASURES_UNIT = ["estimate", "ci_low", "ci_high"]
+
+
+class _Labels(NamedTuple):
+    """One option of each choice, as the table shows it."""
+
+    measure: str  # with a leading "-" if more of it means the opposite
+    phase: str
+    hands: str
+    exclusions: str
+    covariates: str
+    summary: Summary
+
+
+@dataclass
+class _Untested:
+    labels: _Labels
+    obstacle: Why | None = None  # without one, too few people were left
+
+
+@dataclass
+class _Tested:
+    labels: _Labels
+    numbers: Row  # its columns of the table
+    statistics: np.ndarray  # t under the real labels, and then under each shuffle
 
 
 @dataclass(repr=False)
 class RobustnessData:
+    """The specification curve of one comparison. The first specification is always the main analysis."""
+
     comparison: Comparison
     obstacle_to: Callable[[Contrast], Why | None]  # the judge's, since a specification without a verdict is left out
+    _specifications: list[_Tested | _Untested] = field(init=False)
+    table: pd.DataFrame = field(init=False)  # a row for each specification
 
     def __post_init__(self) -> None:
         study = self.comparison.study
@@ -48,11 +78,14 @@ class RobustnessData:
                 f"Robustness is about the difference of two groups, and this analysis has {len(study.groups)}. Choose "
                 f"two with {option('--groups A B')}, or a column with {option('--by COLUMN')}."
             )
-        if (count := math.prod(map(len, self.choices.values()))) > MOST_SPECIFICATIONS:
+        count = math.prod(len(options) for options in self.choices.values())
+        if count > MOST_SPECIFICATIONS:
             raise InputError(
                 f"These choices make {count:,} specifications, over the limit of {MOST_SPECIFICATIONS:,}. List fewer."
             )
-        _ = self.table
+        with working("Crossing the choices"):
+            self._specifications = self._test_all()
+        self.table = self._make_table()
 
     @property
     def _listed(self) -> Choices:
@@ -60,72 +93,99 @@ class RobustnessData:
 
     @property
     def name(self) -> str:
-        """Of the main analysis's measure."""
+        """The name of the main analysis's measure."""
         return self._listed.measure or self.comparison.study.game.primary[0]
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
-        study, names = self.comparison.study, [self.name, *self._listed.measures]
+        study = self.comparison.study
+        names = [self.name, *self._listed.measures]
         return {name: study.game.measure(name.removeprefix("-"), study.reading) for name in names}
 
     @cached_property
     def choices(self) -> dict[str, dict[str, Any]]:
         """Each choice's options by their labels, with the main analysis's first."""
-        plan, listed = self.comparison.study.plan, self._listed if self._listed.is_given else self._usual_choices()
-        exclusions = {AS_PLANNED if plan.exclude != Exclusions() else NONE: plan.exclude}
-        for one in listed.exclusions:
-            rules = one.model_copy(update={"participants": plan.exclude.participants}) if one.in_words else one
+        plan = self.comparison.study.plan
+        listed = self._listed if self._listed.is_given else self._usual_choices()
+
+        phases = {plan.phase or "after practice": plan.phase}
+        for phase in listed.phases:
+            phases[phase] = phase
+
+        planned_label = NONE if plan.exclude == Exclusions() else AS_PLANNED
+        exclusions = {planned_label: plan.exclude}
+        for listed_rules in listed.exclusions:
+            label = listed_rules.in_words or NONE
+            rules = listed_rules
+            if listed_rules.in_words:  # those whom the plan excludes by name stay out under other rules too
+                rules = listed_rules.model_copy(update={"participants": plan.exclude.participants})
             if rules not in exclusions.values():
-                exclusions[one.in_words or NONE] = rules
+                exclusions[label] = rules
+
+        covariates = {}
+        for names in [plan.covariates, *listed.covariates]:
+            covariates[" + ".join(names) or NONE] = names
+
         return {
             "measure": {name: name for name in self.measures},
-            "phase": {plan.phase or "after practice": plan.phase} | {phase: phase for phase in listed.phases},
+            "phase": phases,
             "hands": {hands: hands for hands in [ALL, *listed.hands]},
             "exclusions": exclusions,
-            "covariates": {" + ".join(names) or NONE: names for names in [plan.covariates, *listed.covariates]},
+            "covariates": covariates,
             "summary": {summary: summary for summary in ["mean", *listed.summaries]},
         }
 
     def _usual_choices(self) -> Choices:
-        study, exclusions = self.comparison.study, [Exclusions()]
+        """Choose for a user who has listed nothing: two rules for outliers, the halves, and all summaries."""
+        study = self.comparison.study
+        exclusions = [Exclusions()]
         for limit in ("3 SD", "2.5 MAD"):
             rules = Exclusions(rules=[f"{self.name} beyond {limit}"])
             with suppress(InputError):  # the MAD of a rare event is 0
                 study.selected(rules, study.plan.phase)
                 exclusions.append(rules)
         has_halves = study.compared["hand"].nunique() > 3 and not study.within_people
-        return Choices(
-            exclusions=exclusions,
-            hands=[FIRST_HALF, SECOND_HALF] * has_halves,
-            summaries=["trimmed", "ranks"],
-        )
+        hands = [FIRST_HALF, SECOND_HALF] if has_halves else []
+        return Choices(exclusions=exclusions, hands=hands, summaries=["trimmed", "ranks"])
 
     @property
     def varied(self) -> list[str]:
+        """The choices that have more than one option."""
         return [name for name, options in self.choices.items() if len(options) > 1]
 
     @cached_property
     def _everyone(self) -> dict[str, Study]:
-        """By phase, without any exclusion."""
+        """The study without any exclusion, for each phase."""
         study = self.comparison.study
-        phases = self.choices["phase"].items()
-        return {label: replace(study, selection=study.selected(Exclusions(), phase)) for label, phase in phases}
+        found = {}
+        for label, phase in self.choices["phase"].items():
+            found[label] = replace(study, selection=study.selected(Exclusions(), phase))
+        return found
 
     @cached_property
     def _owners(self) -> pd.DataFrame:
-        """All who are in any phase, so that one shuffle serves every specification."""
+        """The group and the stratum of all who are in any phase, so that one shuffle serves every specification."""
         everyone = next(iter(self._everyone.values()))
-        study = replace(everyone, selection=replace(everyone.selection, compared=everyone.selection.included))
+        all_phases = replace(everyone.selection, compared=everyone.selection.included)
+        study = replace(everyone, selection=all_phases)
         relabelling = WholePlay(Comparison(study)).relabelling
-        firsts = np.unique(relabelling.owners, return_index=True)[1]
-        labels = study.compared[study.unit].to_numpy()[study.by_unit.first_rows[firsts]]
-        return pd.DataFrame(
-            {"in_first": relabelling.groups[firsts] == 0, "stratum": relabelling.strata[firsts]}, labels
-        )
+        first_units = np.unique(relabelling.owners, return_index=True)[1]
+        labels = study.compared[study.unit].to_numpy()[study.by_unit.first_rows[first_units]]
+        columns = {"in_first": relabelling.groups[first_units] == 0, "stratum": relabelling.strata[first_units]}
+        return pd.DataFrame(columns, labels)
 
-    def _specifications(self) -> Iterator[tuple[Row, Values | None]]:
-        """Each one's labels, with its values or else with its `obstacle`."""
-        study, choices = self.comparison.study, self.choices
+    @cached_property
+    def _fills_in_leavers(self) -> bool:
+        return any(lineup(study).peers for study in self._everyone.values())
+
+    def _counts_leavers_in_full(self, labels: _Labels) -> bool:
+        """Only a mean can take the filled-in hands of leavers. Without leavers, that makes no difference."""
+        return labels.summary == "mean" or not self._fills_in_leavers
+
+    def _prepare_all(self) -> dict[_Labels, Values | _Untested]:
+        """Find each specification's values. Specifications that share some choices share the work on those."""
+        study = self.comparison.study
+        choices = self.choices
 
         @cache
         def stretch(phase: str, hands: str) -> Stretch:
@@ -141,97 +201,142 @@ class RobustnessData:
             return study.selected(choices["exclusions"][exclusions], choices["phase"][phase])
 
         @cache
-        def difference(name: str, phase: str, hands: str, exclusions: str) -> tuple[Stretch, Difference] | None:
-            kept = stretch(phase, hands).among(selection(phase, exclusions))
-            return None if kept is None else (kept, kept.difference(self.measures[name]))
+        def after_exclusions(phase: str, hands: str, exclusions: str) -> Stretch | None:
+            return stretch(phase, hands).among(selection(phase, exclusions))
 
         @cache
-        def values(labels: tuple[str, ...], is_a_mean: bool) -> Values | None:
-            found = difference(*labels[:4])
-            return found and found[0].values(found[1], choices["covariates"][labels[4]], is_a_mean)
+        def difference(kept: Stretch, name: str) -> Difference:
+            return kept.difference(self.measures[name])
 
-        for labels in counting(list(product(*choices.values())), "Testing specification"):
-            row = dict(zip(choices, labels))
-            if why := obstacle(*labels[:3]):
-                yield row | {"obstacle": why}, None
-            else:
-                yield row, values(labels[:5], row["summary"] == "mean" or not self._fills_in_leavers)
+        @cache
+        def values(kept: Stretch, name: str, covariates: str, is_a_mean: bool) -> Values:
+            return kept.values(difference(kept, name), choices["covariates"][covariates], is_a_mean)
 
-    @cached_property
-    def _fills_in_leavers(self) -> bool:
-        return any(lineup(study).peers for study in self._everyone.values())
+        def prepared(labels: _Labels) -> Values | _Untested:
+            why = obstacle(labels.measure, labels.phase, labels.hands)
+            if why:
+                return _Untested(labels, why)
+            kept = after_exclusions(labels.phase, labels.hands, labels.exclusions)
+            if kept is None:
+                return _Untested(labels)
+            return values(kept, labels.measure, labels.covariates, self._counts_leavers_in_full(labels))
 
-    @cached_property
-    def _rows(self) -> list[Row]:
-        with working("Crossing the choices"):
-            found = list(self._specifications())
-            keys = [np.zeros(len(self._owners)), *(values.blind.round(9) for _, values in found if values)]
-            in_first, strata = (self._owners[name].to_numpy() for name in ("in_first", "stratum"))
-            seed, paired = self.comparison.study.plan.seed, self.comparison.layout.paired
-            versions = Versions(in_first, strata, paired, seed, np.transpose(keys))
-            return [row | (_tested(row, values, versions) if values else {}) for row, values in found]
+        options = [choices[name] for name in _Labels._fields]
+        combinations = [_Labels._make(one_of_each) for one_of_each in product(*options)]
+        return {labels: prepared(labels) for labels in counting(combinations, "Testing specification")}
+
+    def _test_all(self) -> list[_Tested | _Untested]:
+        prepared = self._prepare_all()
+        keys = [np.zeros(len(self._owners))]  # so that there is one, even if nothing can be tested
+        for values in prepared.values():
+            if isinstance(values, Values):
+                keys.append(values.blind.round(9))
+        versions = Versions(
+            in_first=self._owners["in_first"].to_numpy(),
+            strata=self._owners["stratum"].to_numpy(),
+            paired=self.comparison.layout.paired,
+            seed=self.comparison.study.plan.seed,
+            keys=np.transpose(keys),
+        )
+        found = []
+        for labels, values in prepared.items():
+            found.append(_test(labels, values, versions) if isinstance(values, Values) else values)
+        return found
+
+    @property
+    def _tested(self) -> list[_Tested]:
+        return [one for one in self._specifications if isinstance(one, _Tested)]
+
+    @property
+    def _tested_with_leavers(self) -> list[_Tested]:
+        return [one for one in self._tested if self._counts_leavers_in_full(one.labels)]
+
+    @property
+    def _main_is_tested(self) -> bool:
+        return isinstance(self._specifications[0], _Tested)
 
     @cached_property
     def _main(self) -> Difference:
-        """That of the analysis itself."""
+        """The difference as `compare` finds it."""
         return Stretch(self.comparison.hands, self._owners.index).difference(self.measures[self.name])
 
     @property
     def is_standardised(self) -> bool:
+        """Whether the table's differences are in SDs, since its measures have different units."""
         return len(self.measures) > 1
 
-    @cached_property
-    def table(self) -> pd.DataFrame:
-        rows, main = [dict(row) for row in self._rows], self._main
-        if "p" in rows[0] and pd.notna(main.evidence.p):
-            rows[0] |= {name: getattr(main.evidence, name) for name in _SIZES}
+    def _make_table(self) -> pd.DataFrame:
+        rows = []
+        for one in self._specifications:
+            row = one.labels._asdict()
+            if isinstance(one, _Tested):
+                row |= one.numbers
+            rows.append(row)
+        # The first row shows the main analysis's own numbers, so that a paper has one version of them.
+        main = self._main
+        if self._main_is_tested and pd.notna(main.evidence.p):
+            rows[0]["estimate"] = main.evidence.estimate
+            rows[0]["ci_low"] = main.evidence.ci_low
+            rows[0]["ci_high"] = main.evidence.ci_high
             rows[0]["p"] = max(main.evidence.p, main.deciding_row.get("p_over_hands", 0))
-        table = pd.DataFrame(rows, columns=[*self.varied, *_SIZES, "p", "n_a", "n_b", "sd"])
-        table = table.astype(dict.fromkeys([*_SIZES, "p", "sd"], float) | dict.fromkeys(["n_a", "n_b"], "Int64"))
+
+        types = dict.fromkeys([*_IN_MEASURES_UNIT, "p", "sd"], "float64") | {"n_a": "Int64", "n_b": "Int64"}
+        table = pd.DataFrame(rows, columns=[*self.varied, *types]).astype(types)
+        sd = table.pop("sd")
         if self.is_standardised:
-            table[_SIZES] = table[_SIZES].div(table["sd"].where(table["sd"] > 0), axis=0)
-        return table.drop(columns="sd").assign(registered=table.index == 0)
+            table[_IN_MEASURES_UNIT] = table[_IN_MEASURES_UNIT].div(sd.where(sd > 0), axis=0)
+        return table.assign(registered=table.index == 0)
 
     @cached_property
     def signs(self) -> np.ndarray:
-        """Of each row's statistic. A shift of ranks can be 0 where they differ."""
-        return np.array([np.sign(row["statistics"][0]) if "p" in row else np.nan for row in self._rows])
+        """The sign of each row's statistic. Its estimate would not do: a shift can be 0 where the ranks differ."""
+        return np.sign([one.statistics[0] if isinstance(one, _Tested) else np.nan for one in self._specifications])
 
     @cached_property
     def p(self) -> float:
-        """Trimmed means and ranks leave out the hands of leavers. So with leavers, the means must hold alone too."""
-        tested = [row for row in self._rows if "p" in row]
-        sets = [tested, *([[row for row in tested if row["summary"] == "mean"]] if self._fills_in_leavers else [])]
-        if not all(sets):
+        """The p of the joint test over all specifications.
+
+        Trimmed means and ranks leave out the hands of leavers. So with leavers, the means must hold alone too, and in
+        the same direction.
+        """
+        if not self._tested_with_leavers:
             return np.nan
-        if len({np.sign(_mean_statistic(rows)) for rows in sets}) > 1:
+        p = joint_p([one.statistics for one in self._tested])
+        if not self._fills_in_leavers:
+            return p
+        means = self._tested_with_leavers
+        if np.sign(_mean_statistic(means)) != np.sign(_mean_statistic(self._tested)):
             return 1.0
-        return max(joint_p([row["statistics"] for row in rows]) for rows in sets)
+        return max(p, joint_p([one.statistics for one in means]))
 
     @cached_property
     def claims(self) -> list[Claim]:
-        tested, main = [row for row in self._rows if "p" in row], self._main
-        if not tested:
-            evidence, obstacle = Evidence("joint", failure=Reason.TOO_FEW), self._rows[0].get("obstacle")
-            return [Claim("robustness", evidence, effect="groups", obstacle=obstacle)]
-        statistic = _mean_statistic(tested)
-        evidence = Evidence("joint", self.table["estimate"].median(), statistic=statistic, p=self.p)
-        means = [row for row in tested if row["summary"] == "mean" or not self._fills_in_leavers]
-        evidence.direction = np.array([_mean_statistic(means or tested)])
-        evidence.shift_to_zero = main.evidence.shift_to_zero
+        """The one claim: that the groups differ over all specifications together."""
+        first = self._specifications[0]
+        if isinstance(first, _Untested) and not self._tested:
+            evidence = Evidence("joint", failure=Reason.TOO_FEW)
+            return [Claim("robustness", evidence, effect="groups", obstacle=first.obstacle)]
+        statistic = _mean_statistic(self._tested)
+        evidence = Evidence(
+            "joint",
+            estimate=self.table["estimate"].median(),
+            statistic=statistic,
+            p=self.p,
+            direction=np.array([_mean_statistic(self._tested_with_leavers or self._tested)]),
+            shift_to_zero=self._main.evidence.shift_to_zero,
+        )
+        claim = Claim(
+            "robustness",
+            evidence,
+            effect="groups",
+            finishes_hands=all(measure.if_unfinished in COMPLETED_KINDS for measure in self.measures.values()),
+            fills_in_leavers=self._fills_in_leavers,
+        )
         # The guards take the main analysis for all. If it has no verdict itself, they have no cells to look at.
-        is_testable = "p" in self._rows[0]
-        return [
-            Claim(
-                "robustness",
-                evidence,
-                effect="groups",
-                contrasts=[main.contrast] if is_testable else [],
-                finishes_hands=all(measure.if_unfinished in COMPLETED_KINDS for measure in self.measures.values()),
-                fills_in_leavers=self._fills_in_leavers,
-                scores=lambda: [main.scores(np.sign(statistic))] if is_testable else [],
-            )
-        ]
+        if self._main_is_tested:
+            claim.contrasts = [self._main.contrast]
+            claim.scores = lambda: [self._main.scores(np.sign(statistic))]
+        return [claim]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -239,22 +344,34 @@ class RobustnessData:
 
     @property
     def caveats(self) -> list[Message]:
-        reasons = pd.Series([str(row.get("obstacle", Reason.TOO_FEW)) for row in self._rows if "p" not in row])
-        found = [Caveat.UNTESTED_SPECIFICATIONS(count=n, reason=why) for why, n in reasons.value_counts().items()]
+        untested = [one for one in self._specifications if isinstance(one, _Untested)]
+        reasons = pd.Series([str(one.obstacle or Reason.TOO_FEW) for one in untested])
+        found = []
+        for reason, count in reasons.value_counts().items():
+            found.append(Caveat.UNTESTED_SPECIFICATIONS(count=count, reason=reason))
         return found + WholePlay(self.comparison).about_too_few
 
 
-def _mean_statistic(rows: list[Row]) -> float:
-    return float(np.mean([row["statistics"][0] for row in rows]))
+def _mean_statistic(specifications: list[_Tested]) -> float:
+    return float(np.mean([one.statistics[0] for one in specifications]))
 
 
-def _tested(labels: Row, values: Values, versions: Versions) -> Row:
-    samples, sign = versions.samples(values.plain), -1 if labels["measure"].startswith("-") else 1
+def _test(labels: _Labels, values: Values, versions: Versions) -> _Tested | _Untested:
+    """Estimate one specification's difference, and test it under the shuffles that all share."""
+    samples = versions.samples(values.plain)
     if samples.smaller < FEWEST_PEOPLE:
-        return {}
-    statistics = versions.statistics(sign * values.blind, labels["summary"])
-    row = versions.estimate(sign * values.adjusted, labels["summary"])
-    row["estimate"] = round(row["estimate"], 12)  # equal means would otherwise differ by 1e-17
-    row |= {end: row["estimate"] + (row.get(end, np.nan) - row["estimate"]) * values.widening for end in _SIZES[1:]}
-    sizes = {"n_a": len(samples.a), "n_b": len(samples.b), "sd": samples.sd}
-    return row | sizes | {"p": share_as_extreme(statistics), "statistics": statistics}
+        return _Untested(labels)
+    sign = -1 if labels.measure.startswith("-") else 1
+    statistics = versions.statistics(sign * values.blind, labels.summary)
+    found = versions.estimate(sign * values.adjusted, labels.summary)
+    estimate = round(found["estimate"], 12)  # equal means would otherwise differ by 1e-17
+    numbers = {
+        "estimate": estimate,
+        "ci_low": estimate + (found.get("ci_low", np.nan) - estimate) * values.widening,
+        "ci_high": estimate + (found.get("ci_high", np.nan) - estimate) * values.widening,
+        "p": share_as_extreme(statistics),
+        "n_a": len(samples.a),
+        "n_b": len(samples.b),
+        "sd": samples.sd,
+    }
+    return _Tested(labels, numbers, statistics)

@@ -22,6 +22,8 @@ from analysis.schema import STUDY
 from analysis.stats.models.linear_models import Family, Outcome
 from sim.support.errors import InputError, match_label, quoted
 
+_NAME_A_PLAYER = ("participant", "table", "pair")  # the columns by which a formula can give each player a term
+
 
 @dataclass(repr=False)
 class ModelHands:
@@ -30,69 +32,97 @@ class ModelHands:
     family: Family
     hands: pd.DataFrame  # those that are modelled
     response: Outcome
-    values: dict[Variable, pd.Series]
-    columns: list[Column]
-    design: np.ndarray
-    left_out: list[Message]
+    values: dict[Variable, pd.Series]  # of each predictor in those hands, after any function
+    columns: list[Column]  # one for each coefficient
+    design: np.ndarray  # [hand, coefficient]
+    left_out: list[Message]  # about hands or terms that were left out or added
     uncounted_sittings: dict[str, str]  # by factor
 
     @classmethod
     def of(cls, study: Study, text: str, family: Family) -> Self:
-        formula, variables = _with_cluster(_with_covariates(text, study), study), study.variables
+        """Prepare a formula. If the people's training or study could pass for an effect, it is added as a term."""
+        model = cls._as_written(study, text, family)
+        for name in model.mixed:
+            if model._can_add(name):
+                wider = cls.of(study, f"{text} + {name}", family)
+                wider.left_out.append(ADDED[name]())
+                return wider
+        return model
+
+    @classmethod
+    def _as_written(cls, study: Study, text: str, family: Family) -> Self:
+        formula = _with_cluster(_with_covariates(text, study), study)
         notes = []
         if of_a_whole_run(study, formula.outcome.column):
-            notes = [Caveat.WITHOUT_RANDOM_TERMS(name=formula.outcome.column)] * bool(formula.random)
+            if formula.random:
+                notes.append(Caveat.WITHOUT_RANDOM_TERMS(name=formula.outcome.column))
             formula = without_random_terms(formula, study)
+
+        # These have an entry for every hand of the study.
         chosen = chosen_hands(study, formula)
         top, bottom = model_columns.outcome_parts(study, formula.outcome)
-        values = {variable: model_columns.predictor(variables, variable) for variable in formula.predictors}
-        for column, level in formula.references:
-            factor = Variable(column, "factor")
-            levels = values[factor].cat.categories.tolist()
-            first = match_label(column, level, levels)
-            values[factor] = values[factor].cat.reorder_categories(list(dict.fromkeys([first, *levels])))
-        needed = {variable.column: column for variable, column in values.items()}
-        needed |= {v.column: variables.labels(v.column) for part in formula.random for v in part.grouping}
-        kept, left_out = _complete(study, formula, chosen, np.isnan(top + bottom), needed)
+        no_outcome = np.isnan(top + bottom)
+        predictors = _predictors(study, formula)
+
+        by_column = {variable.column: column for variable, column in predictors.items()}
+        groupings = {}
+        for part in formula.random:
+            for variable in part.grouping:
+                groupings[variable.column] = study.variables.labels(variable.column)
+        kept, left_out = _complete(study, formula, chosen, no_outcome, by_column | groupings)
+        _require_each_level(formula, by_column, chosen, no_outcome)
+
         hands = study.hands[kept]
-        _require_each_level(formula, {v.column: column for v, column in values.items()}, chosen, np.isnan(top + bottom))
         response = model_columns.outcome(formula.outcome, family, top[kept], bottom[kept], hands)
-        values = {v: model_columns.transformed(v, column[kept], hands) for v, column in values.items()}
+        values = {}
+        for variable, column in predictors.items():
+            values[variable] = model_columns.transformed(variable, column[kept], hands)
         columns = columns_of(formula.fixed, values, len(hands))
         design = full_rank(columns, values)
         if len(hands) <= len(columns) or hands[study.unit].nunique() < 2:
             raise InputError(f"The model of {formula.outcome.name} has too few hands or people for its terms.")
-        sittings = uncounted_sittings(variables, study.plan, [variable.column for variable in values])
-        left_out = notes + left_out
-        model = cls(study, formula, family, hands, response, values, columns, design, left_out, sittings)
-        for name in filter(model._can_add, model.mixed):
-            model = cls.of(study, f"{text} + {name}", family)
-            model.left_out.append(ADDED[name]())
-            break
-        return model
+        sittings = uncounted_sittings(study.variables, study.plan, [variable.column for variable in values])
+        return cls(study, formula, family, hands, response, values, columns, design, notes + left_out, sittings)
 
     @cached_property
     def mixed(self) -> dict[str, pd.Series]:
         """The training and the study of each hand, where a term could stand for them and the formula omits them."""
-        study, people = self.study, self.hands.drop_duplicates(self.study.owner).index
-        cells = [self.values[v][people] for v in self.values if self.is_between(v) and self.is_factor(v)]
-        is_lopsided = any(any_lopsided(study.training[people], [factor]) for factor in cells)
-        is_lopsided |= len(cells) > 1 and any_lopsided(study.training[people], cells)
-        found = {TRAINED_ON: study.training} if self.measure.training != "ignored" or is_lopsided else {}
-        if (studies := studies_of(study.variables)) is not None and any(map(self.is_between, self.values)):
-            found[STUDY] = studies
-        found = {name: labels[self.hands.index] for name, labels in found.items() if name not in self.formula.columns}
-        return {name: labels for name, labels in found.items() if self._gained_by(labels)}
+        candidates = {}
+        if self.measure.training != "ignored" or self._has_lopsided_training():
+            candidates[TRAINED_ON] = self.study.training
+        studies = studies_of(self.study.variables)
+        if studies is not None and any(self.is_between(variable) for variable in self.values):
+            candidates[STUDY] = studies
+        found = {}
+        for name, everywhere in candidates.items():
+            labels = everywhere[self.hands.index]
+            if name not in self.formula.columns and self._gained_by(labels):
+                found[name] = labels
+        return found
+
+    def _has_lopsided_training(self) -> bool:
+        """Say whether the trainings are spread very unevenly over one between factor, or over the cells of all."""
+        people = self.hands.drop_duplicates(self.study.owner).index
+        training = self.study.training[people]
+        factors = []
+        for variable, values in self.values.items():
+            if self.is_factor(variable) and self.is_between(variable):
+                factors.append(values[people])
+        if any(any_lopsided(training, [factor]) for factor in factors):
+            return True
+        return len(factors) > 1 and any_lopsided(training, factors)
 
     def _gained_by(self, labels: pd.Series) -> int:
-        """How many terms a further factor would add that the formula does not hold already."""
+        """Count the coefficients that a further factor would add to what the formula holds already."""
         columns = np.hstack([self.design, pd.get_dummies(labels).to_numpy(float)])
-        return int(np.linalg.matrix_rank(columns / np.linalg.norm(columns, axis=0))) - self.design.shape[1]
+        rank = int(np.linalg.matrix_rank(columns / np.linalg.norm(columns, axis=0)))
+        return rank - self.design.shape[1]
 
     def _can_add(self, name: str) -> bool:
+        """Say whether one of `mixed` is known for everyone, and repeats nothing that the formula holds."""
         labels = self.mixed[name]
-        is_whole = self.study.variables.has_training if name == TRAINED_ON else (labels != "").all()
-        return is_whole and self._gained_by(labels) == labels.nunique() - 1
+        is_known = self.study.variables.has_training if name == TRAINED_ON else (labels != "").all()
+        return is_known and self._gained_by(labels) == labels.nunique() - 1
 
     @cached_property
     def measure(self) -> Measure:
@@ -102,21 +132,25 @@ class ModelHands:
     @cached_property
     def without_predictor(self) -> list[str]:
         """The units that lack some predictor in all their hands, as when they did not give their age."""
-        units = self.study.hands[self.study.game.unit][chosen_hands(self.study, self.formula)]
-        absent = units[~units.isin(self.hands[units.name].unique())]
-        if absent.empty or not self.values:
+        unit = self.study.game.unit
+        units = self.study.hands[unit][chosen_hands(self.study, self.formula)]
+        absent = units[~units.isin(self.hands[unit].unique())]  # the unit of each hand of those who are left out
+        if absent.empty:
             return []
-        lacks = pd.DataFrame({at: self.everywhere(v)[absent.index].isna() for at, v in enumerate(self.values)})
-        return absent[lacks.groupby(absent).transform("all").any(axis=1)].unique().tolist()
+        lacks_one = np.zeros(len(absent), bool)
+        for variable in self.values:
+            is_missing = self.everywhere(variable)[absent.index].isna()
+            lacks_one |= is_missing.groupby(absent).transform("all").to_numpy(bool)
+        return absent[lacks_one].unique().tolist()
 
     @cached_property
     def hand_weights(self) -> np.ndarray:
-        """[coefficient, hand], in least squares."""
+        """The weight of each hand in each least-squares coefficient, as [coefficient, hand]."""
         sizes = np.linalg.norm(self.design, axis=0)
         return np.linalg.pinv(self.design / sizes) / sizes[:, None]
 
     def everywhere(self, variable: Variable) -> pd.Series:
-        """A predictor in every hand of the study, with the model's levels, and before any function is applied."""
+        """Return a predictor in every hand of the study, with the model's levels, before any function is applied."""
         values = model_columns.predictor(self.study.variables, variable)
         return values.cat.set_categories(self.values[variable].cat.categories) if self.is_factor(variable) else values
 
@@ -136,44 +170,73 @@ class ModelHands:
     @property
     def references(self) -> dict[str, str]:
         """The level of each factor that the others are compared with."""
-        return {v.name: self.values[v].cat.categories[0] for v in self.values if self.is_factor(v)}
+        factors = [variable for variable in self.values if self.is_factor(variable)]
+        return {factor.name: self.values[factor].cat.categories[0] for factor in factors}
 
     def is_factor(self, variable: Variable) -> bool:
         return isinstance(self.values[variable].dtype, pd.CategoricalDtype)
 
     def is_whole(self, term: Term, variable: Variable) -> bool:
-        """Whether a factor keeps its first level in `term`."""
+        """Say whether a factor has a coefficient for each level in `term`, as it has without an intercept."""
         levels = {column.levels[term.index(variable)] for column in self.columns if column.term == term}
         return self.is_factor(variable) and self.references[variable.name] in levels
 
     def compares(self, column: Column) -> bool:
-        """Without an intercept, a factor's terms are levels and not differences. A person's own is no claim."""
-        if any(self.study.variables.column_name(v.column) in ("participant", "table", "pair") for v in column.term):
+        """Say whether a coefficient is a difference or a slope, and so makes a claim.
+
+        The intercept is neither, nor are the levels that take its place. One person's own coefficient is no claim.
+        """
+        names = [self.study.variables.column_name(variable.column) for variable in column.term]
+        if any(name in _NAME_A_PLAYER for name in names):
             return False
         return not all(self.is_whole(column.term, variable) for variable in column.term)
 
     def varies_within(self, variable: Variable, column: str) -> bool:
+        """Say whether a predictor differs between any hands that have the same value in `column`."""
         return bool(self.values[variable].groupby(self.hands[column]).nunique().max() > 1)
 
     def is_between(self, variable: Variable) -> bool:
         return not self.varies_within(variable, self.study.owner)
 
     def held(self, column: Column) -> dict[str, str]:
-        """A term that is part of an interaction holds only where the other variables have these values."""
-        wider = [term for term in self.formula.fixed if set(column.term) < set(term)]
-        return {v.name: self.references.get(v.name, "0") for term in wider for v in term if v not in column.term}
+        """Give the values of the other variables at which a coefficient holds, if it is part of an interaction."""
+        found = {}
+        for term in self.formula.fixed:
+            if set(column.term) < set(term):
+                for variable in term:
+                    if variable not in column.term:
+                        found[variable.name] = self.references.get(variable.name, "0")
+        return found
 
 
 def chosen_hands(study: Study, formula: Formula) -> np.ndarray:
+    """Mark the hands that a formula is about: the compared ones, or those of all phases if it names the phase."""
     return study.selection.included if formula.names("phase", study.variables) else study.selection.compared
 
 
+def _predictors(study: Study, formula: Formula) -> dict[Variable, pd.Series]:
+    """Get each predictor in every hand of the study. A factor has its reference level first."""
+    values = {variable: model_columns.predictor(study.variables, variable) for variable in formula.predictors}
+    for column, wanted in formula.references:
+        factor = Variable(column, "factor")
+        levels = values[factor].cat.categories.tolist()
+        reference = match_label(column, wanted, levels)
+        others = [level for level in levels if level != reference]
+        values[factor] = values[factor].cat.reorder_categories([reference, *others])
+    return values
+
+
 def _with_covariates(text: str, study: Study) -> Formula:
-    """Those that the plan names for its comparison or its ANOVA count for its models too."""
-    for name, kind in map(column_of, study.plan.covariates):
-        if name not in (formula := Formula.of(text)).columns and name != formula.outcome.column:
-            text += f" + {kind}({_in_a_formula(name)})" if kind else f" + {_in_a_formula(name)}"
-    return Formula.of(text)
+    """Read a formula, and add the covariates that the plan names for its comparison or its ANOVA."""
+    formula = Formula.of(text)
+    for covariate in study.plan.covariates:
+        name, function = column_of(covariate)
+        if name in formula.columns or name == formula.outcome.column:
+            continue
+        term = _in_a_formula(name)
+        text += f" + {function}({term})" if function else f" + {term}"
+        formula = Formula.of(text)
+    return formula
 
 
 def _in_a_formula(name: str) -> str:
@@ -181,23 +244,31 @@ def _in_a_formula(name: str) -> str:
 
 
 def _with_cluster(formula: Formula, study: Study) -> Formula:
-    """A mixed model gets a random intercept for the cluster, unless it has one."""
-    grouped = {variable.column for part in formula.random for variable in part.grouping}
-    if study.clusters is None or not formula.random or (cluster := str(study.plan.cluster)) in grouped:
+    """Give a mixed model a random intercept for the cluster, unless it has one."""
+    if study.clusters is None or not formula.random:
         return formula
-    added = RandomPart(((),), (Variable(cluster),))
+    cluster = str(study.plan.cluster)
+    groupings = {variable.column for part in formula.random for variable in part.grouping}
+    if cluster in groupings:
+        return formula
+    intercept: Term = ()
+    added = RandomPart((intercept,), (Variable(cluster),))
     return replace(formula, text=f"{formula.text} + (1 | {_in_a_formula(cluster)})", random=(*formula.random, added))
 
 
 def _require_each_level(
     formula: Formula, values: dict[str, pd.Series], chosen: np.ndarray, no_outcome: np.ndarray
 ) -> None:
-    """A factor that is left with one level would otherwise be refused as if the log had only that one."""
+    """Explain why a factor is left with one level. It would otherwise be refused as if the log had only that one."""
     for name, column in values.items():
-        if column.dtype == "category" and column[chosen & ~no_outcome].nunique() == 1 < column[chosen].nunique():
-            absent = set(column[chosen].dropna()) - set(column[chosen & ~no_outcome])
+        if column.dtype != "category":
+            continue
+        played = set(column[chosen].dropna())
+        with_outcome = set(column[chosen & ~no_outcome].dropna())
+        if len(with_outcome) == 1 and len(played) > 1:
+            absent = min(played - with_outcome)
             raise InputError(
-                f"No hand in which {name} is {quoted(min(absent))} has a value of {formula.outcome.column}, as when "
+                f"No hand in which {name} is {quoted(absent)} has a value of {formula.outcome.column}, as when "
                 "none was solved. Model completion, or another measure."
             )
 
@@ -205,15 +276,22 @@ def _require_each_level(
 def _complete(
     study: Study, formula: Formula, chosen: np.ndarray, no_outcome: np.ndarray, needed: dict[str, pd.Series]
 ) -> tuple[np.ndarray, list[Message]]:
-    """The `chosen` hands that have every value, and a word on the others."""
-    name, kept, left_out = formula.outcome.name, chosen.copy(), []
+    """Mark the `chosen` hands that have the outcome and every `needed` value, and say why the others are left out."""
+    name = formula.outcome.name
     gaps = {f"were not finished or have no {formula.outcome.column}": no_outcome}
-    gaps |= {f"have no {column}": values.isna().to_numpy() for column, values in needed.items()}
-    for why, lacking in gaps.items():
-        if not (kept & ~lacking).any():
+    for column, values in needed.items():
+        gaps[f"have no {column}"] = values.isna().to_numpy()
+    kept = chosen
+    left_out = []
+    for why, is_missing in gaps.items():
+        lost = kept & is_missing
+        kept = kept & ~is_missing
+        if not kept.any():
             raise InputError(f"The model of {name} has no hands: all {why}. Leave that out, or give a fuller log.")
-        if people := study.hands[study.owner][kept & lacking].unique().tolist():
-            counts = {"count": (kept & lacking).sum(), "total": chosen.sum(), "owners": len(people)}
-            left_out.append(Caveat.LEFT_OUT_OF_MODEL(outcome=name, why=why, people=people, **counts))
-        kept &= ~lacking
+        if lost.any():
+            people = study.hands[study.owner][lost].unique().tolist()
+            caveat = Caveat.LEFT_OUT_OF_MODEL(
+                outcome=name, why=why, people=people, count=lost.sum(), total=chosen.sum(), owners=len(people)
+            )
+            left_out.append(caveat)
     return kept, left_out

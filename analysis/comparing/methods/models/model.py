@@ -32,13 +32,20 @@ from sim.support.text_type import TEXT
 
 FEWEST_DF = 4 - 1e-6  # with fewer, CR2 misses its error rate (Tipton 2015, Psychological Methods 20, 375-393)
 BY_MODEL = "model"
-_WITHOUT_LIMIT = 9  # on the log or logit scale
+# On the log or logit scale, a coefficient has run off if it is this large and so is some hand's fitted value.
+_HUGE_COEFFICIENT = 9
+_HUGE_FITTED_VALUE = 12
 
 
 class ModelData(ModelHands):
+    """A fitted model. Each coefficient must pass the model's own test, and those of some plain regressions.
+
+    The tables show the hands that were observed. The verdicts rest on the completed hands, if any are filled in.
+    """
+
     @cached_property
     def checks(self) -> ModelChecks:
-        """On the hands that were observed."""
+        """The plain regressions on the hands that were observed."""
         number = pd.factorize(hand_numbers(self.hands, self.study.game.unit))[0]
         return ModelChecks(self.response, self.design, self.owners, number)
 
@@ -52,29 +59,37 @@ class ModelData(ModelHands):
 
     @property
     def deciding_checks(self) -> ModelChecks:
+        """The plain regressions on which the verdicts rest."""
         return self.completed.checks if self.completed else self.checks
 
     @cached_property
     def own_test_counts(self) -> bool:
-        """The model itself knows only the hands that were observed. So where hands are filled in, its test counts
-        only if its random terms allow for something that errors clustered by participant do not.
+        """Whether a verdict needs the model's own test too.
+
+        The model itself knows only the hands that were observed. So where hands are filled in, its test counts only if
+        its random terms allow for something that errors clustered by participant do not.
         """
         if not self.completed:
             return True
         people = {self.study.game.unit, self.study.unit, self.study.plan.cluster}
         for part in self.formula.random:
             names = {self.study.variables.column_name(variable.column) for variable in part.grouping}
-            if not names & people and not (names <= {"hand", "deal"} and part.terms == ((),)):
+            is_about_people = not names.isdisjoint(people)
+            is_only_an_intercept = part.terms == ((),)
+            is_difficulty_of_hands = names <= {"hand", "deal"} and is_only_an_intercept
+            if not is_about_people and not is_difficulty_of_hands:
                 return True
         return False
 
     @cached_property
     def _random_columns(self) -> list[list[Column]]:
+        """The effects of each random part of the formula."""
         return [columns_of(part.terms, self.values, len(self.hands)) for part in self.formula.random]
 
     @cached_property
     def fit(self) -> LinearFit:
-        terms = list(map(self._random_term, self.formula.random, self._random_columns))
+        """The mixed model, or without random terms, the plain regression with clustered errors."""
+        terms = [self._random_term(part, effects) for part, effects in zip(self.formula.random, self._random_columns)]
         try:
             return mixed_fit(self.response, self.design, terms) if terms else self.checks.by_owner
         except (ValueError, ArithmeticError, RuntimeError) as error:
@@ -84,12 +99,15 @@ class ModelData(ModelHands):
     def _random_term(self, part: RandomPart, effects: list[Column]) -> RandomTerm:
         labels = [self.study.variables.labels(variable.column)[self.hands.index] for variable in part.grouping]
         levels = labels[0].groupby(labels, observed=True).ngroup().to_numpy()
-        count, name = levels.max() + 1, ":".join(variable.name for variable in part.grouping)
+        count = levels.max() + 1
+        name = _grouping_name(part)
         if count < 2:
             raise InputError(
                 f"All hands of the model have the same {name}, so it cannot be random. Leave that term out."
             )
-        if count * len(effects) > len(levels) - (self.family == "gaussian"):
+        # A Gaussian model needs a hand to spare, for the variance of its residuals.
+        most_effects = len(levels) - 1 if self.family == "gaussian" else len(levels)
+        if count * len(effects) > most_effects:
             raise InputError(
                 f"There are {count * len(effects):,} random effects for {name} but only {len(levels):,} hands, so they "
                 "cannot be told from the residuals. Use fewer random slopes, or leave that term out."
@@ -97,53 +115,65 @@ class ModelData(ModelHands):
         return RandomTerm(np.column_stack([effect.values for effect in effects]), levels)
 
     def _without_limit(self, estimates: np.ndarray) -> np.ndarray:
-        """Where a cell has no event, a fit stops at some huge estimate, and a sandwich finds it very precise."""
+        """Mark the coefficients that have no finite estimate.
+
+        Where a cell has no event, a fit stops at some huge estimate, and a sandwich finds it very precise.
+        """
+        is_extreme = self.family != "gaussian" and np.abs(self.design @ estimates).max() > _HUGE_FITTED_VALUE
         spans = np.array([np.ptp(column.values) or 1 for column in self.columns])
-        is_extreme = self.family != "gaussian" and np.abs(self.design @ estimates).max() > _WITHOUT_LIMIT + 3
-        return is_extreme & (np.abs(estimates * spans) > _WITHOUT_LIMIT)
+        return is_extreme & (np.abs(estimates * spans) > _HUGE_COEFFICIENT)
 
     @cached_property
     def without_limit(self) -> np.ndarray:
+        """For each coefficient of `fit`, whether it has no finite estimate."""
         return self._without_limit(self.fit.estimates)
 
     @cached_property
     def contrasts(self) -> list[Contrast | None]:
+        """For each coefficient, the cells that it compares, if any."""
         return [contrast_of(self, at) if self.compares(column) else None for at, column in enumerate(self.columns)]
 
     @cached_property
     def demands(self) -> list[Demands]:
-        return [
-            demands_of(self, column, contrast) if self.compares(column) else Demands()
-            for column, contrast in zip(self.columns, self.contrasts)
-        ]
+        """For each coefficient, what its plain regressions must allow for."""
+        found = []
+        for column, contrast in zip(self.columns, self.contrasts):
+            found.append(demands_of(self, column, contrast) if self.compares(column) else Demands())
+        return found
 
     @cached_property
     def _tests(self) -> list[list[Row]]:
-        """For each term, the model's own test and then those of the plain regressions."""
-        own = {"decided_by": BY_MODEL if self.formula.random else BY_OWNER}
-        return [
-            [{"estimate": self.fit.estimates[at]} | own]
-            if self.without_limit[at]
-            else [self.fit.test(at) | own, *self.checks.tests(at, demands)]
-            for at, demands in enumerate(self.demands)
-        ]
+        """For each coefficient, the model's own test and then those of the plain regressions, on observed hands."""
+        label = {"decided_by": BY_MODEL if self.formula.random else BY_OWNER}
+        found = []
+        for at, demands in enumerate(self.demands):
+            if self.without_limit[at]:
+                found.append([{"estimate": self.fit.estimates[at]} | label])
+            else:
+                found.append([self.fit.test(at) | label, *self.checks.tests(at, demands)])
+        return found
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
+        """The model's own tests, with the largest p of the plain regressions as ``p_clustered``."""
         rows = []
-        for column, (own, *others) in zip(self.columns, self._tests):
-            clustered = np.max([test.get("p", np.nan) for test in others]) if others else np.nan
-            rows.append(blank_unstorable(own) | {"term": column.name, "p_clustered": clustered})
+        for column, tests in zip(self.columns, self._tests):
+            own, *plain = tests
+            p_clustered = np.max([test.get("p", np.nan) for test in plain]) if plain else np.nan
+            rows.append(blank_unstorable(own) | {"term": column.name, "p_clustered": p_clustered})
         return table_of(rows, COEFFICIENTS_TABLE)
 
     @cached_property
     def random_effects(self) -> pd.DataFrame:
+        """The SD of each random effect, and its correlation with the first effect of its grouping."""
         rows: list[tuple] = []
         for part, effects, covariance in zip(self.formula.random, self._random_columns, self.fit.covariances):
             sds = np.sqrt(np.diag(covariance))
             for at, effect in enumerate(effects):
-                correlation = covariance[0, at] / (sds[0] * sds[at]) if at and sds[0] * sds[at] else np.nan
-                rows.append((":".join(v.name for v in part.grouping), effect.name, sds[at], correlation))
+                correlation = np.nan
+                if at > 0 and sds[0] * sds[at] > 0:
+                    correlation = covariance[0, at] / (sds[0] * sds[at])
+                rows.append((_grouping_name(part), effect.name, sds[at], correlation))
         if self.family == "gaussian":
             rows.append(("residual", None, self.fit.residual_sd, np.nan))
         table = pd.DataFrame(rows, columns=["grouping", "term", "sd", "correlation"])
@@ -151,92 +181,109 @@ class ModelData(ModelHands):
 
     @property
     def _takes_hands_as_independent(self) -> bool:
-        used = [v for part in self.formula.random for v in part.grouping]
-        used += [term[0] for term in self.formula.fixed if len(term) == 1 and self.is_factor(term[0])]
-        names = [self.study.variables.column_name(variable.column) for variable in used]
-        return bool(self.formula.random) and self.study.game.unit not in names
+        """Whether a mixed model has no effect for each player, neither a random nor a fixed one."""
+        if not self.formula.random:
+            return False
+        groupings = [variable for part in self.formula.random for variable in part.grouping]
+        main_effects = [term[0] for term in self.formula.fixed if len(term) == 1 and self.is_factor(term[0])]
+        names = [self.study.variables.column_name(variable.column) for variable in groupings + main_effects]
+        return self.study.game.unit not in names
 
     @cached_property
     def caveats(self) -> list[Message]:
-        troubles = {
-            Caveat.SEPARATED: self.without_limit.any(),
-            Caveat.NOT_CONVERGED: not self.fit.converged,
-            Caveat.HANDS_AS_INDEPENDENT: self._takes_hands_as_independent,
-            Caveat.SINGULAR: self.fit.singular,
-        }
-        found = [kind(name=self.study.game.unit, outcome=self.outcome) for kind in troubles if troubles[kind]]
-        return [*found, *self.left_out]
+        troubles = []
+        if self.without_limit.any():
+            troubles.append(Caveat.SEPARATED)
+        if not self.fit.converged:
+            troubles.append(Caveat.NOT_CONVERGED)
+        if self._takes_hands_as_independent:
+            troubles.append(Caveat.HANDS_AS_INDEPENDENT)
+        if self.fit.singular:
+            troubles.append(Caveat.SINGULAR)
+        found = [trouble(name=self.study.game.unit, outcome=self.outcome) for trouble in troubles]
+        return found + self.left_out
 
     @property
     def estimates(self) -> np.ndarray:
-        """Those of the verdicts."""
+        """The coefficients that the verdicts report."""
         return self.completed.checks.by_owner.estimates if self.completed else self.fit.estimates
 
     def deciding_tests(self, at: int) -> list[Row]:
-        """Those that the term in column `at` must pass. The first gives its estimate."""
+        """List the tests that the coefficient in column `at` must pass. The first gives its estimate."""
         if not self.completed:
             return self._tests[at]
-        return [
-            *self.completed.checks.tests(at, self.demands[at]),
-            *(self._tests[at][:1] if self.own_test_counts else []),
-        ]
+        tests = self.completed.checks.tests(at, self.demands[at])
+        if self.own_test_counts:
+            tests.append(self._tests[at][0])
+        return tests
 
     def failure(self, at: int) -> Why | None:
-        """Why the term in column `at` has no p that a verdict could rest on."""
+        """Say why the coefficient in column `at` has no p that a verdict could rest on, or return None."""
         if self._without_limit(self.estimates)[at] or (self.own_test_counts and self.without_limit[at]):
             return Reason.SEPARATED
-        if not (self.fit if self.own_test_counts else self.deciding_checks.by_owner).converged:
+        deciding_fit = self.fit if self.own_test_counts else self.deciding_checks.by_owner
+        if not deciding_fit.converged:
             return Reason.NOT_CONVERGED
         if self._takes_hands_as_independent:
             return Reason.HANDS_AS_INDEPENDENT
         tests = self.deciding_tests(at)
         for test in tests:
-            if test["decided_by"] == BY_HAND:
-                if "p" not in test:
-                    return Reason.FEW_HANDS
-            elif test["decided_by"] != BY_MODEL and not test.get("df", 0) >= FEWEST_DF:
+            if test["decided_by"] == BY_HAND and "p" not in test:
+                return Reason.FEW_HANDS
+            has_enough_df = test.get("df", 0) >= FEWEST_DF
+            if test["decided_by"] in (BY_OWNER, BY_OWNER_ON_SAME_HANDS) and not has_enough_df:
                 return Reason.FEW_DF(units=plural(self.study.unit))
         return None if all("p" in test for test in tests) else Reason.NO_SPREAD
 
     def _evidence(self, at: int) -> Evidence:
-        """The first test's estimate, with the test that has the largest p and an interval that covers those of all."""
-        if failure := self.failure(at):
+        """Combine a coefficient's tests: the first one's estimate, the largest p, and an interval that covers all."""
+        failure = self.failure(at)
+        if failure:
             return Evidence(COEFFICIENT, self.estimates[at], failure=failure)
         tests = self.deciding_tests(at)
-        row = blank_unstorable(dict(max(tests, key=lambda test: test["p"])))
-        evidence = Evidence.of(row, test=COEFFICIENT, estimate=tests[0]["estimate"])
-        if evidence.p < ALPHA and any(test["estimate"] * evidence.estimate < 0 for test in tests):
-            return Evidence(COEFFICIENT, evidence.estimate, failure=Reason.OTHER_SIGN)
-        evidence.ci_low, evidence.ci_high = (
-            min(test["ci_low"] for test in tests),
-            max(test["ci_high"] for test in tests),
+        estimate = tests[0]["estimate"]
+        weakest = blank_unstorable(dict(max(tests, key=lambda test: test["p"])))
+        if weakest["p"] < ALPHA and any(test["estimate"] * estimate < 0 for test in tests):
+            return Evidence(COEFFICIENT, estimate, failure=Reason.OTHER_SIGN)
+        return Evidence.of(
+            weakest,
+            test=COEFFICIENT,
+            estimate=estimate,
+            ci_low=min(test["ci_low"] for test in tests),
+            ci_high=max(test["ci_high"] for test in tests),
         )
-        return evidence
 
     @cached_property
     def claims(self) -> list[Claim]:
-        one_each = np.eye(len(self.columns))
-        return [
-            self.claim(column.name, self._evidence(at), one_each[[at]], [at])
-            for at, column in enumerate(self.columns)
-            if self.compares(column)
-        ]
+        """A claim for each coefficient that is a difference or a slope."""
+        identity = np.eye(len(self.columns))
+        found = []
+        for at, column in enumerate(self.columns):
+            if self.compares(column):
+                found.append(self.claim(column.name, self._evidence(at), weights=identity[[at]], own=[at]))
+        return found
 
     def claim(self, effect: str, evidence: Evidence, weights: np.ndarray, own: Sequence[int]) -> Claim:
-        """That a row of `weights` on the coefficients is not 0. `own` has the columns of the term that it is about."""
-        checks, filled = self.deciding_checks, self.completed
-        evidence.n_a, evidence.direction = checks.owners.max() + 1, weights @ self.estimates
+        """Claim that some weighted sum of the coefficients is not 0, and complete the `evidence` for that.
+
+        `weights` is [sum, coefficient], and `own` has the columns of the term that the claim is about.
+        """
+        filled = self.completed
+        evidence.n_a = self.deciding_checks.owners.max() + 1
+        evidence.direction = weights @ self.estimates
         evidence.basis = f", {self.test_in_words(evidence.decided_by)}" if evidence.decided_by else ""
-        evidence.basis += ", with what is missing filled in" if filled and filled.is_filled.any() else ""
-        direction, contrasts = weights.T @ evidence.direction, self._contrasts_in(weights, own)
+        if filled and filled.is_filled.any():
+            evidence.basis += ", with what is missing filled in"
+        direction = weights.T @ evidence.direction  # the one weighted sum in which the effect shows
+        contrasts = self._contrasts_in(weights, own)
         if filled and evidence.p < ALPHA:
-            side = contrasts[0].crossing.between_cell[filled.rows] if contrasts else np.zeros(len(filled.rows), int)
-            if (pull := np.abs(np.bincount(side + 1, checks.pull_of_each(direction) * filled.is_filled)).max()) > 1e-12:
-                evidence.shift_to_zero = direction @ self.estimates / pull
-        observed = (
-            (weights @ (self.checks.by_owner if filled else self.fit).estimates)[0] if len(weights) == 1 else np.nan
-        )
-        over_hands = partial(p_over_hands, self.measure, self.hands, direction @ self.hand_weights)
+            evidence.shift_to_zero = self._shift_to_zero(filled, direction, contrasts)
+
+        observed_fit = self.checks.by_owner if filled else self.fit
+        observed = (weights @ observed_fit.estimates)[0] if len(weights) == 1 else np.nan
+        over_hands = None
+        if self.measure.trend:
+            over_hands = partial(p_over_hands, self.measure, self.hands, direction @ self.hand_weights)
         return Claim(
             self.outcome,
             evidence,
@@ -247,40 +294,63 @@ class ModelData(ModelHands):
             finishes_hands=filled is not None,
             fills_in_leavers=filled is not None and bool(self.lineup.peers),
             without_predictor=self.without_predictor,
-            scores=lambda: [self._scores(contrast, direction, weights) for contrast in contrasts[:1]],
-            p_over_hands=over_hands if self.measure.trend else None,
+            scores=lambda: [self._scores(contrasts[0], direction, weights)] if contrasts else [],
+            p_over_hands=over_hands,
         )
 
+    def _shift_to_zero(self, filled: CompletedHands, direction: np.ndarray, contrasts: list[Contrast]) -> float:
+        """Find how far the filled-in values would have to be off to leave no effect, on the side that needs least."""
+        side = np.zeros(len(filled.rows), int)  # a slope has no sides, so all hands count as one
+        if contrasts:
+            side = contrasts[0].crossing.between_cell[filled.rows] + 1  # a hand on no side has -1
+        pulls = np.bincount(side, filled.checks.pull_of_each(direction) * filled.is_filled)
+        pull = np.abs(pulls).max()
+        return direction @ self.estimates / pull if pull > 1e-12 else np.nan
+
     def involved(self, weights: np.ndarray) -> list[int]:
-        return [int(at) for at in np.flatnonzero(np.abs(weights).max(axis=0) > 0) if self.columns[at].term]
+        """List the columns that have any weight, without the intercept."""
+        with_weight = np.flatnonzero(np.abs(weights).max(axis=0) > 0).tolist()
+        return [at for at in with_weight if self.columns[at].term]
 
     def demands_in(self, weights: np.ndarray) -> Demands:
+        """Gather the demands of all coefficients that have any weight."""
         each = [self.demands[at] for at in self.involved(weights)]
-        return Demands(any(one.hand_effects for one in each), any(one.over_hands for one in each))
+        return Demands(
+            hand_effects=any(demands.hand_effects for demands in each),
+            over_hands=any(demands.over_hands for demands in each),
+        )
 
     def _contrasts_in(self, weights: np.ndarray, own: Sequence[int]) -> list[Contrast]:
-        """Those of the term's `own` columns as one, and then those of the other columns that are involved."""
-        found = {
-            at: contrast
-            for at in dict.fromkeys([*own, *self.involved(weights)])
-            if (contrast := self.contrasts[at]) and not has_a_slope_within_hands(self, self.columns[at])
-        }
-        parts = [found.pop(at) for at in own if at in found]
-        if len(parts) > 1:
-            held = set.intersection(*(set(part.held_constant) for part in parts))
-            parts = [replace(parts[0], weights=np.vstack([part.weights for part in parts]), held_constant=held)]
-        return [*parts, *found.values()]
+        """List the contrasts for the guards: those of the `own` columns as one, and then any others with weight."""
+        of_term = []
+        others = []
+        for at in dict.fromkeys([*own, *self.involved(weights)]):
+            contrast = self.contrasts[at]
+            if contrast is None or has_a_slope_within_hands(self, self.columns[at]):
+                continue
+            if at in own:
+                of_term.append(contrast)
+            else:
+                others.append(contrast)
+        if len(of_term) > 1:
+            all_weights = np.vstack([contrast.weights for contrast in of_term])
+            held_in_all = set.intersection(*(set(contrast.held_constant) for contrast in of_term))
+            of_term = [replace(of_term[0], weights=all_weights, held_constant=held_in_all)]
+        return of_term + others
 
     def _scores(self, contrast: Contrast, direction: np.ndarray, weights: np.ndarray) -> pd.Series:
-        size, parts = self.deciding_checks.parts_in(direction, self.demands_in(weights))
+        """Give each unit a score, such that the sides' mean scores sum to the effect. See `Claim.scores`."""
+        effect, of_hands = self.deciding_checks.parts_in(direction, self.demands_in(weights))
         rows = self.completed.rows if self.completed else self.hands.index
-        by_unit = pd.Series(parts).groupby(self.study.hands[self.study.game.unit].array[rows]).sum()
-        sides = contrast.sides.reindex(by_unit.index)
-        scores = by_unit * sides.groupby(sides).transform("size") + size / max(sides.nunique(), 1)
-        return scores[~scores.index.isin(self.completed.unfilled if self.completed else self.lineup.unfilled)]
+        of_units = pd.Series(of_hands).groupby(self.study.hands[self.study.game.unit].array[rows]).sum()
+        sides = contrast.sides.reindex(of_units.index)
+        size_of_side = sides.groupby(sides).transform("size")
+        scores = of_units * size_of_side + effect / max(sides.nunique(), 1)
+        unfilled = self.completed.unfilled if self.completed else self.lineup.unfilled
+        return scores[~scores.index.isin(unfilled)]
 
     def tests_of(self, at: int) -> list[str]:
-        """The kinds of test that the term in column `at` must pass."""
+        """Name the kinds of test that the coefficient in column `at` must pass."""
         return list(dict.fromkeys(test["decided_by"] for test in self.deciding_tests(at)))
 
     def test_in_words(self, decided_by: str) -> str:
@@ -290,3 +360,7 @@ class ModelData(ModelHands):
             BY_OWNER_ON_SAME_HANDS: f"with an effect for each hand and errors clustered by {self.study.unit}",
             BY_HAND: "with errors clustered by hand",
         }[decided_by]
+
+
+def _grouping_name(part: RandomPart) -> str:
+    return ":".join(variable.name for variable in part.grouping)

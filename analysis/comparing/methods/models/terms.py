@@ -1,6 +1,5 @@
 """What a coefficient of a model compares, and which plain regressions it must therefore pass."""
 
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -14,63 +13,92 @@ from analysis.comparing.study.matching import Alignment
 
 
 class Demands(NamedTuple):
+    """What the plain regressions that check a coefficient must allow for."""
+
     hand_effects: bool = False  # what is compared fell on different hands, so each hand's effect must be taken out
     over_hands: bool = False  # it goes with the deals, so it must also hold with the hand as the unit
 
 
 def _crossed(model: ModelHands, term: Term) -> list[Variable]:
-    """The factors of a term, and those at whose reference level it holds."""
-    wider = [other for other in model.formula.fixed if set(term) <= set(other)]
-    return [variable for variable in model.values if model.is_factor(variable) and any(variable in t for t in wider)]
+    """List the factors of a term, and those of wider interactions, at whose reference level the term holds."""
+    involved: set[Variable] = set()
+    for other in model.formula.fixed:
+        if set(term) <= set(other):
+            involved.update(other)
+    return [variable for variable in model.values if variable in involved and model.is_factor(variable)]
 
 
 def contrast_of(model: ModelHands, at: int) -> Contrast | None:
-    """Of the coefficient in column `at`. There is none if it sets no level of a factor against another."""
-    column, study = model.columns[at], model.study
-    levels, factors = dict(zip(column.term, column.levels)), _crossed(model, column.term)
-    parts = []
+    """Express the coefficient in column `at` as weights on cells, or return None if it compares no levels.
+
+    In ``group * phase``, the coefficient group[red] is red minus the reference group, in the reference phase.
+    """
+    study = model.study
+    column = model.columns[at]
+    own_levels = dict(zip(column.term, column.levels))
+    factors = _crossed(model, column.term)
+    weights = np.ones(1)
+    compares_levels = False
     for factor in factors:
         labels = model.values[factor].cat.categories
-        is_reference, is_level = (labels == label for label in (labels[0], levels.get(factor, labels[0])))
-        is_compared = factor in levels and not model.is_whole(column.term, factor)
-        parts.append(is_level.astype(float) - is_compared * is_reference)
-    if not any(part.sum() == 0 for part in parts):
+        reference = labels[0]
+        on_levels = (labels == own_levels.get(factor, reference)).astype(float)
+        if factor in own_levels and not model.is_whole(column.term, factor):
+            on_levels -= labels == reference
+            compares_levels = True
+        weights = np.kron(weights, on_levels)
+    if not compares_levels:
         return None
 
-    def crossing() -> Crossing:
+    def make_crossing() -> Crossing:
         everywhere = {factor.column: model.everywhere(factor) for factor in factors}
         hands = study.hands[chosen_hands(study, model.formula)]  # also the unfinished ones, which were dealt too
         return Crossing(study, hands, everywhere, model.uncounted_sittings)
 
-    # The coefficient compares like with like in whatever its weights on the hands cancel.
-    origins = {"training": study.training, "study": study.studies}
-    held = [
-        name
-        for name, labels in origins.items()
-        if labels is not None
-        and np.allclose(pd.Series(model.hand_weights[at]).groupby(labels.array[model.hands.index]).sum(), 0)
-    ]
-    weights = reduce(np.kron, parts)[None]
-    return Contrast(study.remember((model.title, *factors), crossing), weights, model.measure, held)
+    crossing = study.remember((model.title, *factors), make_crossing)
+    return Contrast(crossing, weights[None], model.measure, _held_constant(model, at))
+
+
+def _held_constant(model: ModelHands, at: int) -> list[str]:
+    """Say in which of training and study a coefficient compares like with like: its weights sum to 0 within each."""
+    held = []
+    for name, labels in (("training", model.study.training), ("study", model.study.studies)):
+        if labels is None:
+            continue
+        sums = pd.Series(model.hand_weights[at]).groupby(labels.array[model.hands.index]).sum()
+        if np.allclose(sums, 0):
+            held.append(name)
+    return held
 
 
 def has_a_slope_within_hands(model: ModelHands, column: Column) -> bool:
-    """Such as one over age. It compares people on the same hand, so the deals drop out of it."""
-    return any(level is None and model.varies_within(v, "hand") for v, level in zip(column.term, column.levels))
+    """Say whether a column has a slope such as that over age. It compares people on one hand, so the deals drop out."""
+    slopes = [variable for variable, level in zip(column.term, column.levels) if level is None]
+    return any(model.varies_within(variable, "hand") for variable in slopes)
 
 
 def demands_of(model: ModelHands, column: Column, contrast: Contrast | None) -> Demands:
+    """Decide which plain regressions a coefficient must pass."""
     links = contrast.links if contrast else []
-    unlike = {link.factor for link in links if not link.match.found or link.match.other_deals}
-    on_other_deals = [v for v, level in zip(column.term, column.levels) if level is None or v.column in unlike]
-    follows_deals = any(not model.varies_within(variable, "hand") for variable in on_other_deals)
+    dealt_unlike = {link.factor for link in links if not link.match.found or link.match.other_deals}
+
+    # A variable goes with the deals if it is the same for everyone on a hand, as the phase or the hand's number is.
+    follows_deals = False
+    for variable, level in zip(column.term, column.levels):
+        is_a_slope = level is None
+        if (is_a_slope or variable.column in dealt_unlike) and not model.varies_within(variable, "hand"):
+            follows_deals = True
     over_hands = follows_deals and bool(model.hands["deal"].notna().any())
-    if contrast and (alike := [link for link in links if link.factor not in unlike]):
-        between = [link for link in alike if link.factor not in contrast.crossing.within]
-        matches = [link.match for link in between or alike]
+
+    alike = [link for link in links if link.factor not in dealt_unlike]
+    if contrast and alike:
+        between_people = [link for link in alike if link.factor not in contrast.crossing.within]
+        matches = [link.match for link in between_people or alike]
         is_even = all(match.even for match in matches) and len(model.hands) == len(contrast.crossing.hands)
         # After earlier phases of different lengths, one hand number is no longer one deal.
-        return Demands(not is_even and all(match.alignment is Alignment.NUMBER for match in matches), over_hands)
+        numbers_correspond = all(match.alignment is Alignment.NUMBER for match in matches)
+        return Demands(hand_effects=not is_even and numbers_correspond, over_hands=over_hands)
     if has_a_slope_within_hands(model, column):
-        return Demands(model.hands.groupby(model.study.game.unit).size().nunique() > 1, over_hands)
+        some_have_fewer_hands = model.hands.groupby(model.study.game.unit).size().nunique() > 1
+        return Demands(hand_effects=some_have_fewer_hands, over_hands=over_hands)
     return Demands(over_hands=contrast is None)

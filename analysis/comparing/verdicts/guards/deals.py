@@ -5,12 +5,15 @@ from analysis.comparing.messages import Reason
 
 
 def dealt_alike(contrast: Contrast) -> list[Link]:
-    """The links between cells that had the same deals, or deals drawn alike."""
-    found = [link for link in contrast.links if link.match.found]
-    return found if contrast.skips_unlike_deals else [link for link in found if not link.match.other_deals]
+    """List the links between cells that had the same deals, or deals drawn alike."""
+    matched = [link for link in contrast.links if link.match.found]
+    if contrast.skips_unlike_deals:
+        return matched
+    return [link for link in matched if not link.match.other_deals]
 
 
 def guard(contrast: Contrast) -> Reason | None:
+    """Withhold the verdict unless the difficulty of the deals drops out of the contrast."""
     if contrast.cancels([(link.a, link.b) for link in dealt_alike(contrast)]):
         return None
     if not any(link.match.other_deals for link in contrast.links):

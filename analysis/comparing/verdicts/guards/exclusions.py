@@ -17,59 +17,80 @@ from analysis.comparing.verdicts.retests import Retest, made_again, retested
 
 
 def guard(claim: Claim) -> Iterator[Retest]:
-    changed, dropped = {}, []
+    """Test the claim again without the exclusions that could have made it."""
+    changed = {}
+    dropped: list[str] = []
     for study in claim.studies:
+        planned = [study.plan.exclude]
+        if study.plan.robustness:
+            planned += study.plan.robustness.exclusions
         contrast = claim.contrast_in.get(study)
-        planned = [study.plan.exclude, *(study.plan.robustness.exclusions if study.plan.robustness else ())]
         fair = [_without_suspects(study, rules, contrast) for rules in planned]
         if fair != planned:
             changed[study] = study.remember(repr(fair), partial(_excluding, study, fair))
-            dropped += [words for before, after in zip(planned, fair) for words in _in_words(before, after)]
-    if changed:
-        what = " and ".join(dict.fromkeys(dropped))
+            for before, after in zip(planned, fair):
+                dropped.extend(_dropped_in_words(before, after))
+    if not changed:
+        return
 
-        def change(study: Study) -> Study:
-            return changed.get(study, study)
+    def change(study: Study) -> Study:
+        return changed.get(study, study)
 
-        retest = retested(claim, change, f", without the exclusion of {what}", Reason.EXCLUSION(what=what))
-        # Those who come back may have left early, or not have finished their hands.
-        yield replace(retest, claim=made_again(claim, change))
+    what = " and ".join(dict.fromkeys(dropped))
+    retest = retested(claim, change, f", without the exclusion of {what}", Reason.EXCLUSION(what=what))
+    # Those who come back may have left early, or not have finished their hands, so the other guards look again too.
+    yield replace(retest, claim=made_again(claim, change))
 
 
 def _without_suspects(study: Study, rules: Exclusions, contrast: Contrast | None) -> Exclusions:
-    """Without the bounds on a hand's time, and without the rules on play that remove the sides unequally."""
+    """Drop the bounds on a hand's time, and those rules on play that remove more people from one side."""
     unequal = []
     if rules.rules or rules.min_hands:
         selection = study.remember(repr(rules), lambda: study.selected(rules, study.plan.phase))
-        unequal = [key for key, people in selection.removed_for_play.items() if _is_unequal(study, people, contrast)]
-    changes: dict[str, object] = {"min_seconds": None, "max_seconds": None}
-    changes["rules"] = [text for text in rules.rules if text not in unequal]
-    return rules.model_copy(update=changes | ({"min_hands": None} if FEW_HANDS in unequal else {}))
+        for rule, removed in selection.removed_for_play.items():
+            if _is_unequal(study, removed, contrast):
+                unequal.append(rule)
+    changes = {
+        "min_seconds": None,
+        "max_seconds": None,
+        "rules": [rule for rule in rules.rules if rule not in unequal],
+    }
+    if FEW_HANDS in unequal:
+        changes["min_hands"] = None
+    return rules.model_copy(update=changes)
 
 
-def _is_unequal(study: Study, people: pd.Index, contrast: Contrast | None) -> bool:
-    """By more than one person, which even the fairest rule cannot avoid. A slope has no sides to keep equal."""
-    if contrast is None:
-        return len(people) > 1
-    if (sides := contrast.sides).empty:
+def _is_unequal(study: Study, removed: pd.Index, contrast: Contrast | None) -> bool:
+    """Say whether the sides' losses differ by more than one person, which even the fairest rule cannot avoid."""
+    if contrast is None:  # a slope has no sides to keep equal
+        return len(removed) > 1
+    sides = contrast.sides
+    if sides.empty:
         return False
-    units = study.hands[study.game.unit][study.hands[study.owner].isin(people)]
-    by_side = pd.Series(sides.index.isin(units)).groupby(sides.to_numpy())
-    return bool(np.ptp(by_side.mean()) * by_side.size().min() > 1 + 1e-9)
+    removed_units = study.hands[study.game.unit][study.hands[study.owner].isin(removed)]
+    by_side = pd.Series(sides.index.isin(removed_units)).groupby(sides.to_numpy())
+    gap_in_shares = np.ptp(by_side.mean())
+    gap_in_people = gap_in_shares * by_side.size().min()
+    return bool(gap_in_people > 1 + 1e-9)
 
 
 def _excluding(study: Study, rules: list[Exclusions]) -> Study:
-    """`rules` has the main analysis's, and then those that a check of robustness lists."""
-    choices = study.plan.robustness and study.plan.robustness.model_copy(update={"exclusions": rules[1:]})
-    plan = study.plan.model_copy(update={"exclude": rules[0], "robustness": choices})
-    return replace(study, plan=plan, selection=study.selected(rules[0], plan.phase))
+    """Give the study other exclusions: first the main analysis's, and then those that a check of robustness lists."""
+    main, *others = rules
+    choices = study.plan.robustness
+    if choices:
+        choices = choices.model_copy(update={"exclusions": others})
+    plan = study.plan.model_copy(update={"exclude": main, "robustness": choices})
+    return replace(study, plan=plan, selection=study.selected(main, plan.phase))
 
 
-def _in_words(before: Exclusions, after: Exclusions) -> Iterator[str]:
+def _dropped_in_words(before: Exclusions, after: Exclusions) -> Iterator[str]:
     if before.min_seconds is not None:
         yield str(Exclusion.QUICK_HANDS(bound=before.min_seconds))
     if before.max_seconds is not None:
         yield str(Exclusion.SLOW_HANDS(bound=before.max_seconds))
     if before.min_hands != after.min_hands:
         yield str(Exclusion.FEW_HANDS(count=before.min_hands))
-    yield from (str(Exclusion.RULE(rule=text)) for text in before.rules if text not in after.rules)
+    for rule in before.rules:
+        if rule not in after.rules:
+            yield str(Exclusion.RULE(rule=rule))

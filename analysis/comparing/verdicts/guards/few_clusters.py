@@ -12,16 +12,28 @@ from analysis.stats.two_groups.resampling import least_p
 
 
 def guard(claim: Claim) -> Iterator[Retest]:
-    """Where a comparison of two groups would rest on Ibragimov and Müller's test, every other method's does too."""
-    if len(claim.studies) != 1 or not claim.contrasts or len(claim.evidence.way) != 1:
+    """Test a difference of two sides again on fewer degrees of freedom, if they have too few clusters to relabel.
+
+    A comparison of two groups then rests on Ibragimov and Müller's test (see `means.few_clusters`). This holds every
+    other method to the same test.
+    """
+    evidence = claim.evidence
+    is_one_difference = len(claim.studies) == 1 and claim.contrasts and len(evidence.way) == 1
+    if not is_one_difference:
         return
-    contrast, evidence = claim.contrasts[0], claim.evidence
-    if contrast.study.clusters is None or contrast.sides.nunique() != 2:
+    contrast = claim.contrasts[0]
+    study = contrast.study
+    if study.clusters is None or contrast.sides.nunique() != 2:
         return
-    units = contrast.sides.index.intersection(contrast.crossing.hands[contrast.study.game.unit].unique())
-    first, second = (set(own) for _, own in contrast.study.clusters[units].groupby(contrast.sides[units]))
-    if first.isdisjoint(second) and least_p(len(first), len(second)) >= ALPHA:
-        t = abs(evidence.statistic) if np.isnan(evidence.df2) else np.sqrt(evidence.statistic)
-        p = 2 * special.stdtr(min(len(first), len(second)) - 1, -t)
-        if p > evidence.p * (1 + 1e-9):
-            yield Retest(", with the smaller number of clusters less one as its degrees of freedom", None, p)
+    compared_units = contrast.crossing.hands[study.game.unit].unique()
+    units = contrast.sides.index.intersection(compared_units)
+    by_side = study.clusters[units].groupby(contrast.sides[units])
+    first, second = [set(clusters) for _, clusters in by_side]
+    if not first.isdisjoint(second) or least_p(len(first), len(second)) < ALPHA:
+        return
+    is_a_t_test = np.isnan(evidence.df2)
+    t = abs(evidence.statistic) if is_a_t_test else np.sqrt(evidence.statistic)
+    df = min(len(first), len(second)) - 1
+    p = 2 * special.stdtr(df, -t)
+    if p > evidence.p * (1 + 1e-9):  # or else the claim's own test was this one already, or a stricter one
+        yield Retest(", with the smaller number of clusters less one as its degrees of freedom", None, p)

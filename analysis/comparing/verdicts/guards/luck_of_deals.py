@@ -7,5 +7,6 @@ from analysis.comparing.verdicts.retests import Retest
 
 
 def guard(claim: Claim) -> Iterator[Retest]:
+    """Where the method sees this risk, the claim must also hold with the hand, and not the person, as the unit."""
     if claim.p_over_hands is not None:
         yield Retest(", with the hand as the unit", None, claim.p_over_hands())

@@ -6,5 +6,8 @@ from analysis.comparing.verdicts.guards.deals import dealt_alike
 
 
 def guard(contrast: Contrast) -> Reason | None:
+    """Withhold the verdict unless the rules drop out of the contrast, or the measure allows for them."""
     same_rules = [(link.a, link.b) for link in dealt_alike(contrast) if not link.match.other_rules]
-    return None if contrast.measure.across_rules or contrast.cancels(same_rules) else Reason.OTHER_RULES
+    if contrast.measure.across_rules or contrast.cancels(same_rules):
+        return None
+    return Reason.OTHER_RULES

@@ -9,16 +9,23 @@ from analysis.messages import Message
 
 
 def guard(contrast: Contrast) -> Message | None:
-    crossing, study = contrast.crossing, contrast.study
+    """Withhold the verdict if what sets one sitting apart from another could pass for the effect."""
+    crossing = contrast.crossing
+    study = contrast.study
     if study.clusters is not None:
-        hands = crossing.hands
-        clusters = pd.Series(hands[study.unit].array).groupby(crossing.cell[hands.index]).nunique()
-        if (clusters.reindex(np.flatnonzero(contrast.used), fill_value=0) < 2).any():
+        cell = crossing.cell[crossing.hands.index]
+        clusters_in_cell = pd.Series(crossing.hands[study.unit].array).groupby(cell).nunique()
+        in_used_cells = clusters_in_cell.reindex(np.flatnonzero(contrast.used), fill_value=0)
+        if (in_used_cells < 2).any():
             return Reason.ONE_CLUSTER(cluster=study.unit)
-    # What sets a sitting apart drops out only if the weights sum to 0 within its study, or its training.
-    rows = contrast.weights.reshape(-1, *crossing.shape)
+
+    # Sittings may lie within the levels of a factor, such as the study, and not be the unit of the test. What sets them
+    # apart then drops out only if the weights sum to 0 within each of those levels.
+    weights = contrast.weights.reshape(-1, *crossing.shape)  # [row, first factor, second factor, ...]
     for axis, factor in enumerate(crossing.factors, 1):
-        by_level = np.moveaxis(rows, axis, 1).reshape(len(rows), rows.shape[axis], -1).sum(axis=2)
-        if factor in crossing.uncounted_sittings and not np.allclose(by_level, 0):
+        if factor not in crossing.uncounted_sittings:
+            continue
+        by_level = np.moveaxis(weights, axis, 1).reshape(len(weights), weights.shape[axis], -1)  # [row, level, rest]
+        if not np.allclose(by_level.sum(axis=2), 0):
             return Reason.UNCOUNTED_SITTINGS(factor=factor, cluster=crossing.uncounted_sittings[factor])
     return None

@@ -20,61 +20,76 @@ _UNEQUAL_TURNS = 2  # at a limit on a table's moves, one of its players may have
 
 
 def guard(claim: Claim) -> Iterator[Retest]:
+    """Test the claim again, with the unfinished hands treated in another way than the method treated them."""
     if claim.evidence.test == PERFECT_PLAY:  # the easier hands alone can seem better than perfect play, but not worse
         (study,) = claim.studies
         if claim.evidence.estimate < 0 and study.is_unfinished[study.selection.compared].any():
             yield Retest("", Reason.SOLVED_ONLY, p=1.0)
-    contrasts = {study: one for study, one in claim.contrast_in.items() if _are_cut_short(one).any()}
-    if not contrasts or claim.contrasts[0].measure.if_unfinished == "known":
+    threatened = {study: contrast for study, contrast in claim.contrast_in.items() if _are_cut_short(contrast).any()}
+    if not threatened:
+        return
+    if_unfinished = claim.contrasts[0].measure.if_unfinished
+    if if_unfinished == "known":
         return
 
     def again(change: Callable[[Contrast], Study], basis: str) -> Retest:
         def changed(study: Study) -> Study:
-            return change(contrasts[study]) if study in contrasts else study
+            return change(threatened[study]) if study in threatened else study
 
         return retested(claim, changed, basis, Reason.UNFINISHED, one_sided=True)
 
-    if not claim.finishes_hands or claim.contrasts[0].measure.if_unfinished not in COMPLETED_KINDS:
+    if not claim.finishes_hands or if_unfinished not in COMPLETED_KINDS:
         yield again(_with_equal_losses, ", with as many of each side’s longest hands left out")
         return
+
     # Hands are completed from all groups together. That brings in cells which the claim may not be about, and can
     # shrink an effect in one place and not in another.
-    if any(one.used.sum() > 2 for one in contrasts.values()):
+    if any(contrast.used.sum() > 2 for contrast in threatened.values()):
         yield again(_from_own_cells, ", with each cell’s hands completed from its own")
-    elif not all(_is_used(one)[one.study.selection.compared].all() for one in contrasts.values()):
+    elif not all(_uses_all_compared_hands(contrast) for contrast in threatened.values()):
         yield again(_from_both_sides, ", with hands completed from these two sides alone")
-    if claim.bound:  # It also pulls the groups together, which could make them seem equivalent.
-        for change, basis in (
-            (_from_own_cells, ", with each side’s unfinished hands completed from its own"),
-            (_from_the_longest_hand, ", with the hands that a side always gave up counted as the longest of anyone"),
-        ):
-            yield replace(again(change, basis), p=0.0)
+
+    # It also pulls the groups together, which could make them seem equivalent. A p of 0 leaves the test of difference
+    # as it is, so these two bear only on equivalence.
+    if claim.bound:
+        basis = ", with each side’s unfinished hands completed from its own"
+        yield replace(again(_from_own_cells, basis), p=0.0)
+        basis = ", with the hands that a side always gave up counted as the longest of anyone"
+        yield replace(again(_from_the_longest_hand, basis), p=0.0)
 
 
 def _is_used(contrast: Contrast) -> np.ndarray:
-    """For every hand of the study, whether it is in a cell that counts."""
+    """Say for every hand of the study whether it is in a cell that has any weight."""
     return np.isin(contrast.crossing.cell, np.flatnonzero(contrast.used))
 
 
+def _uses_all_compared_hands(contrast: Contrast) -> bool:
+    return bool(_is_used(contrast)[contrast.study.selection.compared].all())
+
+
 def _rows(contrast: Contrast) -> pd.Index:
+    """Return the rows of the contrast's own hands, among the study's."""
     rows = contrast.crossing.hands.index
     return rows[_is_used(contrast)[rows]]
 
 
 def _are_cut_short(contrast: Contrast) -> np.ndarray:
-    """For each of the contrast's hands, whether its being unfinished could set the sides apart.
+    """Say for each of the contrast's hands whether it is unfinished in a way that could set the sides apart.
 
     A rate has a value in an unfinished hand too. A limit on moves that held for everyone cuts all sides' rates alike.
     """
-    rows, measure = _rows(contrast), contrast.measure
+    rows = _rows(contrast)
+    measure = contrast.measure
     unfinished = contrast.study.is_unfinished[rows]
     if not unfinished.any() or measure.if_unfinished != "partial" or measure.fraction is None:
         return unfinished
     hands = contrast.crossing.hands.loc[rows]
-    if np.isnan(np.add(*measure.parts(hands)))[unfinished].all():
+    top, bottom = measure.parts(hands)
+    if np.isnan(top + bottom)[unfinished].all():
         return unfinished
     moves = numbers(hands, "moves")
-    return unfinished & (moves + _UNEQUAL_TURNS < moves.max())
+    stopped_before_the_limit = moves + _UNEQUAL_TURNS < moves.max()
+    return unfinished & stopped_before_the_limit
 
 
 def _from_own_cells(contrast: Contrast) -> Study:
@@ -86,32 +101,45 @@ def _from_both_sides(contrast: Contrast) -> Study:
 
 
 def _from_the_longest_hand(contrast: Contrast) -> Study:
-    """A side that always gives up at some point says nothing of how long those hands would have been. So they count
-    as the longest hand that anyone solved, and its other hands are completed from its own.
+    """Count a hand as the longest that anyone solved, if its own side never solved a longer one.
+
+    A side that always gives up at some point says nothing of how long those hands would have been. Its other hands are
+    completed from its own.
     """
-    study, rows, blocks = contrast.study, _rows(contrast), contrast.crossing.cell.copy()
+    study = contrast.study
+    rows = _rows(contrast)
     moves = pd.Series(numbers(study.hands, "moves")[rows], rows)
-    solved = moves.mask(study.is_unfinished[rows])
-    is_open = solved.isna() & ~(moves < solved.groupby(blocks[rows]).transform("max"))
-    blocks[rows[is_open | (solved == solved.max())]] = contrast.crossing.size
+    moves_if_solved = moves.mask(study.is_unfinished[rows])
+    longest_of_own_side = moves_if_solved.groupby(contrast.crossing.cell[rows]).transform("max")
+    has_no_longer_hand = moves_if_solved.isna() & ~(moves < longest_of_own_side)
+    is_longest_of_all = moves_if_solved == moves_if_solved.max()
+    # A hand is completed from those in its block. These get a block of their own, whose number no cell has.
+    blocks = contrast.crossing.cell.copy()
+    blocks[rows[has_no_longer_hand | is_longest_of_all]] = contrast.crossing.size
     return study.filled_otherwise(finished_within=blocks)
 
 
 def _with_equal_losses(contrast: Contrast) -> Study:
-    """Without the unfinished hands, and without so many of each cell's longest that all lose the same share."""
-    study, crossing, rows, unfinished = contrast.study, contrast.crossing, _rows(contrast), _are_cut_short(contrast)
+    """Set aside the unfinished hands, and so many of each cell's longest that all cells lose the same share."""
+    study = contrast.study
+    rows = _rows(contrast)
+    unfinished = _are_cut_short(contrast)
 
     def changed() -> Study:
-        cells = crossing.cell[rows]
-        most_lost = pd.Series(unfinished).groupby(cells).mean().max()
+        cells = contrast.crossing.cell[rows]
+        largest_loss = pd.Series(unfinished).groupby(cells).mean().max()
         length = np.where(unfinished, np.inf, numbers(study.hands, "moves")[rows])
         # Equally long hands go in an order that has nothing to do with the order of the log.
         scores = study.reading.hands.iloc[rows].select_dtypes("number")
-        own_order = pd.util.hash_pandas_object(scores, index=False).to_numpy()
-        longest_first = np.lexsort([own_order, -length])
-        by_cell = pd.Series(cells[longest_first]).groupby(cells[longest_first])
-        goes = by_cell.cumcount() < (most_lost * by_cell.transform("size")).round()
-        set_aside = np.isin(study.hands.index, rows[longest_first[goes]])
-        return replace(study, grouping=replace(study.grouping, hands=study.hands.assign(**{SET_ASIDE: set_aside})))
+        tie_breaker = pd.util.hash_pandas_object(scores, index=False).to_numpy()
+        longest_first = np.lexsort([tie_breaker, -length])
 
-    return study.remember(("equal losses", crossing, contrast.used.tobytes(), unfinished.tobytes()), changed)
+        by_cell = pd.Series(cells[longest_first]).groupby(cells[longest_first])
+        to_lose = (largest_loss * by_cell.transform("size")).round()
+        is_lost = by_cell.cumcount() < to_lose
+        set_aside = np.isin(study.hands.index, rows[longest_first[is_lost]])
+        hands = study.hands.assign(**{SET_ASIDE: set_aside})
+        return replace(study, grouping=replace(study.grouping, hands=hands))
+
+    key = ("equal losses", contrast.crossing, contrast.used.tobytes(), unfinished.tobytes())
+    return study.remember(key, changed)
