@@ -2,13 +2,13 @@
 
 Each part lists its kinds, with their words, in a module of its own. In those words, ``{name:quoted}`` quotes a
 user's value, ``{names:, }`` joins a list, ``{names:quoted or }`` does both, and ``{option:--column step=}``
-names an option as the caller would write it.
+names an option as the caller would write it. The fact ``{owner}`` is "participant" or "pair", whichever owns the
+hands, and ``{owner:people}`` writes it as "people" or "pairs".
 
 A message has a second wording for what is made to be shared. That leaves out ``{people}``, which is a colon and some
 participants' labels, and ``{private:some words}``. Only it has ``{public:some words}``.
 """
 
-import re
 import string
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,7 +19,6 @@ from sim.support.caller import option
 from sim.support.errors import first_few, quoted
 
 MOST_NAMED = 3
-_OF_PAIRS, _AS_PAIRS = "of_pairs", {"participant": "pair", "people": "pairs"}
 _SHOWN, _HIDDEN = object(), object()
 
 
@@ -32,12 +31,12 @@ class _Formatter(string.Formatter):
         if isinstance(value, list):
             items = map(quoted, value) if spec.startswith("quoted") else map(str, value)
             return spec.removeprefix("quoted").join(items)
+        if spec == "people":
+            return "people" if value == "participant" else f"{value}s"
         return quoted(value) if spec == "quoted" else format(value, spec)
 
 
 def worded(template: str, facts: Mapping[str, Any], shared: bool = False) -> str:
-    if facts.get(_OF_PAIRS):  # our own words only, and neither a fact nor its name
-        template = re.sub(r"(?<![{\w])(participant|people)(?![}:_])", lambda word: _AS_PAIRS[word[1]], template)
     people = "" if shared else f": {first_few(facts.get('people', []), MOST_NAMED)}"
     private, public = (_HIDDEN, _SHOWN) if shared else (_SHOWN, _HIDDEN)
     return _Formatter().format(template, option=option, private=private, public=public, **{**facts, "people": people})
@@ -60,9 +59,6 @@ class Message:
 
     def __str__(self) -> str:
         return worded(self.kind.value, self.facts)
-
-    def about_pairs(self) -> "Message":
-        return Message(self.kind, {**self.facts, _OF_PAIRS: True})
 
     @property
     def shared(self) -> str:

@@ -16,11 +16,14 @@ HAND_COLUMNS = (*COUNTS, "solved")
 READ_COLUMNS = (*LOG_COLUMNS, *HAND_COLUMNS)
 KEYS = ("participant", "group", "hand")
 LABELS = ("participant", "group", "phase", "table", "pair")  # free text, in which any spelling is a value
-PAIR, MEMBER, LINKED = "pair", "member", "linked_pairs"  # see analysis/loading/checks/pairs.py
+PAIR = "pair"  # the two people who played a hand together; `participant` is always one person
+LINKED = "linked_pairs"  # has one value for all the pairs that share a person, directly or through others
+PLAYERS = {"color": "color_player", "number": "number_player"}  # for each place, who had it in a pair's hand
+GROUP_IN_LOG = "group_in_log"  # the log's own group, where the analysis compares by another column
 STUDY = "study"  # a column that is carried along, and keeps people with the same label apart
 NO_TRAINING = "neither"  # in `trained_on`, for someone whose training favoured no route
 
-HAND_LABELS = ("participant", "group", "hand", "phase", "deal")
+HAND_LABELS = ("group", "hand", "phase", "deal")  # in a table of hands, these follow whoever owns the hand
 
 # Each table of results, as its columns with their types.
 TESTS_TABLE = {

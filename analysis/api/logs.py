@@ -188,8 +188,7 @@ def hands(log: Source) -> pd.DataFrame:
     >>> len(hands), float(hands["regret"].max())
     (168, 0.0)
     """
-    reading = read_clean(log)
-    return independent(reading.outward(reading.hands))
+    return independent(read_clean(log).hands)
 
 
 def actions(log: Source) -> pd.DataFrame:
@@ -211,8 +210,7 @@ def actions(log: Source) -> pd.DataFrame:
     >>> actions = analysis.actions(sim.simulate("null", 2))
     >>> wasted = actions.query("action == 'pass' and regret > 0")
     """
-    reading = read_clean(log)
-    return independent(reading.outward(reading.actions))
+    return independent(read_clean(log).actions)
 
 
 def _options(mapping: MappingSource, first: str | None, **given: Any) -> Options:

@@ -54,12 +54,12 @@ class Reason(Kind):
 
 
 class Exclusion(Kind):
-    LISTED = "listed participants"
+    LISTED = "listed {owner}s"
     QUICK_HANDS = "hands of under {bound:g} s"
     SLOW_HANDS = "hands of over {bound:g} s"
-    FEW_HANDS = "participants with under {count} hands"
-    RULE = "participants with {rule}"
-    OUTLIERS = "participants with {rule} from the {middle} of all groups together"
+    FEW_HANDS = "{owner}s with under {count} hands"
+    RULE = "{owner}s with {rule}"
+    OUTLIERS = "{owner}s with {rule} from the {middle} of all groups together"
 
 
 class Caveat(Kind):
@@ -89,23 +89,24 @@ class Caveat(Kind):
         "Groups {pair: and } played the same deals in different orders, so they are described and get no verdict."
     )
     LEAVERS = (
-        "Some people stopped early ({counts:, }). In a mean over hands, their later hands are filled in from their "
-        "earlier ones and from those who stayed. Where that cannot be done, a difference must hold whoever they were."
+        "Some {owner:people} stopped early ({counts:, }). In a mean over hands, their later hands are filled in from "
+        "their earlier ones and from those who stayed. Where that cannot be done, a difference must hold whoever they "
+        "were."
     )
     UNFINISHED = (
         "Some hands were not finished ({counts:, }). In the verdicts on {names: and }, each of them counts as the mean "
         "of the hands that went further."
     )
     LATE_HANDS = (
-        "In group {group}, too few people stayed to fill in the last hands of the others. Where that is so, the "
-        "verdicts use no hand after hand {end}."
+        "In group {group}, too few {owner:people} stayed to fill in the last hands of the others. Where that is so, "
+        "the verdicts use no hand after hand {end}."
     )
     TOO_FEW_TO_RELABEL = (
         "There are too few {units} ({counts}) for a test that shuffles them to reach .05, whatever the data."
     )
     SAME_HANDS = "Not everyone played the same hands, so the verdicts compare the groups hand by hand."
     NO_COVARIATE = (
-        "The verdicts are adjusted for {terms: and }. They leave out {count:,} of the participants, who lack a value"
+        "The verdicts are adjusted for {terms: and }. They leave out {count:,} of the {owner}s, who lack a value"
         "{people}."
     )
     PRACTICE_LEFT_OUT = (
@@ -128,7 +129,7 @@ class Caveat(Kind):
         "The column {name:quoted} has the values {numbers}, which may be labels. "
         "Write factor({name}) if they are, or numeric({name}) for a slope."
     )
-    NO_LEVEL = "Hands without a value of {name:quoted} are left out, for {count:,} of the participants{people}."
+    NO_LEVEL = "Hands without a value of {name:quoted} are left out, for {count:,} of the {owner}s{people}."
     ONE_GROUP = (
         "The log has only the group {group:quoted}, so no groups are compared. If it should have more, add their "
         "logs, or name the right column with {option:--by COLUMN}."
@@ -136,9 +137,7 @@ class Caveat(Kind):
     LACKS_A_LEVEL = (
         "The ANOVA of {measure} leaves out {count:,} of the {units}, for lack of a value in {level}{people}."
     )
-    LACKS_A_CONDITION = (
-        "The tests of {level} leave out {count:,} of the participants, for lack of a hand in it{people}."
-    )
+    LACKS_A_CONDITION = "The tests of {level} leave out {count:,} of the {owner}s, for lack of a hand in it{people}."
     NOT_IN_LOG = "The log does not give {names: or }, so there is no ANOVA of that."
     FIXED_ORDER = (
         "Everyone played {pair: and } in the same order, so they are described and get no verdict. To compare "
@@ -146,8 +145,8 @@ class Caveat(Kind):
     )
     CROSSOVER = "The conditions did not fall on the same hands for everyone, so the verdicts allow for the hand."
     ANOVA_WITH_LEAVERS = (
-        "Some people lack hands that others played, so each hand's own effect was taken out of {measure} before the "
-        "ANOVA. For the plain ANOVA, use {option:--method classic}."
+        "Some {owner:people} lack hands that others played, so each hand's own effect was taken out of {measure} "
+        "before the ANOVA. For the plain ANOVA, use {option:--method classic}."
     )
     ANOVA_ON_OTHER_HANDS = (
         "Some hands were played more often in one cell than in another. A "
@@ -163,7 +162,8 @@ class Caveat(Kind):
     )
     CLUSTERED = (
         "People who share a value of {name:quoted} got the same treatment, so they are not independent, and the tests "
-        "count its {count:,} values in place of the people. To count people, use {option:--cluster none}."
+        "count its {count:,} values in place of the {owner:people}. To count {owner:people}, use "
+        "{option:--cluster none}."
     )
     FEW_CLUSTERS = (
         "There are too few clusters ({counts}) for a permutation test to reach .05. The verdicts therefore rest on a t "
@@ -184,17 +184,17 @@ class Caveat(Kind):
     )
     LEFT_OUT_OF_MODEL = (
         "The model of {outcome} leaves out {count:,} of {total:,} hands, which {why}. They belong to {owners:,} of the "
-        "participants{people}."
+        "{owner}s{people}."
     )
-    NOT_IN_PHASE = "{count:,} participants have no hand in phase {phase}, so the plain tests leave them out{people}."
+    NOT_IN_PHASE = "{count:,} {owner}s have no hand in phase {phase}, so the plain tests leave them out{people}."
     UNTIMED = "{count:,} hands have no time, and were kept whatever the time bounds."
-    NEVER_SOLVED = "The plain tests of {measures} leave out {count:,} of the participants, who solved no hand{people}."
+    NEVER_SOLVED = "The plain tests of {measures} leave out {count:,} of the {owner}s, who solved no hand{people}."
     NO_VALUE = (
-        "The plain tests of {measures} leave out {count:,} of the participants, who have no hand that counts for it"
+        "The plain tests of {measures} leave out {count:,} of the {owner}s, who have no hand that counts for it"
         "{people}."
     )
     LITTLE_PLAY = (
-        "{count:,} of the participants played under a quarter as much as is usual in their group, and weigh as much "
+        "{count:,} of the {owner}s played under a quarter as much as is usual in their group, and weigh as much "
         "as anyone in the groups' plain means{people}.{private: To leave them out, use {mend}.}"
     )
     TRAINING_ADDED = (
@@ -202,19 +202,19 @@ class Caveat(Kind):
         "had the same training."
     )
     STUDY_ADDED = (
-        "The log joins several studies, so the factor study was added: people are compared with those of the same "
-        "study."
+        "The log joins several studies, so the factor study was added: {owner:people} are compared with those of the "
+        "same study."
     )
     WHOLE_PLAY_WITH_LEAVERS = (
         "Not everyone played the same hands. The test of {what} therefore had to hold also among those who did, and "
         "its p is the larger of the two."
     )
     ALIKE_STRATEGIES = (
-        "These deals cannot tell the strategies {names: and } apart for most people, so only the sum of their shares "
-        "means anything. Use deals on which they call for different moves."
+        "These deals cannot tell the strategies {names: and } apart for most {owner:people}, so only the sum of their "
+        "shares means anything. Use deals on which they call for different moves."
     )
     NO_STRATEGY_FITS = (
-        "None of the strategies fits {count:,} of the {total:,} participants{people}. They are counted under the one "
+        "None of the strategies fits {count:,} of the {total:,} {owner}s{people}. They are counted under the one "
         "that is least unlike their play."
     )
     LINKED_PAIRS = (
@@ -224,12 +224,10 @@ class Caveat(Kind):
     LABEL_OF_NOBODY = (
         "Nobody has the label in the rule {rule:quoted}, so check its spelling.{private: We found: {labels}.}"
     )
-    RULE_WITHOUT_VALUE = (
-        "{count:,} of the participants have no value for the rule {rule:quoted}, and were kept{people}."
-    )
+    RULE_WITHOUT_VALUE = "{count:,} of the {owner}s have no value for the rule {rule:quoted}, and were kept{people}."
     UNEQUAL_EXCLUSION = (
-        "The rule {rule:quoted} removes more people from one group than from another ({counts:, }). If the treatment "
-        "changes who meets it, those who remain are no longer alike. Report the result without it too."
+        "The rule {rule:quoted} removes more {owner:people} from one group than from another ({counts:, }). If the "
+        "treatment changes who meets it, those who remain are no longer alike. Report the result without it too."
     )
     UNTESTED_SPECIFICATIONS = "{count:,} of the specifications are not tested, because {reason}."
     WITHOUT_RANDOM_TERMS = (

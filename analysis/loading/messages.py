@@ -31,17 +31,17 @@ class Contradiction(FaultKind):
     SIDE_TABLE_CLASH = "another row gives a different {name} for the same {keys: and }", "Keep the right one."
     SIDE_TABLE_DIFFERS = "{place} gives another {name}", "Make them agree."
     GROUP_CHANGES = (
-        "participant {participant:quoted} is in another group in an earlier row",
+        "{owner} {name:quoted} is in another group in an earlier row",
         "Correct the group, or if different people have the same label, give each their own. If people played in "
         "both conditions, keep each as one person, for a paired test; where hand numbers restart in each condition, "
         "use {option:--column hand=CONDITION+HAND}.",
     )
     NO_GROUP = (
-        "participant {participant:quoted} has no group",
+        "{owner} {name:quoted} has no group",
         "Give the group, or go on without them with {option:--skip-bad-hands}.",
     )
     GROUP_IS_MISSING = (
-        "participant {participant:quoted} has no group, as this stands for a missing value",
+        "{owner} {name:quoted} has no group, as this stands for a missing value",
         "Give the group, or go on without them with {option:--missing {label}}. "
         "If it is a group's name, list it under [groups] in a mapping.",
     )

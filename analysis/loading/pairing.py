@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from analysis.schema import MEMBER, PAIR
+from analysis.schema import LINKED, PAIR, PLAYERS
 from sim.support.text_type import TEXT
 
 MIXED = "mixed"
@@ -15,24 +15,49 @@ MIXED = "mixed"
 
 @dataclass
 class Pairing:
-    seats: pd.DataFrame  # each `pair` with each `member`; the pair itself, if the log names no people
-    people: pd.DataFrame  # the columns of a file of people, by member
+    """Both tables are empty if the log names only its pairs."""
+
+    seats: pd.DataFrame  # each `pair` with each `participant` in it
+    people: pd.DataFrame  # the columns of a file of people, by participant
+
+    @property
+    def names_people(self) -> bool:
+        return not self.seats.empty
 
     @property
     def changes_partners(self) -> bool:
-        return bool(self.seats[MEMBER].duplicated().any())
+        return bool(self.seats["participant"].duplicated().any())
 
     @cached_property
     def linked(self) -> pd.Series:
         """By pair, a label that it shares with all pairs to which some person leads."""
-        (pairs, names), people = pd.factorize(self.seats[PAIR]), pd.factorize(self.seats[MEMBER])[0]
+        pairs, names = pd.factorize(self.seats[PAIR])
+        people = pd.factorize(self.seats["participant"])[0]
         has_member = sparse.coo_array((np.ones(len(pairs)), (pairs, people))).tocsr()
         numbers = sparse.csgraph.connected_components(has_member @ has_member.T)[1]
         return pd.Series([f"linked-{number + 1}" for number in numbers], names, TEXT)
 
-    def of_pairs(self, by_member: pd.Series) -> pd.Series:
+    def with_members(self, hands: pd.DataFrame, first_actions: pd.DataFrame) -> pd.DataFrame:
+        """The hands, with who had each place and, if people changed partners, with each pair's set of linked pairs.
+
+        `first_actions` has the first row of the log for each hand.
+        """
+        if self.names_people and "position" in first_actions:
+            first = first_actions["participant"].astype(TEXT).set_axis(hands.index)
+            first_place = first_actions["position"].astype(TEXT).set_axis(hands.index)
+            # The other member may not have got to act, so we take them from the seats.
+            members = self.seats.groupby(PAIR)["participant"].agg(["min", "max"])
+            members = members.reindex(hands[PAIR]).set_axis(hands.index)
+            other = members["max"].where(members["max"] != first, members["min"])
+            other = other.where(other != first)
+            hands = hands.assign(**{name: first.where(first_place == place, other) for place, name in PLAYERS.items()})
+        if self.changes_partners:
+            hands = hands.assign(**{LINKED: hands[PAIR].map(self.linked)})
+        return hands
+
+    def of_pairs(self, by_person: pd.Series) -> pd.Series:
         """The mean of the two members' numbers; or their label, which is `MIXED` where they differ."""
-        both = by_member.reindex(self.seats[MEMBER]).set_axis(self.seats[PAIR].rename("participant"))
+        both = by_person.reindex(self.seats["participant"]).set_axis(self.seats[PAIR])
         if pd.api.types.is_numeric_dtype(both) and not pd.api.types.is_bool_dtype(both):
             return both.astype(float).groupby(level=0, sort=False).mean()
         by_pair = both.groupby(level=0, sort=False)
@@ -41,23 +66,24 @@ class Pairing:
 
     def pairs_of(self, labels: list[str]) -> list[str]:
         """Each person's pairs. Any other label stays as it is."""
-        own = self.seats.groupby(MEMBER)[PAIR].agg(list)
+        own = self.seats.groupby("participant")[PAIR].agg(list)
         return list(dict.fromkeys(pair for label in labels for pair in own.get(label, [label])))
 
     def lines(self, hands: pd.DataFrame) -> pd.Series:
         """For each hand, the first pair whose place its pair has taken. So a change of partners is no leaving."""
         if not self.changes_partners:
-            return hands["participant"]
-        spans = hands.groupby("participant", sort=False)["hand"].agg(["min", "max"]).sort_values("min", kind="stable")
-        members, line_of = self.seats.groupby(PAIR)[MEMBER].agg(list), {}
-        ended, latest = dict[str, int](), dict[str, str]()
-        for pair, (first, last) in spans.iterrows():
-            free = [latest[one] for one in members.get(pair, []) if one in latest and ended[latest[one]] < first]
-            line_of[pair] = line = free[0] if free else pair
-            ended[line] = last
-            latest |= dict.fromkeys(members.get(pair, []), line)
-        return hands["participant"].map(line_of).astype(TEXT)
-
-    def carried_on(self, hands: pd.DataFrame) -> pd.DataFrame:
-        """The hands, each under its line."""
-        return hands.assign(**dict.fromkeys([PAIR, "participant"], self.lines(hands)))
+            return hands[PAIR]
+        spans = hands.groupby(PAIR, sort=False)["hand"].agg(["min", "max"]).sort_values("min", kind="stable")
+        members_of = self.seats.groupby(PAIR)["participant"].agg(list)
+        line_of_pair: dict[str, str] = {}
+        line_of_person: dict[str, str] = {}
+        last_hand_of_line: dict[str, int] = {}
+        for pair, (first_hand, last_hand) in spans.iterrows():
+            members = members_of.get(pair, [])
+            earlier_lines = [line_of_person[person] for person in members if person in line_of_person]
+            free_lines = [line for line in earlier_lines if last_hand_of_line[line] < first_hand]
+            line = free_lines[0] if free_lines else pair
+            line_of_pair[pair] = line
+            last_hand_of_line[line] = last_hand
+            line_of_person |= dict.fromkeys(members, line)
+        return hands[PAIR].map(line_of_pair).astype(TEXT)

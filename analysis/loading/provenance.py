@@ -29,7 +29,7 @@ _recent: deque[Reading] = deque(maxlen=8)  # so that a copy of a small log outli
 
 
 def marked_log(reading: Reading) -> pd.DataFrame:
-    log, token = independent(reading.public_log), uuid.uuid4().hex
+    log, token = independent(reading.log), uuid.uuid4().hex
     files = [entry["file"] for entry in reading.audit.inputs[:5]]
     origin: dict[str, Any] = {"files": files, "warnings": reading.audit.warnings, "token": token}
     origin["shared"] = [notice.shared for notice in reading.audit.shared().notices]
@@ -37,7 +37,7 @@ def marked_log(reading: Reading) -> pd.DataFrame:
     if len(reading.without_moves):
         origin |= {
             "without_moves": json.loads(reading.without_moves.to_json(orient="records")),
-            "count": log["participant"].nunique(),
+            "count": log[reading.owner].nunique(),
         }
     log.attrs[_KEY] = json.dumps(origin | {"people": list(reading.people), "renamed": reading.renamed})
     _readings[token] = reading
@@ -53,14 +53,14 @@ def read_or_recall(source: Source, options: Options, people: Source | None = Non
         return read(source, options, people, needs_group)
     origin = json.loads(source.attrs[_KEY])
     earlier = _readings.get(origin.get("token"))
-    unchanged = earlier is not None and earlier.public_log.equals(source)
+    unchanged = earlier is not None and earlier.log.equals(source)
     if earlier and unchanged and _has_all(earlier, options, people):
         return earlier
     if people is None:
         source, people = _apart_from_people(source, origin.get("people", []))
     reading = read(source, _as_declared(options, origin.get("declared", {}), source), people, needs_group)
     # Of a part of the participants, we cannot tell which of those without moves belong to it.
-    if reading.without_moves.empty and origin.get("count") == reading.frame["participant"].nunique():
+    if reading.without_moves.empty and origin.get("count") == reading.frame[reading.owner].nunique():
         reading = replace(reading, without_moves=pd.DataFrame(origin["without_moves"]))
     history = [Notice.CHANGED_SINCE(files=origin["files"])] if origin["files"] and not unchanged else []
     shared = origin.get("shared", [])

@@ -13,17 +13,16 @@ from analysis.loading.audit.account import FEW_SHOWN, AuditData
 from analysis.loading.audit.ledger import ROW
 from analysis.loading.options import Options
 from analysis.loading.pairing import Pairing
-from analysis.schema import LINKED, MEMBER, PAIR, LogKind, has_actions
+from analysis.schema import PAIR, PLAYERS, LogKind, has_actions
 from analysis.scoring.scorer import Replay, Scorer
 from sim.support.caller import option
 from sim.support.columns import LOG_COLUMNS
 from sim.support.errors import InputError, counted
 from sim.support.frames import MANY_COLUMNS, as_text, steps_in
-from sim.support.text_type import TEXT
 
 FEW_HANDS, MOST_SKIPPED = 10, 0.2
-PLAYERS = {"color": "color_player", "number": "number_player"}
 MOST_LINES = 5  # of a refusal
+_NEUTRAL = {"participant": "P", PAIR: "Pair", "table": "T"}  # how a neutral label begins
 
 
 @dataclass
@@ -34,17 +33,17 @@ class Reading:
     frame: pd.DataFrame  # our columns, of the rows that were used
     carried: pd.DataFrame
     replay: Replay
-    people: pd.DataFrame  # the columns of a file of people, by participant
+    people: pd.DataFrame  # the columns of a file of people, by owner
     without_moves: pd.DataFrame  # see the function of that name
     renamed: dict[str, str]  # the user's name for a label of ours, with our name
     orders: dict[str, list[str]]  # the levels of our labels, where they came as ordered categories
     typed_answers: frozenset[str]  # columns of the people in which NA is what someone typed, and no missing value
-    pairing: Pairing | None = None  # with one, `participant` is the pair, and `member` the person
+    pairing: Pairing | None = None  # only in a log of pairs
 
     @property
     def owner(self) -> str:
-        """The column that says whose each hand is."""
-        return "participant"
+        """The column that says whose each hand is: "participant", or "pair" where two people played together."""
+        return self.scorer.owner
 
     @cached_property
     def memory(self) -> dict[str, Any]:
@@ -52,60 +51,54 @@ class Reading:
         return {}
 
     @cached_property
+    def starts(self) -> np.ndarray:
+        """The row of the log at which each hand begins. In PATTERNS, that is one hand for both players."""
+        return hand_starts(self.frame, self.scorer.unit)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """The number of rows from each of the `starts` to the next."""
+        return np.diff(self.starts, append=len(self.frame))
+
+    @property
+    def hand_of_row(self) -> np.ndarray:
+        """For each row of the log, the place of its hand among the `starts`."""
+        return np.repeat(np.arange(len(self.starts)), self.lengths)
+
+    @cached_property
     def hands(self) -> pd.DataFrame:
+        """A row for each owner and hand, with its scores."""
         hands = as_text(self.replay.hands)
         if self.pairing is None:
             return hands
-        hands = hands.assign(**{PAIR: hands["participant"]}, **self._players())
-        return (
-            hands.assign(**{LINKED: hands[PAIR].map(self.pairing.linked)}) if self.pairing.changes_partners else hands
-        )
+        return self.pairing.with_members(hands, self.frame.assign(**self.replay.columns).iloc[self.starts])
 
-    def _players(self) -> dict[str, pd.Series]:
-        """For each hand, who had each place. Someone who did not get to act is the pair's other member."""
-        log = self.frame.assign(**self.replay.columns)
-        if self.pairing is None or not {MEMBER, "position"} <= set(log):
-            return {}
-        starts, owners = hand_starts(log, "participant"), self.replay.hands["participant"].astype(TEXT)
-        first, began = (log[name].iloc[starts].astype(TEXT).set_axis(owners.index) for name in (MEMBER, "position"))
-        both = self.pairing.seats.groupby(PAIR)[MEMBER].agg(["min", "max"]).reindex(owners).set_axis(owners.index)
-        other = both["max"].where(both["max"] != first, both["min"]).where(lambda other: other != first)
-        return {name: first.where(began == place, other) for place, name in PLAYERS.items()}
+    def lines(self, hands: pd.DataFrame) -> pd.Series:
+        """The owner of each of some hands, for telling who left. A new pair carries on under an old pair's label."""
+        return self.pairing.lines(hands) if self.pairing else hands[self.owner]
 
-    def outward(self, table: pd.DataFrame) -> pd.DataFrame:
-        """With the names that users see: in a log of pairs, `pair` is the pair and `participant` the person."""
-        if self.pairing is None:
-            return table
-        if PAIR in table and "participant" in table:
-            table = table.drop(columns=PAIR)
-        table = table.rename(columns={"participant": PAIR, MEMBER: "participant"})
-        if "participant" not in table:
-            return table
-        first = [name for name in LOG_COLUMNS if name in table and "step" in table]
-        return table[[*first, *table.columns.drop(first)]]
-
-    @cached_property
-    def public_log(self) -> pd.DataFrame:
-        return self.outward(self.log)
+    def owners_of(self, labels: list[str]) -> list[str]:
+        """The owners of the hands that some people played. An owner's own label stays as it is."""
+        return self.pairing.pairs_of(labels) if self.pairing else labels
 
     @cached_property
     def log(self) -> pd.DataFrame:
+        """The standard log: our columns, then the user's own, then those of the file of people."""
         frame = self.frame.assign(**self.replay.columns)
         if has_actions(frame) and not ("step" in frame and frame["step"].dtype == np.int64):
-            starts = hand_starts(self.frame, self.scorer.unit)
-            frame["step"] = pd.Series(steps_in(np.diff(starts, append=len(frame))), frame.index, copy=False)
+            frame["step"] = pd.Series(steps_in(self.lengths), frame.index, copy=False)
         if "solved" in frame:
             frame["solved"] = frame["solved"].astype("boolean" if frame["solved"].isna().any() else bool)
-        ours = [name for name in LOG_COLUMNS if name in frame] + [
-            name for name in frame if name not in (*LOG_COLUMNS, ROW)
-        ]
+        ours = [name for name in LOG_COLUMNS if name in frame]
+        ours += [name for name in frame if name not in (*LOG_COLUMNS, ROW)]
         parts = [as_text(frame[ours])]
-        if (others := self.carried.drop(columns=[*ours, *self.people], errors="ignore")).shape[1]:
-            parts.append(others.loc[frame[ROW]].reset_index(drop=True))
-        if self.people.shape[1]:
-            people, key = (
-                (self.pairing.people, MEMBER) if self.pairing and MEMBER in frame else (self.people, "participant")
-            )
+        carried = self.carried.drop(columns=[*ours, *self.people], errors="ignore")
+        if len(carried.columns):
+            parts.append(carried.loc[frame[ROW]].reset_index(drop=True))
+        if len(self.people.columns):
+            people, key = self.people, self.owner
+            if self.pairing and self.pairing.names_people:  # a row has the values of the member who acted
+                people, key = self.pairing.people, "participant"
             parts.append(people.reindex(parts[0][key]).reset_index(drop=True))
         log = pd.concat(parts, axis=1) if len(parts) > 1 else parts[0]
         return log.copy() if log.shape[1] > MANY_COLUMNS else log
@@ -132,17 +125,17 @@ class Reading:
 
     @cached_property
     def neutral_labels(self) -> dict[str, dict[str, str]]:
-        """For participants and tables: the label that each has in what is shared, in the order of the log."""
+        """For each column that names people, pairs or tables: the label that each has in what is shared."""
         found = {}
-        for unit in dict.fromkeys(["participant", self.scorer.unit]):
-            tables = [table for table in (self.hands, self.audit.skipped_hands, self.without_moves) if unit in table]
-            own = dict.fromkeys(label for table in tables for label in table[unit].unique())
-            found[unit] = {label: f"{unit[0].upper()}{at:0{len(str(len(own)))}}" for at, label in enumerate(own, 1)}
-        if self.pairing:
-            people = self.pairing.seats[MEMBER].unique()
-            found[PAIR] = found["participant"] = {own: f"Pair{at[1:]}" for own, at in found["participant"].items()}
-            of_people = {label: f"P{at:0{len(str(len(people)))}}" for at, label in enumerate(people, 1)}
-            found |= dict.fromkeys([MEMBER, *PLAYERS.values()], of_people)
+        for column in dict.fromkeys([self.owner, self.scorer.unit]):
+            labels = []
+            for table in (self.hands, self.audit.skipped_hands, self.without_moves):
+                if column in table:
+                    labels += list(table[column].unique())
+            found[column] = _numbered(labels, column)
+        if self.pairing and self.pairing.names_people:
+            people = _numbered(list(self.pairing.seats["participant"]), "participant")
+            found |= dict.fromkeys(["participant", *PLAYERS.values()], people)
         return found
 
     @property
@@ -176,6 +169,13 @@ class Reading:
         if count > FEW_SHOWN or shown != lines:
             mend += f" For the whole list, use {option('--problems FILE.csv')}."
         raise InputError("\n".join([*shown, f"The log has {counted(count, 'contradiction')}. {mend}"]))
+
+
+def _numbered(labels: list[str], column: str) -> dict[str, str]:
+    """A label such as P01 for each of `labels`, in the order in which they first appear."""
+    distinct = dict.fromkeys(labels)
+    digits = len(str(len(distinct)))
+    return {label: f"{_NEUTRAL[column]}{number:0{digits}}" for number, label in enumerate(distinct, 1)}
 
 
 def _first_causes(lines: list[str], most: int) -> list[str]:

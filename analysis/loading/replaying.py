@@ -14,7 +14,7 @@ from analysis.scoring.scorer import Replay, Scorer
 
 def replay_hands(
     frame: pd.DataFrame, faulty: np.ndarray, scorer: Scorer, options: Options, ledger: Ledger
-) -> tuple[pd.DataFrame, Replay, list[dict[str, object]]]:
+) -> tuple[pd.DataFrame, Replay, pd.DataFrame]:
     """The rows that remain, their replay, and the hands that were left out. `faulty` rows contradict themselves."""
     frame = structure.in_playing_order(frame, scorer, ledger)
     starts = hand_starts(frame, scorer.unit)
@@ -22,7 +22,7 @@ def replay_hands(
 
     dropped = []
     faulty = np.append(faulty, ledger.faulty_rows())
-    replay = Replay(pd.DataFrame(columns=["participant", "group", "hand", "solved"]))
+    replay = Replay(pd.DataFrame(columns=[scorer.owner, "group", "hand", "solved"]))
     for first_look in (True, False):
         bad = structure.in_bad_hands(frame, faulty, scorer.unit)
         if bad.any():
@@ -51,17 +51,17 @@ def replay_hands(
             ledger.problem(shown, *fault)
         faulty = ledger.faulty_rows()
     ledger.notices += replay.notices
-    return frame, replay, _skipped_hands(dropped, options, ledger)
+    return frame, replay, _skipped_hands(dropped, scorer.owner, options, ledger)
 
 
-def _skipped_hands(dropped: list[pd.DataFrame], options: Options, ledger: Ledger) -> list[dict[str, object]]:
+def _skipped_hands(dropped: list[pd.DataFrame], owner: str, options: Options, ledger: Ledger) -> pd.DataFrame:
+    """The owner, the group and the number of each hand that has a row among the `dropped`."""
+    columns = [owner, "group", "hand"]
     if not dropped:
-        return []
-    hands = pd.concat([part[["participant", "group", "hand"]] for part in dropped]).dropna(
-        subset=["participant", "hand"]
-    )
-    hands = hands.drop_duplicates(["participant", "hand"]).astype({"hand": "int64"})
+        return pd.DataFrame([], columns=columns)
+    hands = pd.concat([part[columns] for part in dropped]).dropna(subset=[owner, "hand"])
+    hands = hands.drop_duplicates([owner, "hand"]).astype({"hand": "int64"})
     if options.skip_bad_hands:
         counts = [f"{group} {count:,}" for group, count in hands["group"].value_counts(sort=False).items()]
         ledger.notice(Notice.SKIPPED_HANDS(count=len(hands), by_group=counts))
-    return hands.to_dict("records")
+    return pd.DataFrame(hands.to_dict("records"), columns=columns)  # with plain text in place of categories

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from analysis.loading import cells
-from analysis.loading.audit.account import count_unfinished
 from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.checks.parsing import parse_log
 from analysis.loading.columns.assemble import Assembly, assemble
@@ -49,26 +48,35 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
     parsed = parse_log(assembly, scorer, options, ledger, needs_group)
 
     # 4. The hands are replayed under the rules.
-    log, replay, skipped = replay_hands(parsed.log, parsed.faulty, scorer, options, ledger)
+    log, replay, skipped = replay_hands(parsed.log, parsed.faulty, parsed.scorer, options, ledger)
 
     # 5. The ledger becomes the audit.
-    audit = ledger.audit(log[ROW].to_numpy(), count_unfinished(replay.hands), skipped, _is_split(log, ledger))
-    audit.noun = PAIR if parsed.pairing else "participant"
+    owner = parsed.scorer.owner
+    audit = ledger.audit(log[ROW].to_numpy(), replay.hands, skipped, owner, _is_split(log, owner, ledger))
     renamed, orders = _as_the_user_had_them(assembly.logs + of_people)
     typed = frozenset(name for table in filter(is_our_file_of_people, of_people) for name in table.sheet.names)
-    people_parts = parsed.people, parsed.absent
     return Reading(
-        scorer, options, audit, log, assembly.carried, replay, *people_parts, renamed, orders, typed, parsed.pairing
+        scorer=parsed.scorer,
+        options=options,
+        audit=audit,
+        frame=log,
+        carried=assembly.carried,
+        replay=replay,
+        people=parsed.people,
+        without_moves=parsed.absent,
+        renamed=renamed,
+        orders=orders,
+        typed_answers=typed,
+        pairing=parsed.pairing,
     )
 
 
-def _is_split(frame: pd.DataFrame, ledger: Ledger) -> bool:
-    """Whether a file or sheet holds the play of a single person or table, and so may be named after them."""
-    if "table" in frame:
-        frame = frame.assign(participant=frame["table"])
+def _is_split(frame: pd.DataFrame, owner: str, ledger: Ledger) -> bool:
+    """Whether a file or sheet holds the play of a single person, pair or table, and so may be named after them."""
+    players = frame["table" if "table" in frame else owner]
     if len(ledger.sheets) == 1:
-        return frame["participant"].nunique() < 2
-    return bool((frame["participant"].groupby(ledger.sheet_of(frame[ROW].to_numpy())).nunique() < 2).any())
+        return players.nunique() < 2
+    return bool((players.groupby(ledger.sheet_of(frame[ROW].to_numpy())).nunique() < 2).any())
 
 
 def _as_the_user_had_them(tables: list[Columns]) -> tuple[dict[str, str], dict[str, list[str]]]:

@@ -39,8 +39,8 @@ class RuleFault(FaultKind):
         "{option:--rule swap={as_read}}.",
     )
     MIXED_RULES = (
-        "the hands of {count:,} of the participants make more sense under the rule {name} = {value}, unlike the rest",
-        "Give each participant's rule in a column rule_{name}. If it was the same for all, say which with "
+        "the hands of {count:,} of the {owner}s make more sense under the rule {name} = {value}, unlike the rest",
+        "Give each {owner}'s rule in a column rule_{name}. If it was the same for all, say which with "
         "{option:--rule {name}=VALUE}.",
     )
     # PATTERNS

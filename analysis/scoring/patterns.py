@@ -113,7 +113,7 @@ def _score(
     seat, solved = np.arange(len(rows)) % 2, finisher != NOBODY
     hands = pd.DataFrame(
         {
-            **hand_labels(log, rows, ("table", *HAND_LABELS)),
+            **hand_labels(log, rows, ("table", "participant", *HAND_LABELS)),
             "solved": solved,
             "moves": counts[:, : len(MOVES)].sum(axis=1),
             **dict(zip(MOVES, counts.T)),

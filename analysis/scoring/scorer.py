@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from analysis.messages import Message
+from analysis.schema import PAIR
 from sim.support.columns import RULE_PREFIX
 from sim.support.settings import Settings
 from sim.support.text_type import TEXT
@@ -36,7 +38,8 @@ class Scorer(ABC):
 
     name: str
     title: str
-    unit: str  # the log column that owns a hand, and whose values are independent of each other
+    owner = "participant"  # the log column that says whose each row of the table of hands is
+    unit: str  # the log column whose values play their hands apart from each other: the owner, or their table
     required: tuple[str, ...] = ()  # columns that no log of this game can do without
     rules: type[Settings]
     default_rules: Mapping[str, Any]
@@ -53,6 +56,12 @@ class Scorer(ABC):
     @abstractmethod
     def replay(self, log: pd.DataFrame, starts: np.ndarray) -> Replay:
         """Score a parsed and ordered log, whose hands begin at the rows `starts`."""
+
+    def for_pairs(self) -> Self:
+        """The scorer of the same game when two people play each hand together, so that the hand is the pair's."""
+        scorer = copy(self)
+        scorer.owner = scorer.unit = PAIR
+        return scorer
 
     def other_rules(self, log: pd.DataFrame, starts: np.ndarray, replay: Replay, given: Collection[str]) -> list[Fault]:
         """Signs that the log was played under other rules than it was read with, apart from those `given`."""

@@ -72,7 +72,7 @@ def replay(log: pd.DataFrame) -> w.VBox:
     --------
     >>> widget = analysis.widgets.replay(sim.simulate("luiss", 1))
     """
-    log = read_clean(log).public_log
+    log = read_clean(log).log
     owner = owner_in(log)
     synthetic = "Synthetic data." if is_synthetic(log) else ""
 

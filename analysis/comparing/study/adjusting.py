@@ -82,6 +82,7 @@ def about_adjusting(study: Study) -> list[Message]:
     found = [Caveat.BASELINE(phase=study.plan.baseline)] if study.plan.baseline else []
     if study.plan.covariates:
         terms = covariates_of(study).loc[study.compared[study.game.unit].unique()]
-        if people := terms.index[terms.isna().any(axis=1)].tolist():
-            found.append(Caveat.NO_COVARIATE(terms=list(terms), count=len(people), people=people))
+        lacking = terms.index[terms.isna().any(axis=1)].tolist()
+        if lacking:
+            found.append(Caveat.NO_COVARIATE(terms=list(terms), count=len(lacking), people=lacking, owner=study.owner))
     return found

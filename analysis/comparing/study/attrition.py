@@ -1,6 +1,6 @@
 """Who started, who finished, and where the others stopped."""
 
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -8,52 +8,114 @@ from scipy import stats
 
 from analysis.comparing.labels import DIFFERS, NOT_COMPARABLE, UNDECIDED
 from analysis.comparing.study.matching import hand_numbers
+from analysis.loading.columns.people import ERASED
+from analysis.schema import GROUP_IN_LOG
 from analysis.stats.basics.samples import ALPHA
 from analysis.stats.two_groups.resampling import RESAMPLES, omnibus
 from sim.support.text_type import TEXT
 
+if TYPE_CHECKING:
+    from analysis.comparing.study.study import Study
 
-def attrition(
-    hands: pd.DataFrame, unit: str, groups: Sequence[str], seed: int, clusters: pd.Series | None, absent: pd.DataFrame
-) -> pd.DataFrame:
-    """A row for each group. A participant finished if they reached the study's last hand. The `absent` never acted.
 
-    `p` is Fisher's exact test, over all groups, of the share of units that finished. With `clusters` it is the
+def attrition_of(study: "Study") -> pd.DataFrame:
+    """A row for each group. Someone finished if they reached the study's last hand.
+
+    `p` is Fisher's exact test, over all groups, of the share of units that finished. With clusters it is the
     permutation test of each cluster's share.
     """
-    hands = hands.loc[hands["group"].isin(groups), list(dict.fromkeys(["participant", unit, "group", "hand", "phase"]))]
-    hands = hands.assign(number=hand_numbers(hands, unit))
-    members = hands[["participant", "group"]].drop_duplicates()
-    if members["participant"].duplicated().any():  # conditions within people: there is one study for all
-        hands = hands.assign(group=groups[0])
-    people = hands.sort_values("number").drop_duplicates("participant", keep="last")
-    people = people.assign(finished=people["number"] >= people["group"].map(_last_hands(hands, people, unit)))
-    people = people.drop(columns="group").merge(members, on="participant")
-    if len(absent):
-        people = pd.concat([people, absent.assign(number=np.nan, finished=False)], ignore_index=True)
+    owners = _how_far_each_came(study)
+    withdrawn = study.not_in_log[study.not_in_log["status"] == ERASED]
     rows = []
-    for group in groups:
-        members = people[people["group"] == group]
-        stopped = members[~members["finished"]]
+    for group in study.groups:
+        started = owners[owners["group"] == group]
+        stopped = started[~started["finished"]]
         rows.append(
-            (group, len(members), len(members) - len(stopped), len(stopped), _where(stopped) if len(stopped) else None)
+            {
+                "group": group,
+                "started": len(started),
+                "finished": len(started) - len(stopped),
+                "stopped": len(stopped),
+                "stopped_at": _where(stopped) if len(stopped) else None,
+                "withdrawn": int((withdrawn["group"] == group).sum()),
+            }
         )
-    table = pd.DataFrame(rows, columns=["group", "started", "finished", "stopped", "stopped_at"])
-    units = people.groupby([unit, "group"])["finished"].all().reset_index()
-    if len(groups) < 2 or units[unit].duplicated().any():  # groups that share a table, or people, stop together
-        p = np.nan
-    elif clusters is None:
-        p = _fisher_p(units, seed)
+    p = _p_of_equal_shares(study, owners)
+    if np.isnan(p):
+        verdict = NOT_COMPARABLE
+    elif p < ALPHA:
+        verdict = DIFFERS
     else:
-        p = _clustered_p(units, clusters.reindex(units[unit]).to_numpy(), seed)
-    verdict = NOT_COMPARABLE if np.isnan(p) else DIFFERS if p < ALPHA else UNDECIDED
-    return table.astype({"stopped_at": TEXT}).assign(p=p, verdict=verdict)
+        verdict = UNDECIDED
+    return pd.DataFrame(rows).astype({"stopped_at": TEXT}).assign(p=p, verdict=verdict)
+
+
+def not_in_log(study: "Study") -> pd.DataFrame:
+    """People who never played or who withdrew, with the group in which each would have been compared."""
+    absent, owner = study.reading.without_moves, study.owner
+    if absent.empty:
+        return pd.DataFrame(columns=[owner, "group", "status"])
+    if GROUP_IN_LOG in study.hands:
+        # We know only their group in the log. That tells the compared group if all who played in it had that one.
+        members = study.hands[[GROUP_IN_LOG, "group", owner]].drop_duplicates()
+        in_log = members.groupby(GROUP_IN_LOG)[owner].transform("nunique")
+        holds_for_all = members.groupby([GROUP_IN_LOG, "group"])[owner].transform("size") == in_log
+        leads_to = members.loc[holds_for_all, [GROUP_IN_LOG, "group"]].drop_duplicates()
+        absent = absent.rename(columns={"group": GROUP_IN_LOG}).merge(leads_to)
+    return absent[absent["group"].isin(study.groups)]
+
+
+def _played_hands(study: "Study") -> pd.DataFrame:
+    """Every hand that the compared groups played. One that loading skipped was played all the same."""
+    hands, skipped, owner = study.hands, study.reading.audit.skipped_hands, study.owner
+    if len(skipped) and study.game.unit != "table":
+        if GROUP_IN_LOG in hands:
+            last_group = hands.drop_duplicates(owner, keep="last").set_index(owner)["group"]
+            skipped = skipped.assign(group=skipped[owner].map(last_group))
+        hands = pd.concat([hands, skipped], ignore_index=True).sort_values("hand", kind="stable")
+        hands["phase"] = hands.groupby("hand")["phase"].transform("first")
+    hands = hands.assign(**{owner: study.reading.lines(hands)})
+    columns = list(dict.fromkeys([owner, study.game.unit, "group", "hand", "phase"]))
+    return hands.loc[hands["group"].isin(study.groups), columns]
+
+
+def _how_far_each_came(study: "Study") -> pd.DataFrame:
+    """A row for each owner and group, with the `number` of their last hand and whether they `finished`."""
+    hands, owner, unit = _played_hands(study), study.owner, study.game.unit
+    hands = hands.assign(number=hand_numbers(hands, unit))
+    members = hands[[owner, "group"]].drop_duplicates()
+    if members[owner].duplicated().any():  # conditions within people: there is one study for all
+        hands = hands.assign(group=study.groups[0])
+    last = hands.sort_values("number").drop_duplicates(owner, keep="last")
+    last = last.assign(finished=last["number"] >= last["group"].map(_last_hands(hands, last, unit)))
+    owners = last.drop(columns="group").merge(members, on=owner)
+    if study.without_moves.empty:
+        return owners
+    return pd.concat([owners, study.without_moves.assign(number=np.nan, finished=False)], ignore_index=True)
+
+
+def _p_of_equal_shares(study: "Study", owners: pd.DataFrame) -> float:
+    unit, clusters, absent = study.game.unit, study.clusters, study.without_moves
+    units = owners.groupby([unit, "group"])["finished"].all().reset_index()
+    if len(study.groups) < 2 or units[unit].duplicated().any():  # groups that share a table, or people, stop together
+        return np.nan
+    if clusters is None:
+        return _fisher_p(units, study.plan.seed)
+    if len(absent) and study.plan.cluster in absent:
+        clusters = pd.concat([clusters, absent.set_index(study.owner)[study.plan.cluster]])
+        clusters = clusters[~clusters.index.duplicated()]
+    return _clustered_p(units, clusters.reindex(units[unit]).to_numpy(), study.plan.seed)
 
 
 def _where(stopped: pd.DataFrame) -> str:
-    counts = {"before their first action": stopped["number"].isna().sum()}
-    counts |= {f"at hand {hand:.0f}": count for hand, count in stopped["number"].value_counts().sort_index().items()}
-    return ", ".join(f"{count} {place}" for place, count in counts.items() if count)
+    """Such as "1 before their first action, 2 at hand 7"."""
+    places = []
+    never_acted = stopped["number"].isna().sum()
+    if never_acted:
+        places.append(f"{never_acted} before their first action")
+    for hand, count in stopped["number"].value_counts().sort_index().items():
+        places.append(f"{count} at hand {hand:.0f}")
+    return ", ".join(places)
 
 
 def _last_hands(hands: pd.DataFrame, people: pd.DataFrame, unit: str) -> pd.Series:

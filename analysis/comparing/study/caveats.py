@@ -1,6 +1,7 @@
 """What a reader must know of the compared hands before trusting a comparison."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -8,21 +9,28 @@ import pandas as pd
 from analysis.arrays import numbers
 from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Caveat
+from analysis.comparing.study import people
 from analysis.comparing.study.matching import UNMATCHED, Alignment, Matches, rule_codes
 from analysis.messages import Message
+from analysis.schema import LINKED
 from sim.support.caller import option
+
+if TYPE_CHECKING:
+    from analysis.comparing.study.study import Study
 
 LITTLE_PLAY = 0.25  # of the group's median
 
 
 def about_deals(hands: pd.DataFrame, matches: Matches, within_people: bool) -> list[Message]:
+    """Say where two groups did not play the same deals, in the same order and under the same rules."""
     found = []
     if hands["deal"].isna().all():
         by_place = any(match.alignment is Alignment.PLACE_IN_PHASE for match in matches.values())
         found.append(Caveat.NO_DEALS_BY_PLACE() if by_place else Caveat.NO_DEALS())
     for pair, match in matches.items():
         if not match.found:
-            found.append((Caveat.OTHER_DEALS if match.other_deals else Caveat.OTHER_HANDS)(pair=list(pair)))
+            kind = Caveat.OTHER_DEALS if match.other_deals else Caveat.OTHER_HANDS
+            found.append(kind(pair=list(pair)))
         elif match.other_deals:
             kept = len(np.unique(match.slots[match.slots != UNMATCHED]))
             found.append(Caveat.SOME_OTHER_DEALS(pair=list(pair), count=match.other_deals, kept=kept))
@@ -30,30 +38,36 @@ def about_deals(hands: pd.DataFrame, matches: Matches, within_people: bool) -> l
             found.append(Caveat.OTHER_ORDER(pair=list(pair)))
         if match.other_rules:
             found.append(Caveat.OTHER_RULES(pair=list(pair)))
-    if matches and (count := pd.Series(rule_codes(hands)).groupby(hands["group"].to_numpy()).nunique().max()) > 1:
-        found.append(Caveat.POOLED_RULES(count=count))
+    if matches:
+        sets_of_rules = pd.Series(rule_codes(hands)).groupby(hands["group"].to_numpy()).nunique().max()
+        if sets_of_rules > 1:
+            found.append(Caveat.POOLED_RULES(count=sets_of_rules))
     return found
 
 
-def about_missing_conditions(hands: pd.DataFrame, groups: Sequence[str]) -> list[Message]:
-    found = []
-    for group in groups:
-        if names := sorted(set(hands["participant"]) - set(hands["participant"][hands["group"] == group])):
-            found.append(Caveat.LACKS_A_CONDITION(count=len(names), level=group, people=names))
+def about_missing_conditions(study: "Study") -> list[Message]:
+    """Name those who have no hand in one of the conditions that everyone was to play."""
+    owners, found = study.compared[study.owner], []
+    for group in study.groups:
+        names = sorted(set(owners) - set(owners[study.compared["group"] == group]))
+        if names:
+            found.append(Caveat.LACKS_A_CONDITION(count=len(names), level=group, people=names, owner=study.owner))
     return found
 
 
-def about_missing_values(people: pd.DataFrame, hands: pd.DataFrame, measures: Mapping[str, Measure]) -> list[Message]:
-    """Name those who have no value of a measure that others have. `people` is participants.csv."""
-    labels_by_absent: dict[tuple[str, ...], list[str]] = {}
+def about_missing_values(study: "Study", measures: Mapping[str, Measure]) -> list[Message]:
+    """Name those who have no value of a measure that others have. Measures that the same people lack share a caveat."""
+    values, hands, owner = study.owner_values, study.compared, study.owner
+    lacked_by: dict[tuple[str, ...], list[str]] = {}
     for name, measure in measures.items():
-        absent = people[name].isna()
-        if absent.any() and not absent.all():
-            labels_by_absent.setdefault(tuple(people["participant"][absent].unique()), []).append(measure.label.lower())
-    solvers, found = set(hands["participant"][numbers(hands, "solved") != 0]), []
-    for names, labels in labels_by_absent.items():
+        is_lacking = values[name].isna()
+        if is_lacking.any() and not is_lacking.all():
+            names = tuple(values[owner][is_lacking].unique())
+            lacked_by.setdefault(names, []).append(measure.label.lower())
+    solvers, found = set(hands[owner][numbers(hands, "solved") != 0]), []
+    for names, labels in lacked_by.items():
         kind = Caveat.NEVER_SOLVED if solvers.isdisjoint(names) else Caveat.NO_VALUE
-        found.append(kind(measures=_listed(labels), count=len(names), people=names))
+        found.append(kind(measures=_listed(labels), count=len(names), people=names, owner=owner))
     return found
 
 
@@ -61,18 +75,40 @@ def _listed(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
-def about_little_play(hands: pd.DataFrame) -> list[Message]:
+def about_the_sample(study: "Study") -> list[Message]:
+    """What is doubtful in the user's columns, and in who is compared with whom."""
+    found = [*study.variables.caveats, *_about_little_play(study.compared, study.owner)]
+    for name, codes in people.suspected_codes(study.reading).items():
+        for code in codes:
+            found.append(Caveat.CODE_NOT_IN_BALANCE(question=Caveat.MISSING_CODE(name=name, code=code)))
+    if study.plan.compares_groups and len(study.groups) > 3 and not study.within_people:
+        found += people.about_crossed_groups(study)
+    other_groups = sorted(set(study.grouping.levels) - set(study.groups))
+    if other_groups:
+        found.append(Caveat.OTHER_GROUPS(groups=other_groups))
+    if study.synthetic and (study.reading.frame["source"] != "synthetic").any():
+        found.append(Caveat.PARTLY_SYNTHETIC())
+    if study.plan.cluster == LINKED:
+        found.append(Caveat.LINKED_PAIRS())
+    return found
+
+
+def _about_little_play(hands: pd.DataFrame, owner: str) -> list[Message]:
     """A mean over people gives someone who hardly played the weight of anyone else."""
-    people = (
+    played = (
         hands.assign(unfinished=numbers(hands, "solved") == 0)
-        .groupby(["group", "participant"], sort=False)
+        .groupby(["group", owner], sort=False)
         .agg(hands=("hand", "size"), moves=("moves", "sum"), unfinished=("unfinished", "any"))
     )
-    little = LITTLE_PLAY * people[["hands", "moves"]].groupby("group").transform("median")
-    slight = people[(people["hands"] < little["hands"]) | (people["unfinished"] & (people["moves"] < little["moves"]))]
+    little = LITTLE_PLAY * played[["hands", "moves"]].groupby("group").transform("median")
+    few_hands = played["hands"] < little["hands"]
+    gave_up_early = played["unfinished"] & (played["moves"] < little["moves"])
+    slight = played[few_hands | gave_up_early]
     if slight.empty:
         return []
-    names, least = slight.index.get_level_values("participant").tolist(), slight["hands"].max() + 1
-    singled_out = (people["hands"] < least).sum() == len(slight)
-    mend = f"--min-hands {least}" if singled_out else f"--exclude {names[0]}"
-    return [Caveat.LITTLE_PLAY(count=len(names), people=names, mend=option(mend))]
+    names = slight.index.get_level_values(owner).tolist()
+    # We suggest a least number of hands only if that would remove nobody else.
+    least = slight["hands"].max() + 1
+    singles_them_out = (played["hands"] < least).sum() == len(slight)
+    mend = f"--min-hands {least}" if singles_them_out else f"--exclude {names[0]}"
+    return [Caveat.LITTLE_PLAY(count=len(names), people=names, mend=option(mend), owner=owner)]

@@ -35,18 +35,31 @@ class Rule:
 
     @staticmethod
     def of(text: str) -> "Rule":
-        if found := _RULE.fullmatch(text):
-            sign = (found["sign"] or found["word"]).lower()
-            sign, unit = _WORDS.get(sign, sign), (found["unit"] or "").upper().rstrip("S")
-            spread, is_equality = unit if unit in ("SD", "MAD") else None, sign in ("==", "!=")
-            about = " ".join(text.split()), found["name"].strip("`"), sign
-            if found["label"] and is_equality:
-                return Rule(*about, found["label"].strip("`\"'"), None)
-            if spread and not is_equality and (value := abs(float(found["number"]))):
-                return Rule(*about, value, spread)
-            if found["number"] and not spread and sign != "beyond":
-                return Rule(*about, float(found["number"]) / (100 if unit else 1), None)
-        raise InputError(
-            f"The rule {quoted(text)} cannot be read. Write one condition in each rule, as in violation_rate > 0.2, "
-            "language != it, moves beyond 3 SD or moves above 2.5 MAD."
-        )
+        found = _RULE.fullmatch(text)
+        if not found:
+            raise _unreadable(text)
+        tidy, name = " ".join(text.split()), found["name"].strip("`")
+        sign = (found["sign"] or found["word"]).lower()
+        sign = _WORDS.get(sign, sign)
+        unit = (found["unit"] or "").upper().rstrip("S")  # "%", "SD", "MAD" or none
+        is_equality = sign in ("==", "!=")
+
+        if found["label"]:
+            if not is_equality:
+                raise _unreadable(text)
+            return Rule(tidy, name, sign, found["label"].strip("`\"'"), None)
+        number = float(found["number"])
+        if unit in ("SD", "MAD"):
+            if is_equality or number == 0:
+                raise _unreadable(text)
+            return Rule(tidy, name, sign, abs(number), unit)
+        if sign == "beyond":
+            raise _unreadable(text)
+        return Rule(tidy, name, sign, number / 100 if unit == "%" else number, None)
+
+
+def _unreadable(text: str) -> InputError:
+    return InputError(
+        f"The rule {quoted(text)} cannot be read. Write one condition in each rule, as in violation_rate > 0.2, "
+        "language != it, moves beyond 3 SD or moves above 2.5 MAD."
+    )

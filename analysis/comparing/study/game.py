@@ -28,7 +28,6 @@ class Game:
     pattern: Callable[[Reading, str, str], Measure] | None = None  # from a label and a pattern of moves
     parts: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)  # further analyses, by their key in a plan
     details: Callable[[Reading], pd.DataFrame] | None = None  # further columns of each hand, for the game's questions
-    in_pairs: bool = False  # then `participant` and `pair` both hold the pair
 
     @property
     def name(self) -> str:
@@ -40,7 +39,12 @@ class Game:
 
     @property
     def unit(self) -> str:
-        return PAIR if self.in_pairs else self.scorer.unit
+        """The column whose values play apart from each other: the participant, the pair or the table."""
+        return self.scorer.unit
+
+    @property
+    def in_pairs(self) -> bool:
+        return self.scorer.owner == PAIR
 
     def has_measure(self, name: str) -> bool:
         return name in self.measures or name in self.on_request

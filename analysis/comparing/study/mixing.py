@@ -30,7 +30,8 @@ def studies_of(variables: Variables) -> pd.Series | None:
 
 def is_lopsided(first: np.ndarray, second: np.ndarray) -> bool:
     """Two groups both had both trainings, but in such unequal shares that any measure could differ by that alone."""
-    if len(shared := set(first) & set(second) - {NO_TRAINING}) < 2:
+    shared = (set(first) & set(second)) - {NO_TRAINING}
+    if len(shared) < 2:
         return False
     shares = np.array([[np.mean(labels == training) for training in shared] for labels in (first, second)])
     is_assigned = shares.sum(axis=1).min() >= NEARLY_ALL  # random deals favour a route for only some people
@@ -47,10 +48,13 @@ def with_training(plan: Plan, variables: Variables, of_a_route: bool) -> Plan:
     """Make the training a factor of an ANOVA whose cells hold it in unequal shares."""
     if not _takes_factors(plan) or TRAINED_ON in plan.factors or not variables.has_training:
         return plan
-    cells = _by_person(variables, plan.between or ())
+    cells = _by_owner(variables, plan.between or ())
     training = variables.training[cells[0].index]
-    shares = pd.crosstab(cells, training, normalize="index")
-    is_needed = (shares.max() - shares.min()).max() > 1e-9 if of_a_route else any_lopsided(training, cells)
+    if of_a_route:  # a measure of the routes follows the training so closely that any inequality matters
+        shares = pd.crosstab(cells, training, normalize="index")
+        is_needed = (shares.max() - shares.min()).max() > 1e-9
+    else:
+        is_needed = any_lopsided(training, cells)
     return _with_factor(plan, variables, TRAINED_ON) if is_needed else plan
 
 
@@ -65,18 +69,19 @@ def _takes_factors(plan: Plan) -> bool:
     return bool(plan.between) and not plan.by and not plan.method
 
 
-def _by_person(variables: Variables, names: Sequence[str]) -> list[pd.Series]:
+def _by_owner(variables: Variables, names: Sequence[str]) -> list[pd.Series]:
+    """The columns `names` at each owner's first compared hand."""
     hands = variables.reading.hands
-    people = hands[default_hands(hands)].drop_duplicates("participant").index
+    people = hands[default_hands(hands)].drop_duplicates(variables.reading.owner).index
     return [variables.labels(name)[people].cat.remove_unused_categories() for name in names]
 
 
 def _with_factor(plan: Plan, variables: Variables, name: str) -> Plan:
     """Only if each cell keeps two people. Otherwise, effects that could come from the factor get no verdict."""
     between = [*(plan.between or ()), name]
-    *cells, labels = _by_person(variables, between)
+    *cells, labels = _by_owner(variables, between)
     counts = pd.crosstab(cells, labels)
     if counts.shape[1] < 2 or (counts < 2).any(axis=None) or labels.hasnans:
         return plan
-    variables.caveats.append(ADDED[name]())
+    variables.caveats.append(ADDED[name](owner=variables.reading.owner))
     return plan.model_copy(update={"between": between})

@@ -12,33 +12,19 @@ from analysis.arrays import numbers
 from analysis.comparing.measures import Fraction, Measure, Units
 from analysis.comparing.study.game import Game
 from analysis.comparing.study.plan import PARTS, Definition, Plan
-from analysis.comparing.study.variables import Variables, row_finder
+from analysis.comparing.study.variables import Variables, name_of_hand, row_finder
 from analysis.loading.reading import Reading
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted, require_choice, suggest
 
-OfHands = Callable[[pd.DataFrame], Any]  # from one participant's hands to a number
-_KEYS = ["participant", "hand"]
+OfHands = Callable[[pd.DataFrame], Any]  # from one participant's or pair's hands to a number
 _GROW_WITH_A_HAND = ("moves", "passes", "violations", "peeks", "regret", "seconds", "line", "top", "neighbor")
+# A user's measure becomes a column and a figure, so it cannot have the name of one of ours.
 _TAKEN = (
-    "participant",
-    "group",
-    "table",
-    "pair",
-    "hands",
-    "source",
-    "main",
-    "time",
-    "routes",
-    "kinds",
-    "attrition",
-    "interaction",
-    "coefficients",
-    "marks",
-    "flow",
-    "means",
+    *("participant", "group", "table", "pair", "hands", "source"),
+    *("main", "time", "routes", "kinds", "attrition", "interaction", "coefficients", "marks", "flow", "means"),
     *PARTS,
-)  # by columns and figures
+)
 
 
 def with_measures(
@@ -52,11 +38,10 @@ def with_measures(
         measures[name] = _defined(name, definition, game, reading, functions.get(name))
     for name in [*asked, *plan.bounds]:
         require_choice("measure", name, measures if name in plan.bounds else [*measures, *game.on_request])
-    if not (primary := plan.primary or primary_among(asked, game.primary)):
-        return replace(game, measures=measures)
-    return replace(
-        game, measures={name: replace(measures[name], primary=name in primary) for name in [*primary, *measures]}
-    )
+    primary = plan.primary or primary_among(asked, game.primary)
+    if primary:  # they come first, and take the place of the game's own primary ones
+        measures = {name: replace(measures[name], primary=name in primary) for name in [*primary, *measures]}
+    return replace(game, measures=measures)
 
 
 def primary_among(asked: Sequence[str], usual: Sequence[str]) -> list[str]:
@@ -119,12 +104,16 @@ def _ratio_of_columns(name: str, definition: Definition, reading: Reading) -> Ca
         if is_wrong.any():
             raise InputError(f"The measure {quoted(name)}: {fault} {_in_hand(reading, is_wrong)}. Define it otherwise.")
     find = row_finder(reading)
-    return lambda hands: (top[rows := find(hands)], bottom[rows])
+
+    def fraction(hands: pd.DataFrame) -> Fraction:
+        rows = find(hands)
+        return top[rows], bottom[rows]
+
+    return fraction
 
 
 def _in_hand(reading: Reading, chosen: np.ndarray) -> str:
-    participant, hand = reading.hands[_KEYS].iloc[chosen.argmax()]
-    return f"in hand {hand} of participant {quoted(participant)}"
+    return f"in {name_of_hand(reading.hands, int(chosen.argmax()))}"
 
 
 def _column(name: str, column: str, reading: Reading) -> np.ndarray:
@@ -144,12 +133,14 @@ def _column(name: str, column: str, reading: Reading) -> np.ndarray:
         return numbers(hands, column)
     by_hand = pd.Series(numbers(log, column)).groupby(row_finder(reading)(log))
     values, highest = (by_hand.agg(end).reindex(range(len(hands))).to_numpy() for end in ("min", "max"))
-    if (varies := values < highest).any():
+    varies = values < highest
+    if varies.any():
         raise InputError(
             f"{lead} {quoted(column)} has several values {_in_hand(reading, varies)}. "
             "Give it once for each hand, or the same on each of its rows."
         )
-    if (infinite := np.isinf(values)).any():
+    infinite = np.isinf(values)
+    if infinite.any():
         raise InputError(f"{lead} {quoted(column)} is infinite {_in_hand(reading, infinite)}. Correct it.")
     return values
 

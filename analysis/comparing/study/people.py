@@ -1,19 +1,27 @@
 """What is known of the participants themselves: whether the groups are alike in it, and whether they cross factors."""
 
+from dataclasses import dataclass
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import numbers
 from analysis.comparing.messages import Caveat
 from analysis.comparing.study.variables import are_numbered_labels, names_a_place
 from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW
+from analysis.loading.numerals import missing_codes
 from analysis.loading.reading import Reading
 from analysis.messages import Message
-from analysis.schema import table_of
+from analysis.schema import GROUP_IN_LOG, table_of
+from sim.study.phases import ALL_HANDS
 from sim.support.caller import option
 from sim.support.text_type import TEXT
+
+if TYPE_CHECKING:
+    from analysis.comparing.study.study import Study
 
 MOST_LEVELS, MOST_SCANNED = 12, 500
 # Our server's columns that follow from play, and so say nothing of how alike the groups began.
@@ -28,25 +36,104 @@ _BALANCE = {
 }
 
 
-def balance(people: pd.DataFrame, group_of: pd.Series, groups: list[str]) -> pd.DataFrame:
-    """A row for each column, level and group. A level's mean is its share.
+@dataclass
+class ParticipantParts:
+    """The two parts of the table of participants. Sharing needs to know from which of them a column comes."""
+
+    key: str  # the column of `ours` that `theirs` is indexed by
+    ours: pd.DataFrame  # the labels, and what we computed
+    theirs: pd.DataFrame  # the user's own columns
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The name of each of their columns in the whole table. One that is taken gets "_original" after it."""
+        taken, names = {*self.ours, *self.theirs}, {}
+        for column in self.theirs:
+            name = column
+            if column in self.ours:
+                while name in taken:
+                    name += "_original"
+                taken.add(name)
+            names[column] = name
+        return names
+
+    def joined(self) -> pd.DataFrame:
+        if self.theirs.columns.empty:
+            return self.ours.copy()
+        return self.ours.join(self.theirs.rename(columns=self.names), on=self.key)
+
+
+def columns_by_owner(study: "Study") -> pd.DataFrame:
+    """The columns of the file of people, and those others that the plan uses and that have one value for each owner."""
+    found = dict(study.reading.people.items())
+    by_hand = {}
+    for name in study.plan.columns:
+        if name not in found and not study.variables.is_ours(name):
+            by_hand[name] = study.variables.as_loaded(name)
+    for name in study.hands:
+        if name not in study.reading.hands:  # a factor or a cluster, as the analysis reads it
+            by_hand[name] = study.hands[name]
+    owners = study.hands[study.owner]
+    for name, column in by_hand.items():
+        by_owner = column.groupby(owners)
+        if name not in found and by_owner.nunique().max() <= 1:
+            found[name] = by_owner.first()
+    return pd.DataFrame(found, pd.Index(owners.unique(), name=study.owner))
+
+
+def suspected_codes(reading: Reading) -> dict[str, list[float]]:
+    """Values such as 999 in the people's columns. In a column that the analysis uses, they are refused."""
+    columns = reading.people.select_dtypes("number")
+    return {name: missing_codes(numbers(columns, name), reading.options.real) for name in columns}
+
+
+def _group_of_each(study: "Study") -> pd.Series:
+    return study.compared.drop_duplicates(study.owner).set_index(study.owner)["group"]
+
+
+def balance_of(study: "Study") -> pd.DataFrame:
+    """A row for each of the people's columns, level and group. A level's mean is its share.
 
     There is no test: under random assignment every difference is chance, and what matters is its size.
     """
+    group_of, groups = _group_of_each(study), study.groups
+    if study.within_people:  # every condition has the same people
+        group_of, groups = pd.Series(ALL_HANDS, group_of.index), [ALL_HANDS]
     rows = []
-    if "actions_made" in people:
-        people = people.drop(columns=FROM_PLAY, errors="ignore")
-    for name, column in people.reindex(group_of.index).items():
+    for name, column in _described_columns(study).reindex(group_of.index).items():
         for level, values in _as_numbers(str(name), column).items():
             by_group = values.groupby(group_of).agg(["count", "size", "mean", "std"]).reindex(groups)
-            variances = by_group["std"] ** 2 if level is None else by_group["mean"] * (1 - by_group["mean"])
-            spread = np.sqrt(variances.mean())
-            can_differ = spread and by_group["mean"].count() > 1
-            gap = (by_group["mean"].max() - by_group["mean"].min()) / spread if can_differ else np.nan
+            difference = _standardised_difference(by_group, is_share=level is not None)
             for group, (count, size, mean, sd) in by_group.iterrows():
                 row = {"variable": name, "level": level, "group": group, "n": count, "missing": size - count}
-                rows.append(row | {"mean": mean, "sd": sd if level is None else None, "standardised_difference": gap})
+                row |= {"mean": mean, "sd": sd if level is None else None, "standardised_difference": difference}
+                rows.append(row)
     return table_of(rows, _BALANCE)
+
+
+def _described_columns(study: "Study") -> pd.DataFrame:
+    """The people's columns, without those that make the design or follow from play, and without codes such as 999."""
+    plan, hands = study.plan, study.hands
+    left_out = [plan.by, *plan.factors, plan.cluster]
+    if GROUP_IN_LOG in hands and hands.groupby(GROUP_IN_LOG)["group"].nunique().max() == 1:
+        left_out.append(GROUP_IN_LOG)  # it is made of the factors
+    columns = study.people.drop(columns=[name for name in left_out if name in study.people])
+    if "actions_made" in columns:  # the file of people comes from our server
+        columns = columns.drop(columns=FROM_PLAY, errors="ignore")
+    for name, codes in suspected_codes(study.reading).items():
+        if name in columns:
+            columns[name] = columns[name].mask(columns[name].isin(codes))
+    return columns
+
+
+def _standardised_difference(by_group: pd.DataFrame, is_share: bool) -> float:
+    """The largest difference between two groups' means, over the root of the groups' mean variance."""
+    means = by_group["mean"]
+    variances = means * (1 - means) if is_share else by_group["std"] ** 2
+    spread = np.sqrt(variances.mean())
+    if not spread or means.count() < 2:
+        return np.nan
+    return (means.max() - means.min()) / spread
 
 
 def _as_numbers(name: str, column: pd.Series) -> dict[str | None, pd.Series]:
@@ -64,32 +151,42 @@ def _as_numbers(name: str, column: pd.Series) -> dict[str | None, pd.Series]:
 
 
 def shared_columns(reading: Reading) -> pd.DataFrame:
-    """By participant, the people's and the log's own columns in which people share values, as codes; -1 for none."""
-    owners = reading.frame["participant"]
-    rows, firsts = reading.frame[ROW].to_numpy(), np.flatnonzero(~owners.duplicated())
-    names, found = pd.Index(owners.iloc[firsts].astype(TEXT)), {}
-    at_first = reading.carried.iloc[:, :MOST_SCANNED].loc[rows[firsts]].set_axis(names)
-    for name, column in [*at_first.items(), *reading.people.reindex(names).items()]:
+    """By owner, those of the user's columns in which people share values, as codes; -1 stands for no value."""
+    owners, rows = reading.frame[reading.owner], reading.frame[ROW].to_numpy()
+    firsts = np.flatnonzero(~owners.duplicated())
+    labels = pd.Index(owners.iloc[firsts].astype(TEXT))
+    in_first_rows = reading.carried.iloc[:, :MOST_SCANNED].loc[rows[firsts]].set_axis(labels)
+    found = {}
+    for name, column in [*in_first_rows.items(), *reading.people.reindex(labels).items()]:
         codes = cells.as_categories(column).array.codes
-        if not 2 <= len(np.unique(codes[codes >= 0])) <= np.count_nonzero(codes >= 0) / 1.5:
+        given = codes[codes >= 0]
+        if not 2 <= len(np.unique(given)) <= len(given) / 1.5:  # the same for all, or nearly everyone's own
             continue
         if name not in reading.people:
             logged = cells.as_categories(reading.carried[name].loc[rows]).reset_index(drop=True)
             if logged.groupby(owners, observed=True).nunique().max() > 1:
                 continue
         found[name] = codes
-    return pd.DataFrame(found, names)
+    return pd.DataFrame(found, labels)
 
 
-def about_crossed_groups(columns: pd.DataFrame, group_of: pd.Series) -> list[Message]:
-    """Two columns that look like the factors behind the groups."""
-    columns, group = columns.reindex(group_of.index, fill_value=-1), pd.factorize(group_of)[0]
+def about_crossed_groups(study: "Study") -> list[Message]:
+    """Point to two columns that look like the factors behind the groups."""
+    group_of = _group_of_each(study)
+    group, names = pd.factorize(group_of)
+    columns = shared_columns(study.reading).drop(columns=study.plan.factors, errors="ignore")
+    columns = columns.reindex(group_of.index, fill_value=-1)
+
+    # A factor has one level in each group, and some groups have the same.
     factors = []
     for name, codes in columns.items():
-        pairs = pd.DataFrame({"level": codes.to_numpy(), "group": group})[codes.to_numpy() >= 0].drop_duplicates()
-        if 1 < pairs["level"].nunique() < len(pairs) == group.max() + 1:
+        levels = pd.DataFrame({"level": codes.to_numpy(), "group": group})[codes.to_numpy() >= 0].drop_duplicates()
+        if len(levels) == len(names) and 1 < levels["level"].nunique() < len(names):
             factors.append(name)
-    for pair in combinations(factors[:10], 2):
-        if len(columns[list(pair)].drop_duplicates()) == columns[list(pair)].nunique().prod():
-            return [Caveat.CROSSED_GROUPS(names=list(pair), how=option(f"--between {pair[0]} --between {pair[1]}"))]
+
+    for first, second in combinations(factors[:10], 2):
+        both = columns[[first, second]]
+        has_every_cell = len(both.drop_duplicates()) == both.nunique().prod()
+        if has_every_cell:
+            return [Caveat.CROSSED_GROUPS(names=[first, second], how=option(f"--between {first} --between {second}"))]
     return []

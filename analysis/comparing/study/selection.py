@@ -9,8 +9,8 @@ from scipy import stats
 from analysis.arrays import numbers
 from analysis.comparing.messages import Caveat, Exclusion
 from analysis.comparing.study.exclusion_rules import Rule
-from analysis.comparing.study.exclusions import Judge, Judged
-from analysis.comparing.study.plan import Plan
+from analysis.comparing.study.exclusions import Judge
+from analysis.comparing.study.plan import Exclusions, Plan
 from analysis.messages import Message
 from analysis.stats.basics.samples import ALPHA
 from sim.study.phases import ALL_HANDS, is_practice, is_test, phases_to_compare
@@ -23,6 +23,8 @@ FEW_HANDS = "min_hands"
 
 @dataclass
 class Selection:
+    """The hands that an analysis uses. The column `participants` of `flow` counts pairs where pairs played."""
+
     groups: list[str]
     phase: str | None  # None where several are pooled
     practice: list[str]  # phases that were left out of the pooled ones
@@ -31,7 +33,7 @@ class Selection:
     flow: pd.DataFrame
     exclusions: list[Message]
     caveats: list[Message]
-    removed_for_play: dict[str, pd.Index]  # by the text of a rule on play, or by FEW_HANDS: the participants
+    removed_for_play: dict[str, pd.Index]  # by the text of a rule on play, or by FEW_HANDS: the owners that it removed
 
     def removed_by_rule(self) -> list[tuple[Message, pd.DataFrame]]:
         """For each exclusion, the participants and compared hands that it took from each group."""
@@ -73,8 +75,9 @@ def _in_phase(hands: pd.DataFrame, phase: str | None, practice: list[str]) -> np
     return (~hands["phase"].isin(practice) if phase is None else hands["phase"] == phase).to_numpy()
 
 
-def changes_within_people(hands: pd.DataFrame) -> bool:
-    return bool(hands.groupby("participant", observed=True)["group"].nunique().max() > 1)
+def changes_within_owners(hands: pd.DataFrame, owner: str) -> bool:
+    """Whether some participant or pair has hands in several groups."""
+    return bool(hands.groupby(owner, observed=True)["group"].nunique().max() > 1)
 
 
 def default_hands(hands: pd.DataFrame) -> np.ndarray:
@@ -82,88 +85,144 @@ def default_hands(hands: pd.DataFrame) -> np.ndarray:
     return _in_phase(hands, *_choose_phases(hands, None)[:2])
 
 
-def _about_a_rule(rule: Rule, judged: Judged, flow: list[tuple]) -> list[Message]:
-    """`flow` has each group's row before the rule, and then after it."""
-    found = []
-    if people := judged.without_value:
-        found.append(Caveat.RULE_WITHOUT_VALUE(count=len(people), rule=rule.text, people=people))
-    before, after = np.reshape([row[2] for row in flow], (2, -1))
-    if len(before) > 1 and (before > after).any() and stats.chi2_contingency([before - after, after]).pvalue < ALPHA:
-        counts = [f"{count:,} in {row[1]}" for count, row in zip(before - after, flow)]
-        found.append(Caveat.UNEQUAL_EXCLUSION(rule=rule.text, counts=counts))
-    return found
-
-
 def select(hands: pd.DataFrame, levels: list[str], plan: Plan, judge: Judge) -> Selection:
+    """Choose the groups and the phase, and then apply the plan's exclusions one after another."""
+    reading = judge.variables.reading
     phase, practice, caveats = _choose_phases(hands, plan.phase)
-    in_phase, rules = _in_phase(hands, phase, practice), plan.exclude
-    if changes_within_people(hands):  # practice may be a condition of its own
-        levels = [level for level in levels if level in set(hands["group"][in_phase].unique())] or levels
+    in_phase = _in_phase(hands, phase, practice)
+    if changes_within_owners(hands, reading.owner):  # practice may be a condition of its own
+        played = set(hands["group"][in_phase].unique())
+        levels = [level for level in levels if level in played] or levels
     groups = _choose_groups(levels, plan)
-    person, names = pd.factorize(hands["participant"])
-    group = pd.Index(groups).get_indexer(hands["group"])
-    included = group >= 0
-    flow, removed_for_play = [], {}
-    exclusions: list[Message] = []
 
-    def count(step: str, kept: np.ndarray) -> None:
-        for index, label in enumerate(groups):
-            in_group = kept & (group == index)
-            flow.append((step, label, len(np.unique(person[in_group])), int(in_group.sum())))
-            if not in_group.any():
-                others = f", or compare the other groups with {option('--groups A B')}" if len(groups) > 2 else ""
-                mend = "Change that exclusion" if exclusions else f"Choose other hands with {option('--phase')}"
-                raise InputError(
-                    f"No hand of group {quoted(label)} is left at the step {quoted(step)}. {mend}{others}."
-                )
-
-    def exclude(exclusion: Message, removed: np.ndarray) -> None:
-        included[removed] = False
-        exclusions.append(exclusion := exclusion.about_pairs() if judge.game.in_pairs else exclusion)
-        count(f"without {exclusion}", included & in_phase)
-
-    count("in the log", included)
+    sieve = _Sieve(hands, reading.owner, groups, in_phase)
+    sieve.count("in the log", sieve.included)
     if phase is not None or practice:
-        count(f"in phase {phase}" if phase is not None else "after practice", included & in_phase)
-        pairing = judge.variables.reading.pairing
-        line = names.get_indexer(pairing.lines(hands)) if pairing else person  # new partners carry an old pair on
-        if absent := np.setdiff1d(line[included], line[included & in_phase]).tolist():
-            caveats.append(
-                Caveat.NOT_IN_PHASE(count=len(absent), phase=phase or "other than practice", people=list(names[absent]))
-            )
-    if rules.participants:
-        for unknown in sorted(set(rules.participants) - set(names)):
-            raise InputError(f"The log has no participant {quoted(unknown)} to exclude. {suggest(unknown, names[:40])}")
-        exclude(Exclusion.LISTED(), hands["participant"].isin(rules.participants).to_numpy())
-    for bound, beyond, kind in (
-        (rules.min_seconds, np.less, Exclusion.QUICK_HANDS),
-        (rules.max_seconds, np.greater, Exclusion.SLOW_HANDS),
-    ):
-        if bound is not None:
-            seconds = numbers(hands, "seconds") if "seconds" in hands else np.full(len(hands), np.nan)
-            if np.isnan(seconds).all():
-                raise InputError(
-                    f"{str(kind(bound=bound)).capitalize()} are to be excluded, but the log has no times. "
-                    "Drop that rule."
-                )
-            if untimed := np.isnan(seconds[included & in_phase]).sum():
-                caveats.append(Caveat.UNTIMED(count=untimed))
-            exclude(kind(bound=bound), beyond(seconds, bound))
-    if rules.min_hands:
-        too_few = np.bincount(person, included & in_phase)[person] < rules.min_hands
-        removed_for_play[FEW_HANDS] = names[np.unique(person[too_few & included])]
-        exclude(Exclusion.FEW_HANDS(count=rules.min_hands), too_few)
-    conditions = list(map(Rule.of, rules.rules))
-    for are_outliers in (False, True):
-        # The limits of outliers come from those whom the fixed rules leave, and are drawn only once.
-        among = hands[included & in_phase] if conditions else hands
-        for rule in (rule for rule in conditions if bool(rule.spread) == are_outliers):
-            judged = judge(rule, among)
-            if judge.is_about_play(rule):
-                removed_for_play[rule.text] = pd.Index(judged.removed)
-            exclude(judged.rule, hands["participant"].isin(judged.removed).to_numpy())
-            caveats += _about_a_rule(rule, judged, flow[-2 * len(groups) :])
-    table = pd.DataFrame(flow, columns=["step", "group", "participants", "hands"])
+        sieve.count("after practice" if phase is None else f"in phase {phase}", sieve.compared)
+        sieve.note_who_lacks_the_phase(reading.lines(hands), phase or "other than practice")
+    sieve.exclude_listed(plan.exclude.participants)
+    sieve.exclude_by_time(plan.exclude)
+    sieve.exclude_few_hands(plan.exclude.min_hands)
+    sieve.exclude_by_rules([Rule.of(text) for text in plan.exclude.rules], judge)
     return Selection(
-        groups, phase, practice, included, included & in_phase, table, exclusions, caveats, removed_for_play
+        groups=groups,
+        phase=phase,
+        practice=practice,
+        included=sieve.included,
+        compared=sieve.compared,
+        flow=pd.DataFrame(sieve.flow, columns=["step", "group", "participants", "hands"]),
+        exclusions=sieve.exclusions,
+        caveats=caveats + sieve.caveats,
+        removed_for_play=sieve.removed_for_play,
     )
+
+
+class _Sieve:
+    """Takes hands out step by step, and counts what each step leaves of each group."""
+
+    def __init__(self, hands: pd.DataFrame, owner: str, groups: list[str], in_phase: np.ndarray) -> None:
+        self.hands, self.owner, self.groups, self.in_phase = hands, owner, groups, in_phase
+        self.owner_of_hand, self.labels = pd.factorize(hands[owner])
+        self.group_of_hand = pd.Index(groups).get_indexer(hands["group"])
+        self.included = self.group_of_hand >= 0
+        self.flow: list[tuple[str, str, int, int]] = []
+        self.owners_left: list[np.ndarray] = []  # after each step, how many in each group
+        self.exclusions: list[Message] = []
+        self.caveats: list[Message] = []
+        self.removed_for_play: dict[str, pd.Index] = {}
+
+    @property
+    def compared(self) -> np.ndarray:
+        return self.included & self.in_phase
+
+    def count(self, step: str, kept: np.ndarray) -> None:
+        """Add a row for each group to the flow. A group that has no hand left ends the analysis."""
+        sizes = []
+        for index, group in enumerate(self.groups):
+            in_group = kept & (self.group_of_hand == index)
+            if not in_group.any():
+                mend = "Change that exclusion" if self.exclusions else f"Choose other hands with {option('--phase')}"
+                if len(self.groups) > 2:
+                    mend += f", or compare the other groups with {option('--groups A B')}"
+                raise InputError(f"No hand of group {quoted(group)} is left at the step {quoted(step)}. {mend}.")
+            sizes.append(len(np.unique(self.owner_of_hand[in_group])))
+            self.flow.append((step, group, sizes[-1], int(in_group.sum())))
+        self.owners_left.append(np.array(sizes))
+
+    def _exclude(self, exclusion: Message, removed: np.ndarray) -> None:
+        self.included[removed] = False
+        self.exclusions.append(exclusion)
+        self.count(f"without {exclusion}", self.compared)
+
+    def _hands_of(self, labels: list[str]) -> np.ndarray:
+        return self.hands[self.owner].isin(labels).to_numpy()
+
+    def note_who_lacks_the_phase(self, lines: pd.Series, phase: str) -> None:
+        """`lines` has each hand's owner, under which a new pair carries on an old one."""
+        line = self.labels.get_indexer(lines)
+        absent = list(self.labels[np.setdiff1d(line[self.included], line[self.compared])])
+        if absent:
+            self.caveats.append(Caveat.NOT_IN_PHASE(count=len(absent), phase=phase, people=absent, owner=self.owner))
+
+    def exclude_listed(self, listed: list[str]) -> None:
+        if not listed:
+            return
+        unknown = sorted(set(listed) - set(self.labels))
+        if unknown:
+            hint = suggest(unknown[0], self.labels[:40])
+            raise InputError(f"The log has no participant {quoted(unknown[0])} to exclude. {hint}")
+        self._exclude(Exclusion.LISTED(owner=self.owner), self._hands_of(listed))
+
+    def exclude_by_time(self, rules: Exclusions) -> None:
+        if rules.min_seconds is not None:
+            exclusion = Exclusion.QUICK_HANDS(bound=rules.min_seconds)
+            self._exclude(exclusion, self._seconds_for(exclusion) < rules.min_seconds)
+        if rules.max_seconds is not None:
+            exclusion = Exclusion.SLOW_HANDS(bound=rules.max_seconds)
+            self._exclude(exclusion, self._seconds_for(exclusion) > rules.max_seconds)
+
+    def _seconds_for(self, exclusion: Message) -> np.ndarray:
+        """Each hand's time. A hand without one is kept, and the reader is told."""
+        if "seconds" not in self.hands or self.hands["seconds"].isna().all():
+            raise InputError(
+                f"{str(exclusion).capitalize()} are to be excluded, but the log has no times. Drop that rule."
+            )
+        seconds = numbers(self.hands, "seconds")
+        untimed = np.isnan(seconds[self.compared]).sum()
+        if untimed:
+            self.caveats.append(Caveat.UNTIMED(count=untimed))
+        return seconds
+
+    def exclude_few_hands(self, least: int | None) -> None:
+        if not least:
+            return
+        hands_of_each = np.bincount(self.owner_of_hand, self.compared)
+        too_few = hands_of_each[self.owner_of_hand] < least
+        self.removed_for_play[FEW_HANDS] = self.labels[np.unique(self.owner_of_hand[too_few & self.included])]
+        self._exclude(Exclusion.FEW_HANDS(count=least, owner=self.owner), too_few)
+
+    def exclude_by_rules(self, rules: list[Rule], judge: Judge) -> None:
+        """The limits of outliers come from those whom the fixed rules leave, and are drawn only once."""
+        fixed = [rule for rule in rules if not rule.spread]
+        of_outliers = [rule for rule in rules if rule.spread]
+        for batch in (fixed, of_outliers):
+            if batch:
+                among = self.hands[self.compared]
+                for rule in batch:
+                    self._exclude_by_rule(rule, among, judge)
+
+    def _exclude_by_rule(self, rule: Rule, among: pd.DataFrame, judge: Judge) -> None:
+        judged = judge(rule, among)
+        if judge.is_about_play(rule):
+            self.removed_for_play[rule.text] = pd.Index(judged.removed)
+        self._exclude(judged.rule, self._hands_of(judged.removed))
+
+        facts = {"rule": rule.text, "owner": self.owner}
+        if judged.without_value:
+            lacking = judged.without_value
+            self.caveats.append(Caveat.RULE_WITHOUT_VALUE(count=len(lacking), people=lacking, **facts))
+        before, after = self.owners_left[-2:]
+        removed = before - after
+        if len(self.groups) > 1 and removed.any() and stats.chi2_contingency([removed, after]).pvalue < ALPHA:
+            counts = [f"{count:,} in {group}" for count, group in zip(removed, self.groups)]
+            self.caveats.append(Caveat.UNEQUAL_EXCLUSION(counts=counts, **facts))

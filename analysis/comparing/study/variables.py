@@ -16,13 +16,22 @@ from analysis.loading.names import plain
 from analysis.loading.numerals import decimals, marks_of, missing_codes
 from analysis.loading.reading import Reading
 from analysis.messages import Message
-from analysis.schema import HAND_LABELS, MEMBER, NO_TRAINING, PAIR
+from analysis.schema import HAND_LABELS, NO_TRAINING, PAIR
 from sim.study.phases import is_practice, is_test
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, match_label, quoted, suggest
 
-_KEYS = ["participant", "hand"]
-_OF_THE_DESIGN = (*HAND_LABELS, "table", PAIR, "optimal", "par", "fewest_swaps", "started", "game_number")
+_OF_THE_DESIGN = (
+    "table",
+    PAIR,
+    "participant",
+    *HAND_LABELS,
+    "optimal",
+    "par",
+    "fewest_swaps",
+    "started",
+    "game_number",
+)
 MOST_NUMBERED_LABELS = 12
 TRAINED_ON = "trained_on"  # a column that any log of the game has
 _NAMES_A_PLACE = re.compile(
@@ -37,8 +46,15 @@ _NAMES_A_TIME = re.compile(
 
 def row_finder(reading: Reading) -> Callable[[pd.DataFrame], np.ndarray]:
     """A function that gives, for any selection of hands, their rows among all."""
-    index = pd.MultiIndex.from_frame(reading.hands[_KEYS])
-    return lambda hands: index.get_indexer(pd.MultiIndex.from_frame(hands[_KEYS]))
+    keys = [reading.owner, "hand"]
+    index = pd.MultiIndex.from_frame(reading.hands[keys])
+    return lambda hands: index.get_indexer(pd.MultiIndex.from_frame(hands[keys]))
+
+
+def name_of_hand(hands: pd.DataFrame, row: int) -> str:
+    """Words for the hand with the index `row`, such as "hand 3 of participant 'anna'"."""
+    owner = "participant" if "participant" in hands else PAIR
+    return f"hand {hands['hand'][row]} of {owner} {quoted(hands[owner][row])}"
 
 
 def names_a_place(name: str) -> bool:
@@ -59,6 +75,8 @@ def question_of_labels(name: str, values: pd.Series) -> Message:
 
 
 class Variables:
+    """Finds a column by the name that a plan gives it, and reads it as labels or as numbers."""
+
     def __init__(
         self,
         reading: Reading,
@@ -70,12 +88,15 @@ class Variables:
         self.levels = dict(levels)  # the orders that the user gave, and those that ordered categories turn out to have
         self.caveats: list[Message] = []
         # A column of the user's wins over a score of that name if the log cannot give the score, or as a covariate.
-        theirs = [name for name in reading.hands if name in reading.carried and name not in reading.frame]
-        self._ours = set(reading.hands) - {n for n in theirs if n in covariates or reading.hands[n].isna().all()}
+        self._ours = set(reading.hands)
+        for name, score in reading.hands.items():
+            is_also_theirs = name in reading.carried and name not in reading.frame
+            if is_also_theirs and (name in covariates or score.isna().all()):
+                self._ours.remove(name)
         if trained_on and TRAINED_ON not in (*reading.people, *reading.carried):
             self._ours.add(TRAINED_ON)
         for name in levels:
-            self.column_name(name)
+            self.column_name(name)  # which refuses a name that no column has
 
     @cached_property
     def _known(self) -> list[str]:
@@ -86,8 +107,9 @@ class Variables:
     def column_name(self, name: str) -> str:
         """The name under which loading kept what the user calls `name`."""
         reading = self.reading
-        if reading.pairing and "participant" in (name, reading.renamed.get(name)):
-            return PAIR
+        # A pair's hand has no single participant, so a formula with (1 | participant) gets a term for each pair.
+        if "participant" in (name, reading.renamed.get(name)):
+            return reading.owner
         for candidate in (name, f"{name}_original", reading.renamed.get(name)):
             if candidate in self._known:
                 return str(candidate)
@@ -98,7 +120,7 @@ class Variables:
 
     @cached_property
     def training(self) -> pd.Series:
-        """For each hand, what its participant was trained on."""
+        """For each hand, what its owner was trained on."""
         return self._trained_on(self.reading) if self._trained_on else pd.Series(NO_TRAINING, self.reading.hands.index)
 
     @property
@@ -120,8 +142,10 @@ class Variables:
         return bool(_NAMES_A_TIME.fullmatch(plain(name)))
 
     def require_no_code(self, name: str, values: np.ndarray) -> None:
-        for code in missing_codes(values, self.reading.options.real):
-            raise InputError(str(Caveat.MISSING_CODE(name=name, code=code)))
+        """Refuse a value such as 999, which may stand for a missing one."""
+        codes = missing_codes(values, self.reading.options.real)
+        if codes:
+            raise InputError(str(Caveat.MISSING_CODE(name=name, code=codes[0])))
 
     @cached_property
     def _hand_of_row(self) -> np.ndarray:
@@ -130,35 +154,45 @@ class Variables:
     def of_members(self, name: str) -> pd.Series | None:
         """In a log of pairs, by person: a column that has one value for each."""
         reading, column = self.reading, self.column_name(name)
-        if reading.pairing is None or column in self._ours or MEMBER not in reading.log:
+        pairing = reading.pairing
+        if pairing is None or not pairing.names_people or column in self._ours:
             return None
-        if column in reading.pairing.people:
-            return reading.pairing.people[column]
-        by_person = reading.log[column].groupby(reading.log[MEMBER])
+        if column in pairing.people:
+            return pairing.people[column]
+        by_person = reading.log[column].groupby(reading.log["participant"])
         return by_person.first() if by_person.nunique().max() <= 1 else None
 
     def as_loaded(self, name: str) -> pd.Series:
+        """The column's value for each hand, before it is read as labels or as numbers."""
         reading, column = self.reading, self.column_name(name)
-        hands = reading.hands
         if column in self._ours:
-            return self.training if column == TRAINED_ON else hands[column]
+            return self.training if column == TRAINED_ON else reading.hands[column]
         if column in reading.people:
-            return reading.people[column].reindex(hands["participant"]).set_axis(hands.index)
-        logged = reading.log[column]
-        if reading.pairing and (own := self.of_members(name)) is not None:
-            return reading.pairing.of_pairs(own).reindex(hands["participant"]).set_axis(hands.index)
+            return self._for_each_hand(reading.people[column])
+        by_person = self.of_members(name)
+        if reading.pairing and by_person is not None:
+            return self._for_each_hand(reading.pairing.of_pairs(by_person))
+        return self._from_the_log(name, reading.log[column])
+
+    def _for_each_hand(self, by_owner: pd.Series) -> pd.Series:
+        hands = self.reading.hands
+        return by_owner.reindex(hands[self.reading.owner]).set_axis(hands.index)
+
+    def _from_the_log(self, name: str, logged: pd.Series) -> pd.Series:
+        """From a value for each row of the log to one for each hand."""
+        hands = self.reading.hands
         codes = cells.as_categories(logged).array.codes
         given = pd.DataFrame({"hand": self._hand_of_row, "code": codes})[codes >= 0].drop_duplicates()
-        if (again := given["hand"].duplicated()).any():
-            participant, hand = hands[_KEYS].iloc[given["hand"][again].iloc[0]]
+        with_two_values = given["hand"][given["hand"].duplicated()]
+        if len(with_two_values):
             raise InputError(
-                f"The column {quoted(name)} changes within hand {hand} of participant {quoted(participant)}. "
+                f"The column {quoted(name)} changes within {name_of_hand(hands, with_two_values.iloc[0])}. "
                 "Give one value for each hand."
             )
         by_hand = logged.iloc[given.index].set_axis(given["hand"]).reindex(hands.index)
-        by_person = by_hand.groupby(hands["participant"])
+        by_owner = by_hand.groupby(hands[self.reading.owner])
         # What describes a person is often written on their first row only.
-        return by_person.transform("first") if by_hand.hasnans and by_person.nunique().max() <= 1 else by_hand
+        return by_owner.transform("first") if by_hand.hasnans and by_owner.nunique().max() <= 1 else by_hand
 
     def _text(self, name: str, loaded: pd.Series) -> pd.Series:
         """Categories with one spelling for each label."""
@@ -168,20 +202,24 @@ class Variables:
         text = cells.recode(text, cells.trimmed)
         if self.column_name(name) not in self.reading.typed_answers:
             text = cells.recode(text, lambda label: None if _is_missing(label) else label)
-        for error in filter(SPREADSHEET_ERROR.fullmatch, cells.present(text)):
-            raise InputError(
-                f"The column {quoted(name)} is {quoted(error)}, a spreadsheet's error, for participant "
-                f"{self._owner(text == error)}. Mend the formula, or leave the cell empty."
-            )
+        for label in cells.present(text):
+            if SPREADSHEET_ERROR.fullmatch(label):
+                raise InputError(
+                    f"The column {quoted(name)} is {quoted(label)}, a spreadsheet's error, for "
+                    f"{self._owner(text == label)}. Mend the formula, or leave the cell empty."
+                )
         spellings: dict[str, list[str]] = {}
         for label in sorted(cells.present(text)):
             spellings.setdefault(label.casefold(), []).append(label)
-        for labels in (labels for labels in spellings.values() if len(labels) > 1):
-            self.caveats.append(Caveat.MERGED_LABELS(name=name, labels=labels))
+        for labels in spellings.values():
+            if len(labels) > 1:
+                self.caveats.append(Caveat.MERGED_LABELS(name=name, labels=labels))
         return cells.recode(text, lambda label: spellings.get(label.casefold(), [label])[-1])
 
     def _owner(self, chosen: pd.Series) -> str:
-        return quoted(self.reading.hands["participant"][chosen].iloc[0])
+        """Words for whoever owns the first of the `chosen` hands."""
+        owner = self.reading.owner
+        return f"{owner} {quoted(self.reading.hands[owner][chosen].iloc[0])}"
 
     def labels(self, name: str, order: Callable[[Sequence[str]], list[str]] = in_order) -> pd.Series:
         """As a factor. Its levels are in the order that the user gave, or of their numbers, or else in `order`."""
@@ -226,10 +264,11 @@ class Variables:
             values = pd.Series(decimals(text, self._thousands(name, text)), loaded.index)
             if values.isna().all() and text.notna().any():
                 return None
-            if (unread := text.notna() & values.isna()).any():
+            unread = text.notna() & values.isna()
+            if unread.any():
                 raise InputError(
                     f"The column {quoted(name)} is a number for some, but {quoted(text[unread].iloc[0])} for "
-                    f"participant {self._owner(unread)}. Write a number, or leave it empty. If these are labels, "
+                    f"{self._owner(unread)}. Write a number, or leave it empty. If these are labels, "
                     f"write factor({name})."
                 )
         if np.isinf(values).any():
@@ -239,8 +278,11 @@ class Variables:
         return values
 
     def _as_amount(self, name: str, text: str) -> str | None:
-        if not (found := cells.WITH_LABEL.fullmatch(text)) or not re.fullmatch(r"-?[\d.]+", code := found["code"]):
+        """The text of a number. One that SPSS or Stata labels may be a code, so the user must say that it is real."""
+        found = cells.WITH_LABEL.fullmatch(text)
+        if not found or not re.fullmatch(r"-?[\d.]+", found["code"]):
             return cells.unless_missing(text)
+        code = found["code"]
         if code not in self.reading.options.real:
             raise InputError(
                 f"The column {quoted(name)} has the value {code}, which the file labels {quoted(found['label'])}. If "
@@ -252,7 +294,9 @@ class Variables:
     def _thousands(self, name: str, text: pd.Series) -> list[str]:
         """The marks that set off thousands."""
         marks = marks_of(text.cat.categories, self.reading.options.decimal)
-        thousands = marks.thousands or ([","] if marks.unclear == [","] and marks.beside_hundreds else [])
+        thousands = marks.thousands
+        if not thousands and marks.unclear == [","] and marks.beside_hundreds:  # as in 950 and 1,200
+            thousands = [","]
         if marks.unclear and not thousands:
             raise InputError(
                 f"The column {quoted(name)} has values such as {quoted(marks.example)}, in which the mark could set "
@@ -260,14 +304,16 @@ class Variables:
                 f"{option('--decimal ,')}."
             )
         if thousands:
-            mark, value = "comma" if "," in thousands else "point", float(re.sub("[.,]", "", marks.example))
+            mark = "comma" if "," in thousands else "point"
+            value = float(re.sub("[.,]", "", marks.example))
             self.caveats.append(Caveat.THOUSANDS(name=name, mark=mark, example=marks.example, value=value))
         return thousands
 
     def by_unit(self, name: str, values: pd.Series, unit: str, mend: str = "") -> pd.Series:
-        """The one value of each participant or table."""
+        """The one value of each participant, pair or table."""
         by_unit = values.groupby(self.reading.hands[unit], sort=False)
-        if (varies := by_unit.nunique() > 1).any():
+        varies = by_unit.nunique() > 1
+        if varies.any():
             raise InputError(
                 f"The column {quoted(name)} changes within {unit} {quoted(varies.idxmax())}. "
                 f"Give one value for each {unit}{mend}."

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import codes_in, hand_starts, numbers, ratio
+from analysis.arrays import codes_in, numbers, ratio
 from analysis.comparing.measures import Measure, Units
 from analysis.comparing.study.variables import row_finder
 from analysis.games.target_the_two.training import NO_ROUTE, ROUTE_422, route_use, trained_routes
@@ -27,7 +27,7 @@ def details(reading: Reading) -> pd.DataFrame:
     if "details" not in reading.memory:
         hands = reading.hands
         found = {
-            "practice": hands.groupby("participant").cumcount() + 1,
+            "practice": hands.groupby(reading.owner).cumcount() + 1,
             "seconds_per_move": ratio(numbers(hands, "seconds"), numbers(hands, "moves")),
             **dict.fromkeys([*_OF_ACTIONS, *_OF_REPLAYS], np.nan),
             **(_action_counts(reading) if reading.kind is not LogKind.COUNTS else {}),
@@ -67,8 +67,7 @@ def _of_routes(reading: Reading, counts: dict) -> dict[str, np.ndarray]:
 
 
 def _action_counts(reading: Reading) -> dict[str, np.ndarray]:
-    log = reading.coded_actions()
-    starts = hand_starts(log, "participant")
+    log, starts = reading.coded_actions(), reading.starts
     is_move = (log["legal"] & (log["action"] != "peek")).to_numpy()
     rows: dict[str, np.ndarray | pd.Series] = {}
     for place in POSITIONS:

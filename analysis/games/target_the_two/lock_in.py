@@ -96,18 +96,20 @@ def lock_in(result: Comparison, hands: pd.DataFrame) -> QuestionData:
 
     # The share of each group's trained people who had 422; NaN for a group without any.
     people = hands.assign(on_422=np.where(trained == NO_ROUTE, np.nan, trained == ROUTE_422))
-    on_422 = people.drop_duplicates(["participant", "group"]).groupby("group")["on_422"].mean()[result.study.groups]
+    on_422 = (
+        people.drop_duplicates([result.study.owner, "group"]).groupby("group")["on_422"].mean()[result.study.groups]
+    )
     is_mixed = bool(on_422.between(0, 1, "neither").any())
     is_opposite = not is_mixed and any(on_422[a] != on_422[b] for a, b in result.matches)
     parts = [MeasureSet(measures) for measures in [*[ONE_ROUTE] * is_opposite, TRAINED_ROUTE]]
     notes = {group: f"trained on {_training_name(share)}" for group, share in on_422.items()}
-    explanation = f"{routes_explained(hands)} {_explanation(notes, is_opposite, is_mixed, result.study.noun)}"
+    explanation = f"{routes_explained(hands)} {_explanation(notes, is_opposite, is_mixed, result.study.owner)}"
     question = answered(result, "lock_in", TITLE, explanation, parts, hands)
 
     game, deals = openings(hands)
     perfect = route_use(np.where(hands["route"].isna(), np.nan, game.chance_422[deals]), trained, deals, game)
     by_person = pd.DataFrame(perfect, hands.index).assign(lock_in_cost=0 * hands["lock_in_cost"])
-    means = by_person.groupby([hands["group"], hands["participant"]]).mean().groupby("group").mean()
+    means = by_person.groupby([hands["group"], hands[result.study.owner]]).mean().groupby("group").mean()
     reference = {name: means[name].to_dict() for name in means if name in question.measures}
     return replace(question, reference=reference, group_notes={} if is_mixed else notes)
 
@@ -127,7 +129,7 @@ def _training_name(share_on_422: float) -> str:
     return {1.0: "422", 0.0: "442"}.get(share_on_422, f"both routes, {share_on_422:.0%} on 422")
 
 
-def _explanation(notes: dict[str, str], is_opposite: bool, is_mixed: bool, noun: str) -> str:
+def _explanation(notes: dict[str, str], is_opposite: bool, is_mixed: bool, owner: str) -> str:
     trained = ". ".join(f"Group {group} was {note}" for group, note in notes.items())
     if len(notes) == 1:
         comparison = "With no other group, the values are only described."
@@ -141,7 +143,7 @@ def _explanation(notes: dict[str, str], is_opposite: bool, is_mixed: bool, noun:
     else:
         comparison = "The groups had the same training, so a difference says which of them keeps to it more."
     return (
-        f"{trained}. A {noun}'s trained route is the one that at least "
+        f"{trained}. A {owner}'s trained route is the one that at least "
         f"{CLEAR_MAJORITY:.0%} of their two-route training deals lead a perfect player to, or else favour with "
         f"open cards. {comparison} A route is the worse choice on "
         "a deal where a perfect player with hidden cards never takes it, and longer where it is so with open cards. "

@@ -30,7 +30,8 @@ def _repeats(reading: Reading) -> Measure:
     repeated, find = np.full(len(reading.hands), np.nan), row_finder(reading)
     if reading.kind is not LogKind.COUNTS:
         letters = spelled(reading)
-        earlier = [letters.groupby(reading.hands["participant"]).shift(lag) for lag in range(1, RECENT_HANDS + 1)]
+        by_owner = letters.groupby(reading.hands[reading.owner])
+        earlier = [by_owner.shift(lag) for lag in range(1, RECENT_HANDS + 1)]
         repeated = np.where(earlier[-1].isna(), np.nan, np.any([letters == other for other in earlier], axis=0))
     label = f"Repeats one of the last {RECENT_HANDS} hands"
     return Measure(label, lambda hands: (repeated[find(hands)], if_solved(hands)), "share")

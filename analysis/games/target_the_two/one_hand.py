@@ -73,7 +73,7 @@ def rows_of_hand(log: pd.DataFrame, participant: str, hand: int) -> pd.DataFrame
             f"Participant {quoted(participant)} has no hand {quoted(hand)}. "
             f"Give one from {rows['hand'].min()} to {rows['hand'].max()}."
         )
-    return read_clean(rows[rows["hand"] == hand]).public_log
+    return read_clean(rows[rows["hand"] == hand]).log
 
 
 def rules_of(rows: pd.DataFrame) -> Rules:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import codes_in, hand_starts, ratio
+from analysis.arrays import codes_in, ratio
 from analysis.comparing.claims import Claim, Evidence
 from analysis.comparing.labels import OF_PARTNERS
 from analysis.comparing.measures import Measure, Units, mean_of_solved
@@ -30,7 +30,7 @@ def _moves(reading: Reading) -> pd.DataFrame:
     """Each move, with its hand's row, the cards in the mover's sight, and how far it speaks for route 422."""
     if "moves of pairs" not in reading.memory:
         log, game = reading.coded_actions(), openings(reading.hands)[0]
-        hand = np.repeat(reading.hands.index, np.diff(hand_starts(log, "participant"), append=len(log)))
+        hand = reading.hand_of_row
         moves = codes_in(log["action"], MOVES)
         kept = log["legal"].to_numpy(bool) & (moves >= 0)
         nodes, moves = log["node"].to_numpy()[kept], moves[kept]

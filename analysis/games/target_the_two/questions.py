@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import hand_starts, numbers, ratio
+from analysis.arrays import numbers, ratio
 from analysis.comparing.measures import Measure, Units, if_solved, mean_of, share
 from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.methods.groups.hands import GroupHands
@@ -52,7 +52,7 @@ def _hands_for_slopes(study: Study) -> GroupHands:
     """The hands of all phases, less those whose deals differ between groups: a slope would follow the deals."""
     hands = study.detailed_hands[study.selection.included]
     matches = study.match(hands, by_number_only=True)
-    places = hand_numbers(hands, "participant")
+    places = hand_numbers(hands, study.owner)
     matched = [places[match.slots != UNMATCHED] for match in matches.values() if match.other_deals]
     if matched and len(shared := reduce(np.intersect1d, matched)) >= FEWEST_FOR_A_SLOPE:
         kept = hands[np.isin(places, shared)]
@@ -161,7 +161,7 @@ def learning(result: Comparison, hands: pd.DataFrame) -> QuestionData:
         f"{_about_the_line(result)} Moves are taken beyond par, if the log has deals. "
         f"{_slope_scope(slopes.hands(result.study).hands, hands)} "
         "A negative change is an improvement. Deals that get harder or easier "
-        f"also tilt the line, so we test a difference twice, over the {result.study.noun}s and over the hands.",
+        f"also tilt the line, so we test a difference twice, over the {result.study.owner}s and over the hands.",
         [slopes],
         hands,
     )
@@ -182,7 +182,7 @@ def practice(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     explanation = (
         f"{_about_the_line(result)} "
         "It is taken within phases, whose deals may differ. Negative slopes are improvement. Deals that happen to get "
-        f"easier also move a slope, so it must hold over the hands as well as over the {result.study.noun}s."
+        f"easier also move a slope, so it must hold over the hands as well as over the {result.study.owner}s."
     )
     title = "Does play change with practice?"
     return against_zero(result, "learning", title, explanation, slopes, hands.assign(extra_moves=moves))
@@ -190,7 +190,7 @@ def practice(result: Comparison, hands: pd.DataFrame) -> QuestionData:
 
 def _about_the_line(result: Comparison) -> str:
     return (
-        f"We fit a line to each {result.study.noun}'s hands, if there are three or more. Its slope is the change each "
+        f"We fit a line to each {result.study.owner}'s hands, if there are three or more. Its slope is the change each "
         "time that the number of hands played doubles."
     )
 
@@ -253,9 +253,7 @@ def mistakes(result: Comparison, hands: pd.DataFrame) -> QuestionData:
 
 def _costliest(reading: Reading, hands: pd.Index) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The costliest situations of some hands; and for every hand, its visits to them and the moves lost."""
-    log = reading.coded_actions()
-    starts = hand_starts(log, "participant")
-    log = log.assign(row=np.repeat(np.arange(len(starts)), np.diff(starts, append=len(log))))
+    log = reading.coded_actions().assign(row=reading.hand_of_row)
     keys = ["known", "position", "best", *(name for name in RULE_COLUMNS if name in log)]
     moves = as_text(log.loc[log["regret"].notna(), [*keys, "row", "action", "regret"]])
     situations = (

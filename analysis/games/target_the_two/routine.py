@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import hand_starts, numbers, ratio
+from analysis.arrays import numbers, ratio
 from analysis.comparing.measures import Measure, Units, mean_of_solved, share
 from analysis.comparing.study.own_measures import row_finder
 from analysis.games.target_the_two.sequences import spelled
@@ -25,11 +25,6 @@ SECONDS_PER_MOVE = Measure(
 )
 
 
-def _hand_of_each_action(reading: Reading) -> np.ndarray:
-    starts = hand_starts(reading.log, "participant")
-    return np.repeat(np.arange(len(starts)), np.diff(starts, append=len(reading.log)))
-
-
 def _is_move(reading: Reading) -> np.ndarray:
     return (reading.log["legal"] & (reading.log["action"] != "peek")).to_numpy()
 
@@ -37,7 +32,7 @@ def _is_move(reading: Reading) -> np.ndarray:
 def first_pause(reading: Reading) -> Measure:
     seconds, log = np.full(len(reading.hands), np.nan), reading.log
     if reading.kind is not LogKind.COUNTS and "rt_ms" in log:
-        hand, is_attempt = _hand_of_each_action(reading), (log["action"] != "peek").to_numpy()
+        hand, is_attempt = reading.hand_of_row, (log["action"] != "peek").to_numpy()
         attempts = pd.Series(is_attempt).groupby(hand).cumsum().to_numpy()
         until_first = attempts - is_attempt == 0
         seconds = np.bincount(hand[until_first], numbers(log, "rt_ms")[until_first]) / 1000
@@ -96,7 +91,7 @@ def choice_entropy(reading: Reading) -> Measure:
         states = openings(reading.hands)[0].states
         in_sight = [f"{state.position} {state.card} {state.target} {state.up}" for state in states]
         situations = pd.factorize(np.array(in_sight))[0]
-        hand = _hand_of_each_action(reading)[is_move]
+        hand = reading.hand_of_row[is_move]
         agreement = _agreement(reading, hand, situations[moves["node"]], pd.factorize(moves["action"])[0])
 
     def bits(units: Units) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from analysis.arrays import codes_in, hand_starts, numbers
+from analysis.arrays import codes_in, numbers
 from analysis.comparing.claims import Claim, Evidence
 from analysis.comparing.measures import SET_ASIDE, Measure, if_solved
 from analysis.comparing.messages import Caveat
@@ -42,7 +42,7 @@ def spelled(reading: Reading) -> pd.Series:
         moves = codes_in(log["action"], MOVES)
         is_move = log["legal"].to_numpy(bool) & (moves >= 0)
         text = np.frombuffer(LETTERS.encode(), np.uint8)[moves[is_move]].tobytes().decode()
-        ends = np.append(0, is_move.cumsum())[np.append(hand_starts(log, "participant"), len(log))]
+        ends = np.append(0, is_move.cumsum())[np.append(reading.starts, len(log))]
         reading.memory["spelled"] = pd.Series([text[a:b] for a, b in pairwise(ends)], reading.hands.index, object)
     return reading.memory["spelled"]
 

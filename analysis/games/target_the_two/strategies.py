@@ -186,14 +186,16 @@ class StrategiesData:
 
     @cached_property
     def caveats(self) -> list[Message]:
-        found, likelihoods = [], self._of_all
+        found, likelihoods, owner = [], self._of_all, self.comparison.study.owner
         for first, second in combinations(range(len(self.names)), 2):
             both = likelihoods[:, [first, second]]
             concerned = both[both.max(axis=1) * CLEAR_ODDS > 1]
             if len(concerned) and (concerned.min(axis=1) * CLEAR_ODDS > concerned.max(axis=1)).mean() > 0.5:
-                found.append(Caveat.ALIKE_STRATEGIES(names=[self.names[first], self.names[second]]))
-        if misfits := self.participants[self.comparison.study.game.unit][~self.participants["fits"]].tolist():
-            found.append(Caveat.NO_STRATEGY_FITS(count=len(misfits), total=len(self.participants), people=misfits))
+                found.append(Caveat.ALIKE_STRATEGIES(names=[self.names[first], self.names[second]], owner=owner))
+        if misfits := self.participants[owner][~self.participants["fits"]].tolist():
+            found.append(
+                Caveat.NO_STRATEGY_FITS(count=len(misfits), total=len(self.participants), people=misfits, owner=owner)
+            )
         if not self._whole.is_even:
             found.append(Caveat.WHOLE_PLAY_WITH_LEAVERS(what="strategies"))
         return found + self._whole.about_too_few

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.loading.reading import Reading
-from analysis.schema import MEMBER, NO_TRAINING, PAIR
+from analysis.schema import NO_TRAINING, PAIR
 from analysis.scoring.target_the_two.openings import openings
 from sim.support.text_type import TEXT
 from sim.target_the_two.game.tables import Tables
@@ -20,14 +20,15 @@ def trained_routes(reading: Reading) -> np.ndarray:
     if training.empty:
         return np.full(len(hands), NO_ROUTE)
     game, at = openings(training)
-    at, people = at[game.two_routes[at]], training["participant"][game.two_routes[at]]
+    at, people = at[game.two_routes[at]], training[reading.owner][game.two_routes[at]]
     chance, (by_422, by_442) = game.chance_422[at], game.route_length[:, at]
     signs = [chance == 1, chance == 0, by_422 < by_442, by_442 < by_422]  # the first that is clear decides
     shares = pd.DataFrame(np.column_stack(signs), people).groupby(level=0).mean()
     if reading.pairing and reading.pairing.changes_partners:  # a new pair has the training that both members had
-        by_member = shares.reindex(reading.pairing.seats[PAIR]).groupby(reading.pairing.seats[MEMBER].to_numpy()).mean()
-        shares = by_member.apply(reading.pairing.of_pairs)
-    shares = shares.reindex(hands["participant"])
+        seats = reading.pairing.seats
+        by_person = shares.reindex(seats[PAIR]).groupby(seats["participant"].to_numpy()).mean()
+        shares = by_person.apply(reading.pairing.of_pairs)
+    shares = shares.reindex(hands[reading.owner])
     return np.select(list(shares.to_numpy(float).T >= CLEAR_MAJORITY - 1e-9), 2 * [ROUTE_422, ROUTE_442], NO_ROUTE)
 
 

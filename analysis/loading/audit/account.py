@@ -32,7 +32,7 @@ class AuditData:
     notices: list[Message]
     inputs: list[dict[str, str]]
     shared_names: dict[str, str]  # of the inputs, in what is made to be shared
-    noun: str = "participant"  # or pair: what `unfinished` counts
+    owner: str  # "participant" or "pair": what `unfinished` counts, and the first column of `skipped_hands`
 
     @property
     def ok(self) -> bool:
@@ -114,13 +114,13 @@ def _briefly(row: Any, first: Any) -> str:
     return f"{file}{row.counted_in} {row.line} {quoted(row.value)}{problem}"
 
 
-def count_unfinished(hands: pd.DataFrame) -> pd.DataFrame:
+def count_unfinished(hands: pd.DataFrame, owner: str) -> pd.DataFrame:
     """By group. Where the log cannot tell for any hand, the count is empty, not zero."""
     (group, names), solved = pd.factorize(hands["group"]), hands["solved"].to_numpy(float, na_value=np.nan)
     played, unknown, unfinished = (
         np.bincount(group[chosen], minlength=len(names)) for chosen in (slice(None), np.isnan(solved), solved == 0)
     )
-    people = pd.Categorical(hands["participant"]).codes
+    people = pd.Categorical(hands[owner]).codes
     changes = run_starts(people, group)
     members = pd.unique(people[changes].astype(np.int64) * len(names) + group[changes])
     return pd.DataFrame(

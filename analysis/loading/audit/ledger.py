@@ -1,6 +1,6 @@
 """The running account of a reading: where each row came from, and what became of it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import run_starts
-from analysis.loading.audit.account import AuditData
+from analysis.loading.audit.account import AuditData, count_unfinished
 from analysis.loading.cells import cell_text
 from analysis.loading.formats.sheet import Sheet
 from analysis.loading.messages import Notice, Outcome
 from analysis.messages import Message, worded
-from analysis.schema import KEYS, PROBLEM_COLUMNS
+from analysis.schema import PROBLEM_COLUMNS
 from sim.support.errors import counted
 from sim.support.frames import texts
 
@@ -122,7 +122,7 @@ class Ledger:
         return np.concatenate([np.empty(0, int), *(problem.rows for problem in self.problems)])
 
     def audit(
-        self, used: np.ndarray, unfinished: pd.DataFrame, skipped_hands: Sequence[dict[str, Any]], by_person: bool
+        self, used: np.ndarray, hands: pd.DataFrame, skipped_hands: pd.DataFrame, owner: str, by_person: bool
     ) -> AuditData:
         """`by_person` says that files or sheets may be named after participants."""
         files = [(sheet.name, sheet.format, reading) for sheet, reading in zip(self.sheets, self.readings)]
@@ -130,11 +130,12 @@ class Ledger:
             files=pd.DataFrame(files, columns=["file", "format", "columns"]),
             rows=self._rows_table(used),
             problems=self._problems_table(),
-            skipped_hands=pd.DataFrame(skipped_hands, columns=list(KEYS)),
-            unfinished=unfinished,
+            skipped_hands=skipped_hands,
+            unfinished=count_unfinished(hands, owner),
             notices=self.notices,
             inputs=[{"file": file, "sha256": digest} for file, digest in self.hashes],
             shared_names=self._shared_names(by_person),
+            owner=owner,
         )
 
     def _shared_names(self, by_person: bool) -> dict[str, str]:

@@ -27,12 +27,12 @@ def by_row(assembly: Assembly, ledger: Ledger, ask: Callable[[Columns], np.ndarr
     return found
 
 
-def from_previous_action(frame: pd.DataFrame, assembly: Assembly, options: Options, ledger: Ledger) -> None:
+def from_previous_action(frame: pd.DataFrame, owner: str, assembly: Assembly, options: Options, ledger: Ledger) -> None:
     """Take differences where the program or the user says that the clock runs on. Elsewhere, ask if it seems to."""
     if options.times_from == "action":
         return
-    order = _playing_order(frame)
-    times, people = frame["rt_ms"].to_numpy()[order], frame["participant"].array.codes[order]
+    order = _playing_order(frame, owner)
+    times, people = frame["rt_ms"].to_numpy()[order], frame[owner].array.codes[order]
     steps = np.diff(times, prepend=np.nan)
     same_person = _as_above(people)
     same_hand = same_person & _as_above(frame["hand"].to_numpy()[order])
@@ -64,8 +64,8 @@ def from_previous_action(frame: pd.DataFrame, assembly: Assembly, options: Optio
         frame["rt_ms"] = differences
 
 
-def _playing_order(frame: pd.DataFrame) -> np.ndarray:
-    people, hands = frame["participant"].array.codes, frame["hand"].to_numpy()
+def _playing_order(frame: pd.DataFrame, owner: str) -> np.ndarray:
+    people, hands = frame[owner].array.codes, frame["hand"].to_numpy()
     steps = frame["step"].to_numpy() if "step" in frame else np.zeros(len(frame))
     changes = [np.diff(key) for key in (people, hands, steps)]
     if (np.select([change != 0 for change in changes], changes) >= 0).all():  # most logs need no sorting
@@ -100,17 +100,23 @@ def _never_restarts(
     return rising & is_sure
 
 
-def waiting_times(frame: pd.DataFrame, waits: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> np.ndarray:
+def waiting_times(
+    frame: pd.DataFrame, waits: pd.DataFrame, owner: str, assembly: Assembly, ledger: Ledger
+) -> np.ndarray:
     """For each action, the time of the hand's waits just before it that ended without an action."""
+    # A wait goes to the same person's next row in the file, and a pair's rows may have left that order by now.
+    who = "participant" if "participant" in frame else owner
+    in_file_order = np.argsort(frame[ROW].to_numpy(), kind="stable")
+    frame = frame.iloc[in_file_order]
     rows, at = frame[ROW].to_numpy(), waits[ROW].to_numpy()
     clocks = by_row(assembly, ledger, lambda log: log.program.clocks(log))
     following = np.searchsorted(rows, at).clip(max=len(rows) - 1)
     previous = (following - 1).clip(min=0)
     belongs = (rows[following] > at) & waits["rt_ms"].notna().to_numpy()
-    belongs &= frame["participant"].array.codes[following] == waits["participant"].array.codes
+    belongs &= frame[who].array.codes[following] == waits[who].array.codes
     belongs &= frame["hand"].to_numpy()[following] == waits["hand"].to_numpy()
     # An action that is timed on the wait's own clock has counted a part of it already, or all of it.
     belongs &= (clocks[at] < 0) | (clocks[at] != clocks[rows[following]])
     shares_clock = (clocks[at] >= 0) & (clocks[at] == clocks[rows[previous]])
     waited = waits["rt_ms"].to_numpy() - np.where(shares_clock, frame["rt_ms"].to_numpy()[previous], 0)
-    return np.bincount(following[belongs], waited[belongs], len(rows))
+    return np.bincount(in_file_order[following[belongs]], waited[belongs], len(rows))

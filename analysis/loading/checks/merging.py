@@ -11,14 +11,14 @@ from analysis.loading.columns.assemble import Assembly
 from analysis.loading.names import plain
 from analysis.loading.numerals import decimals
 from analysis.loading.options import Options
-from analysis.schema import MEMBER
+from analysis.schema import PAIR
 from analysis.scoring.scorer import Scorer
 from analysis.scoring.target_the_two.openings import RULE_COLUMNS, rules_in
 from sim.support.caller import option
 from sim.support.errors import InputError
 from sim.target_the_two.game.rules import POSITIONS, Rules
 
-_HAND = ["participant", "hand"]
+_HAND = [PAIR, "hand"]
 _CLOCK = re.compile(r"(server|client|action|move)?(time|timestamp|datetime|clock|ora|orario|tempo|t)(ms|s)?")
 
 
@@ -28,8 +28,8 @@ def in_one_order(
     by_hand = frame.groupby(_HAND, observed=True, dropna=False)
     if "step" in frame and frame.duplicated([*_HAND, "step"]).mean() < 0.05:
         return frame
-    changes = (frame[MEMBER].array.codes != by_hand[MEMBER].shift().array.codes).astype(int)
-    is_long = by_hand[MEMBER].transform("size") > 3
+    changes = (frame["participant"].array.codes != by_hand["participant"].shift().array.codes).astype(int)
+    is_long = by_hand["participant"].transform("size") > 3
     if (pd.Series(changes, frame.index).groupby(by_hand.ngroup()).transform("sum")[is_long] > 2).mean() > 0.5:
         order = pd.Series(np.arange(len(frame)), frame.index)  # the file has the members in turn already
     elif (clock := _clock(frame, assembly, options)) is not None:
@@ -42,9 +42,8 @@ def in_one_order(
             f"column that counts the actions of the whole hand, with {option('--column step=NAME')}."
         )
     frame = frame.assign(step=order.groupby(by_hand.ngroup()).rank(method="first"))
-    return frame.iloc[np.lexsort([frame["step"], frame["hand"], pd.factorize(frame["participant"])[0]])].reset_index(
-        drop=True
-    )
+    in_order = np.lexsort([frame["step"], frame["hand"], pd.factorize(frame[PAIR])[0]])
+    return frame.iloc[in_order].reset_index(drop=True)
 
 
 def _clock(frame: pd.DataFrame, assembly: Assembly, options: Options) -> pd.Series | None:
@@ -58,7 +57,10 @@ def _clock(frame: pd.DataFrame, assembly: Assembly, options: Options) -> pd.Seri
         ranks = column.set_axis(frame.index).rank(method="first")
         rows = frame.assign(at=ranks).sort_values([*_HAND, "at"])
         moves = rows[(rows["action"] != "peek") & (rows["legal"] != 0 if "legal" in rows else True)]
-        if not ranks.hasnans and (moves[MEMBER] == moves.groupby(_HAND, observed=True)[MEMBER].shift()).mean() < 0.1:
+        if (
+            not ranks.hasnans
+            and (moves["participant"] == moves.groupby(_HAND, observed=True)["participant"].shift()).mean() < 0.1
+        ):
             return ranks
     return None
 
@@ -66,9 +68,9 @@ def _clock(frame: pd.DataFrame, assembly: Assembly, options: Options) -> pd.Seri
 def _by_turns(frame: pd.DataFrame) -> pd.Series:
     """The rules say whose turn it is. Without places, the first is whoever leaves fewer actions unexplained."""
     order = pd.Series(np.arange(len(frame)), frame.index, float)
-    names = [name for name in ("action", "position", "deal", MEMBER, *RULE_COLUMNS) if name in frame]
+    names = [name for name in ("action", "position", "deal", "participant", *RULE_COLUMNS) if name in frame]
     for _, rows in frame.groupby(_HAND, observed=True)[names]:
-        own = [part for _, part in rows.groupby(MEMBER, observed=True)]
+        own = [part for _, part in rows.groupby("participant", observed=True)]
         if len(own) != 2 or rows["deal"].isna().all() or rows["action"].hasnans:
             continue
         rules, deal = rules_in(rows)[0][0], rows["deal"].dropna().iloc[0]

@@ -1,7 +1,7 @@
 """Recognise a log of pairs, and put its two members' rows together.
 
-From here on, `participant` is whoever owns a hand, which is the pair, and `member` is the person who acted. So every
-later check and test counts pairs. `Reading.outward` gives the columns their public names again.
+Afterwards a log has the column `pair` only if pairs played. Each hand is then the pair's, and `participant` is still
+the person who acted. A log that names only its pairs has no `participant`.
 """
 
 import numpy as np
@@ -14,14 +14,14 @@ from analysis.loading.checks.merging import in_one_order
 from analysis.loading.columns.assemble import Assembly
 from analysis.loading.messages import Contradiction, Outcome
 from analysis.loading.options import Options
-from analysis.schema import MEMBER, PAIR, has_actions, play_column
+from analysis.schema import PAIR, has_actions, play_column
 from analysis.scoring.scorer import Fault, Replay, Scorer
 from sim.support.caller import option
 from sim.support.errors import InputError
 from sim.support.text_type import TEXT
 from sim.target_the_two.game.rules import POSITIONS
 
-_HAND = ["participant", "hand"]
+_HAND = ["participant", "hand"]  # one person's side of it
 FEWEST_HANDS = 8
 
 
@@ -87,45 +87,55 @@ def _looks_like_pairs(frame: pd.DataFrame, scorer: Scorer) -> bool:
     return "deal" in frame and has_many and _solved_alone(sample, scorer) < 0.15 and (ends != "target").mean() > 0.05
 
 
+def _names_only_pairs(frame: pd.DataFrame, assembly: Assembly) -> bool:
+    """Whether what was read as the participant is just the pair's label again."""
+    if all(log.chosen["participant"] == log.chosen.get(PAIR) for log in assembly.logs):
+        return True
+    people, pairs = frame["participant"].array, frame[PAIR].array
+    return people.categories.equals(pairs.categories) and np.array_equal(people.codes, pairs.codes)
+
+
 def as_pairs(frame: pd.DataFrame, assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledger) -> pd.DataFrame:
-    """The log unchanged, if its people played alone."""
-    is_named = PAIR in frame and frame[PAIR].notna().any()
-    only_pairs = is_named and all(log.chosen["participant"] == log.chosen.get(PAIR) for log in assembly.logs)
-    if not only_pairs and not (is_named and _are_together(frame, scorer)):
-        if not is_named and options.columns.get(PAIR) != "" and _looks_like_pairs(frame, scorer):
+    """The log with each pair's rows in one sequence; or, if its people played alone, without the column `pair`."""
+    if PAIR not in frame or frame[PAIR].isna().all():
+        if options.columns.get(PAIR) != "" and _looks_like_pairs(frame, scorer):
             raise InputError(
                 f"{ledger.sheets[0].name}: this looks like a log of pairs, because each person has only one side of "
                 f"each hand. Name the column that says who played with whom: {option('--column pair=NAME')}. If "
                 f"people did play alone, use {option('--column pair=')}."
             )
-        if is_named and not all(log.sheet.program for log in assembly.logs):
+        return frame.drop(columns=PAIR, errors="ignore")
+
+    only_pairs = _names_only_pairs(frame, assembly)
+    if not only_pairs and not _are_together(frame, scorer):
+        if not all(log.sheet.program for log in assembly.logs):  # the column is then the user's own, like any other
             theirs = frame.drop_duplicates(ROW).set_index(ROW)[PAIR].astype(TEXT)
             assembly.carried[assembly.logs[0].chosen.get(PAIR, [PAIR])[-1]] = theirs
-        return frame.drop(columns=PAIR, errors="ignore")
+        return frame.drop(columns=PAIR)
+
     ledger.problem(frame, frame[PAIR].isna().to_numpy(), PAIR, Contradiction.MISSING_VALUE(name=PAIR))
-    members = frame["participant"]
-    frame = frame.assign(participant=frame[PAIR], **({} if only_pairs else {MEMBER: members})).drop(columns=PAIR)
     if only_pairs:
-        return frame
+        return frame.drop(columns="participant")
     if has_actions(frame):
-        return in_one_order(frame, assembly, scorer, options, ledger)
-    again = frame.duplicated([*_HAND, play_column(frame)]) & ~frame.duplicated([*_HAND, MEMBER])
-    ledger.skip(frame[ROW][again], Outcome.PARTNERS_COPY)
-    return frame[~again].reset_index(drop=True)
+        return in_one_order(frame.copy(deep=False), assembly, scorer, options, ledger)
+    # Both members may have a row with the counts of the same hand.
+    is_copy = frame.duplicated([PAIR, "hand", play_column(frame)]) & ~frame.duplicated([PAIR, *_HAND])
+    ledger.skip(frame[ROW][is_copy], Outcome.PARTNERS_COPY)
+    return frame[~is_copy].reset_index(drop=True)
 
 
 def seats_of(frame: pd.DataFrame) -> pd.DataFrame:
     """Each pair with each of its members."""
-    return frame[[PAIR, "participant"]].dropna().drop_duplicates().astype(TEXT).set_axis([PAIR, MEMBER], axis=1)
+    return frame[[PAIR, "participant"]].dropna().drop_duplicates().astype(TEXT)
 
 
 def turn_faults(frame: pd.DataFrame, starts: np.ndarray, replay: Replay) -> list[Fault]:
     """Each place has one member throughout a hand, and the two places have different ones."""
     position = replay.columns.get("position", frame.get("position"))
-    if MEMBER not in frame or position is None:
+    if PAIR not in frame or "participant" not in frame or position is None:
         return []
     hand = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(frame)))
-    rows = pd.DataFrame({"place": codes_in(pd.Series(position), POSITIONS), "who": frame[MEMBER].array.codes})
+    rows = pd.DataFrame({"place": codes_in(pd.Series(position), POSITIONS), "who": frame["participant"].array.codes})
     is_wrong = rows["who"] != rows.groupby([hand, "place"])["who"].transform("first")
     is_wrong |= rows["place"] != rows.groupby([hand, "who"])["place"].transform("first")
     wrong = np.flatnonzero(is_wrong)

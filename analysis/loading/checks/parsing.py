@@ -33,7 +33,8 @@ from sim.support.errors import InputError
 class Parsed(NamedTuple):
     log: pd.DataFrame  # the rows of play
     faulty: np.ndarray  # those that contradict themselves
-    people: pd.DataFrame  # the columns of a file of people, by participant
+    scorer: Scorer  # which knows by now whether pairs played
+    people: pd.DataFrame  # the columns of a file of people, by owner
     absent: pd.DataFrame  # those who joined and have no moves
     pairing: Pairing | None
 
@@ -43,49 +44,86 @@ def parse_log(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledg
     frame = rows.drop_non_data_rows(assembly, scorer, codes, ledger)
     frame, listed, missing_groups = _with_labels(frame, assembly, scorer, options, ledger, needs_group)
     people.require_one_study(frame, ledger)
-    if scorer.unit == "participant":
-        constant = {"group": structure.has_groups_within_people(frame, ledger), "deal": True, "phase": True}
-    else:
-        constant = {"group": False, "deal": True, "phase": True, scorer.unit: False}
-    faulty = [
-        structure.make_constant(frame, name, by_hand, ledger) for name, by_hand in constant.items() if name in frame
-    ]
+    constant = _constant_columns(frame, scorer, ledger)
+    faulty = _make_constant(frame, constant, "participant", ledger)
+    seats = pd.DataFrame()
     if PAIR in frame:
         pairs.name_pairs(frame)
-    seats = pairs.seats_of(frame) if PAIR in frame else pd.DataFrame()
+        seats = pairs.seats_of(frame)
     waits = frame[clocks.by_row(assembly, ledger, lambda log: log.program.waits(log))[frame[ROW]] == 1].copy()
     frame = _only_play(frame, assembly, ledger)
     if has_actions(frame):
         frame = actions.expand_lists(frame, scorer, codes, ledger)
     values.parse_values(frame, scorer, codes, ledger)
     faulty.append(apply_rules(frame, scorer, options, ledger))
-    of_people = frame  # with each person's own label
-    frame = pairs.as_pairs(frame, assembly, scorer, options, ledger) if scorer.unit == "participant" else frame
-    in_pairs = PAIR in of_people and frame["participant"].cat.categories.equals(of_people[PAIR].cat.categories)
+
+    # Up to here each person's rows were checked alone. From here on, the checks go by `scorer.owner`.
+    own_rows = frame
+    if scorer.unit == "participant":
+        frame = pairs.as_pairs(frame, assembly, scorer, options, ledger)
+    in_pairs = PAIR in frame
     if in_pairs:
-        faulty += [structure.make_constant(frame, name, constant[name], ledger) for name in constant if name in frame]
+        scorer = scorer.for_pairs()
+        faulty += _make_constant(frame, constant, PAIR, ledger)
+    _check_times_and_gaps(frame, waits, missing_groups, assembly, scorer, options, ledger)
+
+    by_person, absent = _check_people(own_rows if in_pairs else frame, listed, assembly, in_pairs, ledger)
+    if not in_pairs:
+        return Parsed(frame, np.concatenate(faulty), scorer, by_person, absent, None)
+    pairing = Pairing(seats, by_person)
+    by_pair = pd.DataFrame({name: pairing.of_pairs(column) for name, column in by_person.items()})
+    if "participant" not in frame:  # the file of people had a row for each pair, and no person is known
+        pairing = Pairing(seats.iloc[:0], pd.DataFrame())
+    return Parsed(frame, np.concatenate(faulty), scorer, by_pair, absent, pairing)
+
+
+def _constant_columns(frame: pd.DataFrame, scorer: Scorer, ledger: Ledger) -> dict[str, bool]:
+    """The columns that cannot change within a hand, each with whether it may change from one hand to the next."""
+    if scorer.unit == "participant":
+        return {"group": structure.has_groups_within_people(frame, ledger), "deal": True, "phase": True}
+    return {"group": False, "deal": True, "phase": True, scorer.unit: False}
+
+
+def _make_constant(frame: pd.DataFrame, columns: dict[str, bool], owner: str, ledger: Ledger) -> list[np.ndarray]:
+    """Returns, for each column, the rows of the owners or hands within which it changes."""
+    faulty = []
+    for name, by_hand in columns.items():
+        if name in frame:
+            faulty.append(structure.make_constant(frame, name, owner, by_hand, ledger))
+    return faulty
+
+
+def _check_times_and_gaps(
+    frame: pd.DataFrame,
+    waits: pd.DataFrame,
+    missing_groups: dict[str, str],
+    assembly: Assembly,
+    scorer: Scorer,
+    options: Options,
+    ledger: Ledger,
+) -> None:
     if "rt_ms" in frame:
-        parse_times(frame, waits, assembly, options, ledger)
+        parse_times(frame, waits, scorer.owner, assembly, options, ledger)
     missing.find_codes(frame, options, ledger)
     if not has_actions(frame):
         is_unstated = frame["solved"].isna() if "solved" in frame else True
         ledger.notice_rows(frame[ROW][(frame["moves"] == 0) & is_unstated], Notice.NO_MOVES_MADE)
     structure.require_filled(frame, scorer, missing_groups, ledger)
     structure.notice_missing_phases(frame, ledger)
-    of_people = of_people if in_pairs else frame
-    people.check_results(of_people, assembly.logs, ledger)
+
+
+def _check_people(
+    frame: pd.DataFrame, listed: list[pd.DataFrame], assembly: Assembly, in_pairs: bool, ledger: Ledger
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Returns the columns of the `listed` tables of people by participant, and those who joined and have no moves."""
+    people.check_results(frame, assembly.logs, ledger)
     people.notice_split_people(assembly.logs, ledger)
-    people.check_similar_participants(of_people, ledger)
-    by_person = absent = pd.DataFrame()
-    if listed:
-        absent = without_moves(of_people, listed, assembly.people_columns, in_pairs, ledger)
-        by_person = people_table(of_people, listed, assembly.people_columns, ledger)
-        by_person = with_the_logs_values(by_person, of_people, assembly.carried)
-    if not in_pairs:
-        return Parsed(frame, np.concatenate(faulty), by_person, absent, None)
-    pairing = Pairing(seats, by_person)
-    by_pair = pd.DataFrame({name: pairing.of_pairs(column) for name, column in by_person.items()})
-    return Parsed(frame, np.concatenate(faulty), by_pair, absent, pairing)
+    people.check_similar_participants(frame, ledger)
+    if not listed:
+        return pd.DataFrame(), pd.DataFrame()
+    absent = without_moves(frame, listed, assembly.people_columns, in_pairs, ledger)
+    by_person = people_table(frame, listed, assembly.people_columns, ledger)
+    return with_the_logs_values(by_person, frame, assembly.carried), absent
 
 
 def _with_labels(

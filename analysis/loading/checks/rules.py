@@ -46,7 +46,7 @@ def apply_rules(frame: pd.DataFrame, scorer: Scorer, options: Options, ledger: L
         values, codes = [given.get(name, default)], np.zeros(len(frame), np.int8)
         if column in frame and name not in given:
             _stated(frame, name, scorer, ledger)
-            faulty.append(make_constant(frame, column, True, ledger))
+            faulty.append(make_constant(frame, column, "participant", True, ledger))
             # An empty cell is the default, as where logs with and without the column were joined.
             stated = [*(_value(scorer, name, text, about) for text in frame[column].cat.categories), default]
             values = list(dict.fromkeys(stated if frame[column].hasnans else stated[:-1]))

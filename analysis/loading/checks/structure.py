@@ -57,9 +57,9 @@ def has_groups_within_people(frame: pd.DataFrame, ledger: Ledger) -> bool:
     return True
 
 
-def make_constant(frame: pd.DataFrame, name: str, by_hand: bool, ledger: Ledger) -> np.ndarray:
-    """Spread `name` over each participant or hand, and return the rows of those in which it changes."""
-    owners, hands, codes = frame["participant"].array.codes, frame["hand"].to_numpy(), frame[name].array.codes
+def make_constant(frame: pd.DataFrame, name: str, owner: str, by_hand: bool, ledger: Ledger) -> np.ndarray:
+    """Spread `name` over each owner, or each of their hands, and return the rows of those in which it changes."""
+    owners, hands, codes = frame[owner].array.codes, frame["hand"].to_numpy(), frame[name].array.codes
     starts = run_starts(owners, codes, hands) if by_hand else run_starts(owners, codes)  # the rest tells nothing new
     if by_hand and _rise(owners[starts], hands[starts]):  # each hand is one run of one value
         return np.empty(0, int)
@@ -74,42 +74,45 @@ def make_constant(frame: pd.DataFrame, name: str, by_hand: bool, ledger: Ledger)
     changed, lengths = np.flatnonzero((codes >= 0) & (codes != spread)), np.diff(starts, append=len(frame))
     once = ~pd.DataFrame({"key": keys[changed], "code": codes[changed]}).duplicated().to_numpy()
     if name == "group":
-        _problem_of_each_person(frame, starts[changed[once]], ledger, lambda person: _CHANGES[name](participant=person))
+        _problem_of_each_owner(
+            frame, starts[changed[once]], owner, ledger, lambda label: _CHANGES[name](owner=owner, name=label)
+        )
     else:
         ledger.problem(frame, starts[changed[once]], name, _CHANGES.get(name, Contradiction.RULE_CHANGES)())
     frame[name] = pd.Categorical.from_codes(np.repeat(spread, lengths), dtype=frame[name].dtype, validate=False)
     return frame[ROW].to_numpy()[np.repeat(np.isin(keys, keys[changed]), lengths)]
 
 
-def _problem_of_each_person(
-    frame: pd.DataFrame, rows: np.ndarray, ledger: Ledger, message: Callable[[str], Message]
+def _problem_of_each_owner(
+    frame: pd.DataFrame, rows: np.ndarray, owner: str, ledger: Ledger, message: Callable[[str], Message]
 ) -> None:
-    """A problem with the group, which names the participant of each of the first rows."""
-    people = frame["participant"].array.take(rows)
-    for at, person in enumerate(people[:_MOST_NAMED]):
-        ledger.problem(frame, rows[at : at + 1], "group", message(person))
+    """A problem with the group, which names the owner of each of the first rows."""
+    labels = frame[owner].array.take(rows)
+    for at, label in enumerate(labels[:_MOST_NAMED]):
+        ledger.problem(frame, rows[at : at + 1], "group", message(label))
     ledger.problem(frame, rows[_MOST_NAMED:], "group", message("…"))
 
 
 def require_filled(frame: pd.DataFrame, scorer: Scorer, missing_groups: Mapping[str, str], ledger: Ledger) -> None:
     """`missing_groups` has, by participant, the word such as NA that stood for their group."""
+    owner = scorer.owner
 
-    def without_group(person: str) -> Message:
-        if person in missing_groups:
-            return Contradiction.GROUP_IS_MISSING(participant=person, label=missing_groups[person])
-        return Contradiction.NO_GROUP(participant=person)
+    def without_group(name: str) -> Message:
+        if name in missing_groups:
+            return Contradiction.GROUP_IS_MISSING(owner=owner, name=name, label=missing_groups[name])
+        return Contradiction.NO_GROUP(owner=owner, name=name)
 
     reported = ledger.faulty_rows()
-    for name in dict.fromkeys(["participant", "hand", scorer.unit, "group", "deal"]):
+    for name in dict.fromkeys([owner, "hand", scorer.unit, "group", "deal"]):
         if name not in frame or not (blank := frame[name].isna().to_numpy()).any():
             continue
-        if name in ("group", "deal"):  # one message for each participant or hand is enough
-            keys = numbered(frame, "participant", name == "deal")
+        if name in ("group", "deal"):  # one message for each owner or hand is enough
+            keys = numbered(frame, owner, name == "deal")
             blank = blank & (keys >= 0) & ~pd.Series(np.where(blank, keys, -1)).duplicated().to_numpy()
         blank = np.flatnonzero(blank & ~np.isin(frame[ROW], reported))
         if name == "group":
-            shown = frame.assign(group=frame["participant"].astype(TEXT).map(missing_groups))
-            _problem_of_each_person(shown, blank, ledger, without_group)
+            shown = frame.assign(group=frame[owner].astype(TEXT).map(missing_groups))
+            _problem_of_each_owner(shown, blank, owner, ledger, without_group)
         else:
             ledger.problem(frame, blank, name, Contradiction.MISSING_VALUE(name=name))
 

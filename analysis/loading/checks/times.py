@@ -39,7 +39,9 @@ def _number_and_unit(text: str) -> tuple[str, float]:
     return text, np.nan
 
 
-def parse_times(frame: pd.DataFrame, waits: pd.DataFrame, assembly: Assembly, options: Options, ledger: Ledger) -> None:
+def parse_times(
+    frame: pd.DataFrame, waits: pd.DataFrame, owner: str, assembly: Assembly, options: Options, ledger: Ledger
+) -> None:
     """`waits` are the rows in which time passed without an action."""
     _to_milliseconds(frame, assembly, ledger)
     rows, times = frame[ROW].to_numpy(), frame["rt_ms"]
@@ -48,8 +50,8 @@ def parse_times(frame: pd.DataFrame, waits: pd.DataFrame, assembly: Assembly, op
     waited = np.zeros(1)
     if len(waits) and options.times_from in (None, "action"):
         _to_milliseconds(waits, assembly, ledger)
-        waited = waiting_times(frame, waits, assembly, ledger)
-    from_previous_action(frame, assembly, options, ledger)
+        waited = waiting_times(frame, waits, owner, assembly, ledger)
+    from_previous_action(frame, owner, assembly, options, ledger)
     frame["rt_ms"] += waited
     ledger.notice_rows(rows[frame["rt_ms"] < FASTEST_MS], Notice.SHORT_TIME, limit=FASTEST_MS)
     if has_actions(frame):

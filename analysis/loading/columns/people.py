@@ -16,7 +16,7 @@ from analysis.loading.names import plain
 from analysis.loading.options import Options
 from analysis.loading.sources.files import Source
 from analysis.loading.sources.tables import NO_FILE, STUDY_DATABASE, read_sources
-from analysis.schema import READ_COLUMNS, STUDY
+from analysis.schema import PAIR, READ_COLUMNS, STUDY
 from sim.support.columns import HAND_SCORES
 from sim.support.errors import InputError, first_few, quoted
 from sim.support.text_type import TEXT
@@ -121,7 +121,7 @@ def without_moves(
 ) -> pd.DataFrame:
     """Those who joined on our server and have no action: their participant, group, status and sitting.
 
-    Of pairs, these are one member of each pair in which neither acted.
+    Of pairs, these are the pairs in which neither acted. The column is then `pair`, and has one member's label.
     Those who withdrew and were erased follow, with nothing of theirs but the group.
     """
     listed = pd.concat([table.set_index(ROW).reindex(columns=list(_KEYS)).astype(TEXT) for table in tables])
@@ -141,7 +141,8 @@ def without_moves(
     labels = [f"withdrawn-{number}" for number in range(1, len(ledger.withdrawn) + 1)]
     withdrawn = pd.DataFrame({"participant": labels, "group": ledger.withdrawn, "status": ERASED}, dtype=TEXT)
     absent = absent.drop(columns=["actions_made", "partner"]).astype({"status": TEXT})
-    return pd.concat([absent, withdrawn], ignore_index=True)
+    absent = pd.concat([absent, withdrawn], ignore_index=True)
+    return absent.rename(columns={"participant": PAIR}) if in_pairs else absent
 
 
 def _by_group(people: pd.DataFrame) -> list[str]:

@@ -12,7 +12,8 @@ from sim.support.errors import counted, first_few
 MOST_FILES = 40
 
 
-def unfinished_lines(counts: pd.DataFrame, noun: str = "participant") -> list[str]:
+def unfinished_lines(counts: pd.DataFrame, owner: str) -> list[str]:
+    """A sentence for each group. `owner` is what `counts` counts: "participant" or "pair"."""
     lines = []
     for row in counts.itertuples():
         if pd.isna(row.unfinished):
@@ -20,7 +21,7 @@ def unfinished_lines(counts: pd.DataFrame, noun: str = "participant") -> list[st
         else:
             unfinished = f"at least {row.unfinished:,}" if row.unknown else f"{row.unfinished:,}"
         lines.append(
-            f"Group {row.group}: {counted(row.participants, noun)}, {counted(row.hands, 'hand')}, "
+            f"Group {row.group}: {counted(row.participants, owner)}, {counted(row.hands, 'hand')}, "
             f"{unfinished} unfinished."
         )
     return lines
@@ -69,7 +70,7 @@ def audit_text(audit: AuditData) -> str:
         rows = rows[rows["file"] != file.file]  # a file with several headers has several entries
     if len(files) > MOST_FILES:
         lines.append(f"… and {len(files) - MOST_FILES:,} more.")
-    lines += ["", *unfinished_lines(audit.unfinished.head(MOST_FILES), audit.noun)]
+    lines += ["", *unfinished_lines(audit.unfinished.head(MOST_FILES), audit.owner)]
     lines += [f"Warning: {warning}" for warning in audit.warnings]
     lines.append("No contradictions." if audit.ok else f"Contradictions: {len(audit.problems):,}.")
     return "\n".join([*lines, *audit.problem_lines()])

@@ -49,13 +49,13 @@ class TargetTheTwoScorer(Scorer):
     def replay(self, log: pd.DataFrame, starts: np.ndarray) -> Replay:
         kind = LogKind.of(log)
         if kind is LogKind.COUNTS:
-            return poor_logs.from_counts(log)
+            return poor_logs.from_counts(log, self.owner)
         if kind is LogKind.ACTIONS:
-            return poor_logs.from_flags(log, starts)
-        return replay(log, starts)
+            return poor_logs.from_flags(log, starts, self.owner)
+        return replay(log, starts, self.owner)
 
     def other_rules(self, log: pd.DataFrame, starts: np.ndarray, replay: Replay, given: Collection[str]) -> list[Fault]:
-        return other_rules(log, starts, replay, given, self.replay) if has_actions(log) else []
+        return other_rules(log, starts, replay, given, self) if has_actions(log) else []
 
 
 SCORER = TargetTheTwoScorer()

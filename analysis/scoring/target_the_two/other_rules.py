@@ -1,13 +1,13 @@
 """Notice a log that was played under other rules than those with which it is read."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
 from analysis.arrays import numbers
 from analysis.scoring.messages import RuleFault
-from analysis.scoring.scorer import Fault, Replay
+from analysis.scoring.scorer import Fault, Replay, Scorer
 from analysis.scoring.target_the_two.openings import rules_in
 from sim.support.columns import RULE_PREFIX
 from sim.target_the_two.game.rules import other
@@ -17,10 +17,10 @@ _FEWEST_OF_ONE_PERSON = 3
 
 
 def other_rules(
-    log: pd.DataFrame, starts: np.ndarray, result: Replay, given: Collection[str], replay: Callable[..., Replay]
+    log: pd.DataFrame, starts: np.ndarray, result: Replay, given: Collection[str], scorer: Scorer
 ) -> list[Fault]:
     """Try the other first mover, and the swapped places. A rule that the user has `given` is not questioned."""
-    as_read, person = _trouble(result, starts), pd.factorize(result.hands["participant"])[0]
+    as_read, person = _trouble(result, starts), pd.factorize(result.hands[scorer.owner])[0]
     enough_of = np.maximum(np.bincount(person) / 2, _FEWEST_OF_ONE_PERSON)
     if (as_read > 0).mean() <= _SUSPECT_FROM and (np.bincount(person, as_read > 0) < enough_of).all():
         return []
@@ -30,7 +30,8 @@ def other_rules(
     found = []
     for name, (value, *more) in alternatives.items():
         if name not in given and not more:
-            gain = np.sign(as_read - _trouble(replay(log.assign(**{RULE_PREFIX + name: value}), starts), starts))
+            otherwise = scorer.replay(log.assign(**{RULE_PREFIX + name: value}), starts)
+            gain = np.sign(as_read - _trouble(otherwise, starts))
             found.append((name, value, gain))
     for name, value, gain in sorted(found, key=lambda tried: -np.count_nonzero(tried[2] > 0)):
         gain_of = np.bincount(person, gain)
@@ -41,8 +42,10 @@ def other_rules(
             message = kind(as_read=str(getattr(variants[0], name)).lower(), **facts)
             return [Fault(starts[gain > 0][:1], "action", message)]
         if by_other_rule.any():
-            message = RuleFault.MIXED_RULES(name=name, value=facts["value"], count=by_other_rule.sum())
-            return [Fault(starts[by_other_rule[person]][:1], "participant", message)]
+            message = RuleFault.MIXED_RULES(
+                name=name, value=facts["value"], count=by_other_rule.sum(), owner=scorer.owner
+            )
+            return [Fault(starts[by_other_rule[person]][:1], scorer.owner, message)]
     return []
 
 

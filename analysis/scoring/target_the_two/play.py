@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import codes_in, hand_starts
+from analysis.schema import PAIR
 from analysis.scoring.target_the_two.openings import rules_in
 from sim.support.text_type import TEXT
 from sim.target_the_two.game.rules import ACTIONS, Rules
@@ -16,7 +17,7 @@ from sim.target_the_two.game.tables import PEEK
 class Play:
     """What participants did, as arrays."""
 
-    people: pd.DataFrame  # participant and group
+    people: pd.DataFrame  # the participant, or the pair, and the group
     group: np.ndarray  # numbered in order of first appearance
     first_hands: np.ndarray  # of each participant, then the number of hands
     bounds: np.ndarray  # the first row of each hand, then the number of rows
@@ -26,10 +27,11 @@ class Play:
 
     @classmethod
     def of(cls, actions: pd.DataFrame) -> "Play":
-        """From a log with the `node` of each action."""
-        starts = hand_starts(actions, "participant")
-        firsts = np.flatnonzero(~actions["participant"].iloc[starts].duplicated())
-        people = actions[["participant", "group"]].iloc[starts[firsts]].astype(TEXT).reset_index(drop=True)
+        """From `Reading.coded_actions`, which has the `node` of each action, and a `pair` only if pairs played."""
+        owner = PAIR if PAIR in actions else "participant"
+        starts = hand_starts(actions, owner)
+        firsts = np.flatnonzero(~actions[owner].iloc[starts].duplicated())
+        people = actions[[owner, "group"]].iloc[starts[firsts]].astype(TEXT).reset_index(drop=True)
         bounds, codes = np.append(starts, len(actions)), codes_in(actions["action"], ACTIONS).astype(np.int8)
         return cls(
             people,

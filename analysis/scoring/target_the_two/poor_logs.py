@@ -19,7 +19,7 @@ def _flags(values: np.ndarray) -> np.ndarray | pd.api.extensions.ExtensionArray:
     return pd.array(values, "boolean") if np.isnan(values).any() else values.astype(bool)
 
 
-def from_flags(log: pd.DataFrame, starts: np.ndarray) -> Replay:
+def from_flags(log: pd.DataFrame, starts: np.ndarray, owner: str) -> Replay:
     actions, flag = codes_in(log["action"], ACTIONS), numbers(log, "legal")
     legal = np.where(actions == TARGET, flag == 1, actions != DIRECT)
     is_move = legal & (actions != PEEK)
@@ -46,7 +46,7 @@ def from_flags(log: pd.DataFrame, starts: np.ndarray) -> Replay:
         notices.append(ReplayNotice.SOLVED_BY_LAST_ACTION())
     scores = {"solved": _flags(solved), **named_counts(count_kinds(actions, violation, starts))}
     return Replay(
-        hands_table(log, starts, scores),
+        hands_table(log, starts, owner, scores),
         {"position": labelled(position, POSITIONS), "legal": legal},
         lambda: {"violation": labelled(violation - 1, VIOLATIONS)},
         [fault for fault in faults if len(fault.rows)],
@@ -54,11 +54,11 @@ def from_flags(log: pd.DataFrame, starts: np.ndarray) -> Replay:
     )
 
 
-def from_counts(log: pd.DataFrame) -> Replay:
+def from_counts(log: pd.DataFrame, owner: str) -> Replay:
     scores = {name: log[name].to_numpy() for name in COUNTS if name in log}
     solved = numbers(log, "solved") if "solved" in log else np.full(len(log), np.nan)
     solved = np.where(np.isnan(solved) & (scores["moves"] == 0), 0.0, solved)  # no hand is dealt solved
-    hands = hands_table(log, np.arange(len(log)), {**scores, "solved": _flags(solved)})
+    hands = hands_table(log, np.arange(len(log)), owner, {**scores, "solved": _flags(solved)})
     moves = numbers(hands, "moves")
     too_few = (solved != 0) & (moves < np.fmax(numbers(hands, "optimal"), 1))
     faults = [

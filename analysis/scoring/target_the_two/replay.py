@@ -20,10 +20,10 @@ from sim.target_the_two.game.solver import SIXTHS
 from sim.target_the_two.game.tables import PEEK, SOLVED, tables
 
 
-def hands_table(log: pd.DataFrame, starts: np.ndarray, scores: Mapping[str, Any]) -> pd.DataFrame:
+def hands_table(log: pd.DataFrame, starts: np.ndarray, owner: str, scores: Mapping[str, Any]) -> pd.DataFrame:
     """The columns of hands.csv. What `scores` lacks is left empty."""
     size = len(starts)
-    columns = hand_labels(log, starts, HAND_LABELS)
+    columns = hand_labels(log, starts, [owner, *HAND_LABELS])
     known = {"route": labelled(np.full(size, -1), ROUTES), **scores}
     rules = hand_labels(log, starts, [name for name in RULE_COLUMNS if name in log])
     if "deal" in log and "par" not in scores:
@@ -66,7 +66,7 @@ def _node_labels(*variants: Rules) -> tuple[pd.Categorical, pd.Categorical, pd.C
     )
 
 
-def replay(log: pd.DataFrame, starts: np.ndarray) -> Replay:
+def replay(log: pd.DataFrame, starts: np.ndarray, owner: str) -> Replay:
     game, deals = openings(log[[name for name in ("deal", *RULE_COLUMNS) if name in log]].iloc[starts])
     actions = codes_in(log["action"], ACTIONS)
     nodes, violation, final, regret, counts = walk(game, game.start[deals], starts, actions)
@@ -102,4 +102,4 @@ def replay(log: pd.DataFrame, starts: np.ndarray) -> Replay:
         }
 
     columns = {"position": labelled(position, POSITIONS), "legal": violation == 0}
-    return Replay(hands_table(log, starts, scores), columns, details, faults)
+    return Replay(hands_table(log, starts, owner, scores), columns, details, faults)

@@ -62,14 +62,14 @@ def phase_spans(result: Comparison) -> pd.DataFrame:
 
 def still_playing(result: Comparison) -> pd.DataFrame:
     """For each hand number and group, the share of those who started that reached it, before any exclusion."""
-    hands, pairing = result.study.hands, result.study.reading.pairing
-    hands = (pairing.carried_on(hands) if pairing else hands)[hands["group"].isin(result.study.groups)]
-    number = pd.Series(hand_numbers(hands, result.study.game.unit), hands.index)
-    people = hands.assign(last=number.groupby(hands["participant"]).transform("max"))
-    people, reached = people.drop_duplicates(["participant", "group"]), np.unique(number)
-    if len(result.study.without_moves):
-        people = pd.concat([people, result.study.without_moves.assign(last=-np.inf)])
-    shares = {
-        group: (rows["last"].to_numpy() >= reached[:, None]).mean(axis=1) for group, rows in people.groupby("group")
-    }
+    study, owner = result.study, result.study.owner
+    hands = study.hands.assign(**{owner: study.reading.lines(study.hands)})
+    hands = hands[hands["group"].isin(study.groups)]
+    number = pd.Series(hand_numbers(hands, study.game.unit), hands.index)
+    owners = hands.assign(last=number.groupby(hands[owner]).transform("max")).drop_duplicates([owner, "group"])
+    if len(study.without_moves):
+        owners = pd.concat([owners, study.without_moves.assign(last=-np.inf)])
+    reached, shares = np.unique(number), {}
+    for group, rows in owners.groupby("group"):
+        shares[group] = (rows["last"].to_numpy() >= reached[:, None]).mean(axis=1)
     return pd.DataFrame(shares, reached)

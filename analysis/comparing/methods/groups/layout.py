@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import ratio
+from analysis.groups import singular
 from analysis.stats.basics.samples import Samples
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted
@@ -40,8 +41,8 @@ class Layout:
         shared = np.bincount(np.unique(owners * len(groups) + member_of) // len(groups)) > 1
         if shared.any() and not shared.all() and not within_units:
             raise InputError(
-                f"The {clusters.name} {quoted(names[shared.argmax()])} has people of several groups, but "
-                f"{quoted(names[shared.argmin()])} of only one, so whole clusters can be neither relabelled nor "
+                f"The {singular(str(clusters.name))} {quoted(names[shared.argmax()])} has people of several groups, "
+                f"but {quoted(names[shared.argmin()])} of only one, so whole clusters can be neither relabelled nor "
                 f"paired. Use a model with (1 | {clusters.name}), through {option('--formula')}. If people can be "
                 f"taken as independent, use {option('--cluster none')}."
             )

@@ -14,6 +14,7 @@ from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.methods.groups.layout import Layout
 from analysis.comparing.methods.groups.questions import QuestionData
 from analysis.comparing.study.matching import hand_numbers
+from analysis.comparing.study.study import Study
 from analysis.stats.basics.notes import Note
 from analysis.stats.basics.rows import Row, add_note, blank_unstorable, tidy
 from analysis.stats.basics.samples import Samples
@@ -37,7 +38,7 @@ def against_zero(
         row: Row = {"measure": name, "test": test, "group_a": group, "n_a": samples.smaller, "n_b": 0}
         row |= blank_unstorable(stratified_test(samples, result.study.plan.seed)) | {"mean_a": samples.estimate}
         if measure.kind != "count":  # a count that perfect play keeps at 0 owes nothing to the luck of the deals
-            row["p_over_hands"] = _over_hands(measure, hands, result.study.game.unit)
+            row["p_over_hands"] = _over_hands(measure, hands, result.study)
             add_note(row, Note.OVER_HANDS(p=row["p_over_hands"]))
         rows.append(row)
         evidence = Evidence.of(row, failure=Note.TOO_FEW if samples.smaller < 2 else Reason.NO_SPREAD)
@@ -46,10 +47,10 @@ def against_zero(
     return QuestionData(title, explanation, measures, units.table(measures.items()), tidy(rows), hands, claims)
 
 
-def _over_hands(measure: Measure, hands: pd.DataFrame, unit: str) -> float:
+def _over_hands(measure: Measure, hands: pd.DataFrame, study: Study) -> float:
     """Everyone may have played the same deals, so a claim must also hold with the hand as the unit."""
-    numbers = hand_numbers(hands, unit)
+    numbers = hand_numbers(hands, study.game.unit)
     if measure.trend:
         return over_strata_p(*measure.trend(hands), numbers, pd.factorize(hands["phase"])[0])
-    by_hand = Units(hands, ["participant", "hand"]).values(measure)
+    by_hand = Units(hands, [study.owner, "hand"]).values(measure)
     return over_strata_p(np.ones(len(hands)), by_hand, numbers)

@@ -13,7 +13,7 @@ from analysis.comparing.methods.models.whole_runs import on_each_hand
 from analysis.comparing.study.formula import Term, Variable
 from analysis.comparing.study.own_measures import of_columns
 from analysis.comparing.study.study import Study
-from analysis.comparing.study.variables import Variables, are_numbered_labels, question_of_labels
+from analysis.comparing.study.variables import Variables, are_numbered_labels, name_of_hand, question_of_labels
 from analysis.groups import alphabetical
 from analysis.stats.models.linear_models import Family, Outcome, first_dependent
 from sim.support.caller import option
@@ -68,8 +68,8 @@ def transformed(variable: Variable, values: pd.Series, hands: pd.DataFrame) -> p
         if not np.isfinite(changed).all():
             at = (~np.isfinite(changed)).idxmax()
             raise InputError(
-                f"{variable.name} is not defined in hand {hands['hand'][at]} of participant "
-                f"{quoted(hands['participant'][at])}, where it gets {values[at]:g}. Use log1p(), or no function."
+                f"{variable.name} is not defined in {name_of_hand(hands, at)}, where it gets {values[at]:g}. "
+                "Use log1p(), or no function."
             )
         return changed
     return values**variable.power if variable.function == "I" else values
@@ -125,10 +125,10 @@ def outcome(variable: Variable, family: Family, top: np.ndarray, bottom: np.ndar
     if family == "binomial":
         is_wrong, needs = is_wrong | (top > bottom) | (bottom % 1 != 0), "a rate of counts, such as pass_rate"
     if is_wrong.any():
-        participant, hand = hands[["participant", "hand"]].iloc[is_wrong.argmax()]
+        hand = name_of_hand(hands, hands.index[is_wrong.argmax()])
         raise InputError(
-            f"A {family} outcome is {needs}, but {variable.name} is {values[is_wrong][0]:g} in hand {hand} of "
-            f"participant {quoted(participant)}. Choose another outcome, or use {option('--family gaussian')}."
+            f"A {family} outcome is {needs}, but {variable.name} is {values[is_wrong][0]:g} in {hand}. "
+            f"Choose another outcome, or use {option('--family gaussian')}."
         )
     return Outcome(family, top, bottom)
 
