@@ -1,6 +1,7 @@
 """What may leave the researcher's hands. Everything that is made to be shared takes its data from here.
 
 It has our own columns, those that the analysis uses and those that the user lists; and no label of a person.
+The module `allowed` lists our own.
 """
 
 from dataclasses import dataclass
@@ -12,8 +13,9 @@ import pandas as pd
 from analysis.comparing.study.plan import Plan
 from analysis.games.findings import Findings
 from analysis.loading.audit.account import AuditData
+from analysis.report.allowed import Allowed, our_log_columns
 from analysis.report.folders import PRIVATE
-from analysis.schema import STUDY
+from analysis.schema import GROUP_IN_LOG, STUDY
 from sim.support.caller import option
 from sim.support.errors import first_few
 from sim.support.text_type import TEXT
@@ -28,23 +30,42 @@ class Shared:
     @cached_property
     def columns(self) -> dict[str, str]:
         """The names in the plan, each with the column that it stands for."""
-        plan, result = self.result.study.plan, self.result
+        study, plan = self.result.study, self.result.study.plan
         names = [*plan.columns, *(plan.levels or ()), *plan.outcomes]
-        names += [name for name in plan.judged_by if not result.study.game.has_measure(name)]
-        names += [STUDY] * (result.study.studies is not None)
-        names += [
-            name for anova in result.anovas.values() for name in anova.design.crossing.uncounted_sittings.values()
-        ]
-        names += [name for model in result.models for name in model.uncounted_sittings.values()]
-        names = [name for name in names if name not in result.study.game.measures]
-        return {name: result.study.variables.column_name(name) for name in [*names, *(plan.share or ())]}
+        names += [name for name in plan.judged_by if not study.game.has_measure(name)]
+        if study.studies is not None:
+            names.append(STUDY)
+        # A verdict may be withheld because of a column of sittings that the plan does not name.
+        for anova in self.result.anovas.values():
+            names += anova.design.crossing.uncounted_sittings.values()
+        for model in self.result.models:
+            names += model.uncounted_sittings.values()
+        names = [name for name in names if name not in study.game.measures]
+        return {name: study.variables.column_name(name) for name in [*names, *(plan.share or ())]}
+
+    @cached_property
+    def _wanted(self) -> set[str]:
+        """The user's columns that the analysis uses, or that the user chose to share."""
+        study = self.result.study
+        wanted = set()
+        for name, column in self.columns.items():
+            # Where the analysis uses one of our scores, a column of the user's with the same name stays private.
+            if name in (study.plan.share or ()) or not study.variables.is_ours(name):
+                wanted.add(column)
+        return wanted
 
     @cached_property
     def left_out(self) -> list[str]:
+        """The user's other columns."""
         reading = self.result.study.reading
-        theirs = [name for name in dict.fromkeys([*reading.carried, *reading.people]) if name not in reading.frame]
-        ours = {*reading.replay.columns, "step"} - set(reading.people)
-        return [name for name in theirs if name not in ours and name not in self.columns.values()]
+        kept = {*our_log_columns(reading), *self._wanted}
+        return [name for name in dict.fromkeys([*reading.carried, *reading.people]) if name not in kept]
+
+    @cached_property
+    def allowed(self) -> Allowed:
+        # A factor or a cluster also appears under the name that the plan gives it.
+        by_the_plan = {*self.columns, GROUP_IN_LOG} - set(self.left_out)
+        return Allowed(self.result.study, self._wanted | by_the_plan)
 
     @property
     def note(self) -> str:
@@ -62,29 +83,24 @@ class Shared:
 
     @property
     def key(self) -> pd.DataFrame:
-        rows = [(neutral, own) for labels in self.labels.values() for own, neutral in labels.items()]
+        """Each neutral label beside the one in the log. This table is not for sharing."""
+        rows = []
+        for labels in self.labels.values():
+            rows += [(neutral, own) for own, neutral in labels.items()]
         return pd.DataFrame(list(dict.fromkeys(rows)), columns=["neutral_label", "label_in_log"])
 
     def relabelled(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Also where the plan calls the participant by the user's name for that column."""
-        units = {name: unit for name, unit in self.columns.items() if unit in self.labels} | {u: u for u in self.labels}
-        return table.assign(
-            **{name: table[name].map(self.labels[unit]).astype(TEXT) for name, unit in units.items() if name in table}
-        )
+        """The table with neutral labels, also where the plan calls the participant by the user's name for them."""
+        labels = {name: self.labels[column] for name, column in self.columns.items() if column in self.labels}
+        labels |= self.labels
+        return table.assign(**{name: table[name].map(labels[name]).astype(TEXT) for name in labels if name in table})
 
     def table(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
-        """One of the result's, by the name of its file."""
-        if name == "balance":
-            return table[~table["variable"].isin(self.left_out)]
-        if name == "participants":
-            ours = ["participant", "group", "hands", *self.result.study.game.measures]
-            private = [f"{column}_original" if column in ours else column for column in self.left_out]
-            private += [f"{column}_original" for column in self.left_out] * self.result.study.game.in_pairs
-            table = table.drop(columns=private, errors="ignore")
-        return self.relabelled(table)
+        """One of the result's tables, by the name of its file."""
+        return self.relabelled(self.allowed.table(name, table))
 
     def tables(self, data: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-        return {name: self.result.study.reading.outward(self.table(name, table)) for name, table in data.items()}
+        return {name: self.table(name, table) for name, table in data.items()}
 
     @cached_property
     def audit(self) -> AuditData:
@@ -99,7 +115,7 @@ class Shared:
     @property
     def plan(self) -> Plan:
         plan = self.result.study.plan
-        excluded = [self.labels["participant"][own] for own in plan.exclude.participants]
+        excluded = [self.labels[self.result.study.owner][own] for own in plan.exclude.participants]
         exclude = plan.exclude.model_copy(update={"participants": excluded})
         people = plan.people and self.result.study.reading.audit.shared_names.get(plan.people, "a file of people")
         return plan.model_copy(update={"exclude": exclude, "people": people})

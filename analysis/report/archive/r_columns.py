@@ -14,7 +14,6 @@ from analysis.comparing.study.completing import COMPLETED_KINDS, finishing_block
 from analysis.comparing.study.leavers import Lineup
 from analysis.comparing.study.study import Study
 from analysis.report.archive.labelled import plain_names
-from analysis.schema import PAIR
 from sim.support.errors import match_label
 
 Facts = dict[str, Any]
@@ -23,16 +22,16 @@ Facts = dict[str, Any]
 class HandColumns:
     """Each method adds what the table lacks, and returns the names under which R finds it."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, hands: pd.DataFrame) -> None:
         self.study = study
-        self.table = study.reading.outward(study.hands).copy()
+        self.table = hands  # the study's, with the columns that may be shared
         self.labels: dict[str, str] = {}
 
     def add(self, name: str, values: Any, label: str | None = None) -> str:
         """If `name` is taken by other values, which may be the user's, the new column gets a number after it."""
         values = pd.Series(values, self.table.index)
-        if name == "participant" and self.study.game.in_pairs:
-            name = PAIR
+        if name == "participant":  # in a formula, that stands for whoever owns the hand
+            name = self.study.owner
         free, number = name, 1
         while free in self.table and not _are_equal(self.table[free], values):
             number += 1

@@ -4,16 +4,19 @@ import json
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import jinja2
 import numpy as np
 import pandas as pd
 
+from analysis.comparing.study.study import Study
 from analysis.games.findings import Findings
 from analysis.loading.options import Options
 from analysis.loading.provenance import read_clean
 from analysis.progress import counting
+from analysis.report.allowed import Allowed
+from analysis.report.archive.data import archived_data
 from analysis.report.archive.labelled import label_of, plain_names, write_labelled
 from analysis.report.archive.r_columns import HandColumns
 from analysis.report.archive.r_notation import r_value
@@ -26,79 +29,76 @@ from sim.support.errors import InputError, quoted
 from sim.support.writing import write_new_table
 
 Tables = dict[str, pd.DataFrame]
-_ROWS = {
-    "log": "attempted action, or hand if only counts were recorded",
-    "actions": "row of the log, with what a replay under the rules knows of it",
-    "hands": "participant and hand",
-    "people": "participant",
-    "participants": "participant and group, with the measures over the compared hands",
-}
 
 
 def write_archive(result: Findings, archive: Path, tables_of: Callable[[Findings], Tables]) -> Options:
-    """Returns the options with which its log is read."""
-    for name in (name for name, definition in result.study.plan.define.items() if definition.in_python):
-        raise InputError(
-            f"The measure {quoted(name)} is a Python function, which an archive cannot hold. Compute it as a column "
-            f"of the log, and define the measure with numerator=COLUMN."
-        )
+    """Write the folder `archive`, and return the options with which its log is read."""
+    _require_no_functions(result)
     shared = Shared(result)
-    data, options = _shared_data(shared)
-    for name in data:
-        write_new_table(data[name], archive / "data" / f"{name}.csv")
+    log, people, options = archived_data(shared)
+    write_new_table(log, archive / "data" / "log.csv")
+    write_new_table(people, archive / "data" / "people.csv")
     plan = shared.plan.model_copy(update={"people": "data/people.csv", "missing": None})
+    (archive / "plan.toml").write_text(plan.to_toml("The settings of the analysis. remake.py runs them."), "utf-8")
+
+    # All else comes from those files. They have neutral labels, and no column of the user's that may not be shared.
     reading = read_clean(archive / "data" / "log.csv", options, archive / "data" / "people.csv")
     again = Findings.of(reading, plan)
     _require_same_numbers(result, again)
-    (archive / "plan.toml").write_text(plan.to_toml("The settings of the analysis. remake.py runs them."), "utf-8")
+    allowed = Allowed(again.study, {*shared.allowed.theirs, *reading.people})
     for name, table in tables_of(again).items():
-        write_new_table(reading.outward(table), archive / "results" / f"{name}.csv")
+        write_new_table(allowed.table(name, table), archive / "results" / f"{name}.csv")
 
-    columns = HandColumns(again.study)
+    columns = HandColumns(again.study, allowed.table("hands", again.study.hands))
     for_r = r_facts(again, columns)
-    actions = reading.actions.drop(columns=["node", "group_original", *reading.people], errors="ignore")
-    data |= {"actions": reading.outward(actions), "hands": columns.table}
-    data["participants"] = reading.outward(again.study.persons)
-    codebook = _write_data(again, data, columns.labels, archive / "data")
-    facts = {"result": again, "left_out": shared.left_out, "codebook": codebook, "rows": _ROWS}
-    facts |= {"mapping": options.model_dump(exclude_defaults=True), "versions": versions(), "package": PACKAGE}
-    facts |= {"skipped": len(result.study.reading.audit.skipped_hands), **for_r}
+    data = {
+        "log": log,
+        "actions": allowed.actions(reading.actions),
+        "hands": columns.table,
+        "people": people,
+        "participants": allowed.table("participants", again.study.participants),
+    }
+    facts = {
+        "result": again,
+        "left_out": shared.left_out,
+        "codebook": _write_data(again, data, columns.labels, archive / "data"),
+        "rows": _rows(again.study),
+        "mapping": options.model_dump(exclude_defaults=True),
+        "versions": versions(),
+        "package": PACKAGE,
+        "skipped": len(result.study.reading.audit.skipped_hands),
+        **for_r,
+    }
     for name in ("README.md", "codebook.md", "remake.py", "refit.R"):
         (archive / name).write_text(render(name, facts), "utf-8")
     (archive / "versions.json").write_text(json.dumps(versions(), indent=1) + "\n", "utf-8")
     return options
 
 
-def _shared_data(shared: Shared) -> tuple[Tables, Options]:
-    reading, options, used = shared.result.study.reading, shared.result.study.reading.options, shared.columns
-    log = reading.outward(shared.relabelled(reading.log.drop(columns=shared.left_out, errors="ignore")))
-    owner = "participant" if "participant" in log else "pair"
-    of_people = [name for name in reading.people if name not in shared.left_out]
-    people = (
-        log.drop_duplicates(owner)[[owner, *of_people]].reset_index(drop=True).rename(columns={owner: "participant"})
-    )
-    if not (log.groupby(owner)["group"].nunique() > 1).any():
-        people.insert(1, "group", log.drop_duplicates(owner)["group"].to_numpy())
-    # Where the plan calls one of our columns by the user's name, the log keeps it under both.
-    columns = {ours: name for name, ours in used.items() if reading.renamed.get(name) == ours != name}
-    if len(reading.without_moves):  # the attrition counts them
-        absent = shared.relabelled(reading.without_moves).assign(actions_made=0)
-        if reading.pairing:  # each stands for a pair
-            absent["partner"] = absent["participant"]
-        people = pd.concat([people, absent.drop(columns=[] if "sitting" in people else "sitting")], ignore_index=True)
-    log = log.drop(columns=of_people).assign(**{name: log[ours] for ours, name in columns.items()})
-    groups, phases = ({label: label for label in given.values()} for given in (options.groups, options.phases))
-    decimal: Literal["."] | None = "." if options.decimal else None
-    options = Options(
-        columns=columns,
-        decimal=decimal,
-        groups=groups,
-        phases=phases,
-        real=options.real,
-        rules=options.rules,
-        times_from="action" if options.times_from else None,
-    )
-    return {"log": log, "people": people}, options
+def _require_no_functions(result: Findings) -> None:
+    for name, definition in result.study.plan.define.items():
+        if definition.in_python:
+            raise InputError(
+                f"The measure {quoted(name)} is a Python function, which an archive cannot hold. Compute it as a "
+                "column of the log, and define the measure with numerator=COLUMN."
+            )
+
+
+def _rows(study: Study) -> dict[str, str]:
+    """For each table of the archive's data, the words that follow "a row for each"."""
+    person = study.participant_parts.key
+    is_of_members = person != study.owner
+    return {
+        "log": "attempted action, or hand if only counts were recorded",
+        "actions": "row of the log, with what a replay under the rules knows of it",
+        "hands": f"{study.owner} and hand",
+        "people": person,
+        "participants": (
+            "participant, with their own play in the compared hands"
+            if is_of_members
+            else f"{person} and group, with the measures over the compared hands"
+        ),
+    }
 
 
 def _require_same_numbers(result: Findings, again: Findings) -> None:
@@ -119,8 +119,7 @@ def _write_data(
     """Returns each table's entries for the codebook."""
     measures = {name: f"{m.label}: {m.definition}" for name, m in result.study.game.measures.items()}
     codebook = {}
-    for name in counting(_ROWS, "Archiving table"):
-        table = data[name]
+    for name, table in counting(data.items(), "Archiving table"):
         if result.study.synthetic and "source" not in table and name != "people":  # whose columns are joined to the log
             table = table.assign(source="synthetic")
         known = {column: label_of(column, measures if name == "participants" else labels) for column in table}
