@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
-from analysis.schema import GROUP_IN_LOG, LINKED
-
 RED, BLUE = ("red", "rosso", "rossi"), ("blue", "blu")
 ONE_GROUP = "all"  # of a log that names none
+
+# Two columns of ours whose values may be the units.
+LINKED = "linked_pairs"  # has one value for all the pairs that share a person, directly or through others
+GROUP_IN_LOG = "group_in_log"  # the log's own group, where the analysis compares by another column
 _OUR_UNITS = {
     LINKED: ("set of linked pairs", "sets of linked pairs"),
     GROUP_IN_LOG: ("group of the log", "groups of the log"),

@@ -17,9 +17,7 @@ READ_COLUMNS = (*LOG_COLUMNS, *HAND_COLUMNS)
 KEYS = ("participant", "group", "hand")
 LABELS = ("participant", "group", "phase", "table", "pair")  # free text, in which any spelling is a value
 PAIR = "pair"  # the two people who played a hand together; `participant` is always one person
-LINKED = "linked_pairs"  # has one value for all the pairs that share a person, directly or through others
 PLAYERS = {"color": "color_player", "number": "number_player"}  # for each place, who had it in a pair's hand
-GROUP_IN_LOG = "group_in_log"  # the log's own group, where the analysis compares by another column
 STUDY = "study"  # a column that is carried along, and keeps people with the same label apart
 NO_TRAINING = "neither"  # in `trained_on`, for someone whose training favoured no route
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from analysis.schema import LINKED, PAIR, PLAYERS
+from analysis.groups import LINKED
+from analysis.schema import PAIR, PLAYERS
 from sim.support.text_type import TEXT
 
 MIXED = "mixed"

@@ -12,10 +12,11 @@ import pandas as pd
 
 from analysis.comparing.study.plan import Plan
 from analysis.games.findings import Findings
+from analysis.groups import GROUP_IN_LOG
 from analysis.loading.audit.account import AuditData
 from analysis.report.allowed import Allowed, our_log_columns
 from analysis.report.folders import PRIVATE
-from analysis.schema import GROUP_IN_LOG, STUDY
+from analysis.schema import STUDY
 from sim.support.caller import option
 from sim.support.errors import first_few
 from sim.support.text_type import TEXT

@@ -10,7 +10,7 @@ from analysis.comparing.study.completing import finished
 from analysis.comparing.study.formula import column_of
 from analysis.comparing.study.matching import Alignment
 from analysis.comparing.study.study import Study
-from analysis.comparing.study.variables import are_numbered_labels, question_of_labels
+from analysis.comparing.study.variables import Variables, are_numbered_labels, question_of_labels
 from analysis.messages import Message
 from sim.support.caller import option
 from sim.support.errors import InputError, match_label
@@ -18,25 +18,30 @@ from sim.support.text_type import TEXT
 
 
 def covariates_of(study: Study, names: Sequence[str] | None = None) -> pd.DataFrame:
-    """By unit. A column has numbers if all its values are, and else labels. By default, they are the plan's."""
+    """Each unit's covariates, by default the plan's. A column has numbers if all its values are, and else labels."""
     names = study.plan.covariates if names is None else names
 
     def read() -> pd.DataFrame:
-        variables, unit, columns = study.variables, study.game.unit, {}
+        unit, columns = study.game.unit, {}
         for covariate in names:
-            name, kind = column_of(covariate)
-            values = None if kind == "factor" else variables.numbers(name)
-            if values is None and kind == "numeric":
-                mend = f"Write plain numbers in it, or use {name} alone."
-                raise InputError(f"The covariate {covariate} holds labels. {mend}")
-            if values is None:
-                values = variables.labels(name).astype(TEXT)
-            elif kind is None and are_numbered_labels(name, values):
-                raise InputError(str(question_of_labels(name, values)))
-            columns[name] = variables.by_unit(name, values, unit)
+            name = column_of(covariate)[0]
+            columns[name] = study.variables.by_unit(name, _by_hand(covariate, study.variables), unit)
         return pd.DataFrame(columns, study.hands[unit].unique())
 
     return study.remember(("covariates", *names), read)
+
+
+def _by_hand(covariate: str, variables: Variables) -> pd.Series:
+    """A covariate's numbers or labels. Where numbers may stand for labels, the user must say which they are."""
+    name, kind = column_of(covariate)
+    values = None if kind == "factor" else variables.numbers(name)
+    if values is None:
+        if kind == "numeric":
+            raise InputError(f"The covariate {covariate} holds labels. Write plain numbers in it, or use {name} alone.")
+        return variables.labels(name).astype(TEXT)
+    if kind is None and are_numbered_labels(name, values):
+        raise InputError(str(question_of_labels(name, values)))
+    return values
 
 
 def terms_of(
@@ -59,13 +64,15 @@ def terms_of(
 
 
 def _baseline_hands(study: Study) -> pd.DataFrame:
+    """The hands of the baseline phase. It can serve only if all groups were treated alike in it."""
     phase = match_label("phase", str(study.plan.baseline), study.hands["phase"].dropna().unique().tolist())
     if (study.compared["phase"] == phase).any():
         raise InputError(
             f"The baseline {phase!r} is among the compared hands. Compare another phase with {option('--phase')}."
         )
     hands = study.hands[study.selection.included & (study.hands["phase"] == phase)]
-    if absent := set(study.groups) - set(hands["group"]):
+    absent = set(study.groups) - set(hands["group"])
+    if absent:
         raise InputError(f"Group {min(absent)} has no hand in the baseline {phase!r}. Leave the baseline out.")
     for (first, second), match in study.match(hands).items():
         if match.other_rules or match.other_deals or match.alignment is Alignment.DEAL:

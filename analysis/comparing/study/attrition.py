@@ -1,33 +1,27 @@
 """Who started, who finished, and where the others stopped."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from analysis.comparing.labels import DIFFERS, NOT_COMPARABLE, UNDECIDED
 from analysis.comparing.study.matching import hand_numbers
-from analysis.loading.columns.people import ERASED
-from analysis.schema import GROUP_IN_LOG
+from analysis.comparing.study.sample import Sample
+from analysis.groups import GROUP_IN_LOG
 from analysis.stats.basics.samples import ALPHA
 from analysis.stats.two_groups.resampling import RESAMPLES, omnibus
 from sim.support.text_type import TEXT
 
-if TYPE_CHECKING:
-    from analysis.comparing.study.study import Study
 
-
-def attrition_of(study: "Study") -> pd.DataFrame:
-    """A row for each group. Someone finished if they reached the study's last hand.
+def attrition_of(sample: Sample, absent: pd.DataFrame, withdrawn: pd.DataFrame) -> pd.DataFrame:
+    """A row for each group. Someone finished if they reached the study's last hand. The `absent` never acted.
 
     `p` is Fisher's exact test, over all groups, of the share of units that finished. With clusters it is the
     permutation test of each cluster's share.
     """
-    owners = _how_far_each_came(study)
-    withdrawn = study.not_in_log[study.not_in_log["status"] == ERASED]
+    owners = _how_far_each_came(sample, absent)
     rows = []
-    for group in study.groups:
+    for group in sample.groups:
         started = owners[owners["group"] == group]
         stopped = started[~started["finished"]]
         rows.append(
@@ -40,7 +34,7 @@ def attrition_of(study: "Study") -> pd.DataFrame:
                 "withdrawn": int((withdrawn["group"] == group).sum()),
             }
         )
-    p = _p_of_equal_shares(study, owners)
+    p = _p_of_equal_shares(sample, owners, absent)
     if np.isnan(p):
         verdict = NOT_COMPARABLE
     elif p < ALPHA:
@@ -50,61 +44,61 @@ def attrition_of(study: "Study") -> pd.DataFrame:
     return pd.DataFrame(rows).astype({"stopped_at": TEXT}).assign(p=p, verdict=verdict)
 
 
-def not_in_log(study: "Study") -> pd.DataFrame:
+def not_in_log(sample: Sample) -> pd.DataFrame:
     """People who never played or who withdrew, with the group in which each would have been compared."""
-    absent, owner = study.reading.without_moves, study.owner
+    absent, owner = sample.reading.without_moves, sample.owner
     if absent.empty:
         return pd.DataFrame(columns=[owner, "group", "status"])
-    if GROUP_IN_LOG in study.hands:
+    if GROUP_IN_LOG in sample.hands:
         # We know only their group in the log. That tells the compared group if all who played in it had that one.
-        members = study.hands[[GROUP_IN_LOG, "group", owner]].drop_duplicates()
+        members = sample.hands[[GROUP_IN_LOG, "group", owner]].drop_duplicates()
         in_log = members.groupby(GROUP_IN_LOG)[owner].transform("nunique")
         holds_for_all = members.groupby([GROUP_IN_LOG, "group"])[owner].transform("size") == in_log
         leads_to = members.loc[holds_for_all, [GROUP_IN_LOG, "group"]].drop_duplicates()
         absent = absent.rename(columns={"group": GROUP_IN_LOG}).merge(leads_to)
-    return absent[absent["group"].isin(study.groups)]
+    return absent[absent["group"].isin(sample.groups)]
 
 
-def _played_hands(study: "Study") -> pd.DataFrame:
+def _played_hands(sample: Sample) -> pd.DataFrame:
     """Every hand that the compared groups played. One that loading skipped was played all the same."""
-    hands, skipped, owner = study.hands, study.reading.audit.skipped_hands, study.owner
-    if len(skipped) and study.game.unit != "table":
+    hands, skipped, owner = sample.hands, sample.reading.audit.skipped_hands, sample.owner
+    if len(skipped) and sample.game.unit != "table":
         if GROUP_IN_LOG in hands:
             last_group = hands.drop_duplicates(owner, keep="last").set_index(owner)["group"]
             skipped = skipped.assign(group=skipped[owner].map(last_group))
         hands = pd.concat([hands, skipped], ignore_index=True).sort_values("hand", kind="stable")
         hands["phase"] = hands.groupby("hand")["phase"].transform("first")
-    hands = hands.assign(**{owner: study.reading.lines(hands)})
-    columns = list(dict.fromkeys([owner, study.game.unit, "group", "hand", "phase"]))
-    return hands.loc[hands["group"].isin(study.groups), columns]
+    hands = hands.assign(**{owner: sample.reading.lines(hands)})
+    columns = list(dict.fromkeys([owner, sample.game.unit, "group", "hand", "phase"]))
+    return hands.loc[hands["group"].isin(sample.groups), columns]
 
 
-def _how_far_each_came(study: "Study") -> pd.DataFrame:
+def _how_far_each_came(sample: Sample, absent: pd.DataFrame) -> pd.DataFrame:
     """A row for each owner and group, with the `number` of their last hand and whether they `finished`."""
-    hands, owner, unit = _played_hands(study), study.owner, study.game.unit
+    hands, owner, unit = _played_hands(sample), sample.owner, sample.game.unit
     hands = hands.assign(number=hand_numbers(hands, unit))
     members = hands[[owner, "group"]].drop_duplicates()
     if members[owner].duplicated().any():  # conditions within people: there is one study for all
-        hands = hands.assign(group=study.groups[0])
+        hands = hands.assign(group=sample.groups[0])
     last = hands.sort_values("number").drop_duplicates(owner, keep="last")
     last = last.assign(finished=last["number"] >= last["group"].map(_last_hands(hands, last, unit)))
     owners = last.drop(columns="group").merge(members, on=owner)
-    if study.without_moves.empty:
+    if absent.empty:
         return owners
-    return pd.concat([owners, study.without_moves.assign(number=np.nan, finished=False)], ignore_index=True)
+    return pd.concat([owners, absent.assign(number=np.nan, finished=False)], ignore_index=True)
 
 
-def _p_of_equal_shares(study: "Study", owners: pd.DataFrame) -> float:
-    unit, clusters, absent = study.game.unit, study.clusters, study.without_moves
+def _p_of_equal_shares(sample: Sample, owners: pd.DataFrame, absent: pd.DataFrame) -> float:
+    unit, clusters = sample.game.unit, sample.clusters
     units = owners.groupby([unit, "group"])["finished"].all().reset_index()
-    if len(study.groups) < 2 or units[unit].duplicated().any():  # groups that share a table, or people, stop together
+    if len(sample.groups) < 2 or units[unit].duplicated().any():  # groups that share a table, or people, stop together
         return np.nan
     if clusters is None:
-        return _fisher_p(units, study.plan.seed)
-    if len(absent) and study.plan.cluster in absent:
-        clusters = pd.concat([clusters, absent.set_index(study.owner)[study.plan.cluster]])
+        return _fisher_p(units, sample.plan.seed)
+    if len(absent) and sample.plan.cluster in absent:
+        clusters = pd.concat([clusters, absent.set_index(sample.owner)[sample.plan.cluster]])
         clusters = clusters[~clusters.index.duplicated()]
-    return _clustered_p(units, clusters.reindex(units[unit]).to_numpy(), study.plan.seed)
+    return _clustered_p(units, clusters.reindex(units[unit]).to_numpy(), sample.plan.seed)
 
 
 def _where(stopped: pd.DataFrame) -> str:

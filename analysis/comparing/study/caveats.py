@@ -1,7 +1,6 @@
 """What a reader must know of the compared hands before trusting a comparison."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,12 +10,10 @@ from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Caveat
 from analysis.comparing.study import people
 from analysis.comparing.study.matching import UNMATCHED, Alignment, Matches, rule_codes
+from analysis.comparing.study.sample import Sample
+from analysis.groups import LINKED
 from analysis.messages import Message
-from analysis.schema import LINKED
 from sim.support.caller import option
-
-if TYPE_CHECKING:
-    from analysis.comparing.study.study import Study
 
 LITTLE_PLAY = 0.25  # of the group's median
 
@@ -45,19 +42,19 @@ def about_deals(hands: pd.DataFrame, matches: Matches, within_people: bool) -> l
     return found
 
 
-def about_missing_conditions(study: "Study") -> list[Message]:
+def about_missing_conditions(sample: Sample) -> list[Message]:
     """Name those who have no hand in one of the conditions that everyone was to play."""
-    owners, found = study.compared[study.owner], []
-    for group in study.groups:
-        names = sorted(set(owners) - set(owners[study.compared["group"] == group]))
+    owners, found = sample.compared[sample.owner], []
+    for group in sample.groups:
+        names = sorted(set(owners) - set(owners[sample.compared["group"] == group]))
         if names:
-            found.append(Caveat.LACKS_A_CONDITION(count=len(names), level=group, people=names, owner=study.owner))
+            found.append(Caveat.LACKS_A_CONDITION(count=len(names), level=group, people=names, owner=sample.owner))
     return found
 
 
-def about_missing_values(study: "Study", measures: Mapping[str, Measure]) -> list[Message]:
+def about_missing_values(sample: Sample, measures: Mapping[str, Measure]) -> list[Message]:
     """Name those who have no value of a measure that others have. Measures that the same people lack share a caveat."""
-    values, hands, owner = study.owner_values, study.compared, study.owner
+    values, hands, owner = sample.owner_values, sample.compared, sample.owner
     lacked_by: dict[tuple[str, ...], list[str]] = {}
     for name, measure in measures.items():
         is_lacking = values[name].isna()
@@ -75,20 +72,20 @@ def _listed(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
-def about_the_sample(study: "Study") -> list[Message]:
+def about_the_sample(sample: Sample) -> list[Message]:
     """What is doubtful in the user's columns, and in who is compared with whom."""
-    found = [*study.variables.caveats, *_about_little_play(study.compared, study.owner)]
-    for name, codes in people.suspected_codes(study.reading).items():
+    found = [*sample.variables.caveats, *_about_little_play(sample.compared, sample.owner)]
+    for name, codes in people.suspected_codes(sample.reading).items():
         for code in codes:
             found.append(Caveat.CODE_NOT_IN_BALANCE(question=Caveat.MISSING_CODE(name=name, code=code)))
-    if study.plan.compares_groups and len(study.groups) > 3 and not study.within_people:
-        found += people.about_crossed_groups(study)
-    other_groups = sorted(set(study.grouping.levels) - set(study.groups))
+    if sample.plan.compares_groups and len(sample.groups) > 3 and not sample.within_people:
+        found += people.about_crossed_groups(sample)
+    other_groups = sorted(set(sample.grouping.levels) - set(sample.groups))
     if other_groups:
         found.append(Caveat.OTHER_GROUPS(groups=other_groups))
-    if study.synthetic and (study.reading.frame["source"] != "synthetic").any():
+    if sample.synthetic and (sample.reading.frame["source"] != "synthetic").any():
         found.append(Caveat.PARTLY_SYNTHETIC())
-    if study.plan.cluster == LINKED:
+    if sample.plan.cluster == LINKED:
         found.append(Caveat.LINKED_PAIRS())
     return found
 

@@ -6,8 +6,8 @@ from analysis.comparing.study.grouping import Grouping
 from analysis.comparing.study.plan import Plan
 from analysis.comparing.study.selection import Selection
 from analysis.comparing.study.variables import Variables
+from analysis.groups import LINKED
 from analysis.loading.reading import Reading
-from analysis.schema import LINKED
 from sim.study.phases import ALL_HANDS
 
 

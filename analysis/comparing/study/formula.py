@@ -80,10 +80,12 @@ class _Unreadable(Exception):
 
 @lru_cache(maxsize=64)
 def _parse(text: str) -> Formula:
+    """Each variable is first replaced by v0, v1 and so on, so that patsy sees nothing of the user's but operators."""
     variables: list[Variable] = []
 
     def stand_in(found: re.Match[str]) -> str:
-        if (variable := _variable(found)) not in variables:
+        variable = _variable(found)
+        if variable not in variables:
             variables.append(variable)
         return f" v{variables.index(variable)} "
 
@@ -93,26 +95,44 @@ def _parse(text: str) -> Formula:
     left, tilde, right = _VARIABLE.sub(stand_in, _RELEVEL.sub(r"factor(\1)", text)).partition("~")
     if not tilde or left.strip() != "v0" or not right.strip():
         raise _Unreadable("write one outcome, then ~, then the predictors, as in moves ~ group + (1 | participant).")
-    if stray := re.search(r"[^\sv\d+\-*/:^()|]", right):
+    _check_right_side(right)
+    random = _random_parts(right, variables)
+    return Formula(text, variables[0], _fixed_terms(right, variables), random, references)
+
+
+def _check_right_side(right: str) -> None:
+    stray = re.search(r"[^\sv\d+\-*/:^()|]", right)
+    if stray:
         raise _Unreadable(f"it has a stray {quoted(stray[0])}. Put a column's name in backticks if it has such marks.")
     if right.count("*") > _MOST_PRODUCTS or re.search(r"(\^|\*\*)\s*([4-9]|\d\d)", right):
         raise _Unreadable("it has more interactions than can be fitted. Keep those that you need.")
     if "v0" in right.split():
         raise _Unreadable("the outcome is also a predictor. Remove it on the right.")
+
+
+def _random_parts(right: str, variables: list[Variable]) -> tuple[RandomPart, ...]:
+    """The parts in brackets with a bar. With a double bar, each term is a part of its own, so that none correlate."""
     random = []
     for effects, bars, groupings in _RANDOM.findall(right):
         terms = _terms(effects, variables)
-        for grouping in filter(None, _terms(groupings, variables)):
-            parts = [terms] if bars == "|" else [(term,) for term in terms]
-            random += [RandomPart(part, grouping) for part in parts]
+        parts = [terms] if bars == "|" else [(term,) for term in terms]
+        for grouping in _terms(groupings, variables):
+            if grouping:  # and not the intercept
+                random += [RandomPart(part, grouping) for part in parts]
         if not terms or not random:
             raise _Unreadable("a random term is empty. Write it as (1 | participant).")
-    if re.search(r"[-*/:^]\s*@|@\s*[*/:^]|\|", fixed := _RANDOM.sub("@", right)):
+    return tuple(dict.fromkeys(random))
+
+
+def _fixed_terms(right: str, variables: list[Variable]) -> tuple[Term, ...]:
+    marked = _RANDOM.sub("@", right)  # each random part is now an @, which may only be added
+    if re.search(r"[-*/:^]\s*@|@\s*[*/:^]|\|", marked):
         raise _Unreadable("a random term is added in brackets, as in + (1 | participant).")
-    terms = _terms(re.sub(r"\+\s*@|@\s*\+|@", "", fixed).strip() or "1", variables)
+    fixed = re.sub(r"\+\s*@|@\s*\+|@", "", marked).strip()
+    terms = _terms(fixed or "1", variables)
     if not terms:
         raise _Unreadable("it has no fixed term. Add one, or 1 for the intercept.")
-    return Formula(text, variables[0], terms, tuple(dict.fromkeys(random)), references)
+    return terms
 
 
 def _variable(found: re.Match[str]) -> Variable:

@@ -10,8 +10,8 @@ from analysis.comparing.messages import Caveat
 from analysis.comparing.study.plan import Plan
 from analysis.comparing.study.selection import MOST_GROUPS, default_hands
 from analysis.comparing.study.variables import Variables
-from analysis.groups import in_order
-from analysis.schema import GROUP_IN_LOG, PAIR
+from analysis.groups import GROUP_IN_LOG, in_order
+from analysis.schema import PAIR
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
 from sim.support.text_type import TEXT

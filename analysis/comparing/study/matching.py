@@ -78,7 +78,10 @@ def match_hands(
         rows = np.flatnonzero((group == first) | (group == second))
         pair = played.iloc[rows].assign(first=group[rows] == first).reset_index(drop=True)
         in_both = unit != "table" and pair["unit"][pair["first"]].isin(pair["unit"][~pair["first"]]).any()
-        match = (_match_conditions if in_both else _match_pair)(pair, deal_traits[rows], by_number_only)
+        if in_both:
+            match = _match_conditions(pair, deal_traits[rows], by_number_only)
+        else:
+            match = _match_pair(pair, deal_traits[rows], by_number_only)
         slots = np.full(len(hands), UNMATCHED)
         slots[rows] = match.slots
         matches[groups[first], groups[second]] = replace(match, slots=slots, other_rules=_other_rules(pair, match))
@@ -115,20 +118,26 @@ def _deal_codes(hands: pd.DataFrame, unit: str) -> np.ndarray:
 
 
 def _match_pair(pair: pd.DataFrame, traits: np.ndarray, by_number_only: bool) -> Match:
+    """Match two groups of different people: by the hand's number, or else by its place in the phase, or by its deal."""
     by_number = _matched(pair, pair["number"].to_numpy(), traits, Alignment.NUMBER)
     has_deals = (pair["deal"] >= 0).all()
     if (by_number.even and not by_number.other_deals) or by_number_only or not (has_deals or pair["phase"].all()):
         return by_number
-    first_number = pair.groupby(["first", "phase"])["number"].transform("min")
-    place = (pair["number"] - first_number).groupby([pair["phase"], pair["number"] - first_number]).ngroup()
+
+    # The groups may have begun a phase at different hand numbers.
+    in_phase = pair["number"] - pair.groupby(["first", "phase"])["number"].transform("min")
+    place = in_phase.groupby([pair["phase"], in_phase]).ngroup()
     by_place = _matched(pair, place.to_numpy(), traits, Alignment.PLACE_IN_PHASE)
     kept = by_place.slots != UNMATCHED
     no_number_shared = not by_number.found and not by_number.other_deals
-    if kept.sum() > np.count_nonzero(by_number.slots != UNMATCHED) and (
-        no_number_shared or (pair["deal"][kept].groupby(by_place.slots[kept]).nunique() == 1).all()
-    ):
+    matches_more = kept.sum() > np.count_nonzero(by_number.slots != UNMATCHED)
+    if matches_more and (no_number_shared or (pair["deal"][kept].groupby(by_place.slots[kept]).nunique() == 1).all()):
         return by_place
-    return (_by_deal(pair) if by_number.other_deals and has_deals else None) or by_number
+
+    # They may have played the same deals in another order.
+    if by_number.other_deals and has_deals:
+        return _by_deal(pair) or by_number
+    return by_number
 
 
 def _match_conditions(pair: pd.DataFrame, traits: np.ndarray, by_number_only: bool) -> Match:
@@ -154,6 +163,7 @@ def _by_deal(pair: pd.DataFrame) -> Match | None:
 
 
 def _matched(pair: pd.DataFrame, slots: np.ndarray, traits: np.ndarray, alignment: Alignment) -> Match:
+    """Keep those of the proposed `slots` that both groups played, on like deals."""
     slots, first = np.unique(slots, return_inverse=True)[1], pair["first"].to_numpy()
     shared = np.intersect1d(slots[first], slots[~first])
     unlike = _unlike_slots(pair.assign(slot=slots), shared, traits)
@@ -161,6 +171,7 @@ def _matched(pair: pd.DataFrame, slots: np.ndarray, traits: np.ndarray, alignmen
     if len(unlike) and len(usable) < FEWEST_SHARED:
         unlike, usable = shared, shared[:0]
     kept = np.isin(slots, usable)
+    # The match is even if every unit played every usable slot, and no hand lacks a counterpart in the other group.
     members = pair["unit"].to_numpy() * 2 + first
     cells = len(np.unique((members * (slots.max() + 1) + slots)[kept]))
     even = bool((kept | np.isin(slots, unlike)).all()) and cells == len(np.unique(members)) * len(usable)
@@ -186,6 +197,7 @@ def _unlike_slots(pair: pd.DataFrame, shared: np.ndarray, traits: np.ndarray) ->
 
 
 def _drawn_alike(dealt: pd.DataFrame, traits: np.ndarray) -> bool:
+    """Whether the two groups' deals could have been drawn from one pool."""
     first, slot = dealt["first"].to_numpy(), dealt["slot"].to_numpy()
     if first.all() or not first.any():
         return True

@@ -2,26 +2,24 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from analysis.arrays import numbers
 from analysis.comparing.messages import Caveat
+from analysis.comparing.study.sample import Sample
 from analysis.comparing.study.variables import are_numbered_labels, names_a_place
+from analysis.groups import GROUP_IN_LOG
 from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW
 from analysis.loading.numerals import missing_codes
 from analysis.loading.reading import Reading
 from analysis.messages import Message
-from analysis.schema import GROUP_IN_LOG, table_of
+from analysis.schema import table_of
 from sim.study.phases import ALL_HANDS
 from sim.support.caller import option
 from sim.support.text_type import TEXT
-
-if TYPE_CHECKING:
-    from analysis.comparing.study.study import Study
 
 MOST_LEVELS, MOST_SCANNED = 12, 500
 # Our server's columns that follow from play, and so say nothing of how alike the groups began.
@@ -63,22 +61,22 @@ class ParticipantParts:
         return self.ours.join(self.theirs.rename(columns=self.names), on=self.key)
 
 
-def columns_by_owner(study: "Study") -> pd.DataFrame:
+def columns_by_owner(sample: Sample) -> pd.DataFrame:
     """The columns of the file of people, and those others that the plan uses and that have one value for each owner."""
-    found = dict(study.reading.people.items())
+    found = dict(sample.reading.people.items())
     by_hand = {}
-    for name in study.plan.columns:
-        if name not in found and not study.variables.is_ours(name):
-            by_hand[name] = study.variables.as_loaded(name)
-    for name in study.hands:
-        if name not in study.reading.hands:  # a factor or a cluster, as the analysis reads it
-            by_hand[name] = study.hands[name]
-    owners = study.hands[study.owner]
+    for name in sample.plan.columns:
+        if name not in found and not sample.variables.is_ours(name):
+            by_hand[name] = sample.variables.as_loaded(name)
+    for name in sample.hands:
+        if name not in sample.reading.hands:  # a factor or a cluster, as the analysis reads it
+            by_hand[name] = sample.hands[name]
+    owners = sample.hands[sample.owner]
     for name, column in by_hand.items():
         by_owner = column.groupby(owners)
         if name not in found and by_owner.nunique().max() <= 1:
             found[name] = by_owner.first()
-    return pd.DataFrame(found, pd.Index(owners.unique(), name=study.owner))
+    return pd.DataFrame(found, pd.Index(owners.unique(), name=sample.owner))
 
 
 def suspected_codes(reading: Reading) -> dict[str, list[float]]:
@@ -87,20 +85,20 @@ def suspected_codes(reading: Reading) -> dict[str, list[float]]:
     return {name: missing_codes(numbers(columns, name), reading.options.real) for name in columns}
 
 
-def _group_of_each(study: "Study") -> pd.Series:
-    return study.compared.drop_duplicates(study.owner).set_index(study.owner)["group"]
+def _group_of_each(sample: Sample) -> pd.Series:
+    return sample.compared.drop_duplicates(sample.owner).set_index(sample.owner)["group"]
 
 
-def balance_of(study: "Study") -> pd.DataFrame:
+def balance_of(sample: Sample, people: pd.DataFrame) -> pd.DataFrame:
     """A row for each of the people's columns, level and group. A level's mean is its share.
 
     There is no test: under random assignment every difference is chance, and what matters is its size.
     """
-    group_of, groups = _group_of_each(study), study.groups
-    if study.within_people:  # every condition has the same people
+    group_of, groups = _group_of_each(sample), sample.groups
+    if sample.within_people:  # every condition has the same people
         group_of, groups = pd.Series(ALL_HANDS, group_of.index), [ALL_HANDS]
     rows = []
-    for name, column in _described_columns(study).reindex(group_of.index).items():
+    for name, column in _described_columns(sample, people).reindex(group_of.index).items():
         for level, values in _as_numbers(str(name), column).items():
             by_group = values.groupby(group_of).agg(["count", "size", "mean", "std"]).reindex(groups)
             difference = _standardised_difference(by_group, is_share=level is not None)
@@ -111,16 +109,16 @@ def balance_of(study: "Study") -> pd.DataFrame:
     return table_of(rows, _BALANCE)
 
 
-def _described_columns(study: "Study") -> pd.DataFrame:
+def _described_columns(sample: Sample, people: pd.DataFrame) -> pd.DataFrame:
     """The people's columns, without those that make the design or follow from play, and without codes such as 999."""
-    plan, hands = study.plan, study.hands
+    plan, hands = sample.plan, sample.hands
     left_out = [plan.by, *plan.factors, plan.cluster]
     if GROUP_IN_LOG in hands and hands.groupby(GROUP_IN_LOG)["group"].nunique().max() == 1:
         left_out.append(GROUP_IN_LOG)  # it is made of the factors
-    columns = study.people.drop(columns=[name for name in left_out if name in study.people])
+    columns = people.drop(columns=[name for name in left_out if name in people])
     if "actions_made" in columns:  # the file of people comes from our server
         columns = columns.drop(columns=FROM_PLAY, errors="ignore")
-    for name, codes in suspected_codes(study.reading).items():
+    for name, codes in suspected_codes(sample.reading).items():
         if name in columns:
             columns[name] = columns[name].mask(columns[name].isin(codes))
     return columns
@@ -170,11 +168,11 @@ def shared_columns(reading: Reading) -> pd.DataFrame:
     return pd.DataFrame(found, labels)
 
 
-def about_crossed_groups(study: "Study") -> list[Message]:
+def about_crossed_groups(sample: Sample) -> list[Message]:
     """Point to two columns that look like the factors behind the groups."""
-    group_of = _group_of_each(study)
+    group_of = _group_of_each(sample)
     group, names = pd.factorize(group_of)
-    columns = shared_columns(study.reading).drop(columns=study.plan.factors, errors="ignore")
+    columns = shared_columns(sample.reading).drop(columns=sample.plan.factors, errors="ignore")
     columns = columns.reindex(group_of.index, fill_value=-1)
 
     # A factor has one level in each group, and some groups have the same.

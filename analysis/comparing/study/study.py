@@ -1,8 +1,4 @@
-"""A log, a plan and the hands that they select: what every kind of analysis starts from.
-
-Three words recur. A *participant* is one person. The *owner* of a hand is the participant or, where two people played
-it together, their pair. The *unit* is what the tests count: the owner, the table, or a cluster such as the sitting.
-"""
+"""What every kind of analysis starts from: a sample, with what is missing in it and what is known of its people."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import numbers
-from analysis.comparing.measures import Units
 from analysis.comparing.messages import Caveat
 from analysis.comparing.study import caveats, defaults
 from analysis.comparing.study.attrition import attrition_of, not_in_log
@@ -22,19 +17,18 @@ from analysis.comparing.study.game import Game
 from analysis.comparing.study.grouping import Grouping
 from analysis.comparing.study.matching import Matches, hand_numbers, match_hands
 from analysis.comparing.study.members import members_table
-from analysis.comparing.study.mixing import studies_of, with_study, with_training
+from analysis.comparing.study.mixing import with_study, with_training
 from analysis.comparing.study.own_measures import OfHands, require_no_codes, with_measures
 from analysis.comparing.study.people import ParticipantParts, balance_of, columns_by_owner
 from analysis.comparing.study.plan import Exclusions, Plan
-from analysis.comparing.study.selection import Selection, changes_within_owners, select
+from analysis.comparing.study.sample import Sample
+from analysis.comparing.study.selection import Selection, select
 from analysis.comparing.study.sittings import treated_together
 from analysis.comparing.study.variables import Variables
-from analysis.groups import plural, singular
 from analysis.loading.audit.account import count_unfinished
 from analysis.loading.columns.people import ERASED
 from analysis.loading.reading import Reading
 from analysis.messages import Message
-from analysis.schema import STUDY
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
 
@@ -42,15 +36,9 @@ T = TypeVar("T")
 
 
 @dataclass(repr=False, eq=False)
-class Study:
+class Study(Sample):
     """Every table follows from these fields, and is made when it is first asked for."""
 
-    reading: Reading
-    game: Game
-    plan: Plan  # with its defaults filled in
-    variables: Variables
-    grouping: Grouping
-    selection: Selection
     departures: list[Message]
     functions: Mapping[str, Any]  # the measures and strategies that were given in Python
     # A guard changes these two, to test a claim again with what is missing filled in otherwise.
@@ -141,88 +129,11 @@ class Study:
         plan = self.plan.model_copy(update={"exclude": exclude, "phase": phase})
         return select(self.hands, self.grouping.levels, plan, Judge(self.game, self.variables))
 
-    # Who is counted.
-
-    @property
-    def owner(self) -> str:
-        """The column that says whose each hand is: "participant" or "pair". It is also the word for them."""
-        return self.reading.owner
-
-    @property
-    def unit(self) -> str:
-        """The column whose values the tests count."""
-        return self.game.unit if self.clusters is None else str(self.clusters.name)
-
-    @property
-    def unit_in_words(self) -> str:
-        """One of what the tests count, such as "participant", "sitting" or "set of linked pairs"."""
-        return singular(self.unit)
-
-    @property
-    def units_in_words(self) -> str:
-        """The plural of `unit_in_words`."""
-        return plural(self.unit)
-
-    @property
-    def clusters(self) -> pd.Series | None:
-        """The cluster of each participant, pair or table, if the tests count clusters."""
-        return self.grouping.clusters
-
-    @property
-    def groups(self) -> list[str]:
-        return self.selection.groups
-
-    @cached_property
-    def within_people(self) -> bool:
-        """Whether the groups are conditions that the same people played in turn."""
-        return changes_within_owners(self.compared, self.owner)
-
-    @property
-    def synthetic(self) -> bool:
-        return self.reading.synthetic
-
-    # The hands.
-
-    @property
-    def hands(self) -> pd.DataFrame:
-        """The hands of every phase, before any exclusion."""
-        return self.grouping.hands
-
-    @cached_property
-    def detailed_hands(self) -> pd.DataFrame:
-        """The `hands`, with the further columns that the game's own questions use."""
-        if self.game.details is None:
-            return self.hands
-        more = self.game.details(self.reading)
-        return self.hands.drop(columns=more.columns, errors="ignore").join(more)
-
-    @property
-    def phase(self) -> str | None:
-        return self.selection.phase
-
-    @cached_property
-    def compared(self) -> pd.DataFrame:
-        """The hands of the compared phase that no rule excludes."""
-        return self.hands[self.selection.compared]
-
-    @property
-    def flow(self) -> pd.DataFrame:
-        """What is left of each group at each step of the selection."""
-        return self.selection.flow
+    # Which hands count as the same.
 
     @cached_property
     def hand_numbers(self) -> np.ndarray:
         return self.remember_of_the_hands("numbers", lambda: hand_numbers(self.hands, self.game.unit))
-
-    @property
-    def training(self) -> pd.Series:
-        """For each hand, what its owner was trained on."""
-        return self.variables.training
-
-    @cached_property
-    def studies(self) -> pd.Series | None:
-        """For each hand, its study, where the log joins several and the plan does not name them."""
-        return None if STUDY in self.plan.columns else studies_of(self.variables)
 
     def match(self, hands: pd.DataFrame, by_number_only: bool = False, groups: Sequence[str] = ()) -> Matches:
         """For each two groups, which of some hands count as the same hand in both."""
@@ -265,55 +176,17 @@ class Study:
     @cached_property
     def attrition(self) -> pd.DataFrame:
         """By group, before any exclusion: who started, who finished, and where the others stopped."""
-        return attrition_of(self)
+        withdrawn = self._not_in_log[self._not_in_log["status"] == ERASED]
+        return attrition_of(self, self.without_moves, withdrawn)
 
     @cached_property
-    def not_in_log(self) -> pd.DataFrame:
-        """People who never played or who withdrew, with the group in which each would have been compared."""
+    def _not_in_log(self) -> pd.DataFrame:
         return not_in_log(self)
 
     @cached_property
     def without_moves(self) -> pd.DataFrame:
         """Those who joined and never acted."""
-        return self.not_in_log[self.not_in_log["status"] != ERASED]
-
-    # The values of the measures.
-
-    @cached_property
-    def by_unit(self) -> Units:
-        """The compared hands, gathered by participant, pair or table, and by group."""
-        return Units(self.compared, [self.game.unit, "group"])
-
-    @cached_property
-    def unit_values(self) -> pd.DataFrame:
-        return self._measured(self.by_unit)
-
-    @cached_property
-    def units(self) -> pd.DataFrame:
-        """The values that were observed: for each group's participants, pairs, tables or clusters."""
-        return self.by_cluster(self.unit_values)
-
-    def by_cluster(self, values: pd.DataFrame, along: Sequence[str] = ()) -> pd.DataFrame:
-        """From a row for each unit and group to their means in each cluster, if there are clusters."""
-        if self.clusters is None:
-            return values
-        keys = [self.unit, "group", *along]
-        values = values.assign(**{self.unit: self.clusters.reindex(values[self.game.unit]).to_numpy()})
-        summaries = {}
-        for name in values.select_dtypes("number"):
-            if name not in keys:
-                summaries[name] = "sum" if name == "hands" else "mean"
-        return values.groupby(keys, sort=False).agg(summaries).reset_index()
-
-    @cached_property
-    def owner_values(self) -> pd.DataFrame:
-        """Each owner's measures over the compared hands. An owner who played in several groups has a row for each."""
-        keys = list(dict.fromkeys([self.owner, "group", self.game.unit]))
-        return self._measured(Units(self.compared, keys))
-
-    def _measured(self, units: Units) -> pd.DataFrame:
-        completion_first = sorted(self.game.measures.items(), key=lambda item: item[0] != "completion")
-        return units.table(completion_first)
+        return self._not_in_log[self._not_in_log["status"] != ERASED]
 
     # The people.
 
@@ -342,7 +215,7 @@ class Study:
     @cached_property
     def balance(self) -> pd.DataFrame:
         """The people's own columns by group: means and shares, with the largest standardised difference."""
-        return balance_of(self)
+        return balance_of(self, self.people)
 
     def caveats_of_the_sample(self) -> list[Message]:
         return caveats.about_the_sample(self)

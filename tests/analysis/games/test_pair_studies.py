@@ -38,6 +38,41 @@ def test_pairs_that_share_a_member_are_one_cluster():
     result = analysis.compare(log, ["moves"], ["welch"], phase="all")
     assert result.verdicts.iloc[0][["n_a", "n_b"]].tolist() == [6, 6]
     assert result.attrition[["started", "stopped"]].values.tolist() == [[12, 0], [12, 0]]
+    assert (result.study.unit_in_words, result.study.units_in_words) == ("set of linked pairs", "sets of linked pairs")
+
+
+@pytest.mark.parametrize(
+    ("cluster", "words"),
+    [
+        (None, ("pair", "pairs")),
+        ("sitting", ("sitting", "sittings")),
+        ("lab_id", ("value of lab_id", "values of lab_id")),
+    ],
+)
+def test_the_unit_has_plain_words(cluster, words):
+    log = LOG.assign(**{cluster: pd.factorize(LOG["pair"])[0] // 2}) if cluster else LOG
+    study = analysis.compare(log, ["moves"], ["welch"], cluster=cluster).study
+    assert (study.unit_in_words, study.units_in_words) == words
+
+
+def test_participant_is_the_person_inside_too():
+    study = analysis.compare(LOG, ["moves"], ["welch"]).study
+    for table in (study.reading.frame, study.reading.log, study.participants):
+        assert set(table["participant"]) == set(LOG["participant"])
+    for table in (study.hands, study.owner_values, study.reading.audit.skipped_hands):
+        assert "pair" in table
+        assert "participant" not in table
+
+
+def test_messages_count_pairs():
+    log = LOG[(LOG["pair"] != LOG["pair"].iloc[0]) | (LOG["hand"] < 7)]
+    people = pd.DataFrame({"participant": LOG["participant"].unique()[:-2], "age": range(20, 50)})
+    exclude = {"rules": ["age > 60"]}
+    result = analysis.compare(analysis.load(log, people=people), ["moves"], ["welch"], exclude=exclude)
+    said = " ".join(result.warnings)
+    assert "Some pairs stopped early" in said
+    assert "1 of the pairs have no value for the rule" in said
+    assert result.flow["step"].iloc[-1] == "without pairs with age > 60"
 
 
 def test_a_model_an_anova_and_a_pool_count_pairs():

@@ -105,3 +105,29 @@ def test_members_must_take_turns_and_share_a_group(column, value, message):
     log.loc[wrong[1:2] if column == "participant" else wrong, column] = value
     with pytest.raises(analysis.InputError, match=message):
         analysis.hands(log)
+
+
+def test_a_pair_whose_members_have_two_groups_is_named_as_a_pair():
+    log = LOG.assign(group=LOG["group"].mask(LOG["participant"] == "red-002", "blue"))
+    assert "pair 'red-pair-001' is in another group" in " ".join(analysis.check(log).problems["problem"])
+
+
+def test_equal_labels_for_the_pair_and_the_participant_name_only_the_pair():
+    assert_same(LOG.assign(participant=LOG["pair"]))
+
+
+def test_a_wait_that_timed_out_counts_towards_the_same_members_next_action():
+    log = LOG.rename(columns={"rt_ms": "duration"}).assign(sender="board", ended_on="response")
+    waits = log[log["step"] == 2].assign(action=None, legal=None, step=None, duration=5000, ended_on="timeout")
+    log = pd.concat([waits, log]).sort_index(kind="stable")
+    for rows in (log, log.sort_values("participant", kind="stable")):
+        hands = analysis.hands(rows).set_index(["pair", "hand"]).loc[pd.MultiIndex.from_frame(HANDS[["pair", "hand"]])]
+        assert hands["seconds"].sum() == pytest.approx(HANDS["seconds"].sum() + 5 * len(waits))
+
+
+def test_pairs_that_never_acted_still_count_after_a_column_is_added():
+    people = LOG[["participant", "group"]].drop_duplicates().assign(status="finished", actions_made=9)
+    absent = pd.DataFrame({"participant": ["x", "y"], "partner": ["y", "x"], "group": "red"})
+    log = analysis.load(LOG, people=pd.concat([people, absent.assign(status="unfinished", actions_made=0)]))
+    for given in (log, log.assign(note="added")):
+        assert analysis.compare(given, ["moves"], ["welch"]).attrition["started"].tolist() == [5, 4]

@@ -91,6 +91,54 @@ def test_r_gets_the_same_from_the_files(archived, tmp_path):
     assert refit["p"].tolist() == pytest.approx(refit["archived_p"].tolist(), abs=1e-4)
 
 
+def without_source(kind):
+    """A synthetic log in the form of a lab's, which has no column `source`. One player leaves early."""
+    if kind in ("alone", "patterns"):
+        log = sim.simulate("luiss" if kind == "alone" else "patterns", 8)
+    else:
+        changes = {"phases.training.hands": 3, "phases.test.hands": 6}
+        if kind == "changing partners":
+            changes["phases.test.new_partners"] = 0.5
+        log = sim.simulate(sim.load_design("pairs").changed(changes), 24)
+    players = log[next(name for name in ("table", "pair", "participant") if name in log)]
+    log = log[(players != players.iloc[-1]) | (log["hand"] < log["hand"].max() - 1)].drop(columns="source")
+    if kind == "only pairs named":
+        return log.drop(columns="participant")
+    if kind == "counts of pairs":
+        hands = analysis.hands(log)[["pair", "group", "hand", "phase", "moves", "passes", "violations", "solved"]]
+        return hands.merge(log[["pair", "participant"]].drop_duplicates())
+    return log
+
+
+@pytest.mark.parametrize(
+    "kind", ["alone", "pairs", "changing partners", "only pairs named", "counts of pairs", "patterns"]
+)
+def test_both_scripts_run_on_a_log_without_a_source(kind, tmp_path):
+    log = without_source(kind)
+    labels = log["participant" if "participant" in log else "pair"].unique()
+    people = pd.DataFrame({"participant": labels, "age": np.random.default_rng(1).normal(25, 4, len(labels)).round(1)})
+    plan = {"measures": ["moves"], "tests": ["permutation"], "exclude": {"participants": list(labels[:2])}}
+    if kind != "patterns":  # whose two players have no age in common
+        plan["covariates"] = ["age"]
+    result = analysis.compare(analysis.load(log, people=people), plan=plan)
+    folder = result.save(tmp_path, tables_only=True, archive=True) / "archive"
+    assert list(pd.read_csv(folder / "results" / "hands.csv")) == list(result.hands)
+
+    for command in ([sys.executable, "remake.py"], [program("Rscript"), "refit.R"]):
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+    refit = pd.read_csv(folder / "refit.csv")
+    assert refit["estimate"][0] == pytest.approx(result.verdicts["estimate"][0])
+    assert refit["statistic"].tolist() == pytest.approx(refit["archived_statistic"].tolist())
+
+
+def test_a_model_of_pairs_may_use_the_labs_name_for_the_participant(tmp_path):
+    log = without_source("pairs").rename(columns={"participant": "Subject"})
+    result = analysis.model(log, "moves ~ group + (1 | Subject)")
+    folder = result.save(tmp_path, tables_only=True, archive=True) / "archive"
+    assert not [path.name for path in folder.rglob("*.csv") if "red-" in path.read_text("utf-8")]
+
+
 def test_a_function_cannot_be_archived(luiss, tmp_path):
     result = analysis.compare(luiss, [analysis.Measure("longest", lambda hands: hands["moves"].max())], ["welch"])
     assert "numerator=COLUMN" in refusal(result.save, tmp_path, tables_only=True, archive=True)

@@ -14,6 +14,10 @@ import sim
 from analysis.comparing.messages import Caveat
 from analysis.figures.chart import Chart
 from analysis.loading.messages import Notice
+from analysis.report.allowed import allowed_of_a_pool
+from analysis.report.archive.writing import write_archive
+from analysis.report.saving import result_tables
+from analysis.report.sharing import Shared
 from tests.blank_figures import save_blank
 from tests.helpers import CLEAN, design, ttt
 
@@ -101,11 +105,99 @@ def test_a_members_private_column_is_left_out_though_it_has_the_name_of_one_of_o
     shared = json.loads((out / "results.json").read_text("utf-8"))["participants"]
     assert set(pd.read_csv(out / "participants.csv")["place_original"]) == {"Via Roma 1"}
     assert ["place_original" in row for row in shared] == [False] * 8
+    assert {row["place"] for row in shared} == {"color", "number"}
     assert leaks(out) == set()
 
 
+def small_log(name):
+    """A synthetic log of each kind of study."""
+    if name == "patterns":
+        return sim.simulate("patterns", 8)
+    if name == "alone":
+        return sim.simulate(design(participants=8))
+    changes = {"phases.training.hands": 3, "phases.test.hands": 4}
+    if name == "changing":
+        changes["phases.test.new_partners"] = 1
+    return sim.simulate(sim.load_design("pairs").changed(changes), 16)
+
+
+@pytest.mark.parametrize("name", ["alone", "pairs", "patterns"])
+def test_a_private_value_is_in_no_shared_file_whatever_its_column_is_called(name, tmp_path):
+    log = small_log(name)
+    names = ["remark", "place", "place_original", "hands", "own_moves", "pass_rate", "won", "board", "group_in_log"]
+    people = pd.DataFrame({"participant": log["participant"].unique(), **dict.fromkeys(names, "Via Roma 1")})
+    people["age"] = 20 + np.arange(len(people)) ** 2 / 10
+    log = log.assign(**dict.fromkeys(["note", "known", "par", "kind"], "dyslexia"))
+    plan = {"measures": ["moves"], "tests": ["welch"], "by": "group", "share": ["age"]}
+    plan["formula"] = "moves ~ won" if name == "patterns" else "moves ~ group + par"  # ours, and not theirs
+    with patch.object(Chart, "save", save_blank):
+        out = analysis.compare(analysis.load(log, people=people), plan=plan).save(tmp_path, archive=True)
+    assert "Via Roma" in (out / "participants.csv").read_text("utf-8")
+    assert leaks(out) == set()
+    assert "age" in pd.read_csv(out / "archive" / "data" / "people.csv")
+
+
+def test_a_new_column_does_not_go_out(tmp_path):
+    def with_a_new_column(result):
+        return {name: table.assign(street="Via Roma 1") for name, table in result_tables(result).items()}
+
+    result = analysis.compare(small_log("alone"), ["moves"], ["welch"])
+    assert [name for name, table in Shared(result).tables(with_a_new_column(result)).items() if "street" in table] == []
+    write_archive(result, tmp_path / "archive", with_a_new_column)
+    assert leaks(tmp_path) == set()
+
+
+def test_a_new_table_is_refused_until_it_is_listed(tmp_path):
+    result = analysis.compare(small_log("alone"), ["moves"], ["welch"])
+    tables = {"addresses": pd.DataFrame({"street": ["Via Roma 1"]})}
+    with pytest.raises(RuntimeError, match="'addresses' is not listed"):
+        Shared(result).tables(tables)
+    with pytest.raises(RuntimeError, match="'addresses' is not listed"):
+        write_archive(result, tmp_path / "archive", lambda again: tables)
+    with pytest.raises(RuntimeError, match="'addresses' is not listed"):
+        allowed_of_a_pool(tables)
+    assert leaks(tmp_path) == set()
+
+
+EVERY_CHOICE = {"measures": ["regret"], "phases": ["all"], "hands": ["first half"], "summaries": ["ranks"]}
+EVERY_CHOICE |= {"exclusions": [["moves beyond 2 SD"]], "covariates": [["age"]]}
+
+
+@pytest.mark.parametrize(
+    ("name", "plan"),
+    [
+        ("alone", {"robustness": EVERY_CHOICE, "sequences": True, "strategies": ["optimal", "random"]}),
+        ("alone", {"between": ["group", "n"], "formula": "moves ~ group * n + (1 | participant)"}),
+        ("changing", {"phase": "all", "exclude": {"min_hands": 1}, "strategies": ["optimal", "random"]}),
+        ("patterns", {}),
+    ],
+)
+def test_the_list_has_every_column_of_ours(name, plan):
+    """A column that is added to a table, and not to the list, would be missing from results.json without a word."""
+    log = small_log(name)
+    people = pd.DataFrame({"participant": log["participant"].unique()})
+    people = people.assign(age=20 + people.index**2 / 10, n=np.where(people.index % 2, "odd", "even"))
+    plan = plan | {"measures": ["moves"], "tests": ["welch"], "share": ["age", "n"]}
+    result = analysis.compare(analysis.load(log, people=people), plan=plan)
+    own = result_tables(result)
+    shared = Shared(result).tables(own)
+    assert {name: (list(shared[name]), len(shared[name])) for name in own} == {
+        name: (list(table), len(table)) for name, table in own.items()
+    }
+
+
+def test_the_list_has_every_column_of_a_pool():
+    own = analysis.pool({name: sim.simulate("null", 4, seed) for seed, name in enumerate("ab")}, "moves").tables
+    for name, table in allowed_of_a_pool(own).items():
+        pd.testing.assert_frame_equal(table, own[name])
+
+
 def test_a_warning_names_participants_only_in_a_way_that_sharing_hides():
-    assert [kind for kind in [*Caveat, *Notice] if "participants" in kind.value and "{names" in kind.value] == []
+    assert [
+        kind
+        for kind in [*Caveat, *Notice]
+        if re.search(r"participants|\{owner\}", kind.value) and "{names" in kind.value
+    ] == []
 
 
 @pytest.mark.parametrize("status", ["erased", "Erased", "test"])
