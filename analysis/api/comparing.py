@@ -80,8 +80,8 @@ class Result(Findings):
     [6, 6]
     """
 
-    participants = property(lambda result: result.study.reading.outward(result.study.persons))
-    hands = property(lambda result: result.study.reading.outward(result.study.hands))
+    participants = property(attrgetter("study.participants"))
+    hands = property(attrgetter("study.hands"))
     attrition = property(attrgetter("study.attrition"))
     unfinished = property(attrgetter("study.unfinished"))
     flow = property(attrgetter("study.flow"))
@@ -135,7 +135,8 @@ class Result(Findings):
         >>> analysis.compare(sim.simulate("luiss", 6, player="optimal")).gives("seconds")
         False
         """
-        tables = [self.study.participants, self.hands, *(question.values for question in self.questions.values())]
+        tables = [self.study.owner_values, self.study.people, self.hands]
+        tables += [question.values for question in self.questions.values()]
         return any(measure in table and table[measure].notna().any() for table in tables)
 
     def apa_for(self, measure: str) -> list[str]:

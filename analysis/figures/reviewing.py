@@ -50,11 +50,11 @@ def flow_diagram(result: Findings, ax: Axes | None = None) -> Axes:
         counts = flow.loc[flow["group"] == group, ["participants", "hands"]].to_numpy()
         for y, (people, hands) in enumerate(counts):
             ax.text(
-                x, y, f"{counted(people, result.study.noun)}\n{counted(hands, 'hand')}", ha="center", bbox=box, **style
+                x, y, f"{counted(people, result.study.owner)}\n{counted(hands, 'hand')}", ha="center", bbox=box, **style
             )
         for y, (people, hands) in enumerate(-np.diff(counts, axis=0)):
             ax.annotate("", (x, y + 0.74), (x, y + 0.24), arrowprops={"arrowstyle": "->", "color": INK, "lw": 0.6})
-            removed = counted(people, result.study.noun) if people else counted(hands, "hand")
+            removed = counted(people, result.study.owner) if people else counted(hands, "hand")
             ax.text(x + 0.04, y + 0.5, f"−{removed}" if hands else "none", color=GREY, **style)
     ax.set_xticks(range(len(groups)), [literal(group, 18) for group in groups])
     ax.set_yticks(range(len(steps)), [literal(step[0].upper() + step[1:], 34) for step in steps])

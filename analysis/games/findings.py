@@ -284,15 +284,14 @@ class Findings:
         if adjusted := [name for name, anova in self.anovas.items() if anova.on_same_hands]:
             some_left = self.anovas[adjusted[0]].design.incomplete
             kind = Caveat.ANOVA_WITH_LEAVERS if some_left else Caveat.ANOVA_ON_OTHER_HANDS
-            found.append(kind(measure=", ".join(adjusted)))
+            found.append(kind(measure=", ".join(adjusted), owner=self.study.owner))
         if self.anovas and (absent := [name for name in self.study.plan.measures or () if name not in self.anovas]):
             found.append(Caveat.NOT_IN_LOG(names=absent))
         return found
 
     @cached_property
     def all_caveats(self) -> list[Message]:
-        found = [*self._caveats_of_the_design(), *self.pairs.caveats]
-        return [caveat.about_pairs() for caveat in found] if self.study.game.in_pairs else found
+        return [*self._caveats_of_the_design(), *self.pairs.caveats]
 
     @cached_property
     def warnings(self) -> list[str]:

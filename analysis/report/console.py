@@ -20,7 +20,7 @@ def summary(result: Findings) -> str:
         list(map(str, effects.answers(result))),
         *_answers_about_groups(result),
         *(list(map(str, words.answers)) for words in parts.of_parts(result).values()),
-        [*unfinished_lines(study.unfinished, study.noun), wording.attrition_sentence(result)],
+        [*unfinished_lines(study.unfinished, study.owner), wording.attrition_sentence(result)],
         [*found[:1], *(f"- {line}" for line in found[1:])],
         [f"Warning: {warning}" for warning in result.warnings],
     ]

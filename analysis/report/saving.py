@@ -47,14 +47,18 @@ def _inputs(result: Findings) -> list[dict[str, str]]:
     if result.study.reading.audit.inputs:
         return Shared(result).audit.inputs
     text = io.BytesIO()
-    write_csv([result.study.reading.public_log], text)
+    write_csv([result.study.reading.log], text)
     return [{"file": "a DataFrame, hashed as our CSV", "sha256": hashlib.sha256(text.getvalue()).hexdigest()}]
 
 
 def result_tables(result: Findings) -> dict[str, pd.DataFrame]:
     """By the name of each one's file."""
     data = {"verdicts": result.verdicts, "tests": result.tests}
-    data |= {"participants": result.study.persons, "hands": result.study.hands, "attrition": result.study.attrition}
+    data |= {
+        "participants": result.study.participants,
+        "hands": result.study.hands,
+        "attrition": result.study.attrition,
+    }
     if result.study.unit != "participant" or result.units is not result.study.units:
         data["units"] = result.units
     if len(result.study.balance):
@@ -145,7 +149,7 @@ def _write_tables(result: Findings, data: dict[str, pd.DataFrame], folder: Path,
         "audit": audit_json(shared.audit),
     }
     for name, frame in counting(data.items(), "Writing table"):
-        write_new_table(result.study.reading.outward(frame), folder / f"{name}.csv")
+        write_new_table(frame, folder / f"{name}.csv")
     write_new_table(shared.key, folder / KEY_FILE)
     write_json(summary, folder / "results.json")
     (folder / "plan-used.toml").write_text(

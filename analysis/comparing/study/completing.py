@@ -116,12 +116,12 @@ def with_one_more_move(hands: pd.DataFrame, measure: Measure) -> tuple[np.ndarra
 
 def about_leavers(study: Study) -> list[Message]:
     counts = [f"{row.stopped} of {row.started} in {row.group}" for row in study.attrition.itertuples() if row.stopped]
-    return [Caveat.LEAVERS(counts=counts)] if counts else []
+    return [Caveat.LEAVERS(counts=counts, owner=study.owner)] if counts else []
 
 
 def about_what_is_missing(study: Study) -> list[Message]:
     found = about_leavers(study)
-    found += [Caveat.LATE_HANDS(group=group, end=end) for group, end in lineup(study).ends.items()]
+    found += [Caveat.LATE_HANDS(group=group, end=end, owner=study.owner) for group, end in lineup(study).ends.items()]
     measures = [study.game.measures[name] for name in study.plan.measures or ()]
     primary = [one.label.lower() for one in measures if one.primary and one.if_unfinished in COMPLETED_KINDS]
     counts = [f"{row.unfinished:,} in {row.group}" for row in study.unfinished.dropna().itertuples() if row.unfinished]

@@ -113,7 +113,7 @@ def people_counted(result: Findings) -> str:
     stopped = [f"{row.stopped:,} in {row.group}" for row in result.study.attrition.itertuples() if row.stopped]
     withdrawn = [f"{row.withdrawn:,} in {row.group}" for row in result.study.attrition.itertuples() if row.withdrawn]
     return (
-        f"{result.study.noun.title()}s: {groups}, over {scope(result)} ({counted(counts['hands'].sum(), 'hand')}). "
+        f"{result.study.owner.title()}s: {groups}, over {scope(result)} ({counted(counts['hands'].sum(), 'hand')}). "
         f"Unfinished hands: {', '.join(unfinished) or unknown}. Stopped early: {', '.join(stopped) or 'nobody'}."
     ) + (f" Withdrawn: {', '.join(withdrawn)}." if withdrawn else "")
 

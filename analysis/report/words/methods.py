@@ -80,7 +80,7 @@ def _sample(result: Findings) -> list[str]:
 def _exclusions(result: Findings) -> str:
     steps = []
     for rule, removed in result.study.selection.removed_by_rule():
-        unit = "participants" if removed["participants"].any() and f"{result.study.noun}s" in str(rule) else "hands"
+        unit = "participants" if removed["participants"].any() and f"{result.study.owner}s" in str(rule) else "hands"
         counts = listed(f"{count:,} in {group}" for group, count in removed[unit].items())
         steps.append(f"{rule} ({counts})")
     return f"We excluded {listed(steps)}." if steps else "No exclusion rule was applied."
@@ -93,7 +93,7 @@ def _sizes(result: Findings) -> str:
             "" if pd.isna(row.unfinished) else f", {'at least ' * bool(row.unknown)}{row.unfinished:,} unfinished"
         )
         parts.append(
-            f"{counted(row.participants, result.study.noun)} in {row.group} ({counted(row.hands, 'hand')}{unfinished})"
+            f"{counted(row.participants, result.study.owner)} in {row.group} ({counted(row.hands, 'hand')}{unfinished})"
         )
     is_filled_in = any(hearing.claim.fills_in_leavers for hearing in result.planned_hearings)
     return f"{'The compared hands were played by' if is_filled_in else 'The analysis covers'} {listed(parts)}."
@@ -107,7 +107,7 @@ def _design(result: Findings) -> str:
         )
     layout, pairing = result.pairs.layout, ""
     if layout.clustered:
-        unit += f" and the mean of its {result.study.noun}s as its value"
+        unit += f" and the mean of its {result.study.owner}s as its value"
     if layout.opponents:
         pairing = ", in pairs, because the groups played against each other"
     elif layout.paired:

@@ -80,7 +80,7 @@ class Comparison:
         study, found = self.study, []
         tested = [one for name in self.names for one in self.differences(name).values() if one.added_test]
         if study.within_people:
-            found += caveats.about_missing_conditions(study.compared, study.groups)
+            found += caveats.about_missing_conditions(study)
             in_one_order = [pair for pair, match in self.matches.items() if match.alignment is not Alignment.NUMBER]
             for pair in in_one_order:
                 if not study.variables.marks_time(study.plan.by or "group", pair):
@@ -104,7 +104,7 @@ class Comparison:
             *([] if study.plan.compares_groups and not self.has_pairs else about_what_is_missing(study)),
             *self._caveats_of_the_pairs(),
             *study.selection.caveats,
-            *caveats.about_missing_values(study.participants, study.compared, measures),
+            *caveats.about_missing_values(study, measures),
             *study.caveats_of_the_sample(),
             *about_adjusting(study),
         ]

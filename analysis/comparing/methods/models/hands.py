@@ -67,7 +67,7 @@ class ModelHands:
         model = cls(study, formula, family, hands, response, values, columns, design, left_out, sittings)
         for name in filter(model._can_add, model.mixed):
             model = cls.of(study, f"{text} + {name}", family)
-            model.left_out.append(ADDED[name]())
+            model.left_out.append(ADDED[name](owner=study.owner))
             break
         return model
 
@@ -214,6 +214,6 @@ def _complete(
             raise InputError(f"The model of {name} has no hands: all {why}. Leave that out, or give a fuller log.")
         if people := study.hands[study.owner][kept & lacking].unique().tolist():
             counts = {"count": (kept & lacking).sum(), "total": chosen.sum(), "owners": len(people)}
-            left_out.append(Caveat.LEFT_OUT_OF_MODEL(outcome=name, why=why, people=people, **counts))
+            left_out.append(Caveat.LEFT_OUT_OF_MODEL(outcome=name, why=why, people=people, owner=study.owner, **counts))
         kept &= ~lacking
     return kept, left_out

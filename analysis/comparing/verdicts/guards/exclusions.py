@@ -17,14 +17,15 @@ from analysis.comparing.verdicts.retests import Retest, made_again, retested
 
 
 def guard(claim: Claim) -> Iterator[Retest]:
-    changed, dropped = {}, []
+    changed, dropped = {}, list[str]()
     for study in claim.studies:
         contrast = claim.contrast_in.get(study)
         planned = [study.plan.exclude, *(study.plan.robustness.exclusions if study.plan.robustness else ())]
         fair = [_without_suspects(study, rules, contrast) for rules in planned]
         if fair != planned:
             changed[study] = study.remember(repr(fair), partial(_excluding, study, fair))
-            dropped += [words for before, after in zip(planned, fair) for words in _in_words(before, after)]
+            for before, after in zip(planned, fair):
+                dropped += _in_words(before, after, study.owner)
     if changed:
         what = " and ".join(dict.fromkeys(dropped))
 
@@ -65,11 +66,11 @@ def _excluding(study: Study, rules: list[Exclusions]) -> Study:
     return replace(study, plan=plan, selection=study.selected(rules[0], plan.phase))
 
 
-def _in_words(before: Exclusions, after: Exclusions) -> Iterator[str]:
+def _in_words(before: Exclusions, after: Exclusions, owner: str) -> Iterator[str]:
     if before.min_seconds is not None:
         yield str(Exclusion.QUICK_HANDS(bound=before.min_seconds))
     if before.max_seconds is not None:
         yield str(Exclusion.SLOW_HANDS(bound=before.max_seconds))
     if before.min_hands != after.min_hands:
-        yield str(Exclusion.FEW_HANDS(count=before.min_hands))
-    yield from (str(Exclusion.RULE(rule=text)) for text in before.rules if text not in after.rules)
+        yield str(Exclusion.FEW_HANDS(count=before.min_hands, owner=owner))
+    yield from (str(Exclusion.RULE(rule=text, owner=owner)) for text in before.rules if text not in after.rules)
