@@ -25,7 +25,7 @@ def summary(result: Findings) -> str:
         paragraphs.append([str(answer) for answer in words.answers])
         if study.plan.only:
             paragraphs.append([words.caption, text_table(words.cells)])
-    paragraphs.append([*unfinished_lines(study.unfinished, study.noun), wording.attrition_sentence(result)])
+    paragraphs.append([*unfinished_lines(study.unfinished, study.owner), wording.attrition_sentence(result)])
     if found := wording.findings(result):
         paragraphs.append([found[0], *(f"- {line}" for line in found[1:])])
     return _with_warnings(paragraphs, result.warnings)

@@ -29,7 +29,7 @@ def save_result(result: Findings, out: Path, wanted: Wanted, truth: Truth | None
     files = Files(
         kind,
         input_files(result),
-        {name: result.study.reading.outward(table) for name, table in tables.items()} | {KEY_TABLE: shared.key},
+        tables | {KEY_TABLE: shared.key},
         {"results": _summary(result, shared, shared_tables)},
         {"plan-used.toml": _plan_beside(result, out).to_toml("Rerun with: ttt analyze LOG --plan THIS_FILE --out DIR")},
     )
@@ -55,7 +55,7 @@ def how_it_was_made(result: Findings, shared: Shared) -> dict[str, Any]:
     study, inputs = result.study, shared.audit.inputs
     if not inputs:
         text = io.BytesIO()
-        write_csv([study.reading.public_log], text)
+        write_csv([study.reading.log], text)
         inputs = [{"file": "a DataFrame, hashed as our CSV", "sha256": hashlib.sha256(text.getvalue()).hexdigest()}]
     return {
         "seed": study.plan.seed,

@@ -14,7 +14,7 @@ def data_tables(result: Findings) -> Tables:
     tables = {
         "verdicts": result.verdicts,
         "tests": result.tests,
-        "participants": study.persons,
+        "participants": study.participants,
         "hands": study.hands,
         "attrition": study.attrition,
     }

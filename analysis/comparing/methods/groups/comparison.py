@@ -92,7 +92,7 @@ class Comparison:
         study, found = self.study, []
         tested = self.with_added_tests
         if study.within_people:
-            found += caveats.about_missing_conditions(study.compared, study.groups)
+            found += caveats.about_missing_conditions(study)
             in_one_order = [pair for pair, match in self.matches.items() if match.alignment is not Alignment.NUMBER]
             for pair in in_one_order:
                 if not study.variables.marks_time(study.plan.by or "group", pair):
@@ -117,7 +117,7 @@ class Comparison:
             found += about_what_is_missing(study)
         found += self._caveats_of_the_pairs()
         found += study.selection.caveats
-        found += caveats.about_missing_values(study.participants, study.compared, measures)
+        found += caveats.about_missing_values(study, measures)
         found += study.caveats_of_the_sample()
         return found + about_adjusting(study)
 

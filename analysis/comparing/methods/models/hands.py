@@ -45,7 +45,7 @@ class ModelHands:
         for name in model.mixed:
             if model._can_add(name):
                 wider = cls.of(study, f"{text} + {name}", family)
-                wider.left_out.append(ADDED[name]())
+                wider.left_out.append(ADDED[name](owner=study.owner))
                 return wider
         return model
 
@@ -290,8 +290,6 @@ def _complete(
             raise InputError(f"The model of {name} has no hands: all {why}. Leave that out, or give a fuller log.")
         if lost.any():
             people = study.hands[study.owner][lost].unique().tolist()
-            caveat = Caveat.LEFT_OUT_OF_MODEL(
-                outcome=name, why=why, people=people, count=lost.sum(), total=chosen.sum(), owners=len(people)
-            )
-            left_out.append(caveat)
+            counts = {"count": lost.sum(), "total": chosen.sum(), "owners": len(people)}
+            left_out.append(Caveat.LEFT_OUT_OF_MODEL(outcome=name, why=why, people=people, owner=study.owner, **counts))
     return kept, left_out

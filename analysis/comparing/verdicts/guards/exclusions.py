@@ -29,7 +29,7 @@ def guard(claim: Claim) -> Iterator[Retest]:
         if fair != planned:
             changed[study] = study.remember(repr(fair), partial(_excluding, study, fair))
             for before, after in zip(planned, fair):
-                dropped.extend(_dropped_in_words(before, after))
+                dropped.extend(_dropped_in_words(before, after, study.owner))
     if not changed:
         return
 
@@ -84,13 +84,13 @@ def _excluding(study: Study, rules: list[Exclusions]) -> Study:
     return replace(study, plan=plan, selection=study.selected(main, plan.phase))
 
 
-def _dropped_in_words(before: Exclusions, after: Exclusions) -> Iterator[str]:
+def _dropped_in_words(before: Exclusions, after: Exclusions, owner: str) -> Iterator[str]:
     if before.min_seconds is not None:
         yield str(Exclusion.QUICK_HANDS(bound=before.min_seconds))
     if before.max_seconds is not None:
         yield str(Exclusion.SLOW_HANDS(bound=before.max_seconds))
     if before.min_hands != after.min_hands:
-        yield str(Exclusion.FEW_HANDS(count=before.min_hands))
+        yield str(Exclusion.FEW_HANDS(count=before.min_hands, owner=owner))
     for rule in before.rules:
         if rule not in after.rules:
-            yield str(Exclusion.RULE(rule=rule))
+            yield str(Exclusion.RULE(rule=rule, owner=owner))
