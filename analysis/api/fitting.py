@@ -55,6 +55,9 @@ class Fit(FitData):
         """
         return save_fit(self, Path(out))
 
+    def __dir__(self) -> list[str]:
+        return ["behaviour", "design", "models", "parameters", "player", "populations", "recovery", "save", "warnings"]
+
     def __repr__(self) -> str:
         return fit_text(self)
 

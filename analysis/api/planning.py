@@ -6,18 +6,21 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from analysis.api.measures import Measure, as_settings
 from analysis.comparing.study.plan import PlanSource, gather_plan
 from analysis.planning.deal_search import ChosenDealsData, search_deals
-from analysis.planning.plan_power import sweep_plan
-from analysis.planning.power import Grid, PowerData, sweep
+from analysis.planning.grid import Grid
+from analysis.planning.judging import Judging
+from analysis.planning.power import PowerData, sweep
 from analysis.planning.workers import Progressing, Running
 from analysis.progress import working
 from analysis.report.html import fragment
 from analysis.report.planning import deals_sections, deals_text, power_sections, power_text, save_deals, save_power
 from analysis.report.words.preregistration import sample_size_paragraph
 from sim.games import DesignSource, load_design
+from sim.study.design import Design
 from sim.support.caller import option
-from sim.support.errors import InputError
+from sim.support.errors import InputError, quoted
 
 
 class Power(PowerData):
@@ -26,11 +29,14 @@ class Power(PowerData):
     Attributes
     ----------
     table : DataFrame
-        power.csv: a row for each combination of settings and measure.
+        power.csv: a row for each combination of settings, measure and claim. It has the same columns with a plan and
+        without. Those that need the true effects or the null, such as ``bias``, are filled only under a plan.
     sample_sizes : DataFrame
         The smallest group that reaches the target.
     paragraph : str
         Under a plan, the sample-size paragraph of a preregistration.
+    warnings : list of str
+        What to know before trusting a sample size.
 
     Examples
     --------
@@ -42,7 +48,7 @@ class Power(PowerData):
     @property
     def paragraph(self) -> str:
         """The sample-size paragraph of a preregistration, with its assumptions."""
-        if "plan" not in self.settings:
+        if not self.has_plan:
             raise InputError("A preregistration rests on an analysis plan. Estimate power again, with plan=.")
         return sample_size_paragraph(self)
 
@@ -67,6 +73,9 @@ class Power(PowerData):
         """
         return save_power(self, Path(out))
 
+    def __dir__(self) -> list[str]:
+        return ["paragraph", "sample_sizes", "save", "table", "warnings"]
+
     def __repr__(self) -> str:
         return power_text(self)
 
@@ -83,7 +92,7 @@ def power(
     plan: PlanSource = None,
     hands: int | Sequence[int] | None = None,
     vary: Mapping[str, Sequence[Any]] | None = None,
-    measures: Sequence[str] | None = None,
+    measures: Sequence[str | Measure] | None = None,
     groups: Sequence[str] | None = None,
     phase: str | None = None,
     target: float = 0.8,
@@ -114,8 +123,9 @@ def power(
         Numbers of compared hands. Where all hands are compared, the phases share them in proportion.
     vary : dict, optional
         Other keys of the design with their values: ``{"groups.blue.population.slips": [0.05, 0.1]}``.
-    measures : list of str, optional
-        By default, the main ones of the game.
+    measures : list of str or Measure, optional
+        By default, the main ones of the game. A `Measure` of your own works as in `compare`. With a plan, give
+        only the functions that the plan defines with ``in_python = true``.
     groups : list of str, optional
         The two groups to compare, where the design has more.
     phase : str, optional
@@ -130,6 +140,7 @@ def power(
         The address of a Dask scheduler to run on instead.
     checkpoints : path, optional
         A folder in which an interrupted sweep keeps its progress, until `Power.save`. The same call resumes.
+        It cannot go with a measure that is a Python function.
     progress : bool or callable
         Show a progress bar; or a function that is told the share done, and can stop the sweep by raising.
 
@@ -148,30 +159,43 @@ def power(
     >>> power.table["participants"].tolist()
     [10, 20]
     """
-    registered = None if plan is None else gather_plan(plan)[0]
-    of_the_plan = {
-        "--measure": measures,
-        "--groups": groups,
-        "--phase": phase,
-        "--alpha": alpha != 0.05,
-        "--holm": holm,
-    }
-    for flag in (flag for flag, given in of_the_plan.items() if given and registered):
-        raise InputError(
-            f"{option(flag)} cannot go with a plan, whose analysis is run as it stands, at α = 0.05. "
-            "Leave it out, and name measures, groups and phase in the plan."
+    base = load_design(design)
+    if plan is None:
+        named, functions = as_settings(measures=measures)
+        judging = Judging.of_arguments(
+            base, named["measures"], groups, phase, alpha=alpha, holm=holm, define=named["define"], functions=functions
         )
-    compared = registered.phase if registered else phase
-    grid = Grid.of(load_design(design), participants, hands, vary, compared, studies, seed)
+    else:
+        _refuse_beside_a_plan({"--groups": groups, "--phase": phase, "--alpha": alpha != 0.05, "--holm": holm})
+        judging = _judging_by_plan(base, plan, measures)
+    if checkpoints is not None and judging.functions:
+        raise InputError(
+            "checkpoints= cannot go with a measure that is a Python function, because we could not tell whether the "
+            "function had changed before the sweep resumed. Leave it out, or define the measure as a ratio of columns."
+        )
+    grid = Grid.of(base, participants, hands, vary, judging.plan.phase, studies, seed)
     running = Running(workers, scheduler, None if checkpoints is None else Path(checkpoints), progress)
     with nullcontext() if progress else working("Simulating studies"):
-        if registered:
-            swept = sweep_plan(grid, running, registered, target)
-        else:
-            swept = sweep(
-                grid, running, measures=measures, groups=groups, phase=phase, target=target, alpha=alpha, holm=holm
+        return Power(**vars(sweep(grid, judging, running, target)))
+
+
+def _judging_by_plan(design: Design, plan: PlanSource, measures: Sequence[str | Measure] | None) -> Judging:
+    """A plan cannot hold a Python function, so `measures` may bring those that it names. It may bring nothing else."""
+    registered, _ = gather_plan(plan)
+    named, functions = as_settings(measures=measures)
+    lacking = [name for name, definition in registered.define.items() if definition.in_python]
+    for name in named["measures"] or ():
+        _refuse_beside_a_plan({"--measure": name not in functions or name not in lacking})
+    return Judging.of_plan(design, registered, functions)
+
+
+def _refuse_beside_a_plan(given: Mapping[str, object]) -> None:
+    for flag, is_given in given.items():
+        if is_given:
+            raise InputError(
+                f"{option(flag)} cannot go with a plan, whose analysis is run as it stands, at α = 0.05. "
+                "Leave it out, and name measures, groups and phase in the plan."
             )
-    return Power(**vars(swept))
 
 
 class ChosenDeals(ChosenDealsData):
@@ -212,6 +236,9 @@ class ChosenDeals(ChosenDealsData):
         """
         return save_deals(self, Path(path))
 
+    def __dir__(self) -> list[str]:
+        return ["design", "gain", "save"]
+
     def __repr__(self) -> str:
         return deals_text(self)
 
@@ -241,7 +268,7 @@ def choose_deals(
     hands : int, optional
         How many different deals. By default, as many as the design's compared hands.
     measure : str
-        The measure whose standardised difference should be largest.
+        The measure whose standardised difference should be largest. It must be one of the game's, not your own.
     seed : int
         The same seed gives the same result.
     groups : list of str, optional
@@ -262,5 +289,10 @@ def choose_deals(
     >>> chosen.design.hands_compared
     3
     """
+    if isinstance(measure, Measure):
+        raise InputError(
+            f"Deals cannot be chosen for a measure of your own, such as {quoted(measure.name)}. Choose them for the "
+            "game's measure that is closest to it, and then estimate the power of yours on the chosen design."
+        )
     with working("Searching for deals"):
         return ChosenDeals(**vars(search_deals(design, hands, measure, seed, groups, phase, effort)))

@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from analysis.cli import arguments
+from analysis.cli.reading import own_measures
 from analysis.report.paths import require_folder, require_not_input
 from sim.support.errors import InputError
 
@@ -39,7 +40,13 @@ def power(
     vary: Annotated[
         list[str] | None, Option(metavar="KEY=A,B", help="Values of any key of the design. Repeatable.")
     ] = None,
-    measure: arguments.Measures = None,
+    measure: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Only this measure; or your own, as NAME=COLUMN/COLUMN or NAME=pattern:MOVES. Repeatable.",
+        ),
+    ] = None,
     groups: arguments.Groups = None,
     phase: arguments.Phase = None,
     target: Annotated[float, Option(help="The power that the sample size should reach.")] = 0.8,
@@ -53,10 +60,9 @@ def power(
     from analysis.api.planning import power as sweep
 
     require_folder(out)
-    varied = {
-        key: [arguments.typed(value.strip()) for value in values.split(",")]
-        for key, values in arguments.pairs("--vary", vary).items()
-    }
+    varied = {}
+    for key, values in arguments.pairs("--vary", vary).items():
+        varied[key] = [arguments.typed(value.strip()) for value in values.split(",")]
     try:
         result = sweep(
             design,
@@ -66,7 +72,7 @@ def power(
             plan=plan,
             hands=hands,
             vary=varied,
-            measures=measure,
+            measures=own_measures(measure),
             groups=groups,
             phase=phase,
             target=target,
@@ -80,7 +86,9 @@ def power(
     except KeyboardInterrupt:
         print("Interrupted. The same command resumes the sweep.", file=sys.stderr)
         raise typer.Exit(130) from None
-    print(f"{result}\n\nWrote {result.save(out) / 'power.csv'}{' and preregistration.txt' if plan else ''}")
+    result.save(out)
+    also = " and preregistration.txt" if plan else ""
+    print(f"{result}\n\nWrote {out / 'power.csv'}{also}")
 
 
 def deals(

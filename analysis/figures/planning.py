@@ -59,21 +59,16 @@ def power_curve(power: PowerData, measure: str | None = None, ax: Axes | None = 
     >>> power = analysis.power("reminder", [10, 20], studies=10)
     >>> ax = analysis.figures.power_curve(power, "violation_rate")
     """
-    ax, table, swept = axes_for(ax, 5, 3), power.table, power.settings["swept"]
-    swept = [key for key in swept if table[key].nunique() > 1]
+    ax, table = axes_for(ax, 5, 3), power.table
     if measure is not None:
         require_choice("measure", measure, table["measure"].unique())
         table = table[table["measure"] == measure]
-    swept += ["claim"] if "claim" in table and table["claim"].nunique() > 1 else []
-    keys = ["measure", *swept] if measure is None or not swept else swept
-    curves = {
-        ", ".join(
-            str(value) if key in ("measure", "claim") else f"{key.split('.')[-1]} {value}"
-            for key, value in zip(keys, values)
-        ): curve
-        for values, curve in table.groupby(keys, sort=False)
-    }
-    for index, (label, look) in enumerate((shown := looks(list(curves))).items()):
+    keys = [key for key in [*power.settings["swept"], "claim"] if table[key].nunique() > 1]
+    if measure is None or not keys:
+        keys.insert(0, "measure")
+    curves = {_curve_label(keys, values): curve for values, curve in table.groupby(keys, sort=False)}
+    shown = looks(list(curves))
+    for index, (label, look) in enumerate(shown.items()):
         curve = curves[label]
         # Lines are set slightly apart, so that equal intervals do not hide each other.
         x = curve["participants"] + (index - (len(curves) - 1) / 2) * 0.005 * np.ptp(table["participants"])
@@ -91,8 +86,16 @@ def power_curve(power: PowerData, measure: str | None = None, ax: Axes | None = 
     return ax
 
 
+def _curve_label(keys: list[str], values: tuple[object, ...]) -> str:
+    """A measure or a claim names itself. A swept setting is named by the last part of its key."""
+    parts = []
+    for key, value in zip(keys, values):
+        parts.append(str(value) if key in ("measure", "claim") else f"{key.split('.')[-1]} {value}")
+    return ", ".join(parts)
+
+
 def power_chart(power: PowerData) -> Chart:
-    has_several = power.settings["swept"] or ("claim" in power.table and power.table["claim"].nunique() > 1)
+    has_several = power.settings["swept"] or power.table["claim"].nunique() > 1
     measures = power.table["measure"].unique() if has_several else [None]
     return Chart(
         "Power with 95% Monte Carlo intervals.", [partial(power_curve, power, name) for name in measures], 2, 3.0

@@ -1,4 +1,4 @@
-"""The claims that a plan registers, as one study's analysis decides them."""
+"""The claims that a plan makes, as the analysis of one study decides them."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -6,23 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.labels import (
-    ANOVA,
-    COEFFICIENT,
-    NOT_COMPARABLE,
-    PRIMARY,
-    TERM,
-)
+from analysis.comparing.labels import ANOVA, COEFFICIENT, CONTRAST, NOT_COMPARABLE, PRIMARY, TERM
 from analysis.comparing.methods.factorial.anova import AnovaData
-from analysis.comparing.study.exclusion_rules import Rule
-from analysis.comparing.study.plan import Exclusions, Plan
-from analysis.comparing.verdicts.judge import decide, verdict_table
-from analysis.games import get_game
+from analysis.comparing.study.plan import Plan
+from analysis.comparing.verdicts.judge import decide
 from analysis.games.findings import Findings
 from analysis.stats.basics.rows import Row
-from analysis.stats.registry import TESTS, first_with_role
-from sim.study.design import Design
-from sim.support.errors import InputError, quoted
+from analysis.stats.registry import TESTS
 
 
 class ClaimName(NamedTuple):
@@ -31,61 +21,63 @@ class ClaimName(NamedTuple):
     is_primary: bool
 
 
-def simulated_rules(plan: Plan, design: Design) -> list[str]:
-    """The rules of exclusion that are about play. Simulated people have no age and take no quiz."""
-    game = get_game(design.game)
-    return [
-        text for text in plan.exclude.rules if (name := Rule.of(text).name) in plan.define or game.has_measure(name)
-    ]
-
-
-def plan_to_simulate(plan: Plan, design: Design) -> Plan:
-    """Without what belongs to a real log alone, and without the tests and measures on which no claim rests."""
-    for name in (name for name, definition in plan.define.items() if definition.in_python):
-        raise InputError(f"The plan's measure {quoted(name)} is a Python function. Define it as a ratio of columns.")
-    tests = [first_with_role(role, plan.tests_to_run) for role in ("difference", "equivalence")]
-    changes = {
-        "people": None,
-        "missing": None,
-        "real": None,
-        "share": None,
-        "exclude": plan.exclude.model_copy(
-            update={"participants": [], "file": None, "rules": simulated_rules(plan, design)}
-        ),
-        "robustness": None,
-        "tests": list(filter(None, tests)) or plan.tests_to_run,
-        "covariates": [] if plan.people else plan.covariates,
-    }
-    if not plan.measures and (plan.compares_groups or plan.factors):
-        changes["measures"] = plan.primary or get_game(design.game).primary
-    return plan.model_copy(update=changes)
-
-
-def plan_for_the_truth(plan: Plan) -> Plan:
-    """With everyone kept, and with the quickest test that has the same estimate."""
-    tests = ["welch" if test == "permutation" else test for test in plan.tests_to_run]
-    return plan.model_copy(update={"exclude": Exclusions(), "tests": tests})
+Verdicts = dict[ClaimName, Row]  # of one study, each with the columns of verdicts.csv
 
 
 def pair_claim(verdict: Row) -> ClaimName:
     return ClaimName(verdict["measure"], f"{verdict['group_a']} − {verdict['group_b']}", verdict["question"] == PRIMARY)
 
 
+def claims_of(result: Findings, explored: int) -> Verdicts:
+    """Every planned verdict. One that is not primary is held to the strictest level among the `explored` ones."""
+    prefixes = _model_prefixes(result)
+    planned_contrasts = result.study.plan.contrasts or {}
+    found = {}
+    for row in decide(result.planned_hearings, explored):
+        measure, effect, is_primary = row["measure"], row["effect"], row["question"] == PRIMARY
+        if row["verdict"] == NOT_COMPARABLE:  # what it shows is no estimate of the effect
+            row["estimate"] = np.nan
+        if effect is None:
+            found[pair_claim(row)] = _on_a_scale_around_0(row)
+        elif measure in result.parts:
+            found[ClaimName(measure, effect, True)] = row
+        elif row["test"] in (COEFFICIENT, TERM):
+            found[ClaimName(measure, prefixes[row["model"]] + effect, True)] = row
+        elif row["test"] == ANOVA or effect in planned_contrasts:
+            if row["test"] == ANOVA and pd.notna(row["p"]):
+                row |= _size_of_effect(result.anovas[measure], effect)
+            found[ClaimName(measure, effect, is_primary)] = row
+    return found
+
+
+def _model_prefixes(result: Findings) -> dict[str, str]:
+    """By each model's title, the words that tell its terms from others of the same name, where there may be any."""
+    models_of_outcome = Counter(model.outcome for model in result.models)
+    prefixes = {}
+    for number, model in enumerate(result.models, 1):
+        is_ambiguous = models_of_outcome[model.outcome] > 1 or bool(result.anovas)
+        prefixes[model.title] = f"model {number}: " if is_ambiguous else ""
+    return prefixes
+
+
 def _on_a_scale_around_0(verdict: Row) -> Row:
+    """Take the logarithm of a ratio, so that no effect is 0 for every claim."""
     if verdict["test"] not in TESTS or TESTS[verdict["test"]].estimate != "ratio":
         return verdict
-    return verdict | {
-        name: np.log(verdict[name]) if verdict[name] > 0 else np.nan for name in ("estimate", "ci_low", "ci_high")
-    }
+    logs = {}
+    for name in ("estimate", "ci_low", "ci_high"):
+        logs[name] = np.log(verdict[name]) if verdict[name] > 0 else np.nan
+    return verdict | logs
 
 
 def _size_of_effect(anova: AnovaData, effect: str) -> Row:
     """An effect of two-level factors is a difference, or a difference in differences, averaged over the others."""
     weights = next(row["weights"] for row in anova.rows[ANOVA] if row["effect"] == effect)
-    if len(weights) > 1:
+    if len(weights) > 1:  # a factor with more levels has no single size
         return {}
     signs = np.sign(weights[0]) * np.sign(weights[0][0])
-    row = anova.contrast(signs * 2 ** len(effect.split(":")) / len(signs))
+    cells_of_the_effect = 2 ** len(effect.split(":"))
+    row = anova.contrast(signs * cells_of_the_effect / len(signs))
     return {name: row.get(name, np.nan) for name in ("estimate", "ci_low", "ci_high", "df")}
 
 
@@ -93,29 +85,28 @@ def exploratory_count(result: Findings, registered: Plan) -> int:
     """How many comparisons Holm's method covers when the plan is run on a real log, with all its measures."""
     if all(claim.is_primary for claim in claims_of(result, 1)):
         return 1
-    plan = result.study.plan.model_copy(update={"measures": registered.measures})
-    verdicts = Findings.of(result.study.reading, plan).verdicts
-    return max(verdicts["p_difference"][(verdicts["question"] != PRIMARY) & verdicts["same_as"].isna()].count(), 1)
+    study = result.study
+    plan = study.plan.model_copy(update={"measures": registered.measures})
+    verdicts = Findings.of(study.reading, plan, functions=study.functions).verdicts
+    is_counted = (verdicts["question"] != PRIMARY) & verdicts["same_as"].isna()
+    return max(int(verdicts["p_difference"][is_counted].count()), 1)
 
 
-def claims_of(result: Findings, explored: int) -> dict[ClaimName, Row]:
-    """Every planned verdict. One that is not primary is held to the strictest level among the `explored` ones."""
-    found, outcomes = {}, Counter(model.outcome for model in result.models)
-    prefixes = {
-        model.title: f"model {number}: " if outcomes[model.outcome] > 1 or result.anovas else ""
-        for number, model in enumerate(result.models, 1)
-    }
-    for row in verdict_table(decide(result.planned_hearings, explored)).to_dict("records"):
-        if row["verdict"] == NOT_COMPARABLE:  # what it shows is no estimate of the effect
-            row["estimate"] = np.nan
-        if pd.isna(row["effect"]):
-            found[pair_claim(row)] = _on_a_scale_around_0(row)
-        elif row["measure"] in result.parts:
-            found[ClaimName(row["measure"], row["effect"], True)] = row
-        elif row["test"] in (COEFFICIENT, TERM):
-            found[ClaimName(row["measure"], prefixes[row["model"]] + row["effect"], True)] = row
-        elif row["test"] == ANOVA or row["effect"] in (result.study.plan.contrasts or ()):
-            sized = row["test"] == ANOVA and pd.notna(row["p"])
-            size = _size_of_effect(result.anovas[row["measure"]], row["effect"]) if sized else {}
-            found[ClaimName(row["measure"], row["effect"], row["question"] == PRIMARY)] = row | size
-    return found
+def family_size(claim: ClaimName, verdicts: Verdicts, explored: int) -> int:
+    """How many claims Holm's method covers together with this one."""
+    if not claim.is_primary:
+        return explored
+    if not verdicts[claim]["adjusted"]:
+        return 1
+    size = 0
+    for other, row in verdicts.items():
+        if other.is_primary and row["adjusted"] and _family(other, row) == _family(claim, verdicts[claim]):
+            size += 1
+    return size
+
+
+def _family(claim: ClaimName, verdict: Row) -> tuple[str, ...]:
+    """Each effect of an ANOVA is a family over the measures. The contrasts are one more, and so are the pairs."""
+    if verdict["test"] == ANOVA:
+        return ANOVA, claim.name
+    return (CONTRAST,) if verdict["test"] == CONTRAST else ("pairs",)

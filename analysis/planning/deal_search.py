@@ -10,9 +10,10 @@ import pandas as pd
 from analysis.arrays import codes_in, ratio
 from analysis.comparing.measures import Units
 from analysis.games import get_game
+from analysis.planning.judging import Judging
 from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.studies import compared_hands, samples_of, two_groups
-from analysis.planning.totals import summary
+from analysis.planning.totals import power_columns
 from analysis.planning.variants import without_leaving
 from analysis.stats.basics.describe import mean_intervals, share_interval
 from analysis.stats.basics.samples import Samples
@@ -65,7 +66,7 @@ def search_deals(
         require_whole("The size of a group", size, 2, MAX_GROUP)
     screening, searching, judging, drawing = np.random.default_rng(require_seed(seed)).integers(2**62, size=4).tolist()
     require_choice("measure", measure, [name for name, one in get_game(base.game).measures.items() if one.fraction])
-    trial = PlannedTrial.by_default(base, pair, [measure], searching, phase)
+    trial, _ = PlannedTrial(base, Judging.of_arguments(base, [measure], pair, phase), searching).rehearsed()
     rng = np.random.default_rng(drawing)
     complete = without_leaving(base)  # the search needs everyone's values; the judging does not
     rankings = _screen(complete, replace(trial, seed=screening), count, effort)
@@ -114,18 +115,15 @@ def _with_deals(design: TargetTheTwoDesign, phase: str | None, deals: np.ndarray
 
 def _screen(design: TargetTheTwoDesign, trial: PlannedTrial, count: int, effort: float) -> list[np.ndarray]:
     """Orders of all deals, best first: by their own difference, raw and standardised, in each direction."""
-    mixed = design.with_compared_phases(trial.plan.phase, deals="random", same_for_all=False)
-    measure, people = (
-        get_game(design.game).measures[trial.claims[0].measure],
-        design.players * int(np.ceil(SCREENING_HANDS * effort / count)),
-    )
-    pool = _pool(design, trial.plan.phase)
-    moments = np.zeros((2, 3, len(pool)))
+    phase = trial.judging.plan.phase
+    mixed = design.with_compared_phases(phase, deals="random", same_for_all=False)
+    measure = get_game(design.game).measures[trial.claims[0].measure]
+    people = design.players * int(np.ceil(SCREENING_HANDS * effort / count))
+    pool = _pool(design, phase)
+    moments = np.zeros((2, 3, len(pool)))  # by group and deal: the count of values, their sum, and that of squares
     for index, group in enumerate(trial.groups):
         for first in range(0, people, 2000):
-            hands = compared_hands(
-                mixed, {group: range(first, min(first + 2000, people))}, trial.seed, trial.plan.phase
-            )
+            hands = compared_hands(mixed, {group: range(first, min(first + 2000, people))}, trial.seed, phase)
             units = Units(hands, ["participant", "hand"])
             values, deals = units.values(measure), codes_in(hands["deal"], pool)[units.first_rows]
             known = ~np.isnan(values)
@@ -152,17 +150,17 @@ def _climb(
     effort: float,
     rng: np.random.Generator,
 ) -> np.ndarray:
+    """Start from the best of the `rankings`, and keep each random change that separates the groups further."""
     people = design.players * int(np.clip(SEARCH_PARTICIPANTS * effort, 20, 10_000))
+    phase, name = trial.judging.plan.phase, trial.claims[0].measure
 
     def merit(deals: np.ndarray) -> float:
-        candidate, name = (
-            _with_deals(design, trial.plan.phase, deals).with_participants(people),
-            trial.claims[0].measure,
-        )
-        samples, _ = samples_of(candidate, trial.groups, range(1), [name], trial.seed, trial.plan.phase)
+        candidate = _with_deals(design, phase, deals).with_participants(people)
+        samples, _ = samples_of(candidate, trial.groups, range(1), [name], trial.seed, phase)
         return _separation(samples[name][0])
 
-    best_merit, ranking = max(((merit(order[:count]), order) for order in rankings), key=lambda pair: pair[0])
+    merits = [merit(order[:count]) for order in rankings]
+    best_merit, ranking = max(merits), rankings[np.argmax(merits)]
     best = ranking[:count]
     for _ in range(int(np.ceil(SEARCH_STEPS * effort))):
         # Swapping within a short list of good deals changes both the choice and the order.
@@ -170,7 +168,8 @@ def _climb(
         for here in rng.integers(count, size=max(1, count // 8)):
             there = rng.integers(len(pool))
             pool[[here, there]] = pool[[there, here]]
-        if (candidate_merit := merit(pool[:count])) > best_merit:
+        candidate_merit = merit(pool[:count])
+        if candidate_merit > best_merit:
             best, best_merit = pool[:count], candidate_merit
     return best
 
@@ -178,8 +177,10 @@ def _climb(
 def _judge(trial: PlannedTrial, designs: list[TargetTheTwoDesign], effort: float) -> dict[str, float]:
     """Power over a run of studies for each design."""
     each = max(2, round(STUDIES_FOR_A_SET * effort))
-    studies = [range(index * each, (index + 1) * each) for index in range(len(designs))]
-    hits = [summary(replace(trial, design=design).totals(own)[0])["power"] for design, own in zip(designs, studies)]
+    hits = []
+    for index, design in enumerate(designs):
+        (totals,) = replace(trial, design=design).totals(range(index * each, (index + 1) * each))
+        hits.append(power_columns(totals)["power"])
     power = float(np.mean(hits))
     low, high = share_interval(power, each * len(designs))
     # Random sets differ from each other, which the binomial interval would not show.

@@ -1,180 +1,161 @@
-"""Simulate whole studies and analyse each by a plan, keeping only summaries."""
+"""Simulate whole studies and analyse each by a plan, keeping only sums over them."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
-from analysis.comparing.claims import Claim, Evidence
-from analysis.comparing.labels import PRIMARY, SECONDARY
-from analysis.comparing.study.completing import COMPLETED_KINDS
-from analysis.comparing.study.own_measures import primary_among
-from analysis.comparing.study.plan import Exclusions, Plan
-from analysis.comparing.verdicts.judge import decide, hear
-from analysis.games import get_game
 from analysis.games.findings import Findings
 from analysis.groups import in_order
+from analysis.loading.simulated import read_simulated
 from analysis.planning import totals as sums
-from analysis.planning.claims import ClaimName, claims_of, pair_claim
-from analysis.planning.one_study import analysed, members_of
-from analysis.planning.studies import chunks_of, samples_of
-from analysis.stats.basics.rows import Row
-from analysis.stats.basics.samples import ALPHA, Samples
-from analysis.stats.registry import COMPLETED, PRIMARY_TEST
-from analysis.stats.two_groups import means
-from analysis.stats.two_groups.resampling import bootstrap_intervals, permutation_p
-from analysis.stats.two_groups.stratified import stratified_test
+from analysis.planning.claims import ClaimName, Verdicts, claims_of, exploratory_count
+from analysis.planning.judging import Judging
+from analysis.planning.quick_way import can_go_the_quick_way, quick_verdicts
+from analysis.planning.studies import chunks_of, members_of
+from analysis.planning.variants import without_leaving
+from sim.games import play
 from sim.study.design import Design
 from sim.support.errors import InputError, match_label
 
-Outcome = tuple[dict[ClaimName, Row], float]  # a study's verdicts, and the share of its people who finished
-_NUMBERS = ("estimate", "ci_low", "ci_high", "p", "df")
-# With fewer unfinished hands, the guard against them all but never changes a verdict on a difference.
-FEW_UNFINISHED = 0.005
+
+class Outcome(NamedTuple):
+    """What one study gave."""
+
+    verdicts: Verdicts
+    finished: float  # the share of its people who played every hand
 
 
 @dataclass(frozen=True)
 class PlannedTrial:
-    design: Design
-    plan: Plan
-    seed: int
-    claims: list[ClaimName]
-    truth: list[float] | None = None  # of each claim, for the coverage of its interval
-    explored: int = 1  # the exploratory comparisons of the plan
-    alpha: float = ALPHA
-    unadjusted: Collection[str] = ()  # the measures that are judged without Holm's adjustment
+    """One design with one analysis. Its studies are numbered from 0, and each depends only on the seed and number."""
 
-    @classmethod
-    def by_default(
-        cls, design: Design, pair: list[str], measures: list[str], seed: int, phase: str | None, holm: bool = False
-    ) -> Self:
-        """The default plan, without the tests on which no verdict rests. Only with `holm` is any p adjusted."""
-        family = primary_among(measures, get_game(design.game).primary) if holm else measures
-        plan = Plan(measures=measures, primary=family, tests=[PRIMARY_TEST], groups=pair, phase=phase)
-        claims = [ClaimName(name, " − ".join(pair), name in family) for name in measures]
-        return cls(design, plan, seed, claims, unadjusted=[name for name in measures if not holm or name not in family])
+    design: Design
+    judging: Judging
+    seed: int
+    claims: Sequence[ClaimName] = ()
+    explored: int = 1  # how many exploratory comparisons the plan has
+    truth: Sequence[float] | None = None  # each claim's true effect, for the coverage of its interval
 
     @cached_property
     def groups(self) -> list[str]:
-        """Those that are simulated."""
-        chosen = self.plan.groups if self.plan.needs_group and not self.plan.factors and not self.plan.formula else None
-        known = in_order(self.design.groups)
-        return [match_label("group", name, known, "design") for name in chosen or known]
+        """The groups that are simulated."""
+        plan, known = self.judging.plan, in_order(self.design.groups)
+        if plan.groups and plan.needs_group:
+            return [match_label("group", name, known, "design") for name in plan.groups]
+        return known
 
     @property
     def hands_in_a_study(self) -> int:
         return sum(self.design.sizes[group] for group in self.groups) * self.design.hands_each
 
     @property
-    def identity(self) -> list:
-        judging = [self.claims, self.truth, self.explored, self.alpha, self.unadjusted]
-        return [self.design.model_dump(), self.plan.model_dump(), self.seed, *judging]
+    def identity(self) -> list[Any]:
+        """All that the totals depend on, unless a measure is a Python function."""
+        judging = [self.judging.plan.model_dump(), self.judging.alpha, self._is_adjusted.tolist()]
+        return [self.design.model_dump(), self.seed, *judging, self.claims, self.explored, self.truth]
 
-    def chunks(self, studies: int) -> range:
-        return chunks_of(studies, self.hands_in_a_study, self._is_plain)
+    @property
+    def _is_adjusted(self) -> np.ndarray:
+        return np.array([self.judging.adjusts(claim) for claim in self.claims])
 
     @cached_property
-    def _is_plain(self) -> bool:
-        """Two groups on the same hands, where a verdict needs each person's value and nothing else."""
-        design, plan, game = self.design, self.plan, get_game(self.design.game)
-        asked = [*(plan.measures or ()), *(plan.primary or ())]
-        others = [plan.by, plan.cluster, plan.factors, plan.formula, plan.define, plan.levels]
-        return (
-            design.is_even
-            and len(self.groups) == 2
-            and not any([*others, plan.covariates, plan.baseline])
-            and plan.exclude == Exclusions()
-            and plan.tests_to_run[0] in (PRIMARY_TEST, "welch")
-            and all(name in game.measures and game.measures[name].fraction for name in asked)
-            and not (plan.sequences or plan.strategies)
-            and (design.shares_its_deals or all(game.measures[name].training == "ignored" for name in asked))
-            and not design.deals_differ(self.groups, plan.phase)
-        )
+    def is_quick(self) -> bool:
+        return can_go_the_quick_way(self.design, self.judging.plan, self.groups)
+
+    def chunks(self, studies: int) -> range:
+        return chunks_of(studies, self.hands_in_a_study, self.is_quick)
+
+    def rehearsed(self) -> tuple[Self, Verdicts]:
+        """Analyse one study from which nobody leaves, to learn what the plan claims or why it cannot be run.
+
+        Returns this trial with its claims, and that study's verdicts.
+        """
+        registered = self.judging.registered
+        try:
+            result = replace(self, design=without_leaving(self.design)).analysis(0)
+            explored = exploratory_count(result, registered) if registered else 1
+            verdicts = claims_of(result, explored)
+        except InputError as error:
+            what = "plan" if registered else "comparison"
+            raise InputError(
+                f"The {what} cannot be run on a log of design {self.design.name!r}. {error}\nA simulated log has "
+                "the columns of its design: its factors and conditions, order, sitting and player_type."
+            ) from None
+        if not verdicts:
+            raise InputError(
+                "The plan compares nothing in this design. Give two groups or more, a factor or a formula."
+            )
+        return replace(self, claims=list(verdicts), explored=explored), verdicts
 
     def analysis(self, study: int) -> Findings:
-        return analysed(self.design, members_of(self.design, study, self.groups), self.seed, self.plan)
+        """Take one study through the very code that `analysis.compare` runs."""
+        plan = self.judging.plan
+        log = play(self.design, members_of(self.design, study, self.groups), self.seed, {})
+        return Findings.of(read_simulated(log, plan.needs_group), plan, functions=self.judging.functions)
 
     def in_full(self, study: int) -> Outcome:
-        result = self.analysis(study)
-        hands, pairing = result.study.reading.hands, result.study.reading.pairing
-        played = hands.groupby(pairing.lines(hands) if pairing else result.study.owner).size()
-        return claims_of(result, self.explored), float((played >= self.design.hands_each).mean())
-
-    def _or_untestable(self, study: int) -> Outcome:
+        """The outcome of the whole analysis. A study that it refuses has no verdicts."""
         try:
-            return self.in_full(study)
-        except InputError:  # such as a cell that everyone left; the plan itself has run before
-            return {}, np.nan
+            result = self.analysis(study)
+            verdicts = claims_of(result, self.explored)
+        except InputError:  # such as a cell that everyone left; the plan itself has been rehearsed
+            return Outcome({}, np.nan)
+        hands_played = np.bincount(result.study.players)
+        return Outcome(verdicts, float(np.mean(hands_played >= self.design.hands_each)))
 
     def outcomes(self, studies: range) -> list[Outcome]:
-        if not self._is_plain:
-            return list(map(self._or_untestable, studies))
-        plan, game = self.plan, get_game(self.design.game)
-        names = list(dict.fromkeys([*(plan.measures or ()), *(plan.primary or ())]))
-        family, found = plan.primary or primary_among(names, game.primary), list[Outcome]()
-        samples, unfinished = samples_of(self.design, self.groups, studies, names, self.seed, plan.phase)
-        intervals = {name: self._intervals(samples[name]) for name in names}
-        for at, study in enumerate(studies):
-            if unfinished[at] > (0 if plan.bounds else FEW_UNFINISHED):
-                found.append(self._or_untestable(study))
-                continue
-            hearings = []
-            for name in names:
-                is_completed = unfinished[at] and game.measures[name].if_unfinished in COMPLETED_KINDS
-                evidence = self._evidence(name, samples[name][at], intervals[name].get(at), is_completed)
-                question, bound = PRIMARY if name in family else SECONDARY, plan.bounds.get(name)
-                hearings.append(hear(Claim(name, evidence, question, "groups", self.groups, bound=bound)))
-            found.append(({pair_claim(verdict): verdict for verdict in decide(hearings, self.explored)}, 1.0))
-        return found
-
-    def _intervals(self, studied: list[Samples]) -> dict[int, tuple[float, float]]:
-        """Of the primary test, by study. Only coverage needs them."""
-        is_needed = self.truth is not None and self.plan.tests_to_run[0] == PRIMARY_TEST
-        usable = {at: samples for at, samples in enumerate(studied) if is_needed and not samples.defect}
-        return dict(zip(usable, bootstrap_intervals(list(usable.values()), self.plan.seed)))
-
-    def _evidence(
-        self, name: str, samples: Samples, interval: tuple[float, float] | None, is_completed: bool
-    ) -> Evidence:
-        """That of `Difference`, without the effect size."""
-        row: Row = {"test": self.plan.tests_to_run[0], "n_a": len(samples.a), "n_b": len(samples.b)}
-        if not samples.smaller:
-            return Evidence.of(row)
-        if is_completed:
-            row |= stratified_test(samples, self.plan.seed) | {"test": COMPLETED}
-        elif row["test"] != PRIMARY_TEST:
-            row |= means.welch(samples)
-        else:
-            row |= {"estimate": samples.estimate, "p": permutation_p(samples, self.plan.seed)}
-            row |= {} if samples.defect else {"statistic": samples.estimate / samples.welch()[0]}
-            row |= dict(zip(("ci_low", "ci_high"), interval or ()))
-        if "tost" in self.plan.tests_to_run and (bound := self.plan.bounds.get(name)):
-            row["p_equivalence"] = means.tost(samples, bound).get("p")
-        return Evidence.of(row)
+        if not self.is_quick:
+            return [self.in_full(study) for study in studies]
+        needs_intervals = self.truth is not None  # they serve only for coverage
+        quick = quick_verdicts(
+            self.design, self.judging.plan, self.groups, studies, self.seed, self.explored, needs_intervals
+        )
+        outcomes = []
+        for study, verdicts in zip(studies, quick):
+            outcomes.append(self.in_full(study) if verdicts is None else Outcome(verdicts, 1.0))
+        return outcomes
 
     def totals(self, studies: range) -> np.ndarray:
+        """The sums over `studies`, as [claim, total]. The module `totals` names the columns."""
         outcomes = self.outcomes(studies)
-        rows = [[verdicts.get(claim, {}) for verdicts, _ in outcomes] for claim in self.claims]
 
-        def table(name: str) -> np.ndarray:
-            return np.array([[np.nan if pd.isna(row.get(name)) else row[name] for row in own] for own in rows], float)
+        def column(name: str) -> np.ndarray:
+            """One number of the verdicts, as [claim, study]. It is NaN where a study gave none."""
+            rows = []
+            for claim in self.claims:
+                rows.append([outcome.verdicts.get(claim, {}).get(name) for outcome in outcomes])
+            return np.array(rows, float)
 
-        estimate, low, high, p, df = map(table, _NUMBERS)
-        is_unadjusted = np.array([claim.measure in self.unadjusted for claim in self.claims])
-        differs = np.where(is_unadjusted[:, None], table("p_unadjusted"), table("p_difference")) < self.alpha
-        people, tested = table("n_a") + table("n_b"), ~np.isnan(p)
-        truth = np.array(self.truth or [np.nan] * len(rows))[:, None]
-        is_primary = [claim.is_primary for claim in self.claims]
-        more = {
-            sums.EQUIVALENT: table("within_bound"),
+        is_primary = np.array([claim.is_primary for claim in self.claims])
+        deciding_p = np.where(self._is_adjusted[:, None], column("p_difference"), column("p_unadjusted"))
+        differs = deciding_p < self.judging.alpha
+        was_tested = ~np.isnan(column("p"))
+        estimate, low, high, df = column("estimate"), column("ci_low"), column("ci_high"), column("df")
+        units = column("n_a") + column("n_b")
+        truth = np.nan if self.truth is None else np.array(self.truth)[:, None]
+        is_negative = estimate < 0
+
+        by_study = {
+            sums.STUDIES: 1,
+            sums.ESTIMATED: ~np.isnan(estimate),
+            sums.ESTIMATE: estimate,
+            sums.SQUARES: estimate**2,
+            sums.TESTED: was_tested,
+            sums.ABOVE: differs & ~is_negative,
+            sums.BELOW: differs & is_negative,
+            sums.SIGNIFICANT_SIZE: np.where(differs, np.abs(estimate), 0),
+            sums.EQUIVALENT: column("within_bound"),
             sums.INTERVALS: ~np.isnan(low + high + truth),
             sums.COVERED: (low <= truth) & (truth <= high),
-            sums.ANALYSED: people * tested,
-            sums.DF: np.where(np.isnan(df), people - 2, df) * tested,
-            sums.FINISHED: np.broadcast_to([finished for _, finished in outcomes], p.shape),
-            sums.ANY_PRIMARY: np.broadcast_to(differs[is_primary].any(axis=0), p.shape),
+            sums.ANALYSED: np.where(was_tested, units, 0),
+            sums.DF: np.where(was_tested, np.where(np.isnan(df), units - 2, df), 0),
+            sums.FINISHED: [outcome.finished for outcome in outcomes],
+            sums.ANY_PRIMARY: differs[is_primary].any(axis=0),
         }
-        return sums.summed(estimate, tested, differs, more)
+        totals = np.zeros((len(self.claims), sums.TOTALS))
+        for total, values in by_study.items():
+            totals[:, total] = np.nansum(np.broadcast_to(np.asarray(values), estimate.shape), axis=1)
+        return totals

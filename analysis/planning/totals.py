@@ -1,54 +1,106 @@
-"""What a sweep keeps of its studies: sums for each claim, so that its memory does not grow with their number."""
+"""What a sweep keeps of its studies, and the columns of power.csv that follow from that.
+
+It keeps only sums for each claim, so that its memory does not grow with the number of studies.
+"""
 
 import math
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from analysis.stats.basics.describe import share_interval
 
-STUDIES, ESTIMATED, ESTIMATE, SQUARES, TESTED, ABOVE, BELOW, SIGNIFICANT_SIZE = range(8)
-EQUIVALENT, INTERVALS, COVERED, ANALYSED, DF, FINISHED, ANY_PRIMARY, TOTALS = range(8, 16)  # only under a plan
+# The places in an array of totals. Each is a count of studies, or a sum over them.
+STUDIES = 0
+ESTIMATED = 1  # the studies that gave an estimate
+ESTIMATE = 2
+SQUARES = 3  # of the estimates
+TESTED = 4  # the studies that gave a p
+ABOVE = 5  # the significant studies whose estimate is not negative
+BELOW = 6  # the other significant studies
+SIGNIFICANT_SIZE = 7  # the absolute estimates of the significant studies
+EQUIVALENT = 8  # the studies that showed the effect to be within its bound
+INTERVALS = 9  # the studies that gave an interval, where the truth is known
+COVERED = 10  # those whose interval held the truth
+ANALYSED = 11  # the units that were tested
+DF = 12  # the tests' degrees of freedom
+FINISHED = 13  # the shares of people who played every hand
+ANY_PRIMARY = 14  # the studies in which at least one primary claim was significant
+TOTALS = 15
+
 CLEAR_EFFECT = 4  # Monte Carlo standard errors from 0
 
 
-def summed(estimates: np.ndarray, tested: np.ndarray, significant: np.ndarray, more: dict[int, Any]) -> np.ndarray:
-    """From arrays of claims by studies to an array of claims by `TOTALS`."""
-    known = np.nan_to_num(estimates)
-    parts = {
-        STUDIES: np.ones_like(known),
-        ESTIMATED: ~np.isnan(estimates),
-        ESTIMATE: known,
-        SQUARES: known**2,
-        TESTED: tested,
-        ABOVE: significant & (known >= 0),
-        BELOW: significant & (known < 0),
-        SIGNIFICANT_SIZE: significant * np.abs(known),
-    }
-    totals = np.zeros((len(estimates), TOTALS))
-    for column, values in (parts | more).items():
-        totals[:, column] = np.nansum(values, axis=1)
-    return totals
+@dataclass
+class Simulated:
+    """All that was simulated for one combination of settings. The totals are [claim, total].
+
+    Where a kind of study was not simulated, its totals are 0, and the columns that rest on it come out empty.
+    """
+
+    own: np.ndarray  # of the design's studies
+    null: np.ndarray  # of the studies without its treatments
+    large: np.ndarray  # of the large cohorts that give the true effects
+    remains: np.ndarray  # for each claim, whether its effect is there without the treatments too
+
+    @classmethod
+    def alone(cls, own: np.ndarray) -> "Simulated":
+        return cls(own, np.zeros_like(own), np.zeros_like(own), np.zeros(len(own), bool))
+
+
+def share(count: float, among: float) -> float:
+    return count / among if among else np.nan
+
+
+def significant(totals: np.ndarray) -> float:
+    return float(totals[ABOVE] + totals[BELOW])
 
 
 def mean_and_sd(totals: np.ndarray) -> tuple[float, float]:
-    """Of the estimates."""
-    if not (count := totals[ESTIMATED]):
-        return np.nan, np.nan
-    mean = totals[ESTIMATE] / count
-    return mean, math.sqrt(max(totals[SQUARES] - count * mean**2, 0) / (count - 1)) if count > 1 else np.nan
+    """The mean and the standard deviation of the studies' estimates."""
+    count = totals[ESTIMATED]
+    mean = share(totals[ESTIMATE], count)
+    if count < 2:
+        return mean, np.nan
+    return mean, math.sqrt(max(totals[SQUARES] - count * mean**2, 0) / (count - 1))
 
 
-def summary(totals: np.ndarray) -> dict[str, Any]:
-    """The columns that every power.csv has."""
-    studies, estimated, significant = totals[STUDIES], totals[ESTIMATED], totals[ABOVE] + totals[BELOW]
+def power_columns(totals: np.ndarray) -> dict[str, float]:
+    """Power with its interval, and Gelman and Carlin's (2014) errors of size and of sign."""
+    studies, found = totals[STUDIES], significant(totals)
     row = dict.fromkeys(["power", "ci_low", "ci_high", "difference", "exaggeration", "wrong_sign"], np.nan)
-    if estimated or totals[TESTED]:
-        row["power"] = significant / studies
-        row["ci_low"], row["ci_high"] = share_interval(row["power"], studies)
-        row["difference"], sd = mean_and_sd(totals)
-        # A ratio to a true difference that cannot be told from 0 would be noise.
-        if significant and abs(mean := row["difference"]) * math.sqrt(estimated) > CLEAR_EFFECT * sd:
-            row["exaggeration"] = totals[SIGNIFICANT_SIZE] / significant / abs(mean)
-            row["wrong_sign"] = totals[BELOW if mean > 0 else ABOVE] / significant
-    return row | {"studies": int(studies), "untestable": int(studies - totals[TESTED])}
+    row["studies"] = int(studies)
+    row["untestable"] = int(studies - totals[TESTED])
+    if not totals[ESTIMATED] and not totals[TESTED]:
+        return row
+    mean, sd = mean_and_sd(totals)
+    row["power"] = found / studies
+    row["ci_low"], row["ci_high"] = share_interval(row["power"], studies)
+    row["difference"] = mean
+    # A ratio to a true difference that cannot be told from 0 would be noise.
+    if found and abs(mean) * math.sqrt(totals[ESTIMATED]) > CLEAR_EFFECT * sd:
+        row["exaggeration"] = totals[SIGNIFICANT_SIZE] / found / abs(mean)
+        row["wrong_sign"] = totals[BELOW if mean > 0 else ABOVE] / found
+    return row
+
+
+def false_positive_columns(null: np.ndarray, effect_remains: bool) -> dict[str, float]:
+    rate = low = high = np.nan
+    if null[TESTED] and not effect_remains:
+        rate = significant(null) / null[STUDIES]
+        low, high = share_interval(rate, null[STUDIES])
+    return {"false_positive_rate": rate, "false_positive_low": low, "false_positive_high": high}
+
+
+def accuracy_columns(own: np.ndarray, large: np.ndarray) -> dict[str, float]:
+    """How the studies' estimates stand to the true effect. The errors are Monte Carlo standard errors."""
+    mean, sd = mean_and_sd(own)
+    truth, sd_of_truth = mean_and_sd(large)
+    truth_error = sd_of_truth / math.sqrt(max(large[ESTIMATED], 1))
+    return {
+        "truth": truth,
+        "truth_error": truth_error,
+        "bias": mean - truth,
+        "bias_error": math.hypot(truth_error, sd / math.sqrt(max(own[ESTIMATED], 1))),
+        "coverage": share(own[COVERED], own[INTERVALS]),
+    }

@@ -29,20 +29,22 @@ MAX_WORKERS = 256
 
 
 class Checkpoint:
-    """The totals of the first chunks. Its name is a hash of all that they depend on, so no other run can use it."""
+    """The totals of the first chunks. Its name is a hash of all that they depend on, so no other run can use it.
+
+    No hash can cover what a Python function does, so `analysis.power` gives a sweep with one no folder.
+    """
 
     def __init__(self, folder: Path | None, trials: Sequence[PlannedTrial], studies: int) -> None:
         settings = [trial.identity for trial in trials]
         digest = hashlib.sha256(json.dumps([settings, studies, TOTALS, versions()]).encode()).hexdigest()
         self.path = None if folder is None else folder / f".power-{digest[:16]}.json"
-        self.chunks, self.totals = 0, np.zeros((len(trials), max(len(trial.claims) for trial in trials), TOTALS))
+        self.chunks = 0
+        self.totals = np.zeros((len(trials), max(len(trial.claims) for trial in trials), TOTALS))
         if self.path and self.path.exists():
             try:
                 stored = json.loads(self.path.read_text())
-                self.chunks, self.totals = (
-                    int(stored["chunks"]),
-                    np.array(stored["totals"], float).reshape(self.totals.shape),
-                )
+                self.chunks = int(stored["chunks"])
+                self.totals = np.array(stored["totals"], float).reshape(self.totals.shape)
             except (OSError, ValueError, KeyError, TypeError):
                 raise InputError(
                     f"{self.path}: this checkpoint is damaged. Delete it to start the sweep again."
@@ -121,13 +123,14 @@ class Running:
         studies: int,
         doing: str = "Simulating studies",
         part: tuple[float, float] = (0, 1),
-    ) -> np.ndarray:
-        """Totals by trial and claim. Chunks are added in order, so every set of workers gives the same bits.
+    ) -> list[np.ndarray]:
+        """Each trial's totals, by claim. Chunks are added in order, so every set of workers gives the same bits.
 
         `part` says from which share of the whole sweep to which this run goes.
         """
-        checkpoint, console, saved = Checkpoint(self.folder, trials, studies), Console(stderr=True), time.monotonic()
-        is_shown = self.progress is True
+        checkpoint = Checkpoint(self.folder, trials, studies)
+        saved = time.monotonic()
+        console, is_shown = Console(stderr=True), self.progress is True
         bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, disable=not is_shown)
         done = int(checkpoint.totals[:, 0, STUDIES].sum())
         if done and is_shown:
@@ -144,5 +147,6 @@ class Running:
                     checkpoint.save()
                     saved = time.monotonic()
         checkpoint.save()
-        self.checkpoints += [checkpoint.path] if checkpoint.path else []
-        return checkpoint.totals
+        if checkpoint.path:
+            self.checkpoints.append(checkpoint.path)
+        return [totals[: len(trial.claims)] for trial, totals in zip(trials, checkpoint.totals)]

@@ -41,39 +41,42 @@ _HEADINGS = {
 }
 
 
-def _readable(sections: Sections) -> Sections:
-    return [(heading, table.dropna(axis=1, how="all").rename(columns=_HEADINGS)) for heading, table in sections]
+def _readable(heading: str, table: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+    """Leave out the empty columns, and name the others in plain words."""
+    return heading, table.dropna(axis=1, how="all").rename(columns=_HEADINGS)
 
 
-def _planned_sections(power: PowerData) -> Sections:
-    settings, table = power.settings, power.table
-    keys = ["participants", *settings["swept"], "measure", "claim"]
+def power_sections(power: PowerData) -> Sections:
+    """The few columns that a reader needs first. The files have all of them."""
+    return _sections_of_a_plan(power) if power.has_plan else _sections_of_two_groups(power)
+
+
+def _sections_of_a_plan(power: PowerData) -> Sections:
+    settings, table, sizes = power.settings, power.table, power.sample_sizes
+    keys = [*settings["swept"], "measure", "claim"]
     rates = ["power", "ci_low", "ci_high", "false_positive_rate", "equivalence_power", "note"]
-    sizes = power.sample_sizes
-    sizes = sizes.assign(size_to_try=sizes["estimate"].where(sizes["recruit"].isna())).dropna(axis=1, how="all")
-    sizes = sizes.drop(columns=["target", "source", "smallest_swept", "estimate", "basis"], errors="ignore")
+    effects = ["truth", "bias", "coverage", "smallest_detectable"]
+    sizes = sizes.assign(size_to_try=sizes["estimate"].where(sizes["recruit"].isna()))
     return [
-        (
+        _readable(
             f"Power of the plan's verdicts, from {settings['studies']:,} synthetic studies for each row and as many "
             "without the treatments. It holds only as far as the design's players are like your participants.",
-            table[keys + rates].dropna(axis=1, how="all").round(3),
+            table[["participants", *keys, *rates]].round(3),
         ),
-        (
+        _readable(
             f"The true effects, how well they are estimated, and the smallest that {settings['target']:.0%} of studies "
             "would detect:",
-            table[[*keys, "truth", "bias", "coverage", "smallest_detectable"]].round(4),
+            table[["participants", *keys, *effects]].round(4),
         ),
-        (
+        _readable(
             f"{recruitment(power)} For each claim, these are the people to recruit in each group, leavers included:",
-            sizes,
+            sizes[[*keys, "aim", "recruit", "recruit_in_all", "finishers", "size_to_try"]],
         ),
     ]
 
 
-def power_sections(power: PowerData) -> Sections:
+def _sections_of_two_groups(power: PowerData) -> Sections:
     settings = power.settings
-    if "plan" in settings:
-        return _readable(_planned_sections(power))
     adjusted = "Holm-adjusted" if settings["holm"] else "unadjusted"
     scope = "all hands" if settings["phase"] == ALL_HANDS else f"the {settings['phase']} phase"
     heading = (
@@ -82,19 +85,24 @@ def power_sections(power: PowerData) -> Sections:
         "Power is the share of those studies that found a difference, and it holds only as far as the design's players "
         "are like your participants. “Overstated by” is the size of their estimates as a multiple of the true one."
     )
-    sizes = power.sample_sizes.drop(columns=["target", "source"])
-    table = power.table.drop(
-        columns=["studies", "source", *([] if power.table["untestable"].any() else ["untestable"])]
-    )
-    return _readable([(heading, table.round(3)), (f"People in each group for {settings['target']:.0%} power:", sizes)])
+    keys = [*settings["swept"], "measure"]
+    shown = ["participants", *keys, "power", "ci_low", "ci_high", "difference", "exaggeration", "wrong_sign"]
+    if power.table["untestable"].any():
+        shown.append("untestable")
+    sizes = power.sample_sizes[[*keys, "smallest_swept", "estimate", "basis", "saved_over_moves"]]
+    return [
+        _readable(heading, power.table[shown].round(3)),
+        _readable(f"People in each group for {settings['target']:.0%} power:", sizes),
+    ]
 
 
 def power_text(power: PowerData) -> str:
-    texts = [
-        f"{heading}\n{table.astype(object).mask(table.isna(), '').to_string(index=False)}"
-        for heading, table in power_sections(power)
-    ]
-    return "\n\n".join([*texts, *(f"Warning: {warning}" for warning in power.warnings)])
+    texts = []
+    for heading, table in power_sections(power):
+        with_blanks = table.astype(object).mask(table.isna(), "")
+        texts.append(f"{heading}\n{with_blanks.to_string(index=False)}")
+    texts += [f"Warning: {warning}" for warning in power.warnings]
+    return "\n\n".join(texts)
 
 
 def save_power(power: PowerData, out: Path) -> Path:
@@ -105,7 +113,7 @@ def save_power(power: PowerData, out: Path) -> Path:
         write_new_table(power.sample_sizes, folder / "sample_sizes.csv")
         write_json({**power.settings, "synthetic": True, "versions": versions()}, folder / "power.json")
         power_chart(power).save(folder / "figures", "power")
-        if "plan" in power.settings:
+        if power.has_plan:
             (folder / "preregistration.txt").write_text(f"{sample_size_paragraph(power)}\n", "utf-8")
     for checkpoint in power.checkpoints:
         checkpoint.unlink(missing_ok=True)
@@ -137,9 +145,15 @@ def save_fit(fit: FitData, out: Path) -> Path:
             table = getattr(fit, name)
             write_new_table(table.assign(source="synthetic") if fit.synthetic else table, folder / f"{name}.csv")
         (folder / "design.toml").write_text(fit.design.to_toml("\n".join(fit.shared_warnings)), "utf-8")
-        about = {name: getattr(fit, name) for name in ("synthetic", "seed", "player")}
-        about |= {"inputs": fit.audit.shared().inputs, "warnings": fit.shared_warnings}
-        write_json(about | {"versions": versions()}, folder / "fit.json")
+        about = {
+            "synthetic": fit.synthetic,
+            "seed": fit.seed,
+            "player": fit.player,
+            "inputs": fit.audit.shared().inputs,
+            "warnings": fit.shared_warnings,
+            "versions": versions(),
+        }
+        write_json(about, folder / "fit.json")
         fit_chart(fit).save(folder / "figures", "fit")
     return out
 

@@ -9,7 +9,8 @@ import pandas as pd
 from analysis.comparing.study.own_measures import primary_among
 from analysis.comparing.study.plan import Plan
 from analysis.games import get_game
-from analysis.planning.power import PowerData, group_sizes
+from analysis.planning.grid import design_of_cell
+from analysis.planning.power import PowerData
 from analysis.report.words.phrases import listed
 from analysis.stats.registry import TESTS, first_with_role
 from analysis.versions import versions
@@ -43,24 +44,32 @@ def recruitment(power: PowerData) -> str:
 
 
 class _Choice(NamedTuple):
-    design: Design
-    size: int
+    """The size that we recommend for one combination of settings, or the largest if none is enough."""
+
+    design: Design  # with groups of that size
     is_enough: bool
     rows: pd.DataFrame  # of the primary claims at that size
 
 
 def _choices(power: PowerData) -> list[_Choice]:
-    swept, phase, found = power.settings["swept"], power.settings["plan"].get("phase"), []
-    for values, rows in power.table.groupby(swept, sort=False) if swept else [((), power.table)]:
-        cell = dict(zip(swept, values))
-        design = load_design(power.settings["design"]).changed({key: cell[key] for key in cell if key != "hands"})
-        design = design.with_hands(int(cell["hands"]), phase) if "hands" in cell else design
-        rows = rows[rows["primary"]] if rows["primary"].any() else rows
-        sizes = power.sample_sizes.merge(rows[[*swept, "measure", "claim"]].drop_duplicates())
-        enough = sizes.groupby(["measure", "claim"])["recruit"].min().max()
-        size = int(rows["participants"].max() if pd.isna(enough) else enough)
-        found.append(_Choice(design, size, pd.notna(enough), rows[rows["participants"] == size]))
-    return found
+    swept = power.settings["swept"]
+    if not swept:
+        return [_choice(power, {}, power.table)]
+    return [_choice(power, dict(zip(swept, values)), rows) for values, rows in power.table.groupby(swept, sort=False)]
+
+
+def _choice(power: PowerData, cell: dict[str, Any], rows: pd.DataFrame) -> _Choice:
+    settings = power.settings
+    if rows["primary"].any():
+        rows = rows[rows["primary"]]
+    sizes = power.sample_sizes.merge(rows[[*cell, "measure", "claim"]].drop_duplicates())
+    # A claim needs the size that reaches either of its aims, and the study needs the largest of those.
+    enough = sizes.groupby(["measure", "claim"])["recruit"].min().max()
+    size = int(rows["participants"].max() if pd.isna(enough) else enough)
+    if settings["sizes_swept"]:
+        cell = cell | {"participants": size}
+    design = design_of_cell(load_design(settings["design"]), cell, settings["plan"].get("phase"))
+    return _Choice(design, pd.notna(enough), rows[rows["participants"] == size])
 
 
 def _paragraph(power: PowerData, choice: _Choice) -> str:
@@ -81,24 +90,32 @@ def _paragraph(power: PowerData, choice: _Choice) -> str:
 
 
 def _recruitment(choice: _Choice, power: PowerData) -> str:
-    (design, size, is_enough, rows), settings = choice, power.settings
-    own, sizes = group_sizes(design, size), sorted(power.table["participants"].unique())
-    people = f"{sum(own.values()):,} participants"
-    if len(own) > 1:
-        each = listed([f"{count:,} in {group}" for group, count in own.items()])
-        people += f" ({size:,} in each of {len(own)} groups)" if len(set(own.values())) == 1 else f" ({each})"
-    finished, target = rows["finished"].iloc[0], f"{settings['target']:.0%}"
-    losses = f", of whom we expect {finished:.0%} to finish" if finished < 0.995 else ""
-    if not is_enough:
+    people, target = _people(choice.design.sizes), f"{power.settings['target']:.0%}"
+    finished = choice.rows["finished"].iloc[0]
+    if finished < 0.995:
+        people += f", of whom we expect {finished:.0%} to finish"
+    if not choice.is_enough:
         return (
             f"No simulated size gave {target} power for any primary claim, so none is justified yet. "
-            f"What follows is for the largest: {people}{losses}."
+            f"What follows is for the largest: {people}."
         )
-    tried = (
-        f" Of the sizes that we tried ({listed([f'{n:,}' for n in sizes])} a group), this is the smallest that gives "
+    tried = [f"{size:,}" for size in sorted(power.table["participants"].unique())]
+    if len(tried) == 1 or not power.settings["sizes_swept"]:
+        return f"We will recruit {people}."
+    return (
+        f"We will recruit {people}. Of the sizes that we tried ({listed(tried)} a group), this is the smallest that "
+        f"gives {target} power for every primary claim that reached it at all."
     )
-    tried += f"{target} power for every primary claim that reached it at all."
-    return f"We will recruit {people}{losses}.{tried if len(sizes) > 1 else ''}"
+
+
+def _people(sizes: dict[str, int]) -> str:
+    in_all = f"{sum(sizes.values()):,} participants"
+    if len(sizes) == 1:
+        return in_all
+    if len(set(sizes.values())) == 1:
+        return f"{in_all} ({min(sizes.values()):,} in each of {len(sizes)} groups)"
+    by_group = [f"{count:,} in {group}" for group, count in sizes.items()]
+    return f"{in_all} ({listed(by_group)})"
 
 
 def _analysis(plan: Plan, design: Design) -> str:
@@ -114,7 +131,10 @@ def _analysis(plan: Plan, design: Design) -> str:
     text = f"{listed(parts)}, at α = .05"
     if len(primary) > 1 and (plan.compares_groups or plan.factors):
         text += f", with Holm's method over {listed(primary)}"
-    if terms := [*plan.covariates, *([f"the {plan.baseline} phase"] if plan.baseline else [])]:
+    terms = list(plan.covariates)
+    if plan.baseline:
+        terms.append(f"the {plan.baseline} phase")
+    if terms:
         text += f", adjusted for {listed(terms)}"
     if plan.cluster_column:
         text += f", with the {plan.cluster} as the cluster"
@@ -126,7 +146,7 @@ def _analysis(plan: Plan, design: Design) -> str:
 def _claim(row: Any, plan: Plan, design: Design, target: float) -> str:
     subject = f"For {row.measure} ({row.claim})"
     if np.isnan(row.power):
-        return f"{subject}, the plan gives {row.note or 'no verdict'}."
+        return f"{subject}, the plan gives {'no verdict' if pd.isna(row.note) else row.note}."
     measure = get_game(design.game).measures.get(row.measure)
     in_points = measure is not None and measure.kind == "share" and not plan.formula and pd.isna(row.note)
 
@@ -148,7 +168,8 @@ def _claim(row: Any, plan: Plan, design: Design, target: float) -> str:
 
 
 def _false_positives(rows: pd.DataFrame) -> str:
-    if (rates := rows["false_positive_rate"].dropna()).empty:
+    rates = rows["false_positive_rate"].dropna()
+    if rates.empty:
         return ""
     made = "each claim was falsely made in at most" if len(rates) > 1 else "the claim was falsely made in"
     text = f"With the treatments removed, {made} {rates.max():.1%} of studies"

@@ -7,7 +7,7 @@ from statsmodels.stats.power import TTestIndPower
 import analysis
 import sim
 from analysis.comparing.study.plan import Plan
-from analysis.planning.claims import plan_to_simulate
+from analysis.planning.judging import Judging
 from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.sample_sizes import detectable
 from analysis.planning.variants import matching_null
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("few_large_cohorts")
 
 def trial_of(source, **plan):
     study = sim.load_design(source)
-    return PlannedTrial(study, plan_to_simulate(Plan.checked(plan, "plan"), study), 5, [], [])
+    return PlannedTrial(study, Judging.of_plan(study, Plan.checked(plan, "plan")), 5, truth=[])
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def trial_of(source, **plan):
 )
 def test_the_quick_way_gives_the_verdicts_of_the_whole_analysis(plan, max_moves):
     trial = trial_of(design(participants=9, max_moves=max_moves, **SLOW), **plan)
-    assert trial._is_plain
+    assert trial.is_quick
     for study, (quick, _) in enumerate(trial.outcomes(range(3))):
         full, _ = trial.in_full(study)
         assert list(quick) == list(full)

@@ -6,6 +6,7 @@ import scipy.stats
 import analysis
 import sim
 from analysis.planning import studies, workers
+from analysis.planning.judging import Judging
 from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.sample_sizes import needed
 from tests.helpers import design, refusal
@@ -15,7 +16,8 @@ SLIPPY = design(groups={"red": {"population": {"slips": 0.5}}, "blue": {}})
 
 def results(source, groups, measures, seed, count, holm=False):
     """The estimates and p-values, as measures by studies."""
-    trial = PlannedTrial.by_default(sim.load_design(source), groups, measures, seed, None, holm)
+    study = sim.load_design(source)
+    trial, _ = PlannedTrial(study, Judging.of_arguments(study, measures, groups, holm=holm), seed).rehearsed()
     studied = [verdicts for verdicts, _ in trial.outcomes(range(count))]
     columns = ("estimate", "p" if holm else "p_unadjusted")
     return np.array([[[one[claim][name] for one in studied] for claim in trial.claims] for name in columns])
@@ -117,7 +119,8 @@ class TestRunning:
 
         expected, real, lost = self.sweep(), workers.Checkpoint.add, []
         # In this process, which saves seconds of imports. Over TCP, tasks are pickled all the same.
-        options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None, "processes": False}
+        options = {"host": "127.0.0.1", "protocol": "tcp://", "processes": False}
+        options["dashboard_address"] = "127.0.0.1:0"  # a free port, since Dask opens one even without a dashboard
         with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
 
             def add_and_lose(checkpoint, *arguments):
