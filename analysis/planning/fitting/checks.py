@@ -5,15 +5,16 @@ import pandas as pd
 
 from analysis.comparing.measures import Units
 from analysis.games import get_game
-from analysis.loading.provenance import read_clean
+from analysis.loading.reading import Reading
+from analysis.loading.simulated import read_simulated
 from analysis.planning.fitting.models import MODELS, Play, fit_model
 from analysis.stats.basics.describe import mean_intervals
-from sim.simulation import simulate
+from sim.games import play as play_cohort
 from sim.study.design import Design
 from sim.target_the_two.players.traits import TRAITS
 
 RECOVERABLE_FROM = 0.8
-RECOVERY_PARTICIPANTS, REPLICAS = 150, 200
+RECOVERY_PARTICIPANTS, REPLICAS = 150, 2000
 CHECKED = ("moves", "pass_rate", "violation_rate", "regret", "share_422")
 
 
@@ -22,14 +23,15 @@ def compare_models(play: Play, seed: int) -> pd.DataFrame:
 
     The preferred model is the simplest that the best does not beat by more than the 95% interval.
     """
-    fits = [
-        fit_model(name, play, seed, True, f"Comparing model {at} of {len(MODELS)}") for at, name in enumerate(MODELS, 1)
-    ]
     choices = play.held_out_choices()
-    scores = pd.DataFrame({name: fit.held_out for name, fit in zip(MODELS, fits)})[choices > 0].div(
-        choices[choices > 0], axis=0
-    )
-    behind = scores.rsub(scores[scores.mean().idxmax()], axis=0).melt(var_name="model")
+    is_scored = choices > 0
+    scores = pd.DataFrame()  # each participant's log-likelihood for a held-out choice, under each model
+    for number, name in enumerate(MODELS, 1):
+        task = f"Comparing model {number} of {len(MODELS)}"
+        posterior = fit_model(name, play, seed, hold_out=True, quick=True, task=task)
+        scores[name] = posterior.held_out[is_scored] / choices[is_scored]
+    best = scores.mean().idxmax()
+    behind = scores.rsub(scores[best], axis=0).melt(var_name="model")
     gaps = mean_intervals(behind, "value", ["model"]).set_index("model").loc[list(MODELS)]
     table = pd.DataFrame(
         {
@@ -39,44 +41,56 @@ def compare_models(play: Play, seed: int) -> pd.DataFrame:
             "ci_high": gaps["high"],
         }
     )
-    close = ~(table["ci_low"] > 0)
-    return table.assign(preferred=close & (close.cumsum() == 1)).rename_axis("model").reset_index()
+    is_close = ~(table["ci_low"] > 0)
+    table["preferred"] = table.index == is_close.idxmax()  # the first, since the simplest come first
+    return table.rename_axis("model").reset_index()
+
+
+def _simulated(design: Design, size: int, seed: int) -> Reading:
+    """A cohort with `size` people in each group."""
+    return read_simulated(play_cohort(design, dict.fromkeys(design.groups, range(size)), seed, {}))
 
 
 def recover(design: Design, model: str, seed: int, participants: int) -> pd.DataFrame:
     """Simulate players with known traits, fit them, and correlate truth with estimate within groups."""
     size = max(participants // len(design.groups), 10)
-    play = Play.of(read_clean(simulate(design, size, seed)).coded_actions())
+    play = Play.of(_simulated(design, size, seed).coded_actions())
     truth = np.concatenate([design.traits(group, range(size), seed) for group in design.groups])
-    posterior, rows = fit_model(model, play, seed, task="Recovering known traits"), []
+    posterior = fit_model(model, play, seed, quick=True, task="Recovering known traits")
     low, high = posterior.quantile(0.025), posterior.quantile(0.975)
+    rows = []
     for index, name in enumerate(MODELS[model]):
         true = TRAITS[name].to_normal(truth[:, list(TRAITS).index(name)]).clip(-30, 30)
         pair = pd.DataFrame({"true": true, "fitted": posterior.centres[:, index]})
         within = pair - pair.groupby(play.group).transform("mean")
         r = within["true"].corr(within["fitted"]) if within["true"].std() > 1e-9 else np.nan
-        rows.append((name, r, np.mean((low[:, index] <= true) & (true <= high[:, index])), r >= RECOVERABLE_FROM))
+        coverage = np.mean((low[:, index] <= true) & (true <= high[:, index]))
+        rows.append((name, r, coverage, r >= RECOVERABLE_FROM))
     return pd.DataFrame(rows, columns=["trait", "r", "coverage", "recoverable"])
 
 
 def resimulate(design: Design, hands: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each group's observed means beside the middle 95% of simulated cohorts of its size; and moves by hand."""
     game, rng = get_game(design.game), np.random.default_rng(seed)
-    simulated = read_clean(simulate(design, max(500, 10 * min(max(design.sizes.values()), 200)), seed)).hands
+    pool_size = int(np.clip(10 * max(design.sizes.values()), 500, 2000))
+    simulated = _simulated(design, pool_size, seed).hands
     measures = [(name, game.measures[name]) for name in CHECKED]
-    seen, pool = (Units(played, ["participant", "group"]).table(measures) for played in (hands, simulated))
+    seen = Units(hands, ["participant", "group"]).table(measures)
+    pool = Units(simulated, ["participant", "group"]).table(measures)
     rows = []
     for name in CHECKED:
         for group in design.groups:
-            observed, values = (table.loc[table["group"] == group, name].dropna() for table in (seen, pool))
+            observed = seen.loc[seen["group"] == group, name].dropna()
+            values = pool.loc[pool["group"] == group, name].dropna()
             if len(observed) and len(values):
-                cohorts = rng.choice(values, (10 * REPLICAS, len(observed))).mean(axis=1)
+                cohorts = rng.choice(values, (REPLICAS, len(observed))).mean(axis=1)
                 rows.append((name, group, observed.mean(), values.mean(), *np.quantile(cohorts, [0.025, 0.975])))
     table = pd.DataFrame(rows, columns=["measure", "group", "observed", "simulated", "low", "high"])
-    curves = {
-        kind: played.assign(hand=played.groupby("participant").cumcount() + 1)[played["solved"]]
-        .groupby(["group", "hand"])["moves"]
-        .mean()
-        for kind, played in (("observed", hands), ("simulated", simulated))
-    }
-    return table, pd.DataFrame(curves).reset_index()
+    curves = pd.DataFrame({"observed": _moves_by_hand(hands), "simulated": _moves_by_hand(simulated)})
+    return table, curves.reset_index()
+
+
+def _moves_by_hand(hands: pd.DataFrame) -> pd.Series:
+    """The mean moves of solved hands, by group and by the hand's place in each participant's own order."""
+    numbered = hands.assign(hand=hands.groupby("participant").cumcount() + 1)
+    return numbered[numbered["solved"]].groupby(["group", "hand"])["moves"].mean()
