@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.arrays import numbers, ratio
 from analysis.comparing.measures import SET_ASIDE, Measure
 from analysis.comparing.messages import Caveat
-from analysis.comparing.study.leavers import Lineup, Peers, lineup, units_that_left
+from analysis.comparing.study.leavers import Lineup, Peers, combination_codes, lineup, units_that_left
 from analysis.comparing.study.study import Study
 from analysis.messages import Message
 from analysis.stats.missing.filling import fill_in_leavers, finish_hands
@@ -35,19 +35,21 @@ def completed(hands: Lineup, measure: Measure, table: pd.DataFrame | None = None
     """`table` has all hands of the study, where the measure needs more than their usual columns."""
     study = hands.study
     top, bottom = finished(study, measure, table)
-    pseudo, added, unfilled = top.copy(), [], [hands.beyond_help]
+    pseudo = top.copy()
+    added = []  # for each set of peers: the top, pseudo and bottom of the hands that they did not reach
+    unfilled = [hands.beyond_help]
     for peers in hands.peers:
+        own_top, own_bottom = _by_person_and_place(peers, top, bottom)
         filled = fill_in_leavers(
-            *_by_person_and_place(peers, top, bottom),
-            peers.played,
-            peers.counted,
-            pd.factorize(study.hands[study.unit].array[peers.last_rows])[0],
-            study.leavers_keep_their_level,
+            own_top, own_bottom, peers.played, peers.counted, peers.owner, study.leavers_keep_their_level
         )
         _add_to_the_hands_with_a_value(pseudo, bottom, peers, filled.moved)
-        added.append([part[peers.lacking] for part in (filled.top, filled.top + filled.moved, filled.bottom)])
-        unfilled.append(peers.last_rows[peers.lacking[0][np.isnan(added[-1][0])]])
-    top, pseudo, bottom = np.hstack([[part[hands.played] for part in (top, pseudo, bottom)], *added])
+        new_top = filled.top[peers.lacking]
+        added.append([new_top, new_top + filled.moved[peers.lacking], filled.bottom[peers.lacking]])
+        person, _ = peers.lacking
+        unfilled.append(peers.last_rows[person[np.isnan(new_top)]])
+    played = [top[hands.played], pseudo[hands.played], bottom[hands.played]]
+    top, pseudo, bottom = np.hstack([played, *added])
     is_filled = ~np.isnan(top)
     is_filled[: len(hands.played)] &= study.is_unfinished[hands.played] & (measure.if_unfinished in COMPLETED_KINDS)
     return Completed(top, pseudo, bottom, is_filled, units_that_left(study, np.concatenate(unfilled)))
@@ -66,11 +68,15 @@ def _add_to_the_hands_with_a_value(top: np.ndarray, bottom: np.ndarray, peers: P
     last. If that part were lost, the jackknife would shift the estimate.
     """
     is_usable = ~np.isnan(top + bottom)[peers.rows] & peers.counted[peers.place]
-    rows = np.full(moved.shape, np.nan)
+    rows = np.full(moved.shape, -1)
     rows[peers.person[is_usable], peers.place[is_usable]] = peers.rows[is_usable]
-    rows = pd.DataFrame(rows).bfill(axis=1).ffill(axis=1).to_numpy()
-    was_reached = ~np.isnan(rows) & (np.arange(len(peers.counted)) < peers.played[:, None])
-    np.add.at(top, rows[was_reached].astype(int), moved[was_reached])
+    places = np.arange(len(peers.counted))
+    last_usable = np.where(rows >= 0, places, 0).max(axis=1, keepdims=True)
+    usable_or_last = np.where(rows >= 0, places, last_usable)
+    next_usable = np.minimum.accumulate(usable_or_last[:, ::-1], axis=1)[:, ::-1]
+    rows = np.take_along_axis(rows, next_usable, axis=1)
+    was_reached = (rows >= 0) & (places < peers.played[:, None])
+    np.add.at(top, rows[was_reached], moved[was_reached])
 
 
 def finished(study: Study, measure: Measure, table: pd.DataFrame | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -86,11 +92,15 @@ def finished(study: Study, measure: Measure, table: pd.DataFrame | None = None) 
 
 def finishing_blocks(study: Study, measure: Measure) -> np.ndarray:
     """An unfinished hand is completed from the hands that have the same number here."""
-    alike = [study.hands["phase"], study.studies, study.finished_within, study.selection.included]
-    if measure.training == "defines":
-        alike.append(study.training)
-    codes = [pd.factorize(labels)[0] for labels in alike if labels is not None]
-    return np.unique(codes, axis=1, return_inverse=True)[1].ravel()
+    by_training = measure.training == "defines"
+
+    def blocks() -> np.ndarray:
+        alike = [study.hands["phase"], study.studies, study.finished_within, study.selection.included]
+        if by_training:
+            alike.append(study.training)
+        return combination_codes([labels for labels in alike if labels is not None])
+
+    return study.remember(("finishing blocks", by_training), blocks)
 
 
 def as_if_finished(hands: pd.DataFrame, measure: Measure, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

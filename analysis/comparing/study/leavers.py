@@ -26,6 +26,7 @@ class Peers:
     person: np.ndarray  # for each of the rows
     place: np.ndarray  # for each of the rows
     last_rows: np.ndarray  # for each person
+    owner: np.ndarray  # for each person, a number for what the tests count: themselves, their table or their cluster
     played: np.ndarray  # for each person, how many places they reached
     counted: np.ndarray  # for each place, whether it is compared
     examples: np.ndarray  # for each place, the row of a stayer's hand
@@ -55,7 +56,7 @@ class Lineup:
         if last[study.selection.included].min() < study.hand_numbers[chosen].max():
             stay_the_same = [is_of_the_person(study, column) for column in columns]
             changing = [column for column, stays in zip(columns, stay_the_same) if not stays]
-            schedule = _codes([study.hands["phase"], chosen, *changing])
+            schedule = combination_codes([study.hands["phase"], chosen, *changing])
             fixed = [column for column, stays in zip(columns, stay_the_same) if stays and column.dtype == "category"]
             for rows in _treated_alike(study, chosen, schedule, fixed):
                 compared = rows[chosen[rows]]
@@ -66,7 +67,8 @@ class Lineup:
                 if end is None:
                     beyond_help += left.tolist()
                     continue
-                if len(too_late := compared[study.hand_numbers[compared] > end]):
+                too_late = compared[study.hand_numbers[compared] > end]
+                if len(too_late):
                     chosen[too_late] = False
                     ends[study.hands["group"].iat[too_late[0]]] = end
                 if last[rows].min() < end:
@@ -123,29 +125,31 @@ def leavers(study: Study) -> pd.Index:
 
     def find() -> pd.Index:
         is_last = study.hand_numbers == study.last_hands
-        ends = pd.Series(study.last_hands[is_last])
-        # One person's extra hand does not make leavers of all the others.
-        final = ends.groupby(_codes(_marks_of_a_schedule(study))[is_last]).transform(
-            lambda own: own.nlargest(2 if len(own) > 2 else 1).min()
-        )
-        units = study.hands[study.game.unit]
-        return pd.Index(units[is_last][(ends < final).to_numpy()]).intersection(
-            units[study.selection.included].unique()
-        )
+        has_left = np.zeros(len(is_last), bool)
+        for rows in _split(np.flatnonzero(is_last), _schedules(study)):
+            ends = np.sort(study.last_hands[rows])
+            # One person's extra hand does not make leavers of all the others.
+            final = ends[-2] if len(ends) > 2 else ends[-1]
+            has_left[rows] = study.last_hands[rows] < final
+        units = study.hands[study.game.unit].array
+        return pd.Index(units[has_left]).intersection(units[study.selection.included].unique())
 
     return study.remember_of_the_hands("leavers", find) if np.ptp(study.last_hands) else pd.Index([])
 
 
 def units_that_left(study: Study, rows: np.ndarray) -> pd.Index:
     """Among those who played the hands in `rows`."""
-    return leavers(study).intersection(study.hands[study.game.unit].array[rows].unique()) if len(rows) else pd.Index([])
+    if not len(rows):
+        return pd.Index([])
+    return leavers(study).intersection(study.hands[study.game.unit].array[rows].unique())
 
 
 def is_of_the_person(study: Study, values: pd.Series) -> bool:
+    """Whether nobody's value changes from hand to hand."""
     return bool(values.groupby(study.hands[study.owner]).nunique().max() <= 1)
 
 
-def _codes(columns: Sequence[pd.Series | np.ndarray]) -> np.ndarray:
+def combination_codes(columns: Sequence[pd.Series | np.ndarray]) -> np.ndarray:
     """A number for each combination of values."""
     codes = np.zeros(len(columns[0]), int)
     for column in columns:
@@ -154,21 +158,27 @@ def _codes(columns: Sequence[pd.Series | np.ndarray]) -> np.ndarray:
     return codes
 
 
-def _at_first_hand(study: Study, values: pd.Series | np.ndarray, among: np.ndarray | bool = True) -> np.ndarray:
-    """For each hand, a number for the value in its player's first hand `among` some; -1 if there is none."""
-    rows = np.argsort(study.hand_numbers, kind="stable")
-    rows = rows[np.broadcast_to(among, len(rows))[rows]]
+def _at_first_hand(study: Study, values: pd.Series | np.ndarray, among: np.ndarray | None = None) -> np.ndarray:
+    """For each hand, a number for the value in its player's first hand `among` some rows; -1 if there is none."""
+    rows = np.arange(len(study.players)) if among is None else among
+    rows = rows[np.argsort(study.hand_numbers[rows], kind="stable")]
     players, firsts = np.unique(study.players[rows], return_index=True)
     by_player = np.full(study.players.max() + 1, -1)
-    by_player[players] = _codes([values])[rows[firsts]]
+    by_player[players] = combination_codes([values.take(rows[firsts])])
     return by_player[study.players]
 
 
-def _marks_of_a_schedule(study: Study) -> list[np.ndarray]:
-    """People who differ in one of these may have been given other hands."""
-    hands = study.hands
-    marks = [hands[GROUP_IN_LOG if GROUP_IN_LOG in hands else "group"], hands["phase"]]
-    return [_at_first_hand(study, mark) for mark in [*marks, *([] if study.studies is None else [study.studies])]]
+def _schedules(study: Study) -> np.ndarray:
+    """For each hand, a number for its player's first group, phase and study. Others may have been given other hands."""
+
+    def find() -> np.ndarray:
+        hands = study.hands
+        marks = [hands[GROUP_IN_LOG if GROUP_IN_LOG in hands else "group"], hands["phase"]]
+        if study.studies is not None:
+            marks.append(study.studies)
+        return combination_codes([_at_first_hand(study, mark) for mark in marks])
+
+    return study.remember_of_the_hands("schedules", find)
 
 
 def _treated_alike(
@@ -176,15 +186,15 @@ def _treated_alike(
 ) -> list[np.ndarray]:
     """The rows of each set of people with the same treatment, training and order of conditions."""
     rows = np.flatnonzero(study.selection.included)
-    marks = [*_marks_of_a_schedule(study), *(_at_first_hand(study, factor) for factor in factors)]
+    marks = [_schedules(study), *(_at_first_hand(study, factor) for factor in factors)]
     if (study.training[rows] != NO_TRAINING).mean() >= NEARLY_ALL:  # random deals favour a route for only some
         marks.append(_at_first_hand(study, study.training))
     found = []
-    for members in _split(rows, _codes(marks)):
+    for members in _split(rows, combination_codes(marks)):
         if _has_one_schedule(study, members, schedule):
             found.append(members)
         else:
-            found += _split(members, _at_first_hand(study, schedule, chosen))
+            found += _split(members, _at_first_hand(study, schedule, np.flatnonzero(chosen)))
     return found
 
 
@@ -195,7 +205,7 @@ def _split(rows: np.ndarray, codes: np.ndarray) -> list[np.ndarray]:
 def _has_one_schedule(study: Study, rows: np.ndarray, schedule: np.ndarray) -> bool:
     """Whether a hand's number says in which phase and condition it would have been played."""
     numbers = study.hand_numbers[rows]
-    return bool(_codes([numbers, schedule[rows]]).max() == _codes([numbers]).max())
+    return bool(combination_codes([numbers, schedule[rows]]).max() == combination_codes([numbers]).max())
 
 
 def _end_of_filling(study: Study, rows: np.ndarray, compared: np.ndarray, schedule: np.ndarray) -> int | None:
@@ -221,4 +231,5 @@ def _peers(study: Study, rows: np.ndarray, chosen: np.ndarray, end: int) -> Peer
     stayers_last = np.argsort(study.last_hands[rows], kind="stable")
     examples[place[stayers_last]] = rows[stayers_last]
     played = np.searchsorted(numbers, study.last_hands[last_rows], side="right")
-    return Peers(rows, person, place, last_rows, played, chosen[examples], examples)
+    owner = pd.factorize(study.hands[study.unit].array[last_rows])[0]
+    return Peers(rows, person, place, last_rows, owner, played, chosen[examples], examples)

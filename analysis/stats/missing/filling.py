@@ -3,6 +3,7 @@
 A measure is a ratio of two sums, so each hand has a numerator, `top`, and a denominator, `bottom`.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from analysis.arrays import ratio
 
 _LEAVERS_MAY_DIFFER = 2  # in SDs of people's true levels
 _MOST_NOISE = 200  # the variance of a hand, as a multiple of that of people's true levels
+_CELLS_AT_ONCE = 30_000  # a small study is filled in one go, and a large one in pieces that need little memory
 
 
 def finish_hands(values: np.ndarray, moves: np.ndarray, unfinished: np.ndarray, block: np.ndarray) -> np.ndarray:
@@ -69,26 +71,51 @@ def fill_in_leavers(
         return Filled(filled_top, filled_bottom, np.zeros(top.shape))
     totals, owner_sizes = (bottom * counted).sum(axis=1), np.bincount(owner)
     moved = np.zeros((len(owner_sizes), hands))
+    kept_shares = np.zeros(hands)  # of their gap, for those who left after so many hands
     if own_level:
         lacking = counted.sum() - np.append(0, counted.cumsum())[played]
-        kept_shares = _shares_of_the_gap(_reliabilities(excess, exposed, played), lacking * left)
+        kept_shares[played[left]] = _shares_of_the_gap(_reliabilities(excess, exposed, played), lacking * left)[left]
 
-    for reached in np.unique(played[left]):
-        gap, later = gaps[:, reached - 1], np.flatnonzero(counted & (np.arange(hands) >= reached))
-        leavers = np.flatnonzero(left & (played == reached))
-        donors = np.flatnonzero(stayed & ~np.isnan(gap) & (bottom[:, later].sum(axis=1) > 0))
-        if len(np.unique(owner[donors])) < 2:
+    # A stop is a number of hands after which someone left. Each has its own lines, from the stayers' gaps up to there.
+    all_stops = np.unique(played[left])
+    at_once = max(1, _CELLS_AT_ONCE // top.size)
+    stayers, owners = np.flatnonzero(stayed), _Owners(owner[stayed], len(owner_sizes))
+    for first in range(0, len(all_stops), at_once):
+        stops = all_stops[first : first + at_once]
+        later = np.flatnonzero(counted & (np.arange(hands) >= stops[0]))
+        later_top, later_bottom = top[np.ix_(stayers, later)], bottom[np.ix_(stayers, later)]
+        is_lacking = later >= stops[:, None]  # [stop, later hand]
+        their_gaps = gaps[np.ix_(stayers, stops - 1)]  # [stayer, stop]
+        is_donor = ~np.isnan(their_gaps) & (later_bottom @ is_lacking.T > 0)
+        usable = np.count_nonzero(owners.sums(is_donor), axis=0) >= 2  # the jackknife leaves one out
+        if not usable.any():
             continue
-        outcomes, exposure = _on_equal_terms(top[np.ix_(donors, later)], bottom[np.ix_(donors, later)])
-        slopes = exposure * kept_shares[leavers[0]] if own_level else None
-        lines = _Lines(gap[donors], outcomes, owner[donors], len(owner_sizes), slopes)
-        filled_top[np.ix_(leavers, later)] = lines.predict(gap[leavers])
-        filled_bottom[np.ix_(leavers, later)] = exposure
-        totals[leavers] += exposure.sum()
+        stops, is_lacking, is_donor = stops[usable], is_lacking[usable], is_donor[:, usable]
+        outcomes, exposure = _on_equal_terms(later_top, later_bottom, is_donor, is_lacking)
+        slopes = exposure * kept_shares[stops, None] if own_level else None
+        lines = _Lines(their_gaps[:, usable], outcomes, is_donor, owners, slopes)
+
+        leavers = np.flatnonzero(left & np.isin(played, stops))
+        stop = np.searchsorted(stops, played[leavers])
+        gap = gaps[leavers, played[leavers] - 1]
+        filled_top[np.ix_(leavers, later)] = np.where(is_lacking[stop], lines.predict(gap, stop), np.nan)
+        filled_bottom[np.ix_(leavers, later)] = np.where(is_lacking[stop], exposure[stop], np.nan)
+        totals[leavers] += exposure[stop].sum(axis=1)
         # What a leaver's numerator weighs in the value of their owner.
         weights = 1 / (totals[leavers] * owner_sizes[owner[leavers]])
-        moved[:, later] += lines.pull_of_each_owner(gap[leavers], weights, owner[leavers])
+        moved[:, later] += lines.pull_of_each_owner(gap, stop, weights, owner[leavers])
     return Filled(filled_top, filled_bottom, moved[owner] * totals[:, None])
+
+
+class _Owners(NamedTuple):
+    of_stayers: np.ndarray
+    in_all: int  # also those who have only leavers
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """From a row of `values` for each stayer to one for each owner."""
+        width = math.prod(values.shape[1:])
+        cells = self.of_stayers[:, None] * width + np.arange(width)
+        return np.bincount(cells.ravel(), values.ravel(), self.in_all * width).reshape(self.in_all, *values.shape[1:])
 
 
 def _reliabilities(excess: np.ndarray, exposed: np.ndarray, played: np.ndarray) -> np.ndarray:
@@ -117,49 +144,71 @@ def _shares_of_the_gap(reliabilities: np.ndarray, lacking: np.ndarray) -> np.nda
     return reliabilities + trust * (if_trusted - reliabilities)
 
 
-def _on_equal_terms(top: np.ndarray, bottom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each person's numerators if all had had the usual denominator in each hand; and those denominators.
+def _on_equal_terms(
+    top: np.ndarray, bottom: np.ndarray, is_donor: np.ndarray, is_lacking: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each donor's numerators if all had had the usual denominator in each hand; and those denominators.
 
-    So people count alike, as in the mean of their rates, however many moves they made.
+    So people count alike, as in the mean of their rates, however many moves they made. The numerators are
+    [stayer, stop, hand] and the denominators [stop, hand]. Both are 0 but for the donors and the hands that are lacking.
     """
-    scale = bottom.sum(axis=1).mean() / bottom.sum(axis=1, keepdims=True)
-    top, bottom = top * scale, bottom * scale
-    exposure = bottom.mean(axis=0)
-    rates = np.nan_to_num(ratio(top.mean(axis=0), exposure))
-    return top + rates * (exposure - bottom), exposure
+    donors = is_donor.sum(axis=0)
+    own_total = (bottom @ is_lacking.T) * is_donor
+    scale = np.divide(own_total.sum(axis=0) / donors, own_total, out=np.zeros(own_total.shape), where=is_donor)
+    scale = scale[:, :, None] * is_lacking
+    top, bottom = top[:, None] * scale, bottom[:, None] * scale
+    exposure = bottom.sum(axis=0) / donors[:, None]
+    rates = np.nan_to_num(ratio(top.sum(axis=0), bottom.sum(axis=0)))
+    return top + rates * (exposure * is_donor[:, :, None] - bottom), exposure
 
 
 class _Lines:
-    """A line from `x` to each column of `y`, by least squares unless its `slopes` are given."""
+    """For each stop and hand, the donors' line from `x` to `y`, by least squares unless its `slopes` are given.
 
-    def __init__(self, x: np.ndarray, y: np.ndarray, owner: np.ndarray, owners: int, slopes: np.ndarray | None) -> None:
-        self._middle, self._is_donor = x.mean(), np.bincount(owner, minlength=owners) > 0
-        x = (x - self._middle)[:, None]
+    `x` and `is_donor` are [stayer, stop], `y` is [stayer, stop, hand], and `slopes` is [stop, hand]. Each line is
+    fitted once without each owner, for the jackknife, and last with everyone.
+    """
+
+    def __init__(
+        self, x: np.ndarray, y: np.ndarray, is_donor: np.ndarray, owners: _Owners, slopes: np.ndarray | None
+    ) -> None:
+        self._has_donor = owners.sums(is_donor)[:, :, None] > 0
+        self._middle = np.where(is_donor, x, 0).sum(axis=0) / is_donor.sum(axis=0)
+        x = np.where(is_donor, x - self._middle, 0)[:, :, None]
 
         def sums(values: np.ndarray) -> np.ndarray:
             """A row without each owner, and a last row with everyone."""
-            own = np.zeros((owners + 1, values.shape[1]))
-            np.add.at(own, owner, values)
-            return own.sum(axis=0) - own
+            own = owners.sums(values)
+            whole = own.sum(axis=0, keepdims=True)
+            return np.concatenate([whole - own, whole])
 
-        count = sums(np.ones_like(x))
+        count = sums(is_donor[:, :, None])
         mean_x, mean_y = sums(x) / count, sums(y) / count
         if slopes is None:
-            spread, products = sums(x * x) / count - mean_x**2, sums(x * y) / count - mean_x * mean_y
+            spread = sums(x * x) / count - mean_x**2
+            products = sums(x * y) / count - mean_x * mean_y
             has_spread = spread > 1e-9 * spread[-1] + 1e-20
             slopes = np.where(has_spread, products / np.where(has_spread, spread, 1), 0)
         self._slopes = np.broadcast_to(slopes, mean_y.shape)
         self._heights = mean_y - self._slopes * mean_x
 
-    def predict(self, x: np.ndarray) -> np.ndarray:
-        return self._heights[-1] + np.outer(x - self._middle, self._slopes[-1])
+    def predict(self, x: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        """As [leaver, hand], from each leaver's `x` and the number of their `stop`."""
+        return self._heights[-1, stop] + (x - self._middle[stop])[:, None] * self._slopes[-1, stop]
 
-    def pull_of_each_owner(self, x: np.ndarray, weights: np.ndarray, owner: np.ndarray) -> np.ndarray:
-        """[owner, column]: how much of the others' weighted predictions at `x` is lost without that owner."""
-        weight, weighted_x = (
-            values.sum() - np.bincount(owner, values, len(self._is_donor))[:, None]
-            for values in (weights, weights * (x - self._middle))
-        )
-        pulls = weight * (self._heights[-1] - self._heights[:-1]) + weighted_x * (self._slopes[-1] - self._slopes[:-1])
-        pulls[self._is_donor] -= pulls[self._is_donor].mean(axis=0)  # so that the estimate stays as it is
-        return pulls
+    def pull_of_each_owner(self, x: np.ndarray, stop: np.ndarray, weights: np.ndarray, owner: np.ndarray) -> np.ndarray:
+        """As [owner, hand]: how much of the other leavers' weighted predictions is lost without that owner.
+
+        The arguments have an entry for each leaver.
+        """
+
+        def of_the_others(values: np.ndarray) -> np.ndarray:
+            own = np.zeros(self._has_donor.shape)
+            np.add.at(own, (owner, stop, 0), values)
+            return own.sum(axis=0) - own
+
+        pulls = of_the_others(weights) * (self._heights[-1] - self._heights[:-1])
+        pulls += of_the_others(weights * (x - self._middle[stop])) * (self._slopes[-1] - self._slopes[:-1])
+        # The donors' pulls must sum to 0, so that the estimate stays as it is.
+        mean_pull = (pulls * self._has_donor).sum(axis=0) / self._has_donor.sum(axis=0)
+        return (pulls - mean_pull * self._has_donor).sum(axis=1)

@@ -152,7 +152,8 @@ class Difference:
     @cached_property
     def added_rows(self) -> list[Row]:
         """That of the added test, and that of its test of equivalence."""
-        if (test := self.added_test) is None:
+        test = self.added_test
+        if test is None:
             return []
         row = self.row_of(test)
         if not self.bound or "tost" not in self.tests or "statistic" not in row:
@@ -197,7 +198,8 @@ class Difference:
             slots, hands = self.hands.matches[self.pair].slots, self.hands.hands
             x, y = (values[slots != UNMATCHED] for values in self.measure.trend(hands))
             in_first = (hands["group"] == self.pair[0]).to_numpy()[slots != UNMATCHED]
-            if pd.notna(p := trend_p(x, y, slots[slots != UNMATCHED], in_first)):
+            p = trend_p(x, y, slots[slots != UNMATCHED], in_first)
+            if pd.notna(p):
                 row["p_over_hands"] = p
                 add_note(row, Note.OVER_HANDS(p=p))
         return row
@@ -216,7 +218,12 @@ class Difference:
         units, (_, bottom) = self.values.units, self.values.shown.parts(self.values.units.hands)
         bottom = np.where(self.same_hands.matched, np.nan_to_num(bottom), 0)
         shares = ratio(np.bincount(units.codes, bottom * self.values.is_filled), np.bincount(units.codes, bottom))
-        return [np.nan_to_num(pd.Series(self.values.layout.means(shares, group)).mean()) for group in self.pair]
+        found = []
+        for group in self.pair:
+            own = self.values.layout.means(shares, group)
+            known = own[~np.isnan(own)]
+            found.append(float(known.mean()) if len(known) else 0.0)
+        return found
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -262,7 +269,8 @@ class Difference:
         layout, values = self.values.layout, self._at_the_mean(self.same_hands.of_each_unit(self.values.shown))
         as_they_are = layout.samples(values, *self.pair)
         for group, own, tested in zip(self.pair, (as_they_are.a, as_they_are.b), ("mean_a", "mean_b")):
-            if len(own) and abs(shift := getattr(self.evidence, tested) - own.mean()) > 1e-12:
+            shift = getattr(self.evidence, tested) - own.mean() if len(own) else 0.0
+            if abs(shift) > 1e-12:
                 values[layout.rows[group]] += shift
         return values
 

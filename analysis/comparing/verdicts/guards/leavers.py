@@ -21,7 +21,10 @@ def guard(claim: Claim) -> Iterator[Retest]:
         yield at_their_own_level(claim)
     if not any(len(_may_be_missing(claim, study)) or len(study.without_moves) for study in claim.studies):
         return
-    comparisons = [_sides(claim, *one) for one in zip(claim.contrasts, claim.scores()) if len(one[0].sides)]
+    scored = [(contrast, scores.dropna()) for contrast, scores in zip(claim.contrasts, claim.scores())]
+    if all(_is_everyone_scored(claim, contrast.study, scores) for contrast, scores in scored):
+        return
+    comparisons = [_sides(claim, contrast, scores) for contrast, scores in scored if len(contrast.sides)]
     if any(len({side.share for side in sides}) > 1 for sides in comparisons):
         p_equivalence = _p_equivalence(claim, comparisons)
         yield Retest(
@@ -51,9 +54,14 @@ def _may_be_missing(claim: Claim, study: Study) -> pd.Index:
     return found.union(terms.index[terms.isna().any(axis=1)])
 
 
+def _is_everyone_scored(claim: Claim, study: Study, scores: pd.Series) -> bool:
+    """This is the usual case, since a leaver whose hands were filled in has a score."""
+    return study.without_moves.empty and bool(_may_be_missing(claim, study).isin(scores.index).all())
+
+
 def _sides(claim: Claim, contrast: Contrast, scores: pd.Series) -> list[Side]:
     """Missing are those who left or lack a covariate and so have no score, and those who joined and never acted."""
-    study, scores = contrast.study, scores.dropna()
+    study = contrast.study
     included = study.hands[study.selection.included].drop_duplicates(study.game.unit).set_index(study.game.unit)
     units = pd.DataFrame({"side": contrast.sides, "group": included["group"]}).dropna()
     units["missing"] = units.index.isin(_may_be_missing(claim, study).difference(scores.index))
