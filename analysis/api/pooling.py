@@ -33,7 +33,7 @@ class Pool(Reported, PoolData):
     Attributes
     ----------
     studies : DataFrame
-        Each study's difference, with its standard error, its 95% interval and its weight in the common effect.
+        Each study's difference, with its standard error, its 95% interval and its weight in the verdict.
     pooled, heterogeneity : DataFrame
         The common and the random-effects estimate; and Cochran's Q with I squared. They are those of R's metafor.
     verdicts : DataFrame

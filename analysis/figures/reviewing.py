@@ -1,12 +1,12 @@
 """Figures that reviewers ask for: who was excluded, a specification curve, and a forest plot."""
 
-from analysis.comparing.measures import Measure
 from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from analysis.comparing.measures import Measure
 from analysis.comparing.methods.groups.robustness import RobustnessData
 from analysis.figures.colours import GREY, INK
 from analysis.figures.groups import scale_of

@@ -16,10 +16,11 @@ from analysis.comparing.methods.groups.hands import Pair
 from analysis.comparing.study.study import Study
 from analysis.comparing.verdicts.judge import decide, hear, obstacle_to, verdict_table
 from analysis.games.findings import Findings
+from analysis.loading.same_people import same_people
 from analysis.stats.basics.rows import Row, blank_unstorable
 from analysis.stats.models import meta
 from analysis.stats.two_groups.means import t_row
-from sim.support.errors import InputError, quoted
+from sim.support.errors import InputError, counted, first_few, quoted
 
 COMMON, RANDOM = "common", "random"
 ENOUGH_FOR_RANDOM = 5
@@ -34,8 +35,7 @@ class PoolData:
         for (first, one), (second, other) in combinations(self.results.items(), 2):
             if one.study.game.name != other.study.game.name:
                 raise InputError(f"The studies {quoted(first)} and {quoted(second)} are of different games. Pool one.")
-            if one.study.compared.equals(other.study.compared):
-                raise InputError(f"The studies {quoted(first)} and {quoted(second)} have the same hands. Give one.")
+            _require_other_people({first: one.study, second: other.study})
         for study, found in self._differences.items():
             reason = found.obstacle or obstacle_to(found.contrast)
             if not reason and np.isnan(found.error):
@@ -72,9 +72,10 @@ class PoolData:
 
     @cached_property
     def studies(self) -> pd.DataFrame:
-        rows, weights = [], 1 / self._numbers[1]
+        """Each study's `weight` is its share in the model on which the verdict rests."""
+        rows, weights = [], _weights(self.leading, self._numbers)
         for (study, one), (estimate, _, df), weight in zip(self._differences.items(), self._numbers.T, weights):
-            row = {"study": study, "se": one.error, "weight": weight / weights.sum(), "unit": one.hands.study.unit}
+            row = {"study": study, "se": one.error, "weight": weight, "unit": one.hands.study.unit}
             rows.append(row | t_row(estimate, one.error, df) | {"n_a": one.evidence.n_a, "n_b": one.evidence.n_b})
         return pd.DataFrame(rows)[
             ["study", "estimate", "se", "ci_low", "ci_high", "df", "n_a", "n_b", "unit", "weight"]
@@ -109,8 +110,7 @@ class PoolData:
         row = blank_unstorable(_pooled(self.leading, numbers))
         sizes = {name: sum(getattr(one.evidence, name) for one in differences) for name in ("n_a", "n_b")}
         evidence = Evidence.of(row | sizes, test=self.leading, basis=f", for the {self.leading} effect")
-        weights = 1 / (numbers[1] + row.get("tau2", 0))
-        weights /= weights.sum()
+        weights = _weights(self.leading, numbers)
         if (pull := (weights @ [one.filled_shares for one in differences]).max()) > 0:
             evidence.shift_to_zero = abs(evidence.estimate) / pull
         observed = [one.observed.estimate for one in differences]
@@ -146,6 +146,24 @@ class PoolData:
         return pd.DataFrame(rows, columns=[*self.pooled.columns, "df", "statistic", "verdict"])
 
 
+def _require_other_people(studies: dict[str, Study]) -> None:
+    """Someone who is in both of two studies would count twice."""
+    (first, one), (second, other) = studies.items()
+    both = f"The studies {quoted(first)} and {quoted(second)}"
+    if one.compared.equals(other.compared):
+        raise InputError(f"{both} have the same hands. Give one.")
+    if one.owner != other.owner:
+        return
+    twice = same_people(one.hands[one.selection.included], other.hands[other.selection.included], one.owner)
+    if twice:
+        named = [own if own == there else f"{own} as {there}" for own, there in twice]
+        raise InputError(
+            f"{both} have {counted(len(twice), one.owner)} in common, whose play is the same in every hand: "
+            f"{first_few(named, 3)}. Pooling would count them twice. If one log contains the other, give only the "
+            "larger one. If they share a group, analyse all groups in one log, with each person once."
+        )
+
+
 def _numbers(studies: Collection[Difference]) -> np.ndarray:
     """Rows of the estimates, their variances and their degrees of freedom."""
     found = []
@@ -157,6 +175,12 @@ def _numbers(studies: Collection[Difference]) -> np.ndarray:
         else:
             found.append([one.samples.estimate, one.error**2, one.samples.cautious_welch()[1]])
     return np.transpose(found)
+
+
+def _weights(model: str, numbers: np.ndarray) -> np.ndarray:
+    between_studies = 0 if model == COMMON else meta.between_studies(*numbers[:2])
+    weights = 1 / (numbers[1] + between_studies)
+    return weights / weights.sum()
 
 
 def _pooled(model: str, numbers: np.ndarray) -> Row:

@@ -87,7 +87,8 @@ def table(pool: PoolData) -> Table:
     caption = f"{column_label(pool.measure)}: {' minus '.join(pool.groups)}."
     if pool.synthetic:
         caption += " Synthetic data."
-    note = "Weights are those of the common effect."
+    model = "common effect" if pool.leading == COMMON else "random-effects model"
+    note = f"Weights are those of the {model}, on which the verdict rests."
     if pool.verdicts["retest"].notna().any():
         note += f" {LARGER_P}"
     cells = pd.DataFrame(rows, columns=["Study", "n", "Difference [95% CI]", "Weight (%)", "p"])
