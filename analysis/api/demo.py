@@ -23,10 +23,11 @@ def truth_of(design: str, people: int) -> Truth:
     return Truth(load_design(design).description, people, dict(zip(known["measure"], known["estimate"])))
 
 
-def run_demo(out: Path) -> tuple[Result, Truth]:
-    save(simulate(DESIGN), log := out / "synthetic-log.csv")
+def run_demo(out: Path) -> tuple[Result, Truth, Path]:
+    """Also return the folder that has the report."""
+    log = out / "synthetic-log.csv"
+    save(simulate(DESIGN), log)
     result = compare(log)
     with working("Finding the true differences in a very large cohort"):
         truth = truth_of(DESIGN, LARGE_COHORT)
-    save_result(result, out, Wanted(), truth)
-    return result, truth
+    return result, truth, save_result(result, out, Wanted(), truth)

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from analysis.api.shown import Shown
 from analysis.loading.provenance import read_clean
 from analysis.loading.sources.files import Source
 from analysis.planning.fitting.fit import FitData, fit_reading
@@ -11,7 +12,7 @@ from analysis.report.html import fragment
 from analysis.report.planning import fit_sections, fit_text, save_fit
 
 
-class Fit(FitData):
+class Fit(FitData, Shown):
     """Players fitted to a pilot. `fit` returns one.
 
     Attributes
@@ -34,6 +35,18 @@ class Fit(FitData):
     ['fixed route', 'planning only', 'habit', 'routine']
     """
 
+    _documented = (
+        "design",
+        "player",
+        "parameters",
+        "populations",
+        "models",
+        "recovery",
+        "behaviour",
+        "warnings",
+        "save",
+    )
+
     def save(self, out: str | os.PathLike[str]) -> Path:
         """Write what ``ttt fit`` writes.
 
@@ -54,9 +67,6 @@ class Fit(FitData):
         True
         """
         return save_fit(self, Path(out))
-
-    def __dir__(self) -> list[str]:
-        return ["behaviour", "design", "models", "parameters", "player", "populations", "recovery", "save", "warnings"]
 
     def __repr__(self) -> str:
         return fit_text(self)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.api.measures import Measure, as_settings
+from analysis.api.shown import Shown
 from analysis.comparing.study.plan import PlanSource, gather_plan
 from analysis.planning.deal_search import ChosenDealsData, search_deals
 from analysis.planning.grid import Grid
@@ -23,7 +24,7 @@ from sim.support.caller import option
 from sim.support.errors import InputError, quoted
 
 
-class Power(PowerData):
+class Power(PowerData, Shown):
     """Power by sample size, from synthetic studies. `power` returns one.
 
     Attributes
@@ -44,6 +45,8 @@ class Power(PowerData):
     >>> power.sample_sizes["measure"].tolist()
     ['violation_rate']
     """
+
+    _documented = ("table", "sample_sizes", "paragraph", "warnings", "save")
 
     @property
     def paragraph(self) -> str:
@@ -72,9 +75,6 @@ class Power(PowerData):
         True
         """
         return save_power(self, Path(out))
-
-    def __dir__(self) -> list[str]:
-        return ["paragraph", "sample_sizes", "save", "table", "warnings"]
 
     def __repr__(self) -> str:
         return power_text(self)
@@ -198,7 +198,7 @@ def _refuse_beside_a_plan(given: Mapping[str, object]) -> None:
             )
 
 
-class ChosenDeals(ChosenDealsData):
+class ChosenDeals(ChosenDealsData, Shown):
     """A design with chosen deals. `choose_deals` returns one.
 
     Attributes
@@ -214,6 +214,8 @@ class ChosenDeals(ChosenDealsData):
     >>> chosen.gain["deals"].tolist()
     ['chosen', "the design's own", 'random']
     """
+
+    _documented = ("design", "gain", "save")
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the design.
@@ -235,9 +237,6 @@ class ChosenDeals(ChosenDealsData):
         3
         """
         return save_deals(self, Path(path))
-
-    def __dir__(self) -> list[str]:
-        return ["design", "gain", "save"]
 
     def __repr__(self) -> str:
         return deals_text(self)

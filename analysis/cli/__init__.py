@@ -12,6 +12,7 @@ import analysis
 from analysis.cli import analysing, planning, recording, reviewing, starting
 from sim.support.caller import command_line
 from sim.support.errors import InputError
+from sim.support.write_failures import NO_SPACE
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -64,4 +65,9 @@ def main() -> None:
             app(prog_name="ttt")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:  # a library's own cache or temporary file may meet the full disk first
+        if error.errno not in NO_SPACE:
+            raise
+        print(f"Error: a file cannot be written ({error.strerror}). Free some space, and try again.", file=sys.stderr)
         sys.exit(2)

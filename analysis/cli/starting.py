@@ -18,9 +18,9 @@ def demo(out: arguments.OutFolder = Path("out/demo")) -> None:
     from analysis.api.demo import run_demo
 
     require_folder(out)
-    result, truth = run_demo(out)
+    result, truth, folder = run_demo(out)
     print(f"{result}\n\nWhat we built in: {truth.description}")
-    print(f"Wrote {out / 'report.html'}, which shows the true differences beside the estimates.")
+    print(f"Wrote {folder / 'report.html'}, which shows the true differences beside the estimates.")
 
 
 def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them. No file is overwritten.")]) -> None:

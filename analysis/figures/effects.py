@@ -229,7 +229,7 @@ def means_chart(result: Findings) -> Chart | None:
 
 def anova_chart(result: Findings) -> Chart:
     names = [name for name in result.anovas if name in result.study.game.primary] or list(result.anovas)
-    caption = f"Cell means with 95% intervals. Each faint point is a {result.study.unit}."
+    caption = f"Cell means with 95% intervals. Each faint point is a {result.study.unit_in_words}."
     return Chart(caption, [partial(interaction, result, name) for name in names[:6]], 3 if len(names) > 2 else 2, 2.9)
 
 

@@ -20,7 +20,6 @@ from analysis.figures.style import (
     new_figure,
 )
 from analysis.games.findings import Findings
-from analysis.groups import plural
 from sim.support.errors import InputError
 
 PART_CHARTS: dict[str, Callable[[Findings], Chart]] = {
@@ -42,7 +41,7 @@ def computed_primary(result: Findings) -> list[str]:
 
 def difference_caption(result: Findings) -> str:
     marks = "; diamonds, differences" if result.pairs.has_pairs else ""
-    caption = f"Points are {plural(result.study.unit)}; bars, means{marks}. Intervals are 95%."
+    caption = f"Points are {result.study.units_in_words}; bars, means{marks}. Intervals are 95%."
     if result.units is not result.study.units:
         caption += " Values are those on which the verdicts rest, after any filling in or adjustment."
     return caption

@@ -93,7 +93,7 @@ def _alike(plays: _Plays) -> list[_Alike]:
         # A fixed routine makes whole runs alike far more often than single hands would suggest.
         chances = np.maximum(chances, (lookalikes[person] - 2) / len(plays.labels))
         best = np.lexsort([plays.labels[others] != plays.labels[person], chances])[0]
-        found.append(_Alike(person, others[best], chances[best]))
+        found.append(_Alike(int(person), others[best], chances[best]))
     return found
 
 

@@ -49,4 +49,4 @@ def read_simulated(log: pd.DataFrame, needs_group: bool = True) -> Reading:
 
 @cache
 def _empty_audit() -> AuditData:
-    return Ledger().audit(np.empty(0, int), pd.DataFrame(), [], by_person=False)
+    return Ledger().audit(np.empty(0, int), pd.DataFrame(), [], "participant", by_person=False)

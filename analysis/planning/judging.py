@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from analysis.comparing.study.exclusion_rules import Rule
+from analysis.comparing.study.options import Exclusions
 from analysis.comparing.study.own_measures import OfHands, primary_among
-from analysis.comparing.study.plan import Exclusions, Plan, gather_plan
+from analysis.comparing.study.plan import Plan, gather_plan
 from analysis.games import get_game
 from analysis.planning.claims import ClaimName
 from analysis.planning.studies import two_groups
@@ -95,6 +96,7 @@ def _plan_to_simulate(plan: Plan, design: Design) -> Plan:
         "real": None,
         "share": None,
         "robustness": None,
+        "only": None if plan.only == "robustness" else plan.only,
         "exclude": exclude,
         "tests": [test for test in deciding if test] or plan.tests_to_run,
         "covariates": [] if plan.people else plan.covariates,

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from analysis.comparing.claims import Claim, Evidence
 from analysis.comparing.labels import PRIMARY, SECONDARY
 from analysis.comparing.study.completing import COMPLETED_KINDS
+from analysis.comparing.study.options import Exclusions
 from analysis.comparing.study.own_measures import primary_among
-from analysis.comparing.study.plan import Exclusions, Plan
+from analysis.comparing.study.plan import Plan
 from analysis.comparing.verdicts.judge import decide, hear
 from analysis.games import get_game
 from analysis.planning.claims import Verdicts, pair_claim

@@ -7,14 +7,13 @@ import pandas as pd
 from analysis.planning.deal_search import ChosenDealsData
 from analysis.planning.fitting.fit import FitData
 from analysis.planning.power import PowerData
-from analysis.report.folders import output_folder
-from analysis.report.saving import write_json
+from analysis.report.saving import Files, marked, save
 from analysis.report.words.preregistration import recruitment, sample_size_paragraph
 from analysis.report.words.wording import SYNTHETIC
 from analysis.versions import versions
 from sim.study.phases import ALL_HANDS
 from sim.support.errors import InputError
-from sim.support.writing import replacing, write_new_table
+from sim.support.writing import replacing
 
 Sections = list[tuple[str, pd.DataFrame]]  # tables with their headings
 
@@ -108,13 +107,16 @@ def power_text(power: PowerData) -> str:
 def save_power(power: PowerData, out: Path) -> Path:
     from analysis.figures.planning import power_chart
 
-    with output_folder(out, "power") as folder:
-        write_new_table(power.table, folder / "power.csv")
-        write_new_table(power.sample_sizes, folder / "sample_sizes.csv")
-        write_json({**power.settings, "synthetic": True, "versions": versions()}, folder / "power.json")
-        power_chart(power).save(folder / "figures", "power")
-        if power.has_plan:
-            (folder / "preregistration.txt").write_text(f"{sample_size_paragraph(power)}\n", "utf-8")
+    files = Files(
+        "power",
+        inputs=[],
+        tables={"power": power.table, "sample_sizes": power.sample_sizes},
+        summaries={"power": {**power.settings, "synthetic": True, "versions": versions()}},
+        charts={"power": power_chart(power)},
+    )
+    if power.has_plan:
+        files.texts = {"preregistration.txt": f"{sample_size_paragraph(power)}\n"}
+    save(files, out)
     for checkpoint in power.checkpoints:
         checkpoint.unlink(missing_ok=True)
     return out
@@ -140,22 +142,24 @@ def fit_text(fit: FitData) -> str:
 def save_fit(fit: FitData, out: Path) -> Path:
     from analysis.figures.planning import fit_chart
 
-    with output_folder(out, "fit", [entry["file"] for entry in fit.audit.inputs]) as folder:
-        for name in ("parameters", "populations", "models", "recovery", "behaviour"):
-            table = getattr(fit, name)
-            write_new_table(table.assign(source="synthetic") if fit.synthetic else table, folder / f"{name}.csv")
-        (folder / "design.toml").write_text(fit.design.to_toml("\n".join(fit.shared_warnings)), "utf-8")
-        about = {
-            "synthetic": fit.synthetic,
-            "seed": fit.seed,
-            "player": fit.player,
-            "inputs": fit.audit.shared().inputs,
-            "warnings": fit.shared_warnings,
-            "versions": versions(),
-        }
-        write_json(about, folder / "fit.json")
-        fit_chart(fit).save(folder / "figures", "fit")
-    return out
+    tables = {name: getattr(fit, name) for name in ("parameters", "populations", "models", "recovery", "behaviour")}
+    about = {
+        "synthetic": fit.synthetic,
+        "seed": fit.seed,
+        "player": fit.player,
+        "inputs": fit.audit.shared().inputs,
+        "warnings": fit.shared_warnings,
+        "versions": versions(),
+    }
+    files = Files(
+        "fit",
+        inputs=[entry["file"] for entry in fit.audit.inputs],
+        tables=marked(tables, fit.synthetic),
+        summaries={"fit": about},
+        texts={"design.toml": fit.design.to_toml("\n".join(fit.shared_warnings))},
+        charts={"fit": fit_chart(fit)},
+    )
+    return save(files, out)
 
 
 def deals_sections(chosen: ChosenDealsData) -> Sections:

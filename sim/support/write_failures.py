@@ -9,12 +9,12 @@ from sim.support.errors import InputError
 
 SCRATCH_PREFIX = ".partial-"  # of the hidden folders in which files are made
 # A full disk, a full share of a network drive, and a limit on the size of one file.
-_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def cannot_write(path: Path, error: OSError) -> InputError:
     """The error that the user sees when the system has refused to write `path`."""
-    if error.errno in _NO_SPACE:
+    if error.errno in NO_SPACE:
         mend = "Free some space on that disk, and try again."
     elif isinstance(error, PermissionError):
         # Windows gives this error for a file that a program has open, and also for one that is read-only.
@@ -34,7 +34,7 @@ def blaming(place: Path) -> Iterator[None]:
 
 
 def _file_at_fault(error: OSError) -> Path | None:
-    if error.errno in _NO_SPACE:  # a copy that fails for lack of space names its source
+    if error.errno in NO_SPACE:  # a copy that fails for lack of space names its source
         return None
     for name in (error.filename, error.filename2):
         if name and SCRATCH_PREFIX not in str(name):  # a scratch folder means nothing to the user

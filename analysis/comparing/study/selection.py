@@ -10,7 +10,8 @@ from analysis.arrays import numbers
 from analysis.comparing.messages import Caveat, Exclusion
 from analysis.comparing.study.exclusion_rules import Rule
 from analysis.comparing.study.exclusions import Judge
-from analysis.comparing.study.plan import Exclusions, Plan
+from analysis.comparing.study.options import Exclusions
+from analysis.comparing.study.plan import Plan
 from analysis.messages import Message
 from analysis.stats.basics.samples import ALPHA
 from sim.study.phases import ALL_HANDS, is_practice, is_test, phases_to_compare

@@ -18,9 +18,10 @@ from analysis.comparing.study.grouping import Grouping
 from analysis.comparing.study.matching import Matches, hand_numbers, match_hands
 from analysis.comparing.study.members import members_table
 from analysis.comparing.study.mixing import with_study, with_training
+from analysis.comparing.study.options import Exclusions
 from analysis.comparing.study.own_measures import OfHands, require_no_codes, with_measures
 from analysis.comparing.study.people import ParticipantParts, balance_of, columns_by_owner
-from analysis.comparing.study.plan import Exclusions, Plan
+from analysis.comparing.study.plan import Plan
 from analysis.comparing.study.sample import Sample
 from analysis.comparing.study.selection import Selection, select
 from analysis.comparing.study.sittings import treated_together

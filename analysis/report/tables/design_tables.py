@@ -12,7 +12,6 @@ from analysis.comparing.methods.factorial.tested import TestedValues
 from analysis.comparing.methods.models.checks import BY_HAND, BY_OWNER, BY_OWNER_ON_SAME_HANDS
 from analysis.comparing.methods.models.model import BY_MODEL, ModelData
 from analysis.games.findings import Findings
-from analysis.groups import plural
 from analysis.report.sharing import Shared
 from analysis.report.tables.model_effects import effect_tables
 from analysis.report.words.effects import RATIO_NAMES
@@ -87,7 +86,7 @@ def anova_tables(result: Findings) -> dict[str, Table]:
         for row in verdicts[verdicts["measure"] == name].itertuples():
             by_test[row.test].append(lead | (_effect(row) if row.test == ANOVA else _contrast(row, measure)))
     of = f" of {column_label(anova.measure).lower()}" if len(result.anovas) == 1 else ""
-    counted = f"n counts {plural(result.study.unit)}. Intervals are 95%."
+    counted = f"n counts {result.study.units_in_words}. Intervals are 95%."
     if any(anova.on_same_hands for anova in result.anovas.values()):
         counted += " Each hand’s own effect is taken out."
     counted += _how_completed(anova.source for anova in result.anovas.values())
@@ -171,7 +170,7 @@ def _coefficients(model: ModelData, verdicts: pd.DataFrame) -> Table:
         cells = {"Term": _marked(fitted.term, by_term.get(fitted.term)), "b [CI]": with_interval(*map(number, ends))}
         cells |= {"t (df)" if model.family == "gaussian" else "z, or t (df)": _t(row), "p": p_value(row.p)}
         decided_by = getattr(row, "decided_by", BY_MODEL if model.formula.random else BY_OWNER)
-        cells["Test"] = _TESTS.get(decided_by, "").format(unit=model.study.unit) if pd.notna(row.p) else ""
+        cells["Test"] = _TESTS.get(decided_by, "").format(unit=model.study.unit_in_words) if pd.notna(row.p) else ""
         if model.family in RATIO_NAMES:
             ratios = np.exp(ends.clip(-700, 700))
             cells[f"{RATIO_NAMES[model.family].capitalize()} [CI]"] = with_interval(*map(number, ratios))

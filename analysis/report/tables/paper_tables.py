@@ -8,7 +8,6 @@ import pandas as pd
 from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Reason
 from analysis.games.findings import Findings
-from analysis.groups import plural
 from analysis.report.tables import design_tables
 from analysis.report.words.apa import decides
 from analysis.report.words.numbers import amount, degrees, effect_numbers, estimate_numbers, number, p_value
@@ -70,7 +69,7 @@ def _test_cells(row: Any, measure: Measure, paired: bool) -> list[str]:
 def paper_tables(result: Findings) -> dict[str, Table]:
     tables = {}
     if result.study.plan.compares_measures or (result.models and not result.anovas):
-        counted = f"n counts {plural(result.study.unit)}."
+        counted = f"n counts {result.study.units_in_words}."
         if result.units is not result.study.units:
             counted += " These are the values as observed, before any filling in or adjustment."
         tables["descriptives"] = Table(f"Measures by group, over {scope(result)}.", describe(result), counted)

@@ -6,7 +6,6 @@ from analysis.comparing.labels import PRIMARY
 from analysis.comparing.methods.models.model import BY_MODEL, ModelData
 from analysis.comparing.study.matching import Alignment
 from analysis.games.findings import Findings
-from analysis.groups import plural
 from analysis.report.words.missing import about_what_is_missing
 from analysis.report.words.numbers import amount
 from analysis.report.words.parts import of_parts
@@ -101,7 +100,7 @@ def _sizes(result: Findings) -> str:
 
 
 def _design(result: Findings) -> str:
-    unit = f"with the {result.study.unit} as the unit of analysis"
+    unit = f"with the {result.study.unit_in_words} as the unit of analysis"
     if not result.pairs.has_pairs:
         return (
             f"We analysed {scope(result)}{f', {unit}' if result.study.plan.compares_groups or result.anovas else ''}."
@@ -125,7 +124,7 @@ def _computed(result: Findings) -> list[str]:
 
 def _anova(result: Findings) -> list[str]:
     plan, grid = result.study.plan, next(iter(result.anovas.values())).design.grid
-    units = plural(result.study.unit)
+    units = result.study.units_in_words
     factors = [
         f"{name} ({', '.join(levels)}; {'within' if name in (plan.within or ()) else 'between'} {units})"
         for name, levels in grid.levels.items()
@@ -163,8 +162,8 @@ def _exploratory(result: Findings) -> list[str]:
 
 
 def _model(model: ModelData, version: str) -> str:
-    unit = model.study.unit
-    size = f"{len(model.hands):,} hands of {model.hands[unit].nunique():,} {plural(unit)}"
+    study, unit = model.study, model.study.unit_in_words
+    size = f"{len(model.hands):,} hands of {model.hands[study.unit].nunique():,} {study.units_in_words}"
     kind = {"gaussian": "linear", "poisson": "Poisson (log link)", "binomial": "binomial (logit link)"}[model.family]
     if not model.formula.random:
         how = f"regression, with CR2 errors clustered by {unit} and Satterthwaite’s degrees of freedom"
@@ -214,15 +213,15 @@ def _same_hands(result: Findings) -> str:
     lead = "Because not everyone played the same hands, conclusions rest on"
     if result.pairs.layout.paired and not result.pairs.layout.opponents:
         return (
-            f"{lead} least squares with an effect for each hand and each {result.study.unit} and CR2 errors; p "
+            f"{lead} least squares with an effect for each hand and each {result.study.unit_in_words} and CR2 errors; p "
             "was the larger of that from t and that from flipping the signs of their contributions."
         )
     if result.pairs.layout.paired:
         return f"{lead} the hands for which both groups were dealt alike, with the larger of the t and sign-flip p."
     return (
         f"{lead} the difference within the hands that both groups were dealt alike (least squares with an effect "
-        f"for each hand and errors clustered by {result.study.unit}; p was the larger of that from t and that from "
-        f"permuting the {plural(result.study.unit)}’ contributions). A measure that is no mean over hands was "
+        f"for each hand and errors clustered by {result.study.unit_in_words}; p was the larger of that from t and that from "
+        f"permuting the contributions of the {result.study.units_in_words}). A measure that is no mean over hands was "
         "compared among those who played the same hands."
     )
 
@@ -250,7 +249,7 @@ def _tests(result: Findings) -> list[str]:
         parts.append(
             f"{subject} were compared among people with the same "
             f"{within}, and combined by least squares with an effect for each {within} at each hand, and errors "
-            f"clustered by {result.study.unit}."
+            f"clustered by {result.study.unit_in_words}."
         )
     if any(one.added_test == COMPLETED and not one.has_few_clusters for one in added):
         parts.append(
@@ -287,7 +286,7 @@ def _tests(result: Findings) -> list[str]:
         for name in _computed(result)
         if name in plan.bounds
     ]
-    facts = {"unit": result.study.unit, "bounds": f"bounds: {'; '.join(bounds)}"}
+    facts = {"unit": result.study.unit_in_words, "bounds": f"bounds: {'; '.join(bounds)}"}
     gave_numbers = set(result.tests.dropna(subset=["estimate", "statistic", "p"], how="all")["test"]) - {PRIMARY_TEST}
     checks = [get_test(test).said(paired).methods.format(**facts) for test in plan.tests_to_run if test in gave_numbers]
     if checks:

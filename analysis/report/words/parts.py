@@ -38,7 +38,7 @@ def _players(result: Findings) -> str:
 
 
 def _shuffled(result: Findings) -> str:
-    return _players(result) if result.study.clusters is None else f"whole values of {result.study.unit}"
+    return _players(result) if result.study.clusters is None else f"whole {result.study.units_in_words}"
 
 
 def _sequences(result: Findings, found: Any) -> Words:

@@ -249,7 +249,7 @@ def _who_finished(result: Findings) -> str:
         return text
     claim = "The groups differ" if verdict == DIFFERS else "The data do not establish that the groups differ"
     is_by_cluster = result.study.clusters is not None and not result.pairs.layout.paired
-    test = f"permutation test by {result.study.unit}" if is_by_cluster else "Fisher’s exact test"
+    test = f"permutation test by {result.study.unit_in_words}" if is_by_cluster else "Fisher’s exact test"
     return f"{text} {claim} in this ({test}, {p_phrase(p)})."
 
 

@@ -150,7 +150,7 @@ def _on_equal_terms(
     """Each donor's numerators if all had had the usual denominator in each hand; and those denominators.
 
     So people count alike, as in the mean of their rates, however many moves they made. The numerators are
-    [stayer, stop, hand] and the denominators [stop, hand]. Both are 0 but for the donors and the hands that are lacking.
+    [stayer, stop, hand] and the denominators [stop, hand]. Both are 0 but for the donors and the lacking hands.
     """
     donors = is_donor.sum(axis=0)
     own_total = (bottom @ is_lacking.T) * is_donor
@@ -204,7 +204,7 @@ class _Lines:
 
         def of_the_others(values: np.ndarray) -> np.ndarray:
             own = np.zeros(self._has_donor.shape)
-            np.add.at(own, (owner, stop, 0), values)
+            np.add.at(own[:, :, 0], (owner, stop), values)
             return own.sum(axis=0) - own
 
         pulls = of_the_others(weights) * (self._heights[-1] - self._heights[:-1])

@@ -48,6 +48,8 @@ class Factorial:
         codes = []
         for name in factors:
             factor = factors[name].cat.remove_unused_categories()
+            if between == [name] and set(factor.cat.categories) == set(study.groups):
+                factor = factor.cat.reorder_categories(study.groups)  # so that differences have the groups' sign
             levels[name] = list(factor.cat.categories)
             codes.append(factor.cat.codes)
             if len(levels[name]) < 2:

@@ -21,7 +21,8 @@ from analysis.comparing.methods.groups.stretches import ALL, FIRST_HALF, SECOND_
 from analysis.comparing.methods.groups.whole_play import WholePlay
 from analysis.comparing.study.completing import COMPLETED_KINDS
 from analysis.comparing.study.leavers import lineup
-from analysis.comparing.study.plan import Choices, Exclusions
+from analysis.comparing.study.options import Exclusions
+from analysis.comparing.study.plan import Choices
 from analysis.comparing.study.selection import Selection
 from analysis.comparing.study.study import Study
 from analysis.messages import Message

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.comparing.claims import Claim
 from analysis.comparing.contrasts import Contrast
 from analysis.comparing.messages import Exclusion, Reason
-from analysis.comparing.study.plan import Exclusions
+from analysis.comparing.study.options import Exclusions
 from analysis.comparing.study.selection import FEW_HANDS
 from analysis.comparing.study.study import Study
 from analysis.comparing.verdicts.retests import Retest, made_again, retested
