@@ -213,16 +213,16 @@ def _same_hands(result: Findings) -> str:
     lead = "Because not everyone played the same hands, conclusions rest on"
     if result.pairs.layout.paired and not result.pairs.layout.opponents:
         return (
-            f"{lead} least squares with an effect for each hand and each {result.study.unit_in_words} and CR2 errors; p "
-            "was the larger of that from t and that from flipping the signs of their contributions."
+            f"{lead} least squares with an effect for each hand and each {result.study.unit_in_words} and CR2 errors; "
+            "p was the larger of that from t and that from flipping the signs of their contributions."
         )
     if result.pairs.layout.paired:
         return f"{lead} the hands for which both groups were dealt alike, with the larger of the t and sign-flip p."
     return (
         f"{lead} the difference within the hands that both groups were dealt alike (least squares with an effect "
-        f"for each hand and errors clustered by {result.study.unit_in_words}; p was the larger of that from t and that from "
-        f"permuting the contributions of the {result.study.units_in_words}). A measure that is no mean over hands was "
-        "compared among those who played the same hands."
+        f"for each hand and errors clustered by {result.study.unit_in_words}; p was the larger of that from t and "
+        f"that from permuting the contributions of the {result.study.units_in_words}). A measure that is no mean over "
+        "hands was compared among those who played the same hands."
     )
 
 

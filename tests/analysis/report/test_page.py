@@ -22,7 +22,7 @@ def page():
 
 @pytest.fixture(scope="module")
 def demo_page(tmp_path_factory):
-    result, truth = demo.run_demo(folder := tmp_path_factory.mktemp("demo"))
+    result, truth, _ = demo.run_demo(folder := tmp_path_factory.mktemp("demo"))
     return result, truth, (folder / "report.html").read_text("utf-8")
 
 
