@@ -49,4 +49,5 @@ def read_simulated(log: pd.DataFrame, needs_group: bool = True) -> Reading:
 
 @cache
 def _empty_audit() -> AuditData:
-    return Ledger().audit(np.empty(0, int), pd.DataFrame(), [], "participant", by_person=False)
+    no_hands = pd.DataFrame(columns=["participant", "group", "solved"])
+    return Ledger().audit(np.empty(0, int), no_hands, pd.DataFrame(), "participant", by_person=False)

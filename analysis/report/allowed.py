@@ -11,7 +11,7 @@ import pandas as pd
 from analysis import schema
 from analysis.comparing.study.study import Study
 from analysis.loading.reading import Reading
-from sim.patterns.rules import VIOLATIONS
+from sim.patterns.notation import VIOLATIONS
 from sim.support.columns import MEANINGS, RULE_PREFIX
 from sim.target_the_two.game.rules import POSITIONS
 

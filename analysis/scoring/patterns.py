@@ -11,7 +11,7 @@ from analysis.scoring.messages import RuleFault
 from analysis.scoring.scorer import Fault, Replay, Scorer, hand_labels
 from sim.patterns import notation, rules
 from sim.patterns.design import Rules
-from sim.patterns.notation import ACTIONS, SWAPPED_CARDS
+from sim.patterns.notation import ACTIONS, SWAPPED_CARDS, VIOLATIONS
 from sim.patterns.rules import (
     CARDS,
     CHIPS,
@@ -22,7 +22,6 @@ from sim.patterns.rules import (
     NEIGHBOR,
     NOBODY,
     TURN,
-    VIOLATIONS,
 )
 from sim.patterns.yardstick import fewest_swaps
 from sim.support.frames import labelled

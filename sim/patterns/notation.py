@@ -1,7 +1,8 @@
-"""Grids and swaps as logs write them."""
+"""Grids, swaps and violations as logs write them."""
 
 import re
 
+VIOLATIONS = ("unrelated", "chips", "repeat")
 DEALT = "dealt"  # a row that only gives the grid of a player who never got to act
 _NUMBERS = range(1, 13)
 ACTIONS = (*(f"{low}-{high}" for low in _NUMBERS for high in _NUMBERS if low < high), DEALT)

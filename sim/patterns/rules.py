@@ -26,8 +26,7 @@ GOALS = np.array(
 _SETS = np.array(list(FAMILIES.values()))
 
 MOVES = ("line", "top", "neighbor")
-VIOLATIONS = ("unrelated", "chips", "repeat")
-LINE, TOP, NEIGHBOR, UNRELATED, CANNOT_PAY, REPEATED = range(6)  # the outcomes of an attempt
+LINE, TOP, NEIGHBOR, UNRELATED, CANNOT_PAY, REPEATED = range(6)  # outcomes of an attempt: MOVES, then VIOLATIONS
 
 REPEAT_READINGS = ("previous", "turn", "none")
 REPEAT, OPENING_MOVES, OWN_CHIPS, POOL_CHIPS, STAKE = range(5)  # positions in the array of settings

@@ -1,7 +1,8 @@
 """What is compared between groups in PATTERNS."""
 
 from analysis.comparing.measures import COMPLETION, VIOLATION_RATE, Measure, mean_of_solved, share
-from sim.patterns.rules import MOVES, VIOLATIONS
+from sim.patterns.notation import VIOLATIONS
+from sim.patterns.rules import MOVES
 
 MEASURES = {
     "moves": Measure(

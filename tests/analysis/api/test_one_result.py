@@ -190,7 +190,7 @@ def test_a_pool_saves_as_any_result_does(results, luiss, tmp_path):
 
 def test_the_papers_workbook_has_the_pooled_test_that_decided(tmp_path):
     logs = {
-        "pilot": counts_log(red=[9, 7, 8, 12], blue=[5, 8, 7, 9]),
+        "pilot": counts_log(red=[9, 7, 8, 12], blue=[5, 8, 7, 8]),
         "main": counts_log(red=[8, 6, 9, 10], blue=[5, 6, 9, 6]),
     }
     pool = analysis.pool(logs, "moves")

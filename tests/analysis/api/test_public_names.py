@@ -30,7 +30,7 @@ RELEASED = {
     "analysis.check": "source columns mapping first",
     "analysis.hands": "log",
     "analysis.actions": "log",
-    "analysis.compare": "log measures tests seed phase groups bounds covariates baseline exclude plan",
+    "analysis.compare": "log measures tests seed * phase groups bounds covariates baseline exclude plan",
     "analysis.power": "design participants studies seed hands vary measures groups target alpha holm workers "
     "scheduler checkpoints progress",
     "analysis.choose_deals": "design hands measure seed groups effort",
@@ -86,8 +86,10 @@ PUBLIC = [
 def test_a_released_function_keeps_its_parameters(name):
     package, *path = name.split(".")
     parameters = inspect.signature(reduce(getattr, path, {"sim": sim, "analysis": analysis}[package])).parameters
-    released = RELEASED[name].split()
-    assert [key for key in parameters if key in released] == released
+    in_order, _, only_by_name = RELEASED[name].partition("*")
+    assert [key for key in parameters if key in in_order.split()] == in_order.split()
+    assert set(only_by_name.split()) <= set(parameters)
+    released = [*in_order.split(), *only_by_name.split()]
     added = [parameter for key, parameter in parameters.items() if key not in released]
     assert all(new.kind is new.KEYWORD_ONLY and new.default is not new.empty for new in added)
 

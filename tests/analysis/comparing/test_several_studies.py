@@ -16,14 +16,14 @@ def files(tmp_path):
     return {name: tmp_path / f"{name}.csv" for name in ("pilot", "main")}
 
 
-def test_each_study_is_analysed_by_its_own_design(seated, study):
+def test_each_study_is_analysed_by_its_own_design(seated):
     sittings = analysis.compare(seated, ["moves"], ["welch"])
-    fewer = study[study["participant"] > "p03"]
-    leavers = analysis.compare(fewer, ["moves"], groups=["short", "long"])
-    studies = analysis.pool({"lab": seated, "online": leavers}, "moves").studies
+    online = counts_log(long=[9, 7, 8, 12], short=[5, 8, 7, 8])
+    people = analysis.compare(online, ["moves"], groups=["short", "long"])
+    studies = analysis.pool({"lab": seated, "online": people}, "moves").studies
     assert studies["unit"].tolist() == ["sitting", "participant"]
     assert studies["estimate"].tolist() == pytest.approx(
-        [sittings.verdicts["estimate"][0], -leavers.verdicts["estimate"][0]]
+        [sittings.verdicts["estimate"][0], -people.verdicts["estimate"][0]]
     )
 
 

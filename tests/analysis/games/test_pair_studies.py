@@ -83,7 +83,7 @@ def test_a_model_an_anova_and_a_pool_count_pairs():
 
 
 def test_sequences_and_strategies_are_of_pairs():
-    found = analysis.strategies(LOG, plan={"sequences": True})
+    found = analysis.compare(LOG, ["moves"], plan={"sequences": True, "strategies": True})
     assert found.part_verdicts["n_a"].tolist() == [16, 16]
     assert "how pairs differ" in str(found)
 

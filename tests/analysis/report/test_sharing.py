@@ -16,7 +16,7 @@ from analysis.figures.chart import Chart
 from analysis.loading.messages import Notice
 from analysis.report.allowed import allowed_of_a_pool
 from analysis.report.archive.writing import write_archive
-from analysis.report.saving import result_tables
+from analysis.report.result_files import result_tables
 from analysis.report.sharing import Shared
 from tests.blank_figures import save_blank
 from tests.helpers import CLEAN, design, ttt
