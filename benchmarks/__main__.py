@@ -7,6 +7,7 @@ SPEED = (
     "comparison",
     "designs",
     "commands",
+    "calls",
     "simulation",
     "sweeps",
     "fitting",

@@ -1,13 +1,13 @@
-"""`ttt fit`: its growth with the number of people, and its use of the cores."""
+"""`ttt fit`: its cost beside a report, its growth with the number of people, and its use of the cores."""
 
-import os
+import tempfile
 from functools import partial
 
 import analysis
 import sim
 from analysis.loading.provenance import read_clean
 from analysis.planning.fitting.models import Play, fit_model
-from benchmarks.measuring import best_seconds, finish, hold, in_new_process, sized
+from benchmarks.measuring import best_seconds, finish, hold, in_new_process, least_cpu_seconds, sized
 
 FEW, MANY = sized((30, 300), (4, 6))
 
@@ -17,9 +17,16 @@ def model_seconds(people):
     return best_seconds(lambda: fit_model("routine", play, 1), rounds=1)[0]
 
 
+def full_report(log):
+    with tempfile.TemporaryDirectory() as folder:
+        analysis.compare(log).save(folder)
+
+
 if __name__ == "__main__":
-    (whole,) = best_seconds(partial(analysis.fit, sim.simulate("luiss", FEW // 2)), rounds=1)
-    print(f"all of analysis.fit for {FEW} people: {whole:.0f} s on {os.cpu_count()} cores")
+    pilot = sim.simulate("luiss", sized(40, 2))
+    fit, report = least_cpu_seconds(partial(analysis.fit, pilot), partial(full_report, pilot), rounds=2)
+    print(f"for 40 + 40 people, a fit takes {fit:.1f} s of CPU and a full report {report:.1f} s")
+    hold("a fit over a full report", fit / report, at_most=3)
     few = model_seconds(FEW)
     hold("time for ten times the people", model_seconds(MANY) / few, at_most=12)
     one_core = in_new_process("from benchmarks.fitting import *; print(model_seconds(FEW))", LOKY_MAX_CPU_COUNT="1")

@@ -41,6 +41,17 @@ def best_seconds(*functions, rounds=5):
     return [min(own[warm_ups:]) for own in times]
 
 
+def least_cpu_seconds(*functions, rounds):
+    """The least CPU time of each function, over all threads. They take turns, so a busy machine slows all alike."""
+    times = [[] for _ in functions]
+    for _ in range(sized(rounds, 1)):
+        for own, function in zip(times, functions):
+            start = time.process_time()
+            function()
+            own.append(time.process_time() - start)
+    return [min(own) for own in times]
+
+
 def in_new_process(code, **environment):
     """The number that `code` prints last. A tiny run saves the new process, unless it needs its own environment."""
     if is_tiny() and not environment:

@@ -5,18 +5,7 @@ from functools import partial
 
 import analysis
 import sim
-from benchmarks.measuring import best_seconds, finish, hold, peak_megabytes, sized
-
-
-def least_cpu_seconds(*functions, rounds):
-    """The least CPU time of each function, over all threads. They take turns, so a busy machine slows all alike."""
-    times = [[] for _ in functions]
-    for _ in range(sized(rounds, 1)):
-        for own, function in zip(times, functions):
-            start = time.process_time()
-            function()
-            own.append(time.process_time() - start)
-    return [min(own) for own in times]
+from benchmarks.measuring import best_seconds, finish, hold, least_cpu_seconds, peak_megabytes, sized
 
 
 def two_workers():

@@ -6,7 +6,7 @@ weights 1, -1, -1, 1. People stay in one group, so red and blue are the two betw
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -134,10 +134,7 @@ class Contrast:
         `alike` lists the pairs of cells in which the nuisance is the same. They join the cells into sets, and it drops
         out if the weights sum to 0 within each set.
         """
-        joined = np.zeros((self.crossing.size, self.crossing.size), bool)
-        for a, b in alike:
-            joined[a, b] = True
-        _, set_of_cell = connected_components(joined, directed=False)
+        set_of_cell = _joined_sets(self.crossing.size, tuple(alike))
         sums = [np.bincount(set_of_cell, row) for row in self.weights]
         return bool(np.abs(sums).max() <= _ZERO * np.abs(self.weights).max())
 
@@ -169,6 +166,15 @@ class Contrast:
         sides = hands[np.isin(cell, self.opposed_cells)].drop_duplicates()
         # A table may hold people of two groups, and is then on neither side.
         return sides.drop_duplicates("unit", keep=False).set_index("unit")["cell"]
+
+
+@lru_cache
+def _joined_sets(cells: int, alike: tuple[tuple[int, int], ...]) -> np.ndarray:
+    """A number for each cell, which it shares with those that are joined to it, directly or through others."""
+    joined = np.zeros((cells, cells), bool)
+    for a, b in alike:
+        joined[a, b] = True
+    return connected_components(joined, directed=False)[1]
 
 
 def of_groups(study: Study, hands: pd.DataFrame, matches: Mapping[tuple[str, str], Match]) -> Crossing:

@@ -7,6 +7,7 @@ from typing import Any
 import tomli_w
 
 from analysis.games.pooling import PoolData
+from analysis.report.allowed import allowed_of_a_pool
 from analysis.report.result_files import KEY_TABLE, how_it_was_made, input_files, result_tables
 from analysis.report.saving import RESULTS_FORMAT, Files, Wanted, folder_for, marked, save
 from analysis.report.sharing import Shared
@@ -22,8 +23,8 @@ def save_pool(pool: PoolData, out: Path, wanted: Wanted) -> Path:
     inputs = []
     for result in pool.results.values():
         inputs += input_files(result)
-    tables = _tables(pool)
-    files = Files("pool", inputs, tables, {"results": _summary(pool, tables)})
+    tables = pool_tables(pool)
+    files = Files("pool", inputs, tables, {"results": _summary(pool, allowed_of_a_pool(tables))})
     if wanted.report:
         _add_report(files, pool)
     if wanted.archive:
@@ -33,7 +34,7 @@ def save_pool(pool: PoolData, out: Path, wanted: Wanted) -> Path:
     return save(files, folder_for(files.kind, out), wanted)
 
 
-def _tables(pool: PoolData) -> Tables:
+def pool_tables(pool: PoolData) -> Tables:
     tables = {
         "verdicts": pool.verdicts,
         "studies": pool.studies,
@@ -70,7 +71,7 @@ def _add_report(files: Files, pool: PoolData) -> None:
         "Methods of each study": of_each,
         "Notes": [f"Warning: {text}" for text in warnings],
     }
-    sheets = _tables(pool) | marked({"pooled": pool.decided}, pool.synthetic)
+    sheets = allowed_of_a_pool(pool_tables(pool) | marked({"pooled": pool.decided}, pool.synthetic))
 
     def report_page(figures: Path) -> str:
         picture = embedded_picture(figures, "forest")
@@ -92,7 +93,7 @@ def _write_archive(pool: PoolData, archive: Path) -> None:
         mapping = options.model_dump(exclude_defaults=True)
         studies[study] = {"log": f"{own}/data/log.csv", "mapping": mapping, "plan": f"{own}/plan.toml"}
     (archive / "plan.toml").write_text(tomli_w.dumps({"measure": pool.name, "studies": studies}), "utf-8")
-    for name, table in _tables(pool).items():
+    for name, table in allowed_of_a_pool(pool_tables(pool)).items():
         write_new_table(table, archive / "results" / f"{name}.csv")
     for name in ("README.md", "remake.py", "refit.R"):
         (archive / name).write_text(render(f"pool/{name}", {"pool": pool, "words": words}), "utf-8")

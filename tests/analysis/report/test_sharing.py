@@ -16,6 +16,7 @@ from analysis.figures.chart import Chart
 from analysis.loading.messages import Notice
 from analysis.report.allowed import allowed_of_a_pool
 from analysis.report.archive.writing import write_archive
+from analysis.report.pooling import pool_tables
 from analysis.report.result_files import result_tables
 from analysis.report.sharing import Shared
 from tests.blank_figures import save_blank
@@ -187,7 +188,7 @@ def test_the_list_has_every_column_of_ours(name, plan):
 
 
 def test_the_list_has_every_column_of_a_pool():
-    own = analysis.pool({name: sim.simulate("null", 4, seed) for seed, name in enumerate("ab")}, "moves").tables
+    own = pool_tables(analysis.pool({name: sim.simulate("null", 4, seed) for seed, name in enumerate("ab")}, "moves"))
     for name, table in allowed_of_a_pool(own).items():
         pd.testing.assert_frame_equal(table, own[name])
 

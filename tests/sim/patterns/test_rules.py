@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 import analysis
 import sim
-from sim.patterns import rules
+from sim.patterns import notation, rules
 from sim.patterns.design import Rules
 from sim.patterns.traits import PLAYERS
 from sim.patterns.yardstick import HOMES, distances, fewest_swaps
 from tests import naive
 
-OUTCOMES = (*rules.MOVES, *rules.VIOLATIONS)
+OUTCOMES = (*rules.MOVES, *notation.VIOLATIONS)
 PAIRS = list(combinations(range(12), 2))
 SETTINGS = st.fixed_dictionaries(
     {
