@@ -45,6 +45,9 @@ VERDICTS_TABLE = {
     **dict.fromkeys(["same_as", "model", "decided_by"], TEXT),
     **dict.fromkeys(["effect_low", "effect_high", "tipping_point"], "float64"),
     **dict.fromkeys(["retest", "equivalence_retest"], TEXT),
+    "level": "float64",
+    **dict.fromkeys(["hypothesis", "predicted"], TEXT),
+    "supported": "boolean",
 }
 ANOVA_TABLE = {"effect": TEXT, **dict.fromkeys(["df1", "df2", "statistic", "p", "effect_size"], "float64")}
 _ESTIMATE = dict.fromkeys(["estimate", "se", "df", "statistic", "p", "ci_low", "ci_high"], "float64")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from analysis.comparing.study.options import SHARED, AnalysisOptions, Option, options_of
+from analysis.comparing.study.options import OF_A_REGISTRATION, SHARED, AnalysisOptions, Option, options_of
 from sim.support.errors import suggest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,7 +24,7 @@ def with_options(*own: str) -> Callable[[Function], Function]:
     shares, and `plan`. One that the function lists itself keeps its place, and only gets its description.
     """
     declared = options_of(AnalysisOptions) | {"plan": _PLAN}
-    options = {name: declared[name] for name in (*own, *SHARED, "plan")}
+    options = {name: declared[name] for name in (*own, *SHARED, *OF_A_REGISTRATION, "plan")}
 
     def decorate(function: Function) -> Function:
         signature = _signature_with(function, list(options))

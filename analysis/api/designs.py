@@ -28,7 +28,7 @@ class Anova(Result):
         Each effect's ``df1``, ``df2``, F, p and generalised eta squared: from the tests that the verdicts rest on,
         and from the classic ANOVA of R's afex.
     cells : DataFrame
-        Each cell's n, mean and SD, with a 95% interval.
+        Each cell's n, mean and SD, with an interval.
     simple_effects, contrasts : DataFrame
         Each two levels of a factor at the levels of the others; and the planned contrasts, with the difference in
         differences of each two factors that have two levels.
@@ -73,7 +73,7 @@ class Model(Result):
     Attributes
     ----------
     coefficients : DataFrame
-        Each term's estimate, error, df, t or z, p and 95% interval; and ``p_clustered``, the p with clustered errors.
+        Each term's estimate, error, df, t or z, p and interval; and ``p_clustered``, the p with clustered errors.
     random_effects : DataFrame
         The SD of each random effect, and its correlation with its grouping's first.
     effects : DataFrame

@@ -1,12 +1,16 @@
 """Pool one difference over several studies."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from analysis.api.arguments import with_options
 from analysis.api.measures import Measure, as_settings
 from analysis.api.result import Reported, Result
+from analysis.comparing.study.hypothesis import Hypothesis
+from analysis.comparing.study.hypothesis_plans import of_one_difference
+from analysis.comparing.study.looks import Look
 from analysis.comparing.study.plan import KEYS_OF, Plan, PlanSource, gather_plan, name_files_from
 from analysis.games.pooling import PoolData
 from analysis.loading.options import MappingSource, gather_options
@@ -25,6 +29,7 @@ from sim.support.errors import InputError, quoted
 from sim.support.settings import read_toml
 
 _FILES = ("log", "mapping", "plan", "people")
+_OF_A_DIFFERENCE = {"phase", "groups", "by", "cluster", "levels", "covariates", "baseline"}  # keys of a hypothesis
 
 
 class Pool(Reported, PoolData):
@@ -33,7 +38,7 @@ class Pool(Reported, PoolData):
     Attributes
     ----------
     studies : DataFrame
-        Each study's difference, with its standard error, its 95% interval and its weight in the verdict.
+        Each study's difference, with its standard error, its interval and its weight in the verdict.
     pooled, heterogeneity : DataFrame
         The common and the random-effects estimate; and Cochran's Q with I squared. They are those of R's metafor.
     verdicts : DataFrame
@@ -46,6 +51,8 @@ class Pool(Reported, PoolData):
         A methods paragraph.
     groups : pair of str
         Differences are the first minus the second.
+    decision : str or None
+        At a planned look, ``"stop"`` or ``"go on"``. The looks count the people of all studies together.
     synthetic : bool
         Whether any log comes from the simulator.
 
@@ -57,7 +64,7 @@ class Pool(Reported, PoolData):
     """
 
     results: Mapping[str, Result]
-    _documented = (*Reported._documented, "studies", "pooled", "heterogeneity", "results", "groups")
+    _documented = (*Reported._documented, "studies", "pooled", "heterogeneity", "results", "groups", "decision")
 
     methods = property(words.methods)
 
@@ -74,7 +81,7 @@ class Pool(Reported, PoolData):
         return words.warnings(self)
 
     def _sharing(self, columns: Sequence[str]) -> Self:
-        return type(self)({study: result._sharing(columns) for study, result in self.results.items()}, self.name)
+        return replace(self, results={study: result._sharing(columns) for study, result in self.results.items()})
 
     def _save(self, out: Path, wanted: Wanted) -> Path:
         return save_pool(self, out, wanted)
@@ -136,18 +143,45 @@ def pool(
         raise InputError('Pooling needs two studies or more, each with a name: {"pilot": LOG, "main": LOG}.')
     if {"participants", "file"} & set(shared.get("exclude") or ()):
         raise InputError("A label means another person in each study. List excluded people in that study's settings.")
+    registered, _ = gather_plan(
+        None, **{key: shared.pop(key, None) for key in ("hypotheses", "alpha", "looks", "look")}
+    )
+    hypothesis = _the_hypothesis(registered)
+    if hypothesis:
+        stated = hypothesis[1]
+        measure = stated.measure or measure
+        shared |= stated.model_dump(include=_OF_A_DIFFERENCE, exclude_none=True)
+    results = _each_study(studies, shared, measure, registered.alpha)
+    look = None
+    if registered.looks:
+        size = sum(result.study.size_of_a_group for result in results.values())
+        look = Look.of(registered, registered.look) if registered.look else Look.nearest(registered, size)
+        results = _each_study(results, {}, measure, look.level)
+    return Pool(results, next(iter(results.values())).study.game.primary[0], registered, look)
+
+
+def _the_hypothesis(plan: Plan) -> tuple[str, Hypothesis] | None:
+    hypotheses = list((plan.hypotheses or {}).items())
+    if len(hypotheses) > 1 or any(one.method != "groups" for _, one in hypotheses):
+        raise InputError("Pooling tests one difference of two groups, so give it one hypothesis, about two groups.")
+    return hypotheses[0] if hypotheses else None
+
+
+def _each_study(
+    studies: Mapping[str, Any], shared: dict[str, Any], measure: str | Measure | None, alpha: float
+) -> dict[str, Result]:
     results: dict[str, Result] = {}
     groups = None
     with working("Analysing the studies"):
         for name in counting(studies, "Analysing study"):
             try:
-                result = _analysed(studies[name], shared, measure, groups)
+                result = _analysed(studies[name], shared, measure, groups, alpha)
             except InputError as error:
                 raise InputError(f"In the study {quoted(name)}: {error}") from None
             results[str(name)] = result
             groups = result.groups
             measure = measure or result.study.game.primary[0]
-    return Pool(results, result.study.game.primary[0])
+    return results
 
 
 def _stored(plan: PlanSource) -> dict[str, Any]:
@@ -173,22 +207,27 @@ def _read(study: Any, shared: dict[str, Any]) -> tuple[Reading, Plan, dict[str, 
     return read_clean(log, options, plan.people, plan.needs_group), plan, {}
 
 
-def _analysed(study: Any, shared: dict[str, Any], measure: str | Measure | None, groups: list[str] | None) -> Result:
+def _analysed(
+    study: Any, shared: dict[str, Any], measure: str | Measure | None, groups: list[str] | None, alpha: float
+) -> Result:
     """Later studies take the first one's order of groups, so that their differences have the same direction."""
     reading, plan, functions = _read(study, shared)
+    plan = of_one_difference(plan, measure if isinstance(measure, str) else None)
     if groups and plan.groups and set(map(str.casefold, plan.groups)) != set(map(str.casefold, groups)):
         raise InputError(
             f"its groups are {' and '.join(plan.groups)}, but the first study's are {' and '.join(groups)}. Give them "
             "the same labels, under [groups] in a mapping."
         )
     named, given = as_settings(primary=[measure or (plan.primary or ["moves"])[0]])
-    settings = plan.model_dump(exclude={"only", "bounds"})
+    settings = plan.model_dump(exclude={"only", "bounds", "hypotheses", "looks", "look", "alpha"})
     for keys in KEYS_OF.values():  # of all that the plan may ask for, only the difference of two groups is pooled
         settings |= dict.fromkeys(keys)
     settings |= {"measures": named["primary"], "primary": named["primary"], "tests": [PRIMARY_TEST]}
     settings["groups"] = groups or plan.groups
     settings["define"] |= named["define"]
-    result = Result.of(reading, Plan.checked(settings, "settings"), [], functions | given)
+    result = Result.of(
+        reading, Plan.checked(settings, "settings").model_copy(update={"alpha": alpha}), [], functions | given
+    )
     if len(result.groups) != 2:
         raise InputError(f"there are {len(result.groups)} groups. Choose two with {option('--groups A B')}.")
     return result

@@ -8,9 +8,12 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
+import pandas as pd
+
 from analysis.api.logs import Audit
 from analysis.api.shown import Shown
 from analysis.comparing.methods.groups.questions import QuestionData
+from analysis.comparing.study.looks import looks_of
 from analysis.comparing.study.plan import gather_plan
 from analysis.games.findings import Findings
 from analysis.report import console
@@ -114,7 +117,11 @@ class Result(Reported, Findings):
     Attributes
     ----------
     verdicts : DataFrame
-        Every claim of this analysis, with the primary ones first.
+        Every claim of this analysis, with the primary ones first. A plan's hypotheses lead, in their order.
+    looks : DataFrame
+        Each planned look, with the size of a group and its level. It is empty if the plan has none.
+    decision : str or None
+        At a planned look, ``"stop"`` or ``"go on"``.
     tests, participants, hands : DataFrame
         Every test; each participant's measures over the compared hands; and every hand's scores.
     units : DataFrame
@@ -147,7 +154,7 @@ class Result(Reported, Findings):
     _documented: tuple[str, ...] = (
         *Reported._documented,
         *("tests", "participants", "hands", "units", "attrition", "unfinished", "flow", "balance", "questions"),
-        *("groups", "plan", "audit", "gives", "apa_for"),
+        *("groups", "plan", "audit", "gives", "apa_for", "looks", "decision"),
     )
 
     participants = property(attrgetter("study.participants"))
@@ -164,6 +171,10 @@ class Result(Reported, Findings):
     def questions(self) -> dict[str, Question]:
         """The game's own questions, such as ``learning`` and ``lock_in``."""
         return {key: Question(**vars(question)) for key, question in super().questions.items()}
+
+    @property
+    def looks(self) -> pd.DataFrame:
+        return looks_of(self.study.plan)
 
     @property
     def audit(self) -> Audit:
@@ -229,7 +240,7 @@ class Result(Reported, Findings):
 
     def _sharing(self, columns: Sequence[str]) -> Self:
         plan, _ = gather_plan(self.plan.model_dump(), share=columns)
-        return self.of_study(replace(self.study, plan=plan))
+        return replace(self.of_study(replace(self.study, plan=plan)), hypotheses=self.hypotheses)
 
     def _save(self, out: Path, wanted: Wanted) -> Path:
         return save_result(self, out, wanted)

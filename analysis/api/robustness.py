@@ -9,6 +9,8 @@ from analysis.api.arguments import with_options
 from analysis.api.measures import Measure, as_settings
 from analysis.api.request import Request, request
 from analysis.api.result import Result, from_part
+from analysis.comparing.study.hypothesis_plans import of_one_difference
+from analysis.comparing.study.plan import read_plan
 from analysis.loading.sources.files import Source
 
 
@@ -18,7 +20,7 @@ class Robustness(Result):
     Attributes
     ----------
     table : DataFrame
-        A row for each specification: its choices, the difference with its 95% interval, its unadjusted p, the groups'
+        A row for each specification: its choices, the difference with its interval, its unadjusted p, the groups'
         sizes, and whether it is the ``registered`` analysis. With several measures, differences are in SDs.
     p : float
         Of the joint test over all rows.
@@ -44,6 +46,11 @@ def request_of_choices(measure: str | Measure | None, choices: Mapping[str, Any]
     own = [one for one in [measure, *_as_list(choices["measures"])] if isinstance(one, Measure)]
     if options.get("plan") is None:
         options |= {"measures": main, "primary": main}
+    else:
+        stored = read_plan(options["plan"])
+        of_a_hypothesis = of_one_difference(stored, listed.get("measure"))
+        if of_a_hypothesis is not stored:
+            options["plan"] = of_a_hypothesis.model_dump()
     return request(only="robustness", defining=own, robustness=listed, **options)
 
 

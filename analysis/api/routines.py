@@ -38,7 +38,7 @@ class Strategies(Result):
     Attributes
     ----------
     shares : DataFrame
-        Each group's share of each strategy, with its 95% interval.
+        Each group's share of each strategy, with its interval.
     participants : DataFrame
         Each person's likeliest strategy and its probability, the share of their moves in ``agreement`` with it, and
         whether it ``fits``.

@@ -13,6 +13,7 @@ import typer
 from analysis.cli import arguments
 from analysis.cli.reading import own_measures
 from analysis.comparing.study.options import AnalysisOptions, Exclusions, Option, options_of
+from sim.support.errors import InputError, quoted
 
 Command = TypeVar("Command", bound=Callable[..., None])
 Flags = dict[str, Any]  # each one's annotation for Typer, by the name under which the command receives it
@@ -83,12 +84,36 @@ def _levels(texts: list[str]) -> dict[str, list[str]]:
     return {name: arguments.listed(labels) for name, labels in arguments.pairs("--levels", texts).items()}
 
 
+def _hypotheses(texts: list[str]) -> dict[str, dict[str, Any]]:
+    found = {}
+    for text in texts:
+        name, colon, settings = text.partition(":")
+        if not colon or "=" in name or name.strip() in found:
+            raise InputError(
+                f"--hypothesis {quoted(text)} needs a name of its own, a colon, and then its keys, as in "
+                "'H1: measure=moves; higher=red'."
+            )
+        given = arguments.pairs("--hypothesis", [part for part in settings.split(";") if part.strip()])
+        found[name.strip()] = {
+            key.strip(): _of_a_hypothesis(key.strip(), value.strip()) for key, value in given.items()
+        }
+    return found
+
+
+def _of_a_hypothesis(key: str, text: str) -> Any:
+    if key in ("groups", "covariates", "between", "within", "tests"):
+        return arguments.listed(text)
+    return arguments.typed(text) if key in ("bound", "robustness") else text
+
+
 # For the keys whose value is more than the text that was typed.
 _READERS: dict[str, Callable[[Any], Any]] = {
     "measures": own_measures,
     "primary": own_measures,
     "bounds": _bounds,
     "levels": _levels,
+    "hypotheses": _hypotheses,
+    "looks": lambda text: [arguments.typed(size) for size in arguments.listed(text)],
     "contrasts": lambda texts: arguments.pairs("--contrast", texts),
 }
 

@@ -8,13 +8,15 @@ from typer import Argument, Option
 from analysis.cli import arguments
 from analysis.cli.flags import PEOPLE, READING, SAVING, flags_for, plan_options, with_flags
 from analysis.cli.reading import own_measure, own_measures, reading_options, run_request, save_and_show
-from analysis.comparing.study.options import SHARED
+from analysis.comparing.study.options import OF_A_REGISTRATION, SHARED
 from analysis.report.paths import require_folder
 from sim.support.errors import InputError
 
 
 # Here --phase lists several, so the command has a flag of its own for it.
-@with_flags(flags_for(*(key for key in SHARED if key != "phase"), "baseline"), SAVING, PEOPLE, READING)
+@with_flags(
+    flags_for(*(key for key in SHARED if key != "phase"), "baseline", *OF_A_REGISTRATION), SAVING, PEOPLE, READING
+)
 def robustness(
     logs: arguments.Logs,
     out: arguments.OutFolder,
@@ -58,7 +60,7 @@ def robustness(
     save_and_show(run_request(asked, logs, given), out, given)
 
 
-@with_flags(flags_for(*SHARED, "covariates", "baseline"), SAVING, READING)
+@with_flags(flags_for(*SHARED, "covariates", "baseline", *OF_A_REGISTRATION), SAVING, READING)
 def pool(
     out: arguments.OutFolder,
     studies: Annotated[

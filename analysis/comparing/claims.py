@@ -62,6 +62,14 @@ class Evidence:
         return np.array([self.estimate])
 
 
+@dataclass(frozen=True)
+class Prediction:
+    """What a hypothesis says of its claim. By default, that there is an effect in either direction."""
+
+    sign: int = 0  # 1 or -1 for a one-sided test
+    is_equivalence: bool = False  # that the effect lies within the claim's bound
+
+
 @dataclass(eq=False)
 class Claim:
     """One thing that a method has tested, such as that red made more moves than blue, before any guard has seen it."""
@@ -76,6 +84,8 @@ class Claim:
     bound: float | None = None  # the smallest difference of interest
     obstacle: Why | None = None  # the method itself has nothing to compare
     observed: Evidence | None = None  # what is shown if the verdict is withheld, where that is not the estimate
+    hypothesis: str | None = None  # its name in the plan
+    prediction: Prediction = Prediction()
 
     # What the guards need.
     contrasts: Sequence[Contrast] = ()  # each study's own first, and then any that it rests on; none for a slope
@@ -94,6 +104,11 @@ class Claim:
         """The claim's own contrast in each study, without those that it only rests on."""
         # Its own comes first in the list, so in reverse it is the one that stays.
         return {contrast.study: contrast for contrast in reversed(self.contrasts)}
+
+    @property
+    def points_the_other_way(self) -> bool:
+        """Than a one-sided hypothesis predicts."""
+        return bool(self.prediction.sign * self.evidence.way.sum() < 0)
 
     @property
     def name(self) -> Hashable:

@@ -7,3 +7,6 @@ ANOVA, CONTRAST, SIMPLE_EFFECT = "anova", "contrast", "simple_effect"
 COEFFICIENT, TERM = "coefficient", "term"
 PERFECT_PLAY, PRACTICE = "perfect_play", "practice"
 OF_PARTNERS = "partners"  # its `effect` is the claim in words
+HYPOTHESES = "hypotheses"  # the one family of a plan's named hypotheses
+STOP, GO_ON = "stop", "go on"
+AN_EFFECT, WITHIN_THE_BOUND = "an effect", "within the bound"  # what a hypothesis without a direction predicts

@@ -14,7 +14,7 @@ class Reason(Kind):
     OTHER_ORDER = "the groups played the deals in different orders, which alone could make them differ"
     FIXED_ORDER = (
         "the conditions came in one fixed order, so their effect cannot be told from that of the order, such as "
-        "practice or fatigue"
+        'practice or fatigue. If {factor} stands for time itself, say so with time_factors = ["{factor}"] in the plan'
     )
     ONE_CLUSTER = (
         "a group had only one {cluster}, so its treatment cannot be told from whatever else set that {cluster} apart. "
@@ -102,7 +102,7 @@ class Caveat(Kind):
         "the verdicts use no hand after hand {end}."
     )
     TOO_FEW_TO_RELABEL = (
-        "There are too few {units} ({counts}) for a test that shuffles them to reach .05, whatever the data."
+        "There are too few {units} ({counts}) for a test that shuffles them to reach {level}, whatever the data."
     )
     SAME_HANDS = "Not everyone played the same hands, so the verdicts compare the groups hand by hand."
     NO_COVARIATE = (
@@ -141,7 +141,12 @@ class Caveat(Kind):
     NOT_IN_LOG = "The log does not give {names: or }, so there is no ANOVA of that."
     FIXED_ORDER = (
         "Everyone played {pair: and } in the same order, so they are described and get no verdict. To compare "
-        "conditions, vary their order between people."
+        "conditions, vary their order between people. If they stand for time itself, so that practice is the very "
+        "effect that you ask about, say so with {option:--time-factor {factor}}, or with time_factors in a plan."
+    )
+    OFF_THE_LOOK = (
+        "This log has about {size:,} people in each group, but it is judged at look {number}, which was planned for "
+        "{planned:,}. The levels hold only if you analyse once at each look, close to its planned size."
     )
     CROSSOVER = "The conditions did not fall on the same hands for everyone, so the verdicts allow for the hand."
     ANOVA_WITH_LEAVERS = (
@@ -166,8 +171,8 @@ class Caveat(Kind):
         "{option:--cluster none}."
     )
     FEW_CLUSTERS = (
-        "There are too few clusters ({counts}) for a permutation test to reach .05. The verdicts therefore rest on a t "
-        "test of the clusters' means, which finds only large differences."
+        "There are too few clusters ({counts}) for a permutation test to reach {level}. The verdicts therefore rest "
+        "on a t test of the clusters' means, which finds only large differences."
     )
     SINGULAR = (
         "The model of {outcome} is singular: a random effect has no variance, or two correlate perfectly. The data "

@@ -29,10 +29,10 @@ CHARTS: dict[str, dict[str, Callable[[Findings], Chart | None]]] = {
 
 def report_charts(result: Findings) -> dict[str, Chart]:
     # An analysis of sequences, say, leads with its own figure, which gets its own name below.
-    charts = {} if result.study.plan.only in result.parts else {"main": main_chart(result)}
-    if result.anovas and result.study.plan.compares_measures:
+    charts = {} if result.study.plan.only in result.parts and not result.hypotheses else {"main": main_chart(result)}
+    if result.anovas and (result.hypotheses or result.study.plan.compares_measures):
         charts["interaction"] = anova_chart(result)
-    if result.models and (result.anovas or result.study.plan.compares_measures):
+    if result.models and (result.hypotheses or result.anovas or result.study.plan.compares_measures):
         charts["coefficients"] = model_chart(result)
     if means := means_chart(result):
         charts["means"] = means

@@ -42,7 +42,7 @@ def learning_curve(
     order: Order = None,
     labels: Labels = None,
 ) -> Axes:
-    """Draw each group's mean in blocks of hands, over all phases, in a band of its 95% interval.
+    """Draw each group's mean in blocks of hands, over all phases, in a band of its interval.
 
     The dotted line is a perfect player on the same deals, so a bump that it shares comes from the deals.
 

@@ -44,7 +44,7 @@ def interaction(
     order: Order = None,
     labels: Labels = None,
 ) -> Axes:
-    """Draw an ANOVA's cell means with their 95% intervals, over every participant.
+    """Draw an ANOVA's cell means with their intervals, over every participant.
 
     Parameters
     ----------
@@ -114,7 +114,7 @@ def _in_playing_order(anova: AnovaData, factor: str) -> list[str]:
 
 
 def coefficients(result: Findings, model: int = 1, ax: Axes | None = None) -> Axes:
-    """Draw a model's coefficients, apart from the intercept, with their 95% intervals.
+    """Draw a model's coefficients, apart from the intercept, with their intervals.
 
     Parameters
     ----------
@@ -169,7 +169,7 @@ def marginal_means(
     order: Order = None,
     labels: Labels = None,
 ) -> Axes:
-    """Draw a model's marginal means with their 95% intervals, in the outcome's own unit.
+    """Draw a model's marginal means with their intervals, in the outcome's own unit.
 
     Parameters
     ----------
@@ -224,17 +224,20 @@ def marginal_means(
 def means_chart(result: Findings) -> Chart | None:
     numbers = [number for number, effects in enumerate(result.model_effects, 1) if effects.small_factors]
     panels = [partial(marginal_means, result, model=number) for number in numbers]
-    return Chart("The model's marginal means, with 95% intervals.", panels, 2) if panels else None
+    caption = f"The model's marginal means, with {result.study.level.confidence} intervals."
+    return Chart(caption, panels, 2) if panels else None
 
 
 def anova_chart(result: Findings) -> Chart:
     names = [name for name in result.anovas if name in result.study.game.primary] or list(result.anovas)
-    caption = f"Cell means with 95% intervals. Each faint point is a {result.study.unit_in_words}."
+    caption = f"Cell means with {result.study.level.confidence} intervals. "
+    caption += f"Each faint point is a {result.study.unit_in_words}."
     return Chart(caption, [partial(interaction, result, name) for name in names[:6]], 3 if len(names) > 2 else 2, 2.9)
 
 
 def model_chart(result: Findings) -> Chart:
     terms = max(len(model.columns) for model in result.models)
-    caption = "Coefficients with 95% intervals" + (f": the first {MOST_TERMS}." if terms > MOST_TERMS + 1 else ".")
+    caption = f"Coefficients with {result.study.level.confidence} intervals"
+    caption += f": the first {MOST_TERMS}." if terms > MOST_TERMS + 1 else "."
     panels = [partial(coefficients, result, number + 1) for number in range(len(result.models))]
     return Chart(caption, panels, 1, 0.9 + 0.3 * min(terms, MOST_TERMS))

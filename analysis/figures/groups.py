@@ -97,7 +97,7 @@ def difference(
     order: Order = None,
     labels: Labels = None,
 ) -> Axes:
-    """Draw every participant beside the verdict's difference for each two groups, with its 95% interval.
+    """Draw every participant beside the verdict's difference for each two groups, with its interval.
 
     The right axis is the left one, shifted so that 0 is the last group's mean. Groups that are not comparable get
     no difference.
@@ -220,7 +220,7 @@ def measures_by_group(
     order: Order = None,
     labels: Labels = None,
 ) -> Axes:
-    """Draw several measures on one scale: participants, and means with 95% t intervals.
+    """Draw several measures on one scale: participants, and means with t intervals.
 
     Parameters
     ----------
@@ -256,7 +256,7 @@ def measures_by_group(
     shown = looks(result.study.groups, palette, order, labels)
     width = 0.84 / len(shown)
     for at, (name, (about, units, _)) in enumerate(found.items()):
-        means = scale_of(about) * group_means(units, name, about).set_index("group")
+        means = scale_of(about) * group_means(units, name, about, result.study.level).set_index("group")
         for index, (group, look) in enumerate(shown.items()):
             x, points = at - 0.42 + width * (index + 0.5), units[name][units["group"] == group].dropna().to_numpy()
             swarm(ax, x, scale_of(about) * points, look, width * 0.38, span).set_label(None if at else plain(look.name))

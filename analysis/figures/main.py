@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from string import ascii_lowercase
+from typing import Any
 
 from matplotlib.axes import Axes
 
@@ -17,16 +19,19 @@ from analysis.figures.effects import anova_chart, model_chart
 from analysis.figures.groups import difference, room_for_names
 from analysis.figures.style import (
     TWO_COLUMNS,
+    literal,
     new_figure,
 )
 from analysis.games.findings import Findings
 from sim.support.errors import InputError
 
+MOST_HYPOTHESES = 4
 PART_CHARTS: dict[str, Callable[[Findings], Chart]] = {
     "sequences": routines.sequences_chart,
     "strategies": routines.strategies_chart,
     "robustness": lambda result: Chart(
-        "Each specification's difference with its 95% interval, above the choices that made it.",
+        f"Each specification's difference with its {result.study.level.confidence} interval, above the choices that "
+        "made it.",
         [partial(reviewing.specification_curve, result)],
         height=reviewing.curve_height(result),
     ),
@@ -41,13 +46,41 @@ def computed_primary(result: Findings) -> list[str]:
 
 def difference_caption(result: Findings) -> str:
     marks = "; diamonds, differences" if result.pairs.has_pairs else ""
-    caption = f"Points are {result.study.units_in_words}; bars, means{marks}. Intervals are 95%."
+    caption = (
+        f"Points are {result.study.units_in_words}; bars, means{marks}. Intervals are {result.study.level.confidence}."
+    )
     if result.units is not result.study.units:
         caption += " Values are those on which the verdicts rest, after any filling in or adjustment."
     return caption
 
 
+def hypotheses_chart(result: Findings) -> Chart:
+    """A panel for each of the first few, with the hands and groups that it is about."""
+    shown = result.hypotheses[:MOST_HYPOTHESES]
+    panels, captions = [], []
+    for letter, one in zip(ascii_lowercase, shown):
+        chart = main_chart(one.analysis)
+        panels.append(partial(_titled, chart.panels[0], one.name))
+        place = f"({letter}) " if len(shown) > 1 else ""
+        captions.append((f"{place}{one.name}", chart.caption))
+    by_caption: dict[str, list[str]] = {}
+    for name, caption in captions:
+        by_caption.setdefault(caption, []).append(name)
+    text = " ".join(f"{', '.join(names)}: {caption}" for caption, names in by_caption.items())
+    are_all_of_groups = all(one.stated.method == "groups" for one in shown)
+    room = max(room_for_names(one.study.groups) for one in shown)
+    return Chart(text, panels, 2 if are_all_of_groups else 1, 2.7, room)
+
+
+def _titled(panel: Callable[..., Axes], name: str, ax: Axes, **looks: Any) -> Axes:
+    panel(ax=ax, **{key: value for key, value in looks.items() if value is not None})
+    ax.set_title(literal(name, 40))
+    return ax
+
+
 def main_chart(result: Findings) -> Chart:
+    if result.hypotheses:
+        return hypotheses_chart(result)
     if result.study.plan.only in result.parts:
         return PART_CHARTS[result.study.plan.only](result)
     if not result.study.plan.compares_groups:
@@ -68,7 +101,7 @@ def main_figure(
     order: Order = None,
     labels: Labels = None,
 ) -> list[Axes]:
-    """Draw the figure for a journal: the primary measures and moves over practice, or another analysis's own.
+    """Draw the figure for a journal: the hypotheses, the primary measures and practice, or an analysis's own.
 
     Parameters
     ----------

@@ -13,7 +13,6 @@ from analysis.figures.groups import scale_of
 from analysis.figures.style import axes_for, finished, legend_above, literal, mark_synthetic, small
 from analysis.games.findings import Findings
 from analysis.games.pooling import PoolData
-from analysis.stats.basics.samples import ALPHA
 from sim.support.errors import counted
 
 MARKED, FAINT = "#d55e00", "#a8a8a8"
@@ -76,7 +75,7 @@ def curve_height(result: Findings) -> float:
 
 
 def specification_curve(result: Findings, ax: Axes | None = None) -> Axes:
-    """Draw every specification's difference with its 95% interval, in order of size, above the choices that made it.
+    """Draw every specification's difference with its interval, in order of size, above the choices that made it.
 
     Parameters
     ----------
@@ -98,7 +97,8 @@ def specification_curve(result: Findings, ax: Axes | None = None) -> Axes:
     ax, measure = axes_for(ax, 7, height), found.measures[found.name]
     table = found.table.dropna(subset="p").sort_values("estimate", kind="stable")
     scale, x = 1 if found.is_standardised else scale_of(measure), np.arange(1, len(table) + 1)
-    colours = np.where(table["registered"], MARKED, np.where(table["p"] < ALPHA, INK, FAINT))
+    level = result.study.level
+    colours = np.where(table["registered"], MARKED, np.where(table["p"] < level.alpha, INK, FAINT))
     width, limits = min(1.1, 200 / max(len(table), 1)), (0.3, len(table) + 0.7)
     places, labels, y = [], [], 0.0
     for name in found.varied:
@@ -123,7 +123,7 @@ def specification_curve(result: Findings, ax: Axes | None = None) -> Axes:
     curve.set_ylabel(literal(f"{' − '.join(result.study.groups)}: {unit}", 28), size=ax.xaxis.label.get_fontsize())
     curve.tick_params(labelsize=small(ax))
     curve.spines[["top", "right", "bottom"]].set_visible(False)
-    keys = {"main analysis": MARKED, "p < .05": INK, "p ≥ .05": FAINT}
+    keys = {"main analysis": MARKED, f"p < {level}": INK, f"p ≥ {level}": FAINT}
     legend_above(ax, [(Line2D([], [], color=keys[name], marker="o", markersize=3), name) for name in keys])
     mark_synthetic(ax, result.study.synthetic)
     finished(curve)
@@ -135,7 +135,7 @@ def forest_height(pool: PoolData) -> float:
 
 
 def forest(pool: PoolData, ax: Axes | None = None) -> Axes:
-    """Draw a forest plot: each study's difference with its 95% interval, and the pooled ones as diamonds.
+    """Draw a forest plot: each study's difference with its interval, and the pooled ones as diamonds.
 
     Parameters
     ----------

@@ -182,7 +182,7 @@ def sequence_tree(
 def strategy_shares(
     result: Findings, ax: Axes | None = None, *, palette: Palette = None, order: Order = None, labels: Labels = None
 ) -> Axes:
-    """Draw each group's share of each strategy, with its 95% interval.
+    """Draw each group's share of each strategy, with its interval.
 
     Parameters
     ----------
@@ -231,7 +231,8 @@ def marks_chart(result: Findings, palette: Palette = None, order: Order = None, 
         for heading, measure in marks(result.study.reading).items()
         if measure.fraction and not np.isnan(np.add(*measure.fraction(hands))).all()
     }
-    caption = "The marks of a routine, over practice. Points are means in blocks of hands, and bands are 95% intervals."
+    caption = "The marks of a routine, over practice. Points are means in blocks of hands"
+    caption += f", and bands are {result.study.level.confidence} intervals."
     return Chart(caption, [partial(panel, heading) for heading in given], 2, 2.4) if given else None
 
 
@@ -282,4 +283,5 @@ def sequences_chart(result: Findings) -> Chart:
 
 
 def strategies_chart(result: Findings) -> Chart:
-    return Chart("Each group's share of each strategy, with 95% intervals.", [partial(strategy_shares, result)])
+    caption = f"Each group's share of each strategy, with {result.study.level.confidence} intervals."
+    return Chart(caption, [partial(strategy_shares, result)])

@@ -1,7 +1,7 @@
 """All that one plan finds: pairs of groups, ANOVAs, models, and the answers to the game's own questions."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from importlib import import_module
 from typing import Self
@@ -10,7 +10,16 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.claims import Claim, testable_again
-from analysis.comparing.labels import ANOVA, COEFFICIENT, CONTRAST, SIMPLE_EFFECT
+from analysis.comparing.labels import (
+    ANOVA,
+    COEFFICIENT,
+    CONTRAST,
+    GO_ON,
+    PRIMARY,
+    SECONDARY,
+    SIMPLE_EFFECT,
+    STOP,
+)
 from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Caveat
 from analysis.comparing.methods.factorial.anova import AnovaData, anovas_of
@@ -20,19 +29,23 @@ from analysis.comparing.methods.groups.robustness import RobustnessData
 from analysis.comparing.methods.groups.whole_play import Part
 from analysis.comparing.methods.models.effects import ModelEffects, models_of
 from analysis.comparing.methods.models.model import ModelData
+from analysis.comparing.study import hypothesis_plans
+from analysis.comparing.study.hypothesis import Hypothesis
 from analysis.comparing.study.own_measures import OfHands, require_free
 from analysis.comparing.study.plan import Plan
 from analysis.comparing.study.study import Study
-from analysis.comparing.verdicts.judge import Hearing, adjust_each_test, decide, hear, obstacle_to, verdict_table
+from analysis.comparing.verdicts.hearing import Hearing, hear, obstacle_to
+from analysis.comparing.verdicts.judge import adjust_each_test, are_decided, decide, verdict_table
 from analysis.comparing.verdicts.rows import with_verdicts, without_numbers_if_withheld
 from analysis.games import get_game
 from analysis.games.deciding_values import changed_by_anovas, changed_by_differences, with_changed_values
+from analysis.games.hypotheses import claim_of, with_effect_as_contrast
 from analysis.loading.reading import Reading
 from analysis.messages import Message
 from analysis.progress import counting, working
 from analysis.schema import CONTRASTS_TABLE, DIFFERENCES_TABLE, table_of
 from analysis.stats.basics.rows import Row, tidy
-from sim.support.errors import InputError
+from sim.support.errors import InputError, quoted
 
 Method = Callable[[Study], Sequence[Claim]]
 
@@ -89,6 +102,37 @@ def _question_claims(study: Study) -> list[Claim]:
 
 
 @dataclass(repr=False, eq=False)
+class TestedHypothesis:
+    name: str
+    stated: Hypothesis
+    analysis: "Findings"  # of its own measure, phase and groups; no verdict of that one counts
+    claim: Claim
+
+    @classmethod
+    def of(cls, name: str, plan: Plan, reading: Reading, around: Study) -> Self:
+        """Analyse the log as one hypothesis of the `plan` says. It is judged at the level of the study `around` it."""
+        hypotheses = plan.hypotheses or {}
+        stated = hypotheses[name]
+        try:
+            own_plan = hypothesis_plans.plan_for(stated, plan).model_copy(update={"alpha": around.level.alpha})
+            study = Study.of(reading, get_game(reading.scorer.name), own_plan, functions=around.functions)
+            study = replace(study, one_sided=stated.is_one_sided, hypotheses_in_all=len(hypotheses))
+            analysis = Findings.of_study(with_effect_as_contrast(stated, study))
+            claim = claim_of(name, stated, analysis.study, analysis.planned_claims, analysis.models)
+        except InputError as error:
+            raise InputError(f"The hypothesis {quoted(name)} cannot be tested. {error}") from None
+        return cls(name, stated, analysis, claim)
+
+    @property
+    def study(self) -> Study:
+        return self.analysis.study
+
+    @cached_property
+    def hearing(self) -> Hearing:
+        return hear(self.claim, self.study.level)
+
+
+@dataclass(repr=False, eq=False)
 class Findings:
     """What each method estimated. The verdicts follow from that when they are first asked for."""
 
@@ -98,6 +142,7 @@ class Findings:
     pair_claims: list[Claim]
     anovas: dict[str, AnovaData]  # by measure
     model_effects: list[ModelEffects]  # one for each formula
+    hypotheses: list[TestedHypothesis] = field(default_factory=list)  # with any, all other claims are exploratory
 
     @classmethod
     def of(
@@ -107,7 +152,12 @@ class Findings:
         departures: Sequence[Message] = (),
         functions: Mapping[str, OfHands] | None = None,
     ) -> Self:
-        return cls.of_study(Study.of(reading, get_game(reading.scorer.name), plan, departures, functions))
+        study = Study.of(reading, get_game(reading.scorer.name), plan, departures, functions)
+        hypotheses = [TestedHypothesis.of(name, plan, reading, study) for name in plan.hypotheses or ()]
+        if hypotheses:
+            as_used = {one.name: hypothesis_plans.as_used(one.stated, one.study.plan) for one in hypotheses}
+            study.plan = study.plan.model_copy(update={"hypotheses": as_used})
+        return replace(cls.of_study(study), hypotheses=hypotheses)
 
     @classmethod
     def of_study(cls, study: Study) -> Self:
@@ -137,15 +187,30 @@ class Findings:
 
     def _heard(self, claims: Sequence[Claim], method: Method) -> list[Hearing]:
         """Pass the `claims` that `method` made through the guards."""
-        return [hear(claim) for claim in testable_again(claims, method, self.study)]
+        return [self._hear(claim) for claim in testable_again(claims, method, self.study)]
+
+    def _hear(self, claim: Claim) -> Hearing:
+        if self.hypotheses and claim.question == PRIMARY:
+            claim = replace(claim, question=SECONDARY)
+        return hear(claim, self.study.level)
+
+    @property
+    def primary_measures(self) -> list[str]:
+        """There are none beside a plan's hypotheses."""
+        return [] if self.hypotheses else self.study.game.primary
+
+    @property
+    def analyses(self) -> list["Findings"]:
+        """That of each hypothesis, and then this one."""
+        return [*(one.analysis for one in self.hypotheses), self]
 
     @cached_property
     def _pair_hearings(self) -> list[Hearing]:
-        return [hear(claim) for claim in self.pair_claims]
+        return [self._hear(claim) for claim in self.pair_claims]
 
     @cached_property
     def _asked(self) -> Mapping[str, QuestionData]:
-        if not self.study.plan.compares_measures:
+        if not self.study.plan.compares_measures or self.study.hypotheses_in_all:
             return {}
         with working("Asking the game's own questions"):
             questions = _questions_of(self.study)
@@ -171,23 +236,38 @@ class Findings:
         return found
 
     @cached_property
-    def planned_hearings(self) -> list[Hearing]:
-        """Every claim after the guards, except those of the game's own questions."""
-        hearings = list(self._pair_hearings)
+    def planned_claims(self) -> list[Claim]:
+        """Every claim of the plan's own analyses, which leaves out the hypotheses and the game's own questions."""
+        claims = list(self.pair_claims)
         if self.anovas:
             with working("Matching the cells' hands"):
-                hearings += self._heard(_claims_in(self.anovas.values()), _anova_claims)
-        hearings += self._heard(_model_claims(self.study), _model_claims)
+                claims += testable_again(_claims_in(self.anovas.values()), _anova_claims, self.study)
+        claims += testable_again(_model_claims(self.study), _model_claims, self.study)
         if self.parts:
             with working("Relabelling people"):
-                hearings += self._heard(_claims_in(self.parts.values()), _part_claims)
-        return hearings
+                claims += testable_again(_claims_in(self.parts.values()), _part_claims, self.study)
+        return claims
 
     @cached_property
-    def decided(self) -> pd.DataFrame:
-        """As `verdicts`, with the contrasts that merely repeat an effect of an ANOVA."""
+    def planned_hearings(self) -> list[Hearing]:
+        """The `planned_claims` after the guards."""
+        others = self.planned_claims[len(self.pair_claims) :]
+        with working("Putting the claims to further tests"):
+            return [*self._pair_hearings, *map(self._hear, others)]
+
+    @cached_property
+    def _all_decided(self) -> pd.DataFrame:
         asked = self._heard(_claims_in(self._asked.values()), _question_claims)
-        return verdict_table(decide([*self.planned_hearings, *asked]))
+        return verdict_table(decide([*(one.hearing for one in self.hypotheses), *self.planned_hearings, *asked]))
+
+    @property
+    def hypothesis_verdicts(self) -> pd.DataFrame:
+        return self._all_decided.head(len(self.hypotheses))
+
+    @property
+    def decided(self) -> pd.DataFrame:
+        """As `other_verdicts`, with the contrasts that merely repeat an effect of an ANOVA."""
+        return self._all_decided.iloc[len(self.hypotheses) :]
 
     @cached_property
     def test_rows(self) -> list[Row]:
@@ -195,7 +275,7 @@ class Findings:
         rows = []
         for name in self.pairs.names:
             rows += self.pairs.rows(name)
-        adjust_each_test(rows, self.study.game.primary)
+        adjust_each_test(rows, self.primary_measures)
         return with_verdicts(rows, verdict_table(decide(self._pair_hearings)))
 
     @cached_property
@@ -209,7 +289,7 @@ class Findings:
         changed = changed_by_anovas(self.study, self.anovas)
         if self.pairs.with_added_tests:
             by_measure = {name: self.pairs.differences(name) for name in self.pairs.names}
-            changed |= changed_by_differences(by_measure, self.verdicts)
+            changed |= changed_by_differences(by_measure, self.other_verdicts)
         elif not changed:
             return self.study.units
         return with_changed_values(self.study, self.study.unit_values, changed)
@@ -219,7 +299,7 @@ class Findings:
         question = self._asked[key]
 
         def table() -> pd.DataFrame:
-            changed = changed_by_differences(question.differences, self.verdicts)
+            changed = changed_by_differences(question.differences, self.other_verdicts)
             return with_changed_values(self.study, question.values, changed)
 
         return self.study.remember(("units", key), table)
@@ -256,28 +336,41 @@ class Findings:
     @cached_property
     def verdicts(self) -> pd.DataFrame:
         """Every claim, as data. All sentences are made from it."""
-        rows = self.decided
+        rows = self._all_decided
         # A contrast that we add unasked is no claim of its own where it is an effect of the table.
         is_contrast = rows["test"].isin([CONTRAST, SIMPLE_EFFECT])
         is_unasked = is_contrast & ~rows["effect"].isin(self.study.plan.contrasts or ())
         return rows[~(is_unasked & rows["same_as"].notna())].reset_index(drop=True)
 
+    @property
+    def other_verdicts(self) -> pd.DataFrame:
+        """All but those of the hypotheses. They keep the index that they have in `verdicts`."""
+        return self.verdicts.iloc[len(self.hypotheses) :]
+
+    @property
+    def decision(self) -> str | None:
+        """At a planned look: stop, or go on while any primary claim that can be tested is undecided."""
+        if self.study.look is None:
+            return None
+        primary = self.verdicts[self.verdicts["question"] == PRIMARY]
+        return STOP if self.study.look.is_last or are_decided(primary["verdict"]) else GO_ON
+
     def _where(self, column: str, value: str) -> pd.DataFrame:
-        return self.verdicts[self.verdicts[column] == value].reset_index(drop=True)
+        return self.other_verdicts[self.other_verdicts[column] == value].reset_index(drop=True)
 
     @property
     def pair_verdicts(self) -> pd.DataFrame:
         """About pairs of groups, in the primary and secondary measures."""
-        return self.verdicts.head(len(self.pair_claims))
+        return self.other_verdicts.head(len(self.pair_claims))
 
     @property
     def part_verdicts(self) -> pd.DataFrame:
         """Each is primary and stands alone, since it was asked for by name."""
-        return self.verdicts[self.verdicts["measure"].isin(self.parts)].reset_index(drop=True)
+        return self.other_verdicts[self.other_verdicts["measure"].isin(self.parts)].reset_index(drop=True)
 
     @property
     def anova_verdicts(self) -> pd.DataFrame:
-        return self.verdicts[self.verdicts["test"].isin([ANOVA, CONTRAST, SIMPLE_EFFECT])]
+        return self.other_verdicts[self.other_verdicts["test"].isin([ANOVA, CONTRAST, SIMPLE_EFFECT])]
 
     def model_verdicts(self, model: ModelData, test: str = COEFFICIENT) -> pd.DataFrame:
         """On its coefficients, or on its whole terms."""
@@ -314,7 +407,13 @@ class Findings:
 
     @cached_property
     def all_caveats(self) -> list[Message]:
-        return [*self.study.departures, *self._caveats_of_the_design(), *self.pairs.caveats]
+        study = self.study
+        found = list(study.departures)
+        if study.look:
+            found += study.look.caveats(study.size_of_a_group)
+        for analysis in self.analyses:
+            found += [*analysis._caveats_of_the_design(), *analysis.pairs.caveats]
+        return found
 
     @cached_property
     def warnings(self) -> list[str]:

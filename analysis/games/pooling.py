@@ -1,7 +1,7 @@
 """One difference of two groups, pooled over several studies that are each analysed by their own design."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 
@@ -9,14 +9,21 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.claims import Claim, Evidence
+from analysis.comparing.labels import GO_ON, STOP
 from analysis.comparing.measures import Measure
 from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.methods.groups.difference import Difference
 from analysis.comparing.methods.groups.hands import Pair
+from analysis.comparing.study.hypothesis import Hypothesis
+from analysis.comparing.study.looks import Look
+from analysis.comparing.study.plan import Plan
 from analysis.comparing.study.study import Study
-from analysis.comparing.verdicts.judge import decide, hear, obstacle_to, verdict_table
+from analysis.comparing.verdicts.hearing import hear, obstacle_to
+from analysis.comparing.verdicts.judge import are_decided, decide, verdict_table
 from analysis.games.findings import Findings
+from analysis.games.hypotheses import of_pooled_studies
 from analysis.loading.same_people import same_people
+from analysis.stats.basics.level import Level
 from analysis.stats.basics.rows import Row, blank_unstorable
 from analysis.stats.models import meta
 from analysis.stats.two_groups.means import t_row
@@ -30,6 +37,8 @@ ENOUGH_FOR_RANDOM = 5
 class PoolData:
     results: Mapping[str, Findings]  # each compares the same two groups, in the same order
     name: str
+    registered: Plan = field(default_factory=Plan)  # only its hypothesis, its alpha and its looks count
+    look: Look | None = None  # which counts the people of all studies together
 
     def __post_init__(self) -> None:
         for (first, one), (second, other) in combinations(self.results.items(), 2):
@@ -56,6 +65,22 @@ class PoolData:
         return next(iter(self.first.pairs.matches))
 
     @property
+    def hypothesis(self) -> tuple[str, Hypothesis] | None:
+        """The plan's one hypothesis, with its name."""
+        return next(iter((self.registered.hypotheses or {}).items()), None)
+
+    @property
+    def level(self) -> Level:
+        """Every study was analysed at it."""
+        return self.first.study.level
+
+    @property
+    def decision(self) -> str | None:
+        if self.look is None:
+            return None
+        return STOP if self.look.is_last or are_decided(self.verdicts["verdict"]) else GO_ON
+
+    @property
     def synthetic(self) -> bool:
         return any(result.study.synthetic for result in self.results.values())
 
@@ -76,7 +101,11 @@ class PoolData:
         rows, weights = [], _weights(self.leading, self._numbers)
         for (study, one), (estimate, _, df), weight in zip(self._differences.items(), self._numbers.T, weights):
             row = {"study": study, "se": one.error, "weight": weight, "unit": one.hands.study.unit}
-            rows.append(row | t_row(estimate, one.error, df) | {"n_a": one.evidence.n_a, "n_b": one.evidence.n_b})
+            rows.append(
+                row
+                | t_row(estimate, one.error, df, self.level.alpha)
+                | {"n_a": one.evidence.n_a, "n_b": one.evidence.n_b}
+            )
         return pd.DataFrame(rows)[
             ["study", "estimate", "se", "ci_low", "ci_high", "df", "n_a", "n_b", "unit", "weight"]
         ]
@@ -84,8 +113,8 @@ class PoolData:
     @cached_property
     def pooled(self) -> pd.DataFrame:
         rows = [
-            {"model": COMMON} | meta.common(*self._numbers[:2]),
-            {"model": RANDOM} | meta.random(*self._numbers[:2]),
+            {"model": COMMON} | meta.common(self._numbers[0], self._numbers[1], self.level.alpha),
+            {"model": RANDOM} | meta.random(self._numbers[0], self._numbers[1], self.level.alpha),
         ]
         return pd.DataFrame(rows)[["model", "estimate", "ci_low", "ci_high", "p", "tau2"]]
 
@@ -101,13 +130,13 @@ class PoolData:
     @cached_property
     def tested(self) -> dict[str, Row]:
         """What the verdicts and the figure show. A z test would take each small study's error as exact."""
-        return {model: _pooled(model, self._numbers) for model in (COMMON, RANDOM)}
+        return {model: _pooled(model, self._numbers, self.level) for model in (COMMON, RANDOM)}
 
     def _claim(self, studies: list[Study]) -> Claim:
         differences = list(map(self._difference, studies))
         if np.isnan(numbers := _numbers(differences)).any():
             return Claim(self.name, Evidence(self.leading))
-        row = blank_unstorable(_pooled(self.leading, numbers))
+        row = blank_unstorable(_pooled(self.leading, numbers, self.level))
         sizes = {name: sum(getattr(one.evidence, name) for one in differences) for name in ("n_a", "n_b")}
         evidence = Evidence.of(row | sizes, test=self.leading, basis=f", for the {self.leading} effect")
         weights = _weights(self.leading, numbers)
@@ -129,7 +158,10 @@ class PoolData:
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
-        return verdict_table(decide([hear(self._claim([result.study for result in self.results.values()]))]))
+        claim = self._claim([result.study for result in self.results.values()])
+        if self.hypothesis:
+            claim = of_pooled_studies(*self.hypothesis, claim)
+        return verdict_table(decide([hear(claim, self.level)]))
 
     @cached_property
     def decided(self) -> pd.DataFrame:
@@ -183,5 +215,8 @@ def _weights(model: str, numbers: np.ndarray) -> np.ndarray:
     return weights / weights.sum()
 
 
-def _pooled(model: str, numbers: np.ndarray) -> Row:
-    return meta.cautious_common(*numbers) if model == COMMON else meta.random(*numbers[:2])
+def _pooled(model: str, numbers: np.ndarray, level: Level) -> Row:
+    estimates, variances, df = numbers
+    if model == COMMON:
+        return meta.cautious_common(estimates, variances, df, level.alpha)
+    return meta.random(estimates, variances, level.alpha)

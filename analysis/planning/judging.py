@@ -11,7 +11,7 @@ from analysis.comparing.study.plan import Plan, gather_plan
 from analysis.games import get_game
 from analysis.planning.claims import ClaimName
 from analysis.planning.studies import two_groups
-from analysis.stats.basics.samples import ALPHA
+from analysis.stats.basics.level import ALPHA
 from analysis.stats.registry import PRIMARY_TEST, first_with_role
 from sim.study.design import Design
 from sim.study.phases import phases_to_compare

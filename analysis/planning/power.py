@@ -20,8 +20,8 @@ from analysis.planning.plan_power import with_truth_and_null
 from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.sample_sizes import detectable, sample_size_table
 from analysis.planning.workers import Running
+from analysis.stats.basics.level import ALPHA
 from analysis.stats.basics.rows import Row
-from analysis.stats.basics.samples import ALPHA
 from sim.study.design import Design
 from sim.study.phases import ALL_HANDS, phases_to_compare
 from sim.support.errors import InputError

@@ -11,10 +11,12 @@ from analysis.comparing.study.completing import COMPLETED_KINDS
 from analysis.comparing.study.options import Exclusions
 from analysis.comparing.study.own_measures import primary_among
 from analysis.comparing.study.plan import Plan
-from analysis.comparing.verdicts.judge import decide, hear
+from analysis.comparing.verdicts.hearing import hear
+from analysis.comparing.verdicts.judge import decide
 from analysis.games import get_game
 from analysis.planning.claims import Verdicts, pair_claim
 from analysis.planning.studies import samples_of
+from analysis.stats.basics.level import USUAL
 from analysis.stats.basics.rows import Row
 from analysis.stats.basics.samples import Samples
 from analysis.stats.registry import COMPLETED, PRIMARY_TEST
@@ -74,7 +76,7 @@ def quick_verdicts(
             is_completed = unfinished[at] > 0 and game.measures[name].if_unfinished in COMPLETED_KINDS
             evidence = _evidence(plan, name, samples[name][at], intervals[name].get(at), is_completed)
             question = PRIMARY if name in primary else SECONDARY
-            hearings.append(hear(Claim(name, evidence, question, "groups", groups, bound=plan.bounds.get(name))))
+            hearings.append(hear(Claim(name, evidence, question, "groups", groups, bound=plan.bounds.get(name)), USUAL))
         found.append({pair_claim(verdict): verdict for verdict in decide(hearings, explored)})
     return found
 

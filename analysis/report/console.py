@@ -9,26 +9,40 @@ import rich.table
 from analysis.games.findings import Findings
 from analysis.games.pooling import PoolData
 from analysis.report.tables import overview
-from analysis.report.words import effects, parts, pooling, wording
+from analysis.report.words import effects, hypotheses, parts, pooling, wording
 from analysis.report.words.audit import unfinished_lines
+from analysis.report.words.what_was_compared import scope
 
 Paragraph = list[str]  # its lines
 
 
 def summary(result: Findings) -> str:
     study = result.study
-    heading = [f"{wording.title(result)}, on {wording.scope(result)}."]
+    on_hands = "" if result.hypotheses else f", on {scope(result)}"  # each hypothesis names its own
+    heading = [f"{wording.title(result)}{on_hands}."]
     if study.synthetic:
         heading.insert(0, wording.SYNTHETIC)
-    paragraphs = [heading, [str(answer) for answer in effects.answers(result)], *_about_groups(result)]
-    for words in parts.of_parts(result).values():
-        paragraphs.append([str(answer) for answer in words.answers])
-        if study.plan.only:
-            paragraphs.append([words.caption, text_table(words.cells)])
+    paragraphs = [heading, [str(answer) for answer in hypotheses.about_the_look(result)]]
+    paragraphs += _about_hypotheses(result) if result.hypotheses else _about_the_primary_claims(result)
     paragraphs.append([*unfinished_lines(study.unfinished, study.owner), wording.attrition_sentence(result)])
     if found := wording.findings(result):
         paragraphs.append([found[0], *(f"- {line}" for line in found[1:])])
     return _with_warnings(paragraphs, result.warnings)
+
+
+def _about_hypotheses(result: Findings) -> list[Paragraph]:
+    paragraphs = [[str(answer)] for answer in hypotheses.answers(result)]
+    further = [f"- {answer}" for answer in wording.further_answers(result)]
+    return [*paragraphs, [wording.FURTHER, *further]] if further else paragraphs
+
+
+def _about_the_primary_claims(result: Findings) -> list[Paragraph]:
+    paragraphs = [[str(answer) for answer in effects.answers(result)], *_about_groups(result)]
+    for words in parts.of_parts(result).values():
+        paragraphs.append([str(answer) for answer in words.answers])
+        if result.study.plan.only:
+            paragraphs.append([words.caption, text_table(words.cells)])
+    return paragraphs
 
 
 def _about_groups(result: Findings) -> list[Paragraph]:

@@ -20,6 +20,7 @@ from analysis.report.words.audit import files_table, rows_table, unfinished_line
 from analysis.report.words.methods import methods
 from analysis.report.words.numbers import number
 from analysis.report.words.parts import of_parts
+from analysis.report.words.what_was_compared import scope
 
 _NUMBERS = re.compile(r"([-−<>\d.,%\s\[\]()]|e[+−]\d)*")
 
@@ -51,6 +52,7 @@ def _templates() -> Any:
     )
     environment.globals |= {
         "wording": wording,
+        "scope": scope,
         "tables": tables,
         "overview": overview,
         "pooling": pooling,

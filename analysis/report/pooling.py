@@ -18,6 +18,8 @@ from analysis.report.words.phrases import with_mark
 from analysis.versions import versions
 from sim.support.writing import write_new_table
 
+_REGISTERED = {"hypotheses", "alpha", "looks", "look"}
+
 
 def save_pool(pool: PoolData, out: Path, wanted: Wanted) -> Path:
     inputs = []
@@ -92,7 +94,12 @@ def _write_archive(pool: PoolData, archive: Path) -> None:
         options = write_archive(result, archive / own, result_tables)
         mapping = options.model_dump(exclude_defaults=True)
         studies[study] = {"log": f"{own}/data/log.csv", "mapping": mapping, "plan": f"{own}/plan.toml"}
-    (archive / "plan.toml").write_text(tomli_w.dumps({"measure": pool.name, "studies": studies}), "utf-8")
+    plan = {
+        "measure": pool.name,
+        **pool.registered.model_dump(include=_REGISTERED, exclude_none=True),
+        "studies": studies,
+    }
+    (archive / "plan.toml").write_text(tomli_w.dumps(plan), "utf-8")
     for name, table in allowed_of_a_pool(pool_tables(pool)).items():
         write_new_table(table, archive / "results" / f"{name}.csv")
     for name in ("README.md", "remake.py", "refit.R"):

@@ -31,15 +31,22 @@ class Shared:
     @cached_property
     def columns(self) -> dict[str, str]:
         """The names in the plan, each with the column that it stands for."""
-        study, plan = self.result.study, self.result.study.plan
-        names = [*plan.columns, *(plan.levels or ()), *plan.outcomes]
+        found: dict[str, str] = {}
+        for analysis in self.result.analyses:
+            found |= self._columns_of(analysis)
+        return found
+
+    @staticmethod
+    def _columns_of(result: Findings) -> dict[str, str]:
+        study, plan = result.study, result.study.plan
+        names = [*plan.columns, *(plan.levels or ()), *(plan.time_factors or ()), *plan.outcomes]
         names += [name for name in plan.judged_by if not study.game.has_measure(name)]
         if study.studies is not None:
             names.append(STUDY)
         # A verdict may be withheld because of a column of sittings that the plan does not name.
-        for anova in self.result.anovas.values():
+        for anova in result.anovas.values():
             names += anova.design.crossing.uncounted_sittings.values()
-        for model in self.result.models:
+        for model in result.models:
             names += model.uncounted_sittings.values()
         names = [name for name in names if name not in study.game.measures]
         return {name: study.variables.column_name(name) for name in [*names, *(plan.share or ())]}

@@ -78,7 +78,9 @@ def _gee(data: GroupData) -> Row:
     if data.kind == "other":
         return {"notes": [Note.NO_RATIO]}
     first, second = data.totals()
-    return regression.gee(first, second, binomial=data.kind == "share", paired=data.samples.paired)
+    return regression.gee(
+        first, second, binomial=data.kind == "share", paired=data.samples.paired, alpha=data.samples.level.alpha
+    )
 
 
 # What a plan can name. All are run by default, and a verdict rests on the first of its role that was run.

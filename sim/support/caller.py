@@ -42,6 +42,7 @@ _IN_PYTHON: dict[str, Callable[[str], str]] = {
     "--scheduler": lambda value: "scheduler=",
     "--sheet": lambda value: f'mapping={{"sheets": ["{value}"]}}',
     "--skip-bad-hands": lambda value: "skip_bad_hands=True",
+    "--time-factor": lambda value: f'time_factors=["{value}"]',
     "--time-unit": lambda value: f'mapping={{"time_unit": "{value or "..."}"}}',
     "--times-from": lambda value: f'times_from="{value}"',
     "--measure": lambda value: "measures=",

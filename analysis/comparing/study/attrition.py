@@ -8,7 +8,6 @@ from analysis.comparing.labels import DIFFERS, NOT_COMPARABLE, UNDECIDED
 from analysis.comparing.study.matching import hand_numbers
 from analysis.comparing.study.sample import Sample
 from analysis.groups import GROUP_IN_LOG
-from analysis.stats.basics.samples import ALPHA
 from analysis.stats.two_groups.resampling import RESAMPLES, omnibus
 from sim.support.text_type import TEXT
 
@@ -37,7 +36,7 @@ def attrition_of(sample: Sample, absent: pd.DataFrame, withdrawn: pd.DataFrame) 
     p = _p_of_equal_shares(sample, owners, absent)
     if np.isnan(p):
         verdict = NOT_COMPARABLE
-    elif p < ALPHA:
+    elif p < sample.plan.alpha:
         verdict = DIFFERS
     else:
         verdict = UNDECIDED

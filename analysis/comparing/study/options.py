@@ -8,13 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, field_validator
+from pydantic import Field, field_validator
 
 from analysis.comparing.study.exclusion_rules import Rule
+from analysis.comparing.study.hypothesis import Hypothesis
+from analysis.comparing.study.sizes_of_effects import Bound
+from analysis.stats.basics.level import ALPHA
 from sim.support.settings import Settings
 
 DEFAULT_SEED = 1
 SHARED = ("by", "cluster", "levels", "phase", "groups", "exclude", "seed", "share")  # every analysis takes these
+OF_A_REGISTRATION = ("hypotheses", "alpha", "looks", "look", "time_factors")  # and so it does these
 
 
 @dataclass(frozen=True)
@@ -103,9 +107,10 @@ class AnalysisOptions(Settings):
         list[str] | None, Field(min_length=1), Option("The tests to run. By default, all.", None, "list of str")
     ] = None
     bounds: Annotated[
-        dict[str, PositiveFloat],
+        dict[str, Bound],
         Option(
-            "A measure's smallest difference of interest, for the test of equivalence. There is none by default.",
+            "A measure's smallest difference of interest, for the test of equivalence: a number in its unit, or SDs as "
+            "in '0.4 SD'. There is none by default.",
             Flag("--bound", "MEASURE=SIZE", list[str]),
             "dict",
         ),
@@ -186,6 +191,52 @@ class AnalysisOptions(Settings):
         Option(
             "Columns that the analysis does not use, and that the report and the archive should have all the same.",
             Flag("--share", "COLUMN", list[str]),
+            "list of str",
+        ),
+    ] = None
+
+    hypotheses: Annotated[
+        dict[str, Hypothesis] | None,
+        Field(min_length=1, max_length=50),
+        Option(
+            "Named hypotheses. They become the only primary verdicts, and one family for Holm's method.",
+            Flag("--hypothesis", "NAME: KEY=VALUE; ...", list[str], "An example is 'H1: measure=moves; higher=red'."),
+            "dict",
+            'An example is ``{"H1": {"measure": "moves", "higher": "red"}}``. docs/how-to/register-a-plan.md has all '
+            "keys.",
+        ),
+    ] = None
+    alpha: Annotated[
+        float,
+        Field(ge=0.0001, le=0.2),
+        Option(
+            "The significance level, which every interval follows too; 0.05 by default.",
+            Flag("--alpha", kind=float),
+            "float",
+        ),
+    ] = ALPHA
+    looks: Annotated[
+        list[Annotated[int, Field(ge=2, le=1_000_000)]] | None,
+        Field(min_length=1, max_length=10),
+        Option(
+            "The planned size of each group at each analysis. Each look gets a stricter level, so that all together "
+            "keep to alpha.",
+            Flag("--looks", "N,N"),
+            "list of int",
+        ),
+    ] = None
+    look: Annotated[
+        int | None,
+        Field(ge=1),
+        Option(
+            "Which of the looks this is. By default, the nearest to the log's size.", Flag("--look", kind=int), "int"
+        ),
+    ] = None
+    time_factors: Annotated[
+        list[str] | None,
+        Option(
+            "Factors that stand for time itself, such as early and late. They get verdicts despite their fixed order.",
+            Flag("--time-factor", "COLUMN", list[str]),
             "list of str",
         ),
     ] = None

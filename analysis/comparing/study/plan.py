@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -13,6 +14,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from analysis.comparing.messages import Caveat
 from analysis.comparing.study.exclusion_rules import Rule
 from analysis.comparing.study.formula import Formula, column_of
+from analysis.comparing.study.hypothesis import Hypothesis
 from analysis.comparing.study.options import AnalysisOptions, Exclusions
 from analysis.loading.cells import cell_text
 from analysis.loading.options import Options
@@ -32,9 +34,9 @@ KEYS_OF = {
     **{part: (part,) for part in PARTS},
 }
 _NAMES = ("measures", "primary", "tests", "groups", "covariates", "between", "within", "strategies")
-_LISTS = (*_NAMES, "participants", "numerator", "denominator", "formula", "family", "share", "rules")
+_LISTS = (*_NAMES, "participants", "numerator", "denominator", "formula", "family", "share", "rules", "time_factors")
 NO_CLUSTER = "none"
-_NO_CHOICE = ("people", "share")  # they change no number
+_NO_CHOICE = ("people", "share", "look")  # giving these is no departure from a plan
 MOST_FACTORS = 5
 PlanSource = Mapping[str, Any] | str | os.PathLike[str] | None
 
@@ -187,7 +189,7 @@ class Plan(AnalysisOptions):
         formulas, families = self.formula or [], self.family or ["gaussian"]
         return list(zip(formulas, families * len(formulas)))
 
-    @field_validator("between", "within", "formula", "family", "share", mode="before")
+    @field_validator("between", "within", "formula", "family", "share", "time_factors", mode="before")
     @classmethod
     def _one_or_several(cls, names: Any) -> Any:
         return [names] if isinstance(names, str) else names
@@ -239,6 +241,26 @@ class Plan(AnalysisOptions):
                 raise BadSetting([key], f"this adjusts a comparison of groups or an ANOVA. {mend}")
             if self.method:
                 raise BadSetting([key], "the classic ANOVA cannot be adjusted. Leave out this or the method.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_looks(self) -> Self:
+        sizes = self.looks or []
+        if any(later <= earlier for earlier, later in pairwise(sizes)):
+            raise BadSetting(
+                ["looks"], f"{sizes} does not rise. Give the whole size of a group at each look, in order."
+            )
+        if self.look and self.look > len(sizes):
+            raise BadSetting(
+                ["look"], f"there is no look {self.look}, since the plan has {len(sizes)}. Check its looks."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _check_hypotheses(self) -> Self:
+        for name in self.hypotheses or ():
+            if not re.fullmatch(r"\S[^\x00-\x1f]{0,79}", name):
+                raise BadSetting(["hypotheses"], f"{quoted(name)} cannot name a hypothesis. Use 1 to 80 characters.")
         return self
 
     @model_validator(mode="after")
@@ -298,6 +320,10 @@ def _plain(key: str, value: Any) -> Any:
     """What Python callers pass, as the types that TOML would give."""
     if key == "robustness":
         return value
+    if key == "hypotheses" and isinstance(value, Mapping):
+        return {name: _plain_hypothesis(keys) for name, keys in value.items()}
+    if key == "looks" and is_list_like(value):
+        return [_plain("", size) for size in value]
     if isinstance(value, Mapping):  # the keys of these two are the user's own words
         return {name: _plain("" if key in ("levels", "contrasts") else name, item) for name, item in value.items()}
     if isinstance(value, os.PathLike):
@@ -305,6 +331,14 @@ def _plain(key: str, value: Any) -> Any:
     if key in _LISTS and np.iterable(value):
         return [value] if isinstance(value, str) else [str(item) for item in value]
     return value.item() if isinstance(value, np.generic) else value
+
+
+def _plain_hypothesis(keys: Any) -> Any:
+    """A hypothesis has only one formula, so that stays text."""
+    if not isinstance(keys, Mapping):
+        return keys
+    as_given = ("formula", "family", "contrast")
+    return {key: value if key in as_given else _plain(key, value) for key, value in keys.items()}
 
 
 def name_files_from(folder: Path, data: dict[str, Any], keys: Sequence[str] = ("people",)) -> None:
@@ -334,12 +368,15 @@ def gather_plan(source: PlanSource, only: str | None = None, **given: Any) -> tu
         stored = {key: value for key, value in stored.items() if key not in _unused_by(only)}
 
     settings = dict(stored)
+    # Hypotheses are one family, so a part of them would be judged more leniently than was registered.
+    if only and any(Hypothesis(**keys).method != only for keys in (stored["hypotheses"] or {}).values()):
+        settings["hypotheses"] = None
     for key, value in given.items():
         if value is None:
             continue
         value = _plain(key, value)
-        if isinstance(value, dict) and isinstance(stored.get(key), dict):
-            value = stored[key] | value
+        if isinstance(value, dict) and isinstance(settings.get(key), dict):
+            value = settings[key] | value
         settings[key] = value
     if only:
         settings["only"] = only

@@ -13,7 +13,7 @@ from analysis.comparing.study.exclusions import Judge
 from analysis.comparing.study.options import Exclusions
 from analysis.comparing.study.plan import Plan
 from analysis.messages import Message
-from analysis.stats.basics.samples import ALPHA
+from analysis.stats.basics.level import ALPHA
 from sim.study.phases import ALL_HANDS, is_practice, is_test, phases_to_compare
 from sim.support.caller import option
 from sim.support.errors import InputError, match_label, quoted, suggest

@@ -15,6 +15,7 @@ from analysis.comparing.study.attrition import attrition_of, not_in_log
 from analysis.comparing.study.exclusions import Judge, with_listed_people
 from analysis.comparing.study.game import Game
 from analysis.comparing.study.grouping import Grouping
+from analysis.comparing.study.looks import Look
 from analysis.comparing.study.matching import Matches, hand_numbers, match_hands
 from analysis.comparing.study.members import members_table
 from analysis.comparing.study.mixing import with_study, with_training
@@ -25,11 +26,13 @@ from analysis.comparing.study.plan import Plan
 from analysis.comparing.study.sample import Sample
 from analysis.comparing.study.selection import Selection, select
 from analysis.comparing.study.sittings import treated_together
+from analysis.comparing.study.sizes_of_effects import Size
 from analysis.comparing.study.variables import Variables
 from analysis.loading.audit.account import count_unfinished
 from analysis.loading.columns.people import ERASED
 from analysis.loading.reading import Reading
 from analysis.messages import Message
+from analysis.stats.basics.level import Level
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, quoted
 
@@ -45,6 +48,9 @@ class Study(Sample):
     # A guard changes these two, to test a claim again with what is missing filled in otherwise.
     leavers_keep_their_level: bool = False
     finished_within: np.ndarray | None = None  # a number for each hand: one is completed from those with its number
+    # These two are set for the study of one hypothesis.
+    one_sided: bool = False
+    hypotheses_in_all: int = 0
     _remembered: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _of_the_hands: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
@@ -61,6 +67,7 @@ class Study(Sample):
         functions = functions or {}
         game = replace(game, scorer=reading.scorer)  # which knows whether pairs played
         variables = Variables(reading, plan.levels or {}, plan.covariates, game.trained_on)
+        variables.time_factors = [variables.column_name(name) for name in plan.time_factors or ()]
 
         # 1. The measures.
         modelled = defaults.modelled_measures(plan, game)
@@ -100,6 +107,41 @@ class Study(Sample):
                 f"The cluster {quoted(self.unit)} is not known for {first_few(without_cluster)}. Fill it in, or "
                 f"exclude them. If people can be taken as independent, use {option('--cluster none')}."
             )
+
+    # What a claim must reach.
+
+    @property
+    def size_of_a_group(self) -> float:
+        """The mean number of people who started, which is what a plan's looks count."""
+        return float(self.attrition["started"].mean()) * (2 if self.game.in_pairs else 1)
+
+    @cached_property
+    def look(self) -> Look | None:
+        if not self.plan.looks:
+            return None
+        return Look.of(self.plan, self.plan.look) if self.plan.look else Look.nearest(self.plan, self.size_of_a_group)
+
+    @cached_property
+    def level(self) -> Level:
+        return Level(self.look.level if self.look else self.plan.alpha, self.one_sided)
+
+    @cached_property
+    def bounds(self) -> dict[str, float]:
+        """The plan's bounds, each in its measure's unit. One in SDs is left out where the values have no spread."""
+        found = {}
+        for name, given in self.plan.bounds.items():
+            size = Size.of(given)
+            bound = size.in_unit(self.sd_of(name)) if size.in_sds else size.amount
+            if bound > 0:
+                found[name] = bound
+        return found
+
+    def sd_of(self, measure: str) -> float:
+        """How much people differ within a group, pooled over the groups, as observed and without any adjustment."""
+        values = self.unit_values.dropna(subset=measure)
+        deviations = values[measure] - values.groupby("group")[measure].transform("mean")
+        df = len(values) - values["group"].nunique()
+        return float(np.sqrt((deviations**2).sum() / df)) if df > 0 else np.nan
 
     # The same study under other assumptions.
 

@@ -87,6 +87,7 @@ class Variables:
         self.reading, self._trained_on = reading, trained_on
         self.levels = dict(levels)  # the orders that the user gave, and those that ordered categories turn out to have
         self.caveats: list[Message] = []
+        self.time_factors: list[str] = []  # the columns that the plan declares to stand for time
         # A column of the user's wins over a score of that name if the log cannot give the score, or as a covariate.
         self._ours = set(reading.hands)
         for name, score in reading.hands.items():
@@ -137,6 +138,8 @@ class Variables:
 
     def marks_time(self, name: str, levels: Sequence[str]) -> bool:
         """Whether a factor stands for the passing of time, so that an effect of practice is its own effect."""
+        if self.column_name(name) in self.time_factors:
+            return True
         if self.column_name(name) == "phase":
             return any(is_practice(level) or is_test(level) for level in levels)
         return bool(_NAMES_A_TIME.fullmatch(plain(name)))

@@ -1,102 +1,23 @@
-"""Every claim is decided here. All texts only put the rows that come out into words."""
+"""Every claim that was heard is decided here. All texts only put the rows that come out into words."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from analysis.comparing.claims import Claim, Evidence, Why
-from analysis.comparing.contrasts import Contrast
 from analysis.comparing.labels import (
     ANOVA,
     CONTRAST,
-    DIFFERS,
-    EQUIVALENT,
     NOT_COMPARABLE,
     PRIMARY,
     SIMPLE_EFFECT,
     UNDECIDED,
 )
-from analysis.comparing.verdicts import guards
-from analysis.comparing.verdicts.retests import Retest
+from analysis.comparing.verdicts.hearing import Hearing
+from analysis.comparing.verdicts.ruling import about_the_hypothesis, labels_of, verdict_row
 from analysis.schema import VERDICTS_TABLE, table_of
 from analysis.stats.basics.multiplicity import holm
 from analysis.stats.basics.rows import Row
-from analysis.stats.basics.samples import ALPHA
-
-
-@dataclass
-class Hearing:
-    """A claim after the guards. Each p is the largest of its tests', and is not adjusted yet."""
-
-    claim: Claim
-    p: float = np.nan
-    p_equivalence: float = np.nan
-    retest: str = ""  # the guard's test that gave `p`, unless the claim's own did
-    equivalence_retest: str = ""
-    withheld: Why | None = None
-
-    @property
-    def still_holds(self) -> bool:
-        """Whether it has passed all tests so far, as a difference or as an equivalence."""
-        return self.p < ALPHA or self.p_equivalence < ALPHA
-
-
-def obstacle_to(contrast: Contrast) -> Why | None:
-    """Say why the design allows no verdict on a contrast, whatever the data, or return None if it allows one."""
-    for guard in guards.OF_THE_DESIGN:
-        obstacle = guard(contrast)
-        if obstacle:
-            return obstacle
-    return None
-
-
-def _obstacle_to_claim(claim: Claim) -> Why | None:
-    if claim.obstacle:
-        return claim.obstacle
-    for contrast in claim.contrasts:
-        obstacle = obstacle_to(contrast)
-        if obstacle:
-            return obstacle
-    return None
-
-
-def hear(claim: Claim) -> Hearing:
-    """Put a claim before all guards: first those of the design, and then those that test it again."""
-    obstacle = _obstacle_to_claim(claim)
-    if obstacle:
-        return Hearing(claim, withheld=obstacle)
-    hearing = Hearing(claim, claim.evidence.p, claim.evidence.p_equivalence)
-    for guard in guards.OF_THE_RESULT:
-        # A further test can only raise a p, so a claim that has failed needs none.
-        if not hearing.still_holds:
-            break
-        for retest in guard(claim):
-            _take_larger_p(hearing, _with_its_own_guards(retest))
-    return hearing
-
-
-def _take_larger_p(hearing: Hearing, retest: Retest) -> None:
-    """Raise each p that still holds to that of the further test. The first failure stays as the reason."""
-    if hearing.p < ALPHA and retest.p > hearing.p:
-        hearing.p = retest.p
-        hearing.retest = retest.basis
-        hearing.withheld = retest.reason if retest.p >= ALPHA else None
-    if hearing.p_equivalence < ALPHA and retest.p_equivalence > hearing.p_equivalence:
-        hearing.p_equivalence = retest.p_equivalence
-        hearing.equivalence_retest = retest.basis
-
-
-def _with_its_own_guards(retest: Retest) -> Retest:
-    """If a further test was passed on other hands, hear the claim about those hands too."""
-    is_passed = retest.p < ALPHA or retest.p_equivalence < ALPHA
-    if retest.claim is None or not is_passed:
-        return retest
-    heard = hear(retest.claim)
-    p, p_equivalence = np.nan_to_num([heard.p, heard.p_equivalence], nan=1)
-    return replace(retest, p=max(retest.p, p), p_equivalence=max(retest.p_equivalence, p_equivalence))
 
 
 def decide(hearings: Sequence[Hearing], explored: int | None = None) -> list[Row]:
@@ -114,6 +35,10 @@ def decide(hearings: Sequence[Hearing], explored: int | None = None) -> list[Row
         whole_number = explored if is_exploratory else None
         distinct = [at for at in family if originals[at] == at]
         is_adjusted[family] = is_exploratory or np.count_nonzero(~np.isnan(p[distinct])) > 1
+        if hearings[family[0]].claim.hypothesis:
+            is_adjusted[family] = len(family) > 1
+            p[family], p_equivalence[family] = _adjusted_as_hypotheses([hearings[at] for at in family])
+            continue
         p[distinct] = _adjusted(p[distinct], whole_number)
         # Two measures that share their test of difference can still have different bounds.
         p_equivalence[family] = _adjusted(p_equivalence[family], whole_number)
@@ -121,10 +46,15 @@ def decide(hearings: Sequence[Hearing], explored: int | None = None) -> list[Row
     rows = []
     for at, hearing in enumerate(hearings):
         original = originals[at]
-        row = _verdict(hearing, p[original], p_equivalence[at], is_adjusted[original])
+        row = verdict_row(hearing, p[original], p_equivalence[at], is_adjusted[original])
         if original != at:
             repeated = hearings[original].claim
-            row["same_as"] = repeated.effect or repeated.measure
+            if repeated.hypothesis:  # its direction and its bound hold for both
+                row = verdict_row(hearings[original], p[original], p_equivalence[original], is_adjusted[original])
+                row |= labels_of(hearing.claim) | {"predicted": about_the_hypothesis(repeated, row)["predicted"]}
+            row["same_as"] = repeated.hypothesis or repeated.effect or repeated.measure
+        elif hearing.claim.hypothesis:
+            row |= about_the_hypothesis(hearing.claim, row)
         rows.append(row)
     return rows
 
@@ -152,6 +82,22 @@ def _adjusted(p: np.ndarray, whole_number: int | None) -> np.ndarray:
     if whole_number is None:
         return holm(p)
     return np.minimum(p * max(whole_number, 1), 1)
+
+
+def _adjusted_as_hypotheses(family: Sequence[Hearing]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the adjusted p of each hypothesis's difference, and of its equivalence.
+
+    Holm's method covers the tests of what was predicted, so the chance that any is falsely supported is at most alpha.
+    The other test of a hypothesis can only speak against it, and is held to Holm's strictest level. One without a
+    verdict still counts, because the family was fixed before the data.
+    """
+    difference = np.array([hearing.p for hearing in family], float)
+    equivalence = np.array([hearing.p_equivalence for hearing in family], float)
+    wants_equivalence = np.array([hearing.claim.prediction.is_equivalence for hearing in family])
+    predicted = np.where(wants_equivalence, equivalence, difference)
+    predicted = np.where(np.isnan(predicted), np.nan, holm(np.nan_to_num(predicted, nan=1)))
+    other = _adjusted(np.where(wants_equivalence, difference, equivalence), len(family))
+    return np.where(wants_equivalence, other, predicted), np.where(wants_equivalence, predicted, other)
 
 
 def adjust_each_test(rows: Iterable[Row], primary: Sequence[str]) -> None:
@@ -192,83 +138,21 @@ def _fingerprint(hearing: Hearing) -> Hashable:
     evidence = claim.evidence
     if hearing.withheld or np.isnan(hearing.p) or np.isnan(evidence.statistic) or evidence.statistic == 0:
         return None
+    if claim.points_the_other_way:  # a one-sided test cannot show that, but an exploratory one can
+        return None
     if evidence.test in (ANOVA, CONTRAST, SIMPLE_EFFECT):
         # A contrast's t, squared, is the F of the same effect.
         f = evidence.statistic if evidence.test == ANOVA else evidence.statistic**2
         return claim.measure, f"{f:.7g}", f"{evidence.p:.7g}"
     if len(claim.groups) == 2:
         return *claim.groups, f"{evidence.estimate:.7g}", f"{evidence.statistic:.7g}"
-    return None
+    return claim.measure, claim.model, claim.effect, f"{evidence.statistic:.7g}"
 
 
-def _verdict(hearing: Hearing, p: float, p_equivalence: float, is_adjusted: bool) -> Row:
-    """Make one row of verdicts.csv, from the claim's p values after any adjustment."""
-    claim = hearing.claim
-    evidence = claim.evidence
-    labels: Row = {
-        "question": claim.question,
-        "measure": claim.measure,
-        "effect": claim.effect,
-        "model": claim.model,
-        "adjusted": is_adjusted,
-    }
-    for column, group in zip(("group_a", "group_b"), claim.groups):
-        labels[column] = group
-    if hearing.withheld:
-        observed = claim.observed or Evidence(evidence.test, evidence.estimate, n_a=evidence.n_a)
-        withheld = {"within_bound": False, "verdict": NOT_COMPARABLE, "reason": str(hearing.withheld)}
-        return asdict(observed) | labels | withheld
-
-    row = vars(evidence) | labels
-    row |= {
-        "p": p,
-        "p_difference": p,
-        "p_unadjusted": hearing.p,
-        "p_equivalence": p_equivalence,
-        "bound": claim.bound,
-        "within_bound": p_equivalence < ALPHA,
-        "caution": str(evidence.caution) if evidence.caution else None,
-        "retest": hearing.retest.removeprefix(", ") or None,
-        "equivalence_retest": hearing.equivalence_retest.removeprefix(", ") or None,
-    }
-    basis = hearing.retest or evidence.basis
-    which_p = "the Holm-adjusted p" if is_adjusted else "the unadjusted p"
-    if p < ALPHA:
-        if len(claim.groups) == 2:
-            first, second = claim.groups
-            row["higher"] = first if evidence.way[0] > 0 else second
-        row["tipping_point"] = _tipping_point(hearing, p)
-        return row | {"verdict": DIFFERS, "reason": f"{which_p} is under .05{basis}"}
-    if p_equivalence < ALPHA:
-        basis = hearing.equivalence_retest or evidence.basis
-        reason = f"{which_p} of the test of equivalence within ±{claim.bound:g} is under .05{basis}"
-        return row | {"verdict": EQUIVALENT, "p": p_equivalence, "reason": reason}
-    reason = str(evidence.failure) if np.isnan(p) else f"{which_p} is .05 or more{basis}"
-    return row | {"verdict": UNDECIDED, "reason": reason}
-
-
-def _tipping_point(hearing: Hearing, adjusted_p: float) -> float:
-    """Estimate how far one group's filled-in values would have to be off to bring the adjusted p up to .05.
-
-    The error is taken to stay as it is, so √F falls in step with the effect. The answer is the share of the effect
-    that must go, 1 - √(needed F / F), times the shift that would remove all of it.
-    """
-    evidence = hearing.claim.evidence
-    if not np.isfinite(evidence.shift_to_zero) or np.isnan(evidence.statistic):
-        return np.nan
-    if np.isnan(evidence.df2):  # a t or z test, whose square is an F
-        df1 = 1.0
-        df2 = np.nan_to_num(evidence.df, nan=1e9)
-        f = evidence.statistic**2
-    else:
-        df1 = evidence.df
-        df2 = evidence.df2
-        f = evidence.statistic
-    if hearing.p > evidence.p:  # a guard's test decided, so take the F that has its p
-        f = min(f, special.fdtri(df1, df2, 1 - hearing.p))
-    needed_p = ALPHA * hearing.p / adjusted_p  # before the adjustment
-    needed_f = special.fdtri(df1, df2, 1 - needed_p)
-    return float(evidence.shift_to_zero * max(1 - np.sqrt(needed_f / f), 0))
+def are_decided(verdicts: Iterable[str]) -> bool:
+    """Whether a study may stop at an interim look: some of its primary `verdicts` are in, and none is undecided."""
+    found = set(verdicts) - {NOT_COMPARABLE}
+    return bool(found) and UNDECIDED not in found
 
 
 def verdict_table(rows: Iterable[Row]) -> pd.DataFrame:

@@ -17,6 +17,7 @@ class Retest:
     p: float = 0.0
     p_equivalence: float = 0.0
     claim: Claim | None = None  # the same claim of other hands, if that must pass all guards as well
+    is_one_sided: bool = False
 
 
 def made_again(claim: Claim, change: Change) -> Claim:
@@ -36,7 +37,8 @@ def retested(claim: Claim, change: Change, basis: str, reason: Why | None, one_s
     """
     found = made_again(claim, change).evidence
     first, second = claim.evidence.way, found.way
-    p = found.p / 2 if one_sided and len(first) == 1 else found.p
+    is_halved = one_sided and len(first) == 1
+    p = found.p / 2 if is_halved else found.p
     if np.isnan(p) or len(first) != len(second) or (len(first) and not first @ second > 0):
         p = 1.0
-    return Retest(basis, reason, p, float(np.nan_to_num(found.p_equivalence, nan=1)))
+    return Retest(basis, reason, p, float(np.nan_to_num(found.p_equivalence, nan=1)), is_one_sided=is_halved)

@@ -9,11 +9,12 @@ from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.methods.groups.questions import QuestionData, unanswerable
 from analysis.loading.provenance import read_clean
 from analysis.stats.basics.describe import clustered_share
+from analysis.stats.basics.level import ALPHA
 from sim.patterns.rules import FAMILIES
 from sim.support.errors import InputError
 
 
-def _shares(hands: pd.DataFrame) -> pd.DataFrame:
+def _shares(hands: pd.DataFrame, alpha: float = ALPHA) -> pd.DataFrame:
     finished = hands[hands["started"] & hands["solved"]]  # one row for each hand
     decided = finished[~finished["drawn"]]
     events = {
@@ -21,7 +22,7 @@ def _shares(hands: pd.DataFrame) -> pd.DataFrame:
         "drawn": finished["drawn"],
         **{f"{family} win": decided["family"] == family for family in FAMILIES},
     }
-    rows = [(name, len(hit), *clustered_share(hit, hands["table"][hit.index])) for name, hit in events.items()]
+    rows = [(name, len(hit), *clustered_share(hit, hands["table"][hit.index], alpha)) for name, hit in events.items()]
     return pd.DataFrame(rows, columns=["outcome", "hands", "share", "ci_low", "ci_high"])
 
 
@@ -76,11 +77,12 @@ def ask(result: Comparison) -> dict[str, QuestionData]:
 
 def _outcomes_question(result: Comparison) -> QuestionData:
     title = "Is the opening fair, how often is a hand drawn, and which family wins?"
-    table = _shares(result.study.compared).dropna()
+    table = _shares(result.study.compared, result.study.level.alpha).dropna()
     if table.empty:
         return unanswerable(title, "no hand was finished")
+    confidence = result.study.level.confidence
     shares = [
-        f"{row.outcome}: {row.share:.1%} (95% interval {row.ci_low:.1%} to {row.ci_high:.1%})"
+        f"{row.outcome}: {row.share:.1%} ({confidence} interval {row.ci_low:.1%} to {row.ci_high:.1%})"
         for row in table.itertuples()
     ]
     explanation = (

@@ -121,7 +121,9 @@ def _same_route(result: Comparison) -> QuestionData:
 def _claim(result: Comparison, key: str, name: str, effect: str, samples: Samples) -> Claim:
     row: Row = {"test": OF_PARTNERS, "n_a": len(samples.a), "failure": Note.TOO_FEW}
     if samples.smaller > 1:
-        row |= blank_unstorable(stratified_test(samples, result.study.plan.seed)) | {"failure": Reason.NO_SPREAD}
+        row |= blank_unstorable(stratified_test(samples.at(result.study.level), result.study.plan.seed)) | {
+            "failure": Reason.NO_SPREAD
+        }
     return Claim(name, Evidence.of(row), key, effect=effect)
 
 

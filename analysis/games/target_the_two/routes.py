@@ -41,7 +41,7 @@ def routes_by_deal(result: Comparison) -> pd.DataFrame:
     if hands["deal"].nunique() > MOST_DEALS:
         hands["deal"] = ""
     rows = [
-        (*keys, *clustered_share(taken["took_422"], taken[result.study.unit]))
+        (*keys, *clustered_share(taken["took_422"], taken[result.study.unit], result.study.level.alpha))
         for keys, taken in hands.groupby(["perfect", "deal", "group"])[["took_422", result.study.unit]]
     ]
     return pd.DataFrame(rows, columns=["perfect", "deal", "group", "share", "low", "high"])

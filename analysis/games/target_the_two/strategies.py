@@ -99,9 +99,13 @@ class StrategiesData:
         for group, members in layout.rows.items():
             own = self._of_all[members]
             shares = mixture.best_shares(own)
-            ends = np.array([mixture.profile_interval(own, shares, kind) for kind in range(len(shares))]).T
+            ends = np.array(
+                [mixture.profile_interval(own, shares, kind, layout.level.alpha) for kind in range(len(shares))]
+            ).T
             if layout.clustered:
-                wider = mixture.resampled_intervals(own, layout.owners[members], self.comparison.study.plan.seed)
+                wider = mixture.resampled_intervals(
+                    own, layout.owners[members], self.comparison.study.plan.seed, layout.level.alpha
+                )
                 ends = np.array([np.minimum(ends[0], wider[0]), np.maximum(ends[1], wider[1])])
             rows += [(group, *row) for row in zip(self.names, shares, *ends)]
         return pd.DataFrame(rows, columns=["group", "strategy", "share", "ci_low", "ci_high"])

@@ -20,7 +20,7 @@ from analysis.stats.registry import ADJUSTED, PRIMARY_TEST
 
 def r_facts(result: Findings, columns: HandColumns) -> Facts:
     """For the template. The `columns` gain all that the script reads."""
-    basics, verdicts = columns.basics(), result.verdicts
+    basics, verdicts = columns.basics(), result.other_verdicts
     pairs, anovas, models, skipped = [], [], [], []
     for target in targets_in(result, foremost(result.pair_verdicts)):
         difference = result.pairs.differences(target.row.measure)[target.row.group_a, target.row.group_b]

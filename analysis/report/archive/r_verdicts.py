@@ -10,9 +10,8 @@ import pandas as pd
 from analysis.comparing.claims import Claim
 from analysis.comparing.labels import EQUIVALENT, PRIMARY, SIMPLE_EFFECT
 from analysis.comparing.verdicts.guards.leavers import at_their_own_level, keeping_their_level
-from analysis.comparing.verdicts.judge import Hearing
+from analysis.comparing.verdicts.hearing import Hearing
 from analysis.games.findings import Findings
-from analysis.stats.basics.samples import ALPHA
 
 
 @dataclass
@@ -39,7 +38,7 @@ class Target:
     def at_own_level(self) -> list[float] | None:
         """The estimate, statistic and one-sided p if leavers keep their own level. A failed claim has no such test."""
         claim = self.claim
-        if not (claim.fills_in_leavers and claim.again and claim.evidence.p < ALPHA):
+        if not (claim.fills_in_leavers and claim.again and claim.evidence.p < self.hearing.level.alpha):
             return None
         found = claim.again(keeping_their_level).evidence
         return [found.estimate, found.statistic, at_their_own_level(claim).p]

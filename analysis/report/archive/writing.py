@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.study.study import Study
-from analysis.games.findings import Findings
+from analysis.games.findings import Findings, TestedHypothesis
 from analysis.loading.options import Options
 from analysis.loading.provenance import read_clean
 from analysis.progress import counting
@@ -21,6 +22,7 @@ from analysis.report.archive.labelled import label_of, plain_names, write_labell
 from analysis.report.archive.r_columns import HandColumns
 from analysis.report.archive.r_notation import r_value
 from analysis.report.archive.r_script import r_facts
+from analysis.report.saving import marked
 from analysis.report.sharing import Shared
 from analysis.report.words import wording
 from analysis.report.words.methods import methods
@@ -71,8 +73,22 @@ def write_archive(result: Findings, archive: Path, tables_of: Callable[[Findings
     }
     for name in ("README.md", "codebook.md", "remake.py", "refit.R"):
         (archive / name).write_text(render(name, facts), "utf-8")
+    for number, one in enumerate(again.hypotheses, 1):
+        _write_refit_of(one, allowed.theirs, archive / "hypotheses" / str(number))
     (archive / "versions.json").write_text(json.dumps(versions(), indent=1) + "\n", "utf-8")
     return options
+
+
+def _write_refit_of(hypothesis: TestedHypothesis, theirs: Collection[str], folder: Path) -> None:
+    """What R needs to refit one hypothesis's two-sided test: its hands, our numbers, and the script."""
+    result = Findings.of_study(replace(hypothesis.study, one_sided=False))
+    allowed = Allowed(result.study, theirs)
+    columns = HandColumns(result.study, allowed.table("hands", result.study.hands))
+    script = render("refit.R", {"result": result, **r_facts(result, columns)})
+    tables = marked({"data/hands": columns.table, "results/verdicts": result.verdicts}, result.study.synthetic)
+    for name, table in tables.items():
+        write_new_table(table, folder / f"{name}.csv")
+    (folder / "refit.R").write_text(script, "utf-8")
 
 
 def _require_no_functions(result: Findings) -> None:
@@ -104,7 +120,7 @@ def _rows(study: Study) -> dict[str, str]:
 def _require_same_numbers(result: Findings, again: Findings) -> None:
     before, after = (found.verdicts[["estimate", "statistic", "p"]].to_numpy() for found in (result, again))
     # With neutral labels the people come in another order, and a mixed model's optimiser stops at another point.
-    mixed = [model.title for model in result.models if model.formula.random]
+    mixed = [model.title for one in result.analyses for model in one.models if model.formula.random]
     tolerance = np.where(result.verdicts[["model"]].isin(mixed), 1e-3, 1e-6)
     if before.shape != after.shape or not np.allclose(before, after, rtol=tolerance, equal_nan=True):
         raise InputError(

@@ -18,7 +18,8 @@ from analysis.report.words.effects import RATIO_NAMES
 from analysis.report.words.numbers import amount, degrees, number, p_value, without_leading_zero
 from analysis.report.words.phrases import listed
 from analysis.report.words.text_table import Table, column_label, with_interval
-from analysis.report.words.wording import LARGER_P, scope
+from analysis.report.words.what_was_compared import intervals_are, scope
+from analysis.report.words.wording import LARGER_P
 
 _NO_VERDICT = "†"
 _TESTS = {BY_MODEL: "model", BY_OWNER: "by {unit}", BY_OWNER_ON_SAME_HANDS: "by {unit}, same hands", BY_HAND: "by hand"}
@@ -86,15 +87,15 @@ def anova_tables(result: Findings) -> dict[str, Table]:
         for row in verdicts[verdicts["measure"] == name].itertuples():
             by_test[row.test].append(lead | (_effect(row) if row.test == ANOVA else _contrast(row, measure)))
     of = f" of {column_label(anova.measure).lower()}" if len(result.anovas) == 1 else ""
-    counted = f"n counts {result.study.units_in_words}. Intervals are 95%."
+    counted = f"n counts {result.study.units_in_words}. {intervals_are(result.study)}"
     if any(anova.on_same_hands for anova in result.anovas.values()):
         counted += " Each hand’s own effect is taken out."
     counted += _how_completed(anova.source for anova in result.anovas.values())
     tables = {}
     for key, test, title, note in (
         ("anova", ANOVA, "Analysis of variance", _how_tested(result)),
-        ("contrasts", CONTRAST, "Contrasts", "Intervals are 95%."),
-        ("simple_effects", SIMPLE_EFFECT, "Simple effects", "Intervals are 95%."),
+        ("contrasts", CONTRAST, "Contrasts", intervals_are(result.study)),
+        ("simple_effects", SIMPLE_EFFECT, "Simple effects", intervals_are(result.study)),
     ):
         if by_test[test]:
             tables[key] = _table(f"{title}{of}.", by_test[test], note, verdicts[verdicts["test"] == test])
@@ -125,7 +126,7 @@ def _how_completed(sources: Iterable[TestedValues]) -> str:
 
 
 def _p_cells(row: Any) -> dict[str, str]:
-    return {"p": p_value(row.p_unadjusted), "Holm p": p_value(row.p) if row.adjusted else ""}
+    return {"p": p_value(row.p_unadjusted, row.level), "Holm p": p_value(row.p, row.level) if row.adjusted else ""}
 
 
 def _effect(row: Any) -> dict[str, str]:
@@ -168,7 +169,7 @@ def _coefficients(model: ModelData, verdicts: pd.DataFrame) -> Table:
         row = by_term.get(fitted.term, fitted)
         ends = np.array([row.estimate, row.ci_low, row.ci_high])
         cells = {"Term": _marked(fitted.term, by_term.get(fitted.term)), "b [CI]": with_interval(*map(number, ends))}
-        cells |= {"t (df)" if model.family == "gaussian" else "z, or t (df)": _t(row), "p": p_value(row.p)}
+        cells |= {"t (df)" if model.family == "gaussian" else "z, or t (df)": _t(row), "p": p_value(row.p, row.level)}
         decided_by = getattr(row, "decided_by", BY_MODEL if model.formula.random else BY_OWNER)
         cells["Test"] = _TESTS.get(decided_by, "").format(unit=model.study.unit_in_words) if pd.notna(row.p) else ""
         if model.family in RATIO_NAMES:
@@ -176,7 +177,8 @@ def _coefficients(model: ModelData, verdicts: pd.DataFrame) -> Table:
             cells[f"{RATIO_NAMES[model.family].capitalize()} [CI]"] = with_interval(*map(number, ratios))
         rows.append(cells)
     references = [f"{level} for {name}" for name, level in model.references.items()]
-    note = f"{len(model.hands):,} hands. Intervals are 95%. A test “by” something has errors clustered by it."
+    note = f"{len(model.hands):,} hands. {intervals_are(model.study)}"
+    note += " A test “by” something has errors clustered by it."
     if set(verdicts["decided_by"].dropna()) - {BY_OWNER} or model.formula.random:
         note += " Each term shows the test with the largest p, and an interval that covers those of all its tests."
     if model.completed:
@@ -191,10 +193,11 @@ def one_group_table(result: Findings) -> dict[str, Table]:
         | {
             "M [CI]": _estimate(row, row.estimate, question.measures[row.measure]),
             "t (df)": _t(row),
-            "Holm p": p_value(row.p),
+            "Holm p": p_value(row.p, row.level),
         }
         for question in result.questions.values()
         for row in question.verdicts.itertuples()
     ]
-    note = "Intervals are 95%. Except for regret itself, p is the larger of those over participants and over hands."
+    note = intervals_are(result.study)
+    note += " Except for regret itself, p is the larger of those over participants and over hands."
     return {"one_group": _table("Practice, and the distance from perfect play.", rows, note)} if rows else {}

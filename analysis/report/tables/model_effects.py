@@ -39,7 +39,7 @@ def effect_tables(result: Findings, effects: ModelEffects) -> dict[str, Table]:
         reason = hearing.withheld or (test.failure if np.isnan(hearing.p) else None)
         reasons.add(f" † No verdict: {reason}." if reason else "")
         df = "" if reason else ", ".join(degrees(df) for df in (test.df, test.df2) if pd.notna(df))
-        cells = ["", "", ""] if reason else [df, number(test.statistic), p_value(hearing.p)]
+        cells = ["", "", ""] if reason else [df, number(test.statistic), p_value(hearing.p, hearing.level.alpha)]
         rows.append([f"{name} †" if reason else name, *cells])
     note = (
         "Type III tests. Each term shows the test with the largest p, of the model or with clustered errors. With a "
@@ -51,12 +51,13 @@ def effect_tables(result: Findings, effects: ModelEffects) -> dict[str, Table]:
         return tables
     means, pairs = data["means"], data["differences"]
     cells = pd.DataFrame({"Term": means["factor"], "Cell": means["level"], "M [CI]": means.apply(_interval, axis=1)})
-    note = "The levels of other factors weigh alike, and quantities are at their means. Intervals are 95%."
+    intervals = f"Intervals are {effects.model.study.level.confidence}"
+    note = f"The levels of other factors weigh alike, and quantities are at their means. {intervals}."
     tables["means"] = Table(f"Marginal means in {of_model}.", cells, note)
     kind = "Odds ratio" if model.family == "binomial" else "Ratio" if effects.compares_by_ratio else "Difference"
     cells = pd.DataFrame({"Term": pairs["factor"], "Contrast": pairs["contrast"]})
     cells[f"{kind} [CI]"] = pairs.apply(_interval, axis=1)
     cells["Tukey p"] = np.maximum(pairs["p"], pairs["p_clustered"]).map(p_value)
-    note = "Each p is the larger of the model’s and that with clustered errors. The 95% intervals are not adjusted."
+    note = f"Each p is the larger of the model’s and that with clustered errors. {intervals}, and not adjusted."
     note += "".join(f" Some rows are empty, because {reason}." for reason in pairs["note"].dropna().unique())
     return tables | {"differences": Table(f"Each two marginal means in {of_model}.", cells, note)}

@@ -9,25 +9,24 @@ import pandas as pd
 from analysis.comparing.labels import DIFFERS, EQUIVALENT, NOT_COMPARABLE, OF_PARTNERS, PRIMARY, UNDECIDED
 from analysis.comparing.measures import Measure
 from analysis.games.findings import Findings
-from analysis.report.words import effects
+from analysis.report.words import effects, hypotheses
 from analysis.report.words.doings import did_more, who_did_what
 from analysis.report.words.numbers import amount, amounts_apart, estimate_numbers, p_value
 from analysis.report.words.parts import answers as part_answers
 from analysis.report.words.phrases import Answer, listed, lower_first
 from analysis.report.words.text_table import Table, column_label, with_interval
+from analysis.report.words.two_groups import caveats_of
+from analysis.report.words.what_was_compared import adjusted_for, scope
 from analysis.report.words.wording import (
     about_shared_hands,
-    adjusted_for,
     answer,
     bound_phrase,
-    caveats_of,
     clearest,
     distinct,
     headline_verdicts,
     how_to_bound,
     is_in_log,
     not_in_log,
-    scope,
 )
 from analysis.stats.registry import ADJUSTED, COMPLETED, COMPLETED_ADJUSTED, get_test
 from sim.support.errors import counted
@@ -46,8 +45,10 @@ class Truth:
 
 def headline(result: Findings) -> list[Answer]:
     """The numbers of pairs of groups are left to the table below."""
+    if result.hypotheses:
+        return [*hypotheses.about_the_look(result), *hypotheses.answers(result)]
     of_parts = [Answer(one.verdict, "") for one in part_answers(result) if one.verdict]
-    return [*effects.answers(result), *about_groups(result), *of_parts]
+    return [*hypotheses.about_the_look(result), *effects.answers(result), *about_groups(result), *of_parts]
 
 
 def about_groups(result: Findings, with_undecided: bool = True) -> list[Answer]:
@@ -128,8 +129,12 @@ def headline_table(result: Findings, truth: Truth | None) -> Table | None:
         measure = result.measure(row.measure)
         means = ", ".join(amounts_apart([row.mean_a, row.mean_b], measure, ""))
         rows.append([column_label(measure), f"{row.group_a} − {row.group_b}", means, *_of_a_pair(row, measure, None)])
-    cells = pd.DataFrame(rows, columns=["Measure", "Groups", "Means", "Difference [95% CI]", "p", "Verdict"])
+    cells = pd.DataFrame(rows, columns=["Measure", "Groups", "Means", _difference_heading(result), "p", "Verdict"])
     return Table("", cells, " ".join(_notes(shown))) if rows else None
+
+
+def _difference_heading(result: Findings) -> str:
+    return f"Difference [{result.study.level.confidence} CI]"
 
 
 def definitions(result: Findings, question: str) -> str:
@@ -141,7 +146,7 @@ def definitions(result: Findings, question: str) -> str:
 
 def _names(result: Findings, question: str) -> list[str]:
     study = result.study
-    return [name for name in study.plan.measures or () if (name in study.game.primary) == (question == PRIMARY)]
+    return [name for name in study.plan.measures or () if (name in result.primary_measures) == (question == PRIMARY)]
 
 
 def measures_table(result: Findings, question: str, truth: Truth | None) -> Table | None:
@@ -171,7 +176,7 @@ def _table(
     groups, verdicts = result.study.groups, verdicts[verdicts["effect"].isna()]
     columns = ["Measure", *groups]
     if len(groups) == 2:
-        columns += ["Difference [95% CI]", "True", "p"] if truth else ["Difference [95% CI]", "p"]
+        columns += [_difference_heading(result), "True", "p"] if truth else [_difference_heading(result), "p"]
     if len(groups) > 1:
         columns.append("Verdict")
 
@@ -188,13 +193,18 @@ def _table(
         cells = [column_label(measure), *amounts_apart(means.tolist(), measure, "")]
         if len(own) and own["same_as"].notna().all():
             cells += [""] * (len(columns) - len(cells) - 1)
-            cells.append(f"as for {lower_first(result.measure(own['same_as'].iloc[0]).label)}")
+            cells.append(f"as for {_repeated(own.iloc[0], result)}")
         elif len(groups) == 2:
             cells += _of_a_pair(own.iloc[0], measure, truth)
         elif len(own):
             cells.append(_of_many_in_short(own))
         rows.append(cells)
     return Table("", pd.DataFrame(rows, columns=columns), " ".join(_notes(verdicts))) if rows else None
+
+
+def _repeated(row: Any, result: Findings) -> str:
+    is_a_hypothesis = pd.notna(row.predicted)
+    return row.same_as if is_a_hypothesis else lower_first(result.measure(row.same_as).label)
 
 
 def _of_a_pair(row: Any, measure: Measure, truth: Truth | None) -> list[str]:
@@ -208,7 +218,7 @@ def _of_a_pair(row: Any, measure: Measure, truth: Truth | None) -> list[str]:
     else:
         verdict = "no verdict †" if row.verdict == NOT_COMPARABLE else UNDECIDED
     known = [] if truth is None else ["" if true is None else amount(round(true, 4), measure, "")]
-    return [estimate, *known, p_value(row.p_difference), verdict]
+    return [estimate, *known, p_value(row.p_difference, row.level), verdict]
 
 
 def _of_many_in_short(rows: pd.DataFrame) -> str:

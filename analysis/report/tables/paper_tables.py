@@ -9,23 +9,25 @@ from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Reason
 from analysis.games.findings import Findings
 from analysis.report.tables import design_tables
+from analysis.report.words import hypotheses
 from analysis.report.words.apa import decides
 from analysis.report.words.numbers import amount, degrees, effect_numbers, estimate_numbers, number, p_value
 from analysis.report.words.parts import of_parts
 from analysis.report.words.text_table import Table, column_label, with_interval
-from analysis.report.words.wording import LARGER_P, scope
+from analysis.report.words.what_was_compared import scope
+from analysis.report.words.wording import LARGER_P
 from analysis.stats.basics.rows import Row, tidy
 from analysis.stats.registry import get_test
 
 _WITHOUT_A_VERDICT = ("measure", "test", "group_a", "group_b", "n_a", "n_b", "notes")
 _OF_PRIMARY = (
-    "The statistic is t, and the effect size is Hedges’ g. Intervals are 95%. Holm’s adjustment covers the primary "
-    "measures, and apart from them all exploratory comparisons."
+    "The statistic is t, and the effect size is Hedges’ g. Intervals are {usual}. Holm’s adjustment covers the "
+    "primary claims, and apart from them all exploratory comparisons."
 )
 _OF_CHECKS = (
     "GEE estimates are ratios of means or odds ratios. Statistics are t (df), F over all groups, a rank sum or BF10, "
-    "and effect sizes are Hedges’ g or the rank-biserial r. Intervals are 95%, and 90% for equivalence tests. Holm’s "
-    "adjustment covers the primary measures."
+    "and effect sizes are Hedges’ g or the rank-biserial r. Intervals are {usual}, and {of_equivalence} for "
+    "equivalence tests. Holm’s adjustment covers the primary measures."
 )
 
 
@@ -44,30 +46,30 @@ def describe(result: Findings) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Measure", "Group", "n", "M", "SD", "Mdn"])
 
 
-def formatted_tests(tests: pd.DataFrame, measures: Mapping[str, Measure], paired: bool) -> pd.DataFrame:
-    rows = [_test_cells(row, measures[row.measure], paired) for row in tests.itertuples()]
+def formatted_tests(tests: pd.DataFrame, measures: Mapping[str, Measure], paired: bool, alpha: float) -> pd.DataFrame:
+    rows = [_test_cells(row, measures[row.measure], paired, alpha) for row in tests.itertuples()]
     columns = ["Measure", "Test", "Groups", "Estimate [CI]", "Statistic", "p", "Holm p", "Effect size [CI]", "Note"]
     cells = pd.DataFrame(rows, columns=columns)
     same = [name for name in ("Test", "Groups") if cells[name].nunique() == 1]
     return cells.drop(columns=same + [name for name in columns if (cells[name] == "").all()])
 
 
-def _test_cells(row: Any, measure: Measure, paired: bool) -> list[str]:
+def _test_cells(row: Any, measure: Measure, paired: bool, alpha: float) -> list[str]:
     return [
         column_label(measure),
         get_test(row.test).said(paired).title,
         f"{row.group_a} − {row.group_b}" if pd.notna(row.group_a) else "all",
         with_interval(*estimate_numbers(row, measure)),
         number(row.statistic) + (f" ({degrees(row.df)})" if pd.notna(row.df) else ""),
-        p_value(row.p),
-        p_value(row.p_holm),
+        p_value(row.p, alpha),
+        p_value(row.p_holm, alpha),
         with_interval(*effect_numbers(row)),
         row.note if pd.notna(row.note) else "",
     ]
 
 
 def paper_tables(result: Findings) -> dict[str, Table]:
-    tables = {}
+    tables = {"hypotheses": hypotheses.table(result)} if result.hypotheses else {}
     if result.study.plan.compares_measures or (result.models and not result.anovas):
         counted = f"n counts {result.study.units_in_words}."
         if result.units is not result.study.units:
@@ -84,6 +86,8 @@ def paper_tables(result: Findings) -> dict[str, Table]:
 def main_tables(result: Findings) -> list[Table]:
     """What a result shows of itself in a notebook."""
     tables = paper_tables(result)
+    if result.hypotheses:
+        return [tables["hypotheses"]]
     tests = "primary" if "primary" in tables else "checks"
     leading = ("anova", "one_group", tests, *result.parts)
     names = [name for name in tables if name in leading or name.startswith(("model_", "effects_"))]
@@ -111,13 +115,18 @@ def _test_tables(result: Findings) -> dict[str, Table]:
         if len(result.study.groups) == 2
         else ""
     )
+    kind = "exploratory " if result.hypotheses else ""
     tables = {}
     for name, rows, caption, note in (
-        ("primary", deciding, f"The tests on which the verdicts rest{_named(deciding, result)}.", of_primary),
+        ("primary", deciding, f"The tests on which the {kind}verdicts rest{_named(deciding, result)}.", of_primary),
         ("checks", checks, "Checks, on which no verdict of a difference rests.", _OF_CHECKS),
     ):
         if rows:
-            cells = formatted_tests(tidy(rows), result.study.game.measures, result.pairs.layout.paired)
+            cells = formatted_tests(
+                tidy(rows), result.study.game.measures, result.pairs.layout.paired, result.study.level.alpha
+            )
+            level = result.study.level
+            note = note.format(usual=level.confidence, of_equivalence=level.confidence_of_equivalence)
             tables[name] = Table(caption, cells, sign + note, _cautions(rows))
     return tables
 

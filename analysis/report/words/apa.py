@@ -9,11 +9,13 @@ from analysis.comparing.labels import DIFFERS
 from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Reason
 from analysis.games.findings import Findings
-from analysis.report.words import effects
+from analysis.report.words import effects, hypotheses
 from analysis.report.words.numbers import POINTS, amount, degrees, effect_numbers, estimate_numbers, number, p_phrase
 from analysis.report.words.parts import of_parts
 from analysis.report.words.phrases import lower_first, with_mark
-from analysis.report.words.wording import bound_phrase, caveats_of
+from analysis.report.words.two_groups import caveats_of
+from analysis.report.words.wording import bound_phrase
+from analysis.stats.basics.level import Level
 from analysis.stats.basics.rows import Row
 from analysis.stats.registry import (
     ADDED_TESTS,
@@ -35,7 +37,13 @@ class Sentence(NamedTuple):
 
 
 def sentences(result: Findings, measure: str | None = None) -> list[str]:
-    found = [*_of_effects(result), *_of_tests(result), *_of_partners(result), *_of_parts(result)]
+    found = [
+        *_of_hypotheses(result),
+        *_of_effects(result),
+        *_of_tests(result),
+        *_of_partners(result),
+        *_of_parts(result),
+    ]
     if measure is not None:
         require_choice("measure", measure, dict.fromkeys(sentence.measure for sentence in found))
         found = [sentence for sentence in found if sentence.measure == measure]
@@ -59,11 +67,21 @@ def results_section(result: Findings) -> dict[str, list[str]]:
     explored += [sentence.text for sentence in _of_partners(result)]
     asked += [sentence.text for sentence in _of_parts(result)]
 
+    if result.hypotheses:
+        explored = asked + explored
+        asked = [sentence.text for sentence in _of_hypotheses(result)]
+    asked = [*map(str, hypotheses.about_the_look(result, for_a_paper=True)), *asked]
+
     sections = {}
     for heading, texts in (("Results", asked), ("Exploratory results", explored), ("Checks on the tests", checks)):
         if texts:
             sections[heading] = [with_mark(text, result.study.synthetic) for text in texts]
     return sections
+
+
+def _of_hypotheses(result: Findings) -> list[Sentence]:
+    answers = hypotheses.answers(result)
+    return [Sentence(one.claim.measure, str(answer)) for one, answer in zip(result.hypotheses, answers)]
 
 
 def _of_effects(result: Findings) -> list[Sentence]:
@@ -115,8 +133,10 @@ def _cell_means(result: Findings) -> list[str]:
 
 
 def decides(row: Any, verdict: Any) -> bool:
-    """Whether a row of tests is that of the verdict on its measure and groups."""
-    return verdict is not None and row.test == (verdict.test if pd.notna(verdict.test) else PRIMARY_TEST)
+    """Whether a row of tests is that of the verdict on its measure and groups, and repeats no hypothesis."""
+    if verdict is None or pd.notna(verdict.predicted):
+        return False
+    return row.test == (verdict.test if pd.notna(verdict.test) else PRIMARY_TEST)
 
 
 def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
@@ -138,7 +158,7 @@ def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
         )
         outcome = "statistically significant" if verdict.verdict == DIFFERS else "not statistically significant"
         claim = f"The difference in {topic} between {_described(result, row, result.units)} was {outcome}"
-    elif deciding and row.test == equivalence_test_beside(deciding):
+    elif deciding and pd.isna(verdict.predicted) and row.test == equivalence_test_beside(deciding):
         row = row._replace(**{"p_holm" if verdict.adjusted else "p": verdict.p_equivalence})
         if pd.notna(verdict.equivalence_retest):
             caution = f" {caveats_of(verdict, measure)[-1]}{caution}"
@@ -149,7 +169,8 @@ def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
         claim = f"{lead}, {topic} was compared between {pair}"
     if verdict is not None and not verdict.adjusted:
         row = row._replace(p_holm=np.nan)
-    return f"{claim} ({name}), {', '.join(_figures(row, measure, result.pairs.layout.paired))}.{caution}"
+    figures = _figures(row, measure, result.pairs.layout.paired, result.study.level)
+    return f"{claim} ({name}), {', '.join(figures)}.{caution}"
 
 
 def _described(result: Findings, row: Any, units: pd.DataFrame) -> str:
@@ -171,7 +192,7 @@ def _tested_values(result: Findings, row: Any, group: str, units: pd.DataFrame) 
     return units.loc[units["group"] == group, row.measure]
 
 
-def _figures(row: Any, measure: Measure, paired: bool) -> list[str]:
+def _figures(row: Any, measure: Measure, paired: bool, level: Level) -> list[str]:
     test, parts = get_test(row.test), []
     if pd.notna(row.estimate):
         if test.estimate == "ratio":
@@ -181,16 +202,19 @@ def _figures(row: Any, measure: Measure, paired: bool) -> list[str]:
             parts.append(f"{kind} = {amount(row.estimate, measure, POINTS)}")
         _, low, high = estimate_numbers(row, measure)
         if low and high:
-            parts.append(f"{90 if test.role == 'equivalence' else 95}% CI [{low}, {high}]")
+            confidence = level.confidence_of_equivalence if test.role == "equivalence" else level.confidence
+            parts.append(f"{confidence} CI [{low}, {high}]")
     if pd.notna(row.statistic):
         df = f"({degrees(row.df)})" if pd.notna(row.df) else ""
         is_rank_sum = test.estimate == "shift"
         value = f"{row.statistic:.1f}".removesuffix(".0") if is_rank_sum else number(row.statistic)
         parts.append(f"{test.said(paired).symbol}{df} = {value}")
-    parts += [p_phrase(p, label) for p, label in ((row.p, "p"), (row.p_holm, "Holm-adjusted p")) if pd.notna(p)]
+    parts += [
+        p_phrase(p, label, level.alpha) for p, label in ((row.p, "p"), (row.p_holm, "Holm-adjusted p")) if pd.notna(p)
+    ]
     if pd.notna(row.effect_size):
         size, low, high = effect_numbers(row)
         parts.append(f"{'g' if row.effect == 'hedges_g' else 'rank-biserial r'} = {size}")
         if low:
-            parts.append(f"95% CI [{low}, {high}]")
+            parts.append(f"{level.confidence} CI [{low}, {high}]")
     return parts

@@ -23,33 +23,43 @@ from analysis.comparing.methods.groups.curves import group_means
 from analysis.comparing.methods.groups.questions import QuestionData
 from analysis.comparing.methods.models.model import BY_MODEL, ModelData
 from analysis.games.findings import Findings
-from analysis.report.words.numbers import POINTS, amount, degrees, number, p_phrase, p_value, without_leading_zero
+from analysis.report.words.numbers import (
+    POINTS,
+    amount,
+    confidence_of,
+    degrees,
+    number,
+    p_of,
+    p_value,
+    without_leading_zero,
+)
 from analysis.report.words.phrases import Answer, about_the_retest, about_the_tipping_point, listed, lower_first
+from analysis.stats.basics.level import Level
 from analysis.stats.basics.rows import Row
 
-_PLAIN = Measure("", None, "other")
+PLAIN = Measure("", None, "other")
 RATIO_NAMES = {"poisson": "ratio of means", "binomial": "odds ratio"}
 
 
-def _p(row: Any) -> str:
-    return p_phrase(row.p, "Holm-adjusted p" if row.adjusted else "p")
-
-
-def _figures(row: Any, measure: Measure) -> str:
+def figures_of(row: Any, measure: Measure) -> str:
     """In APA's form."""
     if row.test == ANOVA:
         size = without_leading_zero(number(row.effect_size, 3))
-        return f"F({degrees(row.df)}, {degrees(row.df2)}) = {number(row.statistic)}, {_p(row)}, generalised η² = {size}"
+        return (
+            f"F({degrees(row.df)}, {degrees(row.df2)}) = {number(row.statistic)}, {p_of(row)}, generalised η² = {size}"
+        )
     if row.test == TERM and pd.isna(row.df2):
-        return f"χ²({degrees(row.df)}) = {number(row.df * row.statistic)}, {_p(row)}"
+        return f"χ²({degrees(row.df)}) = {number(row.df * row.statistic)}, {p_of(row)}"
     if row.test == TERM:
-        return f"F({degrees(row.df)}, {degrees(row.df2)}) = {number(row.statistic)}, {_p(row)}"
+        return f"F({degrees(row.df)}, {degrees(row.df2)}) = {number(row.statistic)}, {p_of(row)}"
     name = {COEFFICIENT: "b", PERFECT_PLAY: "M", PRACTICE: "M", OF_PARTNERS: "M"}.get(row.test, "difference")
     parts = [f"{name} = {amount(row.estimate, measure, POINTS)}"]
     if pd.notna(row.statistic):
-        parts.append(f"95% CI [{amount(row.ci_low, measure, '')}, {amount(row.ci_high, measure, '')}]")
+        parts.append(
+            f"{confidence_of(row.level)} CI [{amount(row.ci_low, measure, '')}, {amount(row.ci_high, measure, '')}]"
+        )
         parts.append(f"{f't({degrees(row.df)})' if pd.notna(row.df) else 'z'} = {number(row.statistic)}")
-    return ", ".join([*parts, _p(row)])
+    return ", ".join([*parts, p_of(row)])
 
 
 def _caveats(row: Any, measure: Measure) -> str:
@@ -99,7 +109,7 @@ def _established(row: Any, result: Findings) -> Answer:
         grid, cells = anova.design.grid, anova.tested
         means = {level: grid.mean_at({row.effect: level}) @ cells.means.ravel() for level in grid.levels[row.effect]}
         evidence.append(f"The means are {listed(f'{amount(mean, measure)} in {at}' for at, mean in means.items())}.")
-    figures = _figures(row, measure)
+    figures = figures_of(row, measure)
     evidence.append(f"{figures[0].upper()}{figures[1:]}.{_caveats(row, measure)}")
     if row.test == ANOVA and (others := _interacts_with(result, row.measure, set(row.effect.split(":")))):
         evidence.append(f"This is an average over {listed(others)}, with which it interacts.")
@@ -111,13 +121,13 @@ def _established_term(row: Any, model: ModelData) -> Answer:
     claim = f"In the model of {model.outcome}, the term {row.effect} is {direction}{_held(row, model)}."
     return Answer(
         claim,
-        f"{_figures(row, _PLAIN)}{_as_ratio(row, model)}{_decided_by(row, model)}.{_caveats(row, _unit_of(model))}",
+        f"{figures_of(row, PLAIN)}{_as_ratio(row, model)}{_decided_by(row, model)}.{_caveats(row, _unit_of(model))}",
     )
 
 
 def _unit_of(model: ModelData) -> Measure:
     """That of its filled-in values."""
-    return model.measure if model.formula.outcome.function is None else _PLAIN
+    return model.measure if model.formula.outcome.function is None else PLAIN
 
 
 def _where(levels: Mapping[str, str]) -> str:
@@ -144,7 +154,7 @@ def _others(verdicts: pd.DataFrame, topic: str, name: Callable[[Any], str] = _na
     undecided = verdicts[verdicts["p"].notna() & (verdicts["verdict"] != DIFFERS)]
     if len(undecided):
         names = listed(map(name, undecided.itertuples()), "or")
-        values = [_p(undecided.iloc[0]), *(p_value(p) for p in undecided["p"].iloc[1:])]
+        values = [p_of(undecided.iloc[0]), *(p_value(row.p, row.level) for row in undecided.iloc[1:].itertuples())]
         evidence = f"That does not show that there is none ({', '.join(values)})."
         yield Answer(f"In {topic}, the data do not establish {names}.", evidence)
     for reason, rows in untested.groupby("reason", sort=False):
@@ -181,7 +191,7 @@ def answers(result: Findings) -> list[Answer]:
 def _about_whole_terms(verdicts: pd.DataFrame, model: ModelData) -> list[Answer]:
     topic = f"the model of {model.outcome}"
     found = [
-        Answer(f"In {topic}, {row.effect} matters as a whole.", f"{_figures(row, _PLAIN)}{_decided_by(row, model)}.")
+        Answer(f"In {topic}, {row.effect} matters as a whole.", f"{figures_of(row, PLAIN)}{_decided_by(row, model)}.")
         for row in verdicts[verdicts["verdict"] == DIFFERS].itertuples()
     ]
     return [*found, *_others(verdicts, topic)]
@@ -204,7 +214,8 @@ def _follows_an_interaction(row: Any, result: Findings) -> bool:
 
 
 def _worth_words(result: Findings) -> pd.DataFrame:
-    verdicts = result.verdicts[result.verdicts["effect"].notna() & result.verdicts["measure"].isin(result.anovas)]
+    verdicts = result.other_verdicts
+    verdicts = verdicts[verdicts["effect"].notna() & verdicts["measure"].isin(result.anovas)]
     verdicts = verdicts[~verdicts["test"].isin([COEFFICIENT, TERM, PERFECT_PLAY, PRACTICE])]
     kept = [row.test != SIMPLE_EFFECT or _follows_an_interaction(row, result) for row in verdicts.itertuples()]
     return verdicts.loc[kept].query("same_as.isna()")
@@ -223,18 +234,22 @@ def findings(result: Findings) -> pd.DataFrame:
 def finding(row: Any, result: Findings) -> str:
     measure = result.study.game.measures[row.measure]
     size = "" if row.test == ANOVA else f"{amount(row.estimate, measure, POINTS)}; "
-    return f"{_claim(row, measure)} ({size}{_p(row)})."
+    return f"{_claim(row, measure)} ({size}{p_of(row)})."
 
 
-def _described(values: pd.DataFrame, name: str, measure: Measure) -> str:
-    mean, low, high = group_means(values, name, measure)[["mean", "low", "high"]].iloc[0]
-    interval = f" (95% interval {amount(low, measure, '')} to {amount(high, measure, '')})" if pd.notna(low) else ""
+def _described(values: pd.DataFrame, name: str, measure: Measure, level: Level) -> str:
+    mean, low, high = group_means(values, name, measure, level)[["mean", "low", "high"]].iloc[0]
+    ends = f"{amount(low, measure, '')} to {amount(high, measure, '')}"
+    interval = f" ({level.confidence} interval {ends})" if pd.notna(low) else ""
     return f"{measure.label} averaged {amount(mean, measure)}{interval}."
 
 
 def _about_one_group(result: Findings) -> list[Answer]:
     names = [name for name in result.study.game.primary if result.study.units[name].notna().any()]
-    found = [Answer(_described(result.study.units, name, result.study.game.measures[name]), "") for name in names]
+    found = [
+        Answer(_described(result.study.units, name, result.study.game.measures[name], result.study.level), "")
+        for name in names
+    ]
     for question in result.questions.values():
         found += [_against_zero(row, question.measures[row.measure]) for row in question.verdicts.itertuples()]
     return found
@@ -249,8 +264,8 @@ def _against_zero(row: Any, measure: Measure) -> Answer:
             if row.verdict == DIFFERS
             else f"The data do not establish that {row.effect}."
         )
-        return Answer(lead, f"{measure.label}: {_figures(row, measure)}.")
-    evidence = f"{_figures(row, measure)}." + (f" Note that {row.caution}." if pd.notna(row.caution) else "")
+        return Answer(lead, f"{measure.label}: {figures_of(row, measure)}.")
+    evidence = f"{figures_of(row, measure)}." + (f" Note that {row.caution}." if pd.notna(row.caution) else "")
     if row.test == PERFECT_PLAY:
         claim = f"play is {'worse' if row.estimate > 0 else 'better'} than that of a perfect player"
         doubt = "play differs from that of a perfect player"
@@ -289,7 +304,7 @@ def _apa(row: Any, measure: Measure, subject: str, more: str = "", unit: Measure
         return f"No test is reported for {lower_first(subject)}: {row.reason}."
     outcome = "statistically significant" if row.verdict == DIFFERS else "not statistically significant"
     caution = f" Note that {row.caution}." if pd.notna(row.caution) else ""
-    return f"{subject} was {outcome}, {_figures(row, measure)}{more}.{_caveats(row, unit or measure)}{caution}"
+    return f"{subject} was {outcome}, {figures_of(row, measure)}{more}.{_caveats(row, unit or measure)}{caution}"
 
 
 def apa_sentences(result: Findings) -> Iterator[tuple[str, str]]:
@@ -302,12 +317,12 @@ def apa_sentences(result: Findings) -> Iterator[tuple[str, str]]:
     for model in result.models:
         for row in result.model_verdicts(model, TERM).itertuples():
             subject = f"T{_name(row)[1:]} in the model of {model.outcome}"
-            yield row.measure, _apa(row, _PLAIN, subject, _decided_by(row, model), _unit_of(model))
+            yield row.measure, _apa(row, PLAIN, subject, _decided_by(row, model), _unit_of(model))
         for row in result.model_verdicts(model).itertuples():
             subject = f"The term {row.effect}{_held(row, model)} in the model of {model.outcome}"
             yield (
                 row.measure,
-                _apa(row, _PLAIN, subject, _as_ratio(row, model) + _decided_by(row, model), _unit_of(model)),
+                _apa(row, PLAIN, subject, _as_ratio(row, model) + _decided_by(row, model), _unit_of(model)),
             )
     yield from apa_of_questions(result, of_partners=False)
 

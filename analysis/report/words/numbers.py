@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.comparing.labels import AN_EFFECT, EQUIVALENT, WITHIN_THE_BOUND
 from analysis.comparing.measures import Measure
-from analysis.stats.basics.samples import ALPHA
+from analysis.stats.basics.level import ALPHA, Level
 from analysis.stats.registry import get_test
 
 POINTS = " percentage points"
@@ -39,19 +40,38 @@ def amounts_apart(values: Sequence[float], measure: Measure, percent: str = "%")
     return [number(scale * value, decimals) + unit if pd.notna(value) else "" for value in values]
 
 
-def p_value(p: float) -> str:
-    """APA's form. A value under .05 is never rounded up to it."""
+def p_value(p: float, alpha: float = ALPHA) -> str:
+    """APA's form. A value is never rounded across the level `alpha`."""
     if pd.isna(p):
         return ""
-    if p < 0.001 or p > 0.999:
-        return "< .001" if p < 0.001 else "> .999"
-    decimals = next((count for count in range(3, 9) if (round(p, count) < ALPHA) == (p < ALPHA)), 9)
+    if p > 0.999:
+        return "> .999"
+    smallest = min(0.001, 10 ** math.floor(math.log10(alpha)))
+    if p < smallest:
+        return f"< {Level(smallest)}"
+    fewest = max(3, -math.floor(math.log10(p)))
+    decimals = next((count for count in range(fewest, 18) if (round(p, count) < alpha) == (p < alpha)), 18)
     return f"{p:.{decimals}f}".removeprefix("0")
 
 
-def p_phrase(p: float, name: str = "p") -> str:
-    text = p_value(p)
+def p_phrase(p: float, name: str = "p", alpha: float = ALPHA) -> str:
+    text = p_value(p, alpha)
     return f"{name} {text}" if text[0] in "<>" else f"{name} = {text}"
+
+
+def p_of(row: Any) -> str:
+    """The p of a row of verdicts, with its kind."""
+    is_equivalence = row.verdict == EQUIVALENT or str(row.predicted) == WITHIN_THE_BOUND
+    name = "Holm-adjusted p" if row.adjusted else "p"
+    if is_equivalence and pd.notna(row.p_equivalence):
+        return f"for equivalence, {p_phrase(row.p_equivalence, name, row.level)}"
+    if pd.notna(row.predicted) and row.predicted not in (AN_EFFECT, WITHIN_THE_BOUND):
+        name = f"one-sided {name}"
+    return p_phrase(row.p, name, row.level)
+
+
+def confidence_of(alpha: float) -> str:
+    return Level(alpha).confidence
 
 
 def without_leading_zero(text: str) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.comparing.labels import DIFFERS, NOT_COMPARABLE
 from analysis.games.findings import Findings
 from analysis.report.words import robustness
-from analysis.report.words.numbers import number, p_phrase, without_leading_zero
+from analysis.report.words.numbers import number, p_of, without_leading_zero
 from analysis.report.words.phrases import Answer, about_the_retest, listed, lower_first
 from analysis.report.words.text_table import column_label
 
@@ -45,7 +45,7 @@ def _sequences(result: Findings, found: Any) -> Words:
     def figures(row: Any) -> str:
         r2 = without_leading_zero(number(row.effect_size, 3))
         statistic = f"pseudo-F = {number(row.statistic)}, " if pd.notna(row.statistic) else ""
-        test = f"{statistic}R² = {r2}, {p_phrase(row.p)}"
+        test = f"{statistic}R² = {r2}, {p_of(row)}"
         return f"The group accounts for {row.effect_size:.1%} of how {_players(result)} differ ({test})."
 
     table = found.table.drop_duplicates(["deal", "group"])
@@ -63,20 +63,21 @@ def _sequences(result: Findings, found: Any) -> Words:
 
 
 def _strategies(result: Findings, found: Any) -> Words:
-    shares = found.shares
+    shares, confidence = found.shares, result.study.level.confidence
     intervals = [
         f"{100 * row.share:.0f} [{100 * row.ci_low:.0f}, {100 * row.ci_high:.0f}]" for row in shares.itertuples()
     ]
     largest = shares.loc[shares.groupby("group", sort=False)["share"].idxmax()]
     commonest = [
-        f"{row.strategy} in {row.group} ({row.share:.0%}, 95% CI [{100 * row.ci_low:.0f}, {100 * row.ci_high:.0f}])"
+        f"{row.strategy} in {row.group} ({row.share:.0%}, "
+        f"{confidence} CI [{100 * row.ci_low:.0f}, {100 * row.ci_high:.0f}])"
         for row in largest.itertuples()
     ]
     answers = _answer(
         result,
         "strategies",
         "differ in their shares of strategies",
-        lambda row: f"By a permutation test, {p_phrase(row.p)}.",
+        lambda row: f"By a permutation test, {p_of(row)}.",
     )
     return Words(
         "Which strategies do people follow?",
@@ -85,7 +86,9 @@ def _strategies(result: Findings, found: Any) -> Words:
         "2011), with each person following one strategy at an error rate of their own, and with profile-likelihood "
         f"intervals. A score test compared the groups’ shares, permuting {_shuffled(result)}.",
         "Each group’s share of each strategy.",
-        pd.DataFrame({"Group": shares["group"], "Strategy": shares["strategy"], "Share (%) [95% CI]": intervals}),
+        pd.DataFrame(
+            {"Group": shares["group"], "Strategy": shares["strategy"], f"Share (%) [{confidence} CI]": intervals}
+        ),
     )
 
 

@@ -5,25 +5,47 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.comparing.labels import DIFFERS
+from analysis.comparing.labels import DIFFERS, WITHIN_THE_BOUND
 from analysis.games.pooling import COMMON, ENOUGH_FOR_RANDOM, PoolData
 from analysis.groups import plural
 from analysis.report.sharing import Shared
 from analysis.report.words.doings import did_more
-from analysis.report.words.numbers import POINTS, amount, degrees, number, p_phrase, p_value
+from analysis.report.words.numbers import POINTS, amount, degrees, number, p_of, p_phrase, p_value
 from analysis.report.words.phrases import Answer, about_the_tipping_point, listed, lower_first
 from analysis.report.words.text_table import Table, column_label, with_interval
 from analysis.report.words.wording import LARGER_P
-from analysis.stats.basics.samples import ALPHA
 
 
 def _figures(pool: PoolData, row: Mapping[str, Any]) -> str:
     low, high = (amount(row[end], pool.measure, "") for end in ("ci_low", "ci_high"))
-    test = f"t({degrees(row['df'])}) = {number(row['statistic'])}, {p_phrase(row['p'])}"
-    return f"{amount(row['estimate'], pool.measure, POINTS)}, 95% CI [{low}, {high}], {test}"
+    test = f"t({degrees(row['df'])}) = {number(row['statistic'])}, {p_phrase(row['p'], alpha=pool.level.alpha)}"
+    return f"{amount(row['estimate'], pool.measure, POINTS)}, {pool.level.confidence} CI [{low}, {high}], {test}"
 
 
 def answers(pool: PoolData) -> list[Answer]:
+    return [*_about_the_look(pool), *_about_the_hypothesis(pool), *_about_the_effect(pool)]
+
+
+def _about_the_look(pool: PoolData) -> list[Answer]:
+    look = pool.look
+    if look is None:
+        return []
+    which = f"look {look.number} of {look.count}, planned for {look.planned:,} people in each group over all studies"
+    return [Answer(f"{str(pool.decision).capitalize()}: this is {which}.", f"Here p must be under {pool.level}.")]
+
+
+def _about_the_hypothesis(pool: PoolData) -> list[Answer]:
+    verdict = pool.verdicts.iloc[0]
+    if pool.hypothesis is None:
+        return []
+    outcome = "supported" if verdict["supported"] else "not supported"
+    bound = f" of ±{amount(verdict['bound'], pool.measure, POINTS)}" if pd.notna(verdict["bound"]) else ""
+    predicted = verdict["predicted"] + (bound if verdict["predicted"] == WITHIN_THE_BOUND else "")
+    p = f"; {p_of(verdict)}" if pd.notna(verdict["p"]) else ""
+    return [Answer(f"The hypothesis {pool.hypothesis[0]} is {outcome} (predicted: {predicted}{p}).", "")]
+
+
+def _about_the_effect(pool: PoolData) -> list[Answer]:
     verdict, (first, second), count = pool.verdicts.iloc[0], pool.groups, len(pool.results)
     if pd.isna(verdict["p"]):
         return [Answer(f"There is no verdict over the {count} studies, because {verdict['reason']}.", "")]
@@ -45,7 +67,7 @@ def answers(pool: PoolData) -> list[Answer]:
     spread = pool.heterogeneity.iloc[0]
     figures = f"Q({spread['df']:.0f}) = {number(spread['q'])}, {p_phrase(spread['p'])}, I² = {spread['i2']:.0%}"
     differ = f"The data do not establish that the studies’ effects differ ({figures})."
-    if spread["p"] < ALPHA:
+    if spread["p"] < pool.level.alpha:
         differ = f"The studies’ effects differ ({figures}), so the pooled effect is only their weighted average."
     if pd.notna(verdict["retest"]):
         lead += f" The claim also had to pass a test {verdict['retest']}, which gave {p_phrase(verdict['p'])}."
@@ -68,7 +90,8 @@ def methods(pool: PoolData) -> str:
         f"the studies {listed(sizes)}. Each was analysed by its own design, and gave a difference of means with "
         "its standard error. The common effect weighed them by their inverse variances, and its test allowed "
         "for those being estimated (Meier, 1953). The random-effects model was fitted by REML, with Knapp and "
-        "Hartung’s interval, whose factor on the variance was at least 1."
+        "Hartung’s interval, whose factor on the variance was at least 1. "
+        f"The level of significance was {pool.level}."
     )
     return f"Some or all data are synthetic, produced by simulated players. {text}" if pool.synthetic else text
 
@@ -83,13 +106,15 @@ def table(pool: PoolData) -> Table:
     ]
     if pd.notna(pool.verdicts["p"].iloc[0]):
         for row in pool.decided.to_dict("records"):
-            rows.append([f"Pooled, {row['model']}", "", difference(row), "", p_value(row["p"])])
+            rows.append([f"Pooled, {row['model']}", "", difference(row), "", p_value(row["p"], pool.level.alpha)])
     caption = f"{column_label(pool.measure)}: {' minus '.join(pool.groups)}."
     if pool.synthetic:
         caption += " Synthetic data."
     model = "common effect" if pool.leading == COMMON else "random-effects model"
     note = f"Weights are those of the {model}, on which the verdict rests."
+    if pool.hypothesis:
+        note += " Its p is that of the hypothesis."
     if pool.verdicts["retest"].notna().any():
         note += f" {LARGER_P}"
-    cells = pd.DataFrame(rows, columns=["Study", "n", "Difference [95% CI]", "Weight (%)", "p"])
+    cells = pd.DataFrame(rows, columns=["Study", "n", f"Difference [{pool.level.confidence} CI]", "Weight (%)", "p"])
     return Table(caption, cells, note)

@@ -8,10 +8,9 @@ import pandas as pd
 from analysis.comparing.labels import DIFFERS
 from analysis.comparing.methods.groups.robustness import RobustnessData
 from analysis.report.words.doings import did_more
-from analysis.report.words.numbers import POINTS, amount, number, p_phrase
+from analysis.report.words.numbers import POINTS, amount, number, p_of, p_phrase
 from analysis.report.words.phrases import Answer, about_the_retest, listed, lower_first
 from analysis.report.words.text_table import with_interval
-from analysis.stats.basics.samples import ALPHA
 from analysis.stats.whole_play.specifications import SHUFFLES
 from sim.support.errors import counted
 
@@ -38,24 +37,28 @@ def answers(found: RobustnessData, verdict: Any) -> list[Answer]:
     ends = " to ".join(size(found, value, False) for value in table["estimate"].agg(["min", "max"]))
     evidence = (
         f"The differences ({first} minus {second}) run from {ends}, with a median of {size(found, verdict.estimate)} "
-        f"(joint test, {p_phrase(verdict.p)}). {about_the_retest(verdict)}"
+        f"(joint test, {p_of(verdict)}). {about_the_retest(verdict)}"
     ).strip()
     return [Answer(claim, evidence), *(Answer("", text) for text in [*_agreement(found), *_largest_choice(found)])]
 
 
 def _agreement(found: RobustnessData) -> list[str]:
     table, main = found.table, found.table.iloc[0]
+    level = found.comparison.study.level
     if pd.isna(main["p"]):
         return []
-    has_same_sign, is_clear = found.signs == found.signs[0], table["p"] < ALPHA
-    lead = f"The main analysis gives {size(found, main['estimate'])} ({p_phrase(main['p'], 'unadjusted p')})."
-    agree, how = (has_same_sign & is_clear, "is under .05, with the same sign")
-    if main["p"] >= ALPHA:
-        agree, how = table["p"] >= ALPHA, "is .05 or more"
+    has_same_sign, is_clear = found.signs == found.signs[0], table["p"] < level.alpha
+    lead = (
+        f"The main analysis gives {size(found, main['estimate'])} ({p_phrase(main['p'], 'unadjusted p', level.alpha)})."
+    )
+    agree, how = (has_same_sign & is_clear, f"is under {level}, with the same sign")
+    if main["p"] >= level.alpha:
+        agree, how = table["p"] >= level.alpha, f"is {level} or more"
     against = (is_clear & ~has_same_sign).sum()
+    opposed = f"; {against:,} have p < {level} the other way" if against else ""
     return [
         f"{lead} Of all {table['p'].count():,}, {agree.sum():,} agree with it in that p {how}, and "
-        f"{has_same_sign.sum():,} point the same way{f'; {against:,} have p < .05 the other way' if against else ''}."
+        f"{has_same_sign.sum():,} point the same way{opposed}."
     ]
 
 
@@ -73,18 +76,20 @@ def methods(found: RobustnessData, shuffled: str) -> str:
     trimmed = " A trimmed mean left out 20% at each end." if "trimmed" in found.choices["summary"] else ""
     scaled = " Each difference was divided by its measure’s pooled SD." if found.is_standardised else ""
     main = found.measures[found.name]
+    count = SHUFFLES * found.comparison.study.level.rounds(SHUFFLES)
     return (
         f"The main analysis was of {lower_first(main.label)}, that is, {main.definition}. "
         f"As a check of robustness, we crossed the choices of {listed(crossed or ['the main analysis'])}, which gave "
         f"{counted(len(found.table), 'specification')}.{trimmed}{scaled} The joint test compared their mean t with "
-        f"that under {SHUFFLES:,} relabellings of {shuffled}, the same for all (Simonsohn, Simmons & Nelson, 2020)."
+        f"that under {count:,} relabellings of {shuffled}, the same for all (Simonsohn, Simmons & Nelson, 2020)."
     )
 
 
 def cells(found: RobustnessData) -> pd.DataFrame:
-    rows, table = [], found.table
+    rows, table, level = [], found.table, found.comparison.study.level
     for name in found.varied or [""]:
         for option, own in table.groupby(name, sort=False) if name else [("main analysis", table)]:
             sizes = [size(found, value, False) for value in own["estimate"].agg(["median", "min", "max"])]
-            rows.append([name, option, with_interval(*sizes), f"{(own['p'] < ALPHA).sum()} of {own['p'].count()}"])
-    return pd.DataFrame(rows, columns=["Choice", "Option", "Median [lowest, highest]", "p < .05"])
+            significant = (own["p"] < level.alpha).sum()
+            rows.append([name, option, with_interval(*sizes), f"{significant} of {own['p'].count()}"])
+    return pd.DataFrame(rows, columns=["Choice", "Option", "Median [lowest, highest]", f"p < {level}"])

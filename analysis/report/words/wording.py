@@ -10,11 +10,13 @@ from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Reason
 from analysis.comparing.methods.groups.questions import QuestionData
 from analysis.games.findings import Findings
-from analysis.report.words import effects, parts
+from analysis.report.words import effects, hypotheses, parts
 from analysis.report.words.doings import who_did_what
-from analysis.report.words.numbers import POINTS, amount, amounts_apart, estimate_numbers, p_phrase
-from analysis.report.words.phrases import Answer, about_the_retest, about_the_tipping_point, listed, lower_first
-from analysis.stats.registry import ADJUSTED, COMPLETED, COMPLETED_ADJUSTED, SAME_HANDS, get_test
+from analysis.report.words.numbers import POINTS, amount, amounts_apart, p_phrase
+from analysis.report.words.phrases import Answer, listed, lower_first
+from analysis.report.words.two_groups import caveats_of, evidence_of
+from analysis.report.words.what_was_compared import scope
+from analysis.stats.registry import get_test
 from sim.support.caller import option
 
 MOST_FINDINGS, MOST_STOPS = 8, 6
@@ -22,21 +24,11 @@ SYNTHETIC = (
     "These data are synthetic: "
     "they come from simulated players, and say nothing about the 2014 result or any real person."
 )
+FURTHER = "The plan’s other analyses are exploratory:"
 LARGER_P = (
     "Where a claim also had to pass a further test, against exclusions, missing values or the luck of the deals, p is "
     "the larger of the two."
 )
-_MEANS_ARE = {
-    SAME_HANDS: "On the same hands, group",
-    COMPLETED: "With what is missing filled in, group",
-    COMPLETED_ADJUSTED: "With what is missing filled in, and after the adjustment, group",
-    ADJUSTED: "After the adjustment, group",
-}
-
-
-def adjusted_for(result: Findings) -> str:
-    plan = result.study.plan
-    return listed([*plan.covariates, *([f"the same measure in the {plan.baseline} phase"] if plan.baseline else [])])
 
 
 def about_shared_hands(result: Findings) -> str:
@@ -45,12 +37,6 @@ def about_shared_hands(result: Findings) -> str:
     if len(result.study.groups) < 3 or all(one.same_hands.is_plain and not one.is_adjusted for one in tested):
         return ""
     return "Each two groups are compared on what they share, so a difference need not equal that of the overall means."
-
-
-def scope(result: Findings) -> str:
-    if result.study.selection.practice:
-        return f"all hands but those of {listed(result.study.selection.practice)}"
-    return "all hands" if result.study.phase is None else f"the hands of the {result.study.phase} phase"
 
 
 def title(result: Findings) -> str:
@@ -81,41 +67,16 @@ def how_to_bound(verdicts: pd.DataFrame) -> str:
 
 def distinct(verdicts: pd.DataFrame) -> pd.DataFrame:
     """Each exploratory test of two groups once, by the name of a question where it has several."""
+    verdicts = verdicts[verdicts["predicted"].isna()]  # a hypothesis, or a test that repeats one
     named = verdicts.assign(name=verdicts["same_as"].fillna(verdicts["measure"]))[verdicts["effect"].isna()]
     by_worth = named["question"].map({PRIMARY: 0, SECONDARY: 2}).fillna(1).sort_values(kind="stable").index
     firsts = named.loc[by_worth].drop_duplicates(["group_a", "group_b", "name"])
     return firsts[firsts["question"] != PRIMARY].sort_index()
 
 
-def _means(row: Any, measure: Measure) -> str:
-    lead = _MEANS_ARE.get(row.test, "Group")
-    first, second = amounts_apart([row.mean_a, row.mean_b], measure)
-    return f"{lead} {row.group_a} averaged {first} and {row.group_b} {second}"
-
-
-def _evidence(row: Any, measure: Measure) -> str:
-    """The numbers of a row of verdicts."""
-    if pd.isna(row.mean_a) or pd.isna(row.mean_b):
-        return ""
-    if pd.isna(row.estimate):
-        return f"{_means(row, measure)}."
-    kind, (value, low, high) = get_test(row.test).estimate, estimate_numbers(row, measure)
-    if kind == "ratio":
-        estimate = f"{'an odds ratio' if measure.kind == 'share' else 'a ratio'} of {value}"
-    else:
-        estimate = f"a {kind} of {amount(row.estimate, measure, POINTS)}"
-    p_name = "Holm-adjusted p" if row.adjusted else "p"
-    details = [f"95% interval {low} to {high}"] if low else []
-    if row.verdict == EQUIVALENT:
-        details.append(f"for equivalence, {p_phrase(row.p, p_name)}")
-    elif pd.notna(row.p):
-        details.append(p_phrase(row.p, p_name))
-    return f"{_means(row, measure)}: {estimate}" + (f" ({'; '.join(details)})." if details else ".")
-
-
 def answer(row: Any, measure: Measure) -> Answer:
     """A row of verdicts in words."""
-    topic, both, evidence = lower_first(measure.label), f"{row.group_a} and {row.group_b}", [_evidence(row, measure)]
+    topic, both, evidence = lower_first(measure.label), f"{row.group_a} and {row.group_b}", [evidence_of(row, measure)]
     if row.verdict == NOT_COMPARABLE:
         verdict = f"{measure.label}: no verdict on {both}, because {row.reason}."
     elif row.verdict == DIFFERS:
@@ -138,14 +99,6 @@ def answer(row: Any, measure: Measure) -> Answer:
     return Answer(verdict, " ".join(filter(None, evidence)))
 
 
-def caveats_of(row: Any, measure: Measure) -> list[str]:
-    """What the guards found of a row of verdicts."""
-    found = [about_the_retest(row), about_the_tipping_point(row, amount(row.tipping_point, measure, POINTS))]
-    if pd.notna(row.equivalence_retest):
-        found.append(f"Equivalence also had to pass a test {row.equivalence_retest}, which gave a larger p.")
-    return list(filter(None, found))
-
-
 def headline_verdicts(result: Findings) -> pd.DataFrame:
     """Of the primary measures; or, where none was asked for, of the others."""
     verdicts = result.pair_verdicts
@@ -164,6 +117,16 @@ def not_in_log(verdicts: pd.DataFrame, result: Findings) -> list[Answer]:
 
 
 def answers(result: Findings) -> list[Answer]:
+    """What the result leads with: at a look, whether to stop; and then the hypotheses, or else the primary claims."""
+    return [*hypotheses.about_the_look(result), *(hypotheses.answers(result) or _without_hypotheses(result))]
+
+
+def further_answers(result: Findings) -> list[Answer]:
+    """Beside hypotheses: what the plan's ANOVA, models and other analyses found, all of it exploratory."""
+    return [*effects.answers(result), *parts.answers(result)] if result.hypotheses else []
+
+
+def _without_hypotheses(result: Findings) -> list[Answer]:
     shown = headline_verdicts(result)
     of_pairs = [answer(row, result.measure(row.measure)) for row in shown[is_in_log(shown)].itertuples()]
     if hint := how_to_bound(shown):
@@ -181,7 +144,9 @@ def findings(result: Findings) -> list[str]:
     """A heading, then what the exploratory comparisons establish; nothing if they establish nothing."""
     verdicts = result.verdicts
     count = verdicts["p_difference"][(verdicts["question"] != PRIMARY) & verdicts["same_as"].isna()].count()
-    heading = f"We also made {count} exploratory comparisons. These hold after Holm’s adjustment for all of them:"
+    where = f", on {scope(result)}" if result.hypotheses else ""
+    heading = f"We also made {count} exploratory comparisons{where}."
+    heading += " These hold after Holm’s adjustment for all of them:"
     explored, of_effects = distinct(verdicts), effects.findings(result)
     if not (verdicts["question"] == PRIMARY).any():  # then the answers have the secondary measures
         explored = explored[explored["question"] != SECONDARY]
@@ -208,7 +173,7 @@ def _finding(row: Any, result: Findings) -> str:
     sides = [
         f"{value} in {group}" + (f", {notes[group]}" if group in notes else "") for group, value in zip(means, values)
     ]
-    return f"{who_did_what(row, measure)} ({'; '.join(sides)}; {p_phrase(row.p)})."
+    return f"{who_did_what(row, measure)} ({'; '.join(sides)}; {p_phrase(row.p, alpha=row.level)})."
 
 
 def _equivalences(rows: pd.DataFrame, result: Findings) -> str:
@@ -250,7 +215,7 @@ def _who_finished(result: Findings) -> str:
     claim = "The groups differ" if verdict == DIFFERS else "The data do not establish that the groups differ"
     is_by_cluster = result.study.clusters is not None and not result.pairs.layout.paired
     test = f"permutation test by {result.study.unit_in_words}" if is_by_cluster else "Fisher’s exact test"
-    return f"{text} {claim} in this ({test}, {p_phrase(p)})."
+    return f"{text} {claim} in this ({test}, {p_phrase(p, alpha=result.study.plan.alpha)})."
 
 
 def _finishers(row: Any) -> str:

@@ -1,13 +1,14 @@
 """The two samples that a test compares."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from analysis.stats.basics.level import USUAL, Level
 from analysis.stats.basics.notes import Note
 
-ALPHA = 0.05
 ROUNDING = 1e-11  # a relative difference this small is rounding error
 SMALL = 30  # a group with fewer units is small
 UNEQUAL = 1.5  # groups are unequal if one has this many times the other's units
@@ -45,6 +46,7 @@ class Samples:
     b: np.ndarray
     paired: bool = False
     most_df: float = np.inf  # a limit on the degrees of freedom, where the values stand for a fit that has fewer
+    level: Level = USUAL  # which their tests and intervals follow
     differences: np.ndarray = field(init=False)  # a - b for each pair; empty without pairs
 
     def __post_init__(self) -> None:
@@ -62,6 +64,12 @@ class Samples:
         both = tie_rounding_errors(np.append(a, b))
         self.a = np.sort(both[: len(a)])
         self.b = np.sort(both[len(a) :])
+
+    def at(self, level: Level) -> "Samples":
+        """The same samples, to be tested at this level."""
+        changed = copy(self)  # made anew, sorted pairs would lose their partners
+        changed.level = level
+        return changed
 
     @property
     def smaller(self) -> int:

@@ -13,6 +13,7 @@ from itertools import combinations
 import numpy as np
 from scipy import linalg, special
 
+from analysis.stats.basics.level import USUAL, Level
 from analysis.stats.basics.rows import Row
 from analysis.stats.basics.samples import ROUNDING
 from analysis.stats.two_groups.means import t_row
@@ -48,9 +49,14 @@ class Cells:
         The number of each unit's between-cell.
     between, within : sequence of int
         The number of levels of each factor.
+    level : Level
+        That of the intervals.
     """
 
-    def __init__(self, values: np.ndarray, cell: np.ndarray, between: Sequence[int], within: Sequence[int]) -> None:
+    def __init__(
+        self, values: np.ndarray, cell: np.ndarray, between: Sequence[int], within: Sequence[int], level: Level = USUAL
+    ) -> None:
+        self.level = level
         self.values = values
         self.cell = cell
         self.between = list(between)
@@ -114,4 +120,4 @@ class Cells:
         if squares <= rounding:
             return {"estimate": estimate}
         error = np.sqrt(squares / self.df)
-        return t_row(estimate, error, self.df) | {"se": error}
+        return t_row(estimate, error, self.df, self.level.alpha) | {"se": error}

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, special
 
+from analysis.stats.basics.level import USUAL, Level
 from analysis.stats.basics.rows import Row
-from analysis.stats.basics.samples import ALPHA
 from analysis.stats.factorial.anova import Cells, effect_contrasts
 from analysis.stats.two_groups.draws import RESAMPLES
 from analysis.stats.two_groups.means import t_row
@@ -40,7 +40,7 @@ class UnpooledCells(Cells):
 
     Parameters
     ----------
-    values, cell, between, within
+    values, cell, between, within, level
         As for `Cells`.
     seed : int, optional
         With one, each p is the largest of the formula's, a bootstrap's and a permutation's. The formula alone finds
@@ -58,8 +58,9 @@ class UnpooledCells(Cells):
         within: Sequence[int],
         seed: int | None = None,
         left_out: np.ndarray | None = None,
+        level: Level = USUAL,
     ) -> None:
-        super().__init__(values, cell, between, within)
+        super().__init__(values, cell, between, within, level)
         self.seed = seed
         # For each between-cell, an array [unit, cell] whose products are its part of the means' covariance.
         self._influence = []
@@ -102,12 +103,12 @@ class UnpooledCells(Cells):
         if wald is None:
             return {"estimate": estimate}
         error = np.sqrt(wald.covariance[0, 0])
-        row = t_row(estimate, error, 1 / wald.johansens_a) | {"se": error}
+        row = t_row(estimate, error, 1 / wald.johansens_a, self.level.alpha) | {"se": error}
         is_a_difference = abs(weights.sum()) < 1e-9
         if not is_a_difference:  # shuffling people among the cells says nothing of a plain mean
             return row
         for resampled in self._resampled_walds(weights[None]):
-            critical_t = np.sqrt(np.quantile(resampled, 1 - ALPHA, method="higher"))
+            critical_t = np.sqrt(np.quantile(resampled, 1 - self.level.alpha, method="higher"))
             row["p"] = max(row["p"], _resampled_p(resampled, wald.statistic))
             row["ci_low"] = min(row["ci_low"], estimate - error * critical_t)
             row["ci_high"] = max(row["ci_high"], estimate + error * critical_t)
@@ -150,6 +151,7 @@ class UnpooledCells(Cells):
             return []
         rng = np.random.default_rng(self.seed)
         count = int(np.clip(_NUMBERS_AT_ONCE // self.means.size**2, _FEWEST_RESAMPLES, RESAMPLES))
+        count *= self.level.rounds(count)
         # Sorted by cell and then by value, so that no result depends on the order of rows.
         values = self.values[np.lexsort([*self.values.T, self.cell])]
         ends = self.sizes.cumsum()[:-1]

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import linalg, special
 
 from analysis.stats.basics.clustered import cr2
+from analysis.stats.basics.level import ALPHA
 from analysis.stats.basics.rows import Row
 from analysis.stats.two_groups.means import t_row
 
@@ -80,13 +81,13 @@ class LinearFit:
             return {"df2": self.joint_df, "statistic": f, "p": special.fdtrc(count, self.joint_df, f)}
         return {"df2": np.nan, "statistic": f, "p": special.chdtrc(count, count * f)}
 
-    def test(self, at: int) -> Row:
+    def test(self, at: int, alpha: float = ALPHA) -> Row:
         """Test one estimate by t or z. The row has no p if its error is unknown."""
         estimate, error, df = self.estimates[at], self.errors[at], self.df[at]
         has_an_error = self.errors > self.nothing
         if not has_an_error[at] or np.isnan(df):
             return {"estimate": estimate}
-        return t_row(estimate, error, df) | {"se": error, "df": df if np.isfinite(df) else np.nan}
+        return t_row(estimate, error, df, alpha) | {"se": error, "df": df if np.isfinite(df) else np.nan}
 
 
 def _fai_cornelius_df(each: np.ndarray) -> float:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
+from analysis.stats.basics.level import ALPHA
 from analysis.stats.basics.rows import Row
 from analysis.stats.two_groups.means import t_row
 
@@ -25,13 +26,13 @@ def _pooled(estimates: np.ndarray, variances: np.ndarray) -> _Pooled:
     return _Pooled(mean, 1 / weights.sum(), q)
 
 
-def common(estimates: np.ndarray, variances: np.ndarray) -> Row:
+def common(estimates: np.ndarray, variances: np.ndarray, alpha: float = ALPHA) -> Row:
     """Estimate one effect that all studies share, as the mean weighted by 1 / variance, and test it by z."""
     pooled = _pooled(estimates, variances)
-    return t_row(pooled.mean, np.sqrt(pooled.variance), np.inf) | {"df": np.nan, "tau2": 0.0}
+    return t_row(pooled.mean, np.sqrt(pooled.variance), np.inf, alpha) | {"df": np.nan, "tau2": 0.0}
 
 
-def cautious_common(estimates: np.ndarray, variances: np.ndarray, df: np.ndarray) -> Row:
+def cautious_common(estimates: np.ndarray, variances: np.ndarray, df: np.ndarray, alpha: float = ALPHA) -> Row:
     """Estimate the common effect, allowing for variances that were themselves estimated, each on `df`.
 
     With w for a study's share of the weight, the variance grows by the factor 1 + 4 Σ w (1 - w) / df, and t has
@@ -41,7 +42,7 @@ def cautious_common(estimates: np.ndarray, variances: np.ndarray, df: np.ndarray
     shares = pooled.variance / variances
     inflation = 1 + 4 * (shares * (1 - shares) / df).sum()
     pooled_df = 1 / (shares**2 / df).sum()
-    return t_row(pooled.mean, np.sqrt(pooled.variance * inflation), pooled_df)
+    return t_row(pooled.mean, np.sqrt(pooled.variance * inflation), pooled_df, alpha)
 
 
 def between_studies(estimates: np.ndarray, variances: np.ndarray) -> float:
@@ -63,7 +64,7 @@ def between_studies(estimates: np.ndarray, variances: np.ndarray) -> float:
     return scale * optimize.minimize_scalar(deviance, bounds=neighbours, options={"xatol": 1e-13}).x
 
 
-def random(estimates: np.ndarray, variances: np.ndarray) -> Row:
+def random(estimates: np.ndarray, variances: np.ndarray, alpha: float = ALPHA) -> Row:
     """Estimate the mean of true effects that vary between studies, with Knapp and Hartung's (2003) t test.
 
     Their factor on the variance, Q / df, is never taken to be under 1.
@@ -72,7 +73,7 @@ def random(estimates: np.ndarray, variances: np.ndarray) -> Row:
     df = len(estimates) - 1
     pooled = _pooled(estimates, variances + tau2)
     error = np.sqrt(pooled.variance * max(pooled.q / df, 1))
-    return t_row(pooled.mean, error, df) | {"tau2": float(tau2)}
+    return t_row(pooled.mean, error, df, alpha) | {"tau2": float(tau2)}
 
 
 def heterogeneity(estimates: np.ndarray, variances: np.ndarray) -> Row:

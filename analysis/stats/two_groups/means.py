@@ -9,19 +9,20 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize, special
 
+from analysis.stats.basics.level import ALPHA, USUAL, Level
 from analysis.stats.basics.notes import Note
 from analysis.stats.basics.rows import Row
-from analysis.stats.basics.samples import ALPHA, Samples
+from analysis.stats.basics.samples import Samples
 
 JZS_SCALE = np.sqrt(2) / 2  # of the Cauchy prior on the standardised effect
 _LARGE_T = 300  # SciPy's noncentral t is slow and can fail beyond this
 _LARGEST_LOG = 700  # the exponential of a number not much larger overflows
 
 
-def t_row(estimate: float, error: float, df: float) -> Row:
-    """Test an estimate against 0 by t = estimate / error, two-sided, and give its 95% interval."""
+def t_row(estimate: float, error: float, df: float, alpha: float = ALPHA) -> Row:
+    """Test an estimate against 0 by t = estimate / error, two-sided, and give its interval."""
     t = estimate / error
-    margin = special.stdtrit(df, 1 - ALPHA / 2) * error
+    margin = special.stdtrit(df, 1 - alpha / 2) * error
     return {
         "estimate": estimate,
         "ci_low": estimate - margin,
@@ -44,8 +45,8 @@ def hedges_g(samples: Samples) -> Row:
     t_to_g = _small_sample_factor(df) / np.sqrt(size)
     # The ends are found for |t|, and mirrored if t is negative.
     sign = np.copysign(1, t)
-    one_end = sign * _noncentrality(abs(t), df, 1 - ALPHA / 2)
-    other_end = sign * _noncentrality(abs(t), df, ALPHA / 2)
+    one_end = sign * _noncentrality(abs(t), df, 1 - samples.level.alpha / 2)
+    other_end = sign * _noncentrality(abs(t), df, samples.level.alpha / 2)
     low, high = sorted([one_end, other_end])
     return {"effect": "hedges_g", "effect_size": t * t_to_g, "effect_low": low * t_to_g, "effect_high": high * t_to_g}
 
@@ -63,7 +64,7 @@ def in_sds(row: Row, spread: Samples) -> Row:
     scale = _small_sample_factor(df) / spread.sd
     g = row["estimate"] * scale
     margin_of_estimate = (row["ci_high"] - row["ci_low"]) / 2 * scale
-    margin_of_sd = special.ndtri(1 - ALPHA / 2) * g / np.sqrt(2 * df)
+    margin_of_sd = special.ndtri(1 - spread.level.alpha / 2) * g / np.sqrt(2 * df)
     margin = np.hypot(margin_of_estimate, margin_of_sd)
     return {"effect": "hedges_g", "effect_size": g, "effect_low": g - margin, "effect_high": g + margin}
 
@@ -87,7 +88,7 @@ def _noncentrality(t: float, df: int, below: float) -> float:
             chance = float(noncentrality < t)
         return chance - below
 
-    return float(optimize.brentq(excess, approximate - 4, approximate + 4, xtol=1e-12))
+    return float(optimize.brentq(excess, approximate - 12, approximate + 12, xtol=1e-12))
 
 
 def welch(samples: Samples) -> Row:
@@ -95,7 +96,7 @@ def welch(samples: Samples) -> Row:
     if samples.defect:
         return {"estimate": samples.estimate, "effect": "hedges_g", "notes": [samples.defect]}
     error, df = samples.welch()
-    return t_row(samples.estimate, error, df) | hedges_g(samples)
+    return t_row(samples.estimate, error, df, samples.level.alpha) | hedges_g(samples)
 
 
 def few_clusters(samples: Samples) -> Row:
@@ -107,7 +108,7 @@ def few_clusters(samples: Samples) -> Row:
     if samples.defect:
         return {"estimate": samples.estimate, "notes": [samples.defect]}
     error, _ = samples.welch()
-    return t_row(samples.estimate, error, samples.smaller - 1) | {"notes": [Note.FEW_CLUSTERS]}
+    return t_row(samples.estimate, error, samples.smaller - 1, samples.level.alpha) | {"notes": [Note.FEW_CLUSTERS]}
 
 
 def welch_p(samples: Samples) -> float:
@@ -131,13 +132,13 @@ def tost(samples: Samples, bound: float, cautious: bool = False) -> Row:
     errors = [samples.cautious_welch() if cautious else samples.welch()]
     if len(samples.a) != len(samples.b):
         errors.append(samples.pooled())
-    return within_bound(samples.estimate, errors, bound)
+    return within_bound(samples.estimate, errors, bound, samples.level)
 
 
-def within_bound(estimate: float, errors: Sequence[tuple[float, float]], bound: float) -> Row:
+def within_bound(estimate: float, errors: Sequence[tuple[float, float]], bound: float, level: Level = USUAL) -> Row:
     """Run the tests of `tost` on an estimate with one or more standard errors, each with its degrees of freedom.
 
-    The row has the least convincing test, and the widest 90% interval.
+    The row has the least convincing test, and the widest interval, which leaves out alpha on each side.
     """
     tests = []
     margins = []
@@ -145,14 +146,14 @@ def within_bound(estimate: float, errors: Sequence[tuple[float, float]], bound: 
         # Of the two one-sided tests, that against the nearer bound has the larger p.
         t = (abs(estimate) - bound) / error
         tests.append({"statistic": t if estimate >= 0 else -t, "df": df, "p": special.stdtr(df, t)})
-        margins.append(special.stdtrit(df, 1 - ALPHA) * error)
+        margins.append(special.stdtrit(df, 1 - level.alpha) * error)
     weakest = max(tests, key=lambda test: test["p"])
     return {
         "estimate": estimate,
         "ci_low": estimate - max(margins),
         "ci_high": estimate + max(margins),
         **weakest,
-        "notes": [Note.BOUND(bound=bound)],
+        "notes": [Note.BOUND(bound=bound, confidence=level.confidence_of_equivalence)],
     }
 
 

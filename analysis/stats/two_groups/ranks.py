@@ -14,12 +14,11 @@ from scipy import special, stats
 
 from analysis.stats.basics.notes import Note
 from analysis.stats.basics.rows import Row, add_note
-from analysis.stats.basics.samples import ALPHA, Samples
+from analysis.stats.basics.samples import Samples
 
 EXACT_BELOW = 50  # units in each group, if there are no ties
 EXACT_WITH_TIES_BELOW = 15  # units in the smaller group
 EXACT_WITH_TIES_IN_ALL = 500  # units in both groups together
-_Z = special.ndtri(1 - ALPHA / 2)
 _ALL_DIFFERENCES_UP_TO = 4_000_000  # more take too much memory
 
 
@@ -28,8 +27,9 @@ def mann_whitney(samples: Samples) -> Row:
 
     The row has the first group's U, the Hodges-Lehmann shift, and the rank-biserial r = 2U / (n_a n_b) - 1.
     """
+    alpha = samples.level.alpha
     if samples.paired:
-        return _signed_rank(samples.differences)
+        return _signed_rank(samples.differences, alpha)
     a, b = samples.a, samples.b
     both = np.append(a, b)
     pairs = len(a) * len(b)
@@ -46,11 +46,11 @@ def mann_whitney(samples: Samples) -> Row:
     if max(len(a), len(b)) < EXACT_BELOW and not _tie_term(both):
         method = Note.EXACT
         u, p = stats.mannwhitneyu(a, b, method="exact")
-        depth = _exact_depth(_u_frequencies(len(a), len(b)))
+        depth = _exact_depth(_u_frequencies(len(a), len(b)), alpha)
     else:
         method = Note.NORMAL
         u, p = stats.mannwhitneyu(a, b, method="asymptotic")
-        depth = _normal_depth(pairs, _sd_of_shifted_u(a, b))
+        depth = _normal_depth(pairs, _sd_of_shifted_u(a, b), alpha)
         if samples.smaller < EXACT_WITH_TIES_BELOW and len(both) <= EXACT_WITH_TIES_IN_ALL:
             method = Note.EXACT_P_ONLY
             smaller, larger = sorted([a, b], key=len)
@@ -59,10 +59,10 @@ def mann_whitney(samples: Samples) -> Row:
     shifts = _ordered_differences(a, b, _ranks_to_read(pairs, depth))
     effect = 2 * u / pairs - 1
     effect_error = math.sqrt((len(both) + 1) / (3 * pairs))
-    return {"statistic": u, "p": p} | _estimates(shifts, effect, effect_error, method)
+    return {"statistic": u, "p": p} | _estimates(shifts, effect, effect_error, method, alpha)
 
 
-def _signed_rank(differences: np.ndarray) -> Row:
+def _signed_rank(differences: np.ndarray, alpha: float) -> Row:
     """Run Wilcoxon's signed-rank test. As in R, the pairs that do not differ are left out.
 
     The statistic V is the sum of the positive differences' ranks, and the rank-biserial r is 2V / (all ranks) - 1.
@@ -80,9 +80,9 @@ def _signed_rank(differences: np.ndarray) -> Row:
     if size < EXACT_BELOW and not equal_pairs and not _tie_term(np.abs(nonzero)):
         method = Note.EXACT
         p = stats.wilcoxon(nonzero, correction=True, method="exact").pvalue
-        depth = _exact_depth(_sign_frequencies(np.arange(1, size + 1)))
+        depth = _exact_depth(_sign_frequencies(np.arange(1, size + 1)), alpha)
     else:
-        depth = _normal_depth(total, math.sqrt(squared_ranks / 4 - _tie_term(nonzero) / 48))
+        depth = _normal_depth(total, math.sqrt(squared_ranks / 4 - _tie_term(nonzero) / 48), alpha)
         if size < EXACT_WITH_TIES_BELOW:
             method = Note.EXACT_P_ONLY
             # Tied ranks end in a half, so all are doubled. That also moves the middle from total / 2 to total.
@@ -97,7 +97,7 @@ def _signed_rank(differences: np.ndarray) -> Row:
     shifts = means_of_two[_ranks_to_read(total, depth)].tolist()
     effect = 2 * positive / total - 1
     effect_error = math.sqrt(squared_ranks) / total
-    row = _estimates(shifts, effect, effect_error, method)
+    row = _estimates(shifts, effect, effect_error, method, alpha)
     if equal_pairs:
         add_note(row, Note.EQUAL_PAIRS(count=equal_pairs))
     return {"statistic": positive, "p": p} | row
@@ -105,11 +105,12 @@ def _signed_rank(differences: np.ndarray) -> Row:
 
 def shift(samples: Samples) -> Row:
     """Estimate only the Hodges-Lehmann shift and its interval. Unpaired samples get the normal approximation."""
+    alpha = samples.level.alpha
     if samples.paired:
-        row = _signed_rank(samples.differences)
+        row = _signed_rank(samples.differences, alpha)
         return {name: row[name] for name in ("estimate", "ci_low", "ci_high") if name in row}
     pairs = len(samples.a) * len(samples.b)
-    depth = _normal_depth(pairs, _sd_of_shifted_u(samples.a, samples.b))
+    depth = _normal_depth(pairs, _sd_of_shifted_u(samples.a, samples.b), alpha)
     return _shift_row(_ordered_differences(samples.a, samples.b, _ranks_to_read(pairs, depth)))
 
 
@@ -130,13 +131,13 @@ def _shift_row(shifts: list[float]) -> Row:
     return row
 
 
-def _estimates(shifts: list[float], effect: float, effect_error: float, method: Note) -> Row:
+def _estimates(shifts: list[float], effect: float, effect_error: float, method: Note, alpha: float) -> Row:
     """Make a row of the shift and the rank-biserial r. The interval of r is made on Fisher's z scale."""
     row = _shift_row(shifts) | {"effect": "rank_biserial", "effect_size": effect, "notes": [method]}
     if "ci_low" not in row:
         add_note(row, Note.NO_INTERVAL)
     if abs(effect) < 1:
-        margins = _Z * effect_error * np.array([-1, 1])
+        margins = special.ndtri(1 - alpha / 2) * effect_error * np.array([-1, 1])
         row["effect_low"], row["effect_high"] = np.tanh(np.arctanh(effect) + margins)
     else:
         add_note(row, Note.EFFECT_AT_LIMIT)
@@ -177,15 +178,15 @@ def _sd_of_shifted_u(a: np.ndarray, b: np.ndarray) -> float:
     return math.sqrt(len(a) * len(b) / 12 * (size + 1 - for_ties))
 
 
-def _exact_depth(frequencies: np.ndarray) -> int:
+def _exact_depth(frequencies: np.ndarray, alpha: float) -> int:
     """Find the interval's depth from how often the statistic takes each value from 0 up, if there is no effect."""
     lower_tail = np.cumsum(frequencies) / frequencies.sum()
-    return int(np.count_nonzero(lower_tail < ALPHA / 2 - 1e-12))
+    return int(np.count_nonzero(lower_tail < alpha / 2 - 1e-12))
 
 
-def _normal_depth(total: int, sd: float) -> int:
+def _normal_depth(total: int, sd: float, alpha: float) -> int:
     """Find the interval's depth for a statistic that is about normal around total / 2, corrected for continuity."""
-    return total - math.floor(total / 2 + 0.5 + _Z * sd)
+    return total - math.floor(total / 2 + 0.5 + special.ndtri(1 - alpha / 2) * sd)
 
 
 def _u_frequencies(n_a: int, n_b: int) -> np.ndarray:

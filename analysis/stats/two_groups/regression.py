@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats.basics.clustered import cr2
+from analysis.stats.basics.level import ALPHA
 from analysis.stats.basics.notes import Note
 from analysis.stats.basics.rows import Row
 from analysis.stats.basics.samples import Samples
@@ -13,7 +14,7 @@ _EVENTS, _EXPOSURE = 0, 1  # the columns of a group's totals
 _FULL_LEVERAGE = 1 - 1e-8  # the fit passes through such a unit, whatever its value
 
 
-def gee(a: np.ndarray, b: np.ndarray, binomial: bool, paired: bool) -> Row:
+def gee(a: np.ndarray, b: np.ndarray, binomial: bool, paired: bool, alpha: float = ALPHA) -> Row:
     """Estimate the ratio of two groups' means or odds, with Mancl and DeRouen's (2001) bias-reduced errors.
 
     `a` and `b` are [cluster, 2]: each cluster's events, and its exposure (hands, or trials). With the group as
@@ -51,7 +52,7 @@ def gee(a: np.ndarray, b: np.ndarray, binomial: bool, paired: bool) -> Row:
     if not variance > 1e-12 * np.trace(covariance):
         return {"estimate": np.exp(log_ratio), "notes": [kind, Note.CONSTANT_RATIO]}
 
-    row = t_row(log_ratio, np.sqrt(variance), df)
+    row = t_row(log_ratio, np.sqrt(variance), df, alpha)
     with np.errstate(over="ignore"):
         for name in ("estimate", "ci_low", "ci_high"):
             row[name] = np.exp(row[name])
@@ -79,7 +80,11 @@ def _influence_on_log_rate(totals: np.ndarray) -> np.ndarray:
 
 
 def adjusted(
-    values: np.ndarray, in_first: np.ndarray, covariates: pd.DataFrame, clusters: np.ndarray | None = None
+    values: np.ndarray,
+    in_first: np.ndarray,
+    covariates: pd.DataFrame,
+    clusters: np.ndarray | None = None,
+    alpha: float = ALPHA,
 ) -> Row:
     """Estimate the first group minus the second at equal `covariates`, by an analysis of covariance.
 
@@ -120,7 +125,7 @@ def adjusted(
         groups = Samples(values[in_first], values[~in_first])
         if groups.small_and_unequal:  # for the reason that `Samples.cautious_welch` gives
             df = min(groups.smaller - 1, df)
-    return row | t_row(row["estimate"], error, df) | {"se": error, "notes": [note]}
+    return row | t_row(row["estimate"], error, df, alpha) | {"se": error, "notes": [note]}
 
 
 def _is_complete(values: np.ndarray, covariates: pd.DataFrame) -> np.ndarray:

@@ -13,12 +13,14 @@ from scipy import special
 
 from analysis.stats.basics.notes import Note
 from analysis.stats.basics.rows import Row, add_note
-from analysis.stats.basics.samples import ALPHA, Samples, tie_rounding_errors, variance
+from analysis.stats.basics.samples import Samples, tie_rounding_errors, variance
 from analysis.stats.two_groups import draws
 from analysis.stats.two_groups.draws import EXACT_UP_TO, RESAMPLES
 from analysis.stats.two_groups.means import hedges_g
 
 _TIE = 1e-12  # statistics this close count as equal
+_FURTHEST_TAILS = 0.01  # further out, too few resamples are left for a percentile
+_FAR_FROM_A_STRICT_LEVEL = 0.02  # a p over this needs no more relabellings
 _kept = draws.kept  # the benchmarks empty it, to time an analysis from scratch
 
 
@@ -57,7 +59,9 @@ def permutation(samples: Samples, seed: int) -> Row:
     error, _ = samples.welch()
     row["statistic"] = samples.estimate / error
     row |= hedges_g(samples)
-    method = Note.EXACT if _is_exact(samples) else Note.RANDOM_RELABELLINGS(count=RESAMPLES)
+    method = (
+        Note.EXACT if _is_exact(samples) else Note.RANDOM_RELABELLINGS(count=RESAMPLES * _rounds(samples, row["p"]))
+    )
     return row | {"notes": [method, *row.get("notes", [])]}
 
 
@@ -68,6 +72,23 @@ def permutation_p(samples: Samples, seed: int) -> float:
     """
     if samples.smaller < 2:
         return np.nan
+    first = _one_round_p(samples, seed)
+    rounds = _rounds(samples, first)
+    if rounds == 1:
+        return first
+    each = [first, *(_one_round_p(samples, seed + number) for number in range(1, rounds))]
+    as_extreme = sum(round(p * (RESAMPLES + 1)) - 1 for p in each)
+    return (as_extreme + 1) / (rounds * RESAMPLES + 1)
+
+
+def _rounds(samples: Samples, p: float) -> int:
+    """A very strict level, as that of an early look, needs more relabellings before any p can pass it."""
+    if _is_exact(samples) or p > _FAR_FROM_A_STRICT_LEVEL:
+        return 1
+    return samples.level.rounds(RESAMPLES)
+
+
+def _one_round_p(samples: Samples, seed: int) -> float:
     parts = _canonical(samples).parts
     if samples.paired:
         return _sign_flip_p(parts[0], seed, _is_exact(samples))
@@ -92,6 +113,11 @@ def permutation_p(samples: Samples, seed: int) -> float:
 
     real = powers[:, :n_a].sum(axis=1, keepdims=True)
     relabelled = np.hstack([powers @ marks.T for marks in draws.relabellings_as_floats(n_a, n_a + n_b, seed)])
+    if samples.level.one_sided and n_a != n_b:
+        # With skewed values in unequal groups, the two tails differ. The values have a mean of 0.
+        is_on_that_side = relabelled[0] * real[0, 0] >= 0
+        one_tail = _p_value(extremeness(relabelled) * is_on_that_side, extremeness(real)[0], _is_exact(samples))
+        return min(2 * one_tail, 1.0)
     return _p_value(extremeness(relabelled), extremeness(real)[0], _is_exact(samples))
 
 
@@ -131,11 +157,11 @@ def least_p(n_a: int, n_b: int, paired: bool = False) -> float:
 
 
 def bootstrap_interval(samples: Samples, seed: int) -> tuple[float, float]:
-    """Find the 95% interval of the difference of means: a percentile interval, widened for small samples.
+    """Find the interval of the difference of means: a percentile interval, widened for small samples.
 
     Each group's resampled deviations are scaled by √(n / (n - 1)), and the tails are cut at Φ(-t), with t the
-    97.5% point for Welch's degrees of freedom, instead of at 2.5%. It is then stretched to those of
-    `Samples.cautious_welch`.
+    critical value for Welch's degrees of freedom, instead of at alpha / 2. It is then stretched to those of
+    `Samples.cautious_welch`, and to a level beyond the reach of the resamples.
     """
     return bootstrap_intervals([samples], seed)[0]
 
@@ -175,8 +201,8 @@ def _widened_percentiles(samples: Samples, canonical: _Canonical, deviations: np
         deviations = np.append(deviations, -deviations)
     _, df = samples.welch()
     _, cautious_df = samples.cautious_welch()
-    lower_t = special.stdtrit(df, ALPHA / 2)
-    stretch = special.stdtrit(cautious_df, ALPHA / 2) / lower_t
+    lower_t = special.stdtrit(df, max(samples.level.alpha, _FURTHEST_TAILS) / 2)
+    stretch = special.stdtrit(cautious_df, samples.level.alpha / 2) / lower_t
     ascending = np.sort(canonical.sign * stretch * deviations)
     # These are the quantiles of `np.quantile`, in a third of its time.
     ranks = (len(ascending) - 1) * special.ndtr([lower_t, -lower_t])

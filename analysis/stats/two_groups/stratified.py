@@ -110,7 +110,9 @@ def stratified_test(samples: Samples, seed: int) -> Row:
     if samples.defect:
         return {"estimate": samples.estimate, "p": p, "notes": [samples.defect]}
     errors = [samples.cautious_welch(), *([samples.pooled()] if samples.small_and_unequal else [])]
-    row = max((t_row(samples.estimate, *error) for error in errors), key=lambda row: row["ci_high"])
+    row = max(
+        (t_row(samples.estimate, *error, samples.level.alpha) for error in errors), key=lambda row: row["ci_high"]
+    )
     return row | {"p": max(row["p"], p)}
 
 

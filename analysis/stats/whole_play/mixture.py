@@ -7,11 +7,11 @@ people, of log(likelihoods @ shares).
 import numpy as np
 from scipy import optimize, stats
 
+from analysis.stats.basics.level import ALPHA
 from analysis.stats.whole_play.relabelling import Relabelling
 
 MOST_STEPS = 2000
 RESAMPLED_CLUSTERS = 200
-_DROP = stats.chi2.ppf(0.95, 1) / 2  # of the log likelihood, at the ends of a 95% interval
 _EDGE = 1e-9  # at a share of exactly 0 or 1, someone's likelihood could be 0
 
 
@@ -42,17 +42,20 @@ def best_shares(likelihoods: np.ndarray, held: tuple[int, float] | None = None) 
     return shares
 
 
-def profile_interval(likelihoods: np.ndarray, shares: np.ndarray, kind: int) -> tuple[float, float]:
-    """Find the 95% interval of one kind's share: the values that the likelihood-ratio test does not reject.
+def profile_interval(
+    likelihoods: np.ndarray, shares: np.ndarray, kind: int, alpha: float = ALPHA
+) -> tuple[float, float]:
+    """Find the interval of one kind's share: the values that the likelihood-ratio test does not reject.
 
     `shares` are the best ones. Unlike an interval from a standard error, this one stays right at 0 and 1.
     """
     best = np.log(likelihoods @ shares).sum()
+    drop = stats.chi2.isf(alpha, 1) / 2  # of the log likelihood, at the ends of the interval
 
     def excess(share: float) -> float:
         """Return a number that is above 0 if this share is rejected."""
         held_shares = best_shares(likelihoods, (kind, share))
-        return best - np.log(likelihoods @ held_shares).sum() - _DROP
+        return best - np.log(likelihoods @ held_shares).sum() - drop
 
     def end_towards(limit: float) -> float:
         if abs(limit - shares[kind]) < 1e-5 or excess(limit) <= 0:
@@ -62,8 +65,8 @@ def profile_interval(likelihoods: np.ndarray, shares: np.ndarray, kind: int) -> 
     return end_towards(_EDGE), end_towards(1 - _EDGE)
 
 
-def resampled_intervals(likelihoods: np.ndarray, clusters: np.ndarray, seed: int) -> np.ndarray:
-    """Find each share's 95% interval from a bootstrap of whole clusters. `clusters` is [person].
+def resampled_intervals(likelihoods: np.ndarray, clusters: np.ndarray, seed: int, alpha: float = ALPHA) -> np.ndarray:
+    """Find each share's interval from a bootstrap of whole clusters. `clusters` is [person].
 
     The result is [end, kind]. With k clusters, the margin is the bootstrap's SD times √(k / (k - 1)), times Student's
     t on k - 1 degrees of freedom.
@@ -80,7 +83,7 @@ def resampled_intervals(likelihoods: np.ndarray, clusters: np.ndarray, seed: int
         resampled.append(best_shares(likelihoods[people]))
     margin = 1  # one cluster says nothing of how clusters vary
     if count > 1:
-        margin = np.std(resampled, axis=0) * stats.t.ppf(0.975, count - 1) * np.sqrt(count / (count - 1))
+        margin = np.std(resampled, axis=0) * stats.t.isf(alpha / 2, count - 1) * np.sqrt(count / (count - 1))
     return (best_shares(likelihoods) + np.outer([-1, 1], margin)).clip(0, 1)
 
 

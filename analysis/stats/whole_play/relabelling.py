@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.stats.basics.level import USUAL, Level
 from analysis.stats.two_groups.draws import RESAMPLES
 
 AT_ONCE = 250  # shuffles in a batch
@@ -17,11 +18,12 @@ class Relabelling:
     groups: np.ndarray
     owners: np.ndarray  # the units of one owner, such as a sitting, are relabelled together
     strata: np.ndarray  # owners exchange their groups only within a stratum
+    level: Level = USUAL  # a very strict one needs more shuffles
 
     def among(self, kept: np.ndarray) -> "Relabelling":
         """Restrict the relabelling to some of the units."""
         owners = np.unique(self.owners[kept], return_inverse=True)[1]
-        return Relabelling(self.groups[kept], owners, self.strata[kept])
+        return Relabelling(self.groups[kept], owners, self.strata[kept], self.level)
 
     def in_order_of(self, keys: np.ndarray) -> "Relabelling":
         """Number the owners anew by their units' `keys`, [unit, key], which say how each unit played.
@@ -35,7 +37,7 @@ class Relabelling:
             ranks_by_owner[self.owners[unit]].append(unit_ranks[unit])
         owners_in_order = sorted(range(len(ranks_by_owner)), key=lambda owner: ranks_by_owner[owner])
         new_numbers = np.argsort(owners_in_order)
-        return Relabelling(self.groups, new_numbers[self.owners], self.strata)
+        return Relabelling(self.groups, new_numbers[self.owners], self.strata, self.level)
 
     def shuffles(self, seed: int, count: int = RESAMPLES) -> Iterator[np.ndarray]:
         """Yield `count` shuffles of the groups, in batches of [shuffle, unit]."""
@@ -67,6 +69,7 @@ class Relabelling:
         if not np.isfinite(observed):
             return np.nan
         threshold = observed - 1e-6 * abs(observed) - 1e-12  # so that ties count as extreme
+        count *= self.level.rounds(count)
         as_large = 0
         for batch in self.shuffles(seed, count):
             as_large += int((statistic(batch) >= threshold).sum())

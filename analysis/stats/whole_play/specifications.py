@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import stats
 
+from analysis.stats.basics.level import USUAL, Level
 from analysis.stats.basics.rows import Row
 from analysis.stats.basics.samples import Samples, tie_rounding_errors
 from analysis.stats.two_groups.means import t_row
@@ -40,17 +41,19 @@ class Versions:
     paired: bool
     seed: int
     keys: np.ndarray  # [owner, key]: how each played, so that the order of the log plays no part
+    level: Level = USUAL
 
     @cached_property
     def _sides(self) -> np.ndarray:
         """[shuffle, owner], with the real labels first. True is the first group, or for pairs, an unchanged sign."""
         size = len(self.in_first)
+        count = SHUFFLES * self.level.rounds(SHUFFLES)
         relabelling = Relabelling(self.in_first.astype(int), np.arange(size), self.strata).in_order_of(self.keys)
         if self.paired:
-            keeps_sign = np.random.default_rng(self.seed).random((SHUFFLES, size)) < 0.5
+            keeps_sign = np.random.default_rng(self.seed).random((count, size)) < 0.5
             sides = [np.ones(size, bool), keeps_sign[:, relabelling.owners]]
         else:
-            shuffled = [batch == 1 for batch in relabelling.shuffles(self.seed, SHUFFLES)]
+            shuffled = [batch == 1 for batch in relabelling.shuffles(self.seed, count)]
             sides = [self.in_first, *shuffled]
         return np.ascontiguousarray(np.vstack(sides))  # all later steps run along the rows
 
@@ -64,8 +67,8 @@ class Versions:
 
     def samples(self, values: np.ndarray) -> Samples:
         if self.paired:
-            return Samples(values, np.zeros(len(values)), paired=True)
-        return Samples(values[self.in_first], values[~self.in_first])
+            return Samples(values, np.zeros(len(values)), paired=True, level=self.level)
+        return Samples(values[self.in_first], values[~self.in_first], level=self.level)
 
     def estimate(self, values: np.ndarray, summary: Summary) -> Row:
         """Estimate the difference in the values' own unit, with its interval. Ranks give the Hodges-Lehmann shift."""
@@ -75,7 +78,7 @@ class Versions:
             real = self._difference(values, summary, self._sides[:1])
         if not real.variance[0] > 1e-20:
             return {"estimate": real.value[0], "ci_low": np.nan, "ci_high": np.nan}
-        row = t_row(real.value[0], np.sqrt(real.variance[0]), real.df[0])
+        row = t_row(real.value[0], np.sqrt(real.variance[0]), real.df[0], self.level.alpha)
         return {name: row[name] for name in ("estimate", "ci_low", "ci_high")}
 
     def _difference(self, values: np.ndarray, summary: Summary, sides: np.ndarray) -> _Estimates:

@@ -96,7 +96,7 @@ class AnovaData:
         """The cells as they were observed, with nothing filled in or adjusted."""
         observed = self.source.observed
         values, cell = observed.by_owner(observed.plain)
-        return Cells(values, cell, *self.design.shapes)
+        return Cells(values, cell, *self.design.shapes, self.design.study.level)
 
     @property
     def pools(self) -> bool:

@@ -106,7 +106,7 @@ class TestedValues:
 
     def _classic_cells(self, source: CellValues, wide: pd.DataFrame) -> Cells:
         values, cell = source.by_owner(wide)
-        return Cells(values, cell, *self.design.shapes)
+        return Cells(values, cell, *self.design.shapes, self.design.study.level)
 
     @cached_property
     def pooled(self) -> Cells:
@@ -135,7 +135,7 @@ class TestedValues:
         without_each = self.source.means_without_each() if self.on_same_hands else None
         if self.is_adjusted:
             values, without_each = self._adjusted(values, cell, without_each)
-        return UnpooledCells(values, cell, *self.design.shapes, seed, without_each)
+        return UnpooledCells(values, cell, *self.design.shapes, seed, without_each, self.design.study.level)
 
     @cached_property
     def _covariates(self) -> pd.DataFrame:

@@ -50,7 +50,7 @@ class Comparison:
         study, plan = self.study, self.study.plan
         measure = study.game.measure(name, study.reading)
         return study.remember(
-            (Difference, name), lambda: differences(self.hands, measure, plan.tests_to_run, plan.bounds.get(name))
+            (Difference, name), lambda: differences(self.hands, measure, plan.tests_to_run, study.bounds.get(name))
         )
 
     @property
@@ -96,12 +96,12 @@ class Comparison:
             in_one_order = [pair for pair, match in self.matches.items() if match.alignment is not Alignment.NUMBER]
             for pair in in_one_order:
                 if not study.variables.marks_time(study.plan.by or "group", pair):
-                    found.append(Caveat.FIXED_ORDER(pair=list(pair)))
+                    found.append(Caveat.FIXED_ORDER(pair=list(pair), factor=study.plan.by or "group"))
         if any(one.measure.fraction and not one.same_hands.is_even for one in tested):
             found.append(Caveat.CROSSOVER() if study.within_people else Caveat.SAME_HANDS())
         if any(one.has_few_clusters for one in tested):
             counts = ", ".join(f"{self.layout.count(group)} in {group}" for group in study.groups)
-            found.append(Caveat.FEW_CLUSTERS(counts=counts))
+            found.append(Caveat.FEW_CLUSTERS(counts=counts, level=study.level))
         return found
 
     @cached_property

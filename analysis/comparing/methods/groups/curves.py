@@ -10,15 +10,18 @@ from analysis.comparing.measures import Measure, Units
 from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.study.matching import hand_numbers
 from analysis.stats.basics.describe import mean_intervals
+from analysis.stats.basics.level import Level
 
 TIME = Measure("Seconds per move", lambda hands: (numbers(hands, "seconds"), numbers(hands, "moves")), "count")
 USUAL_BLOCKS = 9
 _LIMITS = {"share": (0, 1), "count": (0, np.inf), "other": (-np.inf, np.inf)}
 
 
-def group_means(values: pd.DataFrame, name: str, measure: Measure, along: Sequence[str] = ()) -> pd.DataFrame:
+def group_means(
+    values: pd.DataFrame, name: str, measure: Measure, level: Level, along: Sequence[str] = ()
+) -> pd.DataFrame:
     """The `mean` of the column `name`, with a t interval from `low` to `high` that stays within the possible."""
-    table = mean_intervals(values, name, ["group", *along])
+    table = mean_intervals(values, name, ["group", *along], level.alpha)
     table[["low", "high"]] = table[["low", "high"]].clip(*_LIMITS[measure.kind])
     return table
 
@@ -49,7 +52,7 @@ def means_by_block(result: Comparison, measure: Measure, size: int | None = None
         values["perfect"] = units.values(Measure("", lambda hands: fraction, "other"))
     values = result.study.by_cluster(values, ["block"])
     perfect = values.groupby(["group", "block"])["perfect"].mean()
-    return group_means(values, "value", measure, ["block"]).join(perfect, on=["group", "block"])
+    return group_means(values, "value", measure, result.study.level, ["block"]).join(perfect, on=["group", "block"])
 
 
 def phase_spans(result: Comparison) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from analysis.comparing.study.leavers import lineup
 from analysis.comparing.study.matching import UNMATCHED
 from analysis.stats.basics.notes import Note
 from analysis.stats.basics.rows import Row, add_note, note_text
-from analysis.stats.basics.samples import ALPHA, Samples
+from analysis.stats.basics.samples import Samples
 from analysis.stats.registry import (
     ADJUSTED,
     COMPLETED,
@@ -76,7 +76,7 @@ class Difference:
     @cached_property
     def samples(self) -> Samples:
         """What is tested, unless there are covariates."""
-        return self.same_hands.samples(self.values.tested)
+        return self.same_hands.samples(self.values.tested).at(self.hands.study.level)
 
     @cached_property
     def terms(self) -> pd.DataFrame:
@@ -126,10 +126,11 @@ class Difference:
     @cached_property
     def has_few_clusters(self) -> bool:
         """So few that no relabelling could pass Holm's method."""
-        samples, family = self.samples, len(self.hands.study.game.primary) * len(self.hands.matches)
+        samples, study = self.samples, self.hands.study
+        family = study.hypotheses_in_all or len(study.game.primary) * len(self.hands.matches)
         if not self.values.layout.clustered or samples.smaller < 2:
             return False
-        return least_p(len(samples.a), len(samples.b), samples.paired) * family >= ALPHA
+        return least_p(len(samples.a), len(samples.b), samples.paired) * family >= samples.level.alpha
 
     def row_of(self, test: str) -> Row:
         """Of a test that is added to the plain ones."""
@@ -159,7 +160,7 @@ class Difference:
         if not self.bound or "tost" not in self.tests or "statistic" not in row:
             return [row]
         if self.is_adjusted or self.has_few_clusters:
-            equivalence = means.within_bound(row["estimate"], [(self.error, row["df"])], self.bound)
+            equivalence = means.within_bound(row["estimate"], [(self.error, row["df"])], self.bound, self.samples.level)
         else:
             equivalence = means.tost(self.samples, self.bound, cautious=True)
         about = {name: row[name] for name in ("group_a", "group_b", "n_a", "n_b")}
@@ -175,7 +176,11 @@ class Difference:
         both, clusters = np.append(first, second), layout.owners if layout.clustered else None
         in_first = np.arange(len(both)) < len(first)
         row = regression.adjusted(
-            values[both], in_first, self.terms.iloc[both], None if clusters is None else clusters[both]
+            values[both],
+            in_first,
+            self.terms.iloc[both],
+            None if clusters is None else clusters[both],
+            layout.level.alpha,
         )
         adjusted = self._at_the_mean(values)
         return row | {f"mean_{side}": pd.Series(adjusted[rows]).mean() for side, rows in zip("ab", (first, second))}

@@ -47,7 +47,7 @@ class GroupHands:
         return self._layout(self.units)
 
     def _layout(self, units: Units) -> Layout:
-        return Layout.of(units.labels, self.study.game.unit, self.study.groups, self.study.clusters)
+        return Layout.of(units.labels, self.study.game.unit, self.study.groups, self.study.clusters, self.study.level)
 
     @cached_property
     def crossing(self) -> Crossing:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.arrays import ratio
 from analysis.groups import singular
+from analysis.stats.basics.level import Level
 from analysis.stats.basics.samples import Samples
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted
@@ -25,9 +26,12 @@ class Layout:
     paired: bool  # owners have rows in several groups
     within_units: bool  # and so have units
     opponents: bool  # the pairs played against each other, and so played the same hands
+    level: Level
 
     @classmethod
-    def of(cls, labels: pd.DataFrame, unit: str, groups: Sequence[str], clusters: pd.Series | None = None) -> "Layout":
+    def of(
+        cls, labels: pd.DataFrame, unit: str, groups: Sequence[str], clusters: pd.Series | None, level: Level
+    ) -> "Layout":
         """`clusters` has each unit's cluster, and the column's name."""
         member_of, (units, names) = pd.Index(groups).get_indexer(labels["group"]), pd.factorize(labels[unit])
         rows = {group: np.flatnonzero(member_of == index) for index, group in enumerate(groups)}
@@ -36,7 +40,7 @@ class Layout:
         if opponents:
             _require_pairs(unit, names, np.bincount(units) > 1, len(groups))
         if clusters is None:
-            return cls(rows, units, units, unit, False, within_units, within_units, opponents)
+            return cls(rows, units, units, unit, False, within_units, within_units, opponents, level)
         owners, names = pd.factorize(clusters.reindex(labels[unit]))
         shared = np.bincount(np.unique(owners * len(groups) + member_of) // len(groups)) > 1
         if shared.any() and not shared.all() and not within_units:
@@ -46,7 +50,7 @@ class Layout:
                 f"paired. Use a model with (1 | {clusters.name}), through {option('--formula')}. If people can be "
                 f"taken as independent, use {option('--cluster none')}."
             )
-        return cls(rows, units, owners, str(clusters.name), True, bool(shared.any()), within_units, opponents)
+        return cls(rows, units, owners, str(clusters.name), True, bool(shared.any()), within_units, opponents, level)
 
     def count(self, group: str) -> int:
         return len(np.unique(self.owners[self.rows[group]]))
@@ -65,7 +69,7 @@ class Layout:
         if self.within_units and self.clustered:  # a cluster's two means must be of the same people
             seen = (self.units[rows[~np.isnan(values[rows])]] for rows in (self.rows[first], self.rows[second]))
             values = np.where(np.isin(self.units, np.intersect1d(*seen)), values, np.nan)
-        return Samples(self.means(values, first), self.means(values, second), self.paired)
+        return Samples(self.means(values, first), self.means(values, second), self.paired, level=self.level)
 
 
 def _require_pairs(unit: str, names: pd.Index, shared: np.ndarray, groups: int) -> None:

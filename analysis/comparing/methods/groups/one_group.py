@@ -28,11 +28,13 @@ def against_zero(
 ) -> QuestionData:
     """Slopes are tested for a change with practice, and other measures as distances from perfect play."""
     units = Units(hands, [result.study.game.unit, "group"])
-    layout = Layout.of(units.labels, result.study.game.unit, result.study.groups, result.study.clusters)
+    layout = Layout.of(
+        units.labels, result.study.game.unit, result.study.groups, result.study.clusters, result.study.level
+    )
     group, rows, claims = result.study.groups[0], list[Row](), []
     for name, measure in measures.items():
         values, test = layout.means(units.values(measure), group), PRACTICE if measure.trend else PERFECT_PLAY
-        samples = Samples(values, np.zeros(len(values)), paired=True)
+        samples = Samples(values, np.zeros(len(values)), paired=True, level=layout.level)
         if not samples.smaller:
             continue
         row: Row = {"measure": name, "test": test, "group_a": group, "n_a": samples.smaller, "n_b": 0}

@@ -238,6 +238,7 @@ class RobustnessData:
             paired=self.comparison.layout.paired,
             seed=self.comparison.study.plan.seed,
             keys=np.transpose(keys),
+            level=self.comparison.study.level,
         )
         found = []
         for labels, values in prepared.items():

@@ -18,7 +18,6 @@ from analysis.comparing.study.adjusting import covariates_of
 from analysis.comparing.study.matching import UNMATCHED, Matches, hand_numbers, largest_complete_block
 from analysis.groups import plural
 from analysis.messages import Message
-from analysis.stats.basics.samples import ALPHA
 from analysis.stats.two_groups.regression import standardised
 from analysis.stats.two_groups.resampling import least_p
 from analysis.stats.whole_play.relabelling import Relabelling
@@ -112,18 +111,18 @@ class WholePlay:
         each_owner_has_one_stratum = pd.Series(strata).groupby(owners).nunique().max() == 1
         if not (a_stratum_has_several_groups and each_owner_has_one_stratum):
             strata = np.zeros_like(strata)
-        return Relabelling(groups, owners, strata)
+        return Relabelling(groups, owners, strata, self.comparison.study.level)
 
     @property
     def about_too_few(self) -> list[Message]:
-        """A caveat if two groups are so small that no relabelling could give a p under .05."""
+        """A caveat if two groups are so small that no relabelling could give a significant p."""
         study = self.comparison.study
         layout = self.comparison.layout
         counts = {group: layout.count(group) for group in study.groups}
-        if len(counts) != 2 or least_p(min(counts.values()), max(counts.values()), layout.paired) < ALPHA:
+        if len(counts) != 2 or least_p(min(counts.values()), max(counts.values()), layout.paired) < study.level.alpha:
             return []
         sizes = ", ".join(f"{count} in {group}" for group, count in counts.items())
-        return [Caveat.TOO_FEW_TO_RELABEL(units=plural(study.unit), counts=sizes)]
+        return [Caveat.TOO_FEW_TO_RELABEL(units=plural(study.unit), counts=sizes, level=study.level)]
 
     def cautious_p(self, p: float, p_over: Callable[[np.ndarray], float]) -> float:
         """Return the larger of `p` and the p among people who all played the same hands. `p_over` takes a mask.

@@ -32,7 +32,7 @@ class ModelChecks:
     owners: np.ndarray  # a number for its participant, table or cluster
     hand: np.ndarray  # a number from 0 for its place in the study
 
-    def tests(self, at: int, demands: Demands) -> list[Row]:
+    def tests(self, at: int, demands: Demands, alpha: float) -> list[Row]:
         """Test the coefficient in column `at`. Each row says in ``decided_by`` which regression it is from."""
         if demands.hand_effects and self._with_hand_effects.keeps_its_meaning[at]:
             fits = {BY_OWNER_ON_SAME_HANDS: self._by_owner_on_same_hands}
@@ -40,7 +40,7 @@ class ModelChecks:
             fits = {BY_OWNER: self.by_owner}
         if demands.over_hands:
             fits[BY_HAND] = self._by_hand
-        return [fit.test(at) | {"decided_by": name} for name, fit in fits.items()]
+        return [fit.test(at, alpha) | {"decided_by": name} for name, fit in fits.items()]
 
     def combined(self, weights: np.ndarray, demands: Demands, jointly: bool) -> dict[str, LinearFit]:
         """Estimate weighted sums of the coefficients in each regression, by name. `weights` is [sum, coefficient]."""

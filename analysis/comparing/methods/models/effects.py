@@ -172,7 +172,11 @@ class ModelEffects:
     def means(self, names: Sequence[str] | None = None) -> pd.DataFrame:
         cells, weights = self._cells(list(self.factors) if names is None else names, MOST_MEANS)
         fit, model = self._own_fit(weights), self.model
-        found = pd.DataFrame(map(fit.test, range(len(cells))), columns=["estimate", "ci_low", "ci_high"], dtype=float)
+        found = pd.DataFrame(
+            [fit.test(at, model.study.level.alpha) for at in range(len(cells))],
+            columns=["estimate", "ci_low", "ci_high"],
+            dtype=float,
+        )
         found.loc[(weights[:, model.without_limit] != 0).any(axis=1), ["ci_low", "ci_high"]] = np.nan
         undo = _FROM_LINK.get(model.family) or _UNDONE.get(model.formula.outcome.function or "")
         return cells.join(undo(found.clip(upper=700)) if undo else found)
@@ -224,7 +228,7 @@ class ModelEffects:
     def _difference(self, weights: np.ndarray, means: int) -> Row:
         if self.model.without_limit[self.model.involved(weights)].any():
             return {}
-        tests = {name: fit.test(0) for name, fit in self._fits(weights).items()}
+        tests = {name: fit.test(0, self.model.study.level.alpha) for name, fit in self._fits(weights).items()}
         p = {name: _tukey(test, means) for name, test in tests.items()}
         own, clustered = next(iter(tests.values())), np.max([p[name] for name in p if name != BY_MODEL])
         if self.compares_by_ratio:

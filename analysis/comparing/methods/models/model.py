@@ -24,7 +24,6 @@ from analysis.groups import plural
 from analysis.messages import Message
 from analysis.schema import COEFFICIENTS_TABLE, table_of
 from analysis.stats.basics.rows import Row, blank_unstorable
-from analysis.stats.basics.samples import ALPHA
 from analysis.stats.models.linear_models import LinearFit
 from analysis.stats.models.mixed_models import RandomTerm, mixed_fit
 from sim.support.errors import InputError
@@ -69,8 +68,11 @@ class ModelData(ModelHands):
         The model itself knows only the hands that were observed. So where hands are filled in, its test counts only if
         its random terms allow for something that errors clustered by participant do not.
         """
-        if not self.completed:
-            return True
+        return not self.completed or self.allows_for_more
+
+    @property
+    def allows_for_more(self) -> bool:
+        """Whether a random term is about something else than the people or the difficulty of the hands."""
         people = {self.study.game.unit, self.study.unit, self.study.plan.cluster}
         for part in self.formula.random:
             names = {self.study.variables.column_name(variable.column) for variable in part.grouping}
@@ -145,12 +147,13 @@ class ModelData(ModelHands):
     def _tests(self) -> list[list[Row]]:
         """For each coefficient, the model's own test and then those of the plain regressions, on observed hands."""
         label = {"decided_by": BY_MODEL if self.formula.random else BY_OWNER}
+        alpha = self.study.level.alpha
         found = []
         for at, demands in enumerate(self.demands):
             if self.without_limit[at]:
                 found.append([{"estimate": self.fit.estimates[at]} | label])
             else:
-                found.append([self.fit.test(at) | label, *self.checks.tests(at, demands)])
+                found.append([self.fit.test(at, alpha) | label, *self.checks.tests(at, demands, alpha)])
         return found
 
     @cached_property
@@ -212,7 +215,7 @@ class ModelData(ModelHands):
         """List the tests that the coefficient in column `at` must pass. The first gives its estimate."""
         if not self.completed:
             return self._tests[at]
-        tests = self.completed.checks.tests(at, self.demands[at])
+        tests = self.completed.checks.tests(at, self.demands[at], self.study.level.alpha)
         if self.own_test_counts:
             tests.append(self._tests[at][0])
         return tests
@@ -243,7 +246,7 @@ class ModelData(ModelHands):
         tests = self.deciding_tests(at)
         estimate = tests[0]["estimate"]
         weakest = blank_unstorable(dict(max(tests, key=lambda test: test["p"])))
-        if weakest["p"] < ALPHA and any(test["estimate"] * estimate < 0 for test in tests):
+        if self.study.level.may_be_passed_by(weakest["p"]) and any(test["estimate"] * estimate < 0 for test in tests):
             return Evidence(COEFFICIENT, estimate, failure=Reason.OTHER_SIGN)
         return Evidence.of(
             weakest,
@@ -276,7 +279,7 @@ class ModelData(ModelHands):
             evidence.basis += ", with what is missing filled in"
         direction = weights.T @ evidence.direction  # the one weighted sum in which the effect shows
         contrasts = self._contrasts_in(weights, own)
-        if filled and evidence.p < ALPHA:
+        if filled and self.study.level.may_be_passed_by(evidence.p):
             evidence.shift_to_zero = self._shift_to_zero(filled, direction, contrasts)
 
         observed_fit = self.checks.by_owner if filled else self.fit

@@ -7,7 +7,7 @@ from scipy import special
 
 from analysis.comparing.claims import Claim
 from analysis.comparing.verdicts.retests import Retest
-from analysis.stats.basics.samples import ALPHA
+from analysis.stats.two_groups.means import within_bound
 from analysis.stats.two_groups.resampling import least_p
 
 
@@ -29,11 +29,15 @@ def guard(claim: Claim) -> Iterator[Retest]:
     units = contrast.sides.index.intersection(compared_units)
     by_side = study.clusters[units].groupby(contrast.sides[units])
     first, second = [set(clusters) for _, clusters in by_side]
-    if not first.isdisjoint(second) or least_p(len(first), len(second)) < ALPHA:
+    if not first.isdisjoint(second) or least_p(len(first), len(second)) < study.level.alpha:
         return
     is_a_t_test = np.isnan(evidence.df2)
     t = abs(evidence.statistic) if is_a_t_test else np.sqrt(evidence.statistic)
     df = min(len(first), len(second)) - 1
     p = 2 * special.stdtr(df, -t)
     if p > evidence.p * (1 + 1e-9):  # or else the claim's own test was this one already, or a stricter one
-        yield Retest(", with the smaller number of clusters less one as its degrees of freedom", None, p)
+        p_equivalence = 0.0
+        if claim.bound and t > 0:
+            error = abs(evidence.estimate) / t
+            p_equivalence = within_bound(evidence.estimate, [(error, df)], claim.bound)["p"]
+        yield Retest(", with the smaller number of clusters less one as its degrees of freedom", None, p, p_equivalence)

@@ -80,6 +80,8 @@ def _p_equivalence(claim: Claim, comparisons: list[list[Side]]) -> float:
     """The difference must lie within the bound whichever way the missing people would have pulled it."""
     if not claim.bound:
         return 0.0
+    if len(claim.groups) != 2 or len(comparisons) > 1:  # the scores are not those of one plain difference
+        return 1.0
     (first, second), p = comparisons[0], []
     for sign in (1, -1):
         ends = [first._replace(scores=claim.bound + sign * first.scores), second._replace(scores=sign * second.scores)]

@@ -7,9 +7,10 @@ from analysis.comparing.contrasts import Contrast, Link
 from analysis.comparing.messages import Reason
 from analysis.comparing.study.matching import Alignment
 from analysis.comparing.verdicts.guards.deals import dealt_alike
+from analysis.messages import Message
 
 
-def guard(contrast: Contrast) -> Reason | None:
+def guard(contrast: Contrast) -> Reason | Message | None:
     """Withhold the verdict if the cells met the deals in different orders, or all played the conditions in one."""
     crossing = contrast.crossing
     links = dealt_alike(contrast)
@@ -28,7 +29,7 @@ def guard(contrast: Contrast) -> Reason | None:
     in_same_condition = [(link.a, link.b) for link in links if link.factor not in conditions]
     if contrast.cancels(in_same_condition + _played_together(contrast)):
         return None
-    return Reason.FIXED_ORDER
+    return Reason.FIXED_ORDER(factor=next(link.factor for link in contrast.links if link.factor in conditions))
 
 
 def _has_another_order(contrast: Contrast, link: Link) -> bool:

@@ -101,7 +101,7 @@ test_of_samples <- function(samples, design) {
   errors <- list(error)
   if (n[1] != n[2] && design$test != "few_clusters") errors[[2]] <- pooled_error(a, b)
   if (design$test == "cautious" && is_lopsided(n) && error[1] > 0) {  # the one with the wider interval
-    error <- errors[[which.max(sapply(errors, function(one) one[1] * qt(0.975, one[2])))]]
+    error <- errors[[which.max(sapply(errors, function(one) one[1] * qt(1 - alpha / 2, one[2])))]]
   }
   test <- t_test(mean(a) - mean(b), error[1], error[2])
   if (error[1] < 1e-11) test[c("statistic", "p")] <- NA  # the values have no spread
