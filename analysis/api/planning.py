@@ -3,23 +3,27 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from analysis.api.measures import Measure, as_settings
+from analysis.api.request import read_by
 from analysis.api.shown import Shown
-from analysis.comparing.study.plan import PlanSource, gather_plan
+from analysis.comparing.study.plan import Plan, PlanSource, gather_plan
+from analysis.loading.sources.files import Source
 from analysis.planning.deal_search import ChosenDealsData, search_deals
 from analysis.planning.grid import Grid
 from analysis.planning.judging import Judging
-from analysis.planning.power import PowerData, sweep
+from analysis.planning.power import PowerData, example_of, sweep
+from analysis.planning.smallest_effect import sweep_of_an_effect
 from analysis.planning.workers import Progressing, Running
 from analysis.progress import working
 from analysis.report.html import fragment
 from analysis.report.planning import deals_sections, deals_text, power_sections, power_text, save_deals, save_power
-from analysis.report.words.preregistration import sample_size_paragraph
+from analysis.report.words.preregistration import preregistration
+from analysis.report.words.sample_size import sample_size_paragraph
 from sim.games import DesignSource, load_design
-from sim.study.design import Design
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted
 
@@ -34,8 +38,8 @@ class Power(PowerData, Shown):
         without. Those that need the true effects or the null, such as ``bias``, are filled only under a plan.
     sample_sizes : DataFrame
         The smallest group that reaches the target.
-    paragraph : str
-        Under a plan, the sample-size paragraph of a preregistration.
+    preregistration, paragraph : str
+        Under a plan, the text of a preregistration under AsPredicted's headings; and only its part on the sample size.
     warnings : list of str
         What to know before trusting a sample size.
 
@@ -46,7 +50,7 @@ class Power(PowerData, Shown):
     ['violation_rate']
     """
 
-    _documented = ("table", "sample_sizes", "paragraph", "warnings", "save")
+    _documented = ("table", "sample_sizes", "preregistration", "paragraph", "warnings", "save")
 
     @property
     def paragraph(self) -> str:
@@ -54,6 +58,16 @@ class Power(PowerData, Shown):
         if not self.has_plan:
             raise InputError("A preregistration rests on an analysis plan. Estimate power again, with plan=.")
         return sample_size_paragraph(self)
+
+    @property
+    def preregistration(self) -> str:
+        """The hypotheses, the whole rule by which they will be judged, and the sample size."""
+        if not self.has_plan or self.example is None:
+            raise InputError(
+                "A preregistration rests on an analysis plan, and on a design that has the study's groups and phases. "
+                "Estimate power again, with both."
+            )
+        return preregistration(self)
 
     def save(self, out: str | os.PathLike[str]) -> Path:
         """Write what ``ttt power`` writes.
@@ -84,12 +98,14 @@ class Power(PowerData, Shown):
 
 
 def power(
-    design: DesignSource,
+    design: DesignSource | None = None,
     participants: int | Sequence[int] | None = None,
     studies: int = 1000,
     seed: int = 1,
     *,
     plan: PlanSource = None,
+    effect: float | str | Mapping[str, float | str] | None = None,
+    pilot: Source | None = None,
     hands: int | Sequence[int] | None = None,
     vary: Mapping[str, Sequence[Any]] | None = None,
     measures: Sequence[str | Measure] | None = None,
@@ -107,10 +123,11 @@ def power(
 
     Parameters
     ----------
-    design : str, path, dict or Design
-        A shipped name, a TOML file, or what `sim.load_design` returns.
+    design : str, path, dict or Design, optional
+        A shipped name, a TOML file, or what `sim.load_design` returns. With a `pilot`, it can be left out.
     participants : int or list of int, optional
-        Sizes of each group. By default, the design's.
+        Sizes of each group. By default, the plan's last look, or else the design's size, or with an `effect` a few
+        sizes that we choose. A plan's looks keep their shares of each size.
     studies : int
         How many to simulate for each combination of settings.
     seed : int
@@ -119,6 +136,11 @@ def power(
         An analysis plan, as for `compare`. Each study is then analysed by it, and the result also has the false
         positives without the treatments, bias, coverage, the smallest detectable effect and a `Power.paragraph`.
         It takes the place of `measures`, `groups`, `phase`, `alpha` and `holm`.
+    effect : float, str or dict, optional
+        The smallest effect of interest: a number in the measure's unit, or SDs as in ``"0.5 SD"``. A dictionary gives
+        one for each hypothesis or measure. Only the spread then comes from the design, and not the effect.
+    pilot : DataFrame, path or list, optional
+        With an `effect`, a log from which to take the spread. It needs the compared phases, and any groups.
     hands : int or list of int, optional
         Numbers of compared hands. Where all hands are compared, the phases share them in proportion.
     vary : dict, optional
@@ -159,42 +181,73 @@ def power(
     >>> power.table["participants"].tolist()
     [10, 20]
     """
-    base = load_design(design)
-    if plan is None:
+    if (pilot is not None and effect is None) or (design is None and pilot is None):
+        raise InputError(f"Give a design, or else {option('--pilot LOG')} together with {option('--effect SIZE')}.")
+    base = None if design is None else load_design(design)
+    registered = None if plan is None else gather_plan(plan)[0]
+    reading = None if pilot is None else read_by(registered or Plan(), pilot, needs_group=False)
+    source = reading or base
+    assert source is not None
+    if registered is None:
         named, functions = as_settings(measures=measures)
+        names = named["measures"] or _measures_of(effect)
         judging = Judging.of_arguments(
-            base, named["measures"], groups, phase, alpha=alpha, holm=holm, define=named["define"], functions=functions
+            source, names, groups, phase, alpha=alpha, holm=holm, define=named["define"], functions=functions
         )
     else:
         _refuse_beside_a_plan({"--groups": groups, "--phase": phase, "--alpha": alpha != 0.05, "--holm": holm})
-        judging = _judging_by_plan(base, plan, measures)
+        judging = Judging.of_plan(source, registered, _functions_for(registered, measures))
     if checkpoints is not None and judging.functions:
         raise InputError(
             "checkpoints= cannot go with a measure that is a Python function, because we could not tell whether the "
             "function had changed before the sweep resumed. Leave it out, or define the measure as a ratio of columns."
         )
-    grid = Grid.of(base, participants, hands, vary, judging.plan.phase, studies, seed)
     running = Running(workers, scheduler, None if checkpoints is None else Path(checkpoints), progress)
     with nullcontext() if progress else working("Simulating studies"):
-        return Power(**vars(sweep(grid, judging, running, target)))
+        if effect is None:
+            assert base is not None
+            if participants is None and judging.plan.looks:
+                participants = judging.plan.looks[-1]
+            grid = Grid.of(base, participants, hands, vary, judging.plan.phase, studies, seed)
+            return Power(**vars(sweep(grid, judging, running, target)))
+
+        if hands is not None or vary:
+            raise InputError(
+                "An effect is added to one spread, so only the participants can be swept. Leave the rest out."
+            )
+        settings = {"studies": studies, "seed": seed, "target": target}
+        found = sweep_of_an_effect(source, effect, participants, judging, running, settings)
+        if base is not None and registered is not None:
+            found.example = partial(example_of, base, Judging.of_plan(base, registered, judging.functions), seed)
+        return Power(**vars(found))
 
 
-def _judging_by_plan(design: Design, plan: PlanSource, measures: Sequence[str | Measure] | None) -> Judging:
+def _measures_of(effect: Any) -> list[str] | None:
+    """Without a plan or measures, an effect is in the measures that it names, or else in moves."""
+    if effect is None:
+        return None
+    return list(effect) if isinstance(effect, Mapping) else ["moves"]
+
+
+def _functions_for(registered: Plan, measures: Sequence[str | Measure] | None) -> dict[str, Any]:
     """A plan cannot hold a Python function, so `measures` may bring those that it names. It may bring nothing else."""
-    registered, _ = gather_plan(plan)
     named, functions = as_settings(measures=measures)
-    lacking = [name for name, definition in registered.define.items() if definition.in_python]
     for name in named["measures"] or ():
-        _refuse_beside_a_plan({"--measure": name not in functions or name not in lacking})
-    return Judging.of_plan(design, registered, functions)
+        if name in functions and not (name in registered.define and registered.define[name].in_python):
+            raise InputError(
+                f"The plan does not know the function {quoted(name)}. Give the plan a table [define.{name}] with "
+                "in_python = true."
+            )
+        _refuse_beside_a_plan({"--measure": name not in functions})
+    return functions
 
 
 def _refuse_beside_a_plan(given: Mapping[str, object]) -> None:
     for flag, is_given in given.items():
         if is_given:
             raise InputError(
-                f"{option(flag)} cannot go with a plan, whose analysis is run as it stands, at α = 0.05. "
-                "Leave it out, and name measures, groups and phase in the plan."
+                f"{option(flag)} cannot go with a plan, whose analysis is run as it stands. "
+                "Leave it out, and give the measures, the groups, the phase and alpha in the plan."
             )
 
 

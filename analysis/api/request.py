@@ -25,11 +25,15 @@ class Request:
     functions: dict[str, Callable[..., Any]]  # measures and strategies written in Python, which a plan cannot hold
 
     def run(self, log: Source, kind: type[AnyResult]) -> AnyResult:
-        options = Options(missing=self.plan.missing or [], real=self.plan.real or [])
-        return self.run_on(read_clean(log, options, self.plan.people, self.plan.needs_group), kind)
+        return self.run_on(read_by(self.plan, log, self.plan.needs_group), kind)
 
     def run_on(self, reading: Reading, kind: type[AnyResult]) -> AnyResult:
         return kind.of(reading, self.plan, self.departures, self.functions)
+
+
+def read_by(plan: Plan, log: Source, needs_group: bool) -> Reading:
+    """Read a log with the plan's file of people and its codes for missing values."""
+    return read_clean(log, Options(missing=plan.missing or [], real=plan.real or []), plan.people, needs_group)
 
 
 def request(plan: PlanSource = None, only: str | None = None, defining: Any = None, **options: Any) -> Request:

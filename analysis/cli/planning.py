@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -31,11 +31,24 @@ def simulate(
 
 
 def power(
-    design: arguments.Design,
     out: arguments.OutFolder,
+    design: Annotated[
+        str | None, typer.Argument(metavar="[DESIGN]", help="A TOML file, or a shipped name such as luiss or pretest.")
+    ] = None,
     participants: Annotated[list[int] | None, Option(metavar="N", help="A size of each group. Repeatable.")] = None,
     studies: Annotated[int, Option(metavar="K", help="Simulated studies for each combination.")] = 1000,
     plan: Annotated[Path | None, Option(metavar="TOML", help="Analyse each study by this plan.")] = None,
+    effect: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[NAME=]SIZE",
+            help="The smallest effect of interest, in the measure's unit or as in '0.5 SD'. With the name of a "
+            "hypothesis or a measure, it is repeatable.",
+        ),
+    ] = None,
+    pilot: Annotated[
+        list[Path] | None, Option(metavar="LOG", help="With --effect, take the spread from this log. Repeatable.")
+    ] = None,
     hands: Annotated[list[int] | None, Option(metavar="N", help="A number of compared hands. Repeatable.")] = None,
     vary: Annotated[
         list[str] | None, Option(metavar="KEY=A,B", help="Values of any key of the design. Repeatable.")
@@ -70,6 +83,8 @@ def power(
             studies,
             seed,
             plan=plan,
+            effect=_effect(effect),
+            pilot=pilot,
             hands=hands,
             vary=varied,
             measures=own_measures(measure),
@@ -89,6 +104,12 @@ def power(
     result.save(out)
     also = " and preregistration.txt" if plan else ""
     print(f"{result}\n\nWrote {out / 'power.csv'}{also}")
+
+
+def _effect(texts: list[str] | None) -> Any:
+    if texts and len(texts) == 1 and "=" not in texts[0]:
+        return arguments.typed(texts[0])
+    return {name: arguments.typed(size) for name, size in arguments.pairs("--effect", texts).items()} or None
 
 
 def deals(

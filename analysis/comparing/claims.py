@@ -69,6 +69,11 @@ class Prediction:
     sign: int = 0  # 1 or -1 for a one-sided test
     is_equivalence: bool = False  # that the effect lies within the claim's bound
 
+    @classmethod
+    def of(cls, sign: int, has_bound: bool) -> Self:
+        """A hypothesis with a bound and no direction predicts equivalence."""
+        return cls(sign, has_bound and not sign)
+
 
 @dataclass(eq=False)
 class Claim:

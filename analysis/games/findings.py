@@ -151,12 +151,16 @@ class Findings:
         plan: Plan,
         departures: Sequence[Message] = (),
         functions: Mapping[str, OfHands] | None = None,
+        explores: bool = True,
     ) -> Self:
+        """Unless it `explores`, a plan with hypotheses runs nothing else, as a power sweep needs."""
         study = Study.of(reading, get_game(reading.scorer.name), plan, departures, functions)
         hypotheses = [TestedHypothesis.of(name, plan, reading, study) for name in plan.hypotheses or ()]
         if hypotheses:
             as_used = {one.name: hypothesis_plans.as_used(one.stated, one.study.plan) for one in hypotheses}
             study.plan = study.plan.model_copy(update={"hypotheses": as_used})
+        if hypotheses and not explores:
+            return cls(study, {}, Comparison.of(study), [], {}, [], hypotheses)
         return replace(cls.of_study(study), hypotheses=hypotheses)
 
     @classmethod

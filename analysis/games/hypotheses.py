@@ -61,7 +61,7 @@ def claim_of(
                 'as in groups = ["red", "blue"], or name another column with by.'
             )
         claim = claims[0]
-        sign = _sign_among(hypothesis.higher, study.groups)
+        sign = sign_among(hypothesis.higher, study.groups)
     if hypothesis.direction:
         sign = 1 if hypothesis.direction == "positive" else -1
     if hypothesis.bound and hypothesis.method != "groups":
@@ -74,15 +74,15 @@ def of_pooled_studies(name: str, hypothesis: Hypothesis, claim: Claim) -> Claim:
     if hypothesis.bound:
         sd = float(np.mean([study.sd_of(claim.measure) for study in claim.studies]))
         claim = _with_equivalence(claim, Size.of(hypothesis.bound).in_unit(sd), claim.studies[0])
-    return _predicting(name, hypothesis, claim, _sign_among(hypothesis.higher, claim.groups))
+    return _predicting(name, hypothesis, claim, sign_among(hypothesis.higher, claim.groups))
 
 
 def _predicting(name: str, hypothesis: Hypothesis, claim: Claim, sign: int) -> Claim:
-    prediction = Prediction(sign, is_equivalence=bool(hypothesis.bound) and not sign)
+    prediction = Prediction.of(sign, bool(hypothesis.bound))
     return replace(claim, question=PRIMARY, family=HYPOTHESES, hypothesis=name, prediction=prediction)
 
 
-def _sign_among(higher: str | None, pair: Sequence[str]) -> int:
+def sign_among(higher: str | None, pair: Sequence[str]) -> int:
     """The sign of the first minus the second, if `higher` is right."""
     if higher is None:
         return 0
@@ -105,7 +105,7 @@ def _sign_of_a_contrast(hypothesis: Hypothesis, study: Study) -> int:
         return 0
     if hypothesis.contrast:
         raise InputError('A contrast has no higher group. Write direction = "positive" or "negative".')
-    return _sign_among(hypothesis.higher, Factorial.of(study).grid.levels[_effect(hypothesis, study)])
+    return sign_among(hypothesis.higher, Factorial.of(study).grid.levels[_effect(hypothesis, study)])
 
 
 def _of_a_term(hypothesis: Hypothesis, claims: Sequence[Claim], model: ModelData) -> Claim:
@@ -134,7 +134,7 @@ def _sign_of_a_term(hypothesis: Hypothesis, claim: Claim, model: ModelData) -> i
     for factor, reference in model.references.items():
         level = (claim.effect or "").removeprefix(f"{factor}[").removesuffix("]")
         if claim.effect == f"{factor}[{level}]" and "]:" not in level:
-            return _sign_among(hypothesis.higher, [level, reference])
+            return sign_among(hypothesis.higher, [level, reference])
     raise InputError(
         f'The term {quoted(claim.effect)} does not compare two groups. Write direction = "positive" or "negative".'
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.labels import ANOVA, COEFFICIENT, CONTRAST, NOT_COMPARABLE, PRIMARY, TERM
+from analysis.comparing.labels import ANOVA, COEFFICIENT, CONTRAST, HYPOTHESES, NOT_COMPARABLE, PRIMARY, TERM
 from analysis.comparing.methods.factorial.anova import AnovaData
 from analysis.comparing.study.plan import Plan
 from analysis.comparing.verdicts.judge import decide
@@ -19,17 +19,45 @@ class ClaimName(NamedTuple):
     measure: str
     name: str  # two groups, an effect, a contrast or a term
     is_primary: bool
+    hypothesis: str | None = None
+    sign: int = 0  # the direction that it predicts, if any
+    is_equivalence: bool = False
 
 
 Verdicts = dict[ClaimName, Row]  # of one study, each with the columns of verdicts.csv
 
 
 def pair_claim(verdict: Row) -> ClaimName:
-    return ClaimName(verdict["measure"], f"{verdict['group_a']} − {verdict['group_b']}", verdict["question"] == PRIMARY)
+    return _named(verdict, f"{verdict['group_a']} − {verdict['group_b']}")
+
+
+def _named(verdict: Row, what: str) -> ClaimName:
+    hypothesis = verdict.get("hypothesis")
+    if hypothesis is None:
+        return ClaimName(verdict["measure"], what, verdict["question"] == PRIMARY)
+    prediction = verdict["prediction"]
+    name = f"{hypothesis}: {what}"
+    return ClaimName(verdict["measure"], name, True, hypothesis, prediction.sign, prediction.is_equivalence)
+
+
+def _of_hypotheses(result: Findings) -> Verdicts:
+    found = {}
+    for one, row in zip(result.hypotheses, decide([one.hearing for one in result.hypotheses])):
+        if row["verdict"] == NOT_COMPARABLE:
+            row["estimate"] = np.nan
+        if row["effect"] is None:
+            found[pair_claim(row)] = _on_a_scale_around_0(row)
+            continue
+        if row["test"] == ANOVA and pd.notna(row["p"]):
+            row |= _size_of_effect(one.analysis.anovas[row["measure"]], row["effect"])
+        found[_named(row, row["effect"])] = row
+    return found
 
 
 def claims_of(result: Findings, explored: int) -> Verdicts:
     """Every planned verdict. One that is not primary is held to the strictest level among the `explored` ones."""
+    if result.hypotheses:
+        return _of_hypotheses(result)
     prefixes = _model_prefixes(result)
     planned_contrasts = result.study.plan.contrasts or {}
     found = {}
@@ -107,6 +135,8 @@ def family_size(claim: ClaimName, verdicts: Verdicts, explored: int) -> int:
 
 def _family(claim: ClaimName, verdict: Row) -> tuple[str, ...]:
     """Each effect of an ANOVA is a family over the measures. The contrasts are one more, and so are the pairs."""
+    if claim.hypothesis:
+        return (HYPOTHESES,)
     if verdict["test"] == ANOVA:
         return ANOVA, claim.name
     return (CONTRAST,) if verdict["test"] == CONTRAST else ("pairs",)

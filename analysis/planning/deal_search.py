@@ -12,7 +12,7 @@ from analysis.comparing.measures import Units
 from analysis.games import get_game
 from analysis.planning.judging import Judging
 from analysis.planning.planned_studies import PlannedTrial
-from analysis.planning.studies import compared_hands, samples_of, two_groups
+from analysis.planning.studies import Played, compared_hands, two_groups
 from analysis.planning.totals import power_columns
 from analysis.planning.variants import without_leaving
 from analysis.stats.basics.describe import mean_intervals, share_interval
@@ -66,7 +66,9 @@ def search_deals(
         require_whole("The size of a group", size, 2, MAX_GROUP)
     screening, searching, judging, drawing = np.random.default_rng(require_seed(seed)).integers(2**62, size=4).tolist()
     require_choice("measure", measure, [name for name, one in get_game(base.game).measures.items() if one.fraction])
-    trial, _ = PlannedTrial(base, Judging.of_arguments(base, [measure], pair, phase), searching).rehearsed()
+    trial, _ = PlannedTrial(
+        base, judging=Judging.of_arguments(base, [measure], pair, phase), seed=searching
+    ).rehearsed()
     rng = np.random.default_rng(drawing)
     complete = without_leaving(base)  # the search needs everyone's values; the judging does not
     rankings = _screen(complete, replace(trial, seed=screening), count, effort)
@@ -156,8 +158,10 @@ def _climb(
 
     def merit(deals: np.ndarray) -> float:
         candidate = _with_deals(design, phase, deals).with_participants(people)
-        samples, _ = samples_of(candidate, trial.groups, range(1), [name], trial.seed, phase)
-        return _separation(samples[name][0])
+        played = Played(candidate, trial.groups, range(1), trial.seed)
+        first, second = played.values(name, phase)
+        samples = Samples(first[0], second[0], played.is_paired(phase))
+        return _separation(samples)
 
     merits = [merit(order[:count]) for order in rankings]
     best_merit, ranking = max(merits), rankings[np.argmax(merits)]

@@ -41,8 +41,7 @@ class Grid:
         if hands is not None:
             axes["hands"] = [require_whole("The number of hands", n, 1, MAX_HANDS) for n in _values("hands", hands)]
         if participants is not None:
-            sizes = _values("participants", participants)
-            axes["participants"] = sorted(require_whole("The number of participants", n, 2, MAX_GROUP) for n in sizes)
+            axes["participants"] = sizes_from(participants)
         count = math.prod(len(values) for values in axes.values())
         if count > MAX_CELLS:
             raise InputError(
@@ -64,6 +63,11 @@ def design_of_cell(base: Design, cell: Cell, phase: str | None) -> Design:
     if "hands" in cell:
         design = design.with_hands(int(cell["hands"]), phase)
     return design.with_participants(cell.get("participants"))
+
+
+def sizes_from(participants: int | Sequence[int]) -> list[int]:
+    sizes = _values("participants", participants)
+    return sorted(require_whole("The number of participants", size, 2, MAX_GROUP) for size in sizes)
 
 
 def _values(name: str, values: Any) -> list[Any]:

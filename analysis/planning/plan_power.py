@@ -17,9 +17,8 @@ LARGE_COHORTS, TIMES_A_STUDY, HANDS_IN_A_COHORT = 8, 25, 100_000
 def with_truth_and_null(trials: Sequence[PlannedTrial], studies: int, running: Running) -> list[sums.Simulated]:
     """Simulate each trial, its matching null, and large cohorts of both."""
     nulls = [replace(trial, design=matching_null(trial.design)) for trial in trials]
-    plan = trials[0].judging.plan
     # Groups that are treated alike cannot differ. Anything else may, as phases do through practice.
-    effects_may_remain = bool(plan.by or plan.within or plan.formula)
+    effects_may_remain = trials[0].judging.looks_within_people
     large = _in_large_cohorts([*trials, *nulls] if effects_may_remain else trials, studies, running)
 
     to_run = []
@@ -55,7 +54,7 @@ def _in_large_cohorts(trials: Sequence[PlannedTrial], studies: int, running: Run
         size = max(largest, min(wanted, affordable))
         design = without_leaving(trial.design).with_participants(size + size % 2)  # pairs need an even number
         other_seed = (trial.seed + 1) % 2**63
-        large = PlannedTrial(design, trial.judging.for_the_truth(), other_seed, trial.claims)
+        large = PlannedTrial(design, judging=trial.judging.for_the_truth(), seed=other_seed, claims=trial.claims)
         if large not in distinct:
             distinct.append(large)
         places.append(distinct.index(large))

@@ -1,31 +1,32 @@
 """Power, by simulating whole studies and analysing each by a plan."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.comparing.labels import NOT_COMPARABLE
+from analysis.comparing.study.hypothesis_plans import plan_for
 from analysis.comparing.study.plan import NO_CLUSTER, Plan
+from analysis.games.findings import Findings
 from analysis.messages import Message
 from analysis.planning import totals as sums
-from analysis.planning.claims import Verdicts, family_size
-from analysis.planning.grid import Cell, Grid
+from analysis.planning.grid import Grid
 from analysis.planning.judging import Judging, simulated_rules
 from analysis.planning.messages import PlanningCaveat
+from analysis.planning.no_effect import about_no_effect
 from analysis.planning.plan_power import with_truth_and_null
 from analysis.planning.planned_studies import PlannedTrial
-from analysis.planning.sample_sizes import detectable, sample_size_table
+from analysis.planning.power_table import power_table
+from analysis.planning.sample_sizes import sample_size_table
+from analysis.planning.variants import without_leaving
 from analysis.planning.workers import Running
-from analysis.stats.basics.level import ALPHA
-from analysis.stats.basics.rows import Row
 from sim.study.design import Design
 from sim.study.phases import ALL_HANDS, phases_to_compare
 from sim.support.errors import InputError
-from sim.support.text_type import TEXT
 
 MAX_HANDS_IN_A_STUDY, MAX_HANDS_IN_ALL = 2_000_000, 10_000_000_000
 
@@ -35,8 +36,10 @@ class PowerData:
     table: pd.DataFrame  # power.csv
     sample_sizes: pd.DataFrame  # the smallest groups that reach the target
     settings: dict[str, Any]  # power.json
+    judging: Judging
     caveats: Sequence[Message] = ()
     checkpoints: Sequence[Path] = ()  # they are kept until the results are saved
+    example: Callable[[int], Findings] | None = None  # the plan's analysis of one study with groups of some size
 
     @property
     def warnings(self) -> list[str]:
@@ -50,26 +53,47 @@ class PowerData:
 
 def sweep(grid: Grid, judging: Judging, running: Running, target: float) -> PowerData:
     """See `analysis.power`."""
-    if not 0.001 <= judging.alpha < target < 1:
-        raise InputError(
-            f"alpha is {judging.alpha!r} and the target power {target!r}. Give 0.001 ≤ alpha < target < 1."
-        )
-    untried = [PlannedTrial(design, judging, grid.seed) for design in grid.designs]
+    require_feasible_target(judging.alpha, target)
+    players = 2 if grid.base.in_pairs else 1
+    untried = []
+    for design in grid.designs:
+        own_judging = judging.for_size(max(design.sizes.values()), players)
+        untried.append(PlannedTrial(design, judging=own_judging, seed=grid.seed))
     _require_feasible(untried, 2 * grid.studies if judging.registered else grid.studies)
     trials, examples = zip(*(trial.rehearsed() for trial in untried))
+    at_once = about_no_effect(trials, grid.studies)
+    for caveat in at_once:
+        running.warn(str(caveat))
 
     if judging.registered:
         results = with_truth_and_null(trials, grid.studies, running)
     else:  # the true effects and the null would more than double the wait
         results = [sums.Simulated.alone(totals) for totals in running.run(trials, grid.studies)]
 
-    rows, people_in_all = [], []
-    for cell, trial, example, result in zip(grid.cells, trials, examples, results):
-        rows += _rows(cell, trial, example, result, target)
-        people_in_all += [sum(trial.design.sizes.values()) for _ in trial.claims]
-    table = pd.DataFrame(rows).astype({"note": TEXT})
-    sizes = sample_size_table(table.assign(people_in_all=people_in_all), grid, judging, target)
-    return PowerData(table, sizes, _settings(grid, judging, target), _caveats(table, trials), running.checkpoints)
+    table = power_table(grid.cells, trials, examples, results, target)
+    people_in_all = [sum(trial.design.sizes.values()) for trial in trials for _ in trial.claims]
+    sizes = sample_size_table(table.assign(people_in_all=people_in_all), grid.swept, judging, target, players)
+    caveats = [*at_once, *_caveats(table, trials)]
+    example = partial(example_of, grid.designs[-1], judging, grid.seed)
+    return PowerData(table, sizes, _settings(grid, judging, target), judging, caveats, running.checkpoints, example)
+
+
+def require_feasible_target(alpha: float, target: float) -> None:
+    if not 0.0001 <= alpha < target < 1:
+        raise InputError(f"alpha is {alpha!r} and the target power {target!r}. Give 0.0001 ≤ alpha < target < 1.")
+
+
+def example_of(design: Design, judging: Judging, seed: int, size: int) -> Findings:
+    """One study from which nobody leaves. For its words, it gets back those settings that need real people."""
+    judging = judging.for_size(size, 2 if design.in_pairs else 1)
+    example = PlannedTrial(without_leaving(design).with_participants(size), judging=judging, seed=seed).analysis(0)
+    registered = judging.registered or judging.plan
+    plans = [plan_for(one, registered) for one in (registered.hypotheses or {}).values()]
+    for analysis, plan in zip(example.analyses, [*plans, registered]):
+        analysis.planned_claims  # noqa: B018 (they must be made before the plan changes)
+        real = {"covariates": plan.covariates, "exclude": plan.exclude}
+        analysis.study.plan = analysis.study.plan.model_copy(update=real)
+    return example
 
 
 def _require_feasible(trials: Sequence[PlannedTrial], studies: int) -> None:
@@ -83,83 +107,47 @@ def _require_feasible(trials: Sequence[PlannedTrial], studies: int) -> None:
             )
 
 
-def _rows(cell: Cell, trial: PlannedTrial, example: Verdicts, result: sums.Simulated, target: float) -> list[Row]:
-    """The rows of power.csv for one combination of settings. `example` has the verdicts of one of its studies."""
-    is_primary = np.array([claim.is_primary for claim in trial.claims])
-    primary_effect_remains = result.remains[is_primary].any()
-    rows = []
-    for at, claim in enumerate(trial.claims):
-        own, null, verdict = result.own[at], result.null[at], example[claim]
-        studies = own[sums.STUDIES]
-        row = {"participants": min(trial.design.sizes[group] for group in trial.groups), **cell}
-        row |= {"measure": claim.measure, "claim": claim.name, "primary": claim.is_primary}
-        row |= sums.power_columns(own)
-        row |= sums.false_positive_columns(null, result.remains[at])
-        row["equivalence_power"] = own[sums.EQUIVALENT] / studies if verdict.get("bound") else np.nan
-        row["any_power"] = own[sums.ANY_PRIMARY] / studies
-        any_under_null = sums.share(null[sums.ANY_PRIMARY], null[sums.STUDIES])
-        row["any_false_positive"] = np.nan if primary_effect_remains else any_under_null
-        row["finished"] = own[sums.FINISHED] / studies
-        row["analysed"] = sums.share(own[sums.ANALYSED], own[sums.TESTED])
-        row |= sums.accuracy_columns(own, result.large[at])
-
-        strictest_level = trial.judging.alpha
-        if trial.judging.adjusts(claim):
-            strictest_level /= family_size(claim, example, trial.explored)
-        _, error = sums.mean_and_sd(own)
-        mean_df = sums.share(own[sums.DF], own[sums.TESTED])
-        row["smallest_detectable"] = detectable(error, mean_df, target, strictest_level)
-        row["note"] = _note(verdict, result.remains[at])
-        row["source"] = "synthetic"
-        rows.append(row)
-    return rows
-
-
-def _note(verdict: Row, effect_remains: bool) -> str | None:
-    if verdict["verdict"] == NOT_COMPARABLE:
-        return f"no verdict: {verdict['reason']}"
-    if verdict["test"] == "gee":
-        return "effects are logs of ratios"
-    if effect_remains:
-        return "no null: this effect remains without the treatments"
-    return None
-
-
 def _settings(grid: Grid, judging: Judging, target: float) -> dict[str, Any]:
     """What was asked for, as power.json records it."""
     settings = {
+        "game": grid.base.game,
         "studies": grid.studies,
         "seed": grid.seed,
         "target": target,
         "swept": grid.swept,
         "sizes_swept": "participants" in grid.cells[0],
         "design": grid.base.model_dump(exclude_none=True),
-        "alpha": judging.alpha,
+        **judging.settings,
     }
     if judging.registered:
-        about_real_people: dict[str, Any] = {"people": True, "exclude": {"participants", "file"}}
-        return settings | {"plan": judging.registered.model_dump(exclude_defaults=True, exclude=about_real_people)}
+        return settings
     plan, phases = judging.plan, grid.base.phase_names
     compared = phases_to_compare(phases, plan.phase, "design")
     is_all = compared == phases and len(compared) != 1
-    return settings | {
-        "holm": judging.holm,
-        "groups": plan.groups,
-        "phase": ALL_HANDS if is_all else " and ".join(compared),
-        "define": plan.model_dump(exclude_defaults=True).get("define", {}),
-    }
+    return settings | {"phase": ALL_HANDS if is_all else " and ".join(compared)}
 
 
 def _caveats(table: pd.DataFrame, trials: Sequence[PlannedTrial]) -> list[Message]:
     design, judging, groups = trials[0].design, trials[0].judging, trials[0].groups
     plan, found = judging.plan, []
-    compares_two_groups = plan.needs_group and len(groups) == 2
+    compares_two_groups = plan.needs_group and len(groups) == 2 and not plan.hypotheses
     if compares_two_groups and any(trial.design.deals_differ(groups, plan.phase) for trial in trials):
         found.append(PlanningCaveat.DEALS_DIFFER())
 
+    found += troubles_in(table, judging.alpha)
+    left_out = _not_simulated(judging.registered or plan, design)
+    if left_out:
+        found.append(PlanningCaveat.NOT_SIMULATED(keys=left_out))
+    if plan.cluster == NO_CLUSTER and any(_sittings_have_effects(trial.design) for trial in trials):
+        found.append(PlanningCaveat.SITTINGS())
+    return found
+
+
+def troubles_in(table: pd.DataFrame, alpha: float) -> list[Message]:
+    found = []
     # With so many rows, a 95% interval alone would raise false alarms.
     studies = table["studies"]
-    too_many_false = ALPHA + 3 * np.sqrt(ALPHA * (1 - ALPHA) / studies) + 1 / studies
+    too_many_false = alpha + 3 * np.sqrt(alpha * (1 - alpha) / studies) + 1 / studies
     troubles = {
         PlanningCaveat.NO_VERDICT: table["untestable"] > 0.05 * studies,
         PlanningCaveat.LIBERAL: table["false_positive_rate"] > too_many_false,
@@ -169,12 +157,6 @@ def _caveats(table: pd.DataFrame, trials: Sequence[PlannedTrial]) -> list[Messag
     for kind, has_trouble in troubles.items():
         if has_trouble.any():
             found.append(kind(claims=names[has_trouble].unique().tolist()))
-
-    left_out = _not_simulated(judging.registered or plan, design)
-    if left_out:
-        found.append(PlanningCaveat.NOT_SIMULATED(keys=left_out))
-    if plan.cluster == NO_CLUSTER and any(_sittings_have_effects(trial.design) for trial in trials):
-        found.append(PlanningCaveat.SITTINGS())
     return found
 
 
@@ -186,7 +168,7 @@ def _not_simulated(plan: Plan, design: Design) -> list[str]:
         "exclude.participants": plan.exclude.participants,
         "exclude.file": plan.exclude.file,
     }
-    rules = [rule for rule in plan.exclude.rules if rule not in simulated_rules(plan, design)]
+    rules = [rule for rule in plan.exclude.rules if rule not in simulated_rules(plan, design.game)]
     return [key for key, value in keys.items() if value] + [f"the rule {rule}" for rule in rules]
 
 

@@ -6,37 +6,51 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special, stats
 
-from analysis.planning.grid import Grid
 from analysis.planning.judging import Judging
 from analysis.stats.basics.rows import Row
 
+ALL_TOGETHER = "all hypotheses together"
 _COLUMNS = ["smallest_swept", "estimate", "basis", "recruit", "recruit_in_all", "finishers", "saved_over_moves"]
 
 
-def sample_size_table(powers: pd.DataFrame, grid: Grid, judging: Judging, target: float) -> pd.DataFrame:
+def sample_size_table(
+    powers: pd.DataFrame, swept: list[str], judging: Judging, target: float, players: int
+) -> pd.DataFrame:
     """The table sample_sizes.csv. `powers` is power.csv, with each row's `people_in_all` groups.
 
-    The sizes count those who start, so they allow for leaving already.
+    The sizes count those who start, so they allow for leaving already. They are multiples of `players`.
     """
-    keys, rows = [*grid.swept, "measure", "claim"], []
-    players = 2 if grid.base.in_pairs else 1
+    keys, rows = [*swept, "measure", "claim"], []
+    powers = pd.concat([powers, _all_hypotheses(powers, swept)])
     for values, curve in powers.groupby(keys, sort=False):
         labels = dict(zip(keys, values))
         curves = {"difference": curve}
-        if labels["measure"] in judging.plan.bounds and curve["equivalence_power"].notna().all():
+        hypothesis = (judging.plan.hypotheses or {}).get(curve["hypothesis"].fillna("").iloc[0])
+        alpha = judging.alpha * (2 if hypothesis and hypothesis.is_one_sided else 1)
+        if labels["claim"] == ALL_TOGETHER or (hypothesis and hypothesis.bound and not hypothesis.is_one_sided):
+            curves = {"equivalence" if hypothesis else "all": curve.assign(ci_low=0.0)}  # see below
+        elif not hypothesis and labels["measure"] in judging.plan.bounds and curve["equivalence_power"].notna().all():
             # This power does not start from α/2, so it cannot be extrapolated. A `ci_low` of 0 prevents that.
             curves["equivalence"] = curve.assign(power=curve["equivalence_power"], ci_low=0.0)
         for aim, of_aim in curves.items():
-            row = labels | {"aim": aim, "target": target} | needed(of_aim, target, judging.alpha, players)
+            row = labels | {"aim": aim, "target": target} | needed(of_aim, target, alpha, players)
             size = row["smallest_swept"]
             if size:  # only a size that was simulated is recommended
                 row["recruit"] = size
                 row["recruit_in_all"] = curve["people_in_all"][curve["participants"] == size].iloc[0]
                 row["finishers"] = round(size * curve["finished"].mean())
             rows.append(row)
-    _add_savings(rows, [*grid.swept, "claim", "aim"])
+    _add_savings(rows, [*swept, "claim", "aim"])
     table = pd.DataFrame(rows, columns=[*keys, "aim", "target", *_COLUMNS])
     return table.astype({name: "Int64" for name in _COLUMNS if name != "basis"}).assign(source="synthetic")
+
+
+def _all_hypotheses(powers: pd.DataFrame, swept: list[str]) -> pd.DataFrame:
+    """Further rows, whose power is the chance that every hypothesis is supported. One alone needs none."""
+    if powers["hypothesis"].nunique() < 2:
+        return powers.iloc[:0]
+    rows = powers.drop_duplicates([*swept, "participants"])
+    return rows.assign(measure="all", claim=ALL_TOGETHER, hypothesis=None, power=rows["all_power"])
 
 
 def _add_savings(rows: list[Row], keys: list[str]) -> None:

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from analysis.arrays import hand_starts, numbers
-from analysis.comparing.measures import Units
+from analysis.comparing.measures import Measure, Units
 from analysis.comparing.study.completing import COMPLETED_KINDS, as_if_finished
 from analysis.games import get_game
 from analysis.groups import in_order
-from analysis.stats.basics.samples import Samples
+from analysis.loading.reading import Reading
+from analysis.loading.simulated import read_simulated
 from sim.games import play
 from sim.study.design import Design
 from sim.study.phases import phases_to_compare
@@ -56,46 +59,85 @@ def chunks_of(studies: int, hands_in_each: int, is_quick: bool) -> range:
 
 
 def compared_hands(design: Design, members: dict[str, range], seed: int, phase: str | None = None) -> pd.DataFrame:
-    """Simulate the `members`, and score their compared hands. In a study of pairs, `participant` holds the pair."""
+    """Simulate the `members`, and score their compared hands."""
+    return hands_in(phase, design, _scored(design, play(design, members, seed, {})))
+
+
+def _scored(design: Design, log: pd.DataFrame) -> pd.DataFrame:
+    """In a study of pairs, `participant` holds the pair."""
     game = get_game(design.game)
-    log = play(design, members, seed, {})
     if design.in_pairs:
         log = log.assign(participant=log["pair"])
-    hands = game.scorer.replay(log, hand_starts(log, game.unit)).hands
+    return game.scorer.replay(log, hand_starts(log, game.unit)).hands
+
+
+def hands_in(phase: str | None, design: Design, hands: pd.DataFrame) -> pd.DataFrame:
     phases = phases_to_compare(design.phase_names, phase, "design")
     return hands[hands["phase"].isin(phases)] if phases else hands
 
 
-def samples_of(
-    design: Design, groups: Sequence[str], studies: range, measures: Sequence[str], seed: int, phase: str | None
-) -> tuple[dict[str, list[Samples]], np.ndarray]:
-    """The two groups' values, for each measure and study; and each study's share of unfinished hands.
+class Played:
+    """Some studies of a design in which everyone plays every hand. Each array has a row for each of the studies."""
 
-    Unfinished hands are completed within their own study. Everyone must play every hand.
-    """
-    game = get_game(design.game)
-    members = {}
-    for group, size in design.sizes.items():
-        if group in groups:
-            members[group] = range(studies.start * size, studies.stop * size)
-    hands = compared_hands(design, members, seed, phase)
-    units = Units(hands, [game.unit, "group"])
-    is_paired = bool(units.labels[game.unit].duplicated().any())
+    def __init__(self, design: Design, groups: Sequence[str], studies: range, seed: int) -> None:
+        self.design, self.groups, self.count = design, groups, len(studies)
+        self.game = get_game(design.game)
+        members = {}
+        for group, size in design.sizes.items():
+            if group in groups:
+                members[group] = range(studies.start * size, studies.stop * size)
+        self._log = play(design, members, seed, {})
+        self._hands = _scored(design, self._log)
+        self._phases: dict[str | None, _OfAPhase] = {}
+        self._values: dict[tuple[str, str | None], tuple[np.ndarray, np.ndarray]] = {}
 
-    # Each group's units, as [study, member].
-    first, second = (np.flatnonzero(units.labels["group"] == group).reshape(len(studies), -1) for group in groups)
-    study_of_unit = np.zeros(len(units.labels), int)
-    study_of_unit[np.hstack([first, second])] = np.arange(len(studies))[:, None]
-    study_of_hand = study_of_unit[units.codes]
-    phase_of_hand = pd.factorize(hands["phase"], use_na_sentinel=False)[0]
-    is_unfinished = numbers(hands, "solved") == 0
+    def _of(self, phase: str | None) -> "_OfAPhase":
+        if phase not in self._phases:
+            hands = hands_in(phase, self.design, self._hands)
+            units = Units(hands, [self.game.unit, "group"])
+            first, second = (
+                np.flatnonzero(units.labels["group"] == group).reshape(self.count, -1) for group in self.groups
+            )
+            study_of_unit = np.zeros(len(units.labels), int)
+            study_of_unit[np.hstack([first, second])] = np.arange(self.count)[:, None]
+            study_of_hand = study_of_unit[units.codes]
+            unfinished = np.bincount(study_of_hand, numbers(hands, "solved") == 0) / np.bincount(study_of_hand)
+            is_paired = bool(units.labels[self.game.unit].duplicated().any())
+            self._phases[phase] = _OfAPhase(units, first, second, study_of_hand, unfinished, is_paired)
+        return self._phases[phase]
 
-    samples = {}
-    for name in measures:
-        measure = game.measures[name]
-        if is_unfinished.any() and measure.if_unfinished in COMPLETED_KINDS:
-            blocks = study_of_hand + len(studies) * phase_of_hand
-            measure = measure.with_parts(*as_if_finished(hands, measure, blocks))
-        values = units.values(measure)
-        samples[name] = [Samples(values[a], values[b], is_paired) for a, b in zip(first, second)]
-    return samples, np.bincount(study_of_hand, is_unfinished) / np.bincount(study_of_hand)
+    @cached_property
+    def _reading(self) -> Reading:
+        return read_simulated(self._log)
+
+    def measure(self, name: str) -> Measure:
+        """One that is compared only on request needs the single actions too."""
+        return self.game.measures.get(name) or self.game.measure(name, self._reading)
+
+    def is_paired(self, phase: str | None) -> bool:
+        return self._of(phase).is_paired
+
+    def unfinished(self, phase: str | None) -> np.ndarray:
+        """Each study's share of unfinished hands."""
+        return self._of(phase).unfinished
+
+    def values(self, name: str, phase: str | None) -> tuple[np.ndarray, np.ndarray]:
+        """Each group's values of a measure, as [study, member]. Unfinished hands are completed within their study."""
+        if (name, phase) not in self._values:
+            found, measure = self._of(phase), self.measure(name)
+            hands = found.units.hands
+            if found.unfinished.any() and measure.if_unfinished in COMPLETED_KINDS:
+                blocks = found.study_of_hand + self.count * pd.factorize(hands["phase"], use_na_sentinel=False)[0]
+                measure = measure.with_parts(*as_if_finished(hands, measure, blocks))
+            values = found.units.values(measure)
+            self._values[name, phase] = values[found.first], values[found.second]
+        return self._values[name, phase]
+
+
+class _OfAPhase(NamedTuple):
+    units: Units
+    first: np.ndarray  # the first group's units, as [study, member]
+    second: np.ndarray
+    study_of_hand: np.ndarray
+    unfinished: np.ndarray
+    is_paired: bool

@@ -4,6 +4,7 @@ It keeps only sums for each claim, so that its memory does not grow with the num
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +27,9 @@ ANALYSED = 11  # the units that were tested
 DF = 12  # the tests' degrees of freedom
 FINISHED = 13  # the shares of people who played every hand
 ANY_PRIMARY = 14  # the studies in which at least one primary claim was significant
-TOTALS = 15
+ALL_PRIMARY = 15  # those in which every primary claim was found
+RECRUITED = 16  # the shares of the largest size that the studies had when they stopped
+TOTALS = 17
 
 CLEAR_EFFECT = 4  # Monte Carlo standard errors from 0
 
@@ -46,6 +49,13 @@ class Simulated:
     @classmethod
     def alone(cls, own: np.ndarray) -> "Simulated":
         return cls(own, np.zeros_like(own), np.zeros_like(own), np.zeros(len(own), bool))
+
+    @classmethod
+    def with_known(cls, own: np.ndarray, null: np.ndarray, truth: Sequence[float]) -> "Simulated":
+        """The true effects are known exactly, as if two large cohorts had both given just those."""
+        large = np.zeros_like(own)
+        large[:, ESTIMATED], large[:, ESTIMATE], large[:, SQUARES] = 2, 2 * np.array(truth), 2 * np.square(truth)
+        return cls(own, null, large, np.zeros(len(own), bool))
 
 
 def share(count: float, among: float) -> float:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -15,8 +16,8 @@ import numpy as np
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.totals import STUDIES, TOTALS
+from analysis.planning.trials import Trial
 from analysis.versions import versions
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted, require_whole
@@ -34,7 +35,7 @@ class Checkpoint:
     No hash can cover what a Python function does, so `analysis.power` gives a sweep with one no folder.
     """
 
-    def __init__(self, folder: Path | None, trials: Sequence[PlannedTrial], studies: int) -> None:
+    def __init__(self, folder: Path | None, trials: Sequence[Trial], studies: int) -> None:
         settings = [trial.identity for trial in trials]
         digest = hashlib.sha256(json.dumps([settings, studies, TOTALS, versions()]).encode()).hexdigest()
         self.path = None if folder is None else folder / f".power-{digest[:16]}.json"
@@ -93,11 +94,11 @@ def _workers(workers: int, scheduler: str | None) -> Iterator[None]:
             yield
 
 
-def _chunk_totals(index: int, trial: PlannedTrial, studies: range) -> tuple[int, np.ndarray]:
+def _chunk_totals(index: int, trial: Trial, studies: range) -> tuple[int, np.ndarray]:
     return index, trial.totals(studies)
 
 
-def _tasks(trials: Sequence[PlannedTrial], studies: int) -> Iterator[object]:
+def _tasks(trials: Sequence[Trial], studies: int) -> Iterator[object]:
     for index, trial in enumerate(trials):
         chunks = trial.chunks(studies)
         for first in chunks:
@@ -117,9 +118,14 @@ class Running:
     def __post_init__(self) -> None:
         self.workers = require_whole("The number of workers", self.workers, 1, MAX_WORKERS)
 
+    def warn(self, text: str) -> None:
+        """Tell the user now, and not only after the wait. A caller that follows the progress has its own display."""
+        if not callable(self.progress):
+            print(f"Warning: {text}", file=sys.stderr, flush=True)
+
     def run(
         self,
-        trials: Sequence[PlannedTrial],
+        trials: Sequence[Trial],
         studies: int,
         doing: str = "Simulating studies",
         part: tuple[float, float] = (0, 1),

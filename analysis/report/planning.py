@@ -8,8 +8,10 @@ from analysis.planning.deal_search import ChosenDealsData
 from analysis.planning.fitting.fit import FitData
 from analysis.planning.power import PowerData
 from analysis.report.saving import Files, marked, save
-from analysis.report.words.preregistration import recruitment, sample_size_paragraph
+from analysis.report.words.preregistration import preregistration
+from analysis.report.words.sample_size import about_the_spread, recruitment, sample_size_paragraph
 from analysis.report.words.wording import SYNTHETIC
+from analysis.stats.basics.level import Level
 from analysis.versions import versions
 from sim.study.phases import ALL_HANDS
 from sim.support.errors import InputError
@@ -29,6 +31,8 @@ _HEADINGS = {
     "untestable": "studies without a p",
     "false_positive_rate": "false positives",
     "equivalence_power": "power for equivalence",
+    "all_power": "all together",
+    "expected_participants": "expected people",
     "truth": "true effect",
     "coverage": "intervals that hold it",
     "smallest_detectable": "smallest detectable",
@@ -47,13 +51,49 @@ def _readable(heading: str, table: pd.DataFrame) -> tuple[str, pd.DataFrame]:
 
 def power_sections(power: PowerData) -> Sections:
     """The few columns that a reader needs first. The files have all of them."""
+    if "spreads" in power.settings:
+        return _sections_of_an_effect(power)
     return _sections_of_a_plan(power) if power.has_plan else _sections_of_two_groups(power)
+
+
+def _about_the_whole_study(power: PowerData) -> list[str]:
+    """Those columns that say something under this plan."""
+    plan = power.judging.plan
+    wanted = {"all_power": len(plan.hypotheses or ()) > 1, "expected_participants": len(plan.looks or ()) > 1}
+    return [name for name, is_wanted in wanted.items() if is_wanted]
+
+
+def _sections_of_an_effect(power: PowerData) -> Sections:
+    settings = power.settings
+    keys = ["measure", "claim"]
+    rates = ["truth", "power", "ci_low", "ci_high", "false_positive_rate", *_about_the_whole_study(power)]
+    heading = (
+        f"Power for the effect that you gave, at α = {Level(settings['alpha'])}, from {settings['studies']:,} "
+        f"synthetic studies for each row and as many without the effect. {about_the_spread(power)}"
+    )
+    return [
+        _readable(heading, power.table[["participants", *keys, *rates]].round(3)),
+        _readable(
+            f"People in each group for {settings['target']:.0%} power, leavers included:",
+            power.sample_sizes[[*keys, "smallest_swept", "estimate", "basis"]],
+        ),
+    ]
 
 
 def _sections_of_a_plan(power: PowerData) -> Sections:
     settings, table, sizes = power.settings, power.table, power.sample_sizes
     keys = [*settings["swept"], "measure", "claim"]
-    rates = ["power", "ci_low", "ci_high", "false_positive_rate", "equivalence_power", "note"]
+    rates = [
+        "power",
+        "ci_low",
+        "ci_high",
+        "false_positive_rate",
+        "equivalence_power",
+        *_about_the_whole_study(power),
+        "note",
+    ]
+    if power.judging.plan.hypotheses:  # where one predicts equivalence, that is its power
+        rates.remove("equivalence_power")
     effects = ["truth", "bias", "coverage", "smallest_detectable"]
     sizes = sizes.assign(size_to_try=sizes["estimate"].where(sizes["recruit"].isna()))
     return [
@@ -115,7 +155,8 @@ def save_power(power: PowerData, out: Path) -> Path:
         charts={"power": power_chart(power)},
     )
     if power.has_plan:
-        files.texts = {"preregistration.txt": f"{sample_size_paragraph(power)}\n"}
+        text = preregistration(power) if power.example else sample_size_paragraph(power)
+        files.texts = {"preregistration.txt": f"{text}\n"}
     save(files, out)
     for checkpoint in power.checkpoints:
         checkpoint.unlink(missing_ok=True)

@@ -35,7 +35,7 @@ def about_the_hypothesis(claim: Claim, row: Row) -> Row:
     else:
         predicted = "positive" if prediction.sign > 0 else "negative"
     supported = row["verdict"] == (EQUIVALENT if prediction.is_equivalence else DIFFERS)
-    return {"hypothesis": claim.hypothesis, "predicted": predicted, "supported": supported}
+    return {"hypothesis": claim.hypothesis, "predicted": predicted, "supported": supported, "prediction": prediction}
 
 
 def verdict_row(hearing: Hearing, p: float, p_equivalence: float, is_adjusted: bool) -> Row:

@@ -85,7 +85,8 @@ def targets_in(result: Findings, verdicts: pd.DataFrame) -> list[Target]:
         claim = hearing.claim
         hearings[claim.evidence.test, claim.measure, claim.model, claim.effect or tuple(claim.groups)] = hearing
     found = []
-    for row in verdicts.dropna(subset="p_unadjusted").itertuples():
+    repeats_a_hypothesis = verdicts["predicted"].notna() & verdicts["hypothesis"].isna()  # that has its own script
+    for row in verdicts[~repeats_a_hypothesis].dropna(subset="p_unadjusted").itertuples():
         model = row.model if pd.notna(row.model) else None
         claimed = row.effect if pd.notna(row.effect) else (row.group_a, row.group_b)
         found.append(Target(row, hearings[row.test, row.measure, model, claimed]))

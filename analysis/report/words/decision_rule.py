@@ -100,6 +100,33 @@ class Step(Enum):
         "each conclusion [rests|will rest] on a regression of the completed hands {checks} (CR2){own_test}",
     )
 
+    ADJUSTED_CELLS = Words(
+        "", "cell means [were|will be] adjusted for {adjusted_for} by least squares, with jackknife errors"
+    )
+    EACH_EFFECT = Words("", "Holm’s method [adjusted|will adjust] each effect over the primary measures")
+    CONTRASTS = Words("", "the planned contrasts [were|will be] adjusted together by Holm’s method")
+
+    # Which test decides on whole play, or over many specifications.
+    SEQUENCES = Words(
+        "",
+        "two people’s distance [was|will be] the mean, over the deals that both [solved|solve], of the edit distance "
+        "between their sequences of moves, divided by the longer one’s length. We [compared|will compare] the groups "
+        "by discrepancy analysis (Studer, Ritschard, Gabadinho & Müller, 2011), permuting {shuffled}",
+    )
+    STRATEGIES = Words(
+        "",
+        "we [estimated|will estimate] the shares of the strategies {names} by maximum likelihood (Dal Bó & Fréchette, "
+        "2011), with each person following one strategy at an error rate of their own, and with profile-likelihood "
+        "intervals. A score test [compared|will compare] the groups’ shares, permuting {shuffled}",
+    )
+    ROBUSTNESS = Words(
+        "",
+        "as a check of robustness, we [crossed|will cross] the choices of {crossed}, which [gave|gives] {count}. The "
+        "joint test [compared|will compare] their mean t with that under {shuffles:,} relabellings of {shuffled}, the "
+        "same for all (Simonsohn, Simmons & Nelson, 2020)",
+    )
+    ADJUSTED_PART = Words("", "the analysis [was|will be] adjusted for {adjusted_for}")
+
     # What is done about what is missing, for every method.
     UNFINISHED = Words(
         "hands are left unfinished",
@@ -169,6 +196,7 @@ class Said(NamedTuple):
 def said(step: Step, study: Study, **more: Any) -> Said:
     """The step with the facts that follow from the `study` alone, and any `more`."""
     plan = study.plan
+    players = "pairs" if study.game.in_pairs else "people"
     facts = {
         "unit": study.unit_in_words,
         "units": study.units_in_words,
@@ -177,6 +205,7 @@ def said(step: Step, study: Study, **more: Any) -> Said:
         "errors": "HC3" if study.clusters is None else "CR2",
         "corrected": " and Greenhouse–Geisser corrected degrees of freedom" if plan.within else "",
         "alpha": Level(plan.alpha),
+        "shuffled": players if study.clusters is None else f"whole {study.units_in_words}",
     }
     if plan.looks:
         levels = look_levels(tuple(plan.looks), plan.alpha)

@@ -6,11 +6,10 @@ from analysis.comparing.labels import PRIMARY
 from analysis.comparing.methods.models.model import ModelData
 from analysis.comparing.study.matching import Alignment
 from analysis.games.findings import Findings
-from analysis.report.words import hypotheses, steps
+from analysis.report.words import hypotheses, robustness, steps
 from analysis.report.words.numbers import amount
-from analysis.report.words.parts import of_parts
 from analysis.report.words.phrases import listed, lower_first
-from analysis.report.words.what_was_compared import adjusted_for, scope
+from analysis.report.words.what_was_compared import scope
 from analysis.report.words.wording import attrition_sentence
 from analysis.schema import LogKind
 from analysis.stats.registry import PRIMARY_TEST, get_test
@@ -28,10 +27,8 @@ def methods(result: Findings) -> str:
     plan, used = result.study.plan, versions()
     sentences = ["All data are synthetic, produced by simulated players."] if result.study.synthetic else []
     sentences += _sample(result)
-    for one in result.hypotheses:
-        sentences.append(f"The hypothesis {one.name} was that {hypotheses.statement(one)}.")
-        sentences += _of_an_analysis(one.analysis)
     if result.hypotheses:
+        sentences += _hypotheses(result)
         sentences += steps.taken(steps.of_the_judging(result))
         sentences += ["All other analyses were exploratory.", _design(result), *_of_an_analysis(result)]
     else:
@@ -46,10 +43,23 @@ def methods(result: Findings) -> str:
     return " ".join(sentences)
 
 
+def _hypotheses(result: Findings) -> list[str]:
+    """Each one's statement and measure, and then the tests, once for all that had the same."""
+    sentences = []
+    names_by_tests: dict[str, list[str]] = {}
+    for one in result.hypotheses:
+        sentences.append(f"The hypothesis {one.name} was that {hypotheses.statement(one)}.")
+        if one.stated.method in ("groups", "anova"):
+            sentences.append(f"Its measure was {hypotheses.measure_of(one).definition}.")
+        unit = f"The unit of analysis was the {one.study.unit_in_words}."
+        names_by_tests.setdefault(" ".join([unit, *_of_an_analysis(one.analysis)]), []).append(one.name)
+    return sentences + [f"For {listed(names)}: {tests}" for tests, names in names_by_tests.items()]
+
+
 def _of_an_analysis(result: Findings) -> list[str]:
     """Its measures and its tests."""
     plan, sentences = result.study.plan, []
-    if plan.compares_measures or result.anovas:
+    if (plan.compares_measures or result.anovas) and not result.study.hypotheses_in_all:
         sentences += _measures(result)
     if result.anovas:
         sentences += _anova(result)
@@ -60,9 +70,9 @@ def _of_an_analysis(result: Findings) -> list[str]:
         sentences += _tests(result)
     if result.describes_one_group and result.verdicts["p"].count():
         sentences.append(_ONE_GROUP)
-    sentences += [words.methods for words in of_parts(result).values()]
-    if plan.only in result.parts and (plan.covariates or plan.baseline):
-        sentences.append(f"The analysis was adjusted for {adjusted_for(result)}.")
+    if "robustness" in result.parts:
+        sentences.append(robustness.about_the_values(result.parts["robustness"]))
+    sentences += steps.taken(steps.of_parts(result))
     return sentences
 
 
@@ -150,14 +160,6 @@ def _anova(result: Findings) -> list[str]:
     parts += steps.taken(steps.of_an_anova(result))
     errors = "pooled errors" if plan.method else "each cell’s own spread"
     parts.append(f"Contrasts were t tests with {errors}, and the effect size is generalised η².")
-    if plan.covariates or plan.baseline:
-        parts.append(f"Cell means were adjusted for {adjusted_for(result)} by least squares, with jackknife errors.")
-    if result.hypotheses or result.study.hypotheses_in_all:
-        return parts
-    if sum(name in result.study.game.primary for name in result.anovas) > 1:
-        parts.append("Holm’s method adjusted each effect over the primary measures.")
-    if plan.contrasts:
-        parts.append("The planned contrasts were adjusted together by Holm’s method.")
     return parts
 
 
@@ -198,8 +200,6 @@ def _measures(result: Findings) -> list[str]:
 
     primary = [name for name in _computed(result) if name in result.primary_measures]
     secondary = [name for name in _computed(result) if name not in primary]
-    if result.study.hypotheses_in_all:
-        return [f"Its measure was {defined(primary)}."] if primary else []
     parts = [f"The primary measures were {defined(primary)}."] if primary else []
     if secondary:
         parts.append(f"The secondary, exploratory measures were {defined(secondary)}.")

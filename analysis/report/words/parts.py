@@ -1,4 +1,4 @@
-"""The analyses that a plan adds to the comparison, each as a heading, sentences, a table and its methods."""
+"""The analyses that a plan adds to the comparison, each as a heading, sentences and a table."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -18,7 +18,6 @@ MOST_DEALS = 8
 class Words(NamedTuple):
     title: str
     answers: list[Answer]
-    methods: str
     caption: str
     cells: pd.DataFrame
 
@@ -37,10 +36,6 @@ def _players(result: Findings) -> str:
     return "pairs" if result.study.game.in_pairs else "people"
 
 
-def _shuffled(result: Findings) -> str:
-    return _players(result) if result.study.clusters is None else f"whole {result.study.units_in_words}"
-
-
 def _sequences(result: Findings, found: Any) -> Words:
     def figures(row: Any) -> str:
         r2 = without_leading_zero(number(row.effect_size, 3))
@@ -54,9 +49,6 @@ def _sequences(result: Findings, found: Any) -> Words:
     return Words(
         "Do the groups play different sequences of moves?",
         _answer(result, "sequences", "play different sequences of moves", figures),
-        "Two people’s distance was the mean, over the deals that both solved, of the edit distance between their "
-        "sequences of moves, divided by the longer one’s length. We compared the groups by discrepancy analysis "
-        f"(Studer, Ritschard, Gabadinho & Müller, 2011), permuting {_shuffled(result)}.",
         f"Each group’s commonest sequence on the first {table['deal'].nunique()} deals.",
         cells.set_axis(["Deal", "Group", "Sequence", "Hands", "Share (%)"], axis=1),
     )
@@ -82,9 +74,6 @@ def _strategies(result: Findings, found: Any) -> Words:
     return Words(
         "Which strategies do people follow?",
         [*answers, Answer("", f"The commonest strategy was {listed(commonest)}.")],
-        f"We estimated the shares of the strategies {listed(found.names)} by maximum likelihood (Dal Bó & Fréchette, "
-        "2011), with each person following one strategy at an error rate of their own, and with profile-likelihood "
-        f"intervals. A score test compared the groups’ shares, permuting {_shuffled(result)}.",
         "Each group’s share of each strategy.",
         pd.DataFrame(
             {"Group": shares["group"], "Strategy": shares["strategy"], f"Share (%) [{confidence} CI]": intervals}
@@ -98,7 +87,6 @@ def _robustness(result: Findings, found: Any) -> Words:
     return Words(
         "Does the result hold under other choices?",
         robustness.answers(found, verdict),
-        robustness.methods(found, _shuffled(result)),
         f"The difference {unit}, {' minus '.join(result.study.groups)}, over the specifications with each option.",
         robustness.cells(found),
     )

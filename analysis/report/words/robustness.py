@@ -71,18 +71,22 @@ def _largest_choice(found: RobustnessData) -> list[str]:
     return [f"The choice of the {_CHOICES.get(name, name)} matters most: on average, it is {low} and {high}."]
 
 
-def methods(found: RobustnessData, shuffled: str) -> str:
-    crossed = [f"{_CHOICES.get(name, name)} ({', '.join(found.choices[name])})" for name in found.varied]
+def about_the_values(found: Any) -> str:
+    """For the Methods."""
     trimmed = " A trimmed mean left out 20% at each end." if "trimmed" in found.choices["summary"] else ""
     scaled = " Each difference was divided by its measure’s pooled SD." if found.is_standardised else ""
     main = found.measures[found.name]
-    count = SHUFFLES * found.comparison.study.level.rounds(SHUFFLES)
-    return (
-        f"The main analysis was of {lower_first(main.label)}, that is, {main.definition}. "
-        f"As a check of robustness, we crossed the choices of {listed(crossed or ['the main analysis'])}, which gave "
-        f"{counted(len(found.table), 'specification')}.{trimmed}{scaled} The joint test compared their mean t with "
-        f"that under {count:,} relabellings of {shuffled}, the same for all (Simonsohn, Simmons & Nelson, 2020)."
-    )
+    return f"The main analysis was of {lower_first(main.label)}, that is, {main.definition}.{trimmed}{scaled}"
+
+
+def facts(found: RobustnessData) -> dict[str, Any]:
+    """Those that the words for the joint test need."""
+    crossed = [f"{_CHOICES.get(name, name)} ({', '.join(found.choices[name])})" for name in found.varied]
+    return {
+        "crossed": listed(crossed or ["the main analysis"]),
+        "count": counted(len(found.table), "specification"),
+        "shuffles": SHUFFLES * found.comparison.study.level.rounds(SHUFFLES),
+    }
 
 
 def cells(found: RobustnessData) -> pd.DataFrame:

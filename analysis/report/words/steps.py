@@ -1,6 +1,7 @@
 """Which steps of the rule an analysis took, and which its plan could take on another log."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from analysis.comparing.labels import PRIMARY
 from analysis.comparing.methods.models.checks import BY_OWNER
@@ -8,6 +9,7 @@ from analysis.comparing.methods.models.model import BY_MODEL, ModelData
 from analysis.comparing.study.leavers import leavers
 from analysis.comparing.study.sizes_of_effects import Size
 from analysis.games.findings import Findings
+from analysis.report.words import robustness
 from analysis.report.words.decision_rule import Said, Step, said
 from analysis.report.words.phrases import listed, lower_first
 from analysis.report.words.what_was_compared import adjusted_for
@@ -72,12 +74,33 @@ def of_an_anova(result: Findings) -> Steps:
     study, anovas = result.study, result.anovas.values()
     if study.plan.method:  # the classic ANOVA is the same on every log
         yield said(Step.CLASSIC, study), True
-        return
-    yield said(Step.POOLED, study), any(anova.pools for anova in anovas)
-    yield said(Step.UNPOOLED, study), not all(anova.pools for anova in anovas)
-    yield said(Step.RESAMPLED, study), any(anova.is_resampled for anova in anovas)
-    yield said(Step.HAND_EFFECTS, study), any(anova.on_same_hands for anova in anovas)
+    else:
+        yield said(Step.POOLED, study), any(anova.pools for anova in anovas)
+        yield said(Step.UNPOOLED, study), not all(anova.pools for anova in anovas)
+        yield said(Step.RESAMPLED, study), any(anova.is_resampled for anova in anovas)
+        yield said(Step.HAND_EFFECTS, study), any(anova.on_same_hands for anova in anovas)
+    if study.plan.covariates or study.plan.baseline:
+        yield said(Step.ADJUSTED_CELLS, study, adjusted_for=adjusted_for(result)), True
     yield said(Step.SITTINGS, study), study.clusters is not None
+    if result.hypotheses or study.hypotheses_in_all:  # those are the only family
+        return
+    if sum(name in study.game.primary for name in result.anovas) > 1:
+        yield said(Step.EACH_EFFECT, study), True
+    if study.plan.contrasts:
+        yield said(Step.CONTRASTS, study), True
+
+
+def of_parts(result: Findings) -> Steps:
+    study = result.study
+    parts: dict[str, Any] = result.parts
+    if "sequences" in parts:
+        yield said(Step.SEQUENCES, study), True
+    if "strategies" in parts:
+        yield said(Step.STRATEGIES, study, names=listed(parts["strategies"].names)), True
+    if "robustness" in parts:
+        yield said(Step.ROBUSTNESS, study, **robustness.facts(parts["robustness"])), True
+    if study.plan.only in parts and (study.plan.covariates or study.plan.baseline):
+        yield said(Step.ADJUSTED_PART, study, adjusted_for=adjusted_for(result)), True
 
 
 def of_a_model(model: ModelData) -> Steps:

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("few_large_cohorts")
 
 def trial_of(source, **plan):
     study = sim.load_design(source)
-    return PlannedTrial(study, Judging.of_plan(study, Plan.checked(plan, "plan")), 5, truth=[])
+    return PlannedTrial(study, judging=Judging.of_plan(study, Plan.checked(plan, "plan")), seed=5, truth=[])
 
 
 @pytest.mark.parametrize(
@@ -34,8 +34,8 @@ def trial_of(source, **plan):
 def test_the_quick_way_gives_the_verdicts_of_the_whole_analysis(plan, max_moves):
     trial = trial_of(design(participants=9, max_moves=max_moves, **SLOW), **plan)
     assert trial.is_quick
-    for study, (quick, _) in enumerate(trial.outcomes(range(3))):
-        full, _ = trial.in_full(study)
+    for study, (quick, *_) in enumerate(trial.outcomes(range(3))):
+        full, *_ = trial.in_full(study)
         assert list(quick) == list(full)
         for claim, row in quick.items():
             assert (row["verdict"], row["within_bound"]) == (full[claim]["verdict"], full[claim]["within_bound"])
@@ -46,7 +46,7 @@ def test_the_quick_way_gives_the_verdicts_of_the_whole_analysis(plan, max_moves)
 def test_a_study_is_what_the_registered_plan_gives_on_its_log():
     plan = {"primary": ["regret"], "cluster": "sitting", "exclude": {"min_hands": 3}}
     source = design(format=2, participants=12, dropout=0.1, sittings={"size": 3}, **SLOW)
-    ((verdicts, finished),) = trial_of(source, **plan).outcomes(range(1))
+    ((verdicts, finished, _),) = trial_of(source, **plan).outcomes(range(1))
     result = analysis.compare(sim.simulate(source, seed=5), plan=plan)
     (row,) = verdicts.values()
     assert (row["p"], row["n_a"]) == (result.verdicts["p"][0], 4)

@@ -17,7 +17,9 @@ SLIPPY = design(groups={"red": {"population": {"slips": 0.5}}, "blue": {}})
 def results(source, groups, measures, seed, count, holm=False):
     """The estimates and p-values, as measures by studies."""
     study = sim.load_design(source)
-    trial, _ = PlannedTrial(study, Judging.of_arguments(study, measures, groups, holm=holm), seed).rehearsed()
+    trial, _ = PlannedTrial(
+        study, judging=Judging.of_arguments(study, measures, groups, holm=holm), seed=seed
+    ).rehearsed()
     studied = [verdicts for verdicts, _ in trial.outcomes(range(count))]
     columns = ("estimate", "p" if holm else "p_unadjusted")
     return np.array([[[one[claim][name] for one in studied] for claim in trial.claims] for name in columns])
@@ -175,14 +177,14 @@ class TestComparedHands:
 
     @pytest.fixture
     def analysed(self, monkeypatch):
-        counts, real = set(), studies.compared_hands
+        counts, real = set(), studies.hands_in
 
         def counting(*arguments):
             hands = real(*arguments)
             counts.add(tuple(hands[hands["participant"] == hands["participant"].iloc[0]]["phase"]))
             return hands
 
-        monkeypatch.setattr(studies, "compared_hands", counting)
+        monkeypatch.setattr(studies, "hands_in", counting)
         return counts
 
     @pytest.mark.parametrize(
