@@ -24,6 +24,8 @@ NAMES = (
     "recovery",
     "populations",
     "plan_power",
+    "fewer_people",
+    "registered",
     "calibration",
     "claims",
     "design_claims",

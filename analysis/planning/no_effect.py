@@ -11,7 +11,7 @@ from analysis.planning.messages import PlanningCaveat
 from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.variants import matching_null, without_leaving
 
-_STUDIES = 40
+PROBED_STUDIES = 40
 _FEWEST_STUDIES = 10  # a sweep with fewer ends sooner than this check would
 _CLEAR = 3  # Monte Carlo errors; in 40 studies, an effect within that has a power of about 8% at the largest size
 
@@ -29,7 +29,7 @@ def about_no_effect(trials: Sequence[PlannedTrial], studies: int) -> list[Messag
 
     without_effect = dict.fromkeys(claims, "")
     for trial in trials:
-        for claim, totals in zip(trial.claims, _some_studies(trial, min(studies, _STUDIES))):
+        for claim, totals in zip(trial.claims, _some_studies(trial, min(studies, PROBED_STUDIES))):
             mean, sd = sums.mean_and_sd(totals)
             error = sd / np.sqrt(max(totals[sums.ESTIMATED], 1))
             size = claim.sign * mean if claim.sign else abs(mean)

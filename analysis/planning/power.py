@@ -17,7 +17,7 @@ from analysis.planning import totals as sums
 from analysis.planning.grid import Grid
 from analysis.planning.judging import Judging, simulated_rules
 from analysis.planning.messages import PlanningCaveat
-from analysis.planning.no_effect import about_no_effect
+from analysis.planning.no_effect import PROBED_STUDIES, about_no_effect
 from analysis.planning.plan_power import with_truth_and_null
 from analysis.planning.planned_studies import PlannedTrial
 from analysis.planning.power_table import power_table
@@ -62,8 +62,8 @@ def sweep(grid: Grid, judging: Judging, running: Running, target: float) -> Powe
     _require_feasible(untried, 2 * grid.studies if judging.registered else grid.studies)
     trials, examples = zip(*(trial.rehearsed() for trial in untried))
     at_once = about_no_effect(trials, grid.studies)
-    for caveat in at_once:
-        running.warn(str(caveat))
+    if at_once and grid.studies > PROBED_STUDIES:  # a shorter sweep ends about as soon
+        running.warn(str(at_once[0]))
 
     if judging.registered:
         results = with_truth_and_null(trials, grid.studies, running)

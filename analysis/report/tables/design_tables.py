@@ -169,7 +169,8 @@ def _coefficients(model: ModelData, verdicts: pd.DataFrame) -> Table:
         row = by_term.get(fitted.term, fitted)
         ends = np.array([row.estimate, row.ci_low, row.ci_high])
         cells = {"Term": _marked(fitted.term, by_term.get(fitted.term)), "b [CI]": with_interval(*map(number, ends))}
-        cells |= {"t (df)" if model.family == "gaussian" else "z, or t (df)": _t(row), "p": p_value(row.p, row.level)}
+        cells |= {"t (df)" if model.family == "gaussian" else "z, or t (df)": _t(row)}
+        cells["p"] = p_value(row.p, model.study.level.alpha)
         decided_by = getattr(row, "decided_by", BY_MODEL if model.formula.random else BY_OWNER)
         cells["Test"] = _TESTS.get(decided_by, "").format(unit=model.study.unit_in_words) if pd.notna(row.p) else ""
         if model.family in RATIO_NAMES:

@@ -107,7 +107,7 @@ def test_an_effect_of_practice_has_no_null():
 def test_ignored_sittings_are_caught():
     source = design(format=2, sittings={"size": 10, "spread": {"pace": 1.0}})
     power = analysis.power(source, 20, 8, plan={"primary": ["seconds_per_move"], "cluster": "none"})
-    assert "finds too many differences" in power.warnings[0]
+    assert "finds too many differences" in power.warnings[1]
     assert 'Remove cluster = "none"' in power.warnings[-1]
     assert analysis.power(source, 20, 8, plan={"primary": ["seconds_per_move"]}).table["power"][0] == 0
 

@@ -20,7 +20,7 @@ def results(source, groups, measures, seed, count, holm=False):
     trial, _ = PlannedTrial(
         study, judging=Judging.of_arguments(study, measures, groups, holm=holm), seed=seed
     ).rehearsed()
-    studied = [verdicts for verdicts, _ in trial.outcomes(range(count))]
+    studied = [outcome.verdicts for outcome in trial.outcomes(range(count))]
     columns = ("estimate", "p" if holm else "p_unadjusted")
     return np.array([[[one[claim][name] for one in studied] for claim in trial.claims] for name in columns])
 
@@ -104,6 +104,8 @@ class TestRunning:
         expected, real, calls = self.sweep(), PlannedTrial.totals, []
 
         def interrupted(trial, chunk):
+            if "welch" in trial.judging.plan.tests:  # the first look for an effect, which is not kept
+                return real(trial, chunk)
             calls.append((trial.design.participants, chunk))
             if len(calls) == 13:
                 raise KeyboardInterrupt
