@@ -1,11 +1,17 @@
 """What loading may find: contradictions, warnings, and reasons to skip a row."""
 
 from analysis.messages import FaultKind, Kind
+from sim.support.caller import option
 
 _RESTARTS = (
     " If hand numbers restart in each phase, use {option:--column hand=PHASE+HAND}. "
     "If different people have the same label, give each their own."
 )
+
+
+def in_a_mapping(key: str, value: str) -> str:
+    """How to give an answer that has no option of its own."""
+    return f'write the line {key} = "{value}" at the top of a text file, and give it with {option("--mapping FILE")}'
 
 
 class Contradiction(FaultKind):
@@ -96,6 +102,15 @@ class Contradiction(FaultKind):
         "in this pair's hand, a member acts from the other's place, or a third person acts",
         "The two members take turns, and each keeps one place within a hand. Correct who acted, or the pair.",
     )
+    COPIES_DIFFER = (
+        "the two members of the pair have different counts for this hand, though they agree in most others",
+        "Correct the count. If each row counts only that member's moves, write the line counts_of = \"member\" at the "
+        "top of a text file, and give it with {option:--mapping FILE}.",
+    )
+    ONE_MEMBERS_COUNT = (
+        "this hand does not have exactly one count of moves for each member, so the two cannot be added",
+        "Give each member one row for the hand.",
+    )
     HAND_TWICE = "duplicated: this hand has an earlier row", "Keep one." + _RESTARTS
     HAND_IN_TWO_FILES = "duplicated: this hand is also in an earlier file or sheet", "Keep one." + _RESTARTS
     HAND_RESUMED = (
@@ -140,6 +155,7 @@ class Notice(Kind):
         "{count:,} participant labels occur in several groups, and were read as different people. If they are the "
         "same people, these tests are wrong, because they ignore the pairing."
     )
+    COUNTS_ADDED = "Each member of a pair has their own count of {names: and }. The two were added for each hand."
     DECIMAL_LABELS = (
         "Some {name} labels came with and without a decimal zero{private:, such as {whole:quoted} and "
         "{decimal:quoted}}, and each such pair was read as one."
@@ -232,6 +248,7 @@ class Outcome(Kind):
     NOT_A_RECORD = "not a record"
     OUTSIDE_TABLES = "blank, a line of text or an empty table"
     PARTNERS_COPY = "the partner's copy of the same hand"
+    ADDED_TO_PARTNER = "added to the partner's row of the same hand"
     BOT = "a bot"
     UNUSED_SLOT = "a slot that nobody visited"
     DEMO = "a demo session"

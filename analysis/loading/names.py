@@ -31,7 +31,7 @@ _OTHER_NAMES = {
     "position": ("posizione", ""),
     "legal": ("valid allowed islegal isvalid legale valida valido lecita lecito consentita consentito", ""),
     "table": ("tavolo", ""),
-    "pair": ("dyad coppia diade couple", "matchinggroup"),
+    "pair": ("dyad coppia diade couple duo paar dyade binome pareja", "matchinggroup"),
     "moves": ("nmoves nummoves movecount numberofmoves totalmoves mosse nmosse numeromosse", ""),
     "passes": ("npasses numpasses passcount passi passaggi", "pass"),
     "violations": ("nviolations numviolations illegalmoves violazioni infrazioni", "errors errori"),
@@ -44,6 +44,16 @@ _TIME = re.compile(
     r"(?:(?P<ms>ms|msec|millis|milliseconds|millisecondi)|(?P<s>s|sec|secs|seconds|secondi))?"
 )
 _VAGUE_TIMES = ("time", "tempo", "duration", "durata", "tr", "")
+_PARTNER = re.compile(
+    r"partner|teammate|coplayer|counterpart|other(player|subject|participant|id)|(paired|played|matched)with|"
+    r"compagn[oa]|altrogiocatore|partenaire|mitspieler|companer[oa]"
+)
+_SITTING = re.compile(
+    r"(?:id|n|nr|num|numero|codice)?"
+    r"(sess|session|sessione|sesion|sitting|seduta|sitzung|seance|lab|laboratory|laboratorio|site|sede|class|classe|"
+    r"cohort|batch|wave|study|date|data|datum|fecha|day|giorno)"
+    r"(?:id|code|number|num|no|nr|n|label|name|date)?"
+)
 
 
 @lru_cache(maxsize=65_536)
@@ -77,6 +87,20 @@ def meaning(name: str) -> tuple[str, int] | None:
         if (time["ms"] or time["s"]) and key not in ("s", "times", "durations", "ins"):
             return "rt_ms", POSSIBLE
     return None
+
+
+def names_a_pair(name: str) -> bool:
+    """Whether `name` surely means two people, as "matching group" need not."""
+    return meaning(name) in (("pair", EXACT), ("pair", USUAL))
+
+
+def names_a_partner(name: str) -> bool:
+    return bool(_PARTNER.search(plain(name)))
+
+
+def names_a_sitting(name: str) -> bool:
+    """Whether `name` is that of an occasion within which a lab may number its pairs."""
+    return bool(_SITTING.fullmatch(plain(name)))
 
 
 def time_unit(name: str) -> str | None:

@@ -29,6 +29,8 @@ class Options(Settings):
     places: list[str] = list(PLACES)
     time_unit: Literal["ms", "s"] | None = None
     times_from: Literal["action", "deal", "start"] | None = None
+    counts_of: Literal["member"] | None = None  # in a log of pairs, each row counts only that member's moves
+    hidden_rows: Literal["read", "skip"] | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     missing: list[str] = []

@@ -19,6 +19,7 @@ from analysis.loading.options import Options
 from analysis.loading.reading import Reading
 from analysis.loading.sources.files import Source
 from analysis.loading.steps import read
+from analysis.schema import PAIR
 from sim.support.columns import RULE_PREFIX
 from sim.support.text_type import independent
 
@@ -34,6 +35,7 @@ def marked_log(reading: Reading) -> pd.DataFrame:
     origin: dict[str, Any] = {"files": files, "warnings": reading.audit.warnings, "token": token}
     origin["shared"] = [notice.shared for notice in reading.audit.shared().notices]
     origin["declared"] = reading.options.model_dump(include={"real", "rules", "times_from"})
+    origin["declared"]["ignored"] = [name for name, theirs in reading.options.columns.items() if not theirs]
     if len(reading.without_moves):
         origin |= {
             "without_moves": json.loads(reading.without_moves.to_json(orient="records")),
@@ -89,9 +91,9 @@ def _as_declared(options: Options, declared: dict[str, Any], log: pd.DataFrame) 
     rules = {name: value for name, value in declared.get("rules", {}).items() if RULE_PREFIX + name not in log}
     real = [code for code in declared.get("real", []) if not options.is_missing(code)]
     times_from = options.times_from or ("action" if declared.get("times_from") else None)  # as loading left them
-    return options.model_copy(
-        update={"rules": rules | options.rules, "real": options.real or real, "times_from": times_from}
-    )
+    ignored = {name: "" for name in declared.get("ignored", []) if name in (PAIR, "solved") and name not in log}
+    answers = {"rules": rules | options.rules, "real": options.real or real, "times_from": times_from}
+    return options.model_copy(update=answers | {"columns": ignored | options.columns})
 
 
 def _apart_from_people(log: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, pd.DataFrame | None]:

@@ -8,41 +8,22 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import codes_in
-from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW, Ledger
+from analysis.loading.checks import pair_counts
 from analysis.loading.checks.merging import in_one_order
+from analysis.loading.checks.partners import SIDE, TOGETHER, members_in_hand, sides_of, too_many_members
 from analysis.loading.columns.assemble import Assembly
-from analysis.loading.messages import Contradiction, Outcome
+from analysis.loading.messages import Contradiction
+from analysis.loading.names import names_a_pair
 from analysis.loading.options import Options
-from analysis.schema import PAIR, has_actions, play_column
+from analysis.schema import PAIR, has_actions
 from analysis.scoring.scorer import Fault, Replay, Scorer
 from sim.support.caller import option
 from sim.support.errors import InputError
 from sim.support.text_type import TEXT
 from sim.target_the_two.game.rules import POSITIONS
 
-_HAND = ["participant", "hand"]  # one person's side of it
 FEWEST_HANDS = 8
-
-
-def name_pairs(frame: pd.DataFrame) -> None:
-    """Give each two people one label. A lab may use a label again in another group, or for other partners."""
-    rows = frame[[PAIR, "group", *_HAND]].astype({PAIR: TEXT, "participant": TEXT})
-    rows[PAIR] = rows[PAIR].fillna(rows.groupby(_HAND)[PAIR].transform("first"))
-    is_whole = rows.groupby("participant")[PAIR].transform("nunique") == 1
-    rows[PAIR] = rows[PAIR].fillna(rows.groupby("participant")[PAIR].transform("first").where(is_whole))
-    seats = rows.dropna(subset=[PAIR, *_HAND]).drop_duplicates([PAIR, *_HAND])
-    seats = seats[seats.groupby(PAIR)["participant"].transform("nunique") > 2].sort_values("hand", kind="stable")
-    if len(seats):
-        people = seats.groupby([PAIR, "group", "hand"], observed=True, dropna=False)["participant"]
-        size = people.transform("size")
-        both = (people.transform("min") + "+" + people.transform("max")).where(size == 2)
-        # One member alone acts in a hand of one move. The partner is then that of the hands around it.
-        own = both.groupby([seats[PAIR], seats["participant"]])
-        seats = seats.assign(label=own.ffill().fillna(own.bfill()).where(size <= 2))
-        labels = rows.merge(seats[[PAIR, *_HAND, "label"]], "left")["label"].set_axis(rows.index)
-        rows[PAIR] = labels.fillna(rows[PAIR])
-    frame[PAIR] = cells.as_categories(rows[PAIR])
 
 
 def _keep_one_place(frame: pd.DataFrame) -> float:
@@ -50,25 +31,23 @@ def _keep_one_place(frame: pd.DataFrame) -> float:
     if "position" not in frame:
         return np.nan
     is_move = (frame["action"] != "peek") & (frame["legal"] != 0 if "legal" in frame else True)
-    places = frame.loc[is_move, [*_HAND, "position"]].groupby(_HAND, observed=True)["position"]
+    places = frame.loc[is_move, [*SIDE, "position"]].groupby(SIDE, observed=True)["position"]
     distinct = places.nunique().to_numpy()[places.count().to_numpy() > 1]
     return (distinct == 1).mean() if len(distinct) else np.nan
 
 
 def _solved_alone(frame: pd.DataFrame, scorer: Scorer) -> float:
     """The share of people's hands that their own actions solve."""
-    rows = frame.dropna(subset=[*_HAND, "action", "deal"]).sort_values(_HAND, kind="stable").head(20_000)
+    rows = frame.dropna(subset=[*SIDE, "action", "deal"]).sort_values(SIDE, kind="stable").head(20_000)
     if rows.empty or scorer.impossible_deals(rows, ()):
         return np.nan
     rows = rows.drop(columns=["position", "legal", "rt_ms"], errors="ignore")
-    return scorer.replay(rows, np.flatnonzero(~rows.duplicated(_HAND))).hands["solved"].mean()
+    return scorer.replay(rows, np.flatnonzero(~rows.duplicated(SIDE))).hands["solved"].mean()
 
 
-def _are_together(frame: pd.DataFrame, scorer: Scorer) -> bool:
+def _acted_together(frame: pd.DataFrame, scorer: Scorer) -> bool:
     """Or whether each plays hands of their own, as in a matched design."""
     people = frame.groupby([PAIR, "hand"], observed=True)["participant"].nunique()
-    if not has_actions(frame):
-        return bool((frame.groupby([PAIR, "hand"], observed=True)["moves"].nunique() <= 1).all() and people.max() == 2)
     if not np.isnan(share := _keep_one_place(frame)):
         return share > 0.5
     if "step" in frame and people.max() == 2 and frame.duplicated([PAIR, "hand", "step"]).mean() < 0.05:
@@ -77,13 +56,15 @@ def _are_together(frame: pd.DataFrame, scorer: Scorer) -> bool:
 
 
 def _looks_like_pairs(frame: pd.DataFrame, scorer: Scorer) -> bool:
-    if not has_actions(frame) or len(sample := frame.head(3000)) < 4 * FEWEST_HANDS:
+    if not has_actions(frame):
+        return pair_counts.have_twins(frame)
+    if len(sample := frame.head(3000)) < 4 * FEWEST_HANDS:
         return False
-    hands = len(sample.drop_duplicates(_HAND))
+    hands = len(sample.drop_duplicates(SIDE))
     if sample["participant"].nunique() < 2 or "position" in frame:
         return hands > 1 and _keep_one_place(sample) > 0.9
     has_many = hands > 2 * FEWEST_HANDS
-    ends = sample.drop_duplicates(_HAND, keep="last")["action"]
+    ends = sample.drop_duplicates(SIDE, keep="last")["action"]
     return "deal" in frame and has_many and _solved_alone(sample, scorer) < 0.15 and (ends != "target").mean() > 0.05
 
 
@@ -99,18 +80,14 @@ def as_pairs(frame: pd.DataFrame, assembly: Assembly, scorer: Scorer, options: O
     """The log with each pair's rows in one sequence; or, if its people played alone, without the column `pair`."""
     if PAIR not in frame or frame[PAIR].isna().all():
         if options.columns.get(PAIR) != "" and _looks_like_pairs(frame, scorer):
-            raise InputError(
-                f"{ledger.sheets[0].name}: this looks like a log of pairs, because each person has only one side of "
-                f"each hand. Name the column that says who played with whom: {option('--column pair=NAME')}. If "
-                f"people did play alone, use {option('--column pair=')}."
-            )
+            raise _which_pairs(frame, ledger)
         return frame.drop(columns=PAIR, errors="ignore")
 
     only_pairs = _names_only_pairs(frame, assembly)
-    if not only_pairs and not _are_together(frame, scorer):
-        if not all(log.sheet.program for log in assembly.logs):  # the column is then the user's own, like any other
-            theirs = frame.drop_duplicates(ROW).set_index(ROW)[PAIR].astype(TEXT)
-            assembly.carried[assembly.logs[0].chosen.get(PAIR, [PAIR])[-1]] = theirs
+    theirs = next((log.chosen[PAIR][-1] for log in assembly.logs if PAIR in log.chosen), None)
+    if not only_pairs and not _played_together(frame, names_a_pair(theirs or PAIR), scorer, options, ledger):
+        if theirs and not all(log.sheet.program for log in assembly.logs):  # it is then a column like any other
+            assembly.carried[theirs] = frame.drop_duplicates(ROW).set_index(ROW)[PAIR].astype(TEXT)
         return frame.drop(columns=PAIR)
 
     ledger.problem(frame, frame[PAIR].isna().to_numpy(), PAIR, Contradiction.MISSING_VALUE(name=PAIR))
@@ -118,15 +95,33 @@ def as_pairs(frame: pd.DataFrame, assembly: Assembly, scorer: Scorer, options: O
         return frame.drop(columns="participant")
     if has_actions(frame):
         return in_one_order(frame.copy(deep=False), assembly, scorer, options, ledger)
-    # Both members may have a row with the counts of the same hand.
-    is_copy = frame.duplicated([PAIR, "hand", play_column(frame)]) & ~frame.duplicated([PAIR, *_HAND])
-    ledger.skip(frame[ROW][is_copy], Outcome.PARTNERS_COPY)
-    return frame[~is_copy].reset_index(drop=True)
+    return pair_counts.one_row_for_each_hand(frame, options, ledger)
 
 
-def seats_of(frame: pd.DataFrame) -> pd.DataFrame:
-    """Each pair with each of its members."""
-    return frame[[PAIR, "participant"]].dropna().drop_duplicates().astype(TEXT)
+def _which_pairs(frame: pd.DataFrame, ledger: Ledger) -> InputError:
+    if has_actions(frame):
+        sign = "each person has only one side of each hand"
+    else:
+        sign = "people come in twos who have the same count of moves in every hand"
+    return InputError(
+        f"{ledger.sheets[0].name}: this looks like a log of pairs, because {sign}. Name the column that says who "
+        f"played with whom: {option('--column pair=NAME')}. If people did play alone, use {option('--column pair=')}."
+    )
+
+
+def _played_together(
+    frame: pd.DataFrame, is_named_pair: bool, scorer: Scorer, options: Options, ledger: Ledger
+) -> bool:
+    if not has_actions(frame):
+        return pair_counts.played_together(frame, is_named_pair, options, ledger)
+    if not _acted_together(frame, scorer):
+        return False
+    # A third person in a single hand is a slip in that hand, which the replay will find.
+    sides = sides_of(frame)
+    crowded_hands = sides[members_in_hand(sides) > 2].drop_duplicates(TOGETHER)
+    if crowded_hands.duplicated([PAIR, "group"]).any():
+        raise too_many_members(frame, ledger)
+    return True
 
 
 def turn_faults(frame: pd.DataFrame, starts: np.ndarray, replay: Replay) -> list[Fault]:

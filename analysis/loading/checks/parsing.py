@@ -9,8 +9,9 @@ import pandas as pd
 from analysis.groups import ONE_GROUP
 from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW, Ledger
-from analysis.loading.checks import actions, clocks, missing, pairs, people, rows, structure, values
+from analysis.loading.checks import actions, clocks, missing, pairs, partners, people, rows, structure, values
 from analysis.loading.checks.numbering import number_hands
+from analysis.loading.checks.other_columns import OtherColumns
 from analysis.loading.checks.rules import apply_rules
 from analysis.loading.checks.side_tables import apply_side_tables
 from analysis.loading.checks.times import parse_times
@@ -46,10 +47,10 @@ def parse_log(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledg
     people.require_one_study(frame, ledger)
     constant = _constant_columns(frame, scorer, ledger)
     faulty = _make_constant(frame, constant, "participant", ledger)
-    seats = pd.DataFrame()
-    if PAIR in frame:
-        pairs.name_pairs(frame)
-        seats = pairs.seats_of(frame)
+    others = OtherColumns(assembly, listed)
+    if scorer.unit == "participant":
+        partners.find_pairs(frame, others, options, ledger)
+    seats = partners.seats_of(frame) if PAIR in frame else pd.DataFrame()
     waits = frame[clocks.by_row(assembly, ledger, lambda log: log.program.waits(log))[frame[ROW]] == 1].copy()
     frame = _only_play(frame, assembly, ledger)
     if has_actions(frame):

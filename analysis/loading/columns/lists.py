@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.loading import cells, limits
 from analysis.loading.audit.ledger import Ledger
-from analysis.loading.columns.people import by_loose_label, read_people
+from analysis.loading.columns.people import by_loose_label, loose_label, read_people
 from analysis.loading.names import meaning
 from analysis.loading.options import Options
 from sim.support.errors import InputError
@@ -46,5 +46,5 @@ def among(labels: list[str], participants: pd.Series) -> tuple[list[str], list[s
     """The log's spelling of those `labels` that it has, and the others. A spreadsheet may have made 7 of 007."""
     in_log = set(participants.unique())
     loose = by_loose_label(in_log)
-    found = {label: label if label in in_log else loose.get(label.casefold().lstrip("'0")) for label in labels}
+    found = {label: label if label in in_log else loose.get(loose_label(label)) for label in labels}
     return list(filter(None, found.values())), [label for label in found if not found[label]]

@@ -24,6 +24,7 @@ from sim.support.text_type import TEXT
 ERASED = "erased"
 _KEYS = ("participant", "group")
 # As `ttt export` writes them.
+_OUR_SOURCES = {"synthetic", "browser"}
 _STATUSES = {
     *("finished", "unfinished", "failed_quiz", "timed_out", "erased", "test"),
     *("no_partner", "stranded", "was_away"),
@@ -75,8 +76,13 @@ def link_labels(frame: pd.DataFrame, table: pd.DataFrame, ledger: Ledger) -> Non
         table["participant"] = cells.recode(table["participant"], lambda label: respelled.get(label, label))
 
 
+def loose_label(label: str) -> str:
+    """Without what a spreadsheet or a typist may change: the case, and leading zeros."""
+    return label.casefold().lstrip("'0")
+
+
 def by_loose_label(labels: set[str]) -> dict[str, str]:
-    loose = {label: label.casefold().lstrip("'0") for label in labels}
+    loose = {label: loose_label(label) for label in labels}
     counts = Counter(loose.values())
     return {key: label for label, key in loose.items() if counts[key] == 1}
 
@@ -190,7 +196,7 @@ def _require_agreement(values: pd.DataFrame, listed: pd.Series, ledger: Ledger) 
 
 def _with_free_names(values: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
     """A questionnaire's `regret`, or the `hand` that someone writes with, is not ours."""
-    if "source" in values and set(values["source"].dropna()) == {"synthetic"}:  # our own mark, which the log has too
+    if "source" in values and set(values["source"].dropna()) <= _OUR_SOURCES:  # the log has this mark too
         values = values.drop(columns="source")
     names = {name: f"{name}_original" for name in values if name in (*READ_COLUMNS, *HAND_SCORES)}
     ledger.notices += [Notice.PEOPLE_RENAMED(theirs=theirs, ours=ours) for theirs, ours in names.items()]
