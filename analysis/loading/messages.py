@@ -83,7 +83,7 @@ class Contradiction(FaultKind):
         "If it is one, use {option:--missing {code:g}}. If it is a real value, use {option:--real {code:g}}.",
     )
     SPLIT_PERSON = (
-        "this looks like participant {other:quoted} under another spelling, since they share a group and no hand",
+        "this looks like participant {other:quoted} under another spelling, since {sign}",
         "Make the labels equal. If they are two people, make the labels differ in more than case or leading zeros.",
     )
     TABLE_CHANGES = (
@@ -104,8 +104,16 @@ class Contradiction(FaultKind):
     )
     COPIES_DIFFER = (
         "the two members of the pair have different counts for this hand, though they agree in most others",
-        "Correct the count. If each row counts only that member's moves, write the line counts_of = \"member\" at the "
+        'Correct the count. If each row counts only that member\'s moves, write the line counts_of = "member" at the '
         "top of a text file, and give it with {option:--mapping FILE}.",
+    )
+    BLANK_OUTCOME = (
+        "the cell is empty, while this person's other hands are marked as solved and no hand is marked as unsolved",
+        "Write true or false for each hand. To count every hand as solved, use {option:--column solved=}",
+    )
+    ROW_TWICE = (
+        "duplicated: the action and its time repeat the row above, and that happens too often in this log for chance",
+        "Remove the copies. If each row is an action of its own, add a step column that counts them.",
     )
     ONE_MEMBERS_COUNT = (
         "this hand does not have exactly one count of moves for each member, so the two cannot be added",
@@ -156,6 +164,9 @@ class Notice(Kind):
         "same people, these tests are wrong, because they ignore the pairing."
     )
     COUNTS_ADDED = "Each member of a pair has their own count of {names: and }. The two were added for each hand."
+    FROM_EARLIER_ROWS = (
+        "The {name} stands only on rows without play, so each hand was given the {name} of the last such row before it."
+    )
     DECIMAL_LABELS = (
         "Some {name} labels came with and without a decimal zero{private:, such as {whole:quoted} and "
         "{decimal:quoted}}, and each such pair was read as one."
@@ -209,6 +220,10 @@ class Notice(Kind):
     )
     PEOPLE_RENAMED = "The people's column {theirs:quoted} has the name of one of ours, and is carried as {ours:quoted}."
     PERSON_WITHOUT_LABEL = "{rows}: no participant is named, so this was not joined to the log ({places})."
+    TWO_UNITS = (
+        "{place}: {name:quoted} has no unit. It was read as seconds for {count:,} participants, whose times are about "
+        "a thousandth of the others', and as milliseconds for the rest."
+    )
     THOUSANDS = "{place}: in {name:quoted}, a mark before three digits was read as separating thousands."
     GUESSED_UNIT = (
         "{place}: {name:quoted} has no unit. With a median of {median:g} it was read as {unit}; "
@@ -249,6 +264,7 @@ class Outcome(Kind):
     OUTSIDE_TABLES = "blank, a line of text or an empty table"
     PARTNERS_COPY = "the partner's copy of the same hand"
     ADDED_TO_PARTNER = "added to the partner's row of the same hand"
+    HIDDEN = "hidden in the workbook"
     BOT = "a bot"
     UNUSED_SLOT = "a slot that nobody visited"
     DEMO = "a demo session"

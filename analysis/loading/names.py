@@ -48,12 +48,9 @@ _PARTNER = re.compile(
     r"partner|teammate|coplayer|counterpart|other(player|subject|participant|id)|(paired|played|matched)with|"
     r"compagn[oa]|altrogiocatore|partenaire|mitspieler|companer[oa]"
 )
-_SITTING = re.compile(
-    r"(?:id|n|nr|num|numero|codice)?"
-    r"(sess|session|sessione|sesion|sitting|seduta|sitzung|seance|lab|laboratory|laboratorio|site|sede|class|classe|"
-    r"cohort|batch|wave|study|date|data|datum|fecha|day|giorno)"
-    r"(?:id|code|number|num|no|nr|n|label|name|date)?"
-)
+_SESSION = "sess|session|sessione|sesion|sitting|seduta|sitzung|seance"
+_PLACE_OR_DAY = "lab(oratory|oratorio)?|site|sede|classe?|cohort|batch|wave|study|date|data|datum|fecha|day|giorno"
+_NUMBER_OF = "(id|n|nr|num|numero|codice)?({})(id|code|number|num|no|nr|n|label|name|date)?"
 
 
 @lru_cache(maxsize=65_536)
@@ -98,9 +95,13 @@ def names_a_partner(name: str) -> bool:
     return bool(_PARTNER.search(plain(name)))
 
 
+def names_a_session(name: str) -> bool:
+    return bool(re.fullmatch(_NUMBER_OF.format(_SESSION), plain(name)))
+
+
 def names_a_sitting(name: str) -> bool:
-    """Whether `name` is that of an occasion within which a lab may number its pairs."""
-    return bool(_SITTING.fullmatch(plain(name)))
+    """Whether `name` is that of a session, a place or a day, within which a lab may number its pairs."""
+    return names_a_session(name) or bool(re.fullmatch(_NUMBER_OF.format(_PLACE_OR_DAY), plain(name)))
 
 
 def time_unit(name: str) -> str | None:

@@ -22,7 +22,8 @@ _NOT_PLAYED = -1
 class _Plays:
     """The people of two logs, with a code for how each played each hand."""
 
-    labels: np.ndarray  # (person,)
+    owners: np.ndarray  # (person,)
+    labels: np.ndarray  # (person,): as in their own study
     is_in_first: np.ndarray  # (person,)
     codes: np.ndarray  # (person, hand)
     chances: np.ndarray  # (person, hand): that someone else would play this hand in the same way
@@ -35,11 +36,15 @@ class _Alike:
     chance: float
 
 
-def same_people(first: pd.DataFrame, second: pd.DataFrame, owner: str) -> list[tuple[str, str]]:
+def same_people(first: pd.DataFrame, second: pd.DataFrame, owner: str, label: str = "") -> list[tuple[str, str]]:
     """The label in the first and in the second log of each person who is in both.
 
-    The two tables have a row for each hand, and their column `owner` says whose it is.
+    The two tables have a row for each hand, and their column `owner` says whose it is. Where the owners' labels were
+    changed to keep them apart, the column `label` has them as they were.
     """
+    first, second = (hands.assign(_label=hands[label or owner].astype(str)) for hands in (first, second))
+    if first.empty or second.empty:
+        return []
     counts = [name for name in _COUNTS if _is_known(name, first) and _is_known(name, second)]
     found = []
     if _is_known("seconds", first) and _is_known("seconds", second):
@@ -55,8 +60,9 @@ def _is_known(name: str, hands: pd.DataFrame) -> bool:
 def _plays(first: pd.DataFrame, second: pd.DataFrame, owner: str, columns: list[str]) -> _Plays:
     hands = pd.concat([first.assign(log=0), second.assign(log=1)], ignore_index=True)
     # An interim export may end in the middle of a hand that the final one has whole.
-    is_last = hands["hand"] == hands.groupby(["log", owner], observed=True)["hand"].transform("max")
-    hands = hands[~(is_last & (numbers(hands, "solved") == 0))]
+    if "solved" in hands:
+        is_last = hands["hand"] == hands.groupby(["log", owner], observed=True)["hand"].transform("max")
+        hands = hands[~(is_last & (numbers(hands, "solved") == 0))]
 
     person, people = pd.MultiIndex.from_frame(hands[["log", owner]].astype({owner: str})).factorize()
     hand, hand_numbers = pd.factorize(hands["hand"], sort=True)
@@ -70,7 +76,8 @@ def _plays(first: pd.DataFrame, second: pd.DataFrame, owner: str, columns: list[
     chances = np.ones(codes.shape)
     codes[person, hand] = code
     chances[person, hand] = chance
-    return _Plays(people.get_level_values(1).to_numpy(), people.get_level_values(0) == 0, codes, chances)
+    labels = hands["_label"].groupby(person).first().to_numpy()
+    return _Plays(people.get_level_values(1).to_numpy(), labels, people.get_level_values(0) == 0, codes, chances)
 
 
 def _alike(plays: _Plays) -> list[_Alike]:
@@ -116,5 +123,5 @@ def _beyond_chance(plays: _Plays, fewest: int) -> list[tuple[str, str]]:
         clear = counts[(p * len(matches) < _BY_CHANCE) & (counts >= fewest)]
         if len(clear):
             in_order = sorted(matches[: clear.max()], key=lambda one: one.first)
-            return [(plays.labels[one.first], plays.labels[one.second]) for one in in_order]
+            return [(plays.owners[one.first], plays.owners[one.second]) for one in in_order]
     return []

@@ -4,7 +4,9 @@ import pandas as pd
 
 from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW, Ledger
+from analysis.loading.checks.hidden_rows import check_hidden_rows
 from analysis.loading.checks.parsing import parse_log
+from analysis.loading.checks.studies import require_other_people
 from analysis.loading.columns.assemble import Assembly, assemble
 from analysis.loading.columns.carried import is_our_file_of_people
 from analysis.loading.columns.people import read_people
@@ -47,11 +49,13 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
     # 3. Its text becomes values.
     parsed = parse_log(assembly, scorer, options, ledger, needs_group)
 
-    # 4. The hands are replayed under the rules.
+    # 4. The hands are replayed under the rules. Some doubts can be judged only by their scores.
     log, replay, skipped = replay_hands(parsed.log, parsed.faulty, parsed.scorer, options, ledger)
+    owner = parsed.scorer.owner
+    require_other_people(log, replay.hands, owner, assembly, ledger)
+    check_hidden_rows(log, replay.hands, parsed.scorer, options, ledger)
 
     # 5. The ledger becomes the audit.
-    owner = parsed.scorer.owner
     audit = ledger.audit(log[ROW].to_numpy(), replay.hands, skipped, owner, _is_split(log, owner, ledger))
     renamed, orders = _as_the_user_had_them(assembly.logs + of_people)
     typed = frozenset(name for table in filter(is_our_file_of_people, of_people) for name in table.sheet.names)

@@ -14,7 +14,7 @@ from analysis.scoring.messages import RuleFault
 from sim.support.errors import counted, quoted
 
 FEW_SHOWN = 4
-_UNSKIPPABLE: list[Kind] = [Contradiction.MISSING_CODE, Contradiction.SPLIT_PERSON]
+_UNSKIPPABLE: list[Kind] = [Contradiction.MISSING_CODE, Contradiction.SPLIT_PERSON, Contradiction.BLANK_OUTCOME]
 _UNSKIPPABLE += [Contradiction.LABELLED_CODE, Contradiction.UNCALCULATED]
 _UNSKIPPABLE += [Contradiction.CLOCK_FROM_DEAL, Contradiction.CLOCK_FROM_START]
 _UNSKIPPABLE += [RuleFault.OTHER_FIRST, RuleFault.OTHER_SWAP, RuleFault.MIXED_RULES]

@@ -7,7 +7,8 @@ import pandas as pd
 
 from analysis.loading import cells, limits
 from analysis.loading.audit.ledger import ROW, Ledger
-from analysis.loading.messages import Contradiction, Notice
+from analysis.loading.columns.assemble import Assembly
+from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.options import Options
 from analysis.scoring.scorer import Scorer
 from sim.support.errors import InputError
@@ -53,7 +54,9 @@ def _split_values(text: str, count: int) -> list[str]:
     return [bare] if count == 1 else re.split(r"\s*[;|]\s*|,\s+|\s+" if re.search(r"[;|\s]", bare) else ",", bare)
 
 
-def expand_lists(frame: pd.DataFrame, scorer: Scorer, codes: dict[str, str], ledger: Ledger) -> pd.DataFrame:
+def expand_lists(
+    frame: pd.DataFrame, assembly: Assembly, scorer: Scorer, codes: dict[str, str], ledger: Ledger
+) -> pd.DataFrame:
     """Turn a cell that holds a whole hand's actions into a row for each."""
     texts = frame["action"].cat.categories.tolist()
     lists = [_split_actions(text, scorer, codes) for text in texts]
@@ -89,7 +92,21 @@ def expand_lists(frame: pd.DataFrame, scorer: Scorer, codes: dict[str, str], led
     for name, pieces in expanded.items():
         column = cells.as_categories(pd.Series(pieces, dtype=TEXT))
         frame[name] = column if name == "action" else cells.recode(column, cells.unless_missing)
-    return frame
+    return _without_stray_clicks(frame, assembly, ledger)
+
+
+def _without_stray_clicks(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> pd.DataFrame:
+    """A click beside the cards is in the program's list, but is no action."""
+    is_stray = np.zeros(len(frame), bool)
+    for log in assembly.logs:
+        if words := log.program.skips_in_lists(log):
+            sheets = [number for number, layout in assembly.layouts.items() if layout is log]
+            is_stray |= frame["action"].isin(words).to_numpy() & ledger.from_sheets(frame[ROW].to_numpy(), sheets)
+    if not is_stray.any():
+        return frame
+    ledger.skip(frame[ROW][is_stray], Outcome.NO_ACTION)
+    frame = frame[~is_stray].reset_index(drop=True)
+    return frame.assign(action=frame["action"].cat.remove_unused_categories())
 
 
 def too_long(place: str, actions: int) -> InputError:

@@ -18,13 +18,8 @@ FEWEST_STEPS, FEWEST_OF_ONE_PERSON, NEARLY_ALL = 9, 30, 0.95
 
 
 def by_row(assembly: Assembly, ledger: Ledger, ask: Callable[[Columns], np.ndarray | None]) -> np.ndarray:
-    """Each timed table's answer for its rows, by their numbers in the ledger; -1 where there is none."""
-    found = np.full(ledger.offsets[-1], -1)
-    first_sheets = {log: number for number, log in reversed(assembly.layouts.items())}
-    for log, number in first_sheets.items():
-        if {"rt_ms", "action"} <= set(log.chosen) and (answer := ask(log)) is not None:
-            found[ledger.offsets[number] : ledger.offsets[number] + len(answer)] = answer
-    return found
+    """As `Assembly.by_row`, but only the tables of timed actions are asked."""
+    return assembly.by_row(ledger, lambda log: ask(log) if {"rt_ms", "action"} <= set(log.chosen) else None)
 
 
 def from_previous_action(frame: pd.DataFrame, owner: str, assembly: Assembly, options: Options, ledger: Ledger) -> None:

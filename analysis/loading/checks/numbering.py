@@ -16,7 +16,7 @@ def number_hands(frame: pd.DataFrame, unit: str, from_program: np.ndarray, ledge
     A block is as long as the most that anyone played of it, so that a hand keeps its number when an earlier one
     is missing. A round that a program wrote but nobody played gets no number.
     """
-    parts = frame["hand"].cat.categories.str.extract(r"^(?P<block>.*)-(?P<inner>\d{1,9})(?:\.0)?$")
+    parts = frame["hand"].cat.categories.str.extract(r"^(?P<block>.*?)-(?P<inner>-?\d{1,9})(?:\.0)?$")
     codes = frame["hand"].array.codes
     if parts["inner"].isna().any():  # then each hand is a block of its own
         parts = pd.DataFrame({"block": frame["hand"].cat.categories, "inner": "1"})

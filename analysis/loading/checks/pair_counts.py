@@ -13,18 +13,20 @@ from analysis.loading.options import Options
 from analysis.schema import COUNTS, PAIR
 from sim.support.caller import option
 from sim.support.errors import InputError
+from sim.support.text_type import TEXT
 
 _HAND = [PAIR, "hand"]
 _SLIPS = 0.1  # the share of hands in which two copies may differ by mistake
 _FEWEST_TWINS, _FEWEST_HANDS, _MOST = 16, 4, 0.8
 
 
-def have_twins(frame: pd.DataFrame) -> bool:
-    """Whether most people have just one other with the same count in every hand, and that one is in their group."""
+def have_twins(frame: pd.DataFrame, study_of: pd.Series | None) -> bool:
+    """Whether most people have just one other in their study with the same count in every hand, and share a group."""
     hashes = pd.util.hash_pandas_object(frame[["hand", "moves"]], index=False)
     people = frame.assign(play=hashes).groupby("participant", observed=True)
     people = people.agg(play=("play", "sum"), hands=("hand", "size"), group=("group", "first"))
-    alike = people.groupby("play")["group"]
+    people["study"] = "" if study_of is None else study_of.reindex(people.index.astype(TEXT)).array
+    alike = people.groupby(["study", "play"], dropna=False)["group"]
     is_twin = (alike.transform("size") == 2) & (alike.transform("nunique") == 1) & (people["hands"] >= _FEWEST_HANDS)
     return bool(is_twin.sum() >= max(_FEWEST_TWINS, _MOST * len(people)))
 

@@ -12,6 +12,7 @@ from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.checks import pair_counts
 from analysis.loading.checks.merging import in_one_order
 from analysis.loading.checks.partners import SIDE, TOGETHER, members_in_hand, sides_of, too_many_members
+from analysis.loading.checks.studies import study_of_each
 from analysis.loading.columns.assemble import Assembly
 from analysis.loading.messages import Contradiction
 from analysis.loading.names import names_a_pair
@@ -56,8 +57,6 @@ def _acted_together(frame: pd.DataFrame, scorer: Scorer) -> bool:
 
 
 def _looks_like_pairs(frame: pd.DataFrame, scorer: Scorer) -> bool:
-    if not has_actions(frame):
-        return pair_counts.have_twins(frame)
     if len(sample := frame.head(3000)) < 4 * FEWEST_HANDS:
         return False
     hands = len(sample.drop_duplicates(SIDE))
@@ -79,8 +78,8 @@ def _names_only_pairs(frame: pd.DataFrame, assembly: Assembly) -> bool:
 def as_pairs(frame: pd.DataFrame, assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledger) -> pd.DataFrame:
     """The log with each pair's rows in one sequence; or, if its people played alone, without the column `pair`."""
     if PAIR not in frame or frame[PAIR].isna().all():
-        if options.columns.get(PAIR) != "" and _looks_like_pairs(frame, scorer):
-            raise _which_pairs(frame, ledger)
+        if options.columns.get(PAIR) != "":
+            _require_no_signs_of_pairs(frame, assembly, scorer, ledger)
         return frame.drop(columns=PAIR, errors="ignore")
 
     only_pairs = _names_only_pairs(frame, assembly)
@@ -88,6 +87,8 @@ def as_pairs(frame: pd.DataFrame, assembly: Assembly, scorer: Scorer, options: O
     if not only_pairs and not _played_together(frame, names_a_pair(theirs or PAIR), scorer, options, ledger):
         if theirs and not all(log.sheet.program for log in assembly.logs):  # it is then a column like any other
             assembly.carried[theirs] = frame.drop_duplicates(ROW).set_index(ROW)[PAIR].astype(TEXT)
+        if not has_actions(frame):  # the column may have been the wrong one
+            _require_no_signs_of_pairs(frame, assembly, scorer, ledger)
         return frame.drop(columns=PAIR)
 
     ledger.problem(frame, frame[PAIR].isna().to_numpy(), PAIR, Contradiction.MISSING_VALUE(name=PAIR))
@@ -98,12 +99,16 @@ def as_pairs(frame: pd.DataFrame, assembly: Assembly, scorer: Scorer, options: O
     return pair_counts.one_row_for_each_hand(frame, options, ledger)
 
 
-def _which_pairs(frame: pd.DataFrame, ledger: Ledger) -> InputError:
-    if has_actions(frame):
+def _require_no_signs_of_pairs(frame: pd.DataFrame, assembly: Assembly, scorer: Scorer, ledger: Ledger) -> None:
+    if has_actions(frame) and _looks_like_pairs(frame, scorer):
         sign = "each person has only one side of each hand"
+    elif not has_actions(frame) and pair_counts.have_twins(
+        frame, study_of_each(frame, "participant", assembly, ledger)
+    ):
+        sign = "people come in twos who have the same count of moves in every hand (unless one is a copy of the other)"
     else:
-        sign = "people come in twos who have the same count of moves in every hand"
-    return InputError(
+        return
+    raise InputError(
         f"{ledger.sheets[0].name}: this looks like a log of pairs, because {sign}. Name the column that says who "
         f"played with whom: {option('--column pair=NAME')}. If people did play alone, use {option('--column pair=')}."
     )

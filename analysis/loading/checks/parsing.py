@@ -9,7 +9,21 @@ import pandas as pd
 from analysis.groups import ONE_GROUP
 from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW, Ledger
-from analysis.loading.checks import actions, clocks, missing, pairs, partners, people, rows, structure, values
+from analysis.loading.checks import (
+    actions,
+    clocks,
+    missing,
+    outcomes,
+    pairs,
+    partners,
+    people,
+    rows,
+    structure,
+    studies,
+    totals,
+    values,
+)
+from analysis.loading.checks.labels_of_hands import mark_practice, take_from_earlier_rows
 from analysis.loading.checks.numbering import number_hands
 from analysis.loading.checks.other_columns import OtherColumns
 from analysis.loading.checks.rules import apply_rules
@@ -44,7 +58,7 @@ def parse_log(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledg
     codes = actions.action_codes(scorer, options)
     frame = rows.drop_non_data_rows(assembly, scorer, codes, ledger)
     frame, listed, missing_groups = _with_labels(frame, assembly, scorer, options, ledger, needs_group)
-    people.require_one_study(frame, ledger)
+    studies.require_one_study(frame, ledger)
     constant = _constant_columns(frame, scorer, ledger)
     faulty = _make_constant(frame, constant, "participant", ledger)
     others = OtherColumns(assembly, listed)
@@ -54,8 +68,11 @@ def parse_log(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledg
     waits = frame[clocks.by_row(assembly, ledger, lambda log: log.program.waits(log))[frame[ROW]] == 1].copy()
     frame = _only_play(frame, assembly, ledger)
     if has_actions(frame):
-        frame = actions.expand_lists(frame, scorer, codes, ledger)
+        frame = actions.expand_lists(frame, assembly, scorer, codes, ledger)
+    outcomes.as_solved_flags(frame, assembly, ledger)
     values.parse_values(frame, scorer, codes, ledger)
+    outcomes.require_known_outcomes(frame, assembly, ledger)
+    totals.require_counts_of_hands(frame, others, ledger)
     faulty.append(apply_rules(frame, scorer, options, ledger))
 
     # Up to here each person's rows were checked alone. From here on, the checks go by `scorer.owner`.
@@ -118,7 +135,7 @@ def _check_people(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Returns the columns of the `listed` tables of people by participant, and those who joined and have no moves."""
     people.check_results(frame, assembly.logs, ledger)
-    people.notice_split_people(assembly.logs, ledger)
+    people.check_split_people(assembly.logs, ledger)
     people.check_similar_participants(frame, ledger)
     if not listed:
         return pd.DataFrame(), pd.DataFrame()
@@ -162,6 +179,8 @@ def _with_labels(
     frame = frame.drop(columns=list(SCOPE), errors="ignore")
     if renumber:
         number_hands(frame, scorer.unit, rows.blanks_are_meant(frame, assembly, ledger), ledger)
+    take_from_earlier_rows(frame, ledger)
+    mark_practice(frame, assembly, options, ledger)
     if "group" not in frame:
         if needs_group:
             assembly.logs[0].require(["group"])

@@ -9,9 +9,9 @@ from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.checks.other_columns import OtherColumns
 from analysis.loading.columns.people import by_loose_label, loose_label
-from analysis.loading.names import names_a_pair, names_a_partner, names_a_sitting
+from analysis.loading.names import names_a_pair, names_a_partner, names_a_session, names_a_sitting
 from analysis.loading.options import Options
-from analysis.schema import PAIR
+from analysis.schema import PAIR, has_actions
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted
 from sim.support.text_type import TEXT
@@ -28,6 +28,8 @@ def find_pairs(frame: pd.DataFrame, others: OtherColumns, options: Options, ledg
     if PAIR in frame:
         _fill_gaps(frame)
         _tell_sittings_apart(frame, others, ledger)
+        if not has_actions(frame):
+            _tell_recorders_apart(frame, others)
         _name_by_members(frame)
 
 
@@ -113,9 +115,25 @@ def _tell_sittings_apart(frame: pd.DataFrame, others: OtherColumns, ledger: Ledg
     for sitting in sittings:
         members = members_in_hand(sides, sitting)
         if (members == 2).mean() >= _MOST and (members > 2).sum() < crowded:
-            labels = sides[[PAIR, *SIDE]].assign(label=sitting + "-" + sides[PAIR].astype(TEXT))
-            _relabel(frame, labels)
+            _put_before_labels(frame, sides, sitting)
             return
+
+
+def _tell_recorders_apart(frame: pd.DataFrame, others: OtherColumns) -> None:
+    """Where only one member's counts were recorded, people of different sessions may share a pair's number."""
+    sides = sides_of(frame)
+    if (members_in_hand(sides) == 1).mean() >= _MOST:
+        return
+    for name in others.names(names_a_session):
+        session = others.text(name, sides).fillna("")
+        is_shared = 2 * session.nunique() < sides["participant"].nunique()  # online, each person may have their own
+        if is_shared and (members_in_hand(sides, session) == 1).mean() >= _MOST:
+            _put_before_labels(frame, sides, session)
+            return
+
+
+def _put_before_labels(frame: pd.DataFrame, sides: pd.DataFrame, sitting: pd.Series) -> None:
+    _relabel(frame, sides[[PAIR, *SIDE]].assign(label=sitting + "-" + sides[PAIR].astype(TEXT)))
 
 
 def _name_by_members(frame: pd.DataFrame) -> None:

@@ -1,18 +1,18 @@
 """Whether those who were read as participants are one person each."""
 
-from collections import Counter
-
 import pandas as pd
 
 from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW, Ledger
+from analysis.loading.columns.people import loose_label
 from analysis.loading.columns.table import RESULT_NUMBER, Columns
 from analysis.loading.formats.sheet import RESULT
 from analysis.loading.messages import Contradiction, Notice
 from analysis.loading.programs import jatos
-from sim.support.caller import option
 from sim.support.errors import InputError, first_few
 from sim.support.text_type import TEXT
+
+_FEWEST_ALIKE = 3  # fewer rows or labels may be alike by chance
 
 
 def check_results(frame: pd.DataFrame, logs: list[Columns], ledger: Ledger) -> None:
@@ -26,46 +26,60 @@ def check_results(frame: pd.DataFrame, logs: list[Columns], ledger: Ledger) -> N
     ledger.notice(jatos.Doubt.RESULTS_AS_PEOPLE(count=len(openings)))
 
 
-def notice_split_people(logs: list[Columns], ledger: Ledger) -> None:
+def check_split_people(logs: list[Columns], ledger: Ledger) -> None:
     """A participant that is made of the group and a label may be one person cut in two."""
-    pairs = []
-    for log in logs:
-        group, parts = log.chosen.get("group", []), log.chosen.get("participant", [])
-        if len(group) == 1 and group[0] in parts and len(parts) == 2:
-            label = next(part for part in parts if part != group[0])
-            pairs.append(pd.DataFrame({"label": log.text(label), "group": log.text(group[0])}).astype(TEXT))
-    if pairs and (count := (pd.concat(pairs).groupby("label")["group"].nunique() > 1).sum()):
-        ledger.notice(Notice.SPLIT_BY_GROUP(count=count))
-
-
-def require_one_study(frame: pd.DataFrame, ledger: Ledger) -> None:
-    """Two files that each give several people the same hand are most likely two studies that number alike."""
-    if len(ledger.sheets) < 2:
+    parts = [_labels_by_group(log) for log in logs]
+    if all(part is None for part in parts):
         return
-    played = frame[["participant", "hand"]].assign(sheet=ledger.sheet_of(frame[ROW].to_numpy()))
-    played = played.dropna().drop_duplicates()
-    again = played[played.duplicated(["participant", "hand"])]
-    if len(again) and again.groupby("sheet")["participant"].nunique().max() > 2:
-        labels, name = again["participant"].unique().tolist(), ledger.sheets[again["sheet"].iloc[0]].name
+    played = pd.concat(parts).dropna().drop_duplicates()
+    is_split = played.groupby("label")["group"].nunique() > 1
+    shares_a_hand = played.duplicated(["label", "hand"]).groupby(played["label"]).any()
+    carries_on = is_split & ~shares_a_hand
+    if carries_on.sum() > max(1, is_split.sum() / 2):
         raise InputError(
-            f"{name}: the participants {first_few(labels, 3)} have the same hands in an earlier file or sheet.\n"
-            f"If each file is another study, keep its people apart with {option('--column study=@file')}, or pool "
-            "the studies' results with `ttt pool` or analysis.pool.\n"
-            f"If the same people played again, use {option('--column hand=@file+HAND')}. If it is a copy, remove it."
+            f"{logs[0].sheet.name}: {first_few(carries_on.index[carries_on].tolist(), 3)} occur in several groups, and "
+            "their hands in one group carry on from those in another. So they are most likely the same people, and "
+            "must not be counted twice. Leave the group out of the participant's columns, for a paired test. If they "
+            "are different people, give each their own label in the file."
         )
+    if is_split.any():
+        ledger.notice(Notice.SPLIT_BY_GROUP(count=is_split.sum()))
+
+
+def _labels_by_group(log: Columns) -> pd.DataFrame | None:
+    """Each row's label, group and hand; None unless the participant is made of the group and a label."""
+    group, parts = log.chosen.get("group", []), log.chosen.get("participant", [])
+    if len(group) != 1 or group[0] not in parts or len(parts) != 2:
+        return None
+    label = next(part for part in parts if part != group[0])
+    # The last of the hand's columns is its number. One before it may be the group again.
+    columns = {"label": label, "group": group[0], "hand": log.chosen["hand"][-1]}
+    return pd.DataFrame({name: log.text(column) for name, column in columns.items()}).astype(TEXT)
 
 
 def check_similar_participants(frame: pd.DataFrame, ledger: Ledger) -> None:
-    labels = cells.present(frame["participant"])
-    plain = [label.casefold().lstrip("'0") for label in labels]
-    shared = [spelling for spelling, count in Counter(plain).items() if count > 1]
-    for spelling in shared[:10]:
-        alike = [label for label, other in zip(labels, plain, strict=True) if other == spelling]
-        theirs = frame[frame["participant"].isin(alike)]
-        hands = theirs.drop_duplicates(["participant", "hand"])
-        if hands["hand"].duplicated().any() or hands["group"].nunique() > 1 or "table" in frame:
-            ledger.notice(Notice.SIMILAR_PARTICIPANTS(labels=alike))
+    """Labels that differ only in case or leading zeros, as where a spreadsheet has saved one of two files."""
+    spellings: dict[str, list[str]] = {}
+    for label in cells.present(frame["participant"]):
+        spellings.setdefault(loose_label(label), []).append(label)
+    shared = [labels for labels in spellings.values() if len(labels) > 1]
+    for labels in shared[:10]:
+        theirs = frame[frame["participant"].isin(labels)]
+        sign = "" if "table" in frame else _sign_of_one_person(theirs, len(shared))
+        if sign:
+            first_rows = theirs.drop_duplicates("participant")
+            first, others = first_rows["participant"].iloc[0], first_rows.iloc[1:]
+            ledger.problem(others, slice(None), "participant", Contradiction.SPLIT_PERSON(other=first, sign=sign))
         else:
-            first = hands["participant"].iloc[0]
-            others = hands[hands["participant"] != first].drop_duplicates("participant")
-            ledger.problem(others, slice(None), "participant", Contradiction.SPLIT_PERSON(other=first))
+            ledger.notice(Notice.SIMILAR_PARTICIPANTS(labels=labels))
+
+
+def _sign_of_one_person(rows: pd.DataFrame, such_labels: int) -> str:
+    """Why the `rows` under several spellings seem to be one person's. It is empty if nothing says so."""
+    if not rows.drop_duplicates(["participant", "hand"])["hand"].duplicated().any():
+        return "they share no hand"
+    play = [name for name in ("hand", "action", "moves", "rt_ms") if name in rows]
+    people_with_row = rows.groupby(play, observed=True, dropna=False)["participant"].nunique()
+    if len(people_with_row) >= _FEWEST_ALIKE and (people_with_row > 1).all():
+        return "their play is the same"
+    return f"{such_labels:,} labels have such a twin" if such_labels >= _FEWEST_ALIKE else ""

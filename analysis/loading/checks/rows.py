@@ -1,7 +1,5 @@
 """Tell the rows that record play from those that do not, and fill what a spreadsheet leaves implied."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -9,6 +7,7 @@ from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.cells import SPREADSHEET_ERROR
 from analysis.loading.checks.actions import is_action
+from analysis.loading.checks.totals import begins_as_a_total, rows_of_totals
 from analysis.loading.columns.assemble import Assembly
 from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.names import plain
@@ -16,24 +15,19 @@ from analysis.schema import has_actions, play_column
 from analysis.scoring.scorer import Scorer
 from sim.support.errors import InputError
 
-_SUMMARY = re.compile(r"(?i)(grand |sub)?(totals?|totale|totali|sum|somma|mean|average|media|count)\b")
-
 
 def drop_non_data_rows(assembly: Assembly, scorer: Scorer, codes: dict[str, str], ledger: Ledger) -> pd.DataFrame:
     """Skip blank rows, repeated headers, comments and footers."""
     frame = assembly.frame
     hand = frame["hand"]
     suspect = ~cells.lookup(hand, hand.cat.categories.str.contains(r"\d$"), False)
+    is_total = rows_of_totals(assembly)  # such a row may sum the hands' numbers too
+    suspect |= is_total
     if has_actions(frame):
         readable = [is_action(text, scorer, codes) for text in frame["action"].cat.categories]
         suspect[suspect] = ~cells.lookup(frame["action"][suspect], readable, False)
     else:
         suspect |= frame["moves"].isna().to_numpy() & hand.isna().to_numpy()
-    if "group" in frame and frame["group"].hasnans:  # a row of totals may sum the hand numbers too
-        named_total = [bool(_SUMMARY.fullmatch(text.rstrip(":"))) for text in frame["participant"].cat.categories]
-        is_total = frame["group"].isna().to_numpy(copy=True)
-        is_total[is_total] = cells.lookup(frame["participant"][is_total], named_total, False)
-        suspect |= is_total & (frame["action"].isna().to_numpy() if has_actions(frame) else True)
     if not suspect.any():
         return frame
     participants = set(cells.present(frame["participant"][~suspect]))
@@ -51,7 +45,10 @@ def drop_non_data_rows(assembly: Assembly, scorer: Scorer, codes: dict[str, str]
                 f"{ledger.where(row[ROW])}: this row is a header with the columns in another order, so the rows below "
                 "it are in the wrong columns. Give the files that were joined, or the joined file itself."
             )
-        if reason := _why_not_data(filled, layout.chosen, participants, bool(layout.sheet.program)):
+        reason = _why_not_data(filled, layout.chosen, participants, bool(layout.sheet.program))
+        if is_total[at]:
+            reason = Outcome.COMMENT
+        if reason:
             reasons.setdefault(reason, []).append(row[ROW])
             keep[at] = False
     for reason, numbers in reasons.items():
@@ -76,11 +73,11 @@ def _why_not_data(
     if sum(plain(text) == plain(chosen[name][0]) for name, text in row.items()) >= 2:
         return Outcome.HEADER
     first = next(iter(row.values()))
-    if row.get("participant") in participants and not any(_SUMMARY.match(text) for text in row.values()):
+    if row.get("participant") in participants and not any(begins_as_a_total(text) for text in row.values()):
         return None
     if SPREADSHEET_ERROR.fullmatch(first):
         return None
-    if first.startswith(("#", "//")) or any(_SUMMARY.match(text) for text in row.values()):
+    if first.startswith(("#", "//")) or any(begins_as_a_total(text) for text in row.values()):
         return Outcome.COMMENT
     only_text = not row.keys() & {"action", "moves", "deal"} and (len(row) == 1 or "hand" in row or " " in first)
     return Outcome.TEXT if only_text and not from_program else None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from analysis.arrays import run_starts
 from analysis.loading import cells, limits
@@ -17,6 +18,7 @@ from sim.support.frames import steps_in
 from sim.support.text_type import TEXT
 
 _MOST_NAMED = 200
+_BY_CHANCE = 1e-4
 _CHANGES = {
     "group": Contradiction.GROUP_CHANGES,
     "table": Contradiction.TABLE_CHANGES,
@@ -151,10 +153,30 @@ def _check_without_steps(frame: pd.DataFrame, hand: np.ndarray, scorer: Scorer, 
     resumed = runs.index[runs.duplicated(["hand", "sheet"])]
     ledger.problem(frame, resumed, "hand", Contradiction.HAND_RESUMED())
     if "rt_ms" in frame:
-        same = frame[["action", "rt_ms"]].assign(hand=hand)
-        twice = (same == same.shift()).all(axis=1) & stepless
-        if (frame["rt_ms"].diff() == 0).mean() < 0.5:  # where most times are alike, that tells nothing
-            ledger.notice_rows(frame[ROW][twice], Notice.REPEATED_ROW)
+        _check_repeated_rows(frame[stepless], hand[stepless], ledger)
+
+
+def _check_repeated_rows(frame: pd.DataFrame, hand: np.ndarray, ledger: Ledger) -> None:
+    """An action that comes again after the very same time is a copy, unless times are so coarse that they often tie."""
+    action, time = frame["action"].array.codes, frame["rt_ms"].to_numpy()
+    is_timed = np.append(False, hand[1:] == hand[:-1]) & ~np.isnan(time)
+    same_action = np.append(False, action[1:] == action[:-1])
+    same_time = np.append(False, time[1:] == time[:-1])
+    twice = is_timed & same_action & same_time
+    if not twice.any():
+        return
+    # How often times tie by chance: after another action, and as when a deadline ends many turns with a pass.
+    after_another = is_timed & ~same_action
+    tie_rate = (same_time[after_another].sum() + 1) / (after_another.sum() + 2)
+    others = frame.loc[~twice, ["action", "rt_ms"]]
+    with_this_time = others.groupby(["action", "rt_ms"], observed=True)["action"].transform("size")
+    usual = (with_this_time - 1) / others.groupby("action", observed=True)["action"].transform("size")
+    chances = np.fmax(usual.reindex(frame.index).ffill().to_numpy(), tie_rate)
+    expected = chances[is_timed & same_action].sum()
+    if special.pdtrc(twice.sum() - 1, expected) < _BY_CHANCE:
+        ledger.problem(frame, twice, "action", Contradiction.ROW_TWICE())
+    elif tie_rate < 0.5:
+        ledger.notice_rows(frame[ROW][twice], Notice.REPEATED_ROW)
 
 
 def check_steps(frame: pd.DataFrame, starts: np.ndarray, unit: str, ledger: Ledger) -> None:

@@ -13,13 +13,15 @@ from analysis.loading.columns.table import Columns
 from analysis.loading.messages import Contradiction, Notice
 from analysis.loading.numerals import decimals, marks_of
 from analysis.loading.options import Options
-from analysis.schema import has_actions
+from analysis.schema import PAIR, has_actions
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted
 from sim.support.text_type import TEXT
 
 FASTEST_MS, SLOWEST_MS = 50, 600_000
 SURELY_SECONDS_BELOW, SURELY_MS_FROM = 30, 100
+A_HAND_SURELY_MS_FROM = 600  # a whole hand may well take some hundred seconds
+_BETWEEN_UNITS = 100  # nobody is this many times as slow as the next slowest
 
 
 _WITH_UNIT = re.compile(r"(?i)(.*\d) ?(ms|msec|millisecond[si]?|s|secs?|second[si]?|min|minut(?:es?|[io]))\.?")
@@ -86,7 +88,12 @@ def _to_milliseconds(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) ->
             if np.isnan(factor):
                 runs_on = layout.options.times_from in ("deal", "start") and part.sum() > 1
                 spans = np.abs(np.diff(times[part])) if runs_on else times[part]
-                factor = 1000 if (unit or _evident_unit(spans, place, name, ledger)) == "s" else 1
+                if not unit and not runs_on and (in_seconds := _in_seconds_beside_ms(frame, times, part)).any():
+                    count = frame["participant" if "participant" in frame else PAIR][in_seconds].nunique()
+                    ledger.notice(Notice.TWO_UNITS(place=place, name=name, count=count))
+                    part, stated = in_seconds, "s"
+                stated = stated or _evident_unit(spans, has_actions(frame), place, name, ledger)
+                factor = 1000 if stated == "s" else 1
             if factor != 1:
                 times[part] = np.round(times[part] * factor, 6)
     frame["rt_ms"] = pd.Series(times, frame.index, copy=False)
@@ -115,9 +122,20 @@ def _thousands(column: pd.Series, rows: np.ndarray, times: np.ndarray, unit: str
     )
 
 
-def _evident_unit(times: np.ndarray, place: str, name: str, ledger: Ledger) -> str:
+def _in_seconds_beside_ms(frame: pd.DataFrame, times: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Those of the `rows` that are in seconds, if others are in milliseconds, as where two labs' files were joined."""
+    people = frame["participant" if "participant" in frame else PAIR].array.codes
+    medians = pd.Series(times[rows]).groupby(people[rows]).median()
+    medians = medians[medians > 0].sort_values()
+    steps = medians.shift(-1) / medians
+    if not steps.max() >= _BETWEEN_UNITS or medians[steps.idxmax()] >= SURELY_MS_FROM:
+        return np.zeros(len(rows), bool)
+    return rows & np.isin(people, medians.index[medians <= medians[steps.idxmax()]])
+
+
+def _evident_unit(times: np.ndarray, of_actions: bool, place: str, name: str, ledger: Ledger) -> str:
     median = float(np.median(times))
-    if SURELY_SECONDS_BELOW <= median < SURELY_MS_FROM:
+    if SURELY_SECONDS_BELOW <= median < (SURELY_MS_FROM if of_actions else A_HAND_SURELY_MS_FROM):
         raise InputError(
             f"{place}: {quoted(name)} has no unit, and its median of {median:g} could be seconds or "
             f"milliseconds. Say which with {option('--time-unit s')} or {option('--time-unit ms')}."

@@ -1,5 +1,6 @@
 """Stack the sheets into one table under our column names, and sort out tables that only add to it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from analysis.loading.columns.roles import logs_and_side_tables
 from analysis.loading.columns.studies import study_columns
 from analysis.loading.columns.table import RESULT_NUMBER, SHEET, Columns, rule_columns
 from analysis.loading.formats.sheet import EXTRA_CELLS, Sheet
-from analysis.loading.messages import Contradiction, Notice
+from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.names import plain
 from analysis.loading.options import Options
 from analysis.loading.programs import PROGRAMS
@@ -38,6 +39,15 @@ class Assembly:
     @property
     def logs(self) -> list[Columns]:
         return list(dict.fromkeys(self.layouts.values()))
+
+    def by_row(self, ledger: Ledger, ask: Callable[[Columns], np.ndarray | None]) -> np.ndarray:
+        """Each log's answer for its rows, by their numbers in the ledger; -1 where there is none."""
+        found = np.full(ledger.offsets[-1], -1)
+        first_sheets = {log: number for number, log in reversed(self.layouts.items())}
+        for log, number in first_sheets.items():
+            if (answer := ask(log)) is not None:
+                found[ledger.offsets[number] : ledger.offsets[number] + len(answer)] = answer
+        return found
 
 
 def assemble(
@@ -65,7 +75,7 @@ def assemble(
             log.doubts.pop("group", None)
         log.require_a_log(supplied if needs_group else {*supplied, "group"})
         first_sheet, first_row = len(ledger.sheets), ledger.offsets[-1]
-        parts.append(_our_columns(log, ledger))
+        parts.append(_our_columns(log, logs, ledger))
         others = carried_columns(log, ledger.notices)
         if log in studies:
             others[STUDY] = log.text(studies[log]).astype(TEXT).array
@@ -73,11 +83,11 @@ def assemble(
         layouts |= dict.fromkeys(range(first_sheet, len(ledger.sheets)), log)
     if not any(map(len, parts)):
         raise InputError(f"{logs[0].sheet.name}: it holds only bots, previews or unused slots. Export a real session.")
-    side_tables = [_our_columns(side, ledger) for side in sides]
+    side_tables = [_our_columns(side, logs, ledger) for side in sides]
     people_tables, people_columns = [], []
     for table in people:
         first_row = ledger.offsets[-1]
-        people_tables.append(_our_columns(table, ledger))
+        people_tables.append(_our_columns(table, logs, ledger))
         rows = pd.RangeIndex(first_row, ledger.offsets[-1])
         people_columns.append(carried_columns(table, ledger.notices, of_people=True).set_axis(rows))
     return Assembly(_stack(parts), _joined(carried), side_tables, layouts, people_tables, _joined(people_columns))
@@ -118,7 +128,7 @@ def _take_from_sheet_names(logs: list[Columns], name: str, supplied: set[str], o
             log.chosen = {name: [SHEET], **log.chosen}
 
 
-def _our_columns(columns: Columns, ledger: Ledger) -> pd.DataFrame:
+def _our_columns(columns: Columns, logs: list[Columns], ledger: Ledger) -> pd.DataFrame:
     sheet, program = columns.sheet, columns.program
     found = {name: columns.column(name) for name in columns.chosen}
     found |= {ours: columns.text(theirs) for ours, theirs in rule_columns(sheet.names).items()}
@@ -129,17 +139,23 @@ def _our_columns(columns: Columns, ledger: Ledger) -> pd.DataFrame:
         only = names.transform("first").where(names.transform("nunique") == 1)
         frame["participant"] = frame["participant"].fillna(only)
     if "action" in frame and (others := program.other_screens(columns)) is not None:
-        _empty_other_screens(frame, others)
+        _empty_other_screens(frame, others, "action")
+    elif "moves" in frame and "action" not in frame and (others := program.rows_beside_counts(columns)) is not None:
+        _empty_other_screens(frame, others, "moves")
     if EXTRA_CELLS in sheet.names:
         extra = frame[[ROW]].assign(cells=columns.text(EXTRA_CELLS))
         ledger.problem(extra, extra["cells"].notna().to_numpy(), "cells", Contradiction.LONG_ROW())
     kept = np.ones(len(frame), bool)
-    for outcome, rows in program.rows_to_skip(columns).items():
+    for outcome, rows in program.rows_to_skip(columns, logs).items():
         if (rows := rows & kept).any():
             kept &= ~rows
             ledger.skip(frame[ROW][rows], outcome)
             count = frame["participant"][rows].nunique() if "participant" in frame else rows.sum()
             ledger.notice(Notice.NOT_PEOPLE(name=sheet.name, count=count, outcome=outcome))
+    if columns.options.hidden_rows == "skip":
+        hidden = kept & np.concatenate([np.isin(part.lines, part.hidden_lines) for part in sheet.parts])
+        ledger.skip(frame[ROW][hidden], Outcome.HIDDEN)
+        kept &= ~hidden
     if kept.all():
         return frame
     ledger.withdraw_problems(frame[ROW].to_numpy()[~kept])
@@ -147,9 +163,9 @@ def _our_columns(columns: Columns, ledger: Ledger) -> pd.DataFrame:
     return frame.assign(**{name: frame[name].cat.remove_unused_categories() for name in found})
 
 
-def _empty_other_screens(frame: pd.DataFrame, others: np.ndarray) -> None:
-    """Such a row has no action, but may still give its participant's group and its hand's deal."""
-    frame["action"] = frame["action"].mask(others).cat.remove_unused_categories()
+def _empty_other_screens(frame: pd.DataFrame, others: np.ndarray, play: str) -> None:
+    """Such a row has no `play`, but may still give its participant's group and its hand's deal."""
+    frame[play] = frame[play].mask(others).cat.remove_unused_categories()
     if "hand" in frame:
         has_deal = frame["deal"].notna().to_numpy() if "deal" in frame else False
         gives_deal = has_deal & cells.where_text(frame["hand"], lambda text: text[-1].isdigit())

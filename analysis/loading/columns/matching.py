@@ -124,8 +124,10 @@ def _real_actions(columns: Columns, ranks: dict[str, int], counts: dict[str, int
     if len(ranks) > 1:
         ranks = {name: rank for name, rank in ranks.items() if holds_actions(columns, name)} or ranks
     counted = columns.chosen.get("moves") or [name for name in counts if columns.is_numeric(name)]
-    if not ranks or not counted or (hand := _hand_numbers(columns)) is None:
+    if not ranks or not counted:
         return ranks
+    if (hand := _hand_numbers(columns)) is None:
+        return {name: rank for name, rank in ranks.items() if holds_actions(columns, name)}
     has_count = columns.text(counted[0]).notna()
     if "moves" not in columns.chosen and hand[has_count].duplicated().mean() > 0.3:  # it counts along with the actions
         return ranks

@@ -52,7 +52,8 @@ def _logs(filled: list[Columns], tables: list[Columns]) -> list[Columns]:
         for table in filter(_has_one_hand_each, filled):
             table.chosen["hand"] = [ONE_HAND]
     if len(filled) > 1 and any(map(_surely_holds_play, filled)):
-        for table in filter(_only_seems_to_hold_play, filled):
+        beside_counts = all("action" not in _named(table) for table in filter(_surely_holds_play, filled))
+        for table in [table for table in filled if _only_seems_to_hold_play(table, beside_counts)]:
             table.chosen.pop("action", None)
             table.doubts.pop("action", None)
     logs = list(filter(_holds_play, filled))
@@ -103,11 +104,15 @@ def _surely_holds_play(table: Columns) -> bool:
     return _holds_play(table) and (not actions or is_named or any(holds_actions(table, name) for name in actions))
 
 
-def _only_seems_to_hold_play(table: Columns) -> bool:
+def _only_seems_to_hold_play(table: Columns, beside_counts: bool) -> bool:
+    """Its column is named as one of actions, but holds none. One that may hold a lab's own codes stays a log."""
     actions = table.chosen.get("action") or table.doubts.get("action", [])
+    if not actions or _surely_holds_play(table):
+        return False
     by_name = [table.program.meaning(name, table) for name in actions]
     is_vague = table.program.has_other_tables or all(meant and meant[1] == POSSIBLE for meant in by_name)
-    return bool(actions) and is_vague and not _surely_holds_play(table)
+    is_empty = not any(map(table.has_values, actions)) and "hand" not in _named(table)
+    return is_vague or is_empty or beside_counts
 
 
 def _adds_to_play(table: Columns, logs: list[Columns]) -> bool:

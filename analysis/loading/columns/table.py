@@ -107,7 +107,7 @@ class Columns:
         if self.sheet.escaped:
             # ="007" is how some exports keep a spreadsheet from dropping the zeros.
             text = text[2:-1] if text.startswith('="') and text.endswith('"') else unescape(text)
-        return None if text in self.program.missing else cells.trimmed(text)
+        return None if self.program.is_empty(text) else cells.trimmed(text)
 
     def column(self, ours: str) -> pd.Series:
         parts = [self.text(column) for column in self.chosen[ours]]

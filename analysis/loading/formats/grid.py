@@ -54,6 +54,7 @@ class Grid:
     title: str = ""  # of a workbook's sheet
     # The rows from a line on, if they all have a given width and can be read faster than record by record.
     tidy_rows: Callable[[int, int], Rows | None] = lambda line, width: None
+    hidden_lines: list[int] = field(default_factory=list)
     notices: list[Message] = field(default_factory=list)  # they apply if the grid holds a table
 
 
@@ -90,6 +91,8 @@ def find_tables(grid: Grid, is_known: IsKnown, extra_header_rows: ExtraHeaderRow
     else:  # those rows include the blank lines that the search for the header went past
         first.skipped[Outcome.BLANK] = [line for line in first.skipped.get(Outcome.BLANK, []) if line < body[0][0]]
     sheets = _split_at_headers(first, header, rows)
+    for sheet in sheets if grid.hidden_lines else []:
+        sheet.hidden_lines = np.intersect1d(sheet.lines, grid.hidden_lines).tolist()
     if len(rows.lines):
         sheets[0].notices += grid.notices
     return sheets

@@ -41,6 +41,7 @@ class Sheet:
     escaped: bool = False  # text may carry the apostrophe that keeps spreadsheets from running it
     declares_missing: bool = False  # an empty cell was declared missing, and is no slip
     skipped: dict[Outcome, list[int]] = field(default_factory=dict)  # lines that are not in `cells`, by reason
+    hidden_lines: list[int] = field(default_factory=list)  # those of `lines` that a workbook does not show
     notices: list[Message] = field(default_factory=list)
     person_columns: frozenset[str] = frozenset()  # after `unfolded`: those that describe a person, not a hand
     refusal: str = ""  # why it cannot be a log; beside one, it does no harm

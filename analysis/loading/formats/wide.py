@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import combinations, groupby
 from typing import NamedTuple
 
+from analysis.loading import cells
 from analysis.loading.formats.sheet import Sheet, reshaped, unfolded
 from analysis.loading.messages import Notice
-from analysis.loading.names import meaning, plain
+from analysis.loading.names import look_like_actions, meaning, plain
 from analysis.schema import HAND_COLUMNS
 from sim.study.phases import is_practice, is_test
 from sim.support.errors import first_few, quoted
@@ -92,10 +93,12 @@ def unfold_numbered_columns(sheet: Sheet, named: Mapping[str, str], field_name: 
     names = [name for column in sheet.names if (name := _parse(column, named))]
     names = [name for name in names if not any(map(_SUMMARY.fullmatch, name.word.split("_")))]
     play = [name for name in names if name.ours == "moves"] or [name for name in names if name.ours == "action"]
+    has_plain_play = any(_ours(column, named) in _PLAY for column in sheet.names)
+    if has_plain_play and play and play[0].ours == "action" and not _hold_actions(sheet, play):
+        return sheet  # they are the answers to other screens, such as response_instruction1
     shapes = [name.shape for name in play if 1 <= len(name.numbers) <= 2 - bool(name.word)]
     if not shapes:
-        is_plain = any(_ours(column, named) in _PLAY for column in sheet.names)
-        return sheet if not play or (is_plain and play[0].ours == "action") else _refused(sheet, _about(play))
+        return sheet if not play or (has_plain_play and play[0].ours == "action") else _refused(sheet, _about(play))
     shape = max(dict.fromkeys(shapes), key=shapes.count)
     series = [name for name in play if name.shape == shape]
     places = _places([name for name in names if name.shape == shape], series)
@@ -107,6 +110,10 @@ def unfold_numbered_columns(sheet: Sheet, named: Mapping[str, str], field_name: 
                 both = f"{quoted(other)} and {quoted(name.column)}"
                 return _refused(sheet, f"two columns, {both}, hold {name.field} of one hand. Remove or rename one.")
     return _unfolded(sheet, hands, [name for name in play if name.shape != shape])
+
+
+def _hold_actions(sheet: Sheet, names: list[_Name]) -> bool:
+    return any(look_like_actions(cells.present(cells.as_categories(sheet.column(name.column)))) for name in names)
 
 
 def _places(names: list[_Name], series: list[_Name]) -> dict[str, tuple[str, int]]:

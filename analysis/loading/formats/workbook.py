@@ -16,7 +16,7 @@ from analysis.loading.formats.grid import Grid, IsKnown, Record, is_blank
 from analysis.loading.formats.sheet import require_size
 from analysis.loading.formats.workbook_details import NO_VALUE, Details, column_number, is_ods, sheet_details
 from analysis.loading.messages import Notice
-from sim.support.errors import InputError, first_few
+from sim.support.errors import InputError
 
 _CELL_COLUMN = re.compile(rb"""c\s[^<>]*?\br=["']([A-Za-z]{1,4})\d""")
 _CELL_ROW = re.compile(rb"""\sr=["'][A-Za-z]{0,4}(\d{1,12})["']""")
@@ -104,10 +104,7 @@ def read_workbook(data: bytes, name: str, is_known: IsKnown) -> list[Grid]:
             grid = read_delimited(text.encode(), "in one column of a workbook", place, is_known)
         else:
             grid = Grid(place, records, "workbook", "workbook")
-        if unseen := [row + 1 for row in found.hidden_rows if row < len(rows) and not is_blank(rows[row])]:
-            grid.notices.append(
-                Notice.HIDDEN_ROWS(name=place, count=len(unseen), rows=first_few(list(map(str, unseen)), 8))
-            )
+        grid.hidden_lines = [row + 1 for row in found.hidden_rows if row < len(rows) and not is_blank(rows[row])]
         grid.title = title
         if hidden:
             grid.notices.append(Notice.HIDDEN_SHEET(name=place))

@@ -79,9 +79,8 @@ class OTree(Program):
     def complete_keys(self, logs: Sequence[Table], others: Sequence[Table]) -> list[Message]:
         """Where people played in several apps, those are the phases, and the rounds restart in each."""
         found: list[Message] = []
-        for log in logs:
-            if _is_demo(log).all():
-                found.append(Notice.DEMO_SESSION(name=log.sheet.name))
+        if _are_all_demos(logs):
+            found += [Notice.DEMO_SESSION(name=log.sheet.name) for log in logs]
         played = [_who_played_which_app(log) for log in logs if APP in log.sheet.names and "participant" in log.chosen]
         if not played or not pd.concat(played).drop_duplicates()["participant"].duplicated().any():
             return found
@@ -92,14 +91,19 @@ class OTree(Program):
                 table.chosen["phase"] = [APP]
         return found
 
-    def rows_to_skip(self, table: Table) -> dict[Outcome, np.ndarray]:
+    def rows_to_skip(self, table: Table, logs: Sequence[Table]) -> dict[Outcome, np.ndarray]:
         marks = {Outcome.BOT: ("participant._is_bot", 1), Outcome.UNUSED_SLOT: ("participant.visited", 0)}
         found = {
             outcome: cells.flags(table.text(column)) == value
             for outcome, (column, value) in marks.items()
             if column in table.sheet.names
         }
-        return found if _is_demo(table).all() else found | {Outcome.DEMO: _is_demo(table)}
+        return found if _are_all_demos(logs) else found | {Outcome.DEMO: _is_demo(table)}
+
+
+def _are_all_demos(logs: Sequence[Table]) -> bool:
+    """A lab may have run its whole study through demo links."""
+    return all(_is_demo(log).all() for log in logs)
 
 
 def _is_demo(table: Table) -> np.ndarray:

@@ -11,6 +11,7 @@ from analysis.loading.formats.grid import Grid
 from analysis.loading.formats.sheet import Sheet, reshaped
 from analysis.loading.messages import Outcome
 from analysis.loading.names import card_place, look_like_actions, meaning, plain
+from analysis.loading.numerals import whole_numbers
 from analysis.loading.options import Options
 from analysis.messages import Message
 
@@ -59,6 +60,9 @@ class Program:
         """The sheet with a row for each action or hand."""
         return reshaped(sheet, sheet.frame, f"{self.name} data ({sheet.format})")
 
+    def is_empty(self, text: str) -> bool:
+        return text in self.missing
+
     def field_name(self, column: str) -> str:
         """The name that the experimenter gave, without what the program put around it."""
         return column
@@ -83,13 +87,27 @@ class Program:
         """The columns that together say who played with whom in a round."""
         return []
 
-    def rows_to_skip(self, table: Table) -> dict[Outcome, np.ndarray]:
-        """Masks of the rows that are of no participant."""
+    def rows_to_skip(self, table: Table, logs: Sequence[Table]) -> dict[Outcome, np.ndarray]:
+        """Masks of the rows that are of no participant. `logs` are all the study's tables of play."""
         return {}
 
     def other_screens(self, table: Table) -> np.ndarray | None:
         """In a table of actions, a mask of the rows whose response is no play, such as a click on Continue."""
         return None
+
+    def rows_beside_counts(self, table: Table) -> np.ndarray | None:
+        """In a table of counts, a mask of the rows that a hand has beside the one with its count."""
+        return None
+
+    def practice_rows(self, table: Table) -> np.ndarray | None:
+        """A mask of the rows that the program itself counts as practice."""
+        is_copied_from_ztree = len(named(table, "Period", "Subject", "TotalProfit")) == 3
+        periods = periods_of(table)
+        return periods <= 0 if periods is not None and (is_copied_from_ztree or (periods < 0).any()) else None
+
+    def skips_in_lists(self, table: Table) -> tuple[str, ...]:
+        """What stands in a list of actions for a click that was none."""
+        return ()
 
     def waits(self, table: Table) -> np.ndarray | None:
         """In a table of actions, a mask of the rows in which the board was shown until the time ran out."""
@@ -104,6 +122,12 @@ def named(table: Table, *names: str) -> list[str]:
     """Those of a program's own columns that the table has, in its spelling."""
     wanted = set(map(plain, names))
     return [column for column in table.sheet.names if plain(column) in wanted]
+
+
+def periods_of(table: Table) -> np.ndarray | None:
+    """z-Tree's `Period`, in its own file or in a table made from it. Practice periods are numbered up to 0."""
+    columns = named(table, "Period")
+    return whole_numbers(table.text(columns[0])) if columns else None
 
 
 def on_screens_without_play(table: Table, columns: list[str]) -> np.ndarray:

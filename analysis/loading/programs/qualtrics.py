@@ -1,5 +1,7 @@
 """Qualtrics: the questions' texts and ids stand below the header, and the survey's own columns are not the game's."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from analysis.loading import cells
@@ -30,7 +32,7 @@ class Qualtrics(Program):
             return "participant", POSSIBLE
         return None if column in _SURVEY_COLUMNS else super().meaning(column, table)
 
-    def rows_to_skip(self, table: Table) -> dict[Outcome, np.ndarray]:
+    def rows_to_skip(self, table: Table, logs: Sequence[Table]) -> dict[Outcome, np.ndarray]:
         if "DistributionChannel" not in table.sheet.names:
             return {}
         return {Outcome.PREVIEW: cells.where_text(table.text("DistributionChannel"), ("preview", "test").__contains__)}

@@ -10,7 +10,7 @@ from analysis.loading.formats.grid import Grid, Record
 from analysis.loading.formats.sheet import Sheet, column_names, require_size, text_table
 from analysis.loading.messages import Outcome
 from analysis.loading.names import plain
-from analysis.loading.programs.program import Program, Table
+from analysis.loading.programs.program import Program, Table, periods_of
 from analysis.messages import Message
 from sim.support.errors import InputError, quoted
 
@@ -37,6 +37,10 @@ class ZTree(Program):
 
     def matching_group(self, table: Table) -> list[str]:
         return [SESSION, "Group"] if {SESSION, "Group"} <= set(table.sheet.names) else []
+
+    def practice_rows(self, table: Table) -> np.ndarray | None:
+        periods = periods_of(table)
+        return None if periods is None else periods <= 0
 
     def complete_keys(self, logs: Sequence[Table], others: Sequence[Table]) -> list[Message]:
         """Subjects are numbered within a session. Periods restart in each treatment."""

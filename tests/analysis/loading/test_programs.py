@@ -92,7 +92,7 @@ class TestOTree:
     def test_one_app_downloaded_twice_is_not_two_phases(self, saved, tmp_path, clean):
         saved(self.per_app(clean[:12]), "game_2024-05-01.csv")
         saved(self.per_app(clean), "game_2024-05-02.csv")
-        assert "If it is a copy, remove it" in refusal(analysis.load, tmp_path)
+        assert "give only the larger one" in refusal(analysis.load, tmp_path)
 
 
 class TestPsychoPy:
