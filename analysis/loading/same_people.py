@@ -58,13 +58,15 @@ def _is_known(name: str, hands: pd.DataFrame) -> bool:
 
 
 def _plays(first: pd.DataFrame, second: pd.DataFrame, owner: str, columns: list[str]) -> _Plays:
-    hands = pd.concat([first.assign(log=0), second.assign(log=1)], ignore_index=True)
+    needed = [owner, "_label", "hand", "solved", "regret", *columns]
+    hands = pd.concat([first.filter(needed).assign(log=0), second.filter(needed).assign(log=1)], ignore_index=True)
     # An interim export may end in the middle of a hand that the final one has whole.
     if "solved" in hands:
         is_last = hands["hand"] == hands.groupby(["log", owner], observed=True)["hand"].transform("max")
         hands = hands[~(is_last & (numbers(hands, "solved") == 0))]
 
-    person, people = pd.MultiIndex.from_frame(hands[["log", owner]].astype({owner: str})).factorize()
+    person = hands.groupby(["log", owner], observed=True, sort=False).ngroup().to_numpy()
+    people = hands.drop_duplicates(["log", owner])
     hand, hand_numbers = pd.factorize(hands["hand"], sort=True)
     play = pd.DataFrame({name: numbers(hands, name).round(3) for name in columns}).assign(hand=hand)
     code = play.groupby(list(play), dropna=False).ngroup().to_numpy()
@@ -76,8 +78,8 @@ def _plays(first: pd.DataFrame, second: pd.DataFrame, owner: str, columns: list[
     chances = np.ones(codes.shape)
     codes[person, hand] = code
     chances[person, hand] = chance
-    labels = hands["_label"].groupby(person).first().to_numpy()
-    return _Plays(people.get_level_values(1).to_numpy(), labels, people.get_level_values(0) == 0, codes, chances)
+    owners, labels = (people[name].astype(str).to_numpy() for name in (owner, "_label"))
+    return _Plays(owners, labels, people["log"].to_numpy() == 0, codes, chances)
 
 
 def _alike(plays: _Plays) -> list[_Alike]:

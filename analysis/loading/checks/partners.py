@@ -143,13 +143,20 @@ def _name_by_members(frame: pd.DataFrame) -> None:
     sides = sides[is_reused].sort_values("hand", kind="stable")
     if sides.empty:
         return
-    people = sides.astype({"participant": TEXT}).groupby(TOGETHER, observed=True, dropna=False)["participant"]
-    members = people.transform("size")
-    both = (people.transform("min") + "+" + people.transform("max")).where(members == 2)
+    sides = sides.astype({"participant": TEXT})
+    both = _both_members(sides, TOGETHER)
     # One member alone acts in a hand of one move. The partner is then that of the hands around it.
     own = both.groupby([sides[PAIR], sides["participant"]], observed=True)
-    labels = own.ffill().fillna(own.bfill()).where(members <= 2)
+    labels = own.ffill().fillna(own.bfill()).where(members_in_hand(sides) <= 2)
+    if labels.hasnans:  # the two may have taken turns to record the hands
+        labels = labels.fillna(_both_members(sides, [PAIR, "group"]))
     _relabel(frame, sides[[PAIR, *SIDE]].assign(label=labels))
+
+
+def _both_members(sides: pd.DataFrame, keys: list[str]) -> pd.Series:
+    """A label such as "s1+s2", where just two people have the same `keys`."""
+    people = sides.groupby(keys, observed=True, dropna=False)["participant"]
+    return (people.transform("min") + "+" + people.transform("max")).where(people.transform("nunique") == 2)
 
 
 def _relabel(frame: pd.DataFrame, labels: pd.DataFrame) -> None:
@@ -166,8 +173,9 @@ def too_many_members(frame: pd.DataFrame, ledger: Ledger) -> InputError:
     pair, group, hand = crowded[TOGETHER].iloc[0]
     in_first = crowded[crowded.groupby(TOGETHER, observed=True, dropna=False, sort=False).ngroup() == 0]
     names = ", ".join(in_first["participant"].head(6))
+    of_group = "" if pd.isna(group) else f" of group {group}"
     words = (
-        f"{ledger.where(in_first[ROW].iloc[2])}: the pair {quoted(pair)} of group {group} has {len(in_first)} members "
+        f"{ledger.where(in_first[ROW].iloc[2])}: the pair {quoted(pair)}{of_group} has {len(in_first)} members "
         f"in hand {hand:g}: {names}."
     )
     is_alone = members.groupby([sides[PAIR], sides["participant"]], observed=True).transform("max") == 1

@@ -165,18 +165,25 @@ def _check_repeated_rows(frame: pd.DataFrame, hand: np.ndarray, ledger: Ledger) 
     twice = is_timed & same_action & same_time
     if not twice.any():
         return
-    # How often times tie by chance: after another action, and as when a deadline ends many turns with a pass.
     after_another = is_timed & ~same_action
     tie_rate = (same_time[after_another].sum() + 1) / (after_another.sum() + 2)
-    others = frame.loc[~twice, ["action", "rt_ms"]]
-    with_this_time = others.groupby(["action", "rt_ms"], observed=True)["action"].transform("size")
-    usual = (with_this_time - 1) / others.groupby("action", observed=True)["action"].transform("size")
-    chances = np.fmax(usual.reindex(frame.index).ffill().to_numpy(), tie_rate)
-    expected = chances[is_timed & same_action].sum()
-    if special.pdtrc(twice.sum() - 1, expected) < _BY_CHANCE:
+    occasions = is_timed & same_action
+
+    def is_beyond_chance(expected: float) -> bool:
+        return special.pdtrc(twice.sum() - 1, expected) < _BY_CHANCE  # Poisson: so many ties, or more
+
+    if is_beyond_chance(tie_rate * occasions.sum()) and is_beyond_chance(_share_of_time(frame, twice)[occasions].sum()):
         ledger.problem(frame, twice, "action", Contradiction.ROW_TWICE())
     elif tie_rate < 0.5:
         ledger.notice_rows(frame[ROW][twice], Notice.REPEATED_ROW)
+
+
+def _share_of_time(frame: pd.DataFrame, twice: np.ndarray) -> np.ndarray:
+    """For each row, how usual its time is for its action. A deadline may end many turns with a pass at 5,000 ms."""
+    others = frame.loc[~twice, ["action", "rt_ms"]]
+    with_this_time = others.groupby(["action", "rt_ms"], observed=True)["action"].transform("size")
+    share = (with_this_time - 1) / others.groupby("action", observed=True)["action"].transform("size")
+    return share.reindex(frame.index).ffill().fillna(0).to_numpy()
 
 
 def check_steps(frame: pd.DataFrame, starts: np.ndarray, unit: str, ledger: Ledger) -> None:

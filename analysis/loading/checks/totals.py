@@ -21,6 +21,7 @@ _ALSO_A_NAME = r"sum|somma|media|count"
 _BEGINS_SO = re.compile(rf"(?i)(?:{_TOTAL}|{_MEAN_OR_SUM}|{_ALSO_A_NAME})\b")
 # A spreadsheet names its subtotals as "p01 Total" or "Totale red".
 _SURE_LABEL = re.compile(rf"(?i)((.+ )?({_TOTAL})( .+)?|{_MEAN_OR_SUM}):?")
+_ALSO_A_NAME_ALONE = re.compile(rf"(?i)({_ALSO_A_NAME}):?")
 _DOUBTFUL_LABEL = re.compile(rf"(?i)(.+ )?({_MEAN_OR_SUM}|{_ALSO_A_NAME}|tot|avg|all|overall)( .+)?[:.]?")
 
 _NUMBER_OF_HANDS = re.compile(
@@ -43,8 +44,8 @@ def rows_of_totals(assembly: Assembly) -> np.ndarray:
         doubtful = cells.where_text(frame[name], _DOUBTFUL_LABEL.fullmatch)
         if doubtful.any():
             found |= doubtful & _is_unlike_a_person(frame, name, doubtful)
-    if frame["participant"].hasnans:
-        found |= _named_in_another_column(assembly)
+    for column in _columns_for_a_caption(assembly):
+        found |= _has_a_caption(frame, column)
     return found
 
 
@@ -57,22 +58,29 @@ def _is_unlike_a_person(frame: pd.DataFrame, name: str, doubtful: np.ndarray) ->
     return is_unlike.to_numpy()
 
 
-def _is_a_word_for_total(text: str) -> bool:
-    return bool(_SURE_LABEL.fullmatch(text) or _DOUBTFUL_LABEL.fullmatch(text))
-
-
-def _named_in_another_column(assembly: Assembly) -> np.ndarray:
-    """Rows without a participant, whose first cell or group has the word. On a person's row it could be a treatment."""
+def _columns_for_a_caption(assembly: Assembly) -> list[pd.Series]:
+    """Beside the participant, a row of totals may be named in the group's column, or in the table's first."""
     frame = assembly.frame
-    words = [frame["group"]] if "group" in frame else []
+    columns = [frame[name] for name in ("group", "phase") if name in frame]
     for name in {log.visible[0] for log in assembly.logs} & set(assembly.carried):
-        words.append(cells.as_categories(assembly.carried[name].loc[frame[ROW]]))
-    is_nobodys = frame["participant"].isna().to_numpy()
-    found = np.zeros(len(frame), bool)
-    for column in words:
-        of_people = set(cells.present(column[~is_nobodys]))
-        found |= cells.where_text(column, _is_a_word_for_total) & ~column.isin(of_people).to_numpy()
-    return found & is_nobodys
+        if not pd.api.types.is_numeric_dtype(assembly.carried[name]):
+            columns.append(cells.as_categories(assembly.carried[name].loc[frame[ROW]]))
+    return columns
+
+
+def _has_a_caption(frame: pd.DataFrame, column: pd.Series) -> np.ndarray:
+    """A treatment may be called "total" too. But its rows have people, and a sum of their numbers has no other row."""
+    has_word = cells.where_text(column, _SURE_LABEL.fullmatch) | cells.where_text(column, _ALSO_A_NAME_ALONE.fullmatch)
+    if not has_word.any():
+        return has_word
+    people = frame["participant"][has_word]
+    words = column.array.codes[has_word]
+    is_nobodys = people.isna().groupby(words).transform("all")
+    is_only_row = people.groupby(words).transform("size") == 1
+    if "group" in frame:  # a remark on one row of play leaves that row in an ordinary group
+        is_only_row &= ~frame["group"][has_word].isin(cells.present(frame["group"][~has_word]))
+    has_word[has_word] = is_nobodys | is_only_row
+    return has_word
 
 
 def require_counts_of_hands(frame: pd.DataFrame, others: OtherColumns, ledger: Ledger) -> None:

@@ -69,6 +69,12 @@ class TestTotals:
         total = pd.DataFrame([{column: "Total", "hand": "840", "moves": "3022"}])
         assert len(analysis.hands(pd.concat([log, total]))) == 120
 
+    @pytest.mark.parametrize("caption", ["group", "note"])
+    def test_a_row_that_sums_the_participants_numbers_too(self, clean, caption):
+        log = clean.assign(note="", participant=pd.factorize(clean["participant"])[0] + 1)[["note", *clean]]
+        total = pd.DataFrame([log.sum(numeric_only=True).to_dict() | {caption: "Total"}])
+        assert len(analysis.load(pd.concat([log, total]))) == len(clean)
+
     def test_people_and_groups_with_such_names(self, clean):
         log = clean.replace({"p01": "Somma", "p02": "Anna Media", "red": "total", "blue": "average"})
         assert len(analysis.load(log)) == len(clean)
