@@ -154,6 +154,10 @@ class Notice(Kind):
         "If it holds a lab's own codes, translate them in a mapping."
     )
     NOT_PEOPLE = "{name}: {count:,} participants were left out, each as {outcome}."
+    SIMULATED_LEFT_OUT = (
+        "{count:,} simulated players were left out, because they share their groups with people. To compare them with "
+        "people, give them groups of their own."
+    )
     DEMO_SESSION = "{name} holds only a demo session, which was read as if it were the study."
     LABELS_IN_SEVERAL_STUDIES = (
         "{count:,} labels of a {name} occur in several studies. They are taken as different ones, and every label "
@@ -265,6 +269,7 @@ class Outcome(Kind):
     PARTNERS_COPY = "the partner's copy of the same hand"
     ADDED_TO_PARTNER = "added to the partner's row of the same hand"
     HIDDEN = "hidden in the workbook"
+    SIMULATED = "a simulated player among people"
     BOT = "a bot"
     UNUSED_SLOT = "a slot that nobody visited"
     DEMO = "a demo session"

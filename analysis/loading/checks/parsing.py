@@ -58,6 +58,7 @@ def parse_log(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledg
     codes = actions.action_codes(scorer, options)
     frame = rows.drop_non_data_rows(assembly, scorer, codes, ledger)
     frame, listed, missing_groups = _with_labels(frame, assembly, scorer, options, ledger, needs_group)
+    frame = people.without_simulated_players(frame, ledger)
     studies.require_one_study(frame, ledger)
     constant = _constant_columns(frame, scorer, ledger)
     faulty = _make_constant(frame, constant, "participant", ledger)

@@ -7,12 +7,39 @@ from analysis.loading.audit.ledger import ROW, Ledger
 from analysis.loading.columns.people import loose_label
 from analysis.loading.columns.table import RESULT_NUMBER, Columns
 from analysis.loading.formats.sheet import RESULT
-from analysis.loading.messages import Contradiction, Notice
+from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.programs import jatos
+from analysis.schema import PAIR, play_column
 from sim.support.errors import InputError, first_few
 from sim.support.text_type import TEXT
 
 _FEWEST_ALIKE = 3  # fewer rows or labels may be alike by chance
+
+
+def without_simulated_players(frame: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
+    """Leave out the simulated players if they share a group with people, as where a rehearsal lies among the logs.
+
+    In groups of their own, they are there to be compared with people. As people's partners, they are part of the play.
+    """
+    if "source" not in frame:
+        return frame
+    is_synthetic = pd.Series(
+        cells.where_text(frame["source"], lambda text: text.casefold() == "synthetic"), frame.index
+    )
+    if is_synthetic.all() or not is_synthetic.any():
+        return frame
+    players = next(name for name in ("table", PAIR, "participant") if name in frame)
+    sheet = ledger.sheet_of(frame[ROW].to_numpy())
+    is_simulated = is_synthetic.groupby([sheet, frame[players]], observed=True, dropna=False).transform("all")
+    is_person = ~is_simulated & frame[play_column(frame)].notna() & frame[players].notna()
+    if set(cells.present(frame["group"][is_simulated])).isdisjoint(cells.present(frame["group"][is_person])):
+        return frame
+    rows, labels = frame[ROW][is_simulated].to_numpy(), cells.present(frame["participant"][is_simulated])
+    ledger.skip(rows, Outcome.SIMULATED)
+    ledger.withdraw_problems(rows)
+    ledger.explained |= set(labels)
+    ledger.notice(Notice.SIMULATED_LEFT_OUT(count=len(labels)))
+    return frame[~is_simulated].reset_index(drop=True)
 
 
 def check_results(frame: pd.DataFrame, logs: list[Columns], ledger: Ledger) -> None:

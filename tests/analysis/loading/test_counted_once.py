@@ -132,6 +132,20 @@ class TestOutcomes:
         assert "no hand is marked as unsolved" in refusal(analysis.load, log)
 
 
+class TestSimulatedPlayers:
+    PEOPLE = sim.simulate("null", 5, seed=3).drop(columns="source")
+
+    def test_a_rehearsal_among_the_logs_is_left_out(self, tmp_path):
+        result = analysis.compare(written(tmp_path, people=self.PEOPLE, rehearsal=LOG), ["moves"], ["welch"])
+        assert result.hands["moves"].tolist() == analysis.hands(self.PEOPLE)["moves"].tolist()
+        assert "16 simulated players were left out" in " ".join(result.warnings)
+        assert not result.study.synthetic
+
+    def test_in_a_group_of_their_own_they_stay(self):
+        model = LOG.assign(group="model", participant="m" + LOG["participant"])
+        assert analysis.load(pd.concat([self.PEOPLE, model]))["participant"].nunique() == 26
+
+
 def test_our_export_with_its_file_of_people_draws_no_warning():
     people = LOG[["participant", "group"]].drop_duplicates().assign(status="finished", actions_made=9, source="browser")
     assert analysis.check(LOG.assign(source="browser"), people=people).warnings == []
