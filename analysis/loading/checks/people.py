@@ -30,8 +30,9 @@ def without_simulated_players(frame: pd.DataFrame, ledger: Ledger) -> pd.DataFra
         return frame
     players = next(name for name in ("table", PAIR, "participant") if name in frame)
     sheet = ledger.sheet_of(frame[ROW].to_numpy())
-    is_simulated = is_synthetic.groupby([sheet, frame[players]], observed=True, dropna=False).transform("all")
-    is_person = ~is_simulated & frame[play_column(frame)].notna() & frame[players].notna()
+    of_each = is_synthetic.groupby([sheet, frame[players]], observed=True, dropna=False)
+    is_simulated = of_each.transform("all")
+    is_person = ~of_each.transform("any") & frame[play_column(frame)].notna() & frame[players].notna()
     if set(cells.present(frame["group"][is_simulated])).isdisjoint(cells.present(frame["group"][is_person])):
         return frame
     rows, labels = frame[ROW][is_simulated].to_numpy(), cells.present(frame["participant"][is_simulated])
