@@ -21,13 +21,22 @@ _FEWEST_TWINS, _FEWEST_HANDS, _MOST = 16, 4, 0.8
 
 
 def have_twins(frame: pd.DataFrame, study_of: pd.Series | None) -> bool:
-    """Whether most people have just one other in their study with the same count in every hand, and share a group."""
-    hashes = pd.util.hash_pandas_object(frame[["hand", "moves"]], index=False)
-    people = frame.assign(play=hashes).groupby("participant", observed=True)
-    people = people.agg(play=("play", "sum"), hands=("hand", "size"), group=("group", "first"))
+    """Whether most people have a twin in their study and group, with the same count in every hand.
+
+    Nobody else may have the twins' ups and downs. Otherwise these come from the deals, and tell nothing.
+    """
+    level = frame.groupby("participant", observed=True)["moves"].transform("min")
+    hashes = pd.util.hash_pandas_object(frame[["hand"]].assign(above=frame["moves"] - level), index=False)
+    people = frame.assign(course=hashes, level=level).groupby("participant", observed=True)
+    people = people.agg(
+        course=("course", "sum"), hands=("hand", "size"), group=("group", "first"), level=("level", "min")
+    )
     people["study"] = "" if study_of is None else study_of.reindex(people.index.astype(TEXT)).array
-    alike = people.groupby(["study", "play"], dropna=False)["group"]
-    is_twin = (alike.transform("size") == 2) & (alike.transform("nunique") == 1) & (people["hands"] >= _FEWEST_HANDS)
+    with_this_course = people.groupby(["study", "course"], dropna=False)["hands"].transform("size")
+    alike = people.groupby(["study", "course", "level", "group"], observed=True, dropna=False)["hands"].transform(
+        "size"
+    )
+    is_twin = (with_this_course == 2) & (alike == 2) & (people["hands"] >= _FEWEST_HANDS)
     return bool(is_twin.sum() >= max(_FEWEST_TWINS, _MOST * len(people)))
 
 
