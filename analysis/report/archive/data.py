@@ -64,8 +64,9 @@ def _without_moves(shared: Shared, with_sitting: bool) -> pd.DataFrame:
 
 def _options(given: Options, columns: dict[str, str]) -> Options:
     """The archived log is in our own form. So it needs only those of the user's options that answered a doubt."""
+    declined = {name: "" for name in (PAIR, "solved") if given.columns.get(name) == ""}
     return Options(
-        columns=columns,
+        columns=declined | columns,
         decimal="." if given.decimal else None,
         groups={label: label for label in given.groups.values()},
         phases={label: label for label in given.phases.values()},
