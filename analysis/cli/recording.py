@@ -1,13 +1,17 @@
 """Commands that run the experiment."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from analysis.cli import arguments
 from analysis.report.paths import require_not_input
-from sim.support.errors import InputError, counted
+from sim.support.errors import InputError, counted, first_few
+
+if TYPE_CHECKING:
+    from sim.web.export import Export
+    from sim.web.export_files import Saved
 
 
 def serve(
@@ -56,7 +60,7 @@ def export(
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("--out, --people and --payments name the same file. Give each its own.")
     study = export_study(db, bots)
-    bonus_file = save_export(study, out, people, payments)
+    saved = save_export(study, out, people, payments)
 
     kind = "synthetic participants" if (study.people["source"] == "synthetic").any() else "participants"
     print(f"Wrote {len(study.log):,} rows of {study.log['participant'].nunique():,} {kind} to {out}")
@@ -64,10 +68,27 @@ def export(
         print(f"Wrote the {len(study.people):,} who joined to {people}")
     if payments:
         print(f"Wrote {counted(len(study.payments), 'payment')} to {payments}")
-    if bonus_file:
-        print(f"Prolific pays its participants' fee. To pay their earnings, paste {bonus_file} into its bulk bonus.")
+        _tell_of_bonuses(study, saved)
+    for path, erased in saved.held_erased.items():
+        print(f"The earlier {path} held {first_few(erased)}, whom you have erased. It is replaced. Delete any copies.")
     tests = int((study.people["status"] == "test").sum())
     if tests:
         print(f"The log leaves out {counted(tests, 'test run')}.")
     if study.bots_left_out:
         print(f"Left out {counted(study.bots_left_out, 'bot')}, which --bots exports.")
+
+
+def _tell_of_bonuses(study: "Export", saved: "Saved") -> None:
+    for prolific_study, path in saved.bonus_files.items():
+        if prolific_study:
+            print(f"Paste {path} into the bulk bonus payment of the study {prolific_study} on Prolific.")
+        else:
+            print(
+                f"The people in {path} came without a valid STUDY_ID. "
+                "Paste each line into the bulk bonus payment of the study on Prolific in which they took part."
+            )
+    for path in saved.removed:
+        print(f"Removed the earlier {path}, which is out of date.")
+    flagged = [str(due.outside_id) for due in study.dues if due.is_flagged]
+    if flagged:
+        print(f"Prolific cannot pay {first_few(flagged)}, so no bonus file has them. The sheet's column note says why.")

@@ -16,39 +16,33 @@ _UNREADABLE = (pa.ArrowException, OSError, ValueError, KeyError)
 
 def require_synthetic(path: Path) -> None:
     """A simulated log may replace only a log in which every row is synthetic."""
-    if _has_content(path) and not _is_synthetic(path):
-        raise _refusal(path)
+    if has_content(path) and not _is_synthetic(path):
+        raise refusal(path)
 
 
 def require_same_columns(path: Path, columns: list[str]) -> None:
     """A table of results may replace only a table with the same columns."""
-    if _has_content(path) and (not columns or column_names(path) != columns):
-        raise _refusal(path)
+    if has_content(path) and (not columns or column_names(path) != columns):
+        raise refusal(path)
 
 
-def require_bonuses_contained(path: Path, lines: str) -> None:
-    """A list of bonuses may replace only a list whose lines it has too."""
-    if not _has_content(path):
-        return
-    earlier = set(path.read_bytes().split())
-    if not earlier.issubset(lines.encode().split()):
-        raise _refusal(path)
+def recorded_rows(path: Path, key: str) -> pd.DataFrame | None:
+    """The table that an export would replace, or None if nothing would be lost. It must have the column `key`."""
+    if not has_content(path) or _is_synthetic(path):
+        return None
+    try:
+        rows = _read(path)
+    except _UNREADABLE:
+        raise refusal(path) from None
+    if key not in rows or list(rows) != column_names(path):
+        raise refusal(path)
+    return rows
 
 
-def require_contained(path: Path, successor: Path, key: str | None = None) -> None:
-    """An export, which is at `successor`, may replace only a table whose recorded rows it has too.
-
-    In some tables a row changes as the study goes on. There, it is enough that its value of `key` is in the export.
-    """
-    if not _has_content(path) or _is_synthetic(path):
-        return
-    if key:  # the values are not compared, so only a table that we wrote may go
-        require_same_columns(path, column_names(successor))
-    columns = column_names(path)
-    if not columns or not set(columns).issubset(column_names(successor)):
-        raise _refusal(path)
-    if not _has_every_row(successor, path, [key] if key else columns):
-        raise _refusal(path)
+def require_contained(path: Path, rows: pd.DataFrame, successor: Path) -> None:
+    """An export, which is at `successor`, may replace `path` only if it has these `rows` of it too."""
+    if len(rows) and not _has_every_row(successor, rows):
+        raise refusal(path)
 
 
 def column_names(path: Path) -> list[str]:
@@ -63,7 +57,7 @@ def _format(path: Path) -> str:
     return "parquet" if path.suffix.lower() == ".parquet" else "csv"
 
 
-def _has_content(path: Path) -> bool:
+def has_content(path: Path) -> bool:
     if not os.path.isfile(path):
         return False
     try:
@@ -83,11 +77,10 @@ def _is_synthetic(path: Path) -> bool:
     return True
 
 
-def _has_every_row(new: Path, old: Path, columns: list[str]) -> bool:
+def _has_every_row(path: Path, rows: pd.DataFrame) -> bool:
     try:
-        old_rows = _read(old)[columns]
-        new_rows = _read(new)[columns].drop_duplicates()
-        return len(old_rows.merge(new_rows)) == len(old_rows)
+        own_rows = _read(path)[list(rows)].drop_duplicates()
+        return len(rows.merge(own_rows)) == len(rows)
     except _UNREADABLE:
         return False
 
@@ -98,7 +91,7 @@ def _read(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, dtype=TEXT)
 
 
-def _refusal(path: Path) -> InputError:
+def refusal(path: Path) -> InputError:
     return InputError(
         f"{path}: this file may hold recorded data, which would be lost. Choose another name, or move the file away."
     )

@@ -95,7 +95,7 @@ class _Bot:
                 self.act(*next(actions))
 
     def act(self, action: str, rt_ms: float) -> None:
-        self.ask("act", sequence=self.view["sequence"], turn=self.view["turn"], action=action, rt_ms=rt_ms)
+        self.ask("act", sequence=self.view["sequence"], turn=self.view["turn"], action=action, rt_ms=rt_ms, away_ms=0)
 
     def answers(self) -> dict[str, Any]:
         if self.view["screen"] == "questionnaire":

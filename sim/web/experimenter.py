@@ -1,14 +1,14 @@
-"""What the experimenter sees of a running study, and can change in it."""
+"""What the experimenter sees of a running study."""
 
-import secrets
 from typing import Any
 
+from sim.web import changes, seating
+from sim.web.payments import all_due, bonus_lists, due_to
 from sim.web.play import clock
 from sim.web.play.course import LOBBY, QUIZ
-from sim.web.play.limits import Refusal
 from sim.web.play.participants import ERASED, TEST, Participant
 from sim.web.play.places import Places
-from sim.web.play.progress import FINISHED, STRANDED, UNFINISHED, Progress
+from sim.web.play.progress import FINISHED, UNFINISHED
 from sim.web.study import Study
 
 STUCK_SECONDS, STUCK_ATTEMPTS, STUCK_MOVES, STUCK_REFUSALS = 120, 2, 15, 6
@@ -34,9 +34,11 @@ def overview(study: Study) -> dict[str, Any]:
         "paused": study.clock.paused,
         "sitting": study.sitting,
         "currency": study.design.pay and study.design.pay.currency,
-        "has_bonuses": bool(study.design.pay and study.design.web.prolific),
+        "bonus_studies": list(bonus_lists(all_due(counted))),
         "groups": groups,
-        "places_held": {group: len(held) for group, held in places.members.items()} if study.design.web.quota else None,
+        "places_held": {group: places.taken(group) for group in study.design.groups}
+        if study.design.web.quota
+        else None,
         "unused_codes": [code for code in study.roster if code not in used] if study.design.web.roster else None,
         "seats": study.roster if study.pairs.by_seat else None,
         "pairs": _pairs(study, counted) if study.design.in_pairs else None,
@@ -51,7 +53,8 @@ def _pairs(study: Study, people: list[Participant]) -> dict[str, int]:
 
 
 def _row(study: Study, person: Participant, places: Places) -> dict[str, Any]:
-    progress, is_on_the_way = person.progress, person.mark != ERASED and person.progress.status == UNFINISHED
+    progress, due = person.progress, due_to(person)
+    is_on_the_way = person.mark != ERASED and person.code is None
     idle = 0 if person.mark == ERASED else study.clock.since(progress.last_ms, clock.now_ms()) // 1000
     has_left = person.status == UNFINISHED and not places.is_held_by(person)
     return {
@@ -68,17 +71,26 @@ def _row(study: Study, person: Participant, places: Places) -> dict[str, Any]:
         "where": progress.where if is_on_the_way else None,
         "hands": progress.hands_played,
         "idle_seconds": idle,
-        "stuck": _trouble(person, idle) if is_on_the_way and not has_left else None,
+        "stuck": _trouble(study, person, idle) if is_on_the_way and not has_left else None,
         "code": person.code,
-        "payment": person.payment().get("payment"),
+        "payment": due.payment if due else None,
+        "prolific_code": due.prolific_code if due else None,
+        "note": due.note if due else None,
         "earnings": person.payment().get("earnings"),
+        "can_release": person.mark != ERASED and changes.can_release(person),
+        "can_reseat": seating.needs_a_neighbour(study, person),
+        "effects": changes.effects_on_partner(study, person),
     }
 
 
-def _trouble(person: Participant, idle_seconds: int) -> str | None:
+def _trouble(study: Study, person: Participant, idle_seconds: int) -> str | None:
     progress, hand = person.progress, person.progress.hand
+    if obstacle := seating.why_no_neighbour(study, person):
+        return f"no partner can come, because {obstacle}"
+    if progress.waits and not person.is_there:
+        return "their page is closed"
     if progress.waits:
-        return None if person.is_there else "their page is closed"
+        return "their page is hidden" if progress.step.kind == LOBBY and not person.is_looking else None
     if idle_seconds >= STUCK_SECONDS:
         return "idle"
     if progress.step.kind == QUIZ and len(progress.quiz_mistakes) >= STUCK_ATTEMPTS:
@@ -90,79 +102,3 @@ def _trouble(person: Participant, idle_seconds: int) -> str | None:
     last = progress.actions[len(progress.actions) - hand.actions :]
     attempts = hand.actions if progress.pair else sum(action != "peek" for action in last)
     return f"{attempts - hand.moves} refusals in this hand" if attempts - hand.moves >= STUCK_REFUSALS else None
-
-
-def name_sitting(study: Study, name: str | None) -> None:
-    """For those who join from now on."""
-    tidy = " ".join((name or "").split()) or None
-    if tidy and (len(tidy) > 64 or not tidy.isprintable()):
-        raise Refusal(422, "invalid", "A sitting's name has up to 64 printable characters.")
-    study.connection.execute("UPDATE study SET sitting = ?", (tidy,))
-    study.sitting = tidy
-
-
-def change(study: Study, label: str, what: str) -> str | None:
-    """Returns what the experimenter must be told of it."""
-    person = next((one for one in study.participants.values() if one.label(study.id) == label), None)
-    if person is None or (person.mark == ERASED and what != "erase"):
-        raise Refusal(404, "invalid", f"There is no participant {label!a}, or they were erased.")
-    if what == "erase":
-        remains = _part_from_partner(study, person)
-        _erase(study, person)
-        return remains
-    if what in ("mark_test", "unmark_test"):
-        study.update(person, mark=TEST if what == "mark_test" else None)
-    elif person.outside_id is None:
-        raise Refusal(409, "invalid", "This participant holds no outside id.")
-    elif what == "free_id":
-        study.update(person, freed_id=person.outside_id, outside_id=None, may_resume=False)
-    else:
-        study.update(person, may_resume=True)
-    return None
-
-
-def _part_from_partner(study: Study, person: Participant) -> str | None:
-    partner = study.pairs.partner(person)
-    if person.progress.pair:
-        study.pairs.members[person.progress.pair] = [partner] if partner else []
-    if partner is None:
-        return None
-    label = partner.label(study.id)
-    if not partner.progress.is_past_play and partner.progress.hands_played < study.design.hands_each:
-        study.record([partner], STRANDED)
-    return (
-        f"{person.label(study.id)} is erased. Their partner {label} keeps their pay, code, answers and own moves. "
-        f"The record of {label} also keeps the erased member's actions and when they came, since the pay rests on "
-        f"them, but nothing that names that member. The pair is left out of the log. To remove the rest, erase {label}."
-    )
-
-
-def _forget_play(study: Study, whose: str, *values: Any) -> None:
-    for table in ("actions", "events", "readings"):
-        study.connection.execute(f"DELETE FROM {table} WHERE participant {whose}", values)
-
-
-def _erase(study: Study, person: Participant) -> None:
-    """All that stays is that someone joined this group, who counts as withdrawn. Of a test run, nothing stays."""
-    _forget_play(study, "= ?", person.id)
-    study.connection.execute("DELETE FROM roster WHERE code = ?", (person.outside_id,))
-    study.roster.pop(person.outside_id, None)
-    if person.mark == TEST:
-        study.connection.execute("DELETE FROM participants WHERE id = ?", (person.id,))
-        del study.participants[person.secret_hash]
-        return
-    if person.outside_id:  # so that their link starts no second game
-        study.connection.execute("INSERT OR IGNORE INTO erased_ids VALUES (?)", (study.id_hash(person.outside_id),))
-    unknown = dict.fromkeys(["outside_id", "freed_id", "sitting", "recruiter", "recruiter_study", "recruiter_session"])
-    blank = {"language": "", "completion_code": "", "joined_ms": 0, "consented": False, "may_resume": False}
-    study.update(person, **unknown, **blank, secret_hash=secrets.token_hex(32), mark=ERASED)
-    person.progress, person.readings = Progress(study.design, person.progress.course, 0), 0
-
-
-def dismiss_bots(study: Study) -> None:
-    """Those of an earlier rehearsal."""
-    with study.connection:
-        study.connection.execute("BEGIN")
-        _forget_play(study, "< 0")
-        study.connection.execute("DELETE FROM participants WHERE id < 0")
-    study.reload()

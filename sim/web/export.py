@@ -3,9 +3,10 @@
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,11 +17,13 @@ from sim.support.frames import as_text
 from sim.support.text_type import TEXT
 from sim.target_the_two.design import TargetTheTwoDesign
 from sim.target_the_two.design.columns import design_columns
+from sim.web.payments import Due, all_due, bonus_lists
 from sim.web.play.hand import Hand
 from sim.web.play.pairs import Pairs
-from sim.web.play.participants import ERASED, TEST, Participant, read_participants
+from sim.web.play.participants import ERASED, Participant, label_of, read_participants
 from sim.web.recruiters import PROLIFIC
 from sim.web.storage import database, schema
+from sim.web.storage.erased import Erased, code_hash
 
 Row = dict[str, Any]
 _ACTIONS = "SELECT * FROM actions WHERE participant = ? ORDER BY sequence"
@@ -28,27 +31,38 @@ _READINGS = "SELECT sequence, hand FROM readings WHERE participant = ?"
 _SERVER_COLUMNS = ("server_ms", "server_time", "resumed", "outside_id", "language")
 _LOG_COLUMNS = [*(name for name in LOG_COLUMNS if name not in ("game", "table", "pair")), *_SERVER_COLUMNS]
 _MONEY = ("fee", "earnings", "payment", "currency")
+_SHEET_COLUMNS = ("code", "outside_id", "recruiter", "sitting", "status", *_MONEY, "source")
+# These are there only while someone in the study has a value for them.
+PROLIFIC_COLUMNS = ("recruiter_study", "prolific_code", "note")
+OCCASIONAL_LOG_COLUMNS = ("sitting", "rules_opened", "away_ms")
 
 
-class Export(NamedTuple):
+@dataclass
+class Export:
     log: pd.DataFrame  # without test runs
     people: pd.DataFrame  # money is text, so that it stays exact
+    dues: list[Due]
     bots_left_out: int
+    # The rest explains why a row of an earlier export is not in this one.
+    study: str
+    left_out_of_log: set[str]
+    erased_labels: set[str]
+    erased_hashes: set[str]
 
     @property
     def payments(self) -> pd.DataFrame:
-        """By code, for everyone who came to the last page. It does not tell the group.
+        """By code, for everyone who came to the last page. It does not tell the group."""
+        names = [name for name in _SHEET_COLUMNS if name in self.people]
+        if any(due.recruiter == PROLIFIC for due in self.dues):
+            names += PROLIFIC_COLUMNS
+        return pd.DataFrame(self.dues, columns=list(Due._fields))[names].astype(TEXT)
 
-        Prolific pays its participants' fee itself, so only their earnings are due.
-        """
-        due = self.people[self.people["code"].notna() & (self.people["status"] != TEST)]
-        if {"recruiter", "fee"} <= set(due):
-            by_prolific = due["recruiter"].isin([PROLIFIC])
-            due = due.assign(
-                fee=due["fee"].mask(by_prolific, "0"), payment=due["payment"].mask(by_prolific, due["earnings"])
-            )
-        names = ["code", "outside_id", "recruiter", "sitting", "status", *_MONEY, "source"]
-        return due[[name for name in names if name in due]].sort_values("code", ignore_index=True)
+    @property
+    def bonuses(self) -> dict[str, str]:
+        return bonus_lists(self.dues)
+
+    def is_erased_code(self, code: str) -> bool:
+        return code_hash(self.study, code) in self.erased_hashes
 
 
 def export_study(path: Path, bots: bool = False) -> Export:
@@ -62,30 +76,35 @@ def export_study(path: Path, bots: bool = False) -> Export:
         bots = bots or all(person.is_bot for person in everyone)
         chosen = {person.label(study): person for person in everyone if person.is_bot == bots}
         pairs = Pairs(design, chosen.values(), {})
-        logged = [person for person in chosen.values() if _is_logged(design, person, pairs)]
+        logged = {label: person for label, person in chosen.items() if _is_logged(design, person, pairs)}
         return Export(
-            _log(connection, design, study, logged),
-            _people(design, study, chosen, pairs),
-            0 if bots else len(everyone) - len(chosen),
+            log=_log(connection, design, study, list(logged.values())),
+            people=_people(design, study, chosen, pairs),
+            dues=all_due(chosen.values()),
+            bots_left_out=0 if bots else len(everyone) - len(chosen),
+            study=study,
+            left_out_of_log=set(chosen) - set(logged),
+            erased_labels=_erased_labels(connection, study, everyone),
+            erased_hashes=Erased(connection, study).hashes(),
         )
 
 
 def _is_logged(design: TargetTheTwoDesign, person: Participant, pairs: Pairs) -> bool:
-    """Test runs and erased people stay out of the log. So do their partners, since a hand needs both sides."""
-    if person.mark:
+    """Test runs and erased people stay out of the log, and so do their partners."""
+    if person.mark or pairs.spoils_the_log(person):
         return False
-    if not design.in_pairs:
-        return True
-    partner = pairs.partner(person)
-    return partner is not None and not partner.mark
+    return bool(person.progress.pair) or not design.in_pairs
+
+
+def _erased_labels(connection: sqlite3.Connection, study: str, everyone: list[Participant]) -> set[str]:
+    """With the erased test runs, whose numbers were given out and have no row."""
+    (last_number,) = connection.execute("SELECT last_number FROM study").fetchone()
+    kept = {person.id for person in everyone if person.mark != ERASED}
+    return {label_of(number, study) for number in range(1, last_number + 1) if number not in kept}
 
 
 def _time(milliseconds: int) -> str:
     return datetime.fromtimestamp(milliseconds / 1000, UTC).isoformat(timespec="milliseconds")
-
-
-def _source(person: Participant) -> str:
-    return "synthetic" if person.is_bot else "browser"
 
 
 def _action_rows(connection: sqlite3.Connection, person: Participant) -> list[Row]:
@@ -99,7 +118,7 @@ def _action_rows(connection: sqlite3.Connection, person: Participant) -> list[Ro
             previous_ms = person.progress.deal_times.get(hand.number, previous_ms)  # a pair waits before each hand
         position, hand = hand.state.position, hand.after(stored["action"], person.progress.design)
         row = (
-            {name: stored[name] for name in ("hand", "action", "rt_ms", "paid_ms")}
+            {name: stored[name] for name in ("hand", "action", "rt_ms", "away_ms", "paid_ms")}
             | {"step": hand.actions, "position": position, "legal": hand.refused is None}
             | {"server_ms": stored["received_ms"] - previous_ms, "server_time": _time(stored["received_ms"])}
             | {"resumed": bool(stored["resumed"]), "language": stored["language"] or person.language}
@@ -120,7 +139,7 @@ def _log_rows(connection: sqlite3.Connection, study: str, person: Participant) -
         "participant": person.label(study),
         "group": person.group_name,
         "order": course.order,
-        "source": _source(person),
+        "source": person.source,
     }
     own |= {"outside_id": person.known_as, "sitting": person.sitting, "pair": person.pair_label(study)}
     late = {hand.number for hand in timed_out}
@@ -141,6 +160,7 @@ def _log(
     further = {
         "sitting": any(person.sitting for person in people),
         "rules_opened": any(person.readings for person in people),
+        "away_ms": any(row.get("away_ms") is not None for row in rows),
         "paid_ms": _pays_by_time(design),
         "timed_out": design.web.hand_seconds or design.web.study_minutes,
     }
@@ -153,6 +173,7 @@ def _log(
     with_gaps = {
         "step": "Int64",
         "server_ms": "Int64",
+        "away_ms": "Int64",
         "paid_ms": "Int64",
         "rules_opened": "Int64",
         "legal": "boolean",
@@ -203,7 +224,7 @@ def _people_columns(design: TargetTheTwoDesign) -> dict[str, Any]:
 
 def _people_row(design: TargetTheTwoDesign, label: str, person: Participant) -> Row:
     progress = person.progress
-    row: Row = {"participant": label, "group": person.group_name, "status": person.status, "source": _source(person)}
+    row: Row = {"participant": label, "group": person.group_name, "status": person.status, "source": person.source}
     if person.mark == ERASED:
         return row
     row |= {name: getattr(person, name) for name in ("code", "sitting", "language", "recruiter")}

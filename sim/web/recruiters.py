@@ -1,16 +1,13 @@
 """What Prolific and SONA ask of a study."""
 
-from decimal import ROUND_CEILING, Decimal
 from urllib.parse import parse_qs, urlsplit
-
-import pandas as pd
 
 from sim.support.errors import InputError, quoted
 from sim.target_the_two.design import TargetTheTwoDesign
 
 ROSTER, PROLIFIC, SONA = "roster", "prolific", "sona"
 PROLIFIC_CURRENCIES = ("GBP", "USD", "£", "$")
-CENT = Decimal("0.01")
+PROLIFIC_ID = "[0-9a-fA-F]{24}"  # of a participant, and of a study
 
 
 def require_fit_for_recruiters(design: TargetTheTwoDesign) -> None:
@@ -34,14 +31,3 @@ def require_fit_for_recruiters(design: TargetTheTwoDesign) -> None:
 def completion_code(address: str) -> str | None:
     """Prolific's, which a participant may also type in there by hand."""
     return next(iter(parse_qs(urlsplit(address).query).get("cc", [])), None)
-
-
-def bonus_lines(payments: pd.DataFrame) -> str:
-    """For Prolific's bulk bonus payment: ``id,amount``, with no header and no amount of 0."""
-    if not {"recruiter", "earnings"} <= set(payments):
-        return ""
-    due = payments[(payments["recruiter"] == PROLIFIC) & payments["currency"].str.upper().isin(PROLIFIC_CURRENCIES)]
-    earned: dict[str, Decimal] = {}
-    for person, amount in zip(due["outside_id"].str.lower(), due["earnings"]):  # a freed id may have played twice
-        earned[person] = earned.get(person, Decimal(0)) + Decimal(amount)
-    return "".join(f"{person},{total.quantize(CENT, ROUND_CEILING)}\n" for person, total in earned.items() if total)

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from sim.games import DesignSource, load_design
 from sim.support.errors import InputError, counted, first_few
 from sim.target_the_two.design import TargetTheTwoDesign
-from sim.web import experimenter
+from sim.web import changes, experimenter
 from sim.web.bots import rehearse
 from sim.web.play.limits import Refusal
 from sim.web.routes.app import create_app
@@ -37,7 +37,7 @@ def run(
         study = Study(path, design)
         if sitting is not None:
             try:
-                experimenter.name_sitting(study, sitting)
+                changes.name_sitting(study, sitting)
             except Refusal as refusal:
                 raise InputError(f"--sitting: {refusal} Choose another.") from None
         config = uvicorn.Config(
@@ -112,7 +112,7 @@ def _notes(study: Study, design: TargetTheTwoDesign, address: str) -> Iterator[s
 
 
 def _rehearse(server: uvicorn.Server, listener: socket.socket, study: Study, token: str, bots: int) -> None:
-    experimenter.dismiss_bots(study)
+    changes.dismiss_bots(study)
     print(f"Rehearsing with {counted(bots, 'synthetic player')}.", flush=True)
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)

@@ -17,7 +17,7 @@ _EXPORTED = {
     *("status", "stopped_on", "language", "outside_id", "id_freed", "recruiter", "recruiter_study"),
     *("recruiter_session", "code", "joined_at", "hands_played", "fee", "earnings", "payment", "currency"),
     *("actions_made", "seconds_corrected", "server_ms", "server_time", "resumed", "paid_ms", "timed_out"),
-    "rules_opened",
+    *("rules_opened", "away_ms"),
 }
 
 

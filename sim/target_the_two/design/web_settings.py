@@ -16,9 +16,9 @@ class Recruiter(Settings):
     completion_url: str
     """Where those who finish are sent. For SONA, the client-side completion URL."""
     incomplete_url: str | None = None
-    """Where those who fail the quiz or run out of time are sent."""
+    """Where those who fail the quiz, run out of time or were away are sent. On Prolific, do not approve its code."""
     no_partner_url: str | None = None
-    """In a study of pairs, where those who got no partner are sent; by default, to `completion_url`."""
+    """In a study of pairs, where those who got no partner are sent to be credited; by default, to `completion_url`."""
 
     @field_validator("completion_url", "incomplete_url", "no_partner_url")
     @classmethod
@@ -46,7 +46,7 @@ class Web(Settings):
     hand_seconds: float | None = Field(default=None, ge=1, le=86_400)
     """A limit for each hand, from its deal."""
     study_minutes: float | None = Field(default=None, gt=0, le=100_000)
-    """A limit from joining. The remaining hands are then skipped, and the questionnaire follows."""
+    """A limit from joining, or from a pair's match. The remaining hands are then skipped, and any questions follow."""
     clock: bool | None = None
     """If true, participants see the time used or left."""
     rules_in_play: bool | None = None

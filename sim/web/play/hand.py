@@ -47,5 +47,15 @@ class Hand(NamedTuple):
             "refused": self.refused if own in (None, self.state.position) else None,  # it would tell of the card
             "ended": self.ended,
         }
-        partners_moves = self.made[own == self.rules.first :: 2]
-        return found | ({"place": own, "partner_move": partners_moves[-1] if partners_moves else None} if own else {})
+        if own:
+            found |= {"place": own, "partner_move": self._partners_move(own)}
+        return found
+
+    def _partners_move(self, own: str) -> str | None:
+        """Their latest move. Once the hand is over, it is news only if it was the move that ended the hand."""
+        partner_began = own != self.rules.first
+        theirs = self.made[0::2] if partner_began else self.made[1::2]
+        moved_last = partner_began == (self.moves % 2 == 1)
+        if not theirs or self.ended == "time" or (self.ended and not moved_last):
+            return None
+        return theirs[-1]

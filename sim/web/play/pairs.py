@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
 
 from sim.support.errors import InputError, quoted
 from sim.target_the_two.design import TargetTheTwoDesign
@@ -46,6 +45,10 @@ def limit_ms(person: Participant) -> float:
     return 1000 * partner_seconds(design)
 
 
+def seat_beside(seat: int) -> int:
+    return seat + 1 if seat % 2 else seat - 1
+
+
 class Pairs:
     """An index of the pairs. What it holds is stored in each member's events."""
 
@@ -59,6 +62,13 @@ class Pairs:
     def partner(self, person: Participant) -> Participant | None:
         """None too if they were erased."""
         return next((one for one in self.members.get(person.progress.pair or 0, ()) if one is not person), None)
+
+    def spoils_the_log(self, person: Participant) -> bool:
+        """Whether their partner is a test run or was erased. A hand needs both sides, so the pair's hands are lost."""
+        if not person.progress.pair:
+            return False
+        partner = self.partner(person)
+        return partner is None or bool(partner.mark)
 
     def next_number(self, of_bots: bool) -> int:
         return min([0, *self.members]) - 1 if of_bots else max([0, *self.members]) + 1
@@ -75,13 +85,13 @@ class Pairs:
         others = (one for one in people if one.outside_id != code) if (desk := self.desk(code)) else ()
         return next((one for one in others if self.desk(one.outside_id) == desk), None)
 
-    def match(self, person: Participant, people: Iterable[Participant]) -> Participant | None:
-        """Of those who could be their partner and whose page is open, the one who has waited longest."""
+    def candidates(self, person: Participant, people: Iterable[Participant]) -> list[Participant]:
+        """Those who could be their partner, and who wait for one with their page open."""
+        waiting = (one for one in people if one.progress.step.kind == LOBBY and one.is_there)
+        return [one for one in waiting if self._may_meet(person, one)]
 
-        def sort(one: Participant) -> tuple[Any, ...]:
-            return one.group_name, one.is_bot, one.mark, self.desk(one.outside_id)
-
-        waiting = (one for one in people if one.progress.step.kind == LOBBY and one is not person and one.is_there)
-        return min(
-            (one for one in waiting if sort(one) == sort(person)), key=lambda one: one.progress.turn_ms, default=None
-        )
+    def _may_meet(self, one: Participant, other: Participant) -> bool:
+        if one is other or one.freed_id or other.freed_id:  # a freed id starts anew, and could meet its own old game
+            return False
+        is_alike = (one.group_name, one.is_bot, one.mark) == (other.group_name, other.is_bot, other.mark)
+        return is_alike and self.desk(one.outside_id) == self.desk(other.outside_id)

@@ -12,9 +12,10 @@ from sim.target_the_two.design import TargetTheTwoDesign
 from sim.web.play import clock
 from sim.web.play.course import END, Course
 from sim.web.play.limits import Allowance, participant_allowance
-from sim.web.play.progress import Progress
+from sim.web.play.progress import UNFINISHED, Progress
 
 TEST, ERASED = "test", "erased"
+SHOWN, HIDDEN, CLOSED = "shown", "hidden", "closed"  # what we last learned of a page
 THERE_MS = 10_000  # an open page is heard from every 4 seconds
 _CODE_LETTERS = "ACDEFGHJKLMNPQRTUVWXY34679"  # none that is easily taken for another
 # An event comes before the action that has its sequence.
@@ -27,6 +28,11 @@ _HISTORY = """
 
 def new_code() -> str:
     return "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
+
+
+def label_of(number: int, study: str) -> str:
+    """With part of the study's id, so that the logs of several databases can be joined."""
+    return f"{'bot' if number < 0 else 'p'}{abs(number):03d}-{study[:4]}"
 
 
 @dataclass
@@ -50,9 +56,11 @@ class Participant:
     freed_id: str | None = None
     may_resume: bool = False
     mark: str | None = None
+    ended_unseen: bool = False  # a limit has brought them to the end, which they have not been shown
     readings: int = 0  # how often they opened the rules in play
     allowance: Allowance = field(default_factory=participant_allowance)
     heard_ms: int = 0  # when their page last made a request
+    page: str = SHOWN
     news: asyncio.Event = field(default_factory=asyncio.Event)  # what a waiting page's request waits for
 
     @classmethod
@@ -62,8 +70,7 @@ class Participant:
         return cls(**columns, progress=Progress(design, course, row["joined_ms"]))
 
     def label(self, study: str) -> str:
-        """With part of the study's id, so that the logs of several databases can be joined."""
-        return f"{'bot' if self.is_bot else 'p'}{abs(self.id):03d}-{study[:4]}"
+        return label_of(self.id, study)
 
     def pair_label(self, study: str) -> str | None:
         return f"pair{abs(self.progress.pair):03d}-{study[:4]}" if self.progress.pair else None
@@ -77,11 +84,19 @@ class Participant:
 
     @property
     def is_there(self) -> bool:
-        return clock.now_ms() - self.heard_ms < THERE_MS
+        return self.page != CLOSED and clock.now_ms() - self.heard_ms < THERE_MS
+
+    @property
+    def is_looking(self) -> bool:
+        return self.is_there and self.page == SHOWN
 
     @property
     def is_bot(self) -> bool:
         return self.id < 0
+
+    @property
+    def source(self) -> str:
+        return "synthetic" if self.is_bot else "browser"
 
     @property
     def known_as(self) -> str | None:
@@ -89,12 +104,12 @@ class Participant:
 
     @property
     def status(self) -> str:
-        return self.mark or self.progress.status
+        return self.mark or (UNFINISHED if self.ended_unseen else self.progress.status)
 
     @property
     def code(self) -> str | None:
         """Once they have come to the end."""
-        return self.completion_code if self.progress.step.kind == END else None
+        return self.completion_code if self.progress.step.kind == END and not self.ended_unseen else None
 
     def payment(self) -> dict[str, str]:
         """What they would get now. Empty in a study that does not pay."""

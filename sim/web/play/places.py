@@ -8,26 +8,38 @@ from itertools import count
 from sim.target_the_two.design import TargetTheTwoDesign
 from sim.web.play import clock
 from sim.web.play.limits import Refusal
+from sim.web.play.pairs import Pairs
 from sim.web.play.participants import Participant
 from sim.web.play.progress import FINISHED
 
-BLOCK = 2  # how often each group comes in a block of random assignment, which for pairs is of two people at a time
+BLOCK = 2  # how often each group comes in a block of random assignment
 
 
 class Places:
-    """As they are at this moment."""
+    """As they are at this moment. A draw is for one person, for one desk, or for two who arrive after each other."""
 
-    def __init__(self, design: TargetTheTwoDesign, people: Iterable[Participant], study_clock: clock.Clock) -> None:
-        self.design, self.clock, self.now = design, study_clock, clock.now_ms()
-        self.members: dict[str, list[int]] = {group: [] for group in design.groups}
+    def __init__(
+        self, design: TargetTheTwoDesign, people: Iterable[Participant], pairs: Pairs, study_clock: clock.Clock
+    ) -> None:
+        self.design, self.pairs, self.clock, self.now = design, pairs, study_clock, clock.now_ms()
+        self.people = list(people)
+        self.holders = Counter[str]()
         self.numbers: dict[str, set[int]] = {group: set() for group in design.groups}  # a pair has one for both
-        self.unpaired = Counter[str]()
-        for person in filter(self.is_held_by, people):
-            self.members[person.group_name].append(person.member)
-            if person.progress.pair or not design.in_pairs:
-                self.numbers[person.group_name].add(person.member)
-            elif person.is_there and not person.progress.is_past_play:
-                self.unpaired[person.group_name] += 1
+        self.desks: dict[str, set[int]] = {group: set() for group in design.groups}  # those without a pair yet
+        self.unpaired = Counter[str]()  # people without a desk who still need a partner
+        for person in self.people:
+            if self.is_held_by(person) and not pairs.spoils_the_log(person):
+                self._count(person)
+
+    def _count(self, person: Participant) -> None:
+        group = person.group_name
+        self.holders[group] += 1
+        if person.progress.pair or not self.design.in_pairs:
+            self.numbers[group].add(person.member)
+        elif desk := self.pairs.desk(person.outside_id):
+            self.desks[group].add(desk)
+        elif person.is_there and not person.progress.is_past_play and not person.freed_id:
+            self.unpaired[group] += 1
 
     def is_held_by(self, person: Participant) -> bool:
         web, progress = self.design.web, person.progress
@@ -37,28 +49,55 @@ class Places:
             return True
         return self.clock.since(progress.last_ms, self.now) < 60_000 * web.refill_minutes
 
+    def _draws(self, group: str) -> int:
+        return len(self.numbers[group]) + len(self.desks[group]) + self.unpaired[group] // 2
+
+    def taken(self, group: str) -> int:
+        """A desk takes both its places as soon as one of its two people has joined."""
+        if self.pairs.by_seat:
+            return 2 * self._draws(group) + self.unpaired[group] % 2
+        return self.holders[group]
+
     @property
     def open_groups(self) -> list[str]:
         sizes, quota = self.design.sizes, self.design.web.quota
-        return [group for group, members in self.members.items() if not quota or len(members) < sizes[group]]
+        return [group for group in self.design.groups if not quota or self.taken(group) < sizes[group]]
 
-    def require_room(self) -> None:
+    def _group_of_desk(self, code: str | None) -> str | None:
+        """The group that this code's neighbour drew for both, unless the desk has since lost its places."""
+        neighbour = self.pairs.neighbour(code, self.people)
+        if neighbour is None or neighbour.progress.pair:
+            return None
+        group = neighbour.group_name
+        has_places = self.pairs.desk(code) in self.desks[group] or group in self.open_groups
+        return group if has_places else None
+
+    def open_to(self, code: str | None) -> list[str]:
+        """The groups that a newcomer with this outside id could join. It refuses if there is none."""
+        if group := self._group_of_desk(code):
+            return [group]
         if not self.open_groups:
             raise Refusal(403, "full", "Every group has reached its quota.")
+        return self.open_groups
 
-    def group_for(self, chosen: str | None) -> str:
-        self.require_room()
+    def group_for(self, code: str | None, chosen: str | None) -> str:
+        groups = self.open_to(code)
         if self.design.web.assignment == "random":
-            if lacking_one := [group for group in self.open_groups if self.unpaired[group] % 2]:
-                return secrets.choice(lacking_one)
-            held = {group: len(self.numbers[group]) + self.unpaired[group] // 2 for group in self.open_groups}
-            end_of_block = BLOCK * (min(held.values()) // BLOCK + 1)
-            return secrets.choice(list(Counter({group: end_of_block - n for group, n in held.items()}).elements()))
-        if chosen is None or chosen not in self.members:
-            raise Refusal(400, "group", f"Choose one of the groups: {', '.join(self.members)}.")
-        if chosen not in self.open_groups:
+            return self._draw(groups)
+        if chosen is None or chosen not in self.design.groups:
+            raise Refusal(400, "group", f"Choose one of the groups: {', '.join(self.design.groups)}.")
+        if chosen not in groups:
             raise Refusal(403, "closed", "This group has reached its quota.")
         return chosen
+
+    def _draw(self, groups: list[str]) -> str:
+        lacking_one = [group for group in groups if self.unpaired[group] % 2]
+        if lacking_one:
+            return secrets.choice(lacking_one)
+        drawn = {group: self._draws(group) for group in groups}
+        end_of_block = BLOCK * (min(drawn.values()) // BLOCK + 1)
+        left_in_block = Counter({group: end_of_block - times for group, times in drawn.items()})
+        return secrets.choice(list(left_in_block.elements()))
 
     def member_in(self, group: str) -> int:
         """The first free number, so that whoever refills a place has its order of phases too."""

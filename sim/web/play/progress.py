@@ -22,8 +22,9 @@ from sim.web.play.hand import Hand
 
 NEXT, HAND_TIME, STUDY_TIME = "next", "hand_time", "study_time"  # events, as are QUIZ and QUESTIONNAIRE
 FINISHED, FAILED_QUIZ, TIMED_OUT, UNFINISHED = "finished", "failed_quiz", "timed_out", "unfinished"
-PAIRED, DEALT = "paired", "dealt"  # events of pairs
+PAIRED, UNPAIRED, DEALT = "paired", "unpaired", "dealt"  # events of pairs
 NO_PARTNER, STRANDED, WAS_AWAY = "no_partner", "stranded", "was_away"  # events of pairs, and the statuses that follow
+ENDINGS = (HAND_TIME, STUDY_TIME, NO_PARTNER, STRANDED, WAS_AWAY)  # the events that can happen with their page closed
 
 
 class Progress:
@@ -42,6 +43,8 @@ class Progress:
         self.recorded = 0  # how many actions are stored for them, with those of a partner
         self.pair: int | None = None
         self.place: str | None = None  # in a pair
+        self.queued_ms: int | None = None  # when they first waited for a partner
+        self.was_unpaired = False  # a pair of theirs was called off before it began
         self.deal_times: dict[int, int] = {}  # in a pair, by hand
         self.is_away = False  # their pair has ended for want of them, and they have not yet been told
         self.began_ms = joined_ms  # the study's time limit counts from here
@@ -52,6 +55,7 @@ class Progress:
         self.quiz_mistakes: list[list[str]] = []  # for each attempt, the questions that were answered wrongly
         self.answers: dict[str, Any] = {}
         self.cut_short: str | None = None
+        self.overtaken_on: str | None = None  # where a limit met them, if they have done nothing since
         self.last_ms = joined_ms  # when the participant, or their partner, last did something
         self._enter(joined_ms)
 
@@ -81,12 +85,24 @@ class Progress:
         return self.step.kind in (AWAY, QUESTIONNAIRE, END)
 
     @property
+    def is_about_to_begin(self) -> bool:
+        """They have a partner, but no hand has been dealt."""
+        return self.pair is not None and not self.deal_times and not self.is_past_play
+
+    @property
+    def is_on_last_page(self) -> bool:
+        return self.step.kind == END and self.hand is None
+
+    @property
     def status(self) -> str:
         return (self.cut_short or FINISHED) if self.step.kind == END else UNFINISHED
 
     @property
     def where(self) -> str:
+        """The screen on which they last were. A limit may have moved the game on without them."""
         kind, hand = self.step
+        if self.overtaken_on and kind != AWAY:
+            return self.overtaken_on
         of_pairs = {LOBBY: "waiting for a partner", WAIT: f"waiting before hand {hand}", AWAY: f"away at hand {hand}"}
         return ({HAND: f"hand {hand}", PHASE: f"instructions before hand {hand}"} | of_pairs).get(kind, kind)
 
@@ -112,6 +128,7 @@ class Progress:
     def meet(self, kind: str, answers: dict[str, Any], at: int) -> None:
         """Apply an event."""
         self.turn += 1
+        self.overtaken_on = self.where if kind in ENDINGS else None
         if kind in (HAND_TIME, STUDY_TIME):
             self._run_out(kind)
             return
@@ -124,6 +141,10 @@ class Progress:
         elif kind == PAIRED:
             self.pair, self.place, self.began_ms = answers["pair"], answers["place"], at
             self._go_on(at)
+        elif kind == UNPAIRED:
+            self.pair, self.place, self.was_unpaired = None, None, True
+            self.at = self.course.steps.index(Step(LOBBY, 1))
+            self._enter(at)
         elif kind == DEALT:
             self.deal_times[self.step.hand] = at
             self._go_on(at)
@@ -135,11 +156,13 @@ class Progress:
     def _enter(self, at: int) -> None:
         self.hand = Hand.dealt(self.step.hand, self.course) if self.step.kind == HAND else None
         self.dealt_ms, self.turn_ms, self.paid_ms, self.earned = at, at, 0, Decimal(0)
+        if self.step.kind == LOBBY and self.queued_ms is None:
+            self.queued_ms = at
 
     def _go_on(self, at: int) -> None:
         if self.is_away:
             self.is_away = False
-            self._skip_play()
+            self._leave_pair_play()
         elif self.hand is None:
             self.at += 1
         self._enter(at)
@@ -163,7 +186,11 @@ class Progress:
 
     def _lose_partner(self, kind: str) -> None:
         self.cut_short, self.hand, self.is_away = kind, None, kind == WAS_AWAY
-        if kind == NO_PARTNER:  # the questionnaire is about a game that they have not played
+        if not self.is_away:
+            self._leave_pair_play()
+
+    def _leave_pair_play(self) -> None:
+        if self.pair is None:  # the questionnaire is about a game that they have not played
             self.at = len(self.course.steps) - 1
         self._skip_play()
 

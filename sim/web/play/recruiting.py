@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from sim.target_the_two.design.web_settings import Web
+from sim.target_the_two.design.web_settings import Recruiter, Web
 from sim.web.play.limits import Refusal
 from sim.web.play.progress import FINISHED, NO_PARTNER, STRANDED
-from sim.web.recruiters import PROLIFIC, ROSTER, SONA
+from sim.web.recruiters import PROLIFIC, ROSTER, SONA, completion_code
 
 OUTSIDE_ID = r"[A-Za-z0-9_.\-]{1,64}"
 
@@ -53,14 +53,31 @@ def entry_by(link: Mapping[str, str], web: Web, roster: Collection[str]) -> Entr
     return Entry(_checked(link, name), parameters[name])
 
 
-def way_back(web: Web, recruiter: str | None, outside_id: str | None, status: str) -> dict[str, str] | None:
-    settings = {PROLIFIC: web.prolific, SONA: web.sona}.get(recruiter or "")
+# Those whom a partner failed have done all that they could, and are credited like those who finished.
+_CREDITED = (FINISHED, STRANDED, NO_PARTNER)
+
+
+def _address(settings: Recruiter | None, status: str) -> str | None:
     if settings is None:
         return None
-    # Those whom a partner failed have done all that they could, and are credited.
-    credited = dict.fromkeys([FINISHED, STRANDED], settings.completion_url)
-    credited[NO_PARTNER] = settings.no_partner_url or settings.completion_url
-    if not (address := credited.get(status, settings.incomplete_url)):
+    if status == NO_PARTNER and settings.no_partner_url:
+        return settings.no_partner_url
+    return settings.completion_url if status in _CREDITED else settings.incomplete_url
+
+
+def prolific_code(web: Web, status: str) -> str | None:
+    address = _address(web.prolific, status)
+    return completion_code(address) if address else None
+
+
+def is_credited(web: Web, status: str) -> bool:
+    """Whether Prolific gets a code that leads to approval. A design may give the same code to everyone."""
+    return status in _CREDITED or prolific_code(web, status) == prolific_code(web, FINISHED)
+
+
+def way_back(web: Web, recruiter: str | None, outside_id: str | None, status: str) -> dict[str, str] | None:
+    settings = {PROLIFIC: web.prolific, SONA: web.sona}.get(recruiter or "")
+    if not (address := _address(settings, status)):
         return None
     if recruiter == SONA:
         return {"recruiter": "SONA", "url": re.sub("survey_code=[^&]*", f"survey_code={outside_id}", address)}

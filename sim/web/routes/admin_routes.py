@@ -8,11 +8,11 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 
 from sim.support.writing import write_csv
-from sim.web import experimenter
+from sim.web import changes, experimenter
 from sim.web.commits import Commits
 from sim.web.export import export_study
+from sim.web.payments import UNKNOWN_STUDY
 from sim.web.play.limits import Refusal
-from sim.web.recruiters import bonus_lines
 from sim.web.routes import bodies
 from sim.web.routes.access import Access, bearer
 from sim.web.study import Study
@@ -39,8 +39,8 @@ def admin_routes(study: Study, access: Access, commits: Commits) -> APIRouter:
         return Response(text.getvalue(), media_type="text/csv")
 
     @router.get("/prolific-bonus.txt")
-    def download_bonuses() -> Response:
-        return Response(bonus_lines(export_study(study.path).payments), media_type="text/plain")
+    def download_bonuses(prolific_study: str = UNKNOWN_STUDY) -> Response:
+        return Response(export_study(study.path).bonuses.get(prolific_study, ""), media_type="text/plain")
 
     @router.post("/pause")
     async def pause(body: bodies.Pausing) -> Response:
@@ -48,7 +48,7 @@ def admin_routes(study: Study, access: Access, commits: Commits) -> APIRouter:
 
     @router.post("/sitting")
     async def sitting(body: bodies.Sitting) -> Response:
-        return await overview_after(lambda: experimenter.name_sitting(study, body.name))
+        return await overview_after(lambda: changes.name_sitting(study, body.name))
 
     @router.post("/roster")
     async def roster(body: bodies.MoreCodes) -> Response:
@@ -58,7 +58,7 @@ def admin_routes(study: Study, access: Access, commits: Commits) -> APIRouter:
 
     @router.post("/participant")
     async def participant(body: bodies.Change) -> Response:
-        answer = await overview_after(lambda: experimenter.change(study, body.participant, body.change))
+        answer = await overview_after(lambda: changes.change(study, body.participant, body.change, body.seat))
         if body.change == "erase":
             commits.scrub()
         return answer

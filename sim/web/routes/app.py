@@ -14,9 +14,9 @@ from fastapi.staticfiles import StaticFiles
 
 from sim.web.commits import Commits
 from sim.web.play.limits import Refusal, newcomer_allowance
-from sim.web.play.participants import Participant
+from sim.web.play.participants import CLOSED, Participant
 from sim.web.routes import bodies, views
-from sim.web.routes.access import Access, bearer
+from sim.web.routes.access import Access, bearer, is_hidden
 from sim.web.routes.admin_routes import admin_routes
 from sim.web.routes.guard import Guard
 from sim.web.study import Study
@@ -41,6 +41,18 @@ async def _keep_time(study: Study, commits: Commits) -> None:
             await commits.durably(study.tick)
 
 
+async def _wait_for(news: asyncio.Event, request: Request) -> bool:
+    """Wait a few seconds at most. Returns whether the browser hung up meanwhile, as it does when its page closes."""
+    hang_up = asyncio.ensure_future(request.receive())  # the body has been read, so nothing else can come
+    tasks = [hang_up, asyncio.ensure_future(news.wait())]
+    try:
+        done, _ = await asyncio.wait(tasks, timeout=LONGEST_WAIT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+    return hang_up in done
+
+
 def create_app(study: Study, token: str) -> FastAPI:
     commits, access, about = Commits(study), Access(study, token), views.about(study)
     joins, link_checks = newcomer_allowance(), newcomer_allowance()
@@ -61,6 +73,7 @@ def create_app(study: Study, token: str) -> FastAPI:
     async def view_after(request: Request, change: Callable[[Participant], Any]) -> Response:
         def work() -> views.View:
             change(person := access.participant(request))
+            study.hand_over_last_page(person)
             return views.view(study, person)
 
         return JSONResponse(await commits.durably(work))
@@ -91,20 +104,33 @@ def create_app(study: Study, token: str) -> FastAPI:
     async def screen(request: Request) -> Response:
         return await view_after(request, lambda person: None)
 
+    @app.get("/api/glance")
+    async def glance(request: Request) -> Response:
+        """For a browser that does not know yet who is using it. This changes nothing in the game."""
+        return JSONResponse(await commits.durably(lambda: views.glance(access.owner(request))))
+
     @app.post("/api/wait")
     async def wait(request: Request, body: bodies.Waiting) -> Response:
         """The screen, as soon as a partner has changed it, and after a few seconds in any case."""
 
-        def look() -> tuple[views.View, asyncio.Event]:
+        def look() -> tuple[views.View, Participant, asyncio.Event, int]:
             person = access.participant(request)
-            return views.view(study, person), person.news
+            study.hand_over_last_page(person)
+            return views.view(study, person), person, person.news, person.heard_ms
 
-        view, news = await commits.durably(look)
+        def look_again() -> views.View:
+            # The page may have been hidden or closed since it asked, so this is no new sign of life.
+            person = access.owner(request)
+            study.apply_limits(person)
+            return views.view(study, person)
+
+        view, person, news, asked_ms = await commits.durably(look)
         if view.get("version") != body.version:
             return JSONResponse(view)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(news.wait(), LONGEST_WAIT_SECONDS)
-        return await view_after(request, lambda person: None)
+        has_hung_up = await _wait_for(news, request)
+        if has_hung_up and person.heard_ms == asked_ms:  # otherwise a reloaded page has spoken since
+            person.page = CLOSED
+        return JSONResponse(await commits.durably(look_again))
 
     @app.get("/api/study")
     async def describe() -> Response:
@@ -113,11 +139,10 @@ def create_app(study: Study, token: str) -> FastAPI:
     @app.post("/api/link")
     async def check_link(body: bodies.Link) -> Response:
         def work() -> views.View:
-            _, earlier = study.check_link(body.link)
-            return {
-                "resumes": earlier is not None,
-                "open_groups": study.places().open_groups if about["groups"] else [],
-            }
+            entry, earlier = study.check_link(body.link)
+            can_choose = about["groups"] and not earlier
+            open_groups = study.places().open_to(entry.outside_id) if can_choose else []
+            return {"resumes": earlier is not None, "open_groups": open_groups}
 
         link_checks.spend()
         return JSONResponse(await commits.durably(work))
@@ -127,7 +152,8 @@ def create_app(study: Study, token: str) -> FastAPI:
         def work() -> views.View:
             link = body.link | ({"id": body.outside_id} if body.outside_id else {})
             person = study.join(secret, body.group, link, language, body.consent, body.rehearsal is not None)
-            study.hear_from(person)
+            study.hear_from(person, is_hidden(request))
+            study.hand_over_last_page(person)
             return views.view(study, person)
 
         joins.spend()

@@ -29,6 +29,7 @@ class Action(Body):
     sequence: int = Field(ge=0)
     action: str = Field(pattern=f"^({'|'.join(ACTIONS)})$")
     rt_ms: float = Field(ge=0, le=1e12)
+    away_ms: float | None = Field(default=None, ge=0, le=1e12)
     resumed: bool = False
     turn: int
     language: str | None = None
@@ -61,4 +62,5 @@ class MoreCodes(Body):
 
 class Change(Body):
     participant: str
-    change: Literal["free_id", "let_resume", "mark_test", "unmark_test", "erase"]
+    change: Literal["free_id", "let_resume", "mark_test", "unmark_test", "erase", "release", "reseat"]
+    seat: int | None = Field(default=None, ge=1)  # beside which to reseat them

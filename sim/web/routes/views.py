@@ -6,14 +6,15 @@ from sim.target_the_two.design import TargetTheTwoDesign
 from sim.target_the_two.design.phases import Stage
 from sim.target_the_two.game.notation import card_face
 from sim.target_the_two.game.rules import Rules
+from sim.web.pairing import wait_left_ms
 from sim.web.play import clock
 from sim.web.play.course import AWAY, END, LOBBY, MATCHED, PHASE, QUESTIONNAIRE, QUIZ, WAIT, opening_rules
 from sim.web.play.hand import Hand
 from sim.web.play.pairs import partner_seconds, wait_minutes
 from sim.web.play.participants import Participant
 from sim.web.play.progress import STRANDED, TIMED_OUT, Progress
-from sim.web.play.recruiting import id_parameters, way_back
-from sim.web.recruiters import PROLIFIC, SONA, completion_code
+from sim.web.play.recruiting import id_parameters, is_credited, prolific_code, way_back
+from sim.web.recruiters import PROLIFIC, SONA
 from sim.web.study import Study
 
 View = dict[str, Any]
@@ -52,18 +53,25 @@ def view(study: Study, person: Participant) -> View:
         return common | {"screen": "paused"}
     if progress.waits:
         common["version"] = f"{progress.turn}:{progress.hand.moves if progress.hand else ''}"
+    elif not progress.in_play:
+        common |= _partners_patience(study, person)
     if progress.hand:
         return common | _table(study, person, progress.hand)
     if kind in (LOBBY, WAIT):
-        return common | {"screen": kind, "time": {"wait_left_ms": study.wait_left_ms(person)}}
+        common |= {"screen": kind, "time": {"wait_left_ms": wait_left_ms(study, person)}}
+        return common | _queue(study, person) if kind == LOBBY else common
     if kind in (MATCHED, AWAY):
         news = [f"matched_{progress.place}" if kind == MATCHED else "away"]
         return common | {
             "screen": "instructions",
+            "title": "matched_title" if kind == MATCHED else "ended_title",
+            "button": "begin" if kind == MATCHED else "next",
             "rules": _rules(progress.course.stage(1).rules),
             "news": news,
             "terms": {},
         }
+    if kind == END and person.ended_unseen:  # the page asks again as soon as someone looks at it
+        return common | {"screen": "ended"}
     if kind == END:
         return common | _last_page(study.design, person)
     if kind == QUESTIONNAIRE:
@@ -75,6 +83,30 @@ def view(study: Study, person: Participant) -> View:
     if kind == QUIZ:
         return common | {"screen": kind} | _briefing(progress) | _quiz(progress)
     return common | {"screen": "instructions"} | _briefing(progress)
+
+
+def glance(person: Participant) -> View:
+    """Enough to decide whether to offer this game. It has no code and no amount."""
+    return {
+        "id_freed": bool(person.freed_id),
+        "is_over": person.progress.is_on_last_page and not person.ended_unseen,
+        "is_paid": bool(person.payment()),
+    }
+
+
+def _partners_patience(study: Study, person: Participant) -> View:
+    """Between hands: how long a partner who has gone on will still wait."""
+    partner = study.pairs.partner(person)
+    if partner is None or not partner.progress.waits:
+        return {}
+    return {"time": {"wait_left_ms": wait_left_ms(study, partner)}}
+
+
+def _queue(study: Study, person: Participant) -> View:
+    """A hidden page is not matched. It is told when a partner is there, so that its title can call its owner."""
+    is_called = not person.is_looking and bool(study.pairs.candidates(person, study.participants.values()))
+    version = f"{person.progress.turn}:{'called' if is_called else ''}"
+    return {"version": version, "is_called": is_called, "was_unpaired": person.progress.was_unpaired}
 
 
 def _rules(rules: Rules) -> View:
@@ -150,6 +182,7 @@ def _table(study: Study, person: Participant, hand: Hand) -> View:
         "phase_instructions": stage.instructions,
         "rules": _rules(hand.rules),
         "practice": stage.practice,
+        "paid_by_time": bool(stage.rates.per_second),
     }
     if web.rules_in_play is not False:
         shown["readings"] = person.readings
@@ -167,7 +200,7 @@ def _table(study: Study, person: Participant, hand: Hand) -> View:
             "study_left_ms": web.study_minutes and 60_000 * web.study_minutes - in_all,
         }
         if progress.pair:
-            shown["time"]["wait_left_ms"] = study.wait_left_ms(person)
+            shown["time"]["wait_left_ms"] = wait_left_ms(study, person)
     return shown
 
 
@@ -176,11 +209,13 @@ def _last_page(design: TargetTheTwoDesign, person: Participant) -> View:
     back = way_back(design.web, person.recruiter, person.known_as, status)
     code = person.code
     if person.recruiter == PROLIFIC:  # it would refuse ours
-        code = completion_code(back["url"]) if back else None
+        code = prolific_code(design.web, status)
     elif person.recruiter == SONA and not pay:  # it takes no code, and there is no payment to collect with one
         code = None
+    is_paid_on_prolific = person.recruiter == PROLIFIC and bool(pay)
     notes = {
-        "prolific_pays": person.recruiter == PROLIFIC and bool(pay),
+        "prolific_pays": is_paid_on_prolific and is_credited(design.web, status),
+        "prolific_bonus_only": is_paid_on_prolific and not is_credited(design.web, status),
         "prolific_no_code": person.recruiter == PROLIFIC and not back,
         "sona_needs_link": person.recruiter == SONA and bool(back),
         "sona_no_link": person.recruiter == SONA and not back,

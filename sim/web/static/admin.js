@@ -1,3 +1,4 @@
+import { dropDoubleClicks } from "./clicks.js";
 import { $, button, element, write } from "./dom.js";
 
 const CHANGES = {
@@ -5,6 +6,8 @@ const CHANGES = {
   unmark_test: ["Not a test", (person) => person.status === "test"],
   let_resume: ["Let resume", (person) => holdsId(person) && !person.may_resume, "The next browser that opens their link takes over this game."],
   free_id: ["Free id", (person) => holdsId(person), "Their link will start a new game. This one stays in the data."],
+  reseat: ["Reseat", (person) => person.can_reseat],
+  release: ["Release", (person) => person.can_release, "They stop waiting for a partner, and go to the last page with any fee."],
   erase: ["Erase", () => true, "Their moves, answers, ids, code and payment are deleted for good. Note what you owe them first."],
 };
 const NO_ANSWER = "The server is not answering. Check that `ttt serve` is still running.";
@@ -23,7 +26,7 @@ function clear() {
   study = null;
   asked += 1;
   $("overview").hidden = true;
-  for (const id of ["people", "groups-table", "codes", "name", "said"]) $(id).replaceChildren();
+  for (const id of ["people", "groups-table", "codes", "name", "said", "bonuses"]) $(id).replaceChildren();
 }
 
 // The token follows the # of the link, a part that browsers send to no server and no proxy.
@@ -47,11 +50,23 @@ function fill(id, rows, finish = () => {}) {
   });
 }
 
-function changeButton(participant, change) {
+function confirmChange(participant, change) {
   const [label, , warning] = CHANGES[change];
-  const made = button("quiet", label, () => {
-    if (!warning || confirm(`${label}: ${participant}?\n${warning}`)) update("participant", { participant, change });
-  });
+  const { effects } = study.participants.find((person) => person.participant === participant);
+  const warnings = [warning, effects[change]].filter(Boolean);
+  if (!warnings.length || confirm([`${label}: ${participant}?`, ...warnings].join("\n"))) update("participant", { participant, change });
+}
+
+function reseat(participant) {
+  const typed = prompt(`With which seat shall ${participant} play? It must have no neighbour, and be unused or in the same group.`)?.trim();
+  if (!typed) return;
+  if (/^[1-9]\d{0,5}$/.test(typed)) update("participant", { participant, change: "reseat", seat: Number(typed) });
+  else complain("Nobody was reseated. Enter the number of a seat, such as 5.", false);
+}
+
+function changeButton(participant, change) {
+  const [label] = CHANGES[change];
+  const made = button("quiet", label, () => (change === "reseat" ? reseat(participant) : confirmChange(participant, change)));
   made.setAttribute("aria-label", `${label}: ${participant}`);
   made.dataset.change = change;
   return made;
@@ -62,6 +77,18 @@ function finishRow(row, at) {
   if (!row.querySelector("button")) row.append(element("td", "changes", ...Object.keys(CHANGES).map((change) => changeButton(person.participant, change))));
   for (const made of row.querySelectorAll("button")) made.hidden = person.status === "erased" || !CHANGES[made.dataset.change][1](person);
   row.classList.toggle("stuck", Boolean(person.stuck));
+}
+
+// The same as on the payment sheet.
+function paymentOf({ payment, earnings, note, code }) {
+  if (payment) return [`${payment} ${study.currency}`, note].filter(Boolean).join("\n");
+  return earnings && !code ? `${earnings} ${study.currency} earned so far` : "";
+}
+
+function bonusButton(prolificStudy) {
+  const words = `Download the bonuses ${prolificStudy ? `of Prolific's study ${prolificStudy}` : "of those without a STUDY_ID"}`;
+  const file = `prolific-bonus${prolificStudy && "-"}${prolificStudy}.txt`;
+  return button("quiet", words, () => download(`prolific-bonus.txt?prolific_study=${prolificStudy}`, file));
 }
 
 function cellsOf(person) {
@@ -75,8 +102,8 @@ function cellsOf(person) {
     person.stuck ? `${status}; stuck: ${person.stuck}` : status,
     `${person.hands} of ${study.hands}`,
     person.where && idle,
-    person.code,
-    person.payment && (person.code ? `${person.payment} ${study.currency}` : `${person.earnings} ${study.currency} earned so far`),
+    [person.code, person.prolific_code && `On Prolific: ${person.prolific_code}`].filter(Boolean).join("\n"),
+    paymentOf(person),
   ];
 }
 
@@ -92,7 +119,7 @@ function render(before) {
   write($("bots"), study.bots ? `${study.bots} synthetic players of a rehearsal are kept apart, and not counted here.` : "");
   if (before?.sitting !== study.sitting) $("sitting").value = study.sitting ?? "";
   $("held").hidden = !study.places_held;
-  $("bonuses").hidden = !study.has_bonuses;
+  if (JSON.stringify(before?.bonus_studies) !== JSON.stringify(study.bonus_studies)) $("bonuses").replaceChildren(...study.bonus_studies.map(bonusButton));
   $("roster").hidden = !study.unused_codes;
   write($("roster-title"), `Unused codes: ${study.unused_codes?.length}`);
   write($("codes"), study.unused_codes?.map((code) => (study.seats ? `${study.seats[code]}:${code}` : code)).join(" ") ?? "");
@@ -105,6 +132,7 @@ function render(before) {
 async function update(route, body) {
   const number = (asked += 1);
   try {
+    if (body) $("said").hidden = true; // it was about an earlier change
     const answer = await (await request(route, body)).json();
     if (number !== asked && !answer.said) return;
     const before = study;
@@ -116,15 +144,18 @@ async function update(route, body) {
   }
 }
 
-async function download(file) {
-  const href = URL.createObjectURL(await (await request(file)).blob());
-  Object.assign(element("a", ""), { href, download: file }).click();
+async function download(route, file = route) {
+  try {
+    const href = URL.createObjectURL(await (await request(route)).blob());
+    Object.assign(element("a", ""), { href, download: file }).click();
+  } catch (error) {
+    complain(error.message, false);
+  }
 }
 
-for (const made of document.querySelectorAll("[data-file]")) {
-  made.onclick = () => download(made.dataset.file).catch((error) => complain(error.message, false));
-}
-$("pause").onclick = (event) => event.detail < 2 && update("pause", { paused: !study.paused });
+for (const made of document.querySelectorAll("[data-file]")) made.onclick = () => download(made.dataset.file);
+dropDoubleClicks(() => {}); // the second click would land on the button that undoes the first
+$("pause").onclick = () => update("pause", { paused: !study.paused });
 $("more-codes").onclick = () => update("roster", { count: 20 });
 $("sitting-form").onsubmit = (event) => {
   event.preventDefault();

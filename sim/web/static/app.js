@@ -3,30 +3,43 @@ import { layOut } from "./board.js";
 import { dropDoubleClicks } from "./clicks.js";
 import { alone, ask, errorText, sayTooQuick, trouble } from "./connection.js";
 import { $, button } from "./dom.js";
-import { allGames, forget, giveToTab, newSecret, openStorage, remember, secretOfTab } from "./games.js";
+import { forget, giveToTab, newSecret, openStorage, remember } from "./games.js";
+import { distrustKeptPages, dropFromAddress, gameWithCode, whoIsHere } from "./identity.js";
 import { showWelcome } from "./pages.js";
 import * as playing from "./playing.js";
 import { present, presentNotice, redraw } from "./screens.js";
 import { language, text, useLanguage, useRules, useStudy } from "./words.js";
 
 const KEYS = { q: "color", w: "target", e: "number", a: "down_color", s: "up", d: "down_number", p: "pass" };
-const SAME_PERSON_MS = 120000; // a reload after longer than this may be the next person's
-const MOST_OFFERED = 5;
 
+distrustKeptPages();
 const address = new URLSearchParams(location.search);
 const study = await ask("study");
 const idInLink = study.id_parameters.map((name) => address.get(name)).find(Boolean) ?? null;
+const codeInLink = study.roster ? address.get("code") : null;
 
-const plainId = (id) => id?.replace(/\s/g, "").toLowerCase() ?? null;
-const plainCode = (code) => plainId(code)?.replaceAll("-", "");
+// From here on, a code in the link counts like a typed one. Left in the address, it would let the next person in.
+function dropCode() {
+  if (codeInLink) dropFromAddress("code");
+}
+
+// The person has just said that this game is theirs.
+function claim(game) {
+  dropCode();
+  playing.noteOwnStep(game.secret);
+  return playing.resume(game);
+}
 
 async function join(link, group) {
   const secret = newSecret();
   // Stored first, so that the game is found again if the answer never comes.
-  remember(secret, { id: idInLink ?? link.code ?? null, inLink: Boolean(idInLink), language, at: Date.now() });
+  remember(secret, { id: link.code ?? idInLink, inLink: Boolean(idInLink && !link.code), language, at: Date.now() });
   giveToTab(secret);
   const answer = await ask("join", secret, { link, group, language, consent: $("agree").checked });
-  if (!answer.error) return playing.begin(secret, answer);
+  if (!answer.error) {
+    dropCode();
+    return playing.begin(secret, answer);
+  }
   forget(secret);
   if (answer.error === "paused") return admit(link);
   if (answer.error === "closed") await admit(link);
@@ -48,8 +61,8 @@ async function admit(link) {
   const answer = await ask("link", null, { link });
   if (answer.resumes) {
     // Another tab may hold this game, and a new secret would throw it out.
-    const [known] = await stillKnown(allGames().filter((game) => link.code && plainCode(game.id) === plainCode(link.code)));
-    return known && !known.view.id_freed ? playing.resume(known.game, known.view) : join(link, null);
+    const known = link.code && (await gameWithCode(link.code));
+    return known ? claim(known) : join(link, null);
   }
   if (!answer.error) return welcome(link, answer.open_groups);
   if (answer.error === "code") {
@@ -67,41 +80,22 @@ async function startAnew() {
   await admit(Object.fromEntries(names.map((name) => [name, address.get(name).slice(0, 100)])));
 }
 
-// Those of `games` that the server still knows, each with its screen.
-async function stillKnown(games) {
-  const known = [];
-  for (const game of games) {
-    const view = await ask("screen", game.secret);
-    if (view.error === "unknown") forget(game.secret);
-    else known.push({ game, view });
-  }
-  return known;
-}
-
-function offer(known) {
-  const choice = ({ game }) => {
+function offer(games) {
+  const choice = (game) => {
     const time = game.at ? new Date(game.at).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" }) : "…";
-    return button("primary", text("earlier_game", { time }), () => alone(async () => playing.resume(game, await ask("screen", game.secret))));
+    return button("primary", text("earlier_game", { time }), () => alone(() => claim(game)));
   };
-  present("earlier", () => $("earlier-games").replaceChildren(...known.map(choice)));
+  present("earlier", () => $("earlier-games").replaceChildren(...games.map(choice)));
 }
 
 async function findGame(wantsNew) {
-  if (idInLink) {
-    const known = await stillKnown(allGames().filter((game) => plainId(game.id) === plainId(idInLink)));
-    const found = known.find(({ view }) => !view.id_freed);
-    return found ? playing.resume(found.game, found.view) : startAnew();
+  const { game, offered, isStale } = await whoIsHere({ id: idInLink, isCode: Boolean(codeInLink), wantsNew });
+  if (isStale) {
+    dropFromAddress(...study.id_parameters, "STUDY_ID", "SESSION_ID");
+    return presentNotice(() => errorText("earlier_link"));
   }
-  const mayBeOurs = (game) => !game.id || (game.secret === secretOfTab() && !game.inLink);
-  const known = wantsNew ? [] : await stillKnown(allGames().filter(mayBeOurs).slice(0, MOST_OFFERED));
-  const ofTab = known.find(({ game }) => game.secret === secretOfTab());
-  const isReload = performance.getEntriesByType("navigation")[0]?.type === "reload";
-  // On a shared computer, whoever has a code shows it again. A payment and its code are offered to nobody.
-  const isOver = ({ view }) => view.screen === "finished";
-  const isSamePerson = ofTab && isReload && Date.now() - ofTab.game.at < SAME_PERSON_MS;
-  if (isSamePerson && !(ofTab.game.id && isOver(ofTab))) return playing.resume(ofTab.game, ofTab.view);
-  const offered = known.filter((one) => !one.game.id && !(isOver(one) && one.view.pay));
-  return offered.length ? offer(offered) : startAnew();
+  if (game) return playing.resume(game);
+  return offered?.length ? offer(offered) : startAnew();
 }
 
 function languageButton(code) {
@@ -137,8 +131,9 @@ function listen() {
   $("another").onclick = () => {
     if (!confirm(text("sure"))) return;
     forget(playing.secret);
-    address.set("new", "");
-    location.replace(`?${address}`);
+    const anew = new URL(location.href);
+    anew.searchParams.set("new", "");
+    location.replace(anew);
   };
   addEventListener("keydown", (event) => {
     if (document.body.dataset.screen !== "game" || $("rules-in-play").open) return;
@@ -146,6 +141,8 @@ function listen() {
     const place = KEYS[event.key.toLowerCase()];
     if (place && !event.ctrlKey && !event.metaKey && !event.altKey) alone(() => playing.choose(place));
   });
+  addEventListener("offline", playing.noteOffline);
+  document.addEventListener("visibilitychange", playing.noteVisibility);
   setInterval(playing.watch, 200);
 }
 
@@ -159,8 +156,7 @@ async function start() {
     return presentNotice(() => errorText("storage"));
   }
   const wantsNew = address.has("new");
-  address.delete("new");
-  if (wantsNew) history.replaceState(null, "", `?${address}`); // or a reload would start yet another participant
+  if (wantsNew) dropFromAddress("new"); // or a reload would start yet another participant
   await alone(() => findGame(wantsNew));
 }
 

@@ -5,12 +5,24 @@ import { hasText, language, text } from "./words.js";
 const SIGN_AFTER_MS = 300;
 let dropped = false;
 export let busy = false;
+export let lostAt = null; // since when the server has not answered
 export let requests = 0; // so far; an answer to a poll is out of date if this has grown meanwhile
 
-export function trouble(code) {
+export function trouble(code, blanks) {
   $("trouble").hidden = !code;
+  $("trouble").dataset.code = code ?? "";
   if (!language) $("trouble").textContent = "The server is not answering. Il server non risponde.";
-  else $("trouble").textContent = code ? errorText(code) : "";
+  else $("trouble").textContent = code ? errorText(code, blanks) : "";
+}
+
+export function clearTrouble(code) {
+  if ($("trouble").dataset.code === code) trouble(null);
+}
+
+export function noteConnection(isAnswered) {
+  lostAt = isAnswered ? null : (lostAt ?? Date.now());
+  if (isAnswered) clearTrouble("offline");
+  else trouble("offline");
 }
 
 // While a request is out, its answer would wipe the sign.
@@ -19,7 +31,7 @@ export function sayTooQuick() {
   else trouble("too_quick");
 }
 
-export const errorText = (code) => text(hasText(`error_${code}`) ? `error_${code}` : "error_invalid");
+export const errorText = (code, blanks) => text(hasText(`error_${code}`) ? `error_${code}` : "error_invalid", blanks);
 
 // Null if the server gave no answer, or asked us to come again.
 export async function askOnce(route, secret, body) {
@@ -28,7 +40,7 @@ export async function askOnce(route, secret, body) {
   try {
     const response = await fetch(`api/${route}`, {
       method: body ? "POST" : "GET",
-      headers: { "content-type": "application/json", authorization: `Bearer ${secret ?? ""}` },
+      headers: { "content-type": "application/json", authorization: `Bearer ${secret ?? ""}`, "x-page": document.hidden ? "hidden" : "shown" },
       body: JSON.stringify(body),
       signal: limit.signal,
     });
@@ -43,9 +55,10 @@ export async function askOnce(route, secret, body) {
 // Every request is safe to repeat, so it is repeated until the server answers.
 export async function ask(route, secret, body) {
   requests += 1;
+  if (lostAt === null && route !== "wait") trouble(null); // the person has moved on from whatever it said
   for (let wait = 250; ; wait = Math.min(2 * wait, 3000)) {
     const answer = await askOnce(route, secret, body);
-    trouble(answer ? null : "offline");
+    noteConnection(Boolean(answer));
     if (answer) return answer;
     await new Promise((resolve) => setTimeout(resolve, wait));
   }

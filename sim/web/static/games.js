@@ -34,4 +34,8 @@ export const allGames = () => keysFrom(keyOf("")).map(read).sort((a, b) => (b.at
 export const secretOfTab = () => sessionStorage.getItem(`ttt-tab:${study}`);
 export const giveToTab = (secret) => sessionStorage.setItem(`ttt-tab:${study}`, secret ?? "");
 
+// The id in the link that was last opened in this tab: empty if it had none, and null if none is known.
+export const linkOfTab = () => sessionStorage.getItem(`ttt-link:${study}`);
+export const noteLinkOfTab = (id) => sessionStorage.setItem(`ttt-link:${study}`, id);
+
 export const newSecret = () => [...crypto.getRandomValues(new Uint8Array(24))].map((byte) => byte.toString(16).padStart(2, "0")).join("");

@@ -14,13 +14,14 @@ export function rulesWithExample(rules, heading, changes = []) {
     return element("li", "own-words changed", element("strong", "", `${text("new_rule")}: `), text(key));
   };
   const list = element("ol", "", ...keys.filter((key) => text(key)).map(item));
+  const keyboard = element("p", "own-words keyboard", text("rule_keys"));
   const deal = rules.goal === "4♣" ? EXAMPLE.slice().reverse() : EXAMPLE;
   const inSight = (place) => rules.open || ["target", "up", rules.first].includes(place);
   const example = layOut(element("div", "board example"), "div");
   example.setAttribute("role", "img");
   example.setAttribute("aria-label", text("example"));
   draw(example, Object.fromEntries(PLACES.map((place, at) => [place, inSight(place) ? deal[at] : null])), rules.first);
-  return element("div", "rules", element("div", "", element(heading, "", text("rules_title")), list), example);
+  return element("div", "rules", element("div", "", element(heading, "", text("rules_title")), list, keyboard), example);
 }
 
 function groupPanel(group, isOpen, join) {
@@ -56,7 +57,8 @@ function termsOf({ fee, per_hand, per_move, per_second, hand_seconds, study_minu
     wait_minutes && text("wait_limit", { minutes: number(wait_minutes) }),
     partner_seconds && text("partner_limit", { seconds: number(partner_seconds) }),
     hand_seconds && text("hand_limit", { seconds: number(hand_seconds) }),
-    study_minutes && text("study_limit", { minutes: number(study_minutes) }),
+    study_minutes && text(inPairs() ? "study_limit_pair" : "study_limit", { minutes: number(study_minutes) }),
+    (per_second || hand_seconds || study_minutes) && text("time_runs_on"),
   ].filter(Boolean);
 }
 
@@ -69,6 +71,12 @@ export function showInstructions(node, view) {
   }
   if (terms.length) node.append(element("ul", "", ...terms));
   if (view.show_rules) node.append(rulesWithExample(view.rules, "h3", view.changes));
+}
+
+export function showBriefing(view) {
+  $("briefing-title").textContent = text(view.title ?? "instructions_title");
+  $("begin").textContent = text(view.button ?? "begin");
+  showInstructions($("briefing-text"), view);
 }
 
 export function showLastPage(view, offersAnother) {

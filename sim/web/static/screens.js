@@ -3,6 +3,7 @@ import { $ } from "./dom.js";
 import { language, text } from "./words.js";
 
 let current = null;
+let isCalling = false;
 
 export function present(id, render, isNew = false) {
   const moves = isNew || id !== current?.id;
@@ -20,9 +21,18 @@ export function presentNotice(words) {
   present("notice", () => ($("notice-text").textContent = words()));
 }
 
+function showTitle() {
+  document.title = text(isCalling ? "call_back" : "title");
+}
+
+export function callInTitle(calls) {
+  isCalling = Boolean(calls);
+  showTitle();
+}
+
 export function redraw() {
   document.documentElement.lang = language;
-  document.title = text("title");
+  showTitle();
   document.body.dataset.screen = current.id;
   for (const node of document.querySelectorAll("[data-text]")) node.textContent = text(node.dataset.text);
   for (const node of $("language").children) node.hidden = node.lang === language;

@@ -49,12 +49,19 @@ export function showTable(view) {
 
 const minutesAndSeconds = (seconds) => `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 
-// The limit of a wait. Within a hand it shows only towards the end, so that it hurries nobody.
+function lateKey(view) {
+  if (view.version) return "partner_late";
+  return view.screen === "game" && !view.ended ? "you_are_late" : "go_on_soon";
+}
+
+// The limit of a wait. Within a pair it shows only towards the end, so that it hurries nobody.
 export function showWaitLeft(view, passed) {
   const seconds = Math.max(0, Math.ceil((view.time?.wait_left_ms - passed) / 1000));
   const time = minutesAndSeconds(seconds);
   write($("wait-left"), text("time_left", { time }));
-  write($("partner-clock"), seconds <= WARN_SECONDS ? text(view.version ? "partner_late" : "you_are_late", { time }) : "");
+  const warning = seconds <= WARN_SECONDS ? text(lateKey(view), { time }) : "";
+  write($("partner-clock"), warning);
+  write($("briefing-clock"), warning);
 }
 
 // `time` is the server's, from `passed` ms ago. Returns whether a limit has been reached by now.

@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter
 
 APPLICATION_ID = 0x54545432  # "TTT2"
-VERSION = 3
+VERSION = 4
 _VERSION_1 = (
     "CREATE TABLE study (id TEXT NOT NULL, design TEXT NOT NULL)",
     """CREATE TABLE participants (
@@ -75,6 +75,15 @@ _VERSION_3 = (
     "CREATE TABLE erased_ids (hash TEXT PRIMARY KEY) WITHOUT ROWID",
     "PRAGMA user_version = 3",
 )
+_VERSION_4 = (
+    "ALTER TABLE actions ADD COLUMN away_ms INTEGER",  # empty where it was not measured
+    # A limit has ended their game, and their page has not shown them the last page yet.
+    "ALTER TABLE participants ADD COLUMN ended_unseen INTEGER NOT NULL DEFAULT 0",
+    # The row of an erased test run is deleted, so the rows do not tell which numbers have been given out.
+    "ALTER TABLE study ADD COLUMN last_number INTEGER NOT NULL DEFAULT 0",
+    "UPDATE study SET last_number = (SELECT coalesce(max(id), 0) FROM participants WHERE id > 0)",
+    "PRAGMA user_version = 4",
+)
 
 
 def version(connection: sqlite3.Connection) -> int:
@@ -92,9 +101,10 @@ def upgrade(connection: sqlite3.Connection) -> None:
     """From any earlier version. The caller's transaction makes it all or nothing."""
     if version(connection) == 1:
         _to_version_2(connection)
-    if version(connection) == 2:
-        for statement in _VERSION_3:
-            connection.execute(statement)
+    for earlier, statements in ((2, _VERSION_3), (3, _VERSION_4)):
+        if version(connection) == earlier:
+            for statement in statements:
+                connection.execute(statement)
 
 
 def _to_version_2(connection: sqlite3.Connection) -> None:

@@ -14,7 +14,7 @@ from sim.support.keeping import replacing_files
 from sim.support.scratch import Scratch, undo_killed_runs
 from sim.support.writing import replacing
 from sim.web import export_files
-from sim.web.export import export_study
+from sim.web.export import Export, export_study
 from tests.helpers import SAMPLES, refusal, ttt
 
 
@@ -169,7 +169,7 @@ def test_several_commands_can_write_into_one_folder_at_once(tmp_path):
 def test_a_file_that_is_open_in_excel_stops_the_whole_export(tmp_path, monkeypatch, name, is_readable):
     command = ["export", SAMPLES / "study-schema-1.db", "--out", tmp_path / "log.csv"]
     command += ["--people", tmp_path / "people.csv", "--payments", tmp_path / "money" / "pay.csv"]
-    monkeypatch.setattr(export_files, "bonus_lines", lambda payments: "id,1.00\n")
+    monkeypatch.setattr(Export, "bonuses", {"": "id,1.00\n"})
     ttt(*command)
     for path in tmp_path.rglob("[!.]*.*"):  # as an earlier export, when nobody had played
         if ".ttt-checksums" not in path.parts:

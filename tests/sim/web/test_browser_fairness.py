@@ -70,6 +70,7 @@ def test_an_erased_test_leaves_no_trace_and_another_has_withdrawn(browser, site)
     expect(rows.nth(0)).to_contain_text("test")
     rows.nth(0).locator("[data-change=erase]").click()
     expect(rows).to_have_count(5)
+    page.wait_for_timeout(400)  # or it would be a double click
     rows.nth(0).locator("[data-change=erase]").click()
     expect(rows.nth(0)).to_contain_text("withdrawn")
     attrition = analysis.compare(server.db, tests=["welch"]).attrition

@@ -11,7 +11,7 @@ import pytest
 import analysis
 import sim
 from sim.web.export import export_study
-from sim.web.storage import database
+from sim.web.storage import database, schema
 from sim.web.storage.database import file_uri
 from tests.helpers import ROOT, SAMPLES, ttt
 from tests.sim.web.serving import Participant, Server, admin, small_design
@@ -58,7 +58,7 @@ def test_serving_schema_1_upgrades_it_after_a_backup(db, serve):
     old, log = dump(db), export_study(db).log
     assert [own["hands"] for own in admin(serve(), "progress").json()["participants"]] == [2, 0]
     (backup,) = db.parent.glob("*.bak")
-    assert (dump(backup), dump(db)[0]) == (old, 3)
+    assert (dump(backup), dump(db)[0]) == (old, schema.VERSION)
     pd.testing.assert_frame_equal(export_study(db).log, log)
 
 
@@ -79,22 +79,42 @@ def test_a_study_begun_on_the_unpaid_incentives_goes_on_unpaid(db, serve):
     assert (player.screen()["moves"], player.move("pass")["moves"], client.study.design.pay) == (1, 2, None)
 
 
-def test_schema_2_opens_whole(db):
-    shutil.copy(SAMPLES / "study-schema-2.db", db)
-    ttt("export", db, "--out", db.with_name("log.csv"), "--people", db.with_name("people.csv"))
-    for ours, stored in (("log.csv", "study-schema-2.csv"), ("people.csv", "study-schema-2.people.csv")):
-        assert pd.read_csv(db.with_name(ours), dtype=str).equals(pd.read_csv(SAMPLES / stored, dtype=str))
-
-
-def test_serving_schema_2_upgrades_it_after_a_backup(db, serve):
-    shutil.copy(SAMPLES / "study-schema-2.db", db)
-    old, before = dump(db), export_study(db)
+def stored_design(db):
     with closing(database.snapshot(db)) as copy:
-        serve(database.stored_study(copy, db)[1])
+        return database.stored_study(copy, db)[1]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_later_schema_opens_whole(db, version):
+    shutil.copy(SAMPLES / f"study-schema-{version}.db", db)
+    ttt("export", db, "--out", db.with_name("log.csv"), "--people", db.with_name("people.csv"))
+    for ours, ending in (("log.csv", "csv"), ("people.csv", "people.csv")):
+        released = pd.read_csv(SAMPLES / f"study-schema-{version}.{ending}", dtype=str)
+        pd.testing.assert_frame_equal(pd.read_csv(db.with_name(ours), dtype=str), released)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_serving_a_later_schema_upgrades_it_after_a_backup(db, serve, version):
+    shutil.copy(SAMPLES / f"study-schema-{version}.db", db)
+    old, before = dump(db), export_study(db)
+    serve(stored_design(db))
     serve.stop()
     (backup,) = db.parent.glob("*.bak")
-    assert (dump(backup), dump(db)[0]) == (old, 3)
+    assert (dump(backup), dump(db)[0]) == (old, schema.VERSION)
     pd.testing.assert_frame_equal(export_study(db).log, before.log)
+    pd.testing.assert_frame_equal(export_study(db).payments, before.payments)
+
+
+def test_a_pair_of_schema_3_plays_on_and_its_erased_id_stays_shut(db, serve):
+    shutil.copy(SAMPLES / "study-schema-3.db", db)
+    number = Participant(client := serve(stored_design(db)))
+    number.headers = {"authorization": f"Bearer {SECRET}"}
+    assert number.screen()["partner_move"] == "down_color"
+    assert number.send("down_number", away_ms=200).json()["moves"] == 2
+    assert Participant(client, outside_id="withdraws").view["error"] == "withdrawn"
+    study = export_study(db)
+    assert study.log["away_ms"].fillna(-1).tolist() == [-1] * 9 + [200]
+    assert study.people["participant"].iloc[-1].startswith("p009")
 
 
 def test_one_server_for_a_database(tmp_path):

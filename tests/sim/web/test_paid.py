@@ -144,11 +144,11 @@ def test_the_study_runs_out_for_one_who_left_too(serve, db, wait):
     player.go_to_play()
     wait(40 * 60)
     client.portal.call(client.study.tick)
-    assert admin(client, "progress").json()["participants"][0]["where"] == "questionnaire"
+    assert admin(client, "progress").json()["participants"][0]["where"] == "hand 1"
     assert player.screen()["ended"] == "time"
     player.submit()
     assert player.submit(**ANSWERS)["way_back"]["url"].endswith("cc=OTHERCODE")
-    assert export_study(db).payments[["status", "payment"]].to_numpy().tolist() == [["timed_out", "0.00"]]
+    assert export_study(db).payments[["status", "payment"]].to_numpy().tolist() == [["timed_out", "3.00"]]
 
 
 def test_incentives_pays_red_by_time_and_blue_by_moves_on_the_released_routes(serve, wait):

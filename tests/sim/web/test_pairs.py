@@ -39,7 +39,8 @@ def test_a_pair_takes_turns_and_both_earn_the_same(serve, db):
     assert [member.state()["pay"]["payment"] for member in two] == ["5.84", "5.84"]
     assert color.view["code"] != number.view["code"]
 
-    log, people, _ = export_study(db)
+    study = export_study(db)
+    log, people = study.log, study.people
     assert log["action"].tolist() == ["direct", *FOUR_MOVES * 2]
     assert (log["participant"].map(people.set_index("participant")["place"]) == log["position"]).all()
     assert people["partner"].tolist() == people["participant"].tolist()[::-1]
@@ -151,7 +152,7 @@ def test_erasing_one_member_leaves_the_others_pay(serve, db):
     take_turns(a_pair(client), *FOUR_MOVES)
     first, second = (row["participant"] for row in admin(client, "progress").json()["participants"][:2])
     assert (
-        f"partner {second} keeps their pay"
+        f"partner {second} cannot play on"
         in admin(client, "participant", participant=first, change="erase").json()["said"]
     )
     assert {member.screen().get("status") for member in two} == {None, "stranded"}

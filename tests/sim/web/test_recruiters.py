@@ -14,11 +14,11 @@ BY_MOVES = {"groups.red.pay": {"per_move": 0.02}}
 
 def test_prolific_gets_the_earnings_alone(serve, db, tmp_path):
     client = serve(paid_design(**BY_MOVES))
-    for link in ({"PROLIFIC_PID": "5F3A"}, {"survey_code": "40213"}):
+    for link in ({"PROLIFIC_PID": "5F3A" * 6}, {"survey_code": "40213"}):
         Participant(client, link=link, consent=True).finish_paid()
     for _ in range(2):
         ttt("export", db, "--out", tmp_path / "log.csv", "--payments", tmp_path / "pay.csv")
-    assert (tmp_path / "pay-prolific-bonus.txt").read_text() == "5f3a,0.90\n"
+    assert (tmp_path / "pay-prolific-bonus.txt").read_text() == "5f3a" * 6 + ",0.90\n"
     assert pd.read_csv(tmp_path / "pay.csv").set_index("recruiter")["payment"].to_dict() == {
         "prolific": 0.9,
         "sona": 3.9,
@@ -29,7 +29,7 @@ def test_prolific_gets_the_earnings_alone(serve, db, tmp_path):
 
 @pytest.mark.parametrize(
     ("link", "code", "note"),
-    [({"PROLIFIC_PID": "a"}, "OTHERCODE", "prolific_pays"), ({"id": "1"}, None, "sona_no_link")],
+    [({"PROLIFIC_PID": "a"}, "OTHERCODE", "prolific_bonus_only"), ({"id": "1"}, None, "sona_no_link")],
 )
 def test_after_a_failed_quiz(serve, link, code, note):
     person = Participant(serve(paid_design(**{"web.quiz_attempts": 1})), link=link, consent=True)
