@@ -77,6 +77,13 @@ class Reading:
         """The owner of each of some hands, for telling who left. A new pair carries on under an old pair's label."""
         return self.pairing.lines(hands) if self.pairing else hands[self.owner]
 
+    @cached_property
+    def finished_on_server(self) -> pd.Series:
+        """Whether each owner finished, for those of whom our server's file of people says so. A pair needs both."""
+        if not {"status", "actions_made"} <= set(self.people):
+            return pd.Series(dtype=bool)
+        return self.people["status"].dropna().eq("finished").astype(bool)
+
     def owners_of(self, labels: list[str]) -> list[str]:
         """The owners of the hands that some people played. An owner's own label stays as it is."""
         return self.pairing.pairs_of(labels) if self.pairing else labels

@@ -10,6 +10,7 @@ from analysis.loading.columns.carried import is_our_file_of_people
 from analysis.loading.columns.people import read_people
 from analysis.loading.columns.suggestion import with_guesses
 from analysis.loading.columns.table import Columns, MissingColumns
+from analysis.loading.formats.sheet import Sheet
 from analysis.loading.names import plain
 from analysis.loading.options import Options
 from analysis.loading.reading import Reading
@@ -34,6 +35,7 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
 
     # 1. Files become tables of cells.
     sheets = read_sources(source, options, ledger)
+    _refuse_an_empty_export(sheets)
     of_people = read_people(people, [sheet for sheet in sheets if sheet.format == STUDY_PEOPLE], options, ledger)
     sheets = [sheet for sheet in sheets if sheet.format != STUDY_PEOPLE]
 
@@ -69,6 +71,17 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
         typed_answers=typed,
         pairing=parsed.pairing,
     )
+
+
+def _refuse_an_empty_export(sheets: list[Sheet]) -> None:
+    """Our server's log, from before anyone acted, with nothing beside it but its file of people."""
+    logs = [sheet for sheet in sheets if "actions_made" not in sheet.names]
+    exports = [sheet for sheet in logs if "server_time" in sheet.names]
+    if exports and not any(len(sheet.lines) for sheet in logs):
+        raise InputError(
+            f"{exports[0].name}: this study's log is empty. Nobody has made a move yet, or only test runs and people "
+            "who were erased. Analyse the study once someone has played."
+        )
 
 
 def _is_split(frame: pd.DataFrame, owner: str, ledger: Ledger) -> bool:

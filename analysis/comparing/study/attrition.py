@@ -14,7 +14,9 @@ from sim.support.text_type import TEXT
 
 
 def attrition_of(sample: Sample, absent: pd.DataFrame, withdrawn: pd.DataFrame) -> pd.DataFrame:
-    """A row for each group. Someone finished if they reached the study's last hand. The `absent` never acted.
+    """A row for each group. The `absent` never acted.
+
+    Someone finished if our server's file of people says so. Without one, it is enough to reach the study's last hand.
 
     `p` is Fisher's exact test, over all groups, of the share of units that finished. With clusters it is the
     permutation test of each cluster's share.
@@ -82,6 +84,10 @@ def _how_far_each_came(sample: Sample, absent: pd.DataFrame) -> pd.DataFrame:
         hands = hands.assign(group=sample.groups[0])
     last = hands.sort_values("number").drop_duplicates(owner, keep="last")
     last = last.assign(finished=last["number"] >= last["group"].map(_last_hands(hands, last, unit)))
+    recorded = sample.reading.finished_on_server
+    if len(recorded):  # the log cannot show how many hands the study had, if few or none played them all
+        said = last[owner].astype(TEXT).map(recorded)
+        last = last.assign(finished=said.where(said.notna(), last["finished"]).astype(bool))
     owners = last.drop(columns="group").merge(members, on=owner)
     if absent.empty:
         return owners

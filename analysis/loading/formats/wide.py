@@ -89,6 +89,8 @@ def unfold_numbered_columns(sheet: Sheet, named: Mapping[str, str], field_name: 
     """
     if "hand" in named or any(_ours(field_name(column), named) == "hand" for column in sheet.names):
         return sheet
+    if {"status", "actions_made"} <= set(sheet.names):  # our server's file of people, where quiz_moves is a question
+        return sheet
     names = [name for column in sheet.names if (name := _parse(column, named))]
     names = [name for name in names if not any(map(_SUMMARY.fullmatch, name.word.split("_")))]
     play = [name for name in names if name.ours == "moves"] or [name for name in names if name.ours == "action"]

@@ -12,7 +12,12 @@ from analysis.schema import PAIR, has_actions
 def archived_data(shared: Shared) -> tuple[pd.DataFrame, pd.DataFrame, Options]:
     """The log, the people and the options. Both tables have neutral labels, and only what may be shared."""
     reading = shared.result.study.reading
-    log = shared.relabelled(shared.allowed.log(_whole_log(reading)))
+    whole = _whole_log(reading)
+    log = shared.allowed.log(whole)
+    if len(reading.finished_on_server) and not {"status", "actions_made"} <= set(log):  # the attrition follows these
+        is_kept = whole["status"].isna() | whole["status"].eq("finished")
+        log = log.assign(status=whole["status"].where(is_kept, "unfinished"), actions_made=whole["actions_made"])
+    log = shared.relabelled(log)
     of_people = [name for name in reading.people if name in log]
     people = _people_in(log, of_people)
     if len(reading.without_moves):  # the attrition counts them

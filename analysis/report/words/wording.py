@@ -241,9 +241,11 @@ def attrition_sentence(result: Findings) -> str:
 
 def _who_finished(result: Findings) -> str:
     attrition = result.study.attrition
+    is_recorded = not result.study.reading.finished_on_server.empty
     if not attrition["stopped"].any():
-        return "Everyone who started reached the last hand."
-    text = f"The last hand was reached by {listed(map(_finishers, attrition.itertuples()))}."
+        return f"Everyone who started {'finished the study' if is_recorded else 'reached the last hand'}."
+    opening = "The study was finished" if is_recorded else "The last hand was reached"
+    text = f"{opening} by {listed(map(_finishers, attrition.itertuples()))}."
     p, verdict = attrition[["p", "verdict"]].iloc[0]
     if verdict == NOT_COMPARABLE:
         return text
