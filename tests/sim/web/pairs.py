@@ -25,3 +25,14 @@ def take_turns(two, *moves):
         views = [member.screen() for member in two]
         next(member for member, view in zip(two, views) if view["position"] == view["place"]).act(move)
     return [member.screen() for member in two]
+
+
+def seated_design(seats, **keys):
+    return pairs_design(
+        **keys | {"web": {"roster": seats, "partners": "seats", "assignment": "random"} | keys.get("web", {})}
+    )
+
+
+def at_seat(client, study, seat, **joining):
+    code = next(code for code, own in study.roster.items() if own == seat)
+    return Participant(client, link={"code": code}, **joining)

@@ -135,3 +135,9 @@ class Participant:
             self.move(*moves)
         self.submit()
         return self.submit(**ANSWERS)
+
+
+def change(client, number, what, **more):
+    """What the experimenter does to the participant in that row of their page."""
+    label = admin(client, "progress").json()["participants"][number]["participant"]
+    return admin(client, "participant", participant=label, change=what, **more)

@@ -151,6 +151,19 @@ def test_the_study_runs_out_for_one_who_left_too(serve, db, wait):
     assert export_study(db).payments[["status", "payment"]].to_numpy().tolist() == [["timed_out", "3.00"]]
 
 
+def test_a_questionnaire_that_nobody_saw_is_not_where_they_stopped(serve, db, wait):
+    player = visitor(client := serve(paid_design()))
+    player.go_to_play()
+    player.move("target")
+    player.go_to_play()
+    wait(40 * 60)
+    client.portal.call(client.study.tick)
+    assert export_study(db).people["stopped_on"].tolist() == ["hand 2"]
+    player.screen()
+    player.submit()
+    assert export_study(db).people["stopped_on"].tolist() == ["questionnaire"]
+
+
 def test_incentives_pays_red_by_time_and_blue_by_moves_on_the_released_routes(serve, wait):
     client = serve(sim.load_design("incentives").changed({"phases.training.deals": [DEALS[0]] * 15}))
     earned = {}

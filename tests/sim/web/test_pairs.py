@@ -15,7 +15,7 @@ from sim.web.export import export_study
 from sim.web.play.course import Course
 from sim.web.play.hand import Hand
 from tests.sim.web.pairs import PAY, a_pair, both_ready, pairs_design, take_turns
-from tests.sim.web.serving import DEALS, SOLUTION, TOKEN, Participant, admin
+from tests.sim.web.serving import DEALS, SOLUTION, TOKEN, Participant, admin, change
 
 FOUR_MOVES = SOLUTION[:4]
 PROLIFIC = {
@@ -114,6 +114,56 @@ def test_the_one_who_is_kept_waiting_is_stranded_and_paid(serve, db, wait, moves
     assert export_study(db).log["action"].tolist() == moves
     assert color.screen()["news"] == ["away"]
     assert color.submit()["status"] == "was_away"
+
+
+@pytest.mark.parametrize("web", [{}, {"study_minutes": 1}])
+def test_a_member_who_never_begins_is_away_and_the_other_gets_a_new_partner(serve, db, wait, web):
+    design = pairs_design(web=web, questionnaire=[{"name": "why", "kind": "text", "text": "Why?"}])
+    idle, ready = Participant(client := serve(design)), Participant(client)
+    for _ in range(36):  # both pages stay open
+        wait(5)
+        idle.screen()
+        ready.screen()
+    assert (ready.view["screen"], ready.view["was_unpaired"], idle.screen()["news"]) == ("lobby", True, ["away"])
+    assert idle.submit()["status"] == "was_away"  # with no questions about a game that they never played
+    take_turns(both_ready(ready, Participant(client)), *FOUR_MOVES)
+    study = export_study(db)
+    assert (study.people["partner"].notna().tolist(), len(study.log)) == ([False, True, True], 4)
+
+
+def test_the_first_hand_is_not_dealt_to_a_page_that_has_gone(serve, wait):
+    client = serve(pairs_design())
+    stays, _ = Participant(client), Participant(client)
+    stays.screen()
+    wait(10)
+    assert stays.submit()["screen"] == "wait"
+    client.portal.call(client.study.tick)
+    assert stays.screen()["screen"] == "lobby"
+
+
+def test_a_restart_calls_off_no_pair(serve, wait):
+    client = serve(pairs_design())
+    first, _ = Participant(client), Participant(client)
+    wait(1000)
+    first.client = client = serve(pairs_design())
+    client.portal.call(client.study.tick)
+    assert first.screen()["title"] == "matched_title"
+
+
+@pytest.mark.parametrize("what", ["erase", "mark_test"])
+def test_a_pair_that_is_left_out_of_the_log_holds_no_place(serve, what):
+    client = serve(pairs_design(participants=2, web={"quota": True}))
+    take_turns(two := a_pair(client), *FOUR_MOVES)
+    take_turns(both_ready(*two), *FOUR_MOVES)
+    assert change(client, 0, what).json()["places_held"]["red"] == 0
+
+
+@pytest.mark.parametrize("what", ["erase", "mark_test"])
+def test_a_change_before_the_first_hand_sends_the_partner_back_to_the_queue(serve, what):
+    client = serve(pairs_design())
+    _, partner = Participant(client), Participant(client)
+    assert "goes back to waiting" in change(client, 0, what).json()["said"]
+    assert partner.screen()["screen"] == "lobby"
 
 
 def test_a_restart_and_a_pause_strand_nobody(serve, wait):

@@ -11,14 +11,9 @@ import analysis
 import sim
 from sim.web.export import export_study
 from tests.helpers import ttt
-from tests.sim.web.serving import ANSWERS, SOLUTION, Participant, admin, paid_design
+from tests.sim.web.serving import ANSWERS, SOLUTION, Participant, admin, change, paid_design
 
 QUOTA = {"format": 2, "participants": 2, "web": {"quota": True, "refill_minutes": 10}}
-
-
-def change(client, number, what):
-    label = admin(client, "progress").json()["participants"][number]["participant"]
-    return admin(client, "participant", participant=label, change=what).raise_for_status().json()
 
 
 def by_link(client, **link):

@@ -37,6 +37,13 @@ def test_after_a_failed_quiz(serve, link, code, note):
     assert (page["code"], page["notes"]) == (code or export_study(person.client.study.path).people["code"][0], [note])
 
 
+@pytest.mark.parametrize(("address", "bonus"), [(None, "3.00"), ("https://example.org/?cc=YOURCODE", None)])
+def test_the_bonus_holds_the_fee_unless_prolific_gets_the_approving_code(serve, db, address, bonus):
+    design = paid_design(**{"web.quiz_attempts": 1, "web.prolific.incomplete_url": address})
+    Participant(serve(design), link={"PROLIFIC_PID": "a" * 24}, consent=True).submit(target=1, time=1, moves=1)
+    assert export_study(db).bonuses == ({"": f"{'a' * 24},{bonus}\n"} if bonus else {})
+
+
 @pytest.mark.parametrize(
     ("changes", "words"),
     [

@@ -1,8 +1,11 @@
 """A participant in a browser."""
 
 import math
+import time
 
 from playwright.sync_api import expect
+
+from tests.sim.web.serving import TOKEN
 
 KEYS = {"color": "q", "target": "w", "number": "e", "down_color": "a", "up": "s", "down_number": "d", "pass": "p"}
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
@@ -55,3 +58,48 @@ class Visitor:
     def sees(self, selector, text):
         expect(self.page.locator(selector)).to_be_visible()
         expect(self.page.locator(selector)).to_contain_text(text)
+
+    def hide(self, is_hidden=True):
+        """A headless browser has no tab in the background, so we tell the page what a real one would."""
+        self.page.evaluate(
+            """(hidden) => {
+                Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+                document.dispatchEvent(new Event("visibilitychange"));
+            }""",
+            is_hidden,
+        )
+
+    def let_pass(self, seconds):
+        """Move on the clock of a browser that `with_movable_clock` has made."""
+        self.page.evaluate("(ms) => (localStorage.ahead = Number(localStorage.ahead ?? 0) + ms)", 1000 * seconds)
+
+
+def with_movable_clock(browser):
+    context = browser.new_context()
+    context.add_init_script("{ const now = Date.now; Date.now = () => now() + Number(localStorage.ahead ?? 0); }")
+    return context
+
+
+def in_the_lobby(context, url):
+    visitor = Visitor(context, url, "keys")
+    visitor.use("#groups button >> nth=0")
+    visitor.use("#begin")
+    return visitor
+
+
+def experimenters_page(browser, server, answer=""):
+    """It agrees to every dialog, types `answer` where one asks, and keeps their texts in `asked`."""
+    page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
+    page.asked = []
+    page.on("dialog", lambda dialog: page.asked.append(dialog.message) or dialog.accept(answer))
+    page.goto(f"{server.url}admin#{TOKEN}")
+    page.locator("#overview").wait_for()
+    return page
+
+
+def until(condition):
+    """For what the server learns without answering anyone."""
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
