@@ -60,9 +60,9 @@ def _through_prolific(due: Due, person: Participant) -> Due:
     if due.currency is None:
         return due
     if is_credited(web, due.status):
-        due = due._replace(fee="0", payment=due.earnings, note="Approve the submission, which pays the fee.")
+        due = due._replace(fee="0", payment=due.earnings, note="Pay this as a bonus, and approve the submission.")
     else:
-        due = due._replace(note="Do not approve the submission, since the bonus holds the fee.")
+        due = due._replace(note="Pay this as a bonus. It holds the fee, so do not approve the submission.")
     if obstacle := _obstacle_to_bonus(due):
         return due._replace(note=f"{obstacle} No bonus file has this payment.", is_flagged=True)
     return due
