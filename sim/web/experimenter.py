@@ -69,6 +69,7 @@ def _row(study: Study, person: Participant, places: Places) -> dict[str, Any]:
         "may_resume": bool(person.may_resume),
         "status": "left" if has_left else person.status,
         "where": progress.where if is_on_the_way else None,
+        "ended_unseen": bool(person.ended_unseen),
         "hands": progress.hands_played,
         "idle_seconds": idle,
         "stuck": _trouble(study, person, idle) if is_on_the_way and not has_left else None,

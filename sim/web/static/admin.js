@@ -93,7 +93,8 @@ function bonusButton(prolificStudy) {
 
 function cellsOf(person) {
   const idle = person.idle_seconds < 120 ? `${person.idle_seconds} s` : `${Math.round(person.idle_seconds / 60)} min`;
-  const status = person.status === "unfinished" ? person.where : person.status.replace("_", " ").replace("erased", "withdrawn, erased");
+  const where = person.ended_unseen ? `${person.where}; has ended, but they have not seen the last page` : person.where;
+  const status = person.status === "unfinished" ? where : person.status.replace("_", " ").replace("erased", "withdrawn, erased");
   return [
     person.participant,
     person.pair ? `${person.group}, ${person.pair}, ${person.place}` : person.group,

@@ -93,6 +93,7 @@ def test_whoever_left_before_the_time_ran_out_is_unfinished_where_they_left(brow
         assert (row["status"], row["stopped_on"], row["code"]) == ("unfinished", "hand 1", "")
     assert pd.read_csv(tmp_path / "out.csv")["timed_out"].all()
     assert pd.read_csv(tmp_path / "payments.csv").empty
+    expect(experimenters_page(browser, server).locator("#people")).to_contain_text("have not seen the last page")
 
     visitor = Visitor(context, server.url, "keys")
     visitor.use("#earlier-games button")
