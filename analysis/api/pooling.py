@@ -165,7 +165,7 @@ def _stored(plan: PlanSource) -> dict[str, Any]:
 def _read(study: Any, shared: dict[str, Any]) -> tuple[Reading, Plan, dict[str, Any]]:
     """One study's log, its plan, and any of its measures that are Python functions."""
     if isinstance(study, Result):
-        return study.study.reading, study.plan, dict(study.study.functions)
+        return study.study.everyone.reading, study.plan, dict(study.study.functions)
     own = shared | (dict(study) if isinstance(study, Mapping) else {"log": study})
     log, mapping = own.pop("log", None), own.pop("mapping", None)
     plan, _ = gather_plan(own.pop("plan", None), **own)

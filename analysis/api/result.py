@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
@@ -151,14 +150,14 @@ class Result(Reported, Findings):
     )
 
     participants = property(attrgetter("study.participants"))
-    hands = property(attrgetter("study.hands"))
+    hands = property(attrgetter("study.everyone.hands"))
     attrition = property(attrgetter("study.attrition"))
     unfinished = property(attrgetter("study.unfinished"))
     flow = property(attrgetter("study.flow"))
     balance = property(attrgetter("study.balance"))
     groups = property(attrgetter("study.groups"))
     synthetic = property(attrgetter("study.synthetic"))
-    plan = property(attrgetter("study.plan"))
+    plan = property(attrgetter("study.own_plan"))
 
     @cached_property
     def questions(self) -> dict[str, Question]:
@@ -168,7 +167,7 @@ class Result(Reported, Findings):
     @property
     def audit(self) -> Audit:
         """How the log was read."""
-        return Audit(**vars(self.study.reading.audit))
+        return Audit(**vars(self.study.everyone.reading.audit))
 
     @property
     def answers(self) -> list[str]:
@@ -228,8 +227,9 @@ class Result(Reported, Findings):
         return methods.methods(self)
 
     def _sharing(self, columns: Sequence[str]) -> Self:
-        plan, _ = gather_plan(self.plan.model_dump(), share=columns)
-        return self.of_study(replace(self.study, plan=plan))
+        study = self.study
+        plan, _ = gather_plan(study.asked.model_dump(), share=columns)
+        return self.of(study.everyone.reading, plan, study.departures, study.functions)
 
     def _save(self, out: Path, wanted: Wanted) -> Path:
         return save_result(self, out, wanted)

@@ -60,6 +60,8 @@ class Exclusion(Kind):
     FEW_HANDS = "{owner}s with under {count} hands"
     RULE = "{owner}s with {rule}"
     OUTLIERS = "{owner}s with {rule} from the {middle} of all groups together"
+    OPPONENTS = "{owner}s who played against one of those"
+    WITHHELD = "{words}"
 
 
 class Caveat(Kind):
@@ -117,13 +119,18 @@ class Caveat(Kind):
         "No phase is named test, so the phases {phases:quoted and } are pooled. If one is practice, that changes the "
         "results: choose the phase to compare with {option:--phase NAME}."
     )
-    THOUSANDS = "In the column {name:quoted}, the {mark} was read as marking thousands: {example} is {value:g}."
+    THOUSANDS = (
+        "In the column {name:quoted}, the {mark} was read as marking thousands{private:: {example} is {value:g}}."
+    )
     MISSING_CODE = (
         "The column {name:quoted} has the value {code:g}, far from all others, as a code for a missing value would be. "
         "If it is one, use {option:--missing {code:g}}. If it is a real value, use {option:--real {code:g}}."
     )
     CODE_NOT_IN_BALANCE = "{question} Until then, the table of balance leaves that value out."
-    MERGED_LABELS = "In the column {name:quoted}, {labels:quoted and } were read as one label."
+    MERGED_LABELS = (
+        "In the column {name:quoted}, {private:{labels:quoted and }}{public:spellings that differ only in case} were "
+        "read as one label."
+    )
     OTHER_LEVELS = "These levels of {name:quoted} are not among those given, and are left out: {levels}."
     NUMBERED_LABELS = (
         "The column {name:quoted} has the values {numbers}, which may be labels. "
@@ -222,7 +229,19 @@ class Caveat(Kind):
     )
     LISTED_NOT_IN_LOG = "{count:,} of those whom the file lists for exclusion are not in the log{people}."
     LABEL_OF_NOBODY = (
-        "Nobody has the label in the rule {rule:quoted}, so check its spelling.{private: We found: {labels}.}"
+        "Nobody has the label in the rule {rule:quoted}, so it met nobody. Check its spelling."
+        "{private: We found: {labels}.}"
+    )
+    MET_BY_NOBODY = "The rule {rule:quoted} met nobody, so it excludes nobody."
+    OPPONENTS_WITHHELD = (
+        "{count:,} more participants are left out, because they played against someone who is excluded by a list or "
+        "by a column of the people{people}. A hand cannot be shared without both players' moves. If those excluded "
+        "agreed to have their play published, --share-excluded (in Python, share_excluded=True) keeps their opponents."
+    )
+    NOT_IN_ANY_SPECIFICATION = (
+        "A list or a column of the people excludes {count:,} of the {owner}s. They are in no specification, not even "
+        "in that without exclusions, since nothing of their play is shared. If they agreed to have it published, use "
+        "--share-excluded (in Python, share_excluded=True)."
     )
     RULE_WITHOUT_VALUE = "{count:,} of the {owner}s have no value for the rule {rule:quoted}, and were kept{people}."
     UNEQUAL_EXCLUSION = (

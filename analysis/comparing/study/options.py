@@ -14,7 +14,8 @@ from analysis.comparing.study.exclusion_rules import Rule
 from sim.support.settings import Settings
 
 DEFAULT_SEED = 1
-SHARED = ("by", "cluster", "levels", "phase", "groups", "exclude", "seed", "share")  # every analysis takes these
+# Every analysis takes these.
+SHARED = ("by", "cluster", "levels", "phase", "groups", "exclude", "seed", "share", "share_excluded")
 
 
 @dataclass(frozen=True)
@@ -187,6 +188,15 @@ class AnalysisOptions(Settings):
             "Columns that the analysis does not use, and that the report and the archive should have all the same.",
             Flag("--share", "COLUMN", list[str]),
             "list of str",
+        ),
+    ] = None
+    share_excluded: Annotated[
+        bool | None,
+        Option(
+            "Keep the play of those whom a list or a column excludes in what is shared, and in a check of robustness. "
+            "Use it only if they all agreed to have it published.",
+            Flag("--share-excluded", kind=bool),
+            "bool",
         ),
     ] = None
 

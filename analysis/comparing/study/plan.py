@@ -14,6 +14,7 @@ from analysis.comparing.messages import Caveat
 from analysis.comparing.study.exclusion_rules import Rule
 from analysis.comparing.study.formula import Formula, column_of
 from analysis.comparing.study.options import AnalysisOptions, Exclusions
+from analysis.comparing.study.withheld import Withheld
 from analysis.loading.cells import cell_text
 from analysis.loading.options import Options
 from analysis.messages import Message
@@ -114,6 +115,9 @@ class Plan(AnalysisOptions):
     real: list[str] | None = None
     robustness: Choices | None = None
     only: Literal["anova", "model", "sequences", "strategies", "robustness"] | None = None  # no other analysis is run
+    # An archive's plan has these two in place of people and columns that are not shared.
+    withheld: Withheld | None = None
+    met_by: dict[str, list[str]] | None = None  # by the text of a rule on a column: the owners who meet it
 
     @property
     def tests_to_run(self) -> list[str]:
@@ -146,9 +150,10 @@ class Plan(AnalysisOptions):
 
     @property
     def judged_by(self) -> list[str]:
-        """The columns and measures in rules of exclusion, and the covariates of a check of robustness."""
+        """What the rules of exclusion still have to read, and the covariates of a check of robustness."""
         choices = self.robustness or Choices()
-        names = [Rule.of(text).name for one in (self.exclude, *choices.exclusions) for text in one.rules]
+        rules = [text for one in (self.exclude, *choices.exclusions) for text in one.rules]
+        names = [Rule.of(text).name for text in rules if text not in (self.met_by or {})]
         return [*names, *(column_of(name)[0] for names in choices.covariates for name in names)]
 
     @property
@@ -296,7 +301,7 @@ def _unused_by(only: str) -> list[str]:
 
 def _plain(key: str, value: Any) -> Any:
     """What Python callers pass, as the types that TOML would give."""
-    if key == "robustness":
+    if key in ("robustness", "withheld", "met_by"):
         return value
     if isinstance(value, Mapping):  # the keys of these two are the user's own words
         return {name: _plain("" if key in ("levels", "contrasts") else name, item) for name, item in value.items()}

@@ -12,6 +12,7 @@ from analysis.arrays import numbers
 from analysis.comparing.messages import Caveat
 from analysis.comparing.study import caveats, defaults
 from analysis.comparing.study.attrition import attrition_of, not_in_log
+from analysis.comparing.study.cluster_labels import cluster_columns
 from analysis.comparing.study.exclusions import Judge, with_listed_people
 from analysis.comparing.study.game import Game
 from analysis.comparing.study.grouping import Grouping
@@ -22,10 +23,13 @@ from analysis.comparing.study.options import Exclusions
 from analysis.comparing.study.own_measures import OfHands, require_no_codes, with_measures
 from analysis.comparing.study.people import ParticipantParts, balance_of, columns_by_owner
 from analysis.comparing.study.plan import Plan
+from analysis.comparing.study.private_rules import PrivateRules
 from analysis.comparing.study.sample import Sample
 from analysis.comparing.study.selection import Selection, select
 from analysis.comparing.study.sittings import treated_together
 from analysis.comparing.study.variables import Variables
+from analysis.comparing.study.withholding import Withholding
+from analysis.groups import LINKED
 from analysis.loading.audit.account import count_unfinished
 from analysis.loading.columns.people import ERASED
 from analysis.loading.reading import Reading
@@ -42,6 +46,9 @@ class Study(Sample):
 
     departures: list[Message]
     functions: Mapping[str, Any]  # the measures and strategies that were given in Python
+    asked: Plan  # as the user gave it
+    # Where a list or a column excludes people, all other fields are without them. This one is never for sharing.
+    withholding: Withholding | None = None
     # A guard changes these two, to test a claim again with what is missing filled in otherwise.
     leavers_keep_their_level: bool = False
     finished_within: np.ndarray | None = None  # a number for each hand: one is completed from those with its number
@@ -57,8 +64,36 @@ class Study(Sample):
         departures: Sequence[Message] = (),
         functions: Mapping[str, OfHands] | None = None,
     ) -> Self:
-        """Settle what the plan leaves open, and select the hands."""
-        functions = functions or {}
+        """Settle what the plan leaves open, and select the hands among those of the people who are not withheld."""
+        everyone = cls._of_all(reading, game, plan, departures, functions or {})
+        withholding = Withholding(everyone, PrivateRules.of(everyone))
+        if not withholding.is_needed:
+            return everyone
+
+        rest, plan_for_rest = withholding.reading_of_the_rest(), withholding.plan_for_the_rest(plan)
+        sittings = everyone.plan.cluster if everyone.plan.cluster not in (plan.cluster, LINKED) else None
+        study = cls._of_all(rest, game, plan_for_rest, departures, everyone.functions, sittings)
+        study.asked, study.withholding = plan, withholding
+        study.variables.caveats += withholding.caveats
+        if withholding.exclusions != Exclusions():
+            withheld, warnings = withholding.counted(study.plan)
+            study.plan = study.plan.model_copy(update={"withheld": withheld})
+            study.selection = study.selection.after(withheld)
+            study.variables.caveats += warnings
+        return study
+
+    @classmethod
+    def _of_all(
+        cls,
+        reading: Reading,
+        game: Game,
+        asked: Plan,
+        departures: Sequence[Message],
+        functions: Mapping[str, OfHands],
+        sittings: str | None = None,
+    ) -> Self:
+        """The study of all who are in `reading`. `sittings` is a column that is known already to mark those."""
+        plan = asked
         game = replace(game, scorer=reading.scorer)  # which knows whether pairs played
         variables = Variables(reading, plan.levels or {}, plan.covariates, game.trained_on)
 
@@ -73,20 +108,24 @@ class Study(Sample):
         depends_on_training = any(game.measures[name].training != "ignored" for name in measures)
         plan = with_training(plan, variables, depends_on_training)
         plan = with_study(plan, variables)
-        sittings = None if plan.cluster else treated_together(variables, plan)
+        sittings = None if plan.cluster else sittings or treated_together(variables, plan)
         plan = defaults.with_cluster(plan, sittings, reading)
         grouping = Grouping.of(variables, plan, game.unit)
         if sittings and grouping.clusters is not None:
             caveat = Caveat.CLUSTERED(name=sittings, count=grouping.clusters.nunique(), owner=reading.owner)
             variables.caveats.insert(0, caveat)
+        variables.clusters = cluster_columns(plan, variables)
+        variables.is_archived = plan.withheld is not None
 
         # 3. The hands.
         plan = defaults.with_phase(plan, grouping, variables)
         plan = with_listed_people(plan, variables)
-        selection = select(grouping.hands, grouping.levels, plan, Judge(game, variables))
+        selection = select(grouping.hands, grouping.levels, plan, Judge(game, variables, plan))
+        if plan.withheld:
+            selection = selection.after(plan.withheld)
 
         plan = defaults.as_used(plan, measures, selection, reading)
-        study = cls(reading, game, plan, variables, grouping, selection, list(departures), functions)
+        study = cls(reading, game, plan, variables, grouping, selection, list(departures), functions, asked)
         study._require_clusters()
         return study
 
@@ -100,6 +139,23 @@ class Study(Sample):
                 f"The cluster {quoted(self.unit)} is not known for {first_few(without_cluster)}. Fill it in, or "
                 f"exclude them. If people can be taken as independent, use {option('--cluster none')}."
             )
+
+    # What only the researcher sees.
+
+    @property
+    def everyone(self) -> Sample:
+        """The sample with those who are withheld."""
+        return self.withholding.everyone if self.withholding else self
+
+    @property
+    def own_plan(self) -> Plan:
+        """The plan that gives this study from the whole log. It has the exclusions as the user gave them."""
+        if self.withholding is None:
+            return self.plan
+        given = self.everyone.plan
+        changes = {key: getattr(given, key) for key in ("exclude", "robustness", "withheld", "met_by")}
+        levels = (self.plan.levels or {}) | (given.levels or {})
+        return self.plan.model_copy(update=changes | {"levels": levels or None})
 
     # The same study under other assumptions.
 
@@ -128,7 +184,7 @@ class Study(Sample):
     def selected(self, exclude: Exclusions, phase: str | None) -> Selection:
         """The hands that other exclusions, or another phase, would select."""
         plan = self.plan.model_copy(update={"exclude": exclude, "phase": phase})
-        return select(self.hands, self.grouping.levels, plan, Judge(self.game, self.variables))
+        return select(self.hands, self.grouping.levels, plan, Judge(self.game, self.variables, plan))
 
     # Which hands count as the same.
 
@@ -177,17 +233,13 @@ class Study(Sample):
     @cached_property
     def attrition(self) -> pd.DataFrame:
         """By group, before any exclusion: who started, who finished, and where the others stopped."""
-        withdrawn = self._not_in_log[self._not_in_log["status"] == ERASED]
-        return attrition_of(self, self.without_moves, withdrawn)
-
-    @cached_property
-    def _not_in_log(self) -> pd.DataFrame:
-        return not_in_log(self)
+        return self.plan.withheld.attrition_table if self.plan.withheld else attrition_of(self)
 
     @cached_property
     def without_moves(self) -> pd.DataFrame:
         """Those who joined and never acted."""
-        return self._not_in_log[self._not_in_log["status"] != ERASED]
+        absent = not_in_log(self)
+        return absent[absent["status"] != ERASED]
 
     # The people.
 

@@ -87,6 +87,8 @@ class Variables:
         self.reading, self._trained_on = reading, trained_on
         self.levels = dict(levels)  # the orders that the user gave, and those that ordered categories turn out to have
         self.caveats: list[Message] = []
+        self.clusters: list[str] = []  # the columns whose labels may not appear in a model's terms
+        self.is_archived = False  # whether people have their neutral labels already
         # A column of the user's wins over a score of that name if the log cannot give the score, or as a covariate.
         self._ours = set(reading.hands)
         for name, score in reading.hands.items():

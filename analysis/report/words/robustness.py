@@ -72,12 +72,14 @@ def methods(found: RobustnessData, shuffled: str) -> str:
     crossed = [f"{_CHOICES.get(name, name)} ({', '.join(found.choices[name])})" for name in found.varied]
     trimmed = " A trimmed mean left out 20% at each end." if "trimmed" in found.choices["summary"] else ""
     scaled = " Each difference was divided by its measure’s pooled SD." if found.is_standardised else ""
+    withheld = " Those whom a list or a column of the people excluded were in none of them." if found.withheld else ""
     main = found.measures[found.name]
     return (
         f"The main analysis was of {lower_first(main.label)}, that is, {main.definition}. "
         f"As a check of robustness, we crossed the choices of {listed(crossed or ['the main analysis'])}, which gave "
-        f"{counted(len(found.table), 'specification')}.{trimmed}{scaled} The joint test compared their mean t with "
-        f"that under {SHUFFLES:,} relabellings of {shuffled}, the same for all (Simonsohn, Simmons & Nelson, 2020)."
+        f"{counted(len(found.table), 'specification')}.{withheld}{trimmed}{scaled} The joint test compared their mean "
+        f"t with that under {SHUFFLES:,} relabellings of {shuffled}, the same for all (Simonsohn, Simmons & Nelson, "
+        "2020)."
     )
 
 
