@@ -29,7 +29,7 @@ def save_result(result: Findings, out: Path, wanted: Wanted, truth: Truth | None
     files = Files(
         kind,
         input_files(result),
-        tables | {KEY_TABLE: shared.key},
+        tables | _own_tables(result, shared),
         {"results": _summary(result, shared, shared_tables)},
         {"plan-used.toml": _plan_beside(result, out).to_toml("Rerun with: ttt analyze LOG --plan THIS_FILE --out DIR")},
     )
@@ -46,6 +46,12 @@ def result_tables(result: Findings) -> Tables:
     return marked(data_tables(result), result.study.synthetic)
 
 
+def _own_tables(result: Findings, shared: Shared) -> Tables:
+    """Those that only the researcher gets: the key, and the hands with those of the people who are withheld."""
+    hands = marked({"hands": result.study.everyone.hands}, result.study.synthetic)
+    return hands | {KEY_TABLE: shared.key}
+
+
 def input_files(result: Findings) -> list[str]:
     return [entry["file"] for entry in result.study.reading.audit.inputs]
 
@@ -55,7 +61,7 @@ def how_it_was_made(result: Findings, shared: Shared) -> dict[str, Any]:
     study, inputs = result.study, shared.audit.inputs
     if not inputs:
         text = io.BytesIO()
-        write_csv([study.reading.log], text)
+        write_csv([study.everyone.reading.log], text)
         inputs = [{"file": "a DataFrame, hashed as our CSV", "sha256": hashlib.sha256(text.getvalue()).hexdigest()}]
     return {
         "seed": study.plan.seed,
@@ -87,7 +93,7 @@ def _summary(result: Findings, shared: Shared, shared_tables: Tables) -> dict[st
 
 def _plan_beside(result: Findings, out: Path) -> Plan:
     """A plan names its file of people from its own folder."""
-    plan = result.study.plan
+    plan = result.study.own_plan
     if not plan.people:
         return plan
     try:

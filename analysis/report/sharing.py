@@ -1,27 +1,35 @@
 """What may leave the researcher's hands. Everything that is made to be shared takes its data from here.
 
-It has our own columns, those that the analysis uses and those that the user lists; and no label of a person.
-The module `allowed` lists our own.
+It has our own columns, those that the analysis uses and those that the user lists; and no label of a person or
+of a cluster. The module `allowed` lists our own. People who are withheld are not in the study to begin with.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
 
+from analysis.comparing.messages import Caveat
+from analysis.comparing.study.cluster_labels import ClusterLabels, cluster_columns
 from analysis.comparing.study.plan import Plan
+from analysis.comparing.study.variables import names_a_place
 from analysis.games.findings import Findings
 from analysis.groups import GROUP_IN_LOG
+from analysis.loading import cells
 from analysis.loading.audit.account import AuditData
+from analysis.messages import Message
 from analysis.report.allowed import Allowed, our_log_columns
 from analysis.report.folders import PRIVATE
 from analysis.schema import STUDY
 from sim.support.caller import option
-from sim.support.errors import first_few
+from sim.support.errors import counted, first_few
 from sim.support.text_type import TEXT
 
 KEY_FILE = f"key-{PRIVATE}"
+_SHORTEST_TELLING = 3  # letters; a shorter label is in a file's name by chance
 
 
 @dataclass
@@ -70,56 +78,126 @@ class Shared:
 
     @property
     def note(self) -> str:
-        text = f"Participants have neutral labels here. The file {KEY_FILE} has their own, and is not for sharing."
-        if not self.left_out:
-            return text
-        return (
-            f"These columns are left out, because the analysis does not use them: {first_few(self.left_out, 100)}. "
-            f"To include one, use {option('--share COLUMN')}. {text}"
-        )
+        study, sentences = self.result.study, []
+        if self.left_out:
+            sentences.append(
+                f"These columns are left out, because the analysis does not use them, or only to exclude people: "
+                f"{first_few(self.left_out, 100)}. To include one, use {option('--share COLUMN')}."
+            )
+        if study.plan.withheld and study.plan.withheld.count:
+            sentences.append(
+                f"A list or a column of the people excluded {counted(study.plan.withheld.count, study.owner)}, who "
+                "appear here only as counts."
+            )
+        who = "Participants and clusters" if self._clusters else "Participants"
+        sentences.append(f"{who} have neutral labels here. The file {KEY_FILE} has their own, and is not for sharing.")
+        return " ".join(sentences)
 
     @property
     def labels(self) -> dict[str, dict[str, str]]:
         return self.result.study.reading.neutral_labels
 
+    @cached_property
+    def _clusters(self) -> dict[str, ClusterLabels]:
+        """By the name that the plan gives the column."""
+        study = self.result.study
+        names = cluster_columns(study.plan, study.variables, self.columns)
+        return {name: ClusterLabels(name, study.variables) for name in names}
+
+    @property
+    def _private_labels(self) -> list[dict[str, str]]:
+        """Of clusters and in rules: each of the user's labels, with what stands for it."""
+        withholding = self.result.study.withholding
+        of_clusters = [labels.by_own_label for labels in self._clusters.values()]
+        return [*of_clusters, withholding.rules.labels] if withholding else of_clusters
+
     @property
     def key(self) -> pd.DataFrame:
         """Each neutral label beside the one in the log. This table is not for sharing."""
         rows = []
-        for labels in self.labels.values():
+        for labels in [*self.labels.values(), *self._private_labels]:
             rows += [(neutral, own) for own, neutral in labels.items()]
         return pd.DataFrame(list(dict.fromkeys(rows)), columns=["neutral_label", "label_in_log"])
 
-    def relabelled(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The table with neutral labels, also where the plan calls the participant by the user's name for them."""
+    def relabelled(self, table: pd.DataFrame, renamed: Mapping[str, str] | None = None) -> pd.DataFrame:
+        """The table with neutral labels, also where the plan calls the participant by the user's name for them.
+
+        `renamed` has those of the user's columns that go by another name in this table.
+        """
         labels = {name: self.labels[column] for name, column in self.columns.items() if column in self.labels}
         labels |= self.labels
-        return table.assign(**{name: table[name].map(labels[name]).astype(TEXT) for name in labels if name in table})
+        neutral = {name: table[name].map(labels[name]).astype(TEXT) for name in labels if name in table}
+        for name, cluster in self._clusters.items():
+            for column in dict.fromkeys([name, self.columns[name]]):
+                here = (renamed or {}).get(column, column)
+                if here in table:
+                    neutral[here] = cluster.of(table[here])
+        return table.assign(**neutral)
 
     def table(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
         """One of the result's tables, by the name of its file."""
-        return self.relabelled(self.allowed.table(name, table))
+        table = self.allowed.table(name, table)
+        if name == "balance":  # it has rows, and not columns, for the user's columns
+            for column, cluster in self._clusters.items():
+                is_of_it = table["variable"].isin([column, self.columns[column]])
+                table = table.assign(level=table["level"].mask(is_of_it, cluster.of(table["level"])))
+                table = table[~(is_of_it & table["level"].isna())]  # a mean of numbered clusters tells their numbers
+            return table
+        return self.relabelled(table, self.result.study.participant_parts.names if name == "participants" else None)
 
     def tables(self, data: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
         return {name: self.table(name, table) for name, table in data.items()}
 
     @cached_property
+    def _file_names(self) -> dict[str, str]:
+        """What stands for each input's name. If one bears a private label, such as a sitting's, all are numbered."""
+        reading = self.result.study.everyone.reading
+        audit = reading.audit
+        if not audit.shared_names:
+            return {}
+        labels = [label for of_a_column in self._private_labels for label in of_a_column]
+        for name in [*self.left_out, *self._clusters]:
+            if names_a_place(name) or name in self._clusters:
+                labels += cells.present(cells.as_categories(reading.log[self.columns.get(name, name)]))
+
+        names = list(dict.fromkeys([*audit.shared_names, *audit.files["file"]]))
+        shown = " ".join(audit.shared_names.get(name, PurePath(name).name) for name in names).casefold()
+        if any(len(label) >= _SHORTEST_TELLING and label.casefold() in shown for label in labels):
+            return {name: f"input {number}" for number, name in enumerate(names, 1)}
+        return audit.shared_names
+
+    @cached_property
     def audit(self) -> AuditData:
-        audit = self.result.study.reading.audit.shared()
+        audit = replace(self.result.study.reading.audit, shared_names=self._file_names).shared()
         audit.skipped_hands = self.relabelled(audit.skipped_hands)
         return audit
 
     @property
     def warnings(self) -> list[str]:
-        return list(dict.fromkeys([*(caveat.shared for caveat in self.result.all_caveats), *self.audit.warnings]))
+        of_the_analysis = [self._in_shared_words(caveat) for caveat in self.result.all_caveats]
+        return list(dict.fromkeys([*of_the_analysis, *self.audit.warnings]))
+
+    def _in_shared_words(self, caveat: Message) -> str:
+        withholding = self.result.study.withholding
+        if caveat.kind is Caveat.OTHER_LEVELS and caveat.facts["name"] in self._clusters:
+            caveat = replace(caveat, facts={**caveat.facts, "levels": "some clusters"})
+        return (withholding.rules.for_sharing(caveat) if withholding else caveat).shared
 
     @property
     def plan(self) -> Plan:
-        plan = self.result.study.plan
-        excluded = [self.labels[self.result.study.owner][own] for own in plan.exclude.participants]
-        exclude = plan.exclude.model_copy(update={"participants": excluded})
-        people = plan.people and self.result.study.reading.audit.shared_names.get(plan.people, "a file of people")
-        return plan.model_copy(update={"exclude": exclude, "people": people})
+        study, plan = self.result.study, self.result.study.plan
+        neutral = self.labels[study.owner]
+        listed = [neutral[own] for own in study.reading.owners_of(plan.exclude.participants)]
+        met_by = {text: [neutral[own] for own in owners] for text, owners in (plan.met_by or {}).items()}
+        # The neutral labels of clusters are in the order of their levels already.
+        levels = {name: order for name, order in (plan.levels or {}).items() if name not in self._clusters}
+        changes = {
+            "exclude": plan.exclude.model_copy(update={"participants": listed}),
+            "met_by": met_by or None,
+            "levels": levels or None,
+            "people": plan.people and self._file_names.get(plan.people, "a file of people"),
+        }
+        return plan.model_copy(update=changes)
 
     @property
     def reading_options(self) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Who started, who finished, and where the others stopped."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -8,18 +10,25 @@ from analysis.comparing.labels import DIFFERS, NOT_COMPARABLE, UNDECIDED
 from analysis.comparing.study.matching import hand_numbers
 from analysis.comparing.study.sample import Sample
 from analysis.groups import GROUP_IN_LOG
+from analysis.loading.columns.people import ERASED
 from analysis.stats.basics.samples import ALPHA
 from analysis.stats.two_groups.resampling import RESAMPLES, omnibus
 from sim.support.text_type import TEXT
 
 
-def attrition_of(sample: Sample, absent: pd.DataFrame, withdrawn: pd.DataFrame) -> pd.DataFrame:
-    """A row for each group. Someone finished if they reached the study's last hand. The `absent` never acted.
+def attrition_of(sample: Sample, withheld: Collection[str] = ()) -> pd.DataFrame:
+    """A row for each group. Someone finished if they reached the study's last hand.
+
+    Owners who are `withheld` are counted, but the table does not say where they stopped.
 
     `p` is Fisher's exact test, over all groups, of the share of units that finished. With clusters it is the
     permutation test of each cluster's share.
     """
+    without_hands = not_in_log(sample)
+    is_erased = without_hands["status"] == ERASED
+    absent, withdrawn = without_hands[~is_erased], without_hands[is_erased]
     owners = _how_far_each_came(sample, absent)
+    owners["withheld"] = owners[sample.owner].isin(withheld)
     rows = []
     for group in sample.groups:
         started = owners[owners["group"] == group]
@@ -107,8 +116,10 @@ def _where(stopped: pd.DataFrame) -> str:
     never_acted = stopped["number"].isna().sum()
     if never_acted:
         places.append(f"{never_acted} before their first action")
-    for hand, count in stopped["number"].value_counts().sort_index().items():
+    for hand, count in stopped["number"][~stopped["withheld"]].value_counts().sort_index().items():
         places.append(f"{count} at hand {hand:.0f}")
+    if stopped["withheld"].any():
+        places.append(f"{stopped['withheld'].sum()} among those excluded")
     return ", ".join(places)
 
 

@@ -16,8 +16,10 @@ COMPARISONS = {
 }
 _WORDS = {"=": "==", "over": ">", "above": ">", "under": "<", "below": "<"}
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)"
+_PLAIN_NAME = r"[^\W\d][\w.]*"
 _RULE = re.compile(
-    r"\s*(?P<name>`[^`]+`|[^\W\d][\w.]*)(?:\s*(?P<sign>[<>!=]=|[<>=])|\s+(?P<word>over|above|under|below|beyond)\b)\s*"
+    rf"\s*(?P<name>`[^`]+`|{_PLAIN_NAME})"
+    r"(?:\s*(?P<sign>[<>!=]=|[<>=])|\s+(?P<word>over|above|under|below|beyond)\b)\s*"
     rf"(?:(?P<number>{_NUMBER})\s*(?P<unit>%|sds?|mads?)?|(?P<label>`[^`]+`|\"[^\"]+\"|'[^']+'|[^\W\d][\w.-]*))\s*",
     re.IGNORECASE,
 )
@@ -32,6 +34,16 @@ class Rule:
     sign: str  # one of COMPARISONS, or "beyond" for both sides
     value: float | str
     spread: str | None  # SD or MAD, where `value` counts those from the middle
+    in_percent: bool = False  # `value` is then 80 for 80%. Only the column tells whether that means 80 or 0.8
+
+    @property
+    def names_a_value(self) -> bool:
+        """Whether it has a label, or one exact number such as a student's. A limit is neither."""
+        return self.sign in ("==", "!=")
+
+    def with_label(self, label: str) -> "Rule":
+        name = self.name if re.fullmatch(_PLAIN_NAME, self.name) else f"`{self.name}`"
+        return Rule.of(f"{name} {self.sign} `{label}`")
 
     @staticmethod
     def of(text: str) -> "Rule":
@@ -55,7 +67,7 @@ class Rule:
             return Rule(tidy, name, sign, abs(number), unit)
         if sign == "beyond":
             raise _unreadable(text)
-        return Rule(tidy, name, sign, number / 100 if unit == "%" else number, None)
+        return Rule(tidy, name, sign, number, None, in_percent=unit == "%")
 
 
 def _unreadable(text: str) -> InputError:

@@ -1,6 +1,7 @@
 """Which hands a comparison uses, with a count of who and what each rule removes."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,12 @@ from analysis.comparing.study.exclusion_rules import Rule
 from analysis.comparing.study.exclusions import Judge
 from analysis.comparing.study.options import Exclusions
 from analysis.comparing.study.plan import Plan
+from analysis.comparing.study.withheld import Withheld
 from analysis.messages import Message
 from analysis.stats.basics.samples import ALPHA
 from sim.study.phases import ALL_HANDS, is_practice, is_test, phases_to_compare
 from sim.support.caller import option
-from sim.support.errors import InputError, match_label, quoted, suggest
+from sim.support.errors import InputError, match_label, quoted
 
 MOST_GROUPS = 12
 FEW_HANDS = "min_hands"
@@ -41,6 +43,25 @@ class Selection:
         left = [rows.set_index("group")[["participants", "hands"]] for _, rows in self.flow.groupby("step", sort=False)]
         steps = left[len(left) - len(self.exclusions) - 1 :]
         return [(rule, before - after) for rule, before, after in zip(self.exclusions, steps, steps[1:])]
+
+    def after(self, withheld: Withheld) -> "Selection":
+        """The same hands, with a flow that begins with the people who were withheld from the log."""
+        size = len(self.groups)
+        before_exclusions = len(self.flow) - size * len(self.exclusions)
+        earlier, start = withheld.flow_table, self.flow[:before_exclusions]
+        counts = ["group", "participants", "hands"]
+        if (
+            earlier.empty
+            or earlier[counts].tail(size).to_numpy().tolist() != start[counts].tail(size).to_numpy().tolist()
+        ):
+            raise InputError(
+                "The plan's table [withheld] counts other people or hands than this analysis has. It belongs to an "
+                "archive, and to the groups and the phase that were compared there. With your own log, use "
+                "plan-used.toml. To analyse the archive's log in another way, remove that table from the plan."
+            )
+        flow = pd.concat([earlier, self.flow[before_exclusions:]], ignore_index=True)
+        exclusions = [Exclusion.WITHHELD(words=words) for words in withheld.exclusions]
+        return replace(self, flow=flow, exclusions=exclusions + self.exclusions)
 
 
 def _choose_groups(present: list[str], plan: Plan) -> list[str]:
@@ -86,8 +107,13 @@ def default_hands(hands: pd.DataFrame) -> np.ndarray:
     return _in_phase(hands, *_choose_phases(hands, None)[:2])
 
 
-def select(hands: pd.DataFrame, levels: list[str], plan: Plan, judge: Judge) -> Selection:
-    """Choose the groups and the phase, and then apply the plan's exclusions one after another."""
+def select(
+    hands: pd.DataFrame, levels: list[str], plan: Plan, judge: Judge, opponents: Sequence[str] = ()
+) -> Selection:
+    """Choose the groups and the phase, and then apply the plan's exclusions one after another.
+
+    Last go the `opponents` of those who are excluded.
+    """
     reading = judge.variables.reading
     phase, practice, caveats = _choose_phases(hands, plan.phase)
     in_phase = _in_phase(hands, phase, practice)
@@ -101,10 +127,11 @@ def select(hands: pd.DataFrame, levels: list[str], plan: Plan, judge: Judge) -> 
     if phase is not None or practice:
         sieve.count("after practice" if phase is None else f"in phase {phase}", sieve.compared)
         sieve.note_who_lacks_the_phase(reading.lines(hands), phase or "other than practice")
-    sieve.exclude_listed(plan.exclude.participants)
+    sieve.exclude_listed(reading.owners_of(plan.exclude.participants))
     sieve.exclude_by_time(plan.exclude)
     sieve.exclude_few_hands(plan.exclude.min_hands)
     sieve.exclude_by_rules([Rule.of(text) for text in plan.exclude.rules], judge)
+    sieve.exclude_opponents(list(opponents))
     return Selection(
         groups=groups,
         phase=phase,
@@ -166,13 +193,13 @@ class _Sieve:
             self.caveats.append(Caveat.NOT_IN_PHASE(count=len(absent), phase=phase, people=absent, owner=self.owner))
 
     def exclude_listed(self, listed: list[str]) -> None:
-        if not listed:
-            return
-        unknown = sorted(set(listed) - set(self.labels))
-        if unknown:
-            hint = suggest(unknown[0], self.labels[:40])
-            raise InputError(f"The log has no participant {quoted(unknown[0])} to exclude. {hint}")
-        self._exclude(Exclusion.LISTED(owner=self.owner), self._hands_of(listed))
+        if listed:
+            self._exclude(Exclusion.LISTED(owner=self.owner), self._hands_of(listed))
+
+    def exclude_opponents(self, opponents: list[str]) -> None:
+        if opponents:
+            self._exclude(Exclusion.OPPONENTS(owner=self.owner), self._hands_of(opponents))
+            self.caveats.append(Caveat.OPPONENTS_WITHHELD(count=len(opponents), people=opponents))
 
     def exclude_by_time(self, rules: Exclusions) -> None:
         if rules.min_seconds is not None:
@@ -218,12 +245,9 @@ class _Sieve:
             self.removed_for_play[rule.text] = pd.Index(judged.removed)
         self._exclude(judged.rule, self._hands_of(judged.removed))
 
-        facts = {"rule": rule.text, "owner": self.owner}
-        if judged.without_value:
-            lacking = judged.without_value
-            self.caveats.append(Caveat.RULE_WITHOUT_VALUE(count=len(lacking), people=lacking, **facts))
+        self.caveats += judged.caveats
         before, after = self.owners_left[-2:]
         removed = before - after
         if len(self.groups) > 1 and removed.any() and stats.chi2_contingency([removed, after]).pvalue < ALPHA:
             counts = [f"{count:,} in {group}" for count, group in zip(removed, self.groups)]
-            self.caveats.append(Caveat.UNEQUAL_EXCLUSION(counts=counts, **facts))
+            self.caveats.append(Caveat.UNEQUAL_EXCLUSION(counts=counts, rule=rule.text, owner=self.owner))

@@ -61,6 +61,7 @@ def write_archive(result: Findings, archive: Path, tables_of: Callable[[Findings
     facts = {
         "result": again,
         "left_out": shared.left_out,
+        "withheld": plan.withheld,
         "codebook": _write_data(again, data, columns.labels, archive / "data"),
         "rows": _rows(again.study),
         "mapping": options.model_dump(exclude_defaults=True),

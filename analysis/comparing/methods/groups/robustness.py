@@ -1,10 +1,10 @@
 """A specification curve: one comparison of two groups under every combination of some defensible choices."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -17,7 +17,13 @@ from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Caveat, Reason
 from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.methods.groups.difference import Difference
-from analysis.comparing.methods.groups.stretches import ALL, FIRST_HALF, SECOND_HALF, Stretch, Values
+from analysis.comparing.methods.groups.same_choices import (
+    distinct,
+    distinct_measures,
+    meaning_of_covariates,
+    meaning_of_exclusions,
+)
+from analysis.comparing.methods.groups.stretches import ALL, FIRST_HALF, SECOND_HALF, Stretch, Values, hands_named
 from analysis.comparing.methods.groups.whole_play import WholePlay
 from analysis.comparing.study.completing import COMPLETED_KINDS
 from analysis.comparing.study.leavers import lineup
@@ -36,6 +42,7 @@ MOST_SPECIFICATIONS = 2000
 FEWEST_PEOPLE = 2  # in each group
 NONE = "none"
 AS_PLANNED = "as planned"
+NO_OTHERS = "no others"  # than those who are withheld, and so are in no specification
 _IN_MEASURES_UNIT = ["estimate", "ci_low", "ci_high"]
 
 
@@ -101,40 +108,58 @@ class RobustnessData:
     def measures(self) -> dict[str, Measure]:
         study = self.comparison.study
         names = [self.name, *self._listed.measures]
-        return {name: study.game.measure(name.removeprefix("-"), study.reading) for name in names}
+        measures = {name: study.game.measure(name.removeprefix("-"), study.reading) for name in names}
+        return distinct_measures(study, measures)
+
+    @cached_property
+    def _options(self) -> Choices:
+        return self._listed if self._listed.is_given else self._usual_choices()
 
     @cached_property
     def choices(self) -> dict[str, dict[str, Any]]:
-        """Each choice's options by their labels, with the main analysis's first."""
-        plan = self.comparison.study.plan
-        listed = self._listed if self._listed.is_given else self._usual_choices()
+        """Each choice's distinct options by their labels, with the main analysis's first."""
+        study, listed = self.comparison.study, self._options
 
-        phases = {plan.phase or "after practice": plan.phase}
-        for phase in listed.phases:
-            phases[phase] = phase
-
-        planned_label = NONE if plan.exclude == Exclusions() else AS_PLANNED
-        exclusions = {planned_label: plan.exclude}
-        for listed_rules in listed.exclusions:
-            label = listed_rules.in_words or NONE
-            rules = listed_rules
-            if listed_rules.in_words:  # those whom the plan excludes by name stay out under other rules too
-                rules = listed_rules.model_copy(update={"participants": plan.exclude.participants})
-            if rules not in exclusions.values():
-                exclusions[label] = rules
+        def meaning_of_hands(text: str) -> Hashable:
+            return tuple(hands_named(text, in_phase).tobytes() for in_phase in self._everyone.values())
 
         covariates = {}
-        for names in [plan.covariates, *listed.covariates]:
+        for names in [study.plan.covariates, *listed.covariates]:
             covariates[" + ".join(names) or NONE] = names
 
         return {
             "measure": {name: name for name in self.measures},
-            "phase": phases,
-            "hands": {hands: hands for hands in [ALL, *listed.hands]},
-            "exclusions": exclusions,
-            "covariates": covariates,
+            "phase": self._phases,
+            "hands": distinct({hands: hands for hands in [ALL, *listed.hands]}, meaning_of_hands),
+            "exclusions": distinct(self._exclusions(), partial(meaning_of_exclusions, study)),
+            "covariates": distinct(covariates, partial(meaning_of_covariates, study)),
             "summary": {summary: summary for summary in ["mean", *listed.summaries]},
         }
+
+    @cached_property
+    def _phases(self) -> dict[str, str | None]:
+        study = self.comparison.study
+        phases = {study.plan.phase or "after practice": study.plan.phase}
+        for phase in self._options.phases:
+            phases[phase] = phase
+        return distinct(phases, lambda phase: study.selected(Exclusions(), phase).compared.tobytes())
+
+    def _exclusions(self) -> dict[str, Exclusions]:
+        plan = self.comparison.study.plan
+        has_planned_ones = plan.withheld or plan.exclude != Exclusions()
+        exclusions = {AS_PLANNED if has_planned_ones else NONE: plan.exclude}
+        for rules in self._options.exclusions:
+            if rules.in_words:  # those whom the plan excludes by name stay out under other rules too
+                exclusions[rules.in_words] = rules.model_copy(update={"participants": plan.exclude.participants})
+            else:
+                exclusions[NO_OTHERS if self.withheld else NONE] = rules
+        return exclusions
+
+    @property
+    def withheld(self) -> int:
+        """How many participants or pairs are in no specification, because they are withheld."""
+        withheld = self.comparison.study.plan.withheld
+        return withheld.count if withheld else 0
 
     def _usual_choices(self) -> Choices:
         """Choose for a user who has listed nothing: two rules for outliers, the halves, and all summaries."""
@@ -159,7 +184,7 @@ class RobustnessData:
         """The study without any exclusion, for each phase."""
         study = self.comparison.study
         found = {}
-        for label, phase in self.choices["phase"].items():
+        for label, phase in self._phases.items():
             found[label] = replace(study, selection=study.selected(Exclusions(), phase))
         return found
 
@@ -222,9 +247,17 @@ class RobustnessData:
                 return _Untested(labels)
             return values(kept, labels.measure, labels.covariates, self._counts_leavers_in_full(labels))
 
-        options = [choices[name] for name in _Labels._fields]
-        combinations = [_Labels._make(one_of_each) for one_of_each in product(*options)]
-        return {labels: prepared(labels) for labels in counting(combinations, "Testing specification")}
+        @cache
+        def kept_hands(phase: str, hands: str, exclusions: str) -> bytes:
+            return (hands_named(hands, self._everyone[phase]) & selection(phase, exclusions).included).tobytes()
+
+        # Two combinations of a phase and a stretch can be the same hands, such as the test phase and hands 16-30.
+        combinations: dict[Hashable, _Labels] = {}
+        for one_of_each in product(*(choices[name] for name in _Labels._fields)):
+            labels = _Labels._make(one_of_each)
+            hands = kept_hands(labels.phase, labels.hands, labels.exclusions)
+            combinations.setdefault((hands, labels._replace(phase="", hands="")), labels)
+        return {labels: prepared(labels) for labels in counting(combinations.values(), "Testing specification")}
 
     def _test_all(self) -> list[_Tested | _Untested]:
         prepared = self._prepare_all()
@@ -350,6 +383,8 @@ class RobustnessData:
         found = []
         for reason, count in reasons.value_counts().items():
             found.append(Caveat.UNTESTED_SPECIFICATIONS(count=count, reason=reason))
+        if self.withheld and Exclusions() in self._listed.exclusions:
+            found.append(Caveat.NOT_IN_ANY_SPECIFICATION(count=self.withheld, owner=self.comparison.study.owner))
         return found + WholePlay(self.comparison).about_too_few
 
 

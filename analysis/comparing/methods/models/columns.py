@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.arrays import ratio
 from analysis.comparing.measures import Fraction, Measure
 from analysis.comparing.methods.models.whole_runs import on_each_hand
+from analysis.comparing.study.cluster_labels import ClusterLabels
 from analysis.comparing.study.formula import Term, Variable
 from analysis.comparing.study.own_measures import of_columns
 from analysis.comparing.study.study import Study
@@ -40,7 +41,10 @@ def predictor(variables: Variables, variable: Variable) -> pd.Series:
     """For every hand: categories, or numbers before any transformation."""
     name = variable.column
     if neutral := variables.reading.neutral_labels.get(variables.column_name(name)):  # terms are shown to anyone
-        return variables.as_loaded(name).map(neutral).astype("category")
+        labels = variables.as_loaded(name)
+        return (labels if variables.is_archived else labels.map(neutral)).astype("category")
+    if name in variables.clusters:
+        return ClusterLabels(name, variables).of(variables.labels(name)).astype("category")
     values = None if variable.function == "factor" else variables.numbers(name)
     if values is None:
         if variable.function not in (None, "factor"):
