@@ -203,11 +203,13 @@ def marginal_means(
     names = [x, lines] if x else [*usual[:1], lines] if lines else usual[:2]
     if not (factors := list(filter(None, names))):
         return say_missing(ax, "This model has no factor, so it has no marginal means.")
+    factors = list(dict.fromkeys([*factors, *effects.with_parents(factors)]))
     means, measure = effects.means(factors), result.study.game.measures.get(effects.model.formula.outcome.column)
     line_of = means[factors[1]] if factors[1:] else pd.Series("all", means.index)
     shown, levels = looks(list(line_of.unique()), palette, order, labels), means[factors[0]].unique()
     for index, (line, look) in enumerate(shown.items()):
-        places = np.arange(len(levels)) + min(0.12, 0.6 / len(shown)) * (index - (len(shown) - 1) / 2)
+        places = pd.Index(levels).get_indexer(means.loc[line_of == line, factors[0]]).astype(float)
+        places += min(0.12, 0.6 / len(shown)) * (index - (len(shown) - 1) / 2)
         values = means.loc[line_of == line, ["estimate", "ci_low", "ci_high"]].to_numpy().T
         mean, low, high = values * (scale_of(measure) if measure else 1)
         ax.vlines(places, low, high, color=look.color, linewidth=1.3)

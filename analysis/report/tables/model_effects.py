@@ -13,15 +13,19 @@ def shown_effects(result: Findings, effects: ModelEffects) -> dict[str, pd.DataF
     """By the name of each one's file. Means are of one factor at a time."""
     tables, names = {"effects": effects.table}, effects.small_factors
     if names:
-        means = {
-            name: effects.means([name]).set_axis(["level", "estimate", "ci_low", "ci_high"], axis=1) for name in names
-        }
+        means = {name: _means_by_level(effects, name) for name in names}
         for key, parts in (
             ("means", means),
             ("differences", {name: result.model_differences(effects, [name]) for name in names}),
         ):
             tables[key] = pd.concat(parts, names=["factor"]).reset_index("factor").reset_index(drop=True)
     return tables
+
+
+def _means_by_level(effects: ModelEffects, name: str) -> pd.DataFrame:
+    """The level of a nested factor comes after that of its group."""
+    means, factors = effects.means([name]), effects.with_parents([name])
+    return pd.concat([means[factors].agg(" ".join, axis=1).rename("level"), means.drop(columns=factors)], axis=1)
 
 
 def _interval(row: pd.Series) -> str:
@@ -52,6 +56,7 @@ def effect_tables(result: Findings, effects: ModelEffects) -> dict[str, Table]:
     means, pairs = data["means"], data["differences"]
     cells = pd.DataFrame({"Term": means["factor"], "Cell": means["level"], "M [CI]": means.apply(_interval, axis=1)})
     note = "The levels of other factors weigh alike, and quantities are at their means. Intervals are 95%."
+    note += "".join(f" The two values of {name} weigh as often as they occur." for name in effects.two_valued)
     tables["means"] = Table(f"Marginal means in {of_model}.", cells, note)
     kind = "Odds ratio" if model.family == "binomial" else "Ratio" if effects.compares_by_ratio else "Difference"
     cells = pd.DataFrame({"Term": pairs["factor"], "Contrast": pairs["contrast"]})
