@@ -145,7 +145,13 @@ def _model_facts(effects: ModelEffects, targets: list[Target], columns: HandColu
         parts = columns.measure(outcome, model.measure)
     else:
         parts = columns.parts(outcome, *model_columns.outcome_parts(study, formula.outcome))
-    names = {v: columns.add(v.column, model_columns.predictor(study.variables, v)) for v in model.values}
+    names = {}
+    for variable in model.values:
+        if variable in model.nests:
+            label = f"The place of this level of {variable.column} among those of its cell"
+            names[variable] = columns.add(f"{variable.column}_place", model.everywhere(variable), label)
+        else:
+            names[variable] = columns.add(variable.column, model_columns.predictor(study.variables, variable))
     groupings = {
         v: columns.add(v.column, study.variables.labels(v.column)) for part in formula.random for v in part.grouping
     }

@@ -10,7 +10,7 @@ import sim
 from analysis import figures
 from analysis.stats.whole_play.specifications import Versions
 from benchmarks.design_cohorts import two_conditions
-from tests.helpers import CLEAN, refusal, ttt
+from tests.helpers import CLEAN, SAMPLES, refusal, ttt
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +76,34 @@ def test_hands_on_other_deals_are_not_tested(log):
     found = analysis.robustness(log, "moves", phases=["training"])
     assert found.table["p"].isna().tolist() == [False, True]
     assert "played different deals" in found.warnings[0]
+
+
+def test_a_specification_that_is_written_in_two_ways_counts_once():
+    log = SAMPLES / "reports" / "specifications-counted-twice" / "log.csv"
+    twice = analysis.robustness(
+        log, "moves", covariates=[["age", "score"], ["score", "age"]], hands=["first half", "1-3"]
+    )
+    once = analysis.robustness(log, "moves", covariates=[["age", "score"]], hands=["first half"])
+    assert len(twice.table) == 4
+    pd.testing.assert_frame_equal(twice.table, once.table)
+    assert (twice.p, twice.methods) == (once.p, once.methods)
+
+
+@pytest.mark.parametrize(
+    ("choices", "count"),
+    [
+        ({"hands": ["16-42", "1 to 99", "First_half", "first half"]}, 2),
+        ({"phases": ["TEST", "all", "test"]}, 2),
+        ({"phases": ["all"], "hands": ["16-42"]}, 2),
+        ({"covariates": ["age", "numeric(age)", ["age", "age"]]}, 2),
+        ({"exclusions": ["violation_rate > 20%", "violation_rate over 0.2", "violation_rate>.20"]}, 2),
+        ({"exclusions": [["age > 38", "moves above 3 SD"], ["moves > 3 sds", "age above 38.0"]]}, 2),
+        ({"exclusions": ["none", {"min_hands": 1}, "moves beyond 8 SD", "moves beyond 9 SD"]}, 3),
+        ({"measures": ["pass_rate", analysis.Measure("passing", numerator="passes", denominator="moves")]}, 2),
+    ],
+)
+def test_each_choice_counts_by_what_it_means(log, choices, count):
+    assert len(analysis.robustness(log, "moves", **choices).table) == count
 
 
 def test_refusals(log, seated):

@@ -9,7 +9,7 @@ import pytest
 
 import analysis
 import sim
-from tests.helpers import program
+from tests.helpers import SAMPLES, program
 
 LEAVERS = {"red": (2, 3, 6, 8), "blue": (7,)}  # their last hands; training ends with the fourth
 PEOPLE = {"red": 12, "blue": 12}
@@ -75,6 +75,11 @@ STUDIES = {
         },
         "model 3, whole term, own level",
     ),
+    "models without an intercept, and with nested terms": (
+        {"sizes": dict.fromkeys(THREE, 16), "rooms": 2},
+        {"formula": ["moves ~ 0 + group", "moves ~ group/età", "moves ~ group/room"], "cluster": "none"},
+        "model 1, whole term, own level",
+    ),
 }
 
 
@@ -114,6 +119,20 @@ def test_r_gets_each_primary_verdicts_numbers(name, refit):
         own_tests = table[~table["analysis"].str.endswith(("own level", "equivalence"))]
         verdicts = result.verdicts.query("question == 'primary'").dropna(subset="p_unadjusted")
         np.testing.assert_allclose(np.sort(own_tests["statistic"]), np.sort(verdicts["statistic"]), rtol=1e-6)
+
+
+def test_r_gets_the_mixed_models_without_an_intercept_and_with_uneven_nests(tmp_path):
+    log = pd.read_csv(SAMPLES / "reports" / "nested-factor-is-refused" / "log.csv")
+    log["version"] = log["version"].replace("c2", "c1")
+    formulas = [f"moves ~ {terms} + (1 | participant)" for terms in ("0 + group", "group/version", "group/age")]
+    result = analysis.compare(log, plan={"formula": formulas, "cluster": "none"})
+    folder = result.save(tmp_path, tables_only=True, archive=True) / "archive"
+    done = subprocess.run([program("Rscript"), "refit.R"], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    table = pd.read_csv(folder / "refit.csv")
+    assert {"group", "group:version", "group[b]:version[b2]"} <= set(table["term"])
+    for name in ("estimate", "statistic", "p"):
+        np.testing.assert_allclose(table[name], table[f"archived_{name}"], rtol=1e-3)
 
 
 def test_a_p_from_a_further_test_is_named_as_such(refit):

@@ -20,7 +20,15 @@ BY_HAND = "by_hand"
 
 class _WithHandEffects(NamedTuple):
     design: np.ndarray  # the model's columns, and then an indicator for each hand number
-    keeps_its_meaning: np.ndarray  # for each of the model's columns; a slope over the hands, for one, does not
+    sizes: np.ndarray  # the length of each of the model's columns
+    tied_to_hands: (
+        np.ndarray
+    )  # [combination, coefficient], of columns of length 1: those that the hands' effects absorb
+
+    def keeps_its_meaning(self, weights: np.ndarray) -> bool:
+        """Whether weighted sums of the coefficients can still be estimated. A slope over the hands, for one, cannot."""
+        scaled = weights / self.sizes
+        return bool((np.abs(scaled @ self.tied_to_hands.T).sum(axis=1) < 1e-7 * np.abs(scaled).max(axis=1)).all())
 
 
 @dataclass(repr=False)
@@ -34,7 +42,8 @@ class ModelChecks:
 
     def tests(self, at: int, demands: Demands) -> list[Row]:
         """Test the coefficient in column `at`. Each row says in ``decided_by`` which regression it is from."""
-        if demands.hand_effects and self._with_hand_effects.keeps_its_meaning[at]:
+        only_this = np.eye(1, self.design.shape[1], at)
+        if demands.hand_effects and self._with_hand_effects.keeps_its_meaning(only_this):
             fits = {BY_OWNER_ON_SAME_HANDS: self._by_owner_on_same_hands}
         else:
             fits = {BY_OWNER: self.by_owner}
@@ -68,7 +77,8 @@ class ModelChecks:
     @cached_property
     def _with_hand_effects(self) -> _WithHandEffects:
         # Find the combinations of the model's columns that are the same for everyone on a hand, as the intercept is.
-        scaled = self.design / np.linalg.norm(self.design, axis=0)
+        sizes = np.linalg.norm(self.design, axis=0)
+        scaled = self.design / sizes
         within_hands = scaled - pd.DataFrame(scaled).groupby(self.hand).transform("mean").to_numpy()
         _, singular_values, directions = linalg.svd(within_hands, full_matrices=False)
         tied_to_hands = directions[singular_values < 1e-9]  # [combination, coefficient]
@@ -78,13 +88,11 @@ class ModelChecks:
         *_, pivots = linalg.qr(tied_to_hands @ scaled[first_rows].T, pivoting=True)
         redundant = pivots[: len(tied_to_hands)]
         indicators = self.hand[:, None] == np.setdiff1d(self.hand, redundant)
-        keeps_its_meaning = np.abs(tied_to_hands).sum(axis=0) < 1e-7
-        return _WithHandEffects(np.hstack([self.design, indicators]), keeps_its_meaning)
+        return _WithHandEffects(np.hstack([self.design, indicators]), sizes, tied_to_hands)
 
     def _design_for(self, weights: np.ndarray, demands: Demands) -> tuple[np.ndarray, np.ndarray]:
         """Return the design, with the hands' effects if they are needed and possible, and the weights on it."""
-        is_involved = np.abs(weights).max(axis=0) > 0
-        if not demands.hand_effects or not self._with_hand_effects.keeps_its_meaning[is_involved].all():
+        if not demands.hand_effects or not self._with_hand_effects.keeps_its_meaning(weights):
             return self.design, weights
         design = self._with_hand_effects.design
         added_columns = design.shape[1] - weights.shape[1]

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
 
 from analysis.arrays import ratio
 from analysis.comparing.measures import Fraction, Measure
+from analysis.comparing.methods.models.nesting import Nest
 from analysis.comparing.methods.models.whole_runs import on_each_hand
 from analysis.comparing.study.cluster_labels import ClusterLabels
 from analysis.comparing.study.formula import Term, Variable
@@ -29,11 +30,16 @@ _TRANSFORMS = {"log": np.log, "log2": np.log2, "log1p": np.log1p, "sqrt": np.sqr
 class Column:
     term: Term
     levels: tuple[str | None, ...]  # for each variable of the term; None for a number
+    labels: tuple[str | None, ...]  # the same as the user has them, where the level of a nested factor is a place
     values: np.ndarray
 
     @property
+    def level_of(self) -> dict[Variable, str | None]:
+        return dict(zip(self.term, self.levels))
+
+    @property
     def name(self) -> str:
-        parts = [v.name if level is None else f"{v.name}[{level}]" for v, level in zip(self.term, self.levels)]
+        parts = [v.name if label is None else f"{v.name}[{label}]" for v, label in zip(self.term, self.labels)]
         return ":".join(parts) or INTERCEPT
 
 
@@ -137,8 +143,13 @@ def outcome(variable: Variable, family: Family, top: np.ndarray, bottom: np.ndar
     return Outcome(family, top, bottom)
 
 
-def columns_of(terms: Sequence[Term], values: Mapping[Variable, pd.Series], size: int) -> list[Column]:
-    """A factor loses its first level wherever the rest of its term is in the model already."""
+def columns_of(
+    terms: Sequence[Term], values: Mapping[Variable, pd.Series], size: int, nests: Mapping[Variable, Nest]
+) -> list[Column]:
+    """A factor loses its first level wherever the rest of its term is in the model already.
+
+    A nested factor has columns only for the levels that each cell has.
+    """
     columns, seen, has_level = list[Column](), list[set[Variable]](), () in terms
     for term in terms:
         codings = []
@@ -155,8 +166,13 @@ def columns_of(terms: Sequence[Term], values: Mapping[Variable, pd.Series], size
             raise InputError(f"With {name} the model has over {MOST_COLUMNS} terms. Make it random, as in (1 | NAME).")
         for backwards in product(*reversed(codings)):
             levels = backwards[::-1]
+            level_of = dict(zip(term, levels))
+            of_nested = {v: nests[v].label_at(level_of) for v in term if v in nests}
+            if None in of_nested.values():
+                continue
+            labels = tuple((level_of | of_nested).values())
             parts = [values[v] if level is None else values[v] == level for v, level in zip(term, levels)]
-            columns.append(Column(term, levels, np.prod([np.ones(size), *parts], axis=0)))
+            columns.append(Column(term, levels, labels, np.prod([np.ones(size), *parts], axis=0)))
         seen.append(set(term))
     return columns
 
@@ -165,6 +181,7 @@ def full_rank(columns: Sequence[Column], values: Mapping[Variable, pd.Series]) -
     design = np.column_stack([column.values for column in columns])
     if (at := first_dependent(design)) is None:
         return design
+    _require_no_nesting(columns[at], values)
     factors = [values[v].rename(v.name) for v, level in zip(columns[at].term, columns[at].levels) if level is not None]
     if len(factors) > 1:
         counts = factors[0].groupby(factors, observed=False).size()
@@ -174,3 +191,17 @@ def full_rank(columns: Sequence[Column], values: Mapping[Variable, pd.Series]) -
                 "Leave that interaction out, or merge levels."
             )
     raise InputError(f"The term {columns[at].name} repeats what the earlier terms hold. Leave it or one of them out.")
+
+
+def _require_no_nesting(column: Column, values: Mapping[Variable, pd.Series]) -> None:
+    """Explain a column that cannot be estimated, if the formula crosses or adds a factor that is nested in another."""
+    factors = [variable for variable in values if values[variable].dtype == "category"]
+    for outer, inner in permutations(factors, 2):
+        has_more_levels = values[inner].nunique() > values[outer].nunique()
+        is_nested = has_more_levels and values[outer].groupby(values[inner], observed=True).nunique().max() == 1
+        if is_nested and (outer in column.term or inner in column.term):
+            raise InputError(
+                f"Each level of {inner.name} occurs with only one level of {outer.name}, so the term {column.name} "
+                f"cannot be estimated. To compare the levels of {inner.name} within each level of {outer.name}, "
+                f"write {outer.name}/{inner.name}."
+            )

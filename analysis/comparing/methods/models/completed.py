@@ -78,7 +78,7 @@ def _design(model: ModelHands, predictors: dict[Variable, pd.Series], labels: pd
         if model.is_factor(variable) and column.nunique() < model.values[variable].nunique():
             return None
     values = {variable: model_columns.transformed(variable, column, labels) for variable, column in predictors.items()}
-    columns = model_columns.columns_of(model.formula.fixed, values, len(labels))
+    columns = model_columns.columns_of(model.formula.fixed, values, len(labels), model.nests)
     design = np.column_stack([column.values for column in columns])
     return design if first_dependent(design) is None else None
 

@@ -13,7 +13,7 @@ from analysis.comparing.claims import Claim, Evidence, Why
 from analysis.comparing.labels import CONTRAST, TERM
 from analysis.comparing.messages import Reason
 from analysis.comparing.methods.models.checks import BY_OWNER
-from analysis.comparing.methods.models.columns import at_its_mean
+from analysis.comparing.methods.models.columns import at_its_mean, predictor
 from analysis.comparing.methods.models.model import BY_MODEL, FEWEST_DF, ModelData
 from analysis.comparing.methods.models.terms import Demands
 from analysis.comparing.study.formula import Term, Variable
@@ -45,20 +45,29 @@ class ModelEffects:
 
     @cached_property
     def _hypotheses(self) -> dict[Term, np.ndarray]:
-        """Type III: each term's coefficients if all factors were centred, as weights on the fitted coefficients."""
+        """Type III: each term's coefficients if all factors were centred, as weights on the fitted coefficients.
+
+        Means that take the place of the intercept are tested for being equal, and not for being 0.
+        """
         model, centred = self.model, []
         for column in model.columns:
             parts = [np.ones(len(model.hands))]
             for variable, level in zip(column.term, column.levels):
                 values = model.values[variable]
                 if level is not None:
-                    values = (values == level) - (not model.is_whole(column.term, variable)) / values.nunique()
+                    values = (values == level).astype(float)
+                    if not model.is_whole(column.term, variable):
+                        values -= 1 / model.level_count(variable, column.level_of)
                 parts.append(values.to_numpy(float))
             centred.append(np.prod(parts, axis=0))
         sizes = np.linalg.norm(model.design, axis=0)
         change = np.linalg.lstsq(np.column_stack(centred) / sizes, model.design / sizes)[0].round(10)
         change *= sizes / sizes[:, None]
-        return {term: change[[c.term == term for c in model.columns]] for term in model.formula.fixed if term}
+        hypotheses = {}
+        for term in filter(None, model.formula.fixed):
+            weights = change[model.places_of(term)]
+            hypotheses[term] = (weights[1:] - weights[0]).round(10) if model.replaces_intercept(term) else weights
+        return hypotheses
 
     def _own_fit(self, weights: np.ndarray, jointly: bool = False) -> LinearFit:
         if self.model.formula.random:
@@ -82,7 +91,12 @@ class ModelEffects:
         """That of any coefficient that is involved."""
         model = self.model
         failures = (model.failure(at) for at in model.involved(weights) if model.compares(model.columns[at]))
-        return next(filter(None, failures), None)
+        return next(filter(None, failures), None) or self._failure_of_the_fit(weights)
+
+    def _failure_of_the_fit(self, weights: np.ndarray) -> Why | None:
+        model = self.model
+        tested = [at for at in model.involved(weights) if model.is_tested(model.columns[at].term)]
+        return next(filter(None, map(model.failure_of_the_fit, tested)), None)
 
     @cached_property
     def tests(self) -> dict[str, dict[str, Row]]:
@@ -112,10 +126,9 @@ class ModelEffects:
         """Of each term with several coefficients, and if asked for, of those with one."""
         model, found = self.model, []
         for term, weights in self._hypotheses.items():
-            own = [at for at, column in enumerate(model.columns) if column.term == term]
             is_wanted = (with_single or len(weights) > 1) and len(weights) <= MOST_JOINT
-            if is_wanted and all(model.compares(model.columns[at]) for at in own):
-                found.append(model.claim(_name(term), self._evidence(weights), weights, own))
+            if is_wanted and model.is_tested(term):
+                found.append(model.claim(_name(term), self._evidence(weights), weights, model.places_of(term)))
         return found
 
     @cached_property
@@ -142,35 +155,62 @@ class ModelEffects:
         """Those with few enough levels for a table or a figure."""
         return [name for name in self.factors if self._cell_count([name]) <= MOST_SHOWN_LEVELS]
 
-    def _cell_count(self, names: Sequence[str]) -> int:
-        return int(np.prod([self.model.values[self.factors[name]].nunique() for name in names], dtype=float))
-
-    def _cells(self, names: Sequence[str], most: int) -> tuple[pd.DataFrame, np.ndarray]:
-        """With their weights on the coefficients. Other factors' levels weigh alike, and numbers are at their mean."""
+    def with_parents(self, names: Sequence[str]) -> list[str]:
+        """The factors `names`, and before a nested one, those within which its levels lie."""
+        found = []
         for name in names:
             require_choice("factor of the model", name, self.factors)
+            nest = self.model.nests.get(self.factors[name])
+            parents = [parent.name for parent in nest.parents] if nest else []
+            found += [*(parent for parent in parents if parent not in names), name]
+        return list(dict.fromkeys(found))
+
+    def _cell_count(self, names: Sequence[str]) -> int:
+        factors = [self.factors[name] for name in self.with_parents(names)]
+        if any(factor in self.model.nests for factor in factors):
+            return len(self._levels_of_cells(factors))
+        return int(np.prod([self.model.values[factor].nunique() for factor in factors], dtype=float))
+
+    def _levels_of_cells(self, factors: list[Variable]) -> list[dict[Variable, str]]:
+        """The first factor changes fastest, as in emmeans. A nested one has only the levels that its cell has."""
+        model, cells = self.model, []
+        for backwards in product(*(model.values[factor].cat.categories for factor in reversed(factors))):
+            cell = dict(zip(factors, reversed(backwards)))
+            if all(model.nests[factor].label_at(cell) for factor in factors if factor in model.nests):
+                cells.append(cell)
+        return cells
+
+    def _cells(self, names: Sequence[str] | None, most: int) -> tuple[pd.DataFrame, np.ndarray]:
+        """With their weights on the coefficients. Other factors' levels weigh alike, and numbers are at their mean."""
+        names = self.with_parents(list(self.factors) if names is None else names)
         if (count := self._cell_count(names)) > most:
             raise InputError(f"The factors make {count:,} cells, over the limit of {most}. Name fewer, in means_by.")
-        model = self.model
-        levels = [model.values[self.factors[name]].cat.categories for name in names]
-        cells = pd.DataFrame([cell[::-1] for cell in product(*levels[::-1])], columns=list(names))
+        model, factors = self.model, [self.factors[name] for name in names]
+        cells = self._levels_of_cells(factors)
         numbers = {
             v: at_its_mean(v, model.study.variables, model.hands) for v in model.values if not model.is_factor(v)
         }
         weights = np.ones((len(cells), len(model.columns)))
         for at, column in enumerate(model.columns):
-            for variable, level in zip(column.term, column.levels):
+            for variable, level in column.level_of.items():
                 if level is None:
                     weights[:, at] *= numbers[variable]
+                elif variable in factors:
+                    weights[:, at] *= [cell[variable] == level for cell in cells]
                 else:
-                    is_named = variable.name in names
-                    weights[:, at] *= (
-                        cells[variable.name] == level if is_named else 1 / model.values[variable].nunique()
-                    )
-        return cells, weights
+                    weights[:, at] *= 1 / model.level_count(variable, column.level_of)
+        labels = [[model.nests[v].label_at(cell) if v in model.nests else cell[v] for v in factors] for cell in cells]
+        return pd.DataFrame(labels, columns=names), weights
+
+    @property
+    def two_valued(self) -> list[str]:
+        """The quantities with only two values. Each is held at its mean, where emmeans would weigh both alike."""
+        model = self.model
+        fixed = dict.fromkeys(variable for term in model.formula.fixed for variable in term)
+        return [v.column for v in fixed if not model.is_factor(v) and model.values[v].nunique() == 2]
 
     def means(self, names: Sequence[str] | None = None) -> pd.DataFrame:
-        cells, weights = self._cells(list(self.factors) if names is None else names, MOST_MEANS)
+        cells, weights = self._cells(names, MOST_MEANS)
         fit, model = self._own_fit(weights), self.model
         found = pd.DataFrame(map(fit.test, range(len(cells))), columns=["estimate", "ci_low", "ci_high"], dtype=float)
         found.loc[(weights[:, model.without_limit] != 0).any(axis=1), ["ci_low", "ci_high"]] = np.nan
@@ -183,7 +223,7 @@ class ModelEffects:
 
     def _each_two(self, names: Sequence[str] | None) -> tuple[dict[str, np.ndarray], int]:
         """The weights of the difference of each two means, and the number of means."""
-        cells, weights = self._cells(list(self.factors) if names is None else names, MOST_COMPARED_MEANS)
+        cells, weights = self._cells(names, MOST_COMPARED_MEANS)
         labels = [" ".join(cell) for cell in cells.to_numpy()]
         sign = "/" if self.compares_by_ratio else "−"
         places = pd.DataFrame({name: cells[name].map(self._order_of_comparison(name).index) for name in cells})
@@ -199,6 +239,8 @@ class ModelEffects:
         The model's own order is alphabetical, as in R, which puts blue before red.
         """
         study, variable = self.model.study, self.factors[name]
+        if variable in self.model.nests:
+            return list(predictor(study.variables, variable).cat.categories)
         levels = list(self.model.values[variable].cat.categories)
         if set(levels) == set(study.groups):
             return study.groups
@@ -210,11 +252,20 @@ class ModelEffects:
         by_name, means = self._each_two(names)
         found = []
         for name, weights in by_name.items():
-            evidence = Evidence(CONTRAST, failure=self._failure(weights) or Reason.NO_SPREAD)
-            if not self._failure(weights):
-                evidence.p = np.max([_tukey(fit.test(0), means) for fit in self.deciding_fits(weights).values()])
+            evidence = self._evidence_of_a_difference(weights, means)
             found.append(self.model.claim(name, evidence, weights, self.model.involved(weights)[:1]))
         return found
+
+    def _evidence_of_a_difference(self, weights: np.ndarray, means: int) -> Evidence:
+        """Its own degrees of freedom count. It can have many where a slope that enters it has few."""
+        if failure := self._failure_of_the_fit(weights):
+            return Evidence(CONTRAST, failure=failure)
+        tests = [fit.test(0) | {"decided_by": kind} for kind, fit in self.deciding_fits(weights).items()]
+        failure = self.model.failure_of(tests)
+        evidence = Evidence(CONTRAST, failure=failure or Reason.NO_SPREAD)
+        if not failure:
+            evidence.p = np.max([_tukey(test, means) for test in tests])
+        return evidence
 
     def differences(self, names: Sequence[str] | None) -> list[Row]:
         """Of each two means, as they were observed."""

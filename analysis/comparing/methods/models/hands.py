@@ -11,6 +11,7 @@ from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Caveat
 from analysis.comparing.methods.models import columns as model_columns
 from analysis.comparing.methods.models.columns import Column, columns_of, full_rank
+from analysis.comparing.methods.models.nesting import Levels, Nest, nests_of
 from analysis.comparing.methods.models.whole_runs import of_a_whole_run, without_random_terms
 from analysis.comparing.study.formula import Formula, RandomPart, Term, Variable, column_of
 from analysis.comparing.study.mixing import ADDED, any_lopsided, studies_of
@@ -37,6 +38,7 @@ class ModelHands:
     design: np.ndarray  # [hand, coefficient]
     left_out: list[Message]  # about hands or terms that were left out or added
     uncounted_sittings: dict[str, str]  # by factor
+    nests: dict[Variable, Nest]  # for these factors, `values` has each level's place within its cell
 
     @classmethod
     def of(cls, study: Study, text: str, family: Family) -> Self:
@@ -74,15 +76,17 @@ class ModelHands:
 
         hands = study.hands[kept]
         response = model_columns.outcome(formula.outcome, family, top[kept], bottom[kept], hands)
+        nests = nests_of(formula, predictors, hands.index)
+        predictors |= {variable: nest.places for variable, nest in nests.items()}
         values = {}
         for variable, column in predictors.items():
             values[variable] = model_columns.transformed(variable, column[kept], hands)
-        columns = columns_of(formula.fixed, values, len(hands))
+        columns = columns_of(formula.fixed, values, len(hands), nests)
         design = full_rank(columns, values)
         if len(hands) <= len(columns) or hands[study.unit].nunique() < 2:
             raise InputError(f"The model of {formula.outcome.name} has too few hands or people for its terms.")
         sittings = uncounted_sittings(study.variables, study.plan, [variable.column for variable in values])
-        return cls(study, formula, family, hands, response, values, columns, design, notes + left_out, sittings)
+        return cls(study, formula, family, hands, response, values, columns, design, notes + left_out, sittings, nests)
 
     @cached_property
     def mixed(self) -> dict[str, pd.Series]:
@@ -151,6 +155,8 @@ class ModelHands:
 
     def everywhere(self, variable: Variable) -> pd.Series:
         """Return a predictor in every hand of the study, with the model's levels, before any function is applied."""
+        if variable in self.nests:
+            return self.nests[variable].places
         values = model_columns.predictor(self.study.variables, variable)
         return values.cat.set_categories(self.values[variable].cat.categories) if self.is_factor(variable) else values
 
@@ -170,8 +176,21 @@ class ModelHands:
     @property
     def references(self) -> dict[str, str]:
         """The level of each factor that the others are compared with."""
-        factors = [variable for variable in self.values if self.is_factor(variable)]
-        return {factor.name: self.values[factor].cat.categories[0] for factor in factors}
+        found = {}
+        for factor in filter(self.is_factor, self.values):
+            found[factor.name] = self.values[factor].cat.categories[0]
+            if factor in self.nests:
+                within = " and ".join(parent.name for parent in self.nests[factor].parents)
+                found[factor.name] = f"the first level within each {within}"
+        return found
+
+    def level_count(self, factor: Variable, cell: Levels) -> int:
+        """Count a factor's levels. For a nested one, those within the `cell` of its parents."""
+        return len(self.nests[factor].labels_at(cell)) if factor in self.nests else self.values[factor].nunique()
+
+    def places_of(self, term: Term) -> list[int]:
+        """List the places of a term's columns among all."""
+        return [at for at, column in enumerate(self.columns) if column.term == term]
 
     def is_factor(self, variable: Variable) -> bool:
         return isinstance(self.values[variable].dtype, pd.CategoricalDtype)
@@ -179,17 +198,23 @@ class ModelHands:
     def is_whole(self, term: Term, variable: Variable) -> bool:
         """Say whether a factor has a coefficient for each level in `term`, as it has without an intercept."""
         levels = {column.levels[term.index(variable)] for column in self.columns if column.term == term}
-        return self.is_factor(variable) and self.references[variable.name] in levels
+        return self.is_factor(variable) and self.values[variable].cat.categories[0] in levels
+
+    def replaces_intercept(self, term: Term) -> bool:
+        """Say whether a term's coefficients are the means of its cells, as those of ``0 + group`` are."""
+        return bool(term) and all(self.is_whole(term, variable) for variable in term)
 
     def compares(self, column: Column) -> bool:
         """Say whether a coefficient is a difference or a slope, and so makes a claim.
 
         The intercept is neither, nor are the levels that take its place. One person's own coefficient is no claim.
         """
-        names = [self.study.variables.column_name(variable.column) for variable in column.term]
-        if any(name in _NAME_A_PLAYER for name in names):
-            return False
-        return not all(self.is_whole(column.term, variable) for variable in column.term)
+        return self.is_tested(column.term) and not self.replaces_intercept(column.term)
+
+    def is_tested(self, term: Term) -> bool:
+        """Say whether a term as a whole makes a claim. The intercept does not, nor does a term of single people."""
+        names = [self.study.variables.column_name(variable.column) for variable in term]
+        return bool(term) and not any(name in _NAME_A_PLAYER for name in names)
 
     def varies_within(self, variable: Variable, column: str) -> bool:
         """Say whether a predictor differs between any hands that have the same value in `column`."""

@@ -84,7 +84,7 @@ class ModelData(ModelHands):
     @cached_property
     def _random_columns(self) -> list[list[Column]]:
         """The effects of each random part of the formula."""
-        return [columns_of(part.terms, self.values, len(self.hands)) for part in self.formula.random]
+        return [columns_of(part.terms, self.values, len(self.hands), self.nests) for part in self.formula.random]
 
     @cached_property
     def fit(self) -> LinearFit:
@@ -130,8 +130,8 @@ class ModelData(ModelHands):
 
     @cached_property
     def contrasts(self) -> list[Contrast | None]:
-        """For each coefficient, the cells that it compares, if any."""
-        return [contrast_of(self, at) if self.compares(column) else None for at, column in enumerate(self.columns)]
+        """For each coefficient, the cells that it compares, if any. See `contrast_of` for a mean."""
+        return [contrast_of(self, at) if self.is_tested(one.term) else None for at, one in enumerate(self.columns)]
 
     @cached_property
     def demands(self) -> list[Demands]:
@@ -219,14 +219,19 @@ class ModelData(ModelHands):
 
     def failure(self, at: int) -> Why | None:
         """Say why the coefficient in column `at` has no p that a verdict could rest on, or return None."""
+        return self.failure_of_the_fit(at) or self.failure_of(self.deciding_tests(at))
+
+    def failure_of_the_fit(self, at: int) -> Why | None:
+        """Say why nothing that involves the coefficient in column `at` can be tested, or return None."""
         if self._without_limit(self.estimates)[at] or (self.own_test_counts and self.without_limit[at]):
             return Reason.SEPARATED
         deciding_fit = self.fit if self.own_test_counts else self.deciding_checks.by_owner
         if not deciding_fit.converged:
             return Reason.NOT_CONVERGED
-        if self._takes_hands_as_independent:
-            return Reason.HANDS_AS_INDEPENDENT
-        tests = self.deciding_tests(at)
+        return Reason.HANDS_AS_INDEPENDENT if self._takes_hands_as_independent else None
+
+    def failure_of(self, tests: Sequence[Row]) -> Why | None:
+        """Say why the `tests` of one coefficient, or of one weighted sum, cannot be trusted, or return None."""
         for test in tests:
             if test["decided_by"] == BY_HAND and "p" not in test:
                 return Reason.FEW_HANDS
@@ -312,9 +317,22 @@ class ModelData(ModelHands):
         with_weight = np.flatnonzero(np.abs(weights).max(axis=0) > 0).tolist()
         return [at for at in with_weight if self.columns[at].term]
 
+    def _guarded(self, weights: np.ndarray) -> list[int]:
+        """As `involved`. Two means of crossed factors, as in ``0 + a:b``, are compared by way of the other cells."""
+        found = self.involved(weights)
+        for term in {self.columns[at].term for at in found}:
+            if len(term) > 1 and self.replaces_intercept(term):
+                found = sorted({*found, *self.places_of(term)})
+        return found
+
     def demands_in(self, weights: np.ndarray) -> Demands:
         """Gather the demands of all coefficients that have any weight."""
-        each = [self.demands[at] for at in self.involved(weights)]
+        each = []
+        for at in self._guarded(weights):
+            column, contrast = self.columns[at], self.contrasts[at]
+            # A mean makes no demand by itself, but its difference from another does.
+            is_a_mean = contrast is not None and self.replaces_intercept(column.term)
+            each.append(demands_of(self, column, contrast) if is_a_mean else self.demands[at])
         return Demands(
             hand_effects=any(demands.hand_effects for demands in each),
             over_hands=any(demands.over_hands for demands in each),
@@ -324,7 +342,7 @@ class ModelData(ModelHands):
         """List the contrasts for the guards: those of the `own` columns as one, and then any others with weight."""
         of_term = []
         others = []
-        for at in dict.fromkeys([*own, *self.involved(weights)]):
+        for at in dict.fromkeys([*own, *self._guarded(weights)]):
             contrast = self.contrasts[at]
             if contrast is None or has_a_slope_within_hands(self, self.columns[at]):
                 continue

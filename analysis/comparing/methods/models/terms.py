@@ -32,10 +32,12 @@ def contrast_of(model: ModelHands, at: int) -> Contrast | None:
     """Express the coefficient in column `at` as weights on cells, or return None if it compares no levels.
 
     In ``group * phase``, the coefficient group[red] is red minus the reference group, in the reference phase.
+    A mean in place of the intercept is expressed as the coefficient that a model with an intercept has there.
     """
     study = model.study
     column = model.columns[at]
-    own_levels = dict(zip(column.term, column.levels))
+    own_levels = column.level_of
+    is_a_mean = model.replaces_intercept(column.term)
     factors = _crossed(model, column.term)
     weights = np.ones(1)
     compares_levels = False
@@ -43,7 +45,11 @@ def contrast_of(model: ModelHands, at: int) -> Contrast | None:
         labels = model.values[factor].cat.categories
         reference = labels[0]
         on_levels = (labels == own_levels.get(factor, reference)).astype(float)
-        if factor in own_levels and not model.is_whole(column.term, factor):
+        if is_a_mean:
+            is_a_difference = own_levels.get(factor, reference) != reference
+        else:
+            is_a_difference = factor in own_levels and not model.is_whole(column.term, factor)
+        if is_a_difference:
             on_levels -= labels == reference
             compares_levels = True
         weights = np.kron(weights, on_levels)
@@ -61,11 +67,14 @@ def contrast_of(model: ModelHands, at: int) -> Contrast | None:
 
 def _held_constant(model: ModelHands, at: int) -> list[str]:
     """Say in which of training and study a coefficient compares like with like: its weights sum to 0 within each."""
+    weights, term = model.hand_weights[at], model.columns[at].term
+    if model.replaces_intercept(term):
+        weights = weights - model.hand_weights[model.places_of(term)[0]]
     held = []
     for name, labels in (("training", model.study.training), ("study", model.study.studies)):
         if labels is None:
             continue
-        sums = pd.Series(model.hand_weights[at]).groupby(labels.array[model.hands.index]).sum()
+        sums = pd.Series(weights).groupby(labels.array[model.hands.index]).sum()
         if np.allclose(sums, 0):
             held.append(name)
     return held
