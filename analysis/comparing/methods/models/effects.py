@@ -257,11 +257,21 @@ class ModelEffects:
         return found
 
     def _evidence_of_a_difference(self, weights: np.ndarray, means: int) -> Evidence:
-        """Its own degrees of freedom count. It can have many where a slope that enters it has few."""
-        if failure := self._failure_of_the_fit(weights):
+        """It needs each difference of levels that it is made of to be testable.
+
+        Where slopes or means enter it, its own degrees of freedom count instead: it can have many where those have few.
+        """
+        model = self.model
+        involved = model.involved(weights)
+        of_levels = [
+            at for at in involved if model.compares(model.columns[at]) and None not in model.columns[at].levels
+        ]
+        failure = next(filter(None, map(model.failure, of_levels)), None) or self._failure_of_the_fit(weights)
+        if failure:
             return Evidence(CONTRAST, failure=failure)
         tests = [fit.test(0) | {"decided_by": kind} for kind, fit in self.deciding_fits(weights).items()]
-        failure = self.model.failure_of(tests)
+        if of_levels != involved:
+            failure = model.failure_of(tests)
         evidence = Evidence(CONTRAST, failure=failure or Reason.NO_SPREAD)
         if not failure:
             evidence.p = np.max([_tukey(test, means) for test in tests])
