@@ -95,7 +95,12 @@ def test_every_analysis_takes_the_shared_arguments(name, luiss):
 @pytest.mark.parametrize("command", ["analyze", "robustness", "pool"])
 def test_every_command_takes_the_shared_flags(command):
     flags = {flag for one in get_command(app).commands[command].params for flag in one.opts}
-    assert {f"--{key}" for key in SHARED} | {"--plan", "--min-hands", "--figure-format", "--one-column"} <= flags
+    assert {f"--{key}".replace("_", "-") for key in SHARED} | {
+        "--plan",
+        "--min-hands",
+        "--figure-format",
+        "--one-column",
+    } <= flags
 
 
 def test_an_analysis_takes_only_its_own_part_of_a_plan(luiss):

@@ -37,7 +37,8 @@ def f_tests(model):
 def test_without_an_intercept_a_factor_is_tested_for_equal_means(terms):
     model = fitted(PLAIN, terms)
     assert f_tests(model) == {"group": (2, 42, 0.699)}  # anova(m), of moves ~ group + (1 | participant)
-    assert model.verdicts[["effect", "verdict"]].to_numpy().tolist() == [["group", "undecided"]]
+    (hearing,) = model.whole_terms(model.model_effects[0])  # as the report shows it
+    assert hearing.p > 0.5
 
 
 @pytest.mark.parametrize("terms", ["age + group", "group * pay", "group/age", "group/version", "pay + group"])

@@ -51,6 +51,8 @@ def test_the_script_remakes_every_number_in_an_empty_folder(archived, tmp_path):
     assert done.stderr.strip().endswith("These differ: tests.csv. Compare the versions in versions.json.")
     for name in ("verdicts", "tests", "coefficients", "questions", "attrition", "participants", "hands"):
         original, remade = (pd.read_csv(folder / f"{name}.csv") for folder in (archived, tmp_path / "remade"))
+        if name == "hands":  # only the researcher's own table has the one who is excluded
+            original = original[original["participant"] != f"{SECRETS[0]}03"].reset_index(drop=True)
         numbers = remade.select_dtypes("number")
         pd.testing.assert_frame_equal(numbers, original[numbers.columns], rtol=1e-6)
 

@@ -77,8 +77,8 @@ STUDIES = {
     ),
     "models without an intercept, and with nested terms": (
         {"sizes": dict.fromkeys(THREE, 16), "rooms": 2},
-        {"formula": ["moves ~ 0 + group", "moves ~ group/età", "moves ~ group/room"], "cluster": "none"},
-        "model 1, whole term, own level",
+        {"formula": ["moves ~ 0 + group * clock", "moves ~ group/età", "moves ~ group/room"], "cluster": "none"},
+        "model 3, whole term, own level",
     ),
 }
 
@@ -124,7 +124,7 @@ def test_r_gets_each_primary_verdicts_numbers(name, refit):
 def test_r_gets_the_mixed_models_without_an_intercept_and_with_uneven_nests(tmp_path):
     log = pd.read_csv(SAMPLES / "reports" / "nested-factor-is-refused" / "log.csv")
     log["version"] = log["version"].replace("c2", "c1")
-    formulas = [f"moves ~ {terms} + (1 | participant)" for terms in ("0 + group", "group/version", "group/age")]
+    formulas = [f"moves ~ {terms} + (1 | participant)" for terms in ("0 + group/version", "group/version", "group/age")]
     result = analysis.compare(log, plan={"formula": formulas, "cluster": "none"})
     folder = result.save(tmp_path, tables_only=True, archive=True) / "archive"
     done = subprocess.run([program("Rscript"), "refit.R"], cwd=folder, capture_output=True, text=True)

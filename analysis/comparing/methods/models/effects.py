@@ -123,10 +123,11 @@ class ModelEffects:
         return next(weights for term, weights in self._hypotheses.items() if _name(term) == name)
 
     def term_claims(self, with_single: bool = False) -> list[Claim]:
-        """Of each term with several coefficients, and if asked for, of those with one."""
+        """Of each term with several coefficients, and if asked for, of those with one and of the means of ``0 + a``."""
         model, found = self.model, []
         for term, weights in self._hypotheses.items():
-            is_wanted = (with_single or len(weights) > 1) and len(weights) <= MOST_JOINT
+            gets_a_verdict = len(weights) > 1 and not model.replaces_intercept(term)
+            is_wanted = (with_single or gets_a_verdict) and len(weights) <= MOST_JOINT
             if is_wanted and model.is_tested(term):
                 found.append(model.claim(_name(term), self._evidence(weights), weights, model.places_of(term)))
         return found
