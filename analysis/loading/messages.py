@@ -1,11 +1,17 @@
 """What loading may find: contradictions, warnings, and reasons to skip a row."""
 
 from analysis.messages import FaultKind, Kind
+from sim.support.caller import option
 
 _RESTARTS = (
     " If hand numbers restart in each phase, use {option:--column hand=PHASE+HAND}. "
     "If different people have the same label, give each their own."
 )
+
+
+def in_a_mapping(key: str, value: str) -> str:
+    """How to give an answer that has no option of its own."""
+    return f'write the line {key} = "{value}" at the top of a text file, and give it with {option("--mapping FILE")}'
 
 
 class Contradiction(FaultKind):
@@ -77,7 +83,7 @@ class Contradiction(FaultKind):
         "If it is one, use {option:--missing {code:g}}. If it is a real value, use {option:--real {code:g}}.",
     )
     SPLIT_PERSON = (
-        "this looks like participant {other:quoted} under another spelling, since they share a group and no hand",
+        "this looks like participant {other:quoted} under another spelling, since {sign}",
         "Make the labels equal. If they are two people, make the labels differ in more than case or leading zeros.",
     )
     TABLE_CHANGES = (
@@ -95,6 +101,23 @@ class Contradiction(FaultKind):
     OUT_OF_TURN = (
         "in this pair's hand, a member acts from the other's place, or a third person acts",
         "The two members take turns, and each keeps one place within a hand. Correct who acted, or the pair.",
+    )
+    COPIES_DIFFER = (
+        "the two members of the pair have different counts for this hand, though they agree in most others",
+        'Correct the count. If each row counts only that member\'s moves, write the line counts_of = "member" at the '
+        "top of a text file, and give it with {option:--mapping FILE}.",
+    )
+    BLANK_OUTCOME = (
+        "the cell is empty, while this person's other hands are marked as solved and no hand is marked as unsolved",
+        "Write true or false for each hand. To count every hand as solved, use {option:--column solved=}",
+    )
+    ROW_TWICE = (
+        "duplicated: the action and its time repeat the row above, and that happens too often in this log for chance",
+        "Remove the copies. If each row is an action of its own, add a step column that counts them.",
+    )
+    ONE_MEMBERS_COUNT = (
+        "this hand does not have exactly one count of moves for each member, so the two cannot be added",
+        "Give each member one row for the hand.",
     )
     HAND_TWICE = "duplicated: this hand has an earlier row", "Keep one." + _RESTARTS
     HAND_IN_TWO_FILES = "duplicated: this hand is also in an earlier file or sheet", "Keep one." + _RESTARTS
@@ -131,6 +154,10 @@ class Notice(Kind):
         "If it holds a lab's own codes, translate them in a mapping."
     )
     NOT_PEOPLE = "{name}: {count:,} participants were left out, each as {outcome}."
+    SIMULATED_LEFT_OUT = (
+        "{count:,} simulated players were left out, because they share their groups with people. To compare them with "
+        "people, give them groups of their own."
+    )
     DEMO_SESSION = "{name} holds only a demo session, which was read as if it were the study."
     LABELS_IN_SEVERAL_STUDIES = (
         "{count:,} labels of a {name} occur in several studies. They are taken as different ones, and every label "
@@ -139,6 +166,10 @@ class Notice(Kind):
     SPLIT_BY_GROUP = (
         "{count:,} participant labels occur in several groups, and were read as different people. If they are the "
         "same people, these tests are wrong, because they ignore the pairing."
+    )
+    COUNTS_ADDED = "Each member of a pair has their own count of {names: and }. The two were added for each hand."
+    FROM_EARLIER_ROWS = (
+        "The {name} stands only on rows without play, so each hand was given the {name} of the last such row before it."
     )
     DECIMAL_LABELS = (
         "Some {name} labels came with and without a decimal zero{private:, such as {whole:quoted} and "
@@ -193,6 +224,10 @@ class Notice(Kind):
     )
     PEOPLE_RENAMED = "The people's column {theirs:quoted} has the name of one of ours, and is carried as {ours:quoted}."
     PERSON_WITHOUT_LABEL = "{rows}: no participant is named, so this was not joined to the log ({places})."
+    TWO_UNITS = (
+        "{place}: {name:quoted} has no unit. It was read as seconds for {count:,} participants, whose times are about "
+        "a thousandth of the others', and as milliseconds for the rest."
+    )
     THOUSANDS = "{place}: in {name:quoted}, a mark before three digits was read as separating thousands."
     GUESSED_UNIT = (
         "{place}: {name:quoted} has no unit. With a median of {median:g} it was read as {unit}; "
@@ -232,6 +267,9 @@ class Outcome(Kind):
     NOT_A_RECORD = "not a record"
     OUTSIDE_TABLES = "blank, a line of text or an empty table"
     PARTNERS_COPY = "the partner's copy of the same hand"
+    ADDED_TO_PARTNER = "added to the partner's row of the same hand"
+    HIDDEN = "hidden in the workbook"
+    SIMULATED = "a simulated player among people"
     BOT = "a bot"
     UNUSED_SLOT = "a slot that nobody visited"
     DEMO = "a demo session"

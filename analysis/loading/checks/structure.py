@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from analysis.arrays import run_starts
 from analysis.loading import cells, limits
@@ -17,6 +18,7 @@ from sim.support.frames import steps_in
 from sim.support.text_type import TEXT
 
 _MOST_NAMED = 200
+_BY_CHANCE = 1e-4
 _CHANGES = {
     "group": Contradiction.GROUP_CHANGES,
     "table": Contradiction.TABLE_CHANGES,
@@ -151,10 +153,37 @@ def _check_without_steps(frame: pd.DataFrame, hand: np.ndarray, scorer: Scorer, 
     resumed = runs.index[runs.duplicated(["hand", "sheet"])]
     ledger.problem(frame, resumed, "hand", Contradiction.HAND_RESUMED())
     if "rt_ms" in frame:
-        same = frame[["action", "rt_ms"]].assign(hand=hand)
-        twice = (same == same.shift()).all(axis=1) & stepless
-        if (frame["rt_ms"].diff() == 0).mean() < 0.5:  # where most times are alike, that tells nothing
-            ledger.notice_rows(frame[ROW][twice], Notice.REPEATED_ROW)
+        _check_repeated_rows(frame[stepless], hand[stepless], ledger)
+
+
+def _check_repeated_rows(frame: pd.DataFrame, hand: np.ndarray, ledger: Ledger) -> None:
+    """An action that comes again after the very same time is a copy, unless times are so coarse that they often tie."""
+    action, time = frame["action"].array.codes, frame["rt_ms"].to_numpy()
+    is_timed = np.append(False, hand[1:] == hand[:-1]) & ~np.isnan(time)
+    same_action = np.append(False, action[1:] == action[:-1])
+    same_time = np.append(False, time[1:] == time[:-1])
+    twice = is_timed & same_action & same_time
+    if not twice.any():
+        return
+    after_another = is_timed & ~same_action
+    tie_rate = (same_time[after_another].sum() + 1) / (after_another.sum() + 2)
+    occasions = is_timed & same_action
+
+    def is_beyond_chance(expected: float) -> bool:
+        return special.pdtrc(twice.sum() - 1, expected) < _BY_CHANCE  # Poisson: so many ties, or more
+
+    if is_beyond_chance(tie_rate * occasions.sum()) and is_beyond_chance(_share_of_time(frame, twice)[occasions].sum()):
+        ledger.problem(frame, twice, "action", Contradiction.ROW_TWICE())
+    elif tie_rate < 0.5:
+        ledger.notice_rows(frame[ROW][twice], Notice.REPEATED_ROW)
+
+
+def _share_of_time(frame: pd.DataFrame, twice: np.ndarray) -> np.ndarray:
+    """For each row, how usual its time is for its action. A deadline may end many turns with a pass at 5,000 ms."""
+    others = frame.loc[~twice, ["action", "rt_ms"]]
+    with_this_time = others.groupby(["action", "rt_ms"], observed=True)["action"].transform("size")
+    share = (with_this_time - 1) / others.groupby("action", observed=True)["action"].transform("size")
+    return share.reindex(frame.index).ffill().fillna(0).to_numpy()
 
 
 def check_steps(frame: pd.DataFrame, starts: np.ndarray, unit: str, ledger: Ledger) -> None:
