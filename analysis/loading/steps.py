@@ -4,12 +4,15 @@ import pandas as pd
 
 from analysis.loading import cells
 from analysis.loading.audit.ledger import ROW, Ledger
+from analysis.loading.checks.hidden_rows import check_hidden_rows
 from analysis.loading.checks.parsing import parse_log
+from analysis.loading.checks.studies import require_other_people
 from analysis.loading.columns.assemble import Assembly, assemble
 from analysis.loading.columns.carried import is_our_file_of_people
 from analysis.loading.columns.people import read_people
 from analysis.loading.columns.suggestion import with_guesses
 from analysis.loading.columns.table import Columns, MissingColumns
+from analysis.loading.formats.sheet import Sheet
 from analysis.loading.names import plain
 from analysis.loading.options import Options
 from analysis.loading.reading import Reading
@@ -34,6 +37,7 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
 
     # 1. Files become tables of cells.
     sheets = read_sources(source, options, ledger)
+    _refuse_an_empty_export(sheets)
     of_people = read_people(people, [sheet for sheet in sheets if sheet.format == STUDY_PEOPLE], options, ledger)
     sheets = [sheet for sheet in sheets if sheet.format != STUDY_PEOPLE]
 
@@ -47,11 +51,13 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
     # 3. Its text becomes values.
     parsed = parse_log(assembly, scorer, options, ledger, needs_group)
 
-    # 4. The hands are replayed under the rules.
+    # 4. The hands are replayed under the rules. Some doubts can be judged only by their scores.
     log, replay, skipped = replay_hands(parsed.log, parsed.faulty, parsed.scorer, options, ledger)
+    owner = parsed.scorer.owner
+    require_other_people(log, replay.hands, owner, assembly, ledger)
+    check_hidden_rows(log, replay.hands, parsed.scorer, options, ledger)
 
     # 5. The ledger becomes the audit.
-    owner = parsed.scorer.owner
     audit = ledger.audit(log[ROW].to_numpy(), replay.hands, skipped, owner, _is_split(log, owner, ledger))
     renamed, orders = _as_the_user_had_them(assembly.logs + of_people)
     typed = frozenset(name for table in filter(is_our_file_of_people, of_people) for name in table.sheet.names)
@@ -69,6 +75,17 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
         typed_answers=typed,
         pairing=parsed.pairing,
     )
+
+
+def _refuse_an_empty_export(sheets: list[Sheet]) -> None:
+    """Our server's log, from before anyone acted, with nothing beside it but its file of people."""
+    logs = [sheet for sheet in sheets if "actions_made" not in sheet.names]
+    exports = [sheet for sheet in logs if "server_time" in sheet.names]
+    if exports and not any(len(sheet.lines) for sheet in logs):
+        raise InputError(
+            f"{exports[0].name}: this study's log is empty. Nobody has made a move yet, or only test runs and people "
+            "who were erased. Analyse the study once someone has played."
+        )
 
 
 def _is_split(frame: pd.DataFrame, owner: str, ledger: Ledger) -> bool:

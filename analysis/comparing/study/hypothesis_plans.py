@@ -16,6 +16,7 @@ _TAKEN_AS_GIVEN = ("phase", "groups", "cluster", "covariates", "baseline", "test
 def plan_for(hypothesis: Hypothesis, plan: Plan) -> Plan:
     """It asks for one analysis of one measure, and has no hypotheses or looks of its own."""
     settings = plan.model_dump(exclude={"hypotheses", "looks", "look", "only", "measures", "primary", "bounds", "by"})
+    settings["withheld"] = None  # those counts are by the plan's own groups
     for keys in KEYS_OF.values():
         settings |= dict.fromkeys(keys)
     if hypothesis.by or hypothesis.between:  # the plan's groups are then levels of something else
@@ -44,7 +45,7 @@ def of_one_difference(plan: Plan, measure: str | None) -> Plan:
     """
     for hypothesis in (plan.hypotheses or {}).values():
         if hypothesis.method == "groups" and measure in (None, _measure(hypothesis, plan)):
-            kept = {"robustness": plan.robustness, "looks": plan.looks, "look": plan.look}
+            kept = {"withheld": plan.withheld, "robustness": plan.robustness, "looks": plan.looks, "look": plan.look}
             return plan_for(hypothesis, plan).model_copy(update=kept)
     return plan
 

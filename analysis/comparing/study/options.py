@@ -17,8 +17,9 @@ from analysis.stats.basics.level import ALPHA
 from sim.support.settings import Settings
 
 DEFAULT_SEED = 1
-SHARED = ("by", "cluster", "levels", "phase", "groups", "exclude", "seed", "share")  # every analysis takes these
-OF_A_REGISTRATION = ("hypotheses", "alpha", "looks", "look", "time_factors")  # and so it does these
+# Every analysis takes these.
+SHARED = ("by", "cluster", "levels", "phase", "groups", "exclude", "seed", "share", "share_excluded")
+OF_A_REGISTRATION = ("hypotheses", "alpha", "looks", "look", "time_factors")
 
 
 @dataclass(frozen=True)
@@ -192,6 +193,15 @@ class AnalysisOptions(Settings):
             "Columns that the analysis does not use, and that the report and the archive should have all the same.",
             Flag("--share", "COLUMN", list[str]),
             "list of str",
+        ),
+    ] = None
+    share_excluded: Annotated[
+        bool | None,
+        Option(
+            "Keep the play of those whom a list or a column excludes in what is shared, and in a check of robustness. "
+            "Use it only if they all agreed to have it published.",
+            Flag("--share-excluded", kind=bool),
+            "bool",
         ),
     ] = None
 

@@ -75,8 +75,9 @@ def about_the_values(found: Any) -> str:
     """For the Methods."""
     trimmed = " A trimmed mean left out 20% at each end." if "trimmed" in found.choices["summary"] else ""
     scaled = " Each difference was divided by its measure’s pooled SD." if found.is_standardised else ""
+    withheld = " Those whom a list or a column excluded were in no specification." if found.withheld else ""
     main = found.measures[found.name]
-    return f"The main analysis was of {lower_first(main.label)}, that is, {main.definition}.{trimmed}{scaled}"
+    return f"The main analysis was of {lower_first(main.label)}, that is, {main.definition}.{withheld}{trimmed}{scaled}"
 
 
 def facts(found: RobustnessData) -> dict[str, Any]:
