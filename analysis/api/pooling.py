@@ -49,7 +49,7 @@ class Pool(Reported, PoolData):
         The result in plain words; the same for a paper; and what could change it.
     methods : str
         A methods paragraph.
-    groups : pair of str
+    groups : list of str
         Differences are the first minus the second.
     decision : str or None
         At a planned look, ``"stop"`` or ``"go on"``. The looks count the people of all studies together.
@@ -109,7 +109,7 @@ def pool(
     ----------
     studies : dict, optional
         By name, each study's log. For settings of its own, give a dictionary with ``log`` and any of ``mapping``,
-        ``plan`` and the keys of a plan. Or give a result of `compare`, which keeps all its settings.
+        ``plan`` and the keys of a plan. Or give a result of `compare`, which keeps its settings unless you give others.
     measure : str or Measure, optional
         By default, the first study's first primary measure.
     plan : path or dict, optional
@@ -141,7 +141,8 @@ def pool(
     studies, measure = studies or planned_studies, measure or planned_measure
     if not isinstance(studies, Mapping) or len(studies) < 2:
         raise InputError('Pooling needs two studies or more, each with a name: {"pilot": LOG, "main": LOG}.')
-    if {"participants", "file"} & set(shared.get("exclude") or ()):
+    exclude = shared.get("exclude") or {}
+    if exclude.get("participants") or exclude.get("file"):
         raise InputError("A label means another person in each study. List excluded people in that study's settings.")
     registered, _ = gather_plan(
         None, **{key: shared.pop(key, None) for key in ("hypotheses", "alpha", "looks", "look")}
@@ -199,7 +200,9 @@ def _stored(plan: PlanSource) -> dict[str, Any]:
 def _read(study: Any, shared: dict[str, Any]) -> tuple[Reading, Plan, dict[str, Any]]:
     """One study's log, its plan, and any of its measures that are Python functions."""
     if isinstance(study, Result):
-        return study.study.everyone.reading, study.plan, dict(study.study.functions)
+        given = {key: value for key, value in shared.items() if key != "mapping"}
+        plan, _ = gather_plan(study.plan.model_dump(), **given)
+        return study.study.everyone.reading, plan, dict(study.study.functions)
     own = shared | (dict(study) if isinstance(study, Mapping) else {"log": study})
     log, mapping = own.pop("log", None), own.pop("mapping", None)
     plan, _ = gather_plan(own.pop("plan", None), **own)

@@ -23,7 +23,7 @@ class Robustness(Result):
         A row for each specification: its choices, the difference with its interval, its unadjusted p, the groups'
         sizes, and whether it is the ``registered`` analysis. With several measures, differences are in SDs.
     p : float
-        Of the joint test over all rows.
+        Of the joint test over all rows, as its verdict has it. It is NaN if there is no verdict.
 
     Examples
     --------
@@ -34,7 +34,10 @@ class Robustness(Result):
     _documented = (*Result._documented, "table", "p")
 
     table = from_part("robustness", "table")
-    p = from_part("robustness", "p")
+
+    @property
+    def p(self) -> float:
+        return float(self.part_verdicts["p_unadjusted"].iloc[0])
 
 
 def request_of_choices(measure: str | Measure | None, choices: Mapping[str, Any], **options: Any) -> Request:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
 from analysis.api.arguments import with_options
 from analysis.api.request import request
 from analysis.api.result import Result, from_part
@@ -18,7 +20,7 @@ class Sequences(Result):
     table : DataFrame
         For each deal and group, each sequence that was played, with its number of hands and their share.
     test : DataFrame
-        One row: the pseudo-F as ``statistic``, the share ``r2`` that the group accounts for, and ``p``.
+        One row: the pseudo-F as ``statistic``, the share ``r2`` that the group accounts for, and the verdict's ``p``.
 
     Examples
     --------
@@ -29,7 +31,11 @@ class Sequences(Result):
     _documented = (*Result._documented, "table", "test")
 
     table = from_part("sequences", "table")
-    test = from_part("sequences", "test")
+
+    @property
+    def test(self) -> pd.DataFrame:
+        own = self.part("sequences").tables["sequences_test"]
+        return own.assign(p=self.part_verdicts["p_unadjusted"].iloc[0])
 
 
 class Strategies(Result):

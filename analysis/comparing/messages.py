@@ -198,7 +198,7 @@ class Caveat(Kind):
         "The model of {outcome} leaves out {count:,} of {total:,} hands, which {why}. They belong to {owners:,} of the "
         "{owner}s{people}."
     )
-    NOT_IN_PHASE = "{count:,} {owner}s have no hand in phase {phase}, so the plain tests leave them out{people}."
+    NOT_IN_PHASE = "The plain tests leave out {count:,} of the {owner}s, for lack of a hand in phase {phase}{people}."
     UNTIMED = "{count:,} hands have no time, and were kept whatever the time bounds."
     NEVER_SOLVED = "The plain tests of {measures} leave out {count:,} of the {owner}s, who solved no hand{people}."
     NO_VALUE = (
@@ -248,7 +248,7 @@ class Caveat(Kind):
         "in that without exclusions, since nothing of their play is shared. If they agreed to have it published, use "
         "--share-excluded (in Python, share_excluded=True)."
     )
-    RULE_WITHOUT_VALUE = "{count:,} of the {owner}s have no value for the rule {rule:quoted}, and were kept{people}."
+    RULE_WITHOUT_VALUE = "We kept {count:,} of the {owner}s for lack of a value for the rule {rule:quoted}{people}."
     UNEQUAL_EXCLUSION = (
         "The rule {rule:quoted} removes more {owner:people} from one group than from another ({counts:, }). If the "
         "treatment changes who meets it, those who remain are no longer alike. Report the result without it too."

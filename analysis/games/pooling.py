@@ -13,7 +13,6 @@ from analysis.comparing.labels import GO_ON, STOP
 from analysis.comparing.measures import Measure
 from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.methods.groups.difference import Difference
-from analysis.comparing.methods.groups.hands import Pair
 from analysis.comparing.study.hypothesis import Hypothesis
 from analysis.comparing.study.looks import Look
 from analysis.comparing.study.plan import Plan
@@ -61,8 +60,8 @@ class PoolData:
         return self.first.measure(self.name)
 
     @property
-    def groups(self) -> Pair:
-        return next(iter(self.first.pairs.matches))
+    def groups(self) -> list[str]:
+        return self.first.study.groups
 
     @property
     def hypothesis(self) -> tuple[str, Hypothesis] | None:

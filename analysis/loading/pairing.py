@@ -74,17 +74,23 @@ class Pairing:
         """For each hand, the first pair whose place its pair has taken. So a change of partners is no leaving."""
         if not self.changes_partners:
             return hands[PAIR]
+        from scipy import sparse  # few logs need it
+        from scipy.sparse.csgraph import maximum_bipartite_matching
+
         spans = hands.groupby(PAIR, sort=False)["hand"].agg(["min", "max"]).sort_values("min", kind="stable")
         members_of = self.seats.groupby(PAIR)["participant"].agg(list)
+        pairs = spans.index
+        may_follow = sparse.lil_array((len(pairs), len(pairs)), dtype=bool)  # [later pair, earlier pair]
+        last_pair_of: dict[str, int] = {}
+        for at, pair in enumerate(pairs):
+            for person in members_of.get(pair, []):
+                earlier = last_pair_of.get(person)
+                if earlier is not None and spans["max"].iat[earlier] < spans["min"].iat[at]:
+                    may_follow[at, earlier] = True
+                last_pair_of[person] = at
+        # Where partners move round a ring, a first choice could leave a pair without a place, and so invent a leaver.
+        follows = maximum_bipartite_matching(may_follow.tocsr(), perm_type="column")
         line_of_pair: dict[str, str] = {}
-        line_of_person: dict[str, str] = {}
-        last_hand_of_line: dict[str, int] = {}
-        for pair, (first_hand, last_hand) in spans.iterrows():
-            members = members_of.get(pair, [])
-            earlier_lines = [line_of_person[person] for person in members if person in line_of_person]
-            free_lines = [line for line in earlier_lines if last_hand_of_line[line] < first_hand]
-            line = free_lines[0] if free_lines else pair
-            line_of_pair[pair] = line
-            last_hand_of_line[line] = last_hand
-            line_of_person |= dict.fromkeys(members, line)
+        for pair, earlier in zip(pairs, follows):
+            line_of_pair[pair] = pair if earlier < 0 else line_of_pair[pairs[earlier]]
         return hands[PAIR].map(line_of_pair).astype(TEXT)

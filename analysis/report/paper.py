@@ -35,6 +35,10 @@ _TEX = {
     "−": "$-$",
     "–": "--",
     "’": "'",
+    "“": "``",
+    "”": "''",
+    "α": r"$\alpha$",
+    "×": r"$\times$",
     "±": r"$\pm$",
     "η": r"$\eta$",
     "χ": r"$\chi$",
@@ -53,6 +57,7 @@ _WRAPPED = {
     "Sequence": "10cm",
     "Option": "9cm",
     "Study": "7cm",
+    "Hypothesis": "3.5cm",
 }
 _WRAPPED |= dict.fromkeys(["Variable", "Cell", "Effect", "Term", "Grouping"], "5.5cm") | {"Contrast": "8cm"}
 _SYMBOL = re.compile(r"\b(M|SD|Mdn|n|t|p|g|r|F|U|V|OR|b|z)(?=\([\d., ]+\) =| [=<>] )")

@@ -51,21 +51,21 @@ def _agreement(found: RobustnessData) -> list[str]:
     lead = (
         f"The main analysis gives {size(found, main['estimate'])} ({p_phrase(main['p'], 'unadjusted p', level.alpha)})."
     )
-    agree, how = (has_same_sign & is_clear, f"is under {level}, with the same sign")
+    agree, how = (has_same_sign & is_clear, f"is under {level} with that sign")
     if main["p"] >= level.alpha:
         agree, how = table["p"] >= level.alpha, f"is {level} or more"
     against = (is_clear & ~has_same_sign).sum()
     opposed = f"; {against:,} have p < {level} the other way" if against else ""
     return [
-        f"{lead} Of all {table['p'].count():,}, {agree.sum():,} agree with it in that p {how}, and "
-        f"{has_same_sign.sum():,} point the same way{opposed}."
+        f"{lead} Of all {table['p'].count():,}, p {how} in {agree.sum():,}, and "
+        f"the sign is the same in {has_same_sign.sum():,}{opposed}."
     ]
 
 
 def _largest_choice(found: RobustnessData) -> list[str]:
     means = {name: found.table.groupby(name, sort=False)["estimate"].mean().dropna() for name in found.varied}
     name = max(means, key=lambda name: np.ptp(means[name]), default=None)
-    if name is None or np.ptp(means[name]) < 1e-12:
+    if name is None or len(means) < 2 or np.ptp(means[name]) < 1e-12:
         return []
     low, high = (f"{size(found, means[name][at])} with “{at}”" for at in (means[name].idxmin(), means[name].idxmax()))
     return [f"The choice of the {_CHOICES.get(name, name)} matters most: on average, it is {low} and {high}."]

@@ -42,7 +42,7 @@ def about_shared_hands(result: Findings) -> str:
 def title(result: Findings) -> str:
     study = result.study
     if result.anovas:
-        subject = " × ".join(study.plan.factors)
+        subject = f"an ANOVA of {' × '.join(study.plan.factors)}"
     elif not study.plan.compares_groups and result.models:
         subject = f"a model of {listed(dict.fromkeys(model.outcome for model in result.models))}"
     else:

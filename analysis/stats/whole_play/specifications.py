@@ -151,6 +151,16 @@ def share_as_extreme(statistics: np.ndarray) -> float:
     return float((np.abs(statistics) >= threshold).mean())
 
 
+def as_one_t(statistics: list[np.ndarray]) -> float:
+    """Put the real mean of the versions' statistics on the scale of a single t.
+
+    A mean of several varies less than each does. The shuffles tell by how much.
+    """
+    clipped = np.clip(statistics, -_LARGEST_T, _LARGEST_T)  # [version, shuffle]
+    mean = clipped.mean(axis=0)
+    return float(mean[0] * clipped.std(axis=1).mean() / mean.std()) if mean.std() else 0.0
+
+
 def joint_p(statistics: list[np.ndarray]) -> float:
     """Test all versions together, by the mean of their statistics. Each array is one version's, [shuffle]."""
     return share_as_extreme(np.clip(statistics, -_LARGEST_T, _LARGEST_T).mean(axis=0))

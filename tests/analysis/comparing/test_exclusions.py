@@ -59,7 +59,7 @@ def test_methods_warnings_and_the_diagram_count_by_group_and_rule():
     result = compared(rules=["quiz_attempts > 2", "moves beyond 2 SD", "language == fr"])
     assert "participants with quiz_attempts > 2 (1 in red and 1 in blue)" in result.methods
     assert "from the mean of all groups together (1 in red and 0 in blue)" in result.methods
-    assert "2 of the participants have no value for the rule" in " ".join(result.warnings)
+    assert "2 of the participants for lack of a value for the rule" in " ".join(result.warnings)
     assert "Nobody has the label" in " ".join(result.warnings)
     texts = [text.get_text() for text in figures.flow_diagram(result).texts]
     assert (texts.count("−1 participant"), texts.count("5 participants\n5 hands")) == (3, 1)

@@ -68,7 +68,7 @@ def test_a_direction_a_bound_and_holm_against_scipy():
 
 
 def test_a_one_sided_permutation_test_of_unequal_groups_counts_its_own_tail():
-    small, large = np.array([0.0, 1, 9, 12]), np.array([0.0, 0, 0, 0, 1, 1, 1, 2, 2, 8])
+    small, large = np.array([0.0, 1, 9, 12]), np.array([0.1, 0.2, 0.3, 0.4, 1.1, 1.2, 1.3, 2, 2.1, 8])
 
     def t(a, b):
         return stats.ttest_ind(a, b, equal_var=False).statistic
@@ -134,9 +134,10 @@ def test_contrasts_interactions_and_whole_play(log):
         interaction=factors | {"effect": "phase:group"},
         up=factors | {"contrast": gain, "direction": "positive"},
         down=factors | {"contrast": gain, "direction": "negative"},
-        before={"measure": "sequences", "phase": "pretest"},
+        sequences={"measure": "sequences"},
     )
-    assert found["supported"].tolist() == [True, True, False, False]
+    assert found["supported"].tolist() == [True, True, False, True]
+    assert not judged(sim.simulate("null", 8), H={"measure": "strategies"})["supported"].any()
 
 
 def test_a_guard_withholds_a_hypothesis_too():
@@ -279,5 +280,6 @@ def test_from_the_command_to_the_paper_and_the_archive(log, tmp_path, blank_figu
     saved = pd.read_csv(out / "verdicts.csv")
     again = analysis.compare(log, plan=out / "plan-used.toml").verdicts
     assert again["p"].tolist() == pytest.approx(saved["p"].tolist(), nan_ok=True)
-    runpy.run_path(out / "archive" / "remake.py")
+    with pytest.raises(SystemExit, match="^0$"):
+        runpy.run_path(out / "archive" / "remake.py")
     assert (out / "archive" / "hypotheses" / "2" / "refit.R").exists()

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -59,7 +60,7 @@ def test_other_units_are_standardised_and_one_can_be_reversed(log):
 def test_the_usual_choices_in_words_and_as_a_curve(log):
     found = analysis.robustness(log, "violation_rate")
     assert len(found.table) == 27
-    assert f"{(found.table['p'] < 0.05).sum()} agree with it" in found.answers[1]
+    assert f"with that sign in {(found.table['p'] < 0.05).sum()}," in found.answers[1]
     assert "matters most" in found.answers[2]
     assert "Simonsohn" in found.methods
     curve = figures.specification_curve(found).child_axes[0]
@@ -135,3 +136,11 @@ def test_the_command_a_plan_and_the_archive_agree(saved, tmp_path):
     assert not [warning for warning in expected.warnings if "departs" in warning]
     for table in (tmp_path / "out/robustness.csv", tmp_path / "out/archive/results/robustness.csv"):
         assert np.allclose(pd.read_csv(table)[["estimate", "p"]], expected.table[["estimate", "p"]])
+
+
+def test_with_leavers_one_specification_is_no_more_lenient_than_the_comparison():
+    log = sim.simulate(sim.load_design("null").changed({"format": 2, "dropout": 0.02}), 8, seed=3)
+    by_t = analysis.compare(log, ["moves"]).verdicts.iloc[0]
+    found = analysis.robustness(log, "moves", exclusions=["none"])
+    assert found.p >= 2 * scipy.stats.t.sf(abs(by_t["statistic"]), by_t["df"]) - 1e-9
+    assert found.p == pytest.approx(by_t["p"], abs=0.03)

@@ -132,3 +132,12 @@ def test_no_verdict_where_the_study_cannot_be_made_a_factor():
     for result in (thin, nested):
         assert set(result.verdicts["verdict"]) == {"not_comparable"}
         assert "unequal shares of each study" in result.verdicts["reason"][0]
+
+
+def test_arguments_hold_for_results_too_and_a_saved_plan_can_be_pooled(files, tmp_path):
+    results = {name: analysis.compare(log, ["moves"]) for name, log in files.items()}
+    given = {"groups": ["blue", "red"], "phase": "training"}
+    expected = analysis.pool(files, "moves", **given).studies
+    pd.testing.assert_frame_equal(analysis.pool(results, "moves", **given).studies, expected)
+    saved = results["main"].save(tmp_path / "out", tables_only=True) / "plan-used.toml"
+    assert len(analysis.pool(files, "moves", plan=saved).studies) == 2

@@ -1,5 +1,6 @@
 """The pair is the unit in every analysis."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
@@ -71,7 +72,7 @@ def test_messages_count_pairs():
     result = analysis.compare(analysis.load(log, people=people), ["moves"], ["welch"], exclude=exclude)
     said = " ".join(result.warnings)
     assert "Some pairs stopped early" in said
-    assert "1 of the pairs have no value for the rule" in said
+    assert "1 of the pairs for lack of a value for the rule" in said
     assert result.flow["step"].iloc[-1] == "without pairs with age > 60"
 
 
@@ -107,3 +108,17 @@ def test_power_counts_pairs_and_fitting_refuses():
     assert table["power"].iloc[0] < table["power"].iloc[-1]
     with pytest.raises(analysis.InputError, match="log of pairs"):
         analysis.fit(LOG)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_partners_who_move_round_a_ring_have_not_left(seed):
+    rng, rows = np.random.default_rng(seed), []
+    for group in ("red", "blue"):
+        people = [f"{group}{number}" for number in rng.permutation(10)]
+        for hand, shift in ((1, 0), (2, 1), (3, 0)):
+            seated = np.roll(people, shift).reshape(-1, 2)
+            for members in rng.permutation(seated):
+                pair, moves = f"{hand}-{members[0]}", rng.integers(4, 12)
+                rows += [(person, pair, group, hand, moves) for person in members]
+    log = pd.DataFrame(rows, columns=["participant", "pair", "group", "hand", "moves"])
+    assert analysis.compare(log, ["moves"]).attrition[["started", "stopped"]].to_numpy().tolist() == [[5, 0], [5, 0]]

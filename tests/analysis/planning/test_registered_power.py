@@ -76,8 +76,10 @@ def test_leavers_and_a_baseline_reach_the_spread():
         found = analysis.power(source, 10, 1, effect=1, plan={"primary": ["moves"], **plan}).settings["spreads"][0]
         return found["tested_sd"] / found["sd"]
 
-    assert spread(STUDY) == pytest.approx(1, abs=0.01)
-    assert spread(STUDY, baseline="training") < 0.95
+    alike = design(format=2, phases=PHASES)
+    assert spread(alike) == pytest.approx(1, abs=0.03)
+    assert spread(alike, baseline="training") < 0.95
+    assert spread(alike | {"dropout": 0.05}) > 1.05
 
 
 def test_a_design_without_an_effect_is_named_before_the_sweep(capsys, monkeypatch):

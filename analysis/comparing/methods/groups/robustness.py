@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from analysis.comparing.claims import Claim, Evidence, Why
 from analysis.comparing.contrasts import Contrast
@@ -34,7 +35,7 @@ from analysis.comparing.study.study import Study
 from analysis.messages import Message
 from analysis.progress import counting, working
 from analysis.stats.basics.rows import Row
-from analysis.stats.whole_play.specifications import Summary, Versions, joint_p, share_as_extreme
+from analysis.stats.whole_play.specifications import Summary, Versions, as_one_t, joint_p, share_as_extreme
 from sim.support.caller import option
 from sim.support.errors import InputError
 
@@ -306,6 +307,7 @@ class RobustnessData:
             row = one.labels._asdict()
             if isinstance(one, _Tested):
                 row |= one.numbers
+                row["p"] = max(row["p"], self._p_by_t(one.statistics[0]))
             rows.append(row)
         # The first row shows the main analysis's own numbers, so that a paper has one version of them.
         main = self._main
@@ -336,13 +338,23 @@ class RobustnessData:
         """
         if not self._tested_with_leavers:
             return np.nan
-        p = joint_p([one.statistics for one in self._tested])
+        p = self._joint_p(self._tested)
         if not self._fills_in_leavers:
             return p
         means = self._tested_with_leavers
         if np.sign(_mean_statistic(means)) != np.sign(_mean_statistic(self._tested)):
             return 1.0
-        return max(p, joint_p([one.statistics for one in means]))
+        return max(p, self._joint_p(means))
+
+    def _joint_p(self, specifications: list[_Tested]) -> float:
+        statistics = [one.statistics for one in specifications]
+        return max(joint_p(statistics), self._p_by_t(as_one_t(statistics)))
+
+    def _p_by_t(self, t: float) -> float:
+        """Relabelling alone can err on values that were filled in. Where the main analysis needs a t test, all do."""
+        df = self._main.evidence.df
+        is_needed = self._main_is_tested and self._main.finishes_hands and pd.notna(df)
+        return float(2 * special.stdtr(df, -abs(t))) if is_needed else 0.0
 
     @cached_property
     def claims(self) -> list[Claim]:
@@ -357,6 +369,8 @@ class RobustnessData:
             estimate=self.table["estimate"].median(),
             statistic=statistic,
             p=self.p,
+            n_a=self._main.evidence.n_a,
+            n_b=self._main.evidence.n_b,
             direction=np.array([_mean_statistic(self._tested_with_leavers or self._tested)]),
             shift_to_zero=self._main.evidence.shift_to_zero,
         )
