@@ -119,6 +119,9 @@ def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch,
         names |= {"BETWEEN": [], "WITHIN": ["hand"]}
     if "DESIGN" in names:
         names["DESIGN"] = design(groups={group: {} for group in ("abc" if shape is three_groups else "ba")})
+    if "FIRST_LOOK" in names:
+        hypothesis = {"measure": "moves", "groups": ["a", "b"], "higher": "b"}
+        names |= {"FIRST_LOOK": 2, "PLAN": {"looks": [2, 4], "hypotheses": {"H": hypothesis}}}
     for step in steps:
         exec(step, names)
     drawn = [text.get_text() for number in plt.get_fignums() for text in plt.figure(number).findobj(Text)]

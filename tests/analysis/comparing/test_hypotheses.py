@@ -71,7 +71,7 @@ def test_a_one_sided_permutation_test_of_unequal_groups_counts_its_own_tail():
     small, large = np.array([0.0, 1, 9, 12]), np.array([0.1, 0.2, 0.3, 0.4, 1.1, 1.2, 1.3, 2, 2.1, 8])
 
     def t(a, b):
-        return stats.ttest_ind(a, b, equal_var=False).statistic
+        return (a.mean() - b.mean()) / np.sqrt(a.var(ddof=1) / len(a) + b.var(ddof=1) / len(b))
 
     expected = stats.permutation_test((small, large), t, alternative="greater", n_resamples=np.inf).pvalue
     assert permutation_p(Samples(small, large, level=Level(one_sided=True)), 1) / 2 == pytest.approx(expected)
@@ -280,6 +280,6 @@ def test_from_the_command_to_the_paper_and_the_archive(log, tmp_path, blank_figu
     saved = pd.read_csv(out / "verdicts.csv")
     again = analysis.compare(log, plan=out / "plan-used.toml").verdicts
     assert again["p"].tolist() == pytest.approx(saved["p"].tolist(), nan_ok=True)
-    with pytest.raises(SystemExit, match="^0$"):
+    with pytest.raises(SystemExit, match=r"^0$"):
         runpy.run_path(out / "archive" / "remake.py")
     assert (out / "archive" / "hypotheses" / "2" / "refit.R").exists()

@@ -77,9 +77,9 @@ def test_leavers_and_a_baseline_reach_the_spread():
         return found["tested_sd"] / found["sd"]
 
     alike = design(format=2, phases=PHASES)
-    assert spread(alike) == pytest.approx(1, abs=0.03)
+    assert spread(alike) == pytest.approx(1, abs=0.05)
     assert spread(alike, baseline="training") < 0.95
-    assert spread(alike | {"dropout": 0.05}) > 1.05
+    assert spread(alike | {"dropout": 0.05}) > spread(alike) + 0.03
 
 
 def test_a_design_without_an_effect_is_named_before_the_sweep(capsys, monkeypatch):

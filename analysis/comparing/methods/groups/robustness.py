@@ -348,7 +348,9 @@ class RobustnessData:
 
     def _joint_p(self, specifications: list[_Tested]) -> float:
         statistics = [one.statistics for one in specifications]
-        return max(joint_p(statistics), self._p_by_t(as_one_t(statistics)))
+        p = max(joint_p(statistics), self._p_by_t(as_one_t(statistics)))
+        is_the_main_alone = len(specifications) == 1 and specifications[0] is self._specifications[0]
+        return float(np.fmax(p, self._main.evidence.p)) if is_the_main_alone else p
 
     def _p_by_t(self, t: float) -> float:
         """Relabelling alone can err on values that were filled in. Where the main analysis needs a t test, all do."""
