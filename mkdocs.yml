@@ -6,6 +6,8 @@ use_directory_urls: false
 theme:
   name: readthedocs
   highlightjs: false  # it would come from another host
+hooks: [docs/site_hooks.py]
+exclude_docs: site_hooks.py
 extra_css: [docs/site.css]
 validation:
   anchors: warn

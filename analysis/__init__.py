@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from analysis.api.robustness import robustness
     from analysis.api.routines import sequences, strategies
 
-__version__ = "0.1.0"
+__version__ = "0.4.0"
 __all__ = [
     "InputError",
     "Measure",

@@ -45,6 +45,7 @@ VERDICTS_TABLE = {
     **dict.fromkeys(["same_as", "model", "decided_by"], TEXT),
     **dict.fromkeys(["effect_low", "effect_high", "tipping_point"], "float64"),
     **dict.fromkeys(["retest", "equivalence_retest"], TEXT),
+    "among": TEXT,
     "level": "float64",
     **dict.fromkeys(["hypothesis", "predicted"], TEXT),
     "supported": "boolean",

@@ -48,7 +48,7 @@ class Question(Shown, QuestionData):
     _documented = ("title", "explanation", "values", "tests", "verdicts", "reference", "measures", "table")
 
     def __repr__(self) -> str:
-        return "\n".join([self.title, self.explanation, *wording.question_sentences(self)])
+        return console.of_a_question(self)
 
     def _repr_html_(self) -> str:
         return fragment("question", question=self)
@@ -135,7 +135,7 @@ class Result(Reported, Findings):
     warnings, answers, apa : list of str
         What could change a conclusion; the primary verdicts in plain words; and each test as a sentence.
     methods : str
-        A methods paragraph.
+        The Methods of a paper, in four paragraphs.
     groups : list of str
         In the order that gives differences their sign: first minus second.
     synthetic : bool
@@ -234,7 +234,7 @@ class Result(Reported, Findings):
 
     @property
     def methods(self) -> str:
-        """A methods paragraph, written from the settings that were used."""
+        """The Methods of a paper, written from the settings that were used."""
         return methods.methods(self)
 
     def _sharing(self, columns: Sequence[str]) -> Self:

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -45,7 +47,11 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to put them
     if kept:
         summary += f" Kept {kept} that were there."
     print(summary)
-    print(f'Start with: jupyter lab "{folder / "notebooks" / "00-start-here.ipynb"}" --notebook-dir "{folder}"')
+    # Jupyter is seldom on the path, and another one would not find the toolkit.
+    if find_spec("jupyterlab") is None:
+        print(f'Install Jupyter with: "{sys.executable}" -m pip install jupyterlab')
+    first = folder / "notebooks" / "00-start-here.ipynb"
+    print(f'Start with: "{sys.executable}" -m jupyterlab "{first}" --notebook-dir "{folder}"')
 
 
 def _starting_files() -> dict[Path, Path]:

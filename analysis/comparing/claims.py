@@ -40,6 +40,7 @@ class Evidence:
     n_a: int = 0
     n_b: int = 0
     decided_by: str | None = None
+    among: str | None = None  # in words, where only some people of a group have any like them in the other
     basis: str = ""  # how the test was made, as the end of the verdict's reason
     caution: Kind | None = None
     failure: Why = Reason.NO_SPREAD  # why there is no p, if there is none

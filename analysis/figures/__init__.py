@@ -1,6 +1,7 @@
 """Figures. Each function takes ``ax=`` and returns the axes that it drew on."""
 
 from analysis.figures.boards import board, hand_strip
+from analysis.figures.captions import caption
 from analysis.figures.curves import attrition_curve, learning_curve
 from analysis.figures.effects import coefficients, interaction, marginal_means
 from analysis.figures.groups import difference, measures_by_group
@@ -21,6 +22,7 @@ from analysis.figures.target_the_two import (
 __all__ = [
     "attrition_curve",
     "board",
+    "caption",
     "coefficients",
     "difference",
     "first_switch",

@@ -9,7 +9,7 @@ from analysis.figures.chart import Chart
 from analysis.figures.curves import attrition_curve
 from analysis.figures.effects import anova_chart, means_chart, model_chart
 from analysis.figures.groups import difference, room_for_names
-from analysis.figures.main import PART_CHARTS, computed_primary, difference_caption, main_chart
+from analysis.figures.main import PART_CHARTS, caption_of_differences, computed_primary, main_chart
 from analysis.games.findings import Findings
 
 # Each game's own, by file name. One that has a question's name is shown with that question, and None is left out.
@@ -45,7 +45,7 @@ def report_charts(result: Findings) -> dict[str, Chart]:
     if not result.study.plan.compares_measures:
         return charts
     for name in computed_primary(result):
-        caption = f"{result.study.game.measures[name].label}. {difference_caption(result)}"
+        caption = f"{result.study.game.measures[name].label}. {caption_of_differences(result, [name])}"
         charts[name] = Chart(caption, [partial(difference, result, name)], 1, 2.8, room_for_names(result.study.groups))
     for name, make in CHARTS.get(result.study.game.name, {}).items():
         if chart := make(result):

@@ -11,11 +11,12 @@ from sim.support.errors import InputError, match_label, quoted
 
 INK, GREY, PALE = "#222222", "#777777", "#cccccc"
 ACTIVE, HEARTS, COVERED, FAR_SIDE = "#1a9850", "#c62828", "#d9dde3", "#eef1f5"  # of cards
-MOVE_COLOURS = ("#56b4e9", "#1b7f5c", "#e69f00", "#222222", "#cccccc")  # in the order of the moves
+# In the order of the moves. The first groups have none of these colours, since both may stand in one figure.
+MOVE_COLOURS = ("#56b4e9", "#cc79a7", "#f0e442", "#222222", "#cccccc")
 _RED, _BLUE = "#e4492f", "#0b4596"
 _OTHER_COLOURS = ("#1b7f5c", "#e69f00", "#6a3d9a", "#56b4e9", "#555555", "#cc79a7", "#8c510a", "#9aa500")
-_OTHER_MARKERS = "^DvPX<>ph*"
-_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)))
+_OTHER_MARKERS = "^vPX<>ph*"  # a diamond is a difference
+_DASHES = ("-", (0, (4, 1.5)), (0, (4, 1, 1, 1)), (0, (9, 2)))  # a dotted line is a perfect player
 
 Palette = str | Sequence[Any] | Mapping[str, Any] | None
 Order = Sequence[str] | None

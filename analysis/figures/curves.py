@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from analysis.comparing.measures import Measure
 from analysis.comparing.methods.groups.curves import means_by_block, phase_spans, still_playing
+from analysis.figures.captions import captioned
 from analysis.figures.colours import (
     GREY,
     Labels,
@@ -101,7 +102,10 @@ def draw_curve(result: Findings, about: Measure, ax: Axes, shown: Mapping[str, L
     _along_hands(ax, result)
     ax.set_ylabel(axis_label(about))
     group_legend(ax, shown, extra=perfect)
-    return finished(ax)
+    confidence = result.study.level.confidence
+    means_are = f"Each point is a group’s mean over a block of hands, in a band of its {confidence} interval."
+    dotted = "The dotted line is a perfect player on the same deals, so a bump that it shares comes from the deals."
+    return finished(captioned(ax, means_are, dotted if perfect else ""))
 
 
 def _draw_perfect_play(ax: Axes, perfect: pd.DataFrame, shown: Mapping[str, Look]) -> list[tuple[Line2D, str]]:
@@ -171,4 +175,4 @@ def attrition_curve(
     ax.set(ylim=(-3, 103), ylabel="Still playing (%)")
     _along_hands(ax, result)
     group_legend(ax, shown)
-    return finished(ax)
+    return finished(captioned(ax, "The share of each group that reached each hand, before any exclusion."))

@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection, PathCollection
 from analysis.comparing.labels import NOT_COMPARABLE
 from analysis.comparing.measures import Measure
 from analysis.comparing.methods.groups.curves import group_means
+from analysis.figures.captions import captioned
 from analysis.figures.colours import (
     GREY,
     INK,
@@ -163,7 +164,27 @@ def difference(
         ax.set_xlabel("Not all comparable" if len(rows) else "Not comparable", color=GREY)
     name_ticks(ax, names)
     ax.set(xlim=(-0.55, len(names) - 0.5), ylabel=axis_label(about))
-    return finished(ax)
+    return finished(captioned(ax, difference_caption(result, rows)))
+
+
+def difference_caption(result: Findings, differences: pd.DataFrame) -> str:
+    """`differences` has the verdicts whose estimates are drawn."""
+    study = result.study
+    sentences = [f"Each point is one {study.unit_in_words}, and a bar is the mean of a group."]
+    if study.within_people and len(study.groups) == 2:
+        sentences.append("A line joins the two values of one person.")
+    if len(differences):
+        sentences.append(
+            f"A black diamond is a difference with its {study.level.confidence} interval, on the right-hand axis."
+        )
+    kinds = [words for test, words in _VALUES_ARE.items() if (differences["test"] == test).any()]
+    if kinds:
+        sentences.append(f"The values are those on which the verdicts rest: {', '.join(kinds)}.")
+    if differences["among"].notna().any() or (kinds and len(study.groups) > 2):
+        sentences.append(
+            "Each two groups are compared on what they share, so a difference need not be that of the bars."
+        )
+    return " ".join(sentences)
 
 
 def room_for_names(names: Sequence[str]) -> float:
@@ -265,4 +286,6 @@ def measures_by_group(
     ax.set_xticks(range(len(measures)), list(measures.values()))
     ax.set(ylabel=label, xlim=(-0.5, len(measures) - 0.5))
     group_legend(ax, shown, lines=False)
-    return finished(ax)
+    study = result.study
+    text = f"Each point is one {study.unit_in_words}. A bar is a mean, with its {study.level.confidence} interval."
+    return finished(captioned(ax, text))

@@ -7,6 +7,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from analysis.comparing.labels import NOT_COMPARABLE
 from analysis.figures import reviewing, routines
 from analysis.figures.chart import Chart
 from analysis.figures.colours import (
@@ -16,7 +17,7 @@ from analysis.figures.colours import (
 )
 from analysis.figures.curves import learning_curve
 from analysis.figures.effects import anova_chart, model_chart
-from analysis.figures.groups import difference, room_for_names
+from analysis.figures.groups import difference, difference_caption, room_for_names
 from analysis.figures.style import (
     TWO_COLUMNS,
     literal,
@@ -44,14 +45,10 @@ def computed_primary(result: Findings) -> list[str]:
     ] or result.study.game.primary[:1]
 
 
-def difference_caption(result: Findings) -> str:
-    marks = "; diamonds, differences" if result.pairs.has_pairs else ""
-    caption = (
-        f"Points are {result.study.units_in_words}; bars, means{marks}. Intervals are {result.study.level.confidence}."
-    )
-    if result.units is not result.study.units:
-        caption += " Values are those on which the verdicts rest, after any filling in or adjustment."
-    return caption
+def caption_of_differences(result: Findings, names: Sequence[str]) -> str:
+    verdicts = result.pair_verdicts
+    drawn = verdicts[verdicts["measure"].isin(names) & (verdicts["verdict"] != NOT_COMPARABLE)]
+    return difference_caption(result, drawn.dropna(subset="estimate"))
 
 
 def hypotheses_chart(result: Findings) -> Chart:
@@ -88,9 +85,12 @@ def main_chart(result: Findings) -> Chart:
     names = computed_primary(result)[:3]
     lead = "The first three primary measures. " if len(computed_primary(result)) > 3 else ""
     panels = [*(partial(difference, result, name) for name in names), partial(learning_curve, result, "moves")]
+    caption = lead + caption_of_differences(result, names)
+    if not result.study.hypotheses_in_all:  # a hypothesis shows only its own panel
+        caption += " The last panel follows moves through the study."
     across = {1: 3, 2: 3, 3: 2, 4: 2}.get(len(result.study.groups), 1)
     across = min(across, max(len(names), 2))
-    return Chart(lead + difference_caption(result), panels, across, 2.3, room_for_names(result.study.groups))
+    return Chart(caption, panels, across, 2.3, room_for_names(result.study.groups))
 
 
 def main_figure(

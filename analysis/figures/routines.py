@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from itertools import count
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from analysis.figures.captions import captioned
 from analysis.figures.chart import Chart
 from analysis.figures.colours import GREY, INK, MOVE_COLOURS, Labels, Order, Palette, looks, plain
 from analysis.figures.curves import draw_curve
@@ -38,6 +39,12 @@ from sim.target_the_two.game.tables import SOLVED
 
 NAMES = dict(zip(LETTERS, (move.title().replace("_", "") for move in MOVES)))
 MOST_MOVES, MOST_IN_A_TREE, RARE_PATH = 14, 7, 0.06
+_INDEX_CAPTION = "Each row is one solved hand, and each colour a move. A block of equal rows is a shared sequence."
+_TREE_CAPTION = (
+    "A line is as wide as the share of its group that went that way. The dashed line is a perfect player, who cannot "
+    "see the covered cards, so a lucky guess can be shorter."
+)
+_CUT_CAPTION = "Rare and long paths are cut. A grey note says how many hands go on there, and how many moves they took."
 
 
 def _hands_on(result: Findings, deal: str | None) -> pd.DataFrame:
@@ -87,9 +94,13 @@ def sequence_index(
     ax.pcolormesh(*edges, np.ma.masked_less(codes, 0), cmap=ListedColormap(MOVE_COLOURS), vmin=0, vmax=len(MOVES) - 1)
     ax.set_yticks(middles, [plain(look.name) for look in shown.values()])
     ax.set(xticks=range(1, width + 1), xlabel=f"Move, on the deal {hands['deal'].iloc[0]}", ylim=(len(rows), 0))
+    for at, row in enumerate(rows):
+        if len(row) > width:
+            ax.text(width + 0.6, at + 0.5, f"… {len(row)}", va="center", size=small(ax) * 0.85, color=GREY)
     legend_above(ax, [(Patch(color=colour), name) for colour, name in zip(MOVE_COLOURS, NAMES.values())])
     mark_synthetic(ax, result.study.synthetic)
-    return finished(ax)
+    cut = "A longer hand is cut, and has its number of moves beside it." if max(map(len, rows)) > width else ""
+    return finished(captioned(ax, _INDEX_CAPTION, cut))
 
 
 def _best_path(result: Findings, hands: pd.DataFrame, played: Counter[str]) -> str:
@@ -104,6 +115,26 @@ def _best_path(result: Findings, hands: pd.DataFrame, played: Counter[str]) -> s
 
 def _starts(letters: str) -> list[str]:
     return [letters[:length] for length in range(1, min(len(letters), MOST_IN_A_TREE) + 1)]
+
+
+def _mark_cut_paths(ax: Axes, hands: pd.DataFrame, heights: dict[str, float]) -> bool:
+    """Say where hands leave the tree, and how long they were. Without that, they would seem to end there."""
+    lengths: dict[str, list[int]] = {}
+    for letters in hands["letters"]:
+        last_drawn = max((path for path in heights if letters.startswith(path)), key=len)
+        if last_drawn != letters:
+            lengths.setdefault(last_drawn, []).append(len(letters))
+    for path, own in lengths.items():
+        moves = f"{min(own)}" if min(own) == max(own) else f"{min(own)}–{max(own)}"
+        style: dict[str, Any] = {
+            "ha": "center" if path else "left",
+            "va": "top",
+            "size": small(ax) * 0.8,
+            "color": GREY,
+        }
+        text = f"{len(own)} on to\n{moves} moves"
+        ax.annotate(text, (len(path), heights[path]), (0, -9), textcoords="offset points", **style)
+    return bool(lengths)
 
 
 def sequence_tree(
@@ -162,6 +193,7 @@ def sequence_tree(
             ax.plot(x, y, color=INK, linewidth=0.9, linestyle="--")
         box = {"facecolor": "white", "edgecolor": GREY, "linewidth": 0.4, "pad": 1.5}
         ax.text(len(path), heights[path], NAMES[path[-1]], ha="center", va="center", size=small(ax) * 0.85, bbox=box)
+    cut = _mark_cut_paths(ax, hands[hands["group"].isin(list(shown))], heights)
     depth = max(map(len, paths), default=1)
     ax.set(
         xticks=range(1, depth + 1),
@@ -169,14 +201,14 @@ def sequence_tree(
         yticks=[],
         xlabel=f"Move, on the deal {hands['deal'].iloc[0]}",
     )
-    ax.margins(y=0.08)
+    ax.margins(y=0.14)
     ax.spines["left"].set_visible(False)
     entries = [(Line2D([], [], color=look.color, linewidth=3), look.name) for look in shown.values()]
     if best:
-        entries.append((Line2D([], [], color=INK, linestyle="--"), "best path"))
+        entries.append((Line2D([], [], color=INK, linestyle="--"), "perfect play"))
     legend_above(ax, entries)
     mark_synthetic(ax, result.study.synthetic)
-    return finished(ax)
+    return finished(captioned(ax, _TREE_CAPTION, _CUT_CAPTION if cut else ""))
 
 
 def strategy_shares(
@@ -278,7 +310,7 @@ def routine_marks(
 
 
 def sequences_chart(result: Findings) -> Chart:
-    caption = "The first deal that most people solved: each person's moves, and the commonest paths through it."
+    caption = f"The first deal that most people solved. (a) {_INDEX_CAPTION} (b) {_TREE_CAPTION} {_CUT_CAPTION}"
     return Chart(caption, [partial(sequence_index, result), partial(sequence_tree, result)], 1, 3.1)
 
 

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from analysis.figures.captions import captioned
 from analysis.figures.colours import GREY, Look, plain
 from analysis.figures.fonts import supply_glyphs
 
@@ -151,7 +152,7 @@ def say_missing(ax: Axes, text: str) -> Axes:
     size = ax.xaxis.label.get_fontsize()
     ax.text(0.5, 0.5, literal(text, 30), ha="center", va="center", color=GREY, size=size, transform=ax.transAxes)
     ax.set_axis_off()
-    return finished(ax)
+    return finished(captioned(ax, text))
 
 
 def png(figure: Figure, dpi: int = 120) -> bytes:

@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from analysis.comparing.methods.groups.questions import QuestionData, unanswerable
 from analysis.figures.boards import board
+from analysis.figures.captions import captioned
 from analysis.figures.colours import (
     GREY,
     Labels,
@@ -195,7 +196,12 @@ def route_by_deal(
     what = "Deals" if deals["deal"].iloc[0] else "Sets of deals"
     ax.set(xticks=[], xlabel=f"{what}, from those that call for 442 to 422", ylabel="Route 422 (%)", ylim=(-4, 104))
     group_legend(ax, shown, lines=False, extra=[(perfect, PERFECT)])
-    return finished(ax)
+    text = (
+        f"Each point is a group’s use of route 422 on one {'deal' if what == 'Deals' else 'set of deals'}, with its "
+        f"{result.study.level.confidence} interval. The dotted steps are a perfect player. Someone who follows the "
+        "cards would trace them, and someone who follows a routine would stay flat."
+    )
+    return finished(captioned(ax, text))
 
 
 def first_switch(
@@ -242,7 +248,10 @@ def first_switch(
     ax.set(xlabel="Compared hands with a route", ylabel="Not yet switched (%)", ylim=(-3, 103))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     group_legend(ax, shown)
-    return finished(ax)
+    text = "The share of each group who have not yet left the route that they were trained on."
+    is_unlike = len(set(question.group_notes.values())) != 1
+    deals = "People with different training meet their route on different deals, which alone can set the curves apart."
+    return finished(captioned(ax, text, deals if is_unlike and len(shown) > 1 else ""))
 
 
 def mistake(result: Findings, rank: int = 1, ax: Axes | None = None) -> Axes:

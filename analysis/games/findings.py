@@ -230,7 +230,8 @@ class Findings:
         """The game's own questions, such as ``learning`` and ``lock_in``."""
         found = {}
         for key, asked in self._asked.items():
-            question = replace(asked, verdicts=self._where("question", key))
+            named = self.pair_verdicts[self.pair_verdicts["measure"].isin(asked.measures)]
+            question = replace(asked, verdicts=self._where("question", key), named_verdicts=named)
             rows = []
             for name, by_pair in asked.differences.items():
                 rows += measure_rows(name, by_pair)

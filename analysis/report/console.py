@@ -6,19 +6,20 @@ import pandas as pd
 import rich.console
 import rich.table
 
+from analysis.comparing.methods.groups.questions import QuestionData
 from analysis.games.findings import Findings
 from analysis.games.pooling import PoolData
 from analysis.report.tables import overview
-from analysis.report.words import effects, hypotheses, parts, pooling, wording
+from analysis.report.words import effects, hypotheses, parts, pooling, questions, wording
 from analysis.report.words.audit import unfinished_lines
-from analysis.report.words.what_was_compared import scope
+from analysis.report.words.what_was_compared import compared_scope
 
 Paragraph = list[str]  # its lines
 
 
 def summary(result: Findings) -> str:
     study = result.study
-    on_hands = "" if result.hypotheses else f", on {scope(result)}"  # each hypothesis names its own
+    on_hands = "" if result.hypotheses else f", on {compared_scope(result)}"  # each hypothesis names its own
     heading = [f"{wording.title(result)}{on_hands}."]
     if study.synthetic:
         heading.insert(0, wording.SYNTHETIC)
@@ -52,7 +53,14 @@ def _about_groups(result: Findings) -> list[Paragraph]:
     table = overview.headline_table(result, None)
     if table is None:
         return [sentences]
-    return [[text_table(table.cells), overview.how_to_read(result, None)], sentences]
+    below = [overview.how_to_read(result, None), overview.meaning_of_undecided(result), table.note]
+    return [[text_table(table.cells), *filter(None, below)], sentences]
+
+
+def of_a_question(question: QuestionData) -> str:
+    table = questions.table(question)
+    paragraphs = [[question.title, questions.lead(question)], [text_table(table.cells), table.note] if table else []]
+    return _with_warnings([*paragraphs, [question.explanation]], [])
 
 
 def of_a_pool(pool: PoolData) -> str:
@@ -65,7 +73,7 @@ def of_a_pool(pool: PoolData) -> str:
 
 def _with_warnings(paragraphs: list[Paragraph], warnings: list[str]) -> str:
     paragraphs = [*paragraphs, [f"Warning: {warning}" for warning in warnings]]
-    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+    return "\n\n".join("\n".join(filter(None, lines)) for lines in paragraphs if any(lines))
 
 
 def text_table(cells: pd.DataFrame) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -14,14 +14,18 @@ from analysis.games.target_the_two.routes import routes_explained
 from analysis.report.sharing import Shared
 from analysis.report.tables import overview
 from analysis.report.tables import paper_tables as tables
-from analysis.report.words import pooling, wording
-from analysis.report.words.apa import results_section
+from analysis.report.words import pooling, questions, wording
 from analysis.report.words.audit import files_table, rows_table, unfinished_lines
 from analysis.report.words.methods import methods
 from analysis.report.words.numbers import number
 from analysis.report.words.parts import of_parts
-from analysis.report.words.what_was_compared import scope
+from analysis.report.words.results_section import results_section
+from analysis.report.words.what_was_compared import compared_scope, scope
 
+if TYPE_CHECKING:  # tables alone need no matplotlib
+    from analysis.figures.chart import Chart
+
+_DPI_FOR_A_PHONE = 220
 _NUMBERS = re.compile(r"([-−<>\d.,%\s\[\]()]|e[+−]\d)*")
 
 
@@ -53,6 +57,8 @@ def _templates() -> Any:
     environment.globals |= {
         "wording": wording,
         "scope": scope,
+        "compared_scope": compared_scope,
+        "questions": questions,
         "tables": tables,
         "overview": overview,
         "pooling": pooling,
@@ -79,15 +85,25 @@ def page(template: str, **facts: Any) -> str:
 
 def embedded_picture(figures: Path, name: str) -> str:
     """As the address of an image, so that the page needs no other file."""
-    return "data:image/png;base64," + base64.b64encode((figures / f"{name}.png").read_bytes()).decode()
+    return _address_of((figures / f"{name}.png").read_bytes())
 
 
-def report_page(result: Findings, captions: Mapping[str, str], figures: Path, truth: overview.Truth | None) -> str:
+def _address_of(png: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(png).decode()
+
+
+def report_page(result: Findings, charts: Mapping[str, "Chart"], figures: Path, truth: overview.Truth | None) -> str:
+    from analysis.figures.style import ONE_COLUMN, png
+
+    def for_a_phone(name: str) -> str:
+        return _address_of(png(charts[name].draw(ONE_COLUMN), _DPI_FOR_A_PHONE))
+
     return page(
         "report.html",
         result=result,
         shared=Shared(result),
-        captions=captions,
+        captions={name: chart.caption for name, chart in charts.items()},
+        for_a_phone=for_a_phone,
         picture=partial(embedded_picture, figures),
         truth=truth,
         routes_explained=routes_explained,

@@ -58,6 +58,7 @@ _WRAPPED = {
     "Option": "9cm",
     "Study": "7cm",
     "Hypothesis": "3.5cm",
+    "Definition": "19cm",
 }
 _WRAPPED |= dict.fromkeys(["Variable", "Cell", "Effect", "Term", "Grouping"], "5.5cm") | {"Contrast": "8cm"}
 _SYMBOL = re.compile(r"\b(M|SD|Mdn|n|t|p|g|r|F|U|V|OR|b|z)(?=\([\d., ]+\) =| [=<>] )")
@@ -124,7 +125,12 @@ def write_word(method: str, tables: Iterable[Table], results: Mapping[str, list[
     page = document.sections[0]
     page.orientation, page.page_width, page.page_height = WD_ORIENT.LANDSCAPE, page.page_height, page.page_width
     document.add_heading("Methods", 1)
-    _add_sentence(document, method)
+    for paragraph in method.split("\n\n"):
+        _add_sentence(document, paragraph)
+    for heading, sentences in results.items():
+        document.add_heading(heading, 1)
+        for sentence in sentences:
+            _add_sentence(document, sentence)
     for index, table in enumerate(tables, 1):
         document.add_heading(f"Table {index}. {_xml_safe(table.caption)}", 2)
         grid = document.add_table(0, table.cells.shape[1], "Light Shading")
@@ -133,10 +139,6 @@ def write_word(method: str, tables: Iterable[Table], results: Mapping[str, list[
             for cell, text in zip(grid.add_row().cells, row):
                 cell.paragraphs[0].add_run(_xml_safe(text)).font.size = Pt(9)
         _add_sentence(document, f"Note. {table.note}")
-    for heading, sentences in results.items():
-        document.add_heading(heading, 1)
-        for sentence in sentences:
-            _add_sentence(document, sentence)
     packed = io.BytesIO()  # on a full disk, a zip file that is left open would print a traceback as Python ends
     document.save(packed)
     path.write_bytes(packed.getvalue())
@@ -176,7 +178,7 @@ class Paper:
         write_latex(self.tables, folder / "tables.tex")
         write_word(self.methods, self.tables, self.sections, folder / "results.docx")
 
-        about = [self.methods, *self.sections["Notes"], _ABOUT_THE_SHEETS]
+        about = [*self.methods.split("\n\n"), *self.sections["Notes"], _ABOUT_THE_SHEETS]
         if self.synthetic:
             about.insert(0, SYNTHETIC)
         write_excel({"about": pd.DataFrame({"about": about}), **self.sheets}, folder / "tables.xlsx")

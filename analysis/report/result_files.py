@@ -110,12 +110,11 @@ def _add_report(files: Files, result: Findings, shared: Shared, shared_tables: T
     from analysis.report.paper import Paper
     from analysis.report.tables.decided_tables import decided_tables
     from analysis.report.tables.paper_tables import for_print, paper_tables
-    from analysis.report.words.apa import results_section
     from analysis.report.words.methods import methods
+    from analysis.report.words.results_section import results_section
 
     files.charts = report_charts(result)
-    captions = {name: chart.caption for name, chart in files.charts.items()}
-    files.page = partial(report_page, result, captions, truth=truth)
+    files.page = partial(report_page, result, files.charts, truth=truth)
     notes = [f"Warning: {text}" for text in shared.warnings] + [shared.note]
     files.paper = Paper(
         methods(result),

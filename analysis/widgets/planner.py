@@ -36,11 +36,11 @@ def _trait_slider(design: Design, group: str, name: str) -> w.FloatSlider:
     low, high = min(reach[0], median), max(reach[1], median)
     # With round ends and steps, a number that is typed stays as it is.
     decimals = max(0, 3 - math.floor(math.log10(high - low)))
+    if trait.low == 0:  # which switches the trait off
+        low = 0
     ends = {"min": max(math.floor(10 * low) / 10, trait.low), "max": min(math.ceil(10 * high) / 10, trait.high)}
-    slider = w.FloatSlider(
-        median, **ends, step=10.0**-decimals, readout_format=f".{decimals}f", description=f"{group}: {name}"
-    )
-    slider.style.description_width, slider.layout.width = "130px", "340px"
+    slider = w.FloatSlider(median, **ends, step=10.0**-decimals, readout=False, description=f"{group}: {name}")
+    slider.style.description_width, slider.layout.width = "130px", "290px"
     return slider
 
 
@@ -50,7 +50,12 @@ class _Planner:
         compared = design.hands_compared
         size = min(design.sizes[group] for group in groups)
         self.size = w.IntSlider(
-            size, min=min(4, size), max=max(200, size), step=2 - size % 2, description="People in each group", **_WIDE
+            size,
+            min=min(4, size),
+            max=max(200, size),
+            step=2 if design.in_pairs else 1,
+            description="People in each group",
+            **_WIDE,
         )
         self.hands = w.IntSlider(
             compared, min=min(4, compared), max=max(100, compared), description="Compared hands", **_WIDE
@@ -73,12 +78,36 @@ class _Planner:
         rows = []
         for name in self.design.trait_names:
             trait = self.design.TRAITS[name]
-            sliders = w.HBox([self.traits[group, name] for group in self.groups], layout={"flex_flow": "row wrap"})
+            sliders = w.HBox(
+                [self._with_a_field(self.traits[group, name]) for group in self.groups],
+                layout={"flex_flow": "row wrap"},
+            )
             rows.append(w.VBox([w.HTML(f"<small>{paragraph(f'{name}: {trait.meaning}')}</small>"), sliders]))
         running = w.HBox([self.start, button("Cancel", self.cancelled.set), self.bar])
         saving = w.HBox([self.file, button("Save as a design", self._save, "160px")])
         parts = [self.size, self.hands, self.studies, *rows, running, saving, self.status, self.view, self.text]
         return Widget(parts, lambda: picture([self._draw_sliders], 4.5, 0.17 * len(self.sliders)))
+
+    def _with_a_field(self, slider: w.FloatSlider) -> w.HBox:
+        """A slider's own field would stop reading at a decimal comma, and so take 0,5 for 0."""
+        field = w.Text(f"{slider.value:g}", continuous_update=False, layout={"width": "70px"})
+
+        def read(_: object) -> None:
+            try:
+                value = float(field.value.replace(",", "."))
+            except ValueError:
+                value = math.nan
+            if slider.min <= value <= slider.max:
+                slider.value = value
+                return
+            refused, field.value = field.value, f"{slider.value:g}"
+            self.status.value = paragraph(
+                f"{slider.description} cannot be {refused}. Give a number from {slider.min:g} to {slider.max:g}."
+            )
+
+        field.observe(read, "value")
+        slider.observe(lambda _: setattr(field, "value", f"{slider.value:g}"), "value")
+        return w.HBox([slider, field])
 
     def _draw_sliders(self, ax: Axes) -> None:
         for row, slider in enumerate(self.sliders):

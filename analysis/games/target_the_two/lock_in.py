@@ -10,7 +10,7 @@ from analysis.comparing.measures import Measure, Units, mean_of
 from analysis.comparing.methods.groups.comparison import Comparison
 from analysis.comparing.methods.groups.questions import MeasureSet, QuestionData, answered, unanswerable
 from analysis.games.target_the_two.routes import routes_explained
-from analysis.games.target_the_two.training import CLEAR_MAJORITY, NO_ROUTE, ROUTE_422, route_use, trained_routes
+from analysis.games.target_the_two.training import NO_ROUTE, ROUTE_422, route_use, trained_routes
 from analysis.scoring.target_the_two.openings import openings
 from analysis.stats.basics.survival import kaplan_meier
 
@@ -71,7 +71,7 @@ TRAINED_ROUTE = {
         "Players who never left the trained route",
         None,
         "share",
-        "whether the trained route was used in every hand with a route",
+        "whether someone used their trained route in every hand that had a route",
         compute=_routinised,
         training="defines",
     ),
@@ -79,7 +79,8 @@ TRAINED_ROUTE = {
         "Hand of first switch",
         None,
         "other",
-        "the number of the first hand with a route in which the trained route was left",
+        "the place, among the hands with a route, of the first in which someone left their trained route; for someone "
+        "who never did, it is one more than the number of those hands",
         compute=_first_switch,
         ordered=True,
         training="defines",
@@ -103,7 +104,7 @@ def lock_in(result: Comparison, hands: pd.DataFrame) -> QuestionData:
     is_opposite = not is_mixed and any(on_422[a] != on_422[b] for a, b in result.matches)
     parts = [MeasureSet(measures) for measures in [*[ONE_ROUTE] * is_opposite, TRAINED_ROUTE]]
     notes = {group: f"trained on {_training_name(share)}" for group, share in on_422.items()}
-    explanation = f"{routes_explained(hands)} {_explanation(notes, is_opposite, is_mixed, result.study.owner)}"
+    explanation = f"{routes_explained(hands)} {_explanation(notes, is_opposite, is_mixed)}"
     question = answered(result, "lock_in", TITLE, explanation, parts, hands)
 
     game, deals = openings(hands)
@@ -129,25 +130,14 @@ def _training_name(share_on_422: float) -> str:
     return {1.0: "422", 0.0: "442"}.get(share_on_422, f"both routes, {share_on_422:.0%} on 422")
 
 
-def _explanation(notes: dict[str, str], is_opposite: bool, is_mixed: bool, owner: str) -> str:
+def _explanation(notes: dict[str, str], is_opposite: bool, is_mixed: bool) -> str:
     trained = ". ".join(f"Group {group} was {note}" for group, note in notes.items())
     if len(notes) == 1:
         comparison = "With no other group, the values are only described."
     elif is_mixed:
-        comparison = "We compare people who had the same training, and combine those comparisons."
+        comparison = "We compare only people who had the same training."
     elif is_opposite:
-        comparison = (
-            "The deals do not treat the routes alike, so groups with different training are compared in their use "
-            "of one route. Lock-in shows as more use of 422 in the group that was trained on it."
-        )
+        comparison = "Lock-in shows as more use of 422 in the group that was trained on it."
     else:
-        comparison = "The groups had the same training, so a difference says which of them keeps to it more."
-    return (
-        f"{trained}. A {owner}'s trained route is the one that at least "
-        f"{CLEAR_MAJORITY:.0%} of their two-route training deals lead a perfect player to, or else favour with "
-        f"open cards. {comparison} A route is the worse choice on "
-        "a deal where a perfect player with hidden cards never takes it, and longer where it is so with open cards. "
-        "The cost is the regret of the moves that followed the trained route, in hands that ended by it, for "
-        "each hand with a route. Strongly routinised players use it in every such hand. The first switch counts those "
-        "hands; for a player who never switches it is one more than their number."
-    )
+        comparison = "So a difference says which group keeps to that route more."
+    return f"{trained}. {comparison} A route is the worse choice on a deal where a perfect player never takes it."

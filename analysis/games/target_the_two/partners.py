@@ -111,9 +111,9 @@ def _compared(result: Comparison, key: str, title: str, explanation: str, name: 
 
 def _same_route(result: Comparison) -> QuestionData:
     explanation = (
-        "While both routes are open, a move works for the route along which it is the smaller detour, and a member "
-        "works for the route that most of their moves in the hand do. A member cannot see the other's card, so even "
-        "good pairs sometimes start on different routes."
+        "A pair needs one route, but its members cannot talk. So we ask of each move which route it serves: the one on "
+        "which it wastes fewer moves. A member follows the route that most of their moves in a hand serve. A member "
+        "cannot see the other's card, so even good pairs sometimes start on different routes."
     )
     return _compared(result, "same_route", "Do partners follow the same route?", explanation, "route_conflict")
 
@@ -129,9 +129,10 @@ def _claim(result: Comparison, key: str, name: str, effect: str, samples: Sample
 
 def _partners_move(result: Comparison) -> QuestionData:
     explanation = (
-        "We take each two moves that a member made with the same own card, Target and Up. If the partner's last move "
-        "plays no part, they agree as often after the same move of the partner as after another. Extra agreement shows "
-        "that the partner's move carries something: a signal, or a reminder of where the hidden cards lie."
+        "A member often meets the same situation again, with the same cards in sight. If they ignore their partner, "
+        "they repeat their own move equally often, whatever the partner has just done. If they repeat it more often "
+        "when the partner's move was the same too, then that move tells them something: it is a signal, or a reminder "
+        "of where the hidden cards lie."
     )
     title, key, name = "Does a move depend on the partner's last move?", "partners_move", "partner_effect"
     question = _compared(result, key, title, explanation, name)

@@ -16,7 +16,7 @@ from analysis.report.words.parts import answers as part_answers
 from analysis.report.words.phrases import Answer, listed, lower_first
 from analysis.report.words.text_table import Table, column_label, with_interval
 from analysis.report.words.two_groups import caveats_of
-from analysis.report.words.what_was_compared import adjusted_for, scope
+from analysis.report.words.what_was_compared import adjusted_for, compared_scope, scope
 from analysis.report.words.wording import (
     about_shared_hands,
     answer,
@@ -54,6 +54,7 @@ def headline(result: Findings) -> list[Answer]:
 def about_groups(result: Findings, with_undecided: bool = True) -> list[Answer]:
     shown, found = headline_verdicts(result), []
     is_open = shown["p"].notna() & (shown["verdict"] == UNDECIDED)
+    is_explained = False
     for name, rows in shown[is_in_log(shown)].groupby("measure", sort=False):
         if (
             with_undecided
@@ -63,13 +64,21 @@ def about_groups(result: Findings, with_undecided: bool = True) -> list[Answer]:
             measure = result.measure(name)
             row = next(rows.itertuples())
             words = answer(row, measure).verdict if len(rows) == 1 else _of_many(rows, measure)
-            found.append(Answer(words, " ".join(caveats_of(row, measure)) if len(rows) == 1 else ""))
+            evidence = caveats_of(row, measure) if len(rows) == 1 else []
+            if with_undecided and is_open[rows.index].any() and not is_explained:
+                evidence.append(meaning_of_undecided(result))
+                is_explained = True
+            found.append(Answer(words, " ".join(evidence)))
     notes = [f"Note that {caution}." for caution in shown["caution"].dropna().unique()]
-    if is_open.any():
-        notes.insert(
-            0, f"Undecided means that a difference is not established, and may still exist. {how_to_bound(shown)}"
-        )
     return [*found, *not_in_log(shown, result), *([Answer("", " ".join(notes).strip())] if notes else [])]
+
+
+def meaning_of_undecided(result: Findings) -> str:
+    """It is empty unless a leading verdict is undecided."""
+    shown = headline_verdicts(result)
+    if not (shown["p"].notna() & (shown["verdict"] == UNDECIDED)).any():
+        return ""
+    return f"An undecided difference is not established, and may still exist. {how_to_bound(shown)}".strip()
 
 
 def _higher_and_lower(rows: pd.DataFrame) -> dict[str, list[str]]:
@@ -100,10 +109,12 @@ def _of_many(rows: pd.DataFrame, measure: Measure) -> str:
 def findings(result: Findings) -> str:
     """The clearest exploratory differences."""
     explored = distinct(result.verdicts)
-    clear = clearest(explored[explored["verdict"] == DIFFERS])
-    clear = clear.drop_duplicates("measure").head(MOST_FINDINGS)
+    differing = explored[explored["verdict"] == DIFFERS]
+    clear = clearest(differing).drop_duplicates("measure").head(MOST_FINDINGS)
     parts = [f"{who_did_what(row, result.measure(row.measure))}." for row in clear.itertuples()]
-    return " ".join(["Exploratory findings:", *parts]) if parts else ""
+    if len(clear) == len(differing):
+        return " ".join(["Exploratory findings:", *parts]) if parts else ""
+    return " ".join([f"The appendix has {len(differing)} exploratory findings. These are the clearest:", *parts])
 
 
 def people_counted(result: Findings) -> str:
@@ -114,7 +125,8 @@ def people_counted(result: Findings) -> str:
     stopped = [f"{row.stopped:,} in {row.group}" for row in result.study.attrition.itertuples() if row.stopped]
     withdrawn = [f"{row.withdrawn:,} in {row.group}" for row in result.study.attrition.itertuples() if row.withdrawn]
     return (
-        f"{result.study.owner.title()}s: {groups}, over {scope(result)} ({counted(counts['hands'].sum(), 'hand')}). "
+        f"{result.study.owner.title()}s: {groups}, who played {scope(result)} "
+        f"({counted(counts['hands'].sum(), 'hand')}). "
         f"Unfinished hands: {', '.join(unfinished) or unknown}. Stopped early: {', '.join(stopped) or 'nobody'}."
     ) + (f" Withdrawn: {', '.join(withdrawn)}." if withdrawn else "")
 
@@ -128,7 +140,8 @@ def headline_table(result: Findings, truth: Truth | None) -> Table | None:
     for row in shown[is_in_log(shown)].itertuples():
         measure = result.measure(row.measure)
         means = ", ".join(amounts_apart([row.mean_a, row.mean_b], measure, ""))
-        rows.append([column_label(measure), f"{row.group_a} − {row.group_b}", means, *_of_a_pair(row, measure, None)])
+        pair = f"{row.group_a} − {row.group_b}" + (f", {row.among}" if pd.notna(row.among) else "")
+        rows.append([column_label(measure), pair, means, *_of_a_pair(row, measure, None)])
     cells = pd.DataFrame(rows, columns=["Measure", "Groups", "Means", _difference_heading(result), "p", "Verdict"])
     return Table("", cells, " ".join(_notes(shown))) if rows else None
 
@@ -231,6 +244,9 @@ def _of_many_in_short(rows: pd.DataFrame) -> str:
 def _notes(verdicts: pd.DataFrame) -> Iterator[str]:
     if verdicts["same_as"].notna().any():
         yield "“As for” marks a measure whose test is, in these data, the very test of another."
+    if verdicts["group_a"].nunique() == verdicts["group_b"].nunique() == 1:
+        for among, rows in verdicts.groupby("among"):
+            yield f"The comparison of {listed(rows['measure'])} is only among {among}."
     for reason in verdicts["reason"][(verdicts["verdict"] == NOT_COMPARABLE) & is_in_log(verdicts)].unique():
         yield f"† No verdict: {reason}. The difference is the one that was observed."
     for caution in verdicts["caution"][verdicts["question"] != PRIMARY].dropna().unique():
@@ -242,6 +258,8 @@ def how_to_read(result: Findings, truth: Truth | None) -> str:
     parts = []
     if len(result.study.groups) == 2:
         parts.append(f"Differences are {' minus '.join(result.study.groups)}.")
+    if compared_scope(result) != scope(result):
+        parts.append(f"Means are over {compared_scope(result)}.")
     if result.pair_claims:
         if result.pair_verdicts["adjusted"].any():
             parts.append("Each p is adjusted for the number of comparisons, by Holm’s method. The intervals are not.")

@@ -78,9 +78,22 @@ def paper_tables(result: Findings) -> dict[str, Table]:
     tables |= design_tables.anova_tables(result) | design_tables.model_tables(result)
     tables |= _test_tables(result) if result.pair_claims else design_tables.one_group_table(result)
     tables |= {name: Table(words.caption, words.cells, "") for name, words in of_parts(result).items()}
-    tables |= design_tables.balance_table(result)
+    tables |= design_tables.balance_table(result) | _table_of_measures(result)
     mark = " Synthetic data." if result.study.synthetic else ""
     return {name: table._replace(caption=table.caption + mark) for name, table in tables.items()}
+
+
+def _table_of_measures(result: Findings) -> dict[str, Table]:
+    study = result.study
+    if not (study.plan.compares_measures or result.anovas):
+        return {}
+    measures = {
+        name: study.game.measures[name] for name in study.plan.measures or () if study.units[name].notna().any()
+    }
+    for question in result.questions.values():
+        measures |= {name: one for name, one in question.measures.items() if question.values[name].notna().any()}
+    rows = [[one.label, one.definition] for one in measures.values()]
+    return {"measures": Table("The measures.", pd.DataFrame(rows, columns=["Measure", "Definition"]), "")}
 
 
 def main_tables(result: Findings) -> list[Table]:

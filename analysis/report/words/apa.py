@@ -51,32 +51,15 @@ def sentences(result: Findings, measure: str | None = None) -> list[str]:
     return [with_mark(sentence.text, result.study.synthetic) for sentence in found]
 
 
-def results_section(result: Findings) -> dict[str, list[str]]:
-    """For a paper, by heading: what was asked comes first. A measure that the log does not give has no sentence."""
-    asked = _cell_means(result) + [sentence.text for sentence in _of_effects(result)]
-    explored, checks = [], []
-    for sentence in _of_tests(result):
-        if not sentence.is_in_log:
-            continue
-        if not sentence.is_claim:
-            checks.append(sentence.text)
-        elif sentence.measure in result.study.game.primary:
-            asked.append(sentence.text)
-        else:
-            explored.append(sentence.text)
-    explored += [sentence.text for sentence in _of_partners(result)]
-    asked += [sentence.text for sentence in _of_parts(result)]
-
+def planned_sentences(result: Findings) -> list[str]:
+    """Those on the hypotheses, or else on the primary claims. A measure that the log does not give has none."""
     if result.hypotheses:
-        explored = asked + explored
-        asked = [sentence.text for sentence in _of_hypotheses(result)]
-    asked = [*map(str, hypotheses.about_the_look(result, for_a_paper=True)), *asked]
-
-    sections = {}
-    for heading, texts in (("Results", asked), ("Exploratory results", explored), ("Checks on the tests", checks)):
-        if texts:
-            sections[heading] = [with_mark(text, result.study.synthetic) for text in texts]
-    return sections
+        return [sentence.text for sentence in _of_hypotheses(result)]
+    found = _cell_means(result) + [text for _, text in effects.apa_sentences(result, only_planned=True)]
+    for sentence in _of_tests(result):
+        if sentence.is_in_log and sentence.is_claim and sentence.measure in result.primary_measures:
+            found.append(sentence.text)
+    return found + [sentence.text for sentence in _of_parts(result)]
 
 
 def _of_hypotheses(result: Findings) -> list[Sentence]:
@@ -157,7 +140,8 @@ def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
             "".join(f" {text}" for text in caveats_of(verdict._replace(equivalence_retest=None), measure)) + caution
         )
         outcome = "statistically significant" if verdict.verdict == DIFFERS else "not statistically significant"
-        claim = f"The difference in {topic} between {_described(result, row, result.units)} was {outcome}"
+        among = f", among {verdict.among}," if pd.notna(verdict.among) else ""
+        claim = f"The difference in {topic}{among} between {_as_tested(result, row, verdict)} was {outcome}"
     elif deciding and pd.isna(verdict.predicted) and row.test == equivalence_test_beside(deciding):
         row = row._replace(**{"p_holm" if verdict.adjusted else "p": verdict.p_equivalence})
         if pd.notna(verdict.equivalence_retest):
@@ -171,6 +155,15 @@ def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
         row = row._replace(p_holm=np.nan)
     figures = _figures(row, measure, result.pairs.layout.paired, result.study.level)
     return f"{claim} ({name}), {', '.join(figures)}.{caution}"
+
+
+def _as_tested(result: Findings, row: Any, verdict: Any) -> str:
+    """With three groups or more, each two may share other hands and people. The verdict then has their means."""
+    if pd.isna(verdict.among) and (len(result.study.groups) < 3 or row.test not in ADDED_TESTS):
+        return _described(result, row, result.units)
+    measure = result.study.game.measures[row.measure]
+    sides = [(row.group_a, verdict.mean_a, verdict.n_a), (row.group_b, verdict.mean_b, verdict.n_b)]
+    return " and ".join(f"{group} (M = {amount(mean, measure)}, n = {count})" for group, mean, count in sides)
 
 
 def _described(result: Findings, row: Any, units: pd.DataFrame) -> str:

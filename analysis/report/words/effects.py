@@ -277,7 +277,7 @@ def _against_zero(row: Any, measure: Measure) -> Answer:
     if row.verdict == DIFFERS:
         return Answer(f"{measure.label}: {claim}.", evidence)
     if row.ci_low > 0 or row.ci_high < 0:
-        evidence += " The interval leaves out 0, but it takes the deals as given, and the test does not."
+        evidence += " The interval leaves out 0, but p also allows for the luck of the deals and for other comparisons."
     return Answer(f"{measure.label}: the data do not establish that {doubt}.", evidence)
 
 
@@ -307,8 +307,11 @@ def _apa(row: Any, measure: Measure, subject: str, more: str = "", unit: Measure
     return f"{subject} was {outcome}, {figures_of(row, measure)}{more}.{_caveats(row, unit or measure)}{caution}"
 
 
-def apa_sentences(result: Findings) -> Iterator[tuple[str, str]]:
-    for row in _worth_words(result).itertuples():
+def apa_sentences(result: Findings, only_planned: bool = False) -> Iterator[tuple[str, str]]:
+    effects = _worth_words(result)
+    if only_planned and (effects["question"] == PRIMARY).any():
+        effects = effects[effects["question"] == PRIMARY]
+    for row in effects.itertuples():
         measure, name = result.study.game.measures[row.measure], _name(row)
         if row.test == SIMPLE_EFFECT and (where := _simple_effect(row, result)["where"]):
             name = f"{name}, that is{_where(where)},"

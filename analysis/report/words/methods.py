@@ -1,16 +1,16 @@
-"""A methods paragraph, written from the settings that were used."""
+"""The Methods of a paper, written from the settings that were used."""
 
 import pandas as pd
 
-from analysis.comparing.labels import PRIMARY
 from analysis.comparing.methods.models.model import ModelData
 from analysis.comparing.study.matching import Alignment
 from analysis.games.findings import Findings
 from analysis.report.words import hypotheses, robustness, steps
+from analysis.report.words.design import about_the_conditions, about_the_phases
 from analysis.report.words.numbers import amount
 from analysis.report.words.phrases import listed, lower_first
-from analysis.report.words.what_was_compared import scope
-from analysis.report.words.wording import attrition_sentence
+from analysis.report.words.what_was_compared import compared_scope, scope
+from analysis.report.words.wording import attrition_sentence, exploratory_count
 from analysis.schema import LogKind
 from analysis.stats.registry import PRIMARY_TEST, get_test
 from analysis.stats.two_groups.resampling import EXACT_UP_TO, RESAMPLES
@@ -24,43 +24,49 @@ _ONE_GROUP = (
 
 
 def methods(result: Findings) -> str:
-    plan, used = result.study.plan, versions()
-    sentences = ["All data are synthetic, produced by simulated players."] if result.study.synthetic else []
-    sentences += _sample(result)
+    """A short paragraph for each heading, with an empty line between them."""
+    paragraphs = {
+        "Design": _design(result),
+        "Participants": _participants(result),
+        "Measures": _measures(result),
+        "Analysis": _analysis(result),
+    }
+    return "\n\n".join(f"{heading}. {' '.join(sentences)}" for heading, sentences in paragraphs.items() if sentences)
+
+
+def _analysis(result: Findings) -> list[str]:
+    used = versions()
+    judging = steps.taken(steps.of_the_judging(result))
+    own = [_comparison(result), *_of_an_analysis(result)]
     if result.hypotheses:
-        sentences += _hypotheses(result)
-        sentences += steps.taken(steps.of_the_judging(result))
-        sentences += ["All other analyses were exploratory.", _design(result), *_of_an_analysis(result)]
+        sentences = [*_hypotheses(result), *judging, "All other analyses were exploratory.", *own]
     else:
-        sentences += [*_of_an_analysis(result), *steps.taken(steps.of_the_judging(result))]
+        sentences = own + judging
     about_missing = [text for one in result.analyses for text in steps.taken(steps.of_what_is_missing(one))]
     sentences += dict.fromkeys(about_missing)
-    sentences += _exploratory(result)
+    count = exploratory_count(result)
+    if count > 1:
+        sentences.append(f"All {count} exploratory comparisons were adjusted together by Holm’s method.")
     sentences.append(
-        f"The analysis used {PACKAGE} {used[PACKAGE]} with SciPy {used['scipy']} and statsmodels "
-        f"{used['statsmodels']}, and the random seed {plan.seed}."
+        f"We used {PACKAGE} {used[PACKAGE]} with SciPy {used['scipy']} and statsmodels {used['statsmodels']}, and "
+        f"the random seed {result.study.plan.seed}."
     )
-    return " ".join(sentences)
+    return sentences
 
 
 def _hypotheses(result: Findings) -> list[str]:
-    """Each one's statement and measure, and then the tests, once for all that had the same."""
+    """Each one's statement, and then the tests, once for all that had the same."""
     sentences = []
     names_by_tests: dict[str, list[str]] = {}
     for one in result.hypotheses:
         sentences.append(f"The hypothesis {one.name} was that {hypotheses.statement(one)}.")
-        if one.stated.method in ("groups", "anova"):
-            sentences.append(f"Its measure was {hypotheses.measure_of(one).definition}.")
         unit = f"The unit of analysis was the {one.study.unit_in_words}."
         names_by_tests.setdefault(" ".join([unit, *_of_an_analysis(one.analysis)]), []).append(one.name)
     return sentences + [f"For {listed(names)}: {tests}" for tests, names in names_by_tests.items()]
 
 
 def _of_an_analysis(result: Findings) -> list[str]:
-    """Its measures and its tests."""
-    plan, sentences = result.study.plan, []
-    if (plan.compares_measures or result.anovas) and not result.study.hypotheses_in_all:
-        sentences += _measures(result)
+    sentences = []
     if result.anovas:
         sentences += _anova(result)
     sentences += [
@@ -82,28 +88,37 @@ def _rule_in_words(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _sample(result: Findings) -> list[str]:
+def _design(result: Findings) -> list[str]:
+    study = result.study
+    sentences = ["All data are synthetic, produced by simulated players."] if study.synthetic else []
+    who = "Two people played each hand of {}, as Color and Number" if study.game.in_pairs else "Participants played {}"
+    kind = "conditions" if study.within_people else "groups"
+    groups = f", in the {kind} {listed(study.groups)}" if len(study.groups) > 1 else ""
+    sentences.append(f"{who.format(study.game.title)}{groups}.")
+    sentences += [*about_the_phases(study), *about_the_conditions(study)]
+    if study.hands["deal"].isna().all():
+        by_place = any(match.alignment is Alignment.PLACE_IN_PHASE for match in result.pairs.matches.values())
+        what = "each place within a phase" if by_place else "each hand number"
+        sentences.append(f"The log had no deals, so {what} was taken to be the same deal for everyone.")
+    return sentences
+
+
+def _participants(result: Findings) -> list[str]:
+    sentences = [_sizes(result), attrition_sentence(result), _exclusions(result)]
+    skipped = len(result.study.reading.audit.skipped_hands)
+    if skipped:
+        sentences.append(f"We left out {skipped:,} hands whose records contradicted the rules or themselves.")
+    return sentences
+
+
+def _how_it_was_scored(result: Findings) -> str:
     game, rules = result.study.game, result.study.reading.rules
-    replayed = result.study.reading.kind is LogKind.FULL
+    if result.study.reading.kind is not LogKind.FULL:
+        return "Counts were taken from the log without a replay."
     defaults = game.scorer.default_rules
     named = [name for name in rules if rules[name] != defaults[name] or name not in ("goal", "swap", "open")]
     settings = ", ".join(f"{name} = {_rule_in_words(rules[name])}" for name in named)
-    parts = [
-        f"Every hand of {game.title} was replayed under the rules ({settings})."
-        if replayed
-        else "Counts were taken from the log without a replay.",
-    ]
-    if not result.hypotheses:
-        parts.append(_design(result))
-    if result.study.hands["deal"].isna().all():
-        by_place = any(match.alignment is Alignment.PLACE_IN_PHASE for match in result.pairs.matches.values())
-        what = "each place within a phase" if by_place else "each hand number"
-        parts.append(f"The log had no deals, so {what} was taken to be the same deal for everyone.")
-    if skipped := len(result.study.reading.audit.skipped_hands):
-        parts.append(f"We left out {skipped:,} hands whose records contradicted the rules or themselves.")
-    if game.in_pairs:
-        parts.append("Two people played each hand, as Color and Number, and each measure is the pair’s.")
-    return [*parts, _exclusions(result), _sizes(result), attrition_sentence(result)]
+    return f"Every hand was replayed under the rules ({settings})."
 
 
 def _exclusions(result: Findings) -> str:
@@ -128,7 +143,7 @@ def _sizes(result: Findings) -> str:
     return f"{'The compared hands were played by' if is_filled_in else 'The analysis covers'} {listed(parts)}."
 
 
-def _design(result: Findings) -> str:
+def _comparison(result: Findings) -> str:
     unit = f"with the {result.study.unit_in_words} as the unit of analysis"
     if not result.pairs.has_pairs:
         return (
@@ -139,10 +154,10 @@ def _design(result: Findings) -> str:
         pairing = ", in pairs, because the groups played against each other"
     elif layout.paired:
         pairing = f", in pairs, because each {layout.owner} gave values for more than one"
-    column = f"the levels of {result.study.plan.by}, " if result.study.plan.by else ""
-    return (
-        f"We compared {column}{listed(result.study.groups)}{',' if column else ''} on {scope(result)}, {unit}{pairing}."
-    )
+    compared = listed(result.study.groups)
+    if result.study.plan.by:
+        compared = f"the levels of {result.study.plan.by}, {compared},"
+    return f"We compared {compared} on {compared_scope(result)}, {unit}{pairing}."
 
 
 def _computed(result: Findings) -> list[str]:
@@ -161,12 +176,6 @@ def _anova(result: Findings) -> list[str]:
     errors = "pooled errors" if plan.method else "each cell’s own spread"
     parts.append(f"Contrasts were t tests with {errors}, and the effect size is generalised η².")
     return parts
-
-
-def _exploratory(result: Findings) -> list[str]:
-    verdicts = result.verdicts[(result.verdicts["question"] != PRIMARY) & result.verdicts["same_as"].isna()]
-    count = verdicts["p_difference"].count()
-    return [f"All {count} exploratory comparisons were adjusted together by Holm’s method."] if count > 1 else []
 
 
 def _model(model: ModelData, stands_alone: bool) -> str:
@@ -194,16 +203,23 @@ def _model(model: ModelData, stands_alone: bool) -> str:
 
 
 def _measures(result: Findings) -> list[str]:
-    def defined(names: list[str]) -> str:
-        measures = [result.study.game.measures[name] for name in names]
-        return "; ".join(f"{lower_first(one.label)}, that is, {one.definition}" for one in measures)
-
-    primary = [name for name in _computed(result) if name in result.primary_measures]
-    secondary = [name for name in _computed(result) if name not in primary]
-    parts = [f"The primary measures were {defined(primary)}."] if primary else []
-    if secondary:
-        parts.append(f"The secondary, exploratory measures were {defined(secondary)}.")
-    return parts
+    """The exploratory ones are defined in a table."""
+    study, sentences = result.study, [_how_it_was_scored(result)]
+    measures = [hypotheses.measure_of(one) for one in result.hypotheses if one.stated.method in ("groups", "anova")]
+    has_others = False
+    if study.plan.compares_measures or result.anovas:
+        measures += [study.game.measures[name] for name in _computed(result) if name in result.primary_measures]
+        has_others = any(name not in result.primary_measures for name in _computed(result))
+    definitions = list(dict.fromkeys(f"{one.label} is {one.definition}." for one in measures))
+    if definitions and not result.hypotheses:
+        labels = listed(lower_first(one.label) for one in measures)
+        sentences.append(f"The primary {'measures were' if len(measures) > 1 else 'measure was'} {labels}.")
+    sentences += definitions
+    if study.game.in_pairs:
+        sentences.append("Each measure is the pair’s.")
+    if has_others or any(question.measures for question in result.questions.values()):
+        sentences.append("The table of measures defines the exploratory ones.")
+    return sentences
 
 
 def _tests(result: Findings) -> list[str]:
@@ -212,12 +228,13 @@ def _tests(result: Findings) -> list[str]:
     if result.study.hypotheses_in_all:  # it has no checks, and the exploratory analysis has the details of the test
         return parts
     if PRIMARY_TEST in plan.tests_to_run:
-        more = ", or more where p came near the level" if level.rounds(RESAMPLES) > 1 else ""
+        kind = "sign-flip" if paired else "permutation"
+        which = f"The {kind} test of the observed values" if result.pairs.with_added_tests else f"The {kind} test"
+        more = " (more where p came near the level)" if level.rounds(RESAMPLES) > 1 else ""
         parts.append(
-            f"The {'sign-flip' if paired else 'permutation'} test of the observed values was two-sided, exact where at "
-            f"most {EXACT_UP_TO:,} relabellings exist and otherwise from {RESAMPLES:,} random ones{more}, with a "
-            f"{level.confidence} percentile bootstrap interval ({RESAMPLES:,} resamples, widened for small samples) "
-            "and Hedges’ g."
+            f"{which} was two-sided, "
+            f"with {RESAMPLES:,} random relabellings{more}, or all if there were at most {EXACT_UP_TO:,}. It came with "
+            f"a {level.confidence} percentile bootstrap interval, widened for small samples, and Hedges’ g."
         )
         if len(result.study.groups) > 2 and not paired:
             parts.append("All groups were also compared at once by a permutation test of Welch’s F.")

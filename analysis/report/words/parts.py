@@ -44,6 +44,7 @@ def _sequences(result: Findings, found: Any) -> Words:
         return f"The group accounts for {row.effect_size:.1%} of how {_players(result)} differ ({test})."
 
     table = found.table.drop_duplicates(["deal", "group"])
+    table = table.assign(sequence=table["sequence"].where(table["hands"] > 1, "none was played twice"))
     table = table[table["deal"].isin(table["deal"].unique()[:MOST_DEALS])]
     cells = table.assign(hands=table["hands"].astype(str), share=(100 * table["share"]).map("{:.0f}".format))
     return Words(
@@ -54,17 +55,23 @@ def _sequences(result: Findings, found: Any) -> Words:
     )
 
 
+def _commonest(shares: pd.DataFrame, confidence: str) -> str:
+    """Of one group. Strategies whose shares round to the same percentage are tied."""
+    percent = (100 * shares["share"]).round()
+    largest = shares[percent == percent.max()]
+    row = largest.iloc[0]
+    if len(largest) > 1:
+        return f"In {row['group']}, {listed(largest['strategy'])} were equally common ({row['share']:.0%} each)."
+    interval = f"{confidence} CI [{100 * row['ci_low']:.0f}, {100 * row['ci_high']:.0f}]"
+    return f"In {row['group']}, the commonest strategy was {row['strategy']} ({row['share']:.0%}, {interval})."
+
+
 def _strategies(result: Findings, found: Any) -> Words:
     shares, confidence = found.shares, result.study.level.confidence
     intervals = [
         f"{100 * row.share:.0f} [{100 * row.ci_low:.0f}, {100 * row.ci_high:.0f}]" for row in shares.itertuples()
     ]
-    largest = shares.loc[shares.groupby("group", sort=False)["share"].idxmax()]
-    commonest = [
-        f"{row.strategy} in {row.group} ({row.share:.0%}, "
-        f"{confidence} CI [{100 * row.ci_low:.0f}, {100 * row.ci_high:.0f}])"
-        for row in largest.itertuples()
-    ]
+    commonest = [_commonest(own, confidence) for _, own in shares.groupby("group", sort=False)]
     answers = _answer(
         result,
         "strategies",
@@ -73,7 +80,7 @@ def _strategies(result: Findings, found: Any) -> Words:
     )
     return Words(
         "Which strategies do people follow?",
-        [*answers, Answer("", f"The commonest strategy was {listed(commonest)}.")],
+        [*answers, Answer("", " ".join(commonest))],
         "Each group’s share of each strategy.",
         pd.DataFrame(
             {"Group": shares["group"], "Strategy": shares["strategy"], f"Share (%) [{confidence} CI]": intervals}

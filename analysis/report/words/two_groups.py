@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.comparing.measures import Measure
 from analysis.report.words.numbers import POINTS, amount, amounts_apart, confidence_of, estimate_numbers, p_of
-from analysis.report.words.phrases import about_the_retest, about_the_tipping_point
+from analysis.report.words.phrases import about_the_retest, about_the_tipping_point, lower_first
 from analysis.stats.registry import ADJUSTED, COMPLETED, COMPLETED_ADJUSTED, SAME_HANDS, get_test
 
 _MEANS_ARE = {
@@ -19,6 +19,8 @@ _MEANS_ARE = {
 
 def _means(row: Any, measure: Measure) -> str:
     lead = _MEANS_ARE.get(row.test, "Group")
+    if pd.notna(row.among):
+        lead = f"Among {row.among}, {lower_first(lead)}"
     first, second = amounts_apart([row.mean_a, row.mean_b], measure)
     return f"{lead} {row.group_a} averaged {first} and {row.group_b} {second}"
 

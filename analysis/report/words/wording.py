@@ -1,14 +1,13 @@
 """Verdicts in plain sentences. Nothing is decided here."""
 
-import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from analysis.comparing.labels import DIFFERS, EQUIVALENT, NOT_COMPARABLE, PRIMARY, SECONDARY, UNDECIDED
 from analysis.comparing.measures import Measure
 from analysis.comparing.messages import Reason
-from analysis.comparing.methods.groups.questions import QuestionData
 from analysis.games.findings import Findings
 from analysis.report.words import effects, hypotheses, parts
 from analysis.report.words.doings import who_did_what
@@ -92,7 +91,8 @@ def answer(row: Any, measure: Measure) -> Answer:
         evidence.append("That does not show that they are equal.")
         neutral = 1 if get_test(row.test).estimate == "ratio" else 0
         if (row.ci_low > neutral or row.ci_high < neutral) and pd.isna(row.retest):
-            evidence.append(f"The interval leaves out {neutral}, but it allows for less than the test does.")
+            why = "is not adjusted for the other comparisons, as p is" if row.adjusted else "is only approximate"
+            evidence.append(f"The interval leaves out {neutral}, but it {why}, so the verdict follows p.")
     evidence += caveats_of(row, measure)
     if pd.notna(row.caution):
         evidence.append(f"Note that {row.caution}.")
@@ -130,7 +130,8 @@ def _without_hypotheses(result: Findings) -> list[Answer]:
     shown = headline_verdicts(result)
     of_pairs = [answer(row, result.measure(row.measure)) for row in shown[is_in_log(shown)].itertuples()]
     if hint := how_to_bound(shown):
-        of_pairs[-1] = of_pairs[-1]._replace(evidence=f"{of_pairs[-1].evidence} {hint}".strip())
+        at = int(np.flatnonzero(shown["verdict"][is_in_log(shown)] == UNDECIDED)[-1])
+        of_pairs[at] = of_pairs[at]._replace(evidence=f"{of_pairs[at].evidence} {hint}".strip())
     return [*effects.answers(result), *of_pairs, *not_in_log(shown, result), *parts.answers(result)]
 
 
@@ -140,10 +141,15 @@ def clearest(differing: pd.DataFrame) -> pd.DataFrame:
     return ordered[(ordered["question"] == SECONDARY) | ~ordered.duplicated(["question", "group_a", "group_b"])]
 
 
+def exploratory_count(result: Findings) -> int:
+    verdicts = result.verdicts
+    return int(verdicts["p_difference"][(verdicts["question"] != PRIMARY) & verdicts["same_as"].isna()].count())
+
+
 def findings(result: Findings) -> list[str]:
     """A heading, then what the exploratory comparisons establish; nothing if they establish nothing."""
     verdicts = result.verdicts
-    count = verdicts["p_difference"][(verdicts["question"] != PRIMARY) & verdicts["same_as"].isna()].count()
+    count = exploratory_count(result)
     where = f", on {scope(result)}" if result.hypotheses else ""
     heading = f"We also made {count} exploratory comparisons{where}."
     heading += " These hold after Holm’s adjustment for all of them:"
@@ -173,7 +179,8 @@ def _finding(row: Any, result: Findings) -> str:
     sides = [
         f"{value} in {group}" + (f", {notes[group]}" if group in notes else "") for group, value in zip(means, values)
     ]
-    return f"{who_did_what(row, measure)} ({'; '.join(sides)}; {p_phrase(row.p, alpha=row.level)})."
+    among = f", among {row.among}" if pd.notna(row.among) else ""
+    return f"{who_did_what(row, measure)}{among} ({'; '.join(sides)}; {p_phrase(row.p, alpha=row.level)})."
 
 
 def _equivalences(rows: pd.DataFrame, result: Findings) -> str:
@@ -181,21 +188,6 @@ def _equivalences(rows: pd.DataFrame, result: Findings) -> str:
     within = [f"{lower_first(measure.label)} (±{amount(bound, measure, POINTS)})" for measure, bound in bounds]
     first, second = rows[["group_a", "group_b"]].iloc[0]
     return f"Groups {first} and {second} are equivalent in {listed(within)}."
-
-
-def question_sentences(question: QuestionData) -> list[str]:
-    if len(question.values) and question.values["group"].nunique() == 1 and not question.verdicts["group_b"].count():
-        return effects.of_one_group(question)
-    sentences = effects.of_partners(question)
-    for row in question.verdicts[is_in_log(question.verdicts) & question.verdicts["effect"].isna()].itertuples():
-        measure = question.measures[row.measure]
-        sentences.append(str(answer(row, measure)))
-        perfect = [question.reference.get(row.measure, {}).get(group, math.nan) for group in (row.group_a, row.group_b)]
-        first, second = (amount(value, measure) for value in perfect)
-        if first and second:
-            values = first if first == second else f"{first} in {row.group_a} and {second} in {row.group_b}"
-            sentences[-1] += f" A perfect player would average {values}."
-    return sentences
 
 
 def attrition_sentence(result: Findings) -> str:

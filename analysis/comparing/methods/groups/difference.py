@@ -234,6 +234,8 @@ class Difference:
     def evidence(self) -> Evidence:
         row = self.deciding_row or described(PRIMARY_TEST, self.pair, self.observed)
         evidence = Evidence.of(row, basis=_BASES.get(row["test"], ""), failure=note_text(row) or Reason.NOT_ASKED)
+        if self.added_rows:
+            evidence.among = self.same_hands.among
         if get_test(row["test"]).estimate == "ratio":
             evidence.direction = np.array([evidence.estimate - 1])
         elif get_test(row["test"]).estimate == "shift":  # with many ties the shift is 0, though the ranks differ

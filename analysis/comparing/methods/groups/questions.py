@@ -63,6 +63,8 @@ class QuestionData:
     claims: Sequence[Claim] = ()
     differences: Mapping[str, dict[Pair, Difference]] = field(default_factory=dict)  # by measure
     verdicts: pd.DataFrame = field(default_factory=lambda: table_of([], VERDICTS_TABLE))  # once all claims are known
+    # Those on its measures that the user named, which belong to the main comparison.
+    named_verdicts: pd.DataFrame = field(default_factory=lambda: table_of([], VERDICTS_TABLE))
     reference: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # perfect play, by measure and group
     group_notes: Mapping[str, str] = field(default_factory=dict)  # what a finding should say of each group
 

@@ -27,10 +27,11 @@ class SameHands:
     slots: np.ndarray
     blocks: np.ndarray | None  # people are compared only with those who have the same number here
     within: list[str]  # what the people of a block share
+    among: str | None = None  # see `Evidence`
 
     @classmethod
     def of(cls, hands: GroupHands, values: Values, pair: Pair) -> Self:
-        study, slots, mixed = hands.study, hands.slots(pair), {}
+        study, slots, mixed, among = hands.study, hands.slots(pair), {}, []
         if values.shown.fraction is None:
             slots[study.left_midway] = UNMATCHED
         for name, labels in {"training": study.training, "study": study.studies}.items():
@@ -41,8 +42,12 @@ class SameHands:
             matters = name == "study" or values.shown.training != "ignored" or is_lopsided(first, second)
             if matters and set(first) & set(second) and len({*first, *second}) > 1:
                 mixed[name] = labels.array[values.own]
+                if set(first) != set(second):
+                    shared = " or ".join(sorted(set(first) & set(second)))
+                    among.append(f"trained on {shared}" if name == "training" else f"in the study {shared}")
         blocks = pd.DataFrame(mixed).groupby(list(mixed)).ngroup().to_numpy() if mixed else None
-        return cls(values, hands.matches[pair], pair, slots[values.like], blocks, list(mixed))
+        who = f"those {' and '.join(among)}" if among else None
+        return cls(values, hands.matches[pair], pair, slots[values.like], blocks, list(mixed), who)
 
     @property
     def strata(self) -> np.ndarray:
