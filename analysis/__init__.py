@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from analysis.versions import __version__ as __version__
 from sim.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from analysis.api.robustness import robustness
     from analysis.api.routines import sequences, strategies
 
-__version__ = "0.4.0"
 __all__ = [
     "InputError",
     "Measure",

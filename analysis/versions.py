@@ -7,12 +7,13 @@ from importlib import metadata
 from sim.support.resources import SOURCE_DIGEST
 
 PACKAGE = "target-the-two"
+__version__ = "0.4.0"  # not from the metadata, which a checkout keeps from the day it was installed
 
 
 @cache
 def versions() -> dict[str, str]:
-    found = {"python": platform.python_version()}
-    for name in (PACKAGE, "numpy", "pandas", "scipy", "statsmodels", "mixedlm", "numba", "matplotlib"):
+    found = {"python": platform.python_version(), PACKAGE: __version__}
+    for name in ("numpy", "pandas", "scipy", "statsmodels", "mixedlm", "numba", "matplotlib"):
         try:
             found[name] = metadata.version(name)
         except metadata.PackageNotFoundError:

@@ -85,7 +85,7 @@ def counts_only(folder):
 def pairs(folder):
     phases = [{"name": "training", "hands": 3, "deals": "favour_422"}, {"name": "test", "hands": 4}]
     sim.save(sim.simulate(design(players=2, phases=phases), 6), folder / "log.csv")
-    return {"LOG": folder / "log.csv", "FORMULA": "moves ~ hand + (1 | pair)"}
+    return {"LOG": folder / "log.csv", "FORMULA": "moves ~ hand + (1 | pair)", "PREDICTORS": "hand + (1 | pair)"}
 
 
 def shapes_for(path):
@@ -101,6 +101,7 @@ def shapes_for(path):
 )
 def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch, rough_fits, few_large_cohorts):
     monkeypatch.chdir(workplace(tmp_path))
+    monkeypatch.setattr(plt, "show", lambda: None)
     monkeypatch.setattr(Result, "save", partialmethod(Result.save, tables_only=True))
     settings, *steps = code_of(path)
     names = {"display": repr}
@@ -114,7 +115,7 @@ def test_other_logs_need_only_other_settings(path, shape, tmp_path, monkeypatch,
         "BETWEEN": ["group"],
         "CONTRASTS": {},
     }
-    names |= {"FORMULA": "moves ~ hand + (1 | participant)"} | shape(tmp_path)
+    names |= {"FORMULA": "moves ~ hand + (1 | participant)", "PREDICTORS": "hand + (1 | participant)"} | shape(tmp_path)
     if shape is one_group_with_own_codes:
         names |= {"BETWEEN": [], "WITHIN": ["hand"]}
     if "DESIGN" in names:

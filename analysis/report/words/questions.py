@@ -62,6 +62,8 @@ def table(question: QuestionData) -> Table | None:
     for row in shown.itertuples():
         measure = question.measures[row.measure]
         perfect = [question.reference.get(row.measure, {}).get(group, math.nan) for group in (row.group_a, row.group_b)]
+        if pd.notna(row.among):  # the reference is that of whole groups
+            perfect = []
         rows.append(
             {
                 "Measure": column_label(measure),

@@ -21,6 +21,8 @@ def compared_scope(result: Findings) -> str:
         return f"{scope(result)}, as far as each two groups were dealt alike"
     numbers = result.study.hand_numbers[result.study.selection.compared]
     alike = len(set(numbers[matches[0].slots != UNMATCHED]))
+    if alike == len(set(numbers)):
+        return scope(result)
     where = "" if result.study.phase is None else f" of the {result.study.phase} phase"
     return f"the {alike} of the {len(set(numbers))} hands{where} in which both groups were dealt alike"
 
