@@ -150,7 +150,9 @@ def pool(
     hypothesis = _the_hypothesis(registered)
     if hypothesis:
         stated = hypothesis[1]
-        measure = stated.measure or measure
+        if stated.measure and measure and stated.measure != getattr(measure, "name", measure):
+            raise InputError(f"The hypothesis is about {stated.measure}, but another measure is given. Leave one out.")
+        measure = measure or stated.measure
         shared |= stated.model_dump(include=_OF_A_DIFFERENCE, exclude_none=True)
     results = _each_study(studies, shared, measure, registered.alpha)
     look = None

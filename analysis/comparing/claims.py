@@ -69,11 +69,12 @@ class Prediction:
 
     sign: int = 0  # 1 or -1 for a one-sided test
     is_equivalence: bool = False  # that the effect lies within the claim's bound
+    higher: str | None = None  # the group or level, where the sign comes from naming one
 
     @classmethod
-    def of(cls, sign: int, has_bound: bool) -> Self:
+    def of(cls, sign: int, has_bound: bool, higher: str | None = None) -> Self:
         """A hypothesis with a bound and no direction predicts equivalence."""
-        return cls(sign, has_bound and not sign)
+        return cls(sign, has_bound and not sign, higher)
 
 
 @dataclass(eq=False)

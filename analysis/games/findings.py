@@ -154,6 +154,7 @@ class Findings:
         explores: bool = True,
     ) -> Self:
         """Unless it `explores`, a plan with hypotheses runs nothing else, as a power sweep needs."""
+        plan = hypothesis_plans.with_common_cluster(plan)
         study = Study.of(reading, get_game(reading.scorer.name), plan, departures, functions)
         hypotheses = [TestedHypothesis.of(name, plan, reading, study) for name in plan.hypotheses or ()]
         if hypotheses:
@@ -417,7 +418,9 @@ class Findings:
         if study.look:
             found += study.look.caveats(study.size_of_a_group)
         for analysis in self.analyses:
-            found += [*analysis._caveats_of_the_design(), *analysis.pairs.caveats]
+            own = [*analysis._caveats_of_the_design(), *analysis.pairs.caveats]
+            # A hypothesis says itself which groups it is about.
+            found += [caveat for caveat in own if analysis is self or caveat.kind is not Caveat.OTHER_GROUPS]
         return found
 
     @cached_property

@@ -73,12 +73,14 @@ def of_pooled_studies(name: str, hypothesis: Hypothesis, claim: Claim) -> Claim:
     """The claim about a pooled difference, with what is predicted of it. An SD is the mean of the studies' own."""
     if hypothesis.bound:
         sd = float(np.mean([study.sd_of(claim.measure) for study in claim.studies]))
-        claim = _with_equivalence(claim, Size.of(hypothesis.bound).in_unit(sd), claim.studies[0])
+        kind = claim.studies[0].game.measures[claim.measure].kind
+        claim = _with_equivalence(claim, Size.of(hypothesis.bound).in_unit(sd, kind), claim.studies[0])
     return _predicting(name, hypothesis, claim, sign_among(hypothesis.higher, claim.groups))
 
 
 def _predicting(name: str, hypothesis: Hypothesis, claim: Claim, sign: int) -> Claim:
-    prediction = Prediction.of(sign, bool(hypothesis.bound))
+    higher = claim.groups[0 if sign > 0 else 1] if sign and len(claim.groups) == 2 else hypothesis.higher
+    prediction = Prediction.of(sign, bool(hypothesis.bound), higher)
     return replace(claim, question=PRIMARY, family=HYPOTHESES, hypothesis=name, prediction=prediction)
 
 
@@ -114,6 +116,8 @@ def _of_a_term(hypothesis: Hypothesis, claims: Sequence[Claim], model: ModelData
     for column in model.columns:
         if column.name in by_name:
             by_name.setdefault(":".join(variable.name for variable in column.term), by_name[column.name])
+    if not by_name:
+        raise InputError("No term of its model compares anything. Keep the intercept: write no 0 or - 1.")
     if hypothesis.term is None:
         if len(claims) != 1:
             raise InputError(f"Say which term it is about, with term. The model has {', '.join(by_name)}.")
@@ -142,15 +146,21 @@ def _sign_of_a_term(hypothesis: Hypothesis, claim: Claim, model: ModelData) -> i
 
 def _bound(hypothesis: Hypothesis, claim: Claim, study: Study, models: Sequence[ModelData]) -> float:
     size = Size.of(hypothesis.bound)
-    if not size.in_sds:
-        return size.amount
     is_on_another_scale = any(model.family != "gaussian" or model.formula.outcome.function for model in models)
-    if is_on_another_scale or claim.measure not in study.game.measures:
-        raise InputError(
-            "A bound in SDs needs a linear model of a measure as it is. Give the bound as a number, on the scale of "
-            "the coefficient."
-        )
-    return size.in_unit(study.sd_of(claim.measure))
+    if is_on_another_scale or claim.measure not in study.game.measures or any(_is_a_slope(claim, m) for m in models):
+        if size.in_sds:
+            raise InputError(
+                "A bound in SDs needs a difference between levels, in a linear model of a measure as it is. Give the "
+                "bound as a number, on the scale of the coefficient."
+            )
+        return size.amount
+    sd = study.sd_of(claim.measure) if size.in_sds else np.nan
+    return size.in_unit(sd, study.game.measures[claim.measure].kind)
+
+
+def _is_a_slope(claim: Claim, model: ModelData) -> bool:
+    """Its size depends on the unit of a predictor."""
+    return any(None in column.levels for column in model.columns if column.name == claim.effect)
 
 
 def _with_equivalence(claim: Claim, bound: float, study: Study) -> Claim:

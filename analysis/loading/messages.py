@@ -38,7 +38,8 @@ class Contradiction(FaultKind):
     SIDE_TABLE_DIFFERS = "{place} gives another {name}", "Make them agree."
     GROUP_CHANGES = (
         "{owner} {name:quoted} is in another group in an earlier row",
-        "Correct the group, or if different people have the same label, give each their own. If people played in "
+        "Correct the group. If different people have the same label, give each their own, or if numbers restart in "
+        "each session, use {option:--column participant=SESSION+PARTICIPANT}. If people played in "
         "both conditions, keep each as one person, for a paired test; where hand numbers restart in each condition, "
         "use {option:--column hand=CONDITION+HAND}.",
     )
@@ -205,7 +206,7 @@ class Notice(Kind):
         "participants. If they are one, make the labels equal."
     )
     RENUMBERED = "Hands are identified by several columns, and were numbered from 1, in this order: {blocks}."
-    NOT_PLAYED = "{count:,} hands of group {group} have no {column}, and count as not played."
+    NOT_PLAYED = "In group {group}, {column} is missing for {count:,} of the hands. Those count as not played."
     NEVER_ACTED = "{count:,} participants never acted, and are not counted{people}."
     ONLY_LISTED = "{count:,} participants are listed in a side table but have no moves{people}."
     GROUPS_WITHIN_PEOPLE = (
@@ -241,6 +242,10 @@ class Notice(Kind):
     NO_MOVES_MADE = (
         "{rows}: the count of moves is 0, so the hand counts as unfinished ({places}). If 0 stands for a hand that was "
         "not played, empty those cells."
+    )
+    TOTALS_BY_HAND = (
+        "{rows}: the label is a word such as Mean or Total, so this was skipped as a summary of each hand ({places}). "
+        "If it is a person, give them another label."
     )
     SEVERAL_CLICKS = "{rows}: several times are given for one action, and the last was used ({places})."
     FILLED_DOWN = "{rows}: the {name} is blank, and was taken from the row above ({places})."

@@ -67,7 +67,9 @@ def _add_report(files: Files, pool: PoolData) -> None:
     from analysis.report.paper import Paper
 
     warnings = words.warnings(pool, shared=True)
-    of_each = [f"{study}. {' '.join(methods(result).split())}" for study, result in pool.results.items()]
+    of_each = [
+        f"{study}. {' '.join(methods(result, explored=False).split())}" for study, result in pool.results.items()
+    ]
     sections = {
         "Results": [with_mark(" ".join(map(str, words.answers(pool))), pool.synthetic)],
         "Methods of each study": of_each,

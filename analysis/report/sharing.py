@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.comparing.messages import Caveat
-from analysis.comparing.study.cluster_labels import ClusterLabels, cluster_columns
+from analysis.comparing.study.cluster_labels import ClusterLabels, cluster_columns, keeps_its_labels
 from analysis.comparing.study.plan import Plan
 from analysis.comparing.study.variables import names_a_place
 from analysis.games.findings import Findings
@@ -96,6 +96,10 @@ class Shared:
                 f"A list or a column of the people excluded {counted(study.plan.withheld.count, study.owner)}, who "
                 "appear here only as counts."
             )
+        if study.plan.met_by:
+            sentences.append(
+                f"Those who meet {first_few(list(study.plan.met_by), 100)} are in these data, and the plan lists them."
+            )
         who = "Participants and clusters" if self._clusters else "Participants"
         sentences.append(f"{who} have neutral labels here. The file {KEY_FILE} has their own, and is not for sharing.")
         return " ".join(sentences)
@@ -107,9 +111,12 @@ class Shared:
     @cached_property
     def _clusters(self) -> dict[str, ClusterLabels]:
         """By the name that the plan gives the column."""
-        study = self.result.study
-        names = cluster_columns(study.plan, study.variables, self.columns)
-        return {name: ClusterLabels(name, study.variables) for name in names}
+        studies, found = [analysis.study for analysis in self.result.analyses], {}
+        for study in studies:
+            for name in cluster_columns(study.plan, study.variables, self.columns):
+                if not any(keeps_its_labels(name, other.plan, other.variables) for other in studies):
+                    found[name] = ClusterLabels(name, study.variables)
+        return found
 
     @property
     def _private_labels(self) -> list[dict[str, str]]:
@@ -196,15 +203,22 @@ class Shared:
         neutral = self.labels[study.owner]
         listed = [neutral[own] for own in study.reading.owners_of(plan.exclude.participants)]
         met_by = {text: [neutral[own] for own in owners] for text, owners in (plan.met_by or {}).items()}
-        # The neutral labels of clusters are in the order of their levels already.
-        levels = {name: order for name, order in (plan.levels or {}).items() if name not in self._clusters}
+        hypotheses = {
+            name: one.model_copy(update={"levels": self._without_clusters(one.levels)})
+            for name, one in (plan.hypotheses or {}).items()
+        }
         changes = {
             "exclude": plan.exclude.model_copy(update={"participants": listed}),
             "met_by": met_by or None,
-            "levels": levels or None,
+            "levels": self._without_clusters(plan.levels),
+            "hypotheses": hypotheses or None,
             "people": plan.people and self._file_names.get(plan.people, "a file of people"),
         }
         return plan.model_copy(update=changes)
+
+    def _without_clusters(self, levels: dict[str, list[str]] | None) -> dict[str, list[str]] | None:
+        """The neutral labels of clusters are in the order of their levels already."""
+        return {name: order for name, order in (levels or {}).items() if name not in self._clusters} or None
 
     @property
     def reading_options(self) -> dict[str, Any]:

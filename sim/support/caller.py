@@ -34,6 +34,7 @@ _IN_PYTHON: dict[str, Callable[[str], str]] = {
     "--share": lambda value: f'share=["{value}"]',
     "--problems": lambda value: "analysis.check(...).problems",
     "--exclude": lambda value: f'exclude={{"participants": ["{value}"]}}' if value else "exclude=",
+    "--exclude-rule": lambda value: f'exclude={{"rules": ["{value}"]}}',
     "--first": lambda value: f'first="{value}"',
     "--groups": lambda value: 'groups=["A", "B"]' if value else "groups=",
     "--min-hands": lambda value: f'exclude={{"min_hands": {value}}}',

@@ -11,7 +11,8 @@ from analysis.comparing.study.matching import hand_numbers
 from analysis.comparing.study.sample import Sample
 from analysis.groups import GROUP_IN_LOG
 from analysis.loading.columns.people import ERASED
-from analysis.stats.two_groups.resampling import RESAMPLES, omnibus
+from analysis.stats.two_groups.counts import fisher_of_many
+from analysis.stats.two_groups.resampling import omnibus
 from sim.support.text_type import TEXT
 
 
@@ -151,5 +152,6 @@ def _fisher_p(units: pd.DataFrame, seed: int) -> float:
     if units["finished"].nunique() < 2:
         return 1.0
     counts = stats.contingency.crosstab(units["finished"], units["group"]).count
-    many_groups = stats.MonteCarloMethod(n_resamples=RESAMPLES, rng=np.random.default_rng(seed))
-    return float(stats.fisher_exact(counts, method=many_groups if counts.shape[1] > 2 else None).pvalue)
+    if counts.shape[1] == 2:
+        return float(stats.fisher_exact(counts).pvalue)
+    return fisher_of_many(counts, seed)

@@ -16,8 +16,6 @@ from sim.support.text_type import TEXT
 def cluster_columns(plan: Plan, variables: Variables, others: Iterable[str] = ()) -> list[str]:
     """The user's columns that get neutral labels: the cluster, a model's groupings, and any of the `others` that is
     named like a sitting.
-
-    A column keeps its labels if the user shares it, compares its levels or takes it as a quantity.
     """
     formulas = [Formula.of(text) for text in plan.formula or ()]
     names = [plan.cluster_column] if plan.cluster_column else []
@@ -28,13 +26,14 @@ def cluster_columns(plan: Plan, variables: Variables, others: Iterable[str] = ()
         terms += [column_of(covariate)[0] for covariate in plan.covariates]
     names += [name for name in others if names_a_place(name) and name not in terms]
 
+    return [name for name in dict.fromkeys(names) if not keeps_its_labels(name, plan, variables)]
+
+
+def keeps_its_labels(name: str, plan: Plan, variables: Variables) -> bool:
+    """A column does so if it is ours, or if the user shares it, compares its levels or takes it as a quantity."""
     as_typed = [*(plan.share or ()), *plan.factors, *([plan.by] if plan.by else [])]
-    as_typed += [column for formula in formulas for column, _ in formula.references]
-    found = []
-    for name in dict.fromkeys(names):
-        if name not in as_typed and not variables.is_ours(name) and not _is_a_quantity(name, plan, variables):
-            found.append(name)
-    return found
+    as_typed += [column for text in plan.formula or () for column, _ in Formula.of(text).references]
+    return name in as_typed or variables.is_ours(name) or _is_a_quantity(name, plan, variables)
 
 
 def _is_a_quantity(name: str, plan: Plan, variables: Variables) -> bool:

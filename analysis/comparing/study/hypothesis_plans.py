@@ -38,6 +38,12 @@ def plan_for(hypothesis: Hypothesis, plan: Plan) -> Plan:
     return Plan.checked(settings, "its settings")
 
 
+def with_common_cluster(plan: Plan) -> Plan:
+    """A cluster that every hypothesis names holds for the exploratory analysis too."""
+    named = {one.cluster for one in (plan.hypotheses or {}).values()}
+    return plan.model_copy(update={"cluster": named.pop()}) if plan.cluster is None and len(named) == 1 else plan
+
+
 def of_one_difference(plan: Plan, measure: str | None) -> Plan:
     """For a check of robustness or for pooling: the plan of the first hypothesis about two groups in this `measure`.
 

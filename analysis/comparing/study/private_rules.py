@@ -3,6 +3,7 @@
 It knows only who meets each rule, under words that may be shared: ``surname == `private label 1```.
 """
 
+import re
 from dataclasses import dataclass, field, replace
 
 from analysis.comparing.study.exclusion_rules import Rule
@@ -13,6 +14,10 @@ from analysis.comparing.study.sample import Sample
 from analysis.comparing.study.selection import select
 from analysis.loading.cells import cell_text
 from analysis.messages import Message
+from sim.support.caller import option
+from sim.support.errors import InputError, quoted
+
+_OF_CONSENT = re.compile(r"(?i)consen[ts]|einwillig|withdr[ae]w")
 
 
 @dataclass
@@ -37,6 +42,8 @@ class PrivateRules:
             for rule in map(Rule.of, exclusions.rules):
                 is_done = rule.text in found.met_by or rule.text in (plan.met_by or {})
                 if judge.is_about_people(rule) and not is_done:
+                    if exclusions is not plan.exclude:
+                        _require_no_matter_of_consent(rule)
                     found._apply(rule, exclusions, sample, judge)
         return found
 
@@ -80,3 +87,12 @@ class PrivateRules:
         if text not in self.shared_texts:
             return caveat
         return replace(caveat, facts={**caveat.facts, "rule": self.shared_texts[text]})
+
+
+def _require_no_matter_of_consent(rule: Rule) -> None:
+    """Every other specification would analyse those people, and the archive would hold their play."""
+    if _OF_CONSENT.search(rule.name):
+        raise InputError(
+            f"The rule {quoted(rule.text)} is about consent, which is no choice to be varied. Apply it to the whole "
+            f"analysis, with {option('--exclude-rule RULE')}."
+        )

@@ -16,7 +16,10 @@ def limit_of_a_share(rule: Rule) -> float:
     number = float(rule.value)
     limit = number / 100 if rule.in_percent else number
     if limit > 1:
-        raise InputError(f"In the rule {quoted(rule.text)}, {rule.name} is a share from 0 to 1. Write 0.2 or 20%.")
+        meant = number if number <= 100 else 20
+        raise InputError(
+            f"In the rule {quoted(rule.text)}, {rule.name} is a share from 0 to 1. Write {meant / 100:g} or {meant:g}%."
+        )
     return limit
 
 

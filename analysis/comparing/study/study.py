@@ -170,7 +170,7 @@ class Study(Sample):
         found = {}
         for name, given in self.plan.bounds.items():
             size = Size.of(given)
-            bound = size.in_unit(self.sd_of(name)) if size.in_sds else size.amount
+            bound = size.in_unit(self.sd_of(name) if size.in_sds else np.nan, self.game.measures[name].kind)
             if bound > 0:
                 found[name] = bound
         return found

@@ -30,8 +30,8 @@ def about_the_hypothesis(claim: Claim, row: Row) -> Row:
         predicted = WITHIN_THE_BOUND
     elif not prediction.sign:
         predicted = AN_EFFECT
-    elif len(claim.groups) == 2:
-        predicted = f"{claim.groups[0 if prediction.sign > 0 else 1]} higher"
+    elif prediction.higher:
+        predicted = f"{prediction.higher} higher"
     else:
         predicted = "positive" if prediction.sign > 0 else "negative"
     supported = row["verdict"] == (EQUIVALENT if prediction.is_equivalence else DIFFERS)

@@ -20,9 +20,9 @@ def drop_non_data_rows(assembly: Assembly, scorer: Scorer, codes: dict[str, str]
     """Skip blank rows, repeated headers, comments and footers."""
     frame = assembly.frame
     hand = frame["hand"]
-    suspect = ~cells.lookup(hand, hand.cat.categories.str.contains(r"\d$"), False)
+    has_number = cells.lookup(hand, hand.cat.categories.str.contains(r"\d$"), False)
     is_total = rows_of_totals(assembly)  # such a row may sum the hands' numbers too
-    suspect |= is_total
+    suspect = ~has_number | is_total
     if has_actions(frame):
         readable = [is_action(text, scorer, codes) for text in frame["action"].cat.categories]
         suspect[suspect] = ~cells.lookup(frame["action"][suspect], readable, False)
@@ -51,6 +51,9 @@ def drop_non_data_rows(assembly: Assembly, scorer: Scorer, codes: dict[str, str]
         if reason:
             reasons.setdefault(reason, []).append(row[ROW])
             keep[at] = False
+    by_hand = frame[~keep & is_total & has_number]
+    has_many = by_hand.groupby("participant", observed=True)["hand"].transform("nunique") > 2
+    ledger.notice_rows(by_hand[ROW][has_many], Notice.TOTALS_BY_HAND)
     for reason, numbers in reasons.items():
         ledger.skip(numbers, reason)
     ledger.withdraw_problems(frame[ROW].to_numpy()[~keep])

@@ -149,7 +149,8 @@ def _sentence(row: Any, verdict: Any, details: Row, result: Findings) -> str:
         outcome = "established" if verdict.within_bound else "not established"
         claim = f"Equivalence of {pair} in {topic} within {bound_phrase(verdict.bound, measure)} was {outcome}"
     else:
-        lead = "As a check on the values as observed" if deciding in ADDED_TESTS else "As a check"
+        is_plain = deciding in ADDED_TESTS and row.test not in ADDED_TESTS
+        lead = "As a check on the values as observed" if is_plain else "As a check"
         claim = f"{lead}, {topic} was compared between {pair}"
     if verdict is not None and not verdict.adjusted:
         row = row._replace(p_holm=np.nan)

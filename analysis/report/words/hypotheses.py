@@ -17,8 +17,8 @@ from analysis.report.words.what_was_compared import scope
 from analysis.stats.basics.level import Level
 
 _OF_WHOLE_PLAY = {
-    "sequences": "the groups play different sequences of moves",
-    "strategies": "the groups differ in their shares of strategies",
+    "sequences": "play different sequences of moves",
+    "strategies": "differ in their shares of strategies",
 }
 
 
@@ -42,7 +42,7 @@ def statement(one: TestedHypothesis, as_registered: bool = False) -> str:
     """What is predicted, as a clause that can follow "that"."""
     method, study = one.stated.method, one.study
     if method in _OF_WHOLE_PLAY:
-        predicted = _OF_WHOLE_PLAY[method]
+        predicted = f"{listed(study.groups)} {_OF_WHOLE_PLAY[method]}"
     elif method in ("groups", "robustness"):
         predicted = _about_two_groups(one, as_registered)
     else:

@@ -23,18 +23,18 @@ _ONE_GROUP = (
 )
 
 
-def methods(result: Findings) -> str:
-    """A short paragraph for each heading, with an empty line between them."""
+def methods(result: Findings, explored: bool = True) -> str:
+    """A short paragraph for each heading. `explored` says whether the paper has the exploratory comparisons."""
     paragraphs = {
         "Design": _design(result),
         "Participants": _participants(result),
-        "Measures": _measures(result),
-        "Analysis": _analysis(result),
+        "Measures": _measures(result, explored),
+        "Analysis": _analysis(result, explored),
     }
     return "\n\n".join(f"{heading}. {' '.join(sentences)}" for heading, sentences in paragraphs.items() if sentences)
 
 
-def _analysis(result: Findings) -> list[str]:
+def _analysis(result: Findings, explored: bool) -> list[str]:
     used = versions()
     judging = steps.taken(steps.of_the_judging(result))
     own = [_comparison(result), *_of_an_analysis(result)]
@@ -45,7 +45,7 @@ def _analysis(result: Findings) -> list[str]:
     about_missing = [text for one in result.analyses for text in steps.taken(steps.of_what_is_missing(one))]
     sentences += dict.fromkeys(about_missing)
     count = exploratory_count(result)
-    if count > 1:
+    if explored and count > 1:
         sentences.append(f"All {count} exploratory comparisons were adjusted together by Holm’s method.")
     sentences.append(
         f"We used {PACKAGE} {used[PACKAGE]} with SciPy {used['scipy']} and statsmodels {used['statsmodels']}, and "
@@ -202,7 +202,7 @@ def _model(model: ModelData, stands_alone: bool) -> str:
     return " ".join(sentences)
 
 
-def _measures(result: Findings) -> list[str]:
+def _measures(result: Findings, explored: bool) -> list[str]:
     """The exploratory ones are defined in a table."""
     study, sentences = result.study, [_how_it_was_scored(result)]
     measures = [hypotheses.measure_of(one) for one in result.hypotheses if one.stated.method in ("groups", "anova")]
@@ -217,7 +217,7 @@ def _measures(result: Findings) -> list[str]:
     sentences += definitions
     if study.game.in_pairs:
         sentences.append("Each measure is the pair’s.")
-    if has_others or any(question.measures for question in result.questions.values()):
+    if explored and (has_others or any(question.measures for question in result.questions.values())):
         sentences.append("The table of measures defines the exploratory ones.")
     return sentences
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.comparing.labels import DIFFERS, WITHIN_THE_BOUND
+from analysis.comparing.labels import DIFFERS, UNDECIDED, WITHIN_THE_BOUND
+from analysis.games.hypotheses import sign_among
 from analysis.games.pooling import COMMON, ENOUGH_FOR_RANDOM, PoolData
 from analysis.groups import plural
 from analysis.report.sharing import Shared
@@ -39,6 +40,8 @@ def _about_the_hypothesis(pool: PoolData) -> list[Answer]:
     if pool.hypothesis is None:
         return []
     outcome = "supported" if verdict["supported"] else "not supported"
+    if pool.look and not pool.look.is_last and verdict["verdict"] == UNDECIDED:
+        outcome += " so far"
     bound = f" of ±{amount(verdict['bound'], pool.measure, POINTS)}" if pd.notna(verdict["bound"]) else ""
     predicted = verdict["predicted"] + (bound if verdict["predicted"] == WITHIN_THE_BOUND else "")
     p = f"; {p_of(verdict)}" if pd.notna(verdict["p"]) else ""
@@ -51,6 +54,11 @@ def _about_the_effect(pool: PoolData) -> list[Answer]:
         return [Answer(f"There is no verdict over the {count} studies, because {verdict['reason']}.", "")]
     claim = f"The {count} studies together do not establish that {first} and {second} differ in "
     claim += lower_first(pool.measure.label)
+    if pool.hypothesis and (higher := pool.hypothesis[1].higher):
+        claim = f"The {count} studies together do not establish that {higher} is higher in "
+        claim += lower_first(pool.measure.label)
+        if verdict["estimate"] * sign_among(higher, pool.groups) < 0:
+            claim += ". The estimate points the other way, which a one-sided test cannot establish"
     if verdict["verdict"] == DIFFERS:
         lower = second if verdict["higher"] == first else first
         claim = f"{did_more(pool.name, pool.measure, verdict['higher'], [lower])}, over the {count} studies together"
@@ -93,6 +101,10 @@ def methods(pool: PoolData) -> str:
         "Hartung’s interval, whose factor on the variance was at least 1. "
         f"The level of significance was {pool.level}."
     )
+    if pool.hypothesis:
+        name, stated = pool.hypothesis
+        sides = "one-sided" if stated.is_one_sided else "two one-sided tests" if stated.bound else "two-sided"
+        text += f" The hypothesis {name} was: {pool.verdicts['predicted'].iloc[0]} ({sides})."
     return f"Some or all data are synthetic, produced by simulated players. {text}" if pool.synthetic else text
 
 

@@ -283,3 +283,51 @@ def test_from_the_command_to_the_paper_and_the_archive(log, tmp_path, blank_figu
     with pytest.raises(SystemExit, match=r"^0$"):
         runpy.run_path(out / "archive" / "remake.py")
     assert (out / "archive" / "hypotheses" / "2" / "refit.R").exists()
+
+
+@pytest.mark.parametrize("plan", [{"cluster": "none"}, {}])
+def test_a_cluster_that_only_a_hypothesis_names_gets_neutral_labels(log, plan, tmp_path):
+    teachers = log["participant"].astype(str).map(lambda label: f"Bianchi{label[:3]}{int(label[-2:]) % 4}")
+    hypotheses = {"H": {"measure": "moves", "cluster": "teacher"}}
+    result = analysis.compare(log.assign(teacher=teachers), hypotheses=hypotheses, **plan)
+    result.save(tmp_path, archive=True, tables_only=True)
+    files = [path for path in (tmp_path / "archive").rglob("*") if path.is_file()]
+    assert any(b"C01" in path.read_bytes() for path in files)
+    assert not [path.name for path in files if b"Bianchi" in path.read_bytes()]
+
+
+def test_consent_is_no_choice_of_a_check_of_robustness(log):
+    log = log.assign(consent=np.where(log["participant"] == "red-001", "no", "yes"))
+    assert "about consent" in refusal(analysis.robustness, log, "moves", exclusions=["consent == no"])
+
+
+def test_a_rate_cannot_have_a_bound_of_5(log):
+    assert "write 0.05" in refusal(judged, log, H={"measure": "pass_rate", "bound": 5})
+    assert "write 0.05" in refusal(judged, log, H={"measure": "pass_rate", "between": "group", "bound": 5})
+    assert "write 0.05" in refusal(lambda: analysis.compare(log, bounds={"pass_rate": 5}).verdicts)
+
+
+def test_a_slope_has_no_size_in_sds(log):
+    log = log.assign(age=log["participant"].astype(str).str[-2:].astype(int) + 20)
+    stated = {"formula": "moves ~ group + age + (1 | participant)", "bound": "0.2 SD"}
+    assert "as a number" in refusal(judged, log, H=stated | {"term": "age"})
+    assert judged(log, H=stated | {"term": "group"})["bound"].notna().all()
+
+
+def test_a_model_of_means_has_no_term_for_a_hypothesis(log):
+    assert "Keep the intercept" in refusal(judged, log, H={"formula": "moves ~ 0 + group", "term": "group"})
+
+
+def test_hypotheses_on_different_pairs_leave_no_group_out():
+    log = counts_log(red=RED, blue=BLUE, green=RED)
+    hypotheses = {other: {"measure": "moves", "groups": ["red", other]} for other in ("blue", "green")}
+    assert not [text for text in analysis.compare(log, hypotheses=hypotheses).warnings if "not compared" in text]
+
+
+def test_a_pool_says_when_its_estimate_points_the_other_way():
+    logs = {"a": counts_log(red=RED, blue=BLUE), "b": counts_log(red=RED[1:], blue=BLUE[1:])}
+    hypotheses = {"H": {"measure": "moves", "higher": "blue"}}
+    pool = analysis.pool(logs, hypotheses=hypotheses)
+    assert "that blue is higher in moves per hand. The estimate points the other way" in " ".join(pool.answers)
+    assert "blue higher (one-sided)" in pool.methods
+    assert "another measure" in refusal(analysis.pool, logs, "passes", hypotheses=hypotheses)
