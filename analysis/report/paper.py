@@ -61,6 +61,7 @@ _WRAPPED = {
     "Definition": "19cm",
 }
 _WRAPPED |= dict.fromkeys(["Variable", "Cell", "Effect", "Term", "Grouping"], "5.5cm") | {"Contrast": "8cm"}
+_RAGGED = r">{\raggedright\arraybackslash}"  # the latter lets such a column end a row
 _SYMBOL = re.compile(r"\b(M|SD|Mdn|n|t|p|g|r|F|U|V|OR|b|z)(?=\([\d., ]+\) =| [=<>] )")
 
 
@@ -78,7 +79,7 @@ def tex(text: str) -> str:
 
 
 def _latex_table(table: Table) -> str:
-    columns = "".join(rf">{{\raggedright}}p{{{_WRAPPED[name]}}}" if name in _WRAPPED else "r" for name in table.cells)
+    columns = "".join(rf"{_RAGGED}p{{{_WRAPPED[name]}}}" if name in _WRAPPED else "r" for name in table.cells)
     header, *rows = (" & ".join(map(tex, row)) + r" \\" for row in [table.cells.columns, *table.cells.to_numpy()])
     return "\n".join(
         [
@@ -88,7 +89,7 @@ def _latex_table(table: Table) -> str:
             *rows,
             r"\bottomrule",
             r"\end{longtable}",
-            rf"\noindent\emph{{Note.}} {tex(table.note)}",
+            rf"\noindent\emph{{Note.}} {tex(table.note)}" if table.note else "",
         ]
     )
 
@@ -138,7 +139,8 @@ def write_word(method: str, tables: Iterable[Table], results: Mapping[str, list[
         for row in [table.cells.columns, *table.cells.to_numpy()]:
             for cell, text in zip(grid.add_row().cells, row):
                 cell.paragraphs[0].add_run(_xml_safe(text)).font.size = Pt(9)
-        _add_sentence(document, f"Note. {table.note}")
+        if table.note:
+            _add_sentence(document, f"Note. {table.note}")
     packed = io.BytesIO()  # on a full disk, a zip file that is left open would print a traceback as Python ends
     document.save(packed)
     path.write_bytes(packed.getvalue())

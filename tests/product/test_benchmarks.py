@@ -38,6 +38,9 @@ LAST_WORDS = {
     "design_claims": "any exploratory claim",
     "further_claims": "highest of",
     "caution": "our finds over Welch's",
+    "registered": "equivalence at its bound",
+    "calls": "save everything",
+    "fewer_people": "worst rate of false positives",
     "fuzz": "kinds of failure",
 }
 

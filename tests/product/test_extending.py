@@ -45,7 +45,7 @@ def test_every_message_can_be_worded():
     )
     for member in (member for kind in kinds for member in kind):
         for template in member.value if isinstance(member, FaultKind) else [member.value]:
-            fields = re.findall(r"\{(?!option)(\w+)(?::([^{}]*))?\}", template)
+            fields = re.findall(r"\{(?!option|public|private)(\w+)(?::([^{}]*))?\}", template)
             facts = {name: 2 if spec in (",", "g", ".1f", ".2f", ".2g", ".3g") else ["a", "b"] for name, spec in fields}
             if member is Caveat.LITTLE_PLAY:
                 facts["mend"] = "--exclude a"

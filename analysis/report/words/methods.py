@@ -60,8 +60,10 @@ def _hypotheses(result: Findings) -> list[str]:
     names_by_tests: dict[str, list[str]] = {}
     for one in result.hypotheses:
         sentences.append(f"The hypothesis {one.name} was that {hypotheses.statement(one)}.")
-        unit = f"The unit of analysis was the {one.study.unit_in_words}."
-        names_by_tests.setdefault(" ".join([unit, *_of_an_analysis(one.analysis)]), []).append(one.name)
+        tests = " ".join(_of_an_analysis(one.analysis))
+        if "unit of analysis" not in tests:
+            tests = f"The unit of analysis was the {one.study.unit_in_words}. {tests}"
+        names_by_tests.setdefault(tests, []).append(one.name)
     return sentences + [f"For {listed(names)}: {tests}" for tests, names in names_by_tests.items()]
 
 

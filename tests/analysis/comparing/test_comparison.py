@@ -48,7 +48,7 @@ def test_the_test_phase_is_compared_unless_told(luiss):
 
 def test_dropouts_are_named(luiss):
     warnings = quick(luiss.query("participant != 'red-001' or phase == 'training'")).warnings
-    assert "the plain tests leave them out: red-001" in " ".join(warnings)
+    assert "for lack of a hand in phase test: red-001" in " ".join(warnings)
 
 
 def test_exclusions_flow_by_group():

@@ -301,7 +301,8 @@ class TestExclusions:
         log = sim.simulate(design(participants=12), player="random")
         log = log.assign(rt_ms=np.where(log["group"] == "red", 3000, 100))
         found = analysis.robustness(log, "moves", exclusions=[{"max_seconds": bound} for bound in (30, 40, 50)])
-        assert found.p < 0.05
+        assert found.parts["robustness"].p < 0.05
+        assert np.isnan(found.p)
         assert found.part_verdicts["verdict"][0] == "not_comparable"
 
 

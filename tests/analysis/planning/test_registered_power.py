@@ -74,12 +74,13 @@ def test_each_hypothesis_and_all_together():
 def test_leavers_and_a_baseline_reach_the_spread():
     def spread(source, **plan):
         found = analysis.power(source, 10, 1, effect=1, plan={"primary": ["moves"], **plan}).settings["spreads"][0]
-        return found["tested_sd"] / found["sd"]
+        return found["tested_sd"]
 
     alike = design(format=2, phases=PHASES)
-    assert spread(alike) == pytest.approx(1, abs=0.05)
-    assert spread(alike, baseline="training") < 0.95
-    assert spread(alike | {"dropout": 0.05}) > spread(alike) + 0.03
+    observed = analysis.compare(sim.simulate(alike, 1500), ["moves"], ["welch"]).units["moves"].std()
+    assert spread(alike) == pytest.approx(observed, rel=0.07)
+    assert spread(alike, baseline="training") < 0.95 * spread(alike)
+    assert spread(alike | {"dropout": 0.05}) > 1.03 * spread(alike)
 
 
 def test_a_design_without_an_effect_is_named_before_the_sweep(capsys, monkeypatch):
@@ -159,5 +160,6 @@ def test_whatever_the_methods_tell_was_promised_in_the_preregistration(plan, few
             assert re.search(".*?".join(map(re.escape, anything.split("…"))), promised), said.step
             seen.add(said.step.name)
         tests = set(result.verdicts.query("question == 'primary'")["test"])
-        assert ("completed" in tests) == ("rest on the completed values" in result.methods.split("All other")[0])
+        told = result.methods.split("All other")[0]
+        assert ("completed" in tests) == ("rest on the completed values" in told or "the clusters’ means" in told)
     assert {"PLAIN_TEST", "COMPLETED", "LEAVERS", "UNFINISHED", "SITTINGS", "FEW_CLUSTERS"} <= seen

@@ -34,7 +34,7 @@ def four_groups(tmp_path_factory):
     )
     result, folder = analysis.compare(log), tmp_path_factory.mktemp("four")
     main_chart(result).save(folder, "main", ["png"])
-    return report_page(result, {"main": "The main figure."}, folder, None)
+    return report_page(result, {"main": main_chart(result)}, folder, None)
 
 
 def show(page, html, width, media="screen"):

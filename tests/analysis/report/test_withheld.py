@@ -232,7 +232,7 @@ def test_no_specification_has_them_and_the_user_is_told():
     assert found.table["exclusions"].tolist() == ["as planned", "no others", "age > 30"]
     assert found.table[["n_a", "n_b"]].max().tolist() == [9, 9]
     assert "They are in no specification" in " ".join(found.warnings)
-    assert "were in none of them" in found.methods
+    assert "were in no specification" in found.methods
 
 
 def test_a_pool_shares_nothing_of_theirs(tmp_path):

@@ -80,12 +80,23 @@ def test_what_the_sliders_hold_is_saved_as_a_design(tmp_path):
     steps = (0.05 - slider.min) / slider.step
     assert abs(steps - round(steps)) < 1e-6  # the browser rounds what is typed to a step
     slider.value, parts(widget, "IntSlider")[1].value = 0.05, 10
-    parts(widget, "Text")[0].value = str(tmp_path / "mine.toml")
+    parts(widget, "Text")[-1].value = str(tmp_path / "mine.toml")
     press(widget, "Save as a design")
     saved = sim.load_design(tmp_path / "mine.toml")
     assert (saved.groups["red"].population["slips"].median, saved.hands_compared) == (0.05, 10)
     press(widget, "Save as a design")
     assert "No file is replaced" in parts(widget, "HTML")[-2].value
+
+
+def test_the_sliders_reach_0_and_odd_sizes_and_their_fields_take_a_decimal_comma():
+    widget = widgets.plan_study("luiss")
+    habit = next(slider for slider in parts(widget, "FloatSlider") if slider.description == "red: habit")
+    field = parts(widget, "Text")[parts(widget, "FloatSlider").index(habit)]
+    field.value = "0,5"
+    assert (habit.value, habit.min, parts(widget, "IntSlider")[0].step) == (0.5, 0, 1)
+    field.value = "much"
+    assert (habit.value, field.value) == (0.5, "0.5")
+    assert "cannot be much" in parts(widget, "HTML")[-2].value
 
 
 def test_the_strip_follows_the_chosen_hand_and_the_cards_are_the_buttons():
