@@ -79,6 +79,8 @@ def export(
 
 
 def _tell_of_bonuses(study: "Export", saved: "Saved") -> None:
+    from sim.web.recruiters import PROLIFIC
+
     for prolific_study, path in saved.bonus_files.items():
         if prolific_study:
             print(f"Paste {path} into the bulk bonus payment of the study {prolific_study} on Prolific.")
@@ -87,6 +89,12 @@ def _tell_of_bonuses(study: "Export", saved: "Saved") -> None:
                 f"The people in {path} came without a valid STUDY_ID. "
                 "Paste each line into the bulk bonus payment of the study on Prolific in which they took part."
             )
+    if study.reward and any(due.recruiter == PROLIFIC for due in study.dues):
+        print(f"The sheet takes the study's reward on Prolific to be {study.reward}.")
+    if repeated := sorted({str(due.outside_id).lower() for due in study.dues if due.shares_a_fee}):
+        print(f"Several games of one submission earn one fee. That applies to {first_few(repeated)}.")
+    if refused := [str(due.outside_id) for due in study.dues if due.refused_study]:
+        print(f"We turned {first_few(refused)} away from a second study on Prolific. Approve nothing of theirs there.")
     for path in saved.removed:
         print(f"Removed the earlier {path}, which is out of date.")
     flagged = [str(due.outside_id) for due in study.dues if due.is_flagged]

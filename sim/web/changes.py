@@ -135,7 +135,8 @@ def _erase(study: StudyState, person: Participant) -> None:
         return
     if person.outside_id:
         erased.add_id(person.outside_id)
-    unknown = dict.fromkeys(["outside_id", "freed_id", "sitting", "recruiter", "recruiter_study", "recruiter_session"])
+    of_recruiter = ["recruiter", "recruiter_study", "recruiter_session", "refused_study"]
+    unknown = dict.fromkeys(["outside_id", "freed_id", "sitting", *of_recruiter])
     blank = {"language": "", "completion_code": "", "joined_ms": 0}
     false = dict.fromkeys(["consented", "may_resume", "ended_unseen"], False)
     study.update(person, **unknown, **blank, **false, secret_hash=secrets.token_hex(32), mark=ERASED)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sim.web import changes, seating
-from sim.web.payments import all_due, bonus_lists, due_to
+from sim.web.payments import Due, bonus_lists, dues_by_number
 from sim.web.play import clock
 from sim.web.play.course import LOBBY, QUIZ
 from sim.web.play.participants import ERASED, TEST, Participant
@@ -18,6 +18,7 @@ def overview(study: Study) -> dict[str, Any]:
     everyone = sorted(study.participants.values(), key=lambda person: (person.is_bot, abs(person.id)))
     counted, places = [one for one in everyone if not one.is_bot and one.mark != TEST], study.places()
     used = {person.outside_id for person in everyone}
+    dues = dues_by_number(counted)
     groups = [
         {
             "group": group,
@@ -34,7 +35,7 @@ def overview(study: Study) -> dict[str, Any]:
         "paused": study.clock.paused,
         "sitting": study.sitting,
         "currency": study.design.pay and study.design.pay.currency,
-        "bonus_studies": list(bonus_lists(all_due(counted))),
+        "bonus_studies": list(bonus_lists(dues.values())),
         "groups": groups,
         "places_held": {group: places.taken(group) for group in study.design.groups}
         if study.design.web.quota
@@ -42,7 +43,7 @@ def overview(study: Study) -> dict[str, Any]:
         "unused_codes": [code for code in study.roster if code not in used] if study.design.web.roster else None,
         "seats": study.roster if study.pairs.by_seat else None,
         "pairs": _pairs(study, counted) if study.design.in_pairs else None,
-        "participants": [_row(study, person, places) for person in everyone if not person.is_bot],
+        "participants": [_row(study, person, places, dues.get(person.id)) for person in everyone if not person.is_bot],
         "bots": sum(person.is_bot for person in everyone),
     }
 
@@ -52,8 +53,8 @@ def _pairs(study: Study, people: list[Participant]) -> dict[str, int]:
     return {"waiting": waiting, "formed": len({one.progress.pair for one in people} - {None})}
 
 
-def _row(study: Study, person: Participant, places: Places) -> dict[str, Any]:
-    progress, due = person.progress, due_to(person)
+def _row(study: Study, person: Participant, places: Places, due: Due | None) -> dict[str, Any]:
+    progress = person.progress
     is_on_the_way = person.mark != ERASED and person.code is None
     idle = 0 if person.mark == ERASED else study.clock.since(progress.last_ms, clock.now_ms()) // 1000
     has_left = person.status == UNFINISHED and not places.is_held_by(person)
@@ -66,6 +67,7 @@ def _row(study: Study, person: Participant, places: Places) -> dict[str, Any]:
         "pair": person.pair_label(study.id),
         "place": progress.place,
         "id_freed": bool(person.freed_id),
+        "refused_study": person.refused_study,
         "may_resume": bool(person.may_resume),
         "status": "left" if has_left else person.status,
         "where": progress.where if is_on_the_way else None,

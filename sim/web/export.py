@@ -21,7 +21,7 @@ from sim.web.payments import Due, all_due, bonus_lists
 from sim.web.play.hand import Hand
 from sim.web.play.pairs import Pairs
 from sim.web.play.participants import ERASED, Participant, label_of, read_participants
-from sim.web.recruiters import PROLIFIC
+from sim.web.recruiters import PROLIFIC, written_reward
 from sim.web.storage import database, schema
 from sim.web.storage.erased import Erased, code_hash
 
@@ -42,6 +42,7 @@ class Export:
     log: pd.DataFrame  # without test runs
     people: pd.DataFrame  # money is text, so that it stays exact
     dues: list[Due]
+    reward: str | None  # what the bonuses take Prolific to pay for an approved submission
     bots_left_out: int
     # The rest explains why a row of an earlier export is not in this one.
     study: str
@@ -81,6 +82,7 @@ def export_study(path: Path, bots: bool = False) -> Export:
             log=_log(connection, design, study, list(logged.values())),
             people=_people(design, study, chosen, pairs),
             dues=all_due(chosen.values()),
+            reward=written_reward(design),
             bots_left_out=0 if bots else len(everyone) - len(chosen),
             study=study,
             left_out_of_log=set(chosen) - set(logged),

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from decimal import ROUND_CEILING, Decimal
 from typing import NamedTuple
 
-from sim.web.play.participants import Participant
+from sim.web.play.participants import Participant, written_payment
 from sim.web.play.recruiting import is_credited, prolific_code
-from sim.web.recruiters import PROLIFIC, PROLIFIC_CURRENCIES, PROLIFIC_ID
+from sim.web.play.submissions import deciding_status, one_fee, submission_of
+from sim.web.recruiters import PROLIFIC, PROLIFIC_CURRENCIES, PROLIFIC_ID, prolific_reward
 
 CENT = Decimal("0.01")
 UNKNOWN_STUDY = ""
@@ -28,18 +29,32 @@ class Due(NamedTuple):
     currency: str | None
     source: str
     recruiter_study: str | None = None
-    prolific_code: str | None = None  # what they were shown in place of `code`
+    prolific_code: str | None = None  # the code of their submission, which they were shown in place of `code`
     note: str | None = None
     is_flagged: bool = False  # Prolific cannot pay it, so no list of bonuses has it
+    shares_a_fee: bool = False  # with another game of the same submission
+    refused_study: str | None = None
 
 
-def due_to(person: Participant) -> Due | None:
-    """Nothing is due before the last page, and nothing to a test run."""
-    if person.code is None or person.mark:
-        return None
-    pay, amounts = person.progress.design.pay, person.payment()
-    due = Due(
-        code=person.code,
+def dues_by_number(people: Iterable[Participant]) -> dict[int, Due]:
+    """For everyone to whom something is due."""
+    dues = {}
+    submissions = defaultdict(list)
+    for person in sorted(people, key=lambda one: one.id):
+        if person.is_due and person.recruiter == PROLIFIC:
+            submissions[submission_of(person)].append(person)
+        elif person.is_due:
+            dues[person.id] = _due(person, person.fee)
+    for games in submissions.values():
+        dues |= _through_prolific(games)
+    return dues
+
+
+def _due(person: Participant, fee: Decimal) -> Due:
+    design = person.progress.design
+    amounts = written_payment(design, fee, person.earnings)
+    return Due(
+        code=person.completion_code,
         outside_id=person.known_as,
         recruiter=person.recruiter,
         sitting=person.sitting,
@@ -47,25 +62,41 @@ def due_to(person: Participant) -> Due | None:
         fee=amounts.get("fee"),
         earnings=amounts.get("earnings"),
         payment=amounts.get("payment"),
-        currency=pay.currency if pay else None,
+        currency=design.pay.currency if design.pay else None,
         source=person.source,
     )
-    return _through_prolific(due, person) if person.recruiter == PROLIFIC else due
 
 
-def _through_prolific(due: Due, person: Participant) -> Due:
-    """Prolific pays the fee only for an approved submission. For anyone else, the bonus must hold the fee too."""
-    web = person.progress.design.web
-    due = due._replace(recruiter_study=person.recruiter_study, prolific_code=prolific_code(web, due.status))
-    if due.currency is None:
-        return due
-    if is_credited(web, due.status):
-        due = due._replace(fee="0", payment=due.earnings, note="Pay this as a bonus, and approve the submission.")
-    else:
-        due = due._replace(note="Pay this as a bonus. It holds the fee, so do not approve the submission.")
-    if obstacle := _obstacle_to_bonus(due):
-        return due._replace(note=f"{obstacle} No bonus file has this payment.", is_flagged=True)
-    return due
+def _through_prolific(games: list[Participant]) -> dict[int, Due]:
+    """The rows of one submission. Prolific pays its reward only on approval. The bonus holds the rest."""
+    design = games[0].progress.design
+    status = deciding_status(games)
+    is_approved = is_credited(design.web, status)
+    fee_left = one_fee(games) - (prolific_reward(design) if is_approved else 0)
+    dues = {}
+    for game in games:
+        due = _due(game, fee_left if game is games[0] else Decimal(0))
+        obstacle = _obstacle_to_bonus(due) if design.pay else None
+        notes = []
+        if obstacle:
+            notes.append(f"{obstacle} No bonus file has this payment.")
+        elif design.pay and is_approved:
+            notes.append("Pay this as a bonus, and approve the submission.")
+        elif design.pay:
+            notes.append("Pay this as a bonus, and do not approve the submission: the bonus holds the fee.")
+        if len(games) > 1:
+            notes.append(f"This id has {len(games)} games in one submission, which earns one fee.")
+        if game.refused_study:
+            notes.append(f"They were turned away from the study {game.refused_study}: approve nothing there.")
+        dues[game.id] = due._replace(
+            recruiter_study=game.recruiter_study,
+            prolific_code=prolific_code(design.web, status),
+            note=" ".join(notes) or None,
+            is_flagged=obstacle is not None,
+            shares_a_fee=len(games) > 1,
+            refused_study=game.refused_study,
+        )
+    return dues
 
 
 def _obstacle_to_bonus(due: Due) -> str | None:
@@ -78,8 +109,7 @@ def _obstacle_to_bonus(due: Due) -> str | None:
 
 def all_due(people: Iterable[Participant]) -> list[Due]:
     """In the order of the codes, which tells nothing of the groups."""
-    found = [due for due in map(due_to, people) if due]
-    return sorted(found, key=lambda due: due.code)
+    return sorted(dues_by_number(people).values(), key=lambda due: due.code)
 
 
 def bonus_lists(dues: Iterable[Due]) -> dict[str, str]:

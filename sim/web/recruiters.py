@@ -1,5 +1,6 @@
 """What Prolific and SONA ask of a study."""
 
+from decimal import Decimal
 from urllib.parse import parse_qs, urlsplit
 
 from sim.support.errors import InputError, quoted
@@ -26,6 +27,16 @@ def require_fit_for_recruiters(design: TargetTheTwoDesign) -> None:
                 f"{place}: web.sona.{key} is SONA's server-side URL, which shows a participant raw XML. "
                 "Copy the client-side completion URL."
             )
+
+
+def prolific_reward(design: TargetTheTwoDesign) -> Decimal:
+    """A study on Prolific has one reward for everyone. What a group's fee has beyond it goes into the bonus."""
+    return min(design.fee(group) for group in design.groups)
+
+
+def written_reward(design: TargetTheTwoDesign) -> str | None:
+    """With its currency. None in a study that does not pay."""
+    return f"{design.pay.written(prolific_reward(design))} {design.pay.currency}" if design.pay else None
 
 
 def completion_code(address: str) -> str | None:

@@ -18,6 +18,7 @@ from sim.target_the_two.design import TargetTheTwoDesign
 from sim.web import changes, experimenter
 from sim.web.bots import rehearse
 from sim.web.play.limits import Refusal
+from sim.web.recruiters import written_reward
 from sim.web.routes.app import create_app
 from sim.web.storage import database
 from sim.web.study import Study
@@ -100,6 +101,8 @@ def _notes(study: Study, design: TargetTheTwoDesign, address: str) -> Iterator[s
         yield f"{counted(len(codes), 'unused code')}, on the experimenter's page. With one: {address}/?code={codes[-1]}"
     if web.prolific:
         yield "For Prolific, add: ?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+        if reward := written_reward(study.design):
+            yield f"On Prolific, set the study's reward to {reward}. The bonuses hold the rest of each payment."
     if web.sona:
         yield "For SONA, add: ?survey_code=%SURVEY_CODE%"
     for language in web.offered_languages:

@@ -36,6 +36,7 @@ class Study(StudyState):
             raise Refusal(403, "withdrawn", "Whoever had this link has withdrawn from the study.")
         for person in self.participants.values() if entry.outside_id else ():
             if person.has_id(str(entry.outside_id)):
+                self._require_same_study(person, entry)
                 if person.may_resume or person.recruiter == entry.recruiter == ROSTER:
                     return entry, person
                 message = "This link has been used already. Go on where it was first opened, or ask the experimenter."
@@ -45,6 +46,13 @@ class Study(StudyState):
         self.places(is_bot).open_to(entry.outside_id)
         self._require_running()
         return entry, None
+
+    def _require_same_study(self, person: Participant, entry: Entry) -> None:
+        """One game must not earn the rewards of two studies on Prolific."""
+        first, now = person.recruiter_study, entry.recruiter_study
+        if first and now and first.lower() != now.lower():
+            self.update(person, refused_study=now)
+            raise Refusal(409, "other_study", "This participant has come from another study on Prolific before.")
 
     def join(
         self, secret: str, group: str | None, link: Mapping[str, str], language: str, consent: bool, is_bot: bool

@@ -57,6 +57,7 @@ class Participant:
     may_resume: bool = False
     mark: str | None = None
     ended_unseen: bool = False  # a limit has brought them to the end, which they have not been shown
+    refused_study: str | None = None  # the last other study on Prolific from which they came, and were turned away
     readings: int = 0  # how often they opened the rules in play
     allowance: Allowance = field(default_factory=participant_allowance)
     heard_ms: int = 0  # when their page last made a request
@@ -111,15 +112,31 @@ class Participant:
         """Once they have come to the end."""
         return self.completion_code if self.progress.step.kind == END and not self.ended_unseen else None
 
+    @property
+    def is_due(self) -> bool:
+        """Nothing is due before the end, and nothing to a test run."""
+        return self.code is not None and not self.mark
+
+    @property
+    def fee(self) -> Decimal:
+        return self.progress.design.fee(self.group_name)
+
+    @property
+    def earnings(self) -> Decimal:
+        pay = self.progress.design.pay
+        return pay.rounded(self.progress.earnings) if pay else Decimal(0)
+
     def payment(self) -> dict[str, str]:
-        """What they would get now. Empty in a study that does not pay."""
-        design = self.progress.design
-        if design.pay is None or self.mark == ERASED:
-            return {}
-        fee: Decimal = design.fee(self.group_name)
-        earnings = design.pay.rounded(self.progress.earnings)
-        amounts = {"fee": fee, "earnings": earnings, "payment": fee + earnings}
-        return {name: design.pay.written(amount) for name, amount in amounts.items()}
+        """What this game would pay now."""
+        return {} if self.mark == ERASED else written_payment(self.progress.design, self.fee, self.earnings)
+
+
+def written_payment(design: TargetTheTwoDesign, fee: Decimal, earnings: Decimal) -> dict[str, str]:
+    """Empty in a study that does not pay."""
+    if design.pay is None:
+        return {}
+    amounts = {"fee": fee, "earnings": earnings, "payment": fee + earnings}
+    return {name: design.pay.written(amount) for name, amount in amounts.items()}
 
 
 def read_participants(connection: sqlite3.Connection, design: TargetTheTwoDesign) -> list[Participant]:

@@ -1,5 +1,6 @@
 """What a participant's page is told: the study before joining, and then the screen to show."""
 
+from decimal import Decimal
 from typing import Any
 
 from sim.target_the_two.design import TargetTheTwoDesign
@@ -11,9 +12,10 @@ from sim.web.play import clock
 from sim.web.play.course import AWAY, END, LOBBY, MATCHED, PHASE, QUESTIONNAIRE, QUIZ, WAIT, opening_rules
 from sim.web.play.hand import Hand
 from sim.web.play.pairs import partner_seconds, wait_minutes
-from sim.web.play.participants import Participant
+from sim.web.play.participants import Participant, written_payment
 from sim.web.play.progress import STRANDED, TIMED_OUT, Progress
 from sim.web.play.recruiting import id_parameters, is_credited, prolific_code, way_back
+from sim.web.play.submissions import deciding_status, one_fee, other_paid_games
 from sim.web.recruiters import PROLIFIC, SONA
 from sim.web.study import Study
 
@@ -73,7 +75,7 @@ def view(study: Study, person: Participant) -> View:
     if kind == END and person.ended_unseen:  # the page asks again as soon as someone looks at it
         return common | {"screen": "ended"}
     if kind == END:
-        return common | _last_page(study.design, person)
+        return common | _last_page(study, person)
     if kind == QUESTIONNAIRE:
         questions = _questions(study.design, kind, person.group_name)
         reasons = {"out_of_time": progress.cut_short == TIMED_OUT, "partner_gone": progress.cut_short == STRANDED}
@@ -81,8 +83,8 @@ def view(study: Study, person: Participant) -> View:
     if kind == PHASE:
         return common | {"screen": "instructions"} | _news(progress)
     if kind == QUIZ:
-        return common | {"screen": kind} | _briefing(progress) | _quiz(progress)
-    return common | {"screen": "instructions"} | _briefing(progress)
+        return common | {"screen": kind} | _briefing(study, person) | _quiz(progress)
+    return common | {"screen": "instructions"} | _briefing(study, person)
 
 
 def glance(person: Participant) -> View:
@@ -91,6 +93,7 @@ def glance(person: Participant) -> View:
         "id_freed": bool(person.freed_id),
         "is_over": person.progress.is_on_last_page and not person.ended_unseen,
         "is_paid": bool(person.payment()),
+        "recruiter_study": person.recruiter_study,
     }
 
 
@@ -122,11 +125,12 @@ def _first_that_counts(progress: Progress) -> Stage:
     return next((stage for stage in stages if not stage.practice), stages[0])
 
 
-def _briefing(progress: Progress) -> View:
-    design, group = progress.design, progress.course.group
+def _briefing(study: Study, person: Participant) -> View:
+    design, progress, group = study.design, person.progress, person.group_name
     terms = _rates(design, _first_that_counts(progress))
-    if design.pay and design.fee(group):
-        terms["fee"] = design.pay.written(design.fee(group))
+    fee_to_come = person.fee - one_fee(other_paid_games(person, study.participants.values()))
+    if design.pay and fee_to_come > 0:
+        terms["fee"] = design.pay.written(fee_to_come)
     if design.in_pairs:
         terms |= {"wait_minutes": wait_minutes(design), "partner_seconds": partner_seconds(design)}
     return {
@@ -204,8 +208,12 @@ def _table(study: Study, person: Participant, hand: Hand) -> View:
     return shown
 
 
-def _last_page(design: TargetTheTwoDesign, person: Participant) -> View:
-    status, pay = person.progress.status, person.payment()
+def _last_page(study: Study, person: Participant) -> View:
+    """On Prolific, its payment and its code are those of the whole submission."""
+    design = study.design
+    games = [person, *other_paid_games(person, study.participants.values())]
+    status = deciding_status(games)
+    pay = written_payment(design, one_fee(games), sum((game.earnings for game in games), Decimal(0)))
     back = way_back(design.web, person.recruiter, person.known_as, status)
     code = person.code
     if person.recruiter == PROLIFIC:  # it would refuse ours
@@ -214,19 +222,22 @@ def _last_page(design: TargetTheTwoDesign, person: Participant) -> View:
         code = None
     is_paid_on_prolific = person.recruiter == PROLIFIC and bool(pay)
     notes = {
+        "prolific_several_games": is_paid_on_prolific and len(games) > 1,
         "prolific_pays": is_paid_on_prolific and is_credited(design.web, status),
         "prolific_bonus_only": is_paid_on_prolific and not is_credited(design.web, status),
         "prolific_no_code": person.recruiter == PROLIFIC and not back,
         "sona_needs_link": person.recruiter == SONA and bool(back),
         "sona_no_link": person.recruiter == SONA and not back,
     }
-    exact = design.pay and design.pay.written(person.progress.earnings)
+    exact = design.pay and design.pay.written(sum((game.progress.earnings for game in games), Decimal(0)))
+    is_turned_down = person.recruiter == PROLIFIC and not is_credited(design.web, status)
     return {
         "screen": "finished",
-        "status": status,
+        "status": person.progress.status,
         "code": code,
         "pay": pay or None,
         "unrounded": exact if exact != pay.get("earnings") else None,
         "notes": [key for key, applies in notes.items() if applies],
         "way_back": back,
+        "button": "go_back_to" if is_turned_down else "return_to",
     }

@@ -5,7 +5,7 @@ const CHANGES = {
   mark_test: ["Test run", (person) => person.status !== "test"],
   unmark_test: ["Not a test", (person) => person.status === "test"],
   let_resume: ["Let resume", (person) => holdsId(person) && !person.may_resume, "The next browser that opens their link takes over this game."],
-  free_id: ["Free id", (person) => holdsId(person), "Their link will start a new game. This one stays in the data."],
+  free_id: ["Free id", (person) => holdsId(person), "Their link will start a new game. This one stays in the data. On Prolific, all their games in one study earn one fee."],
   reseat: ["Reseat", (person) => person.can_reseat],
   release: ["Release", (person) => person.can_release, "They stop waiting for a partner, and go to the last page with any fee."],
   erase: ["Erase", () => true, "Their moves, answers, ids, code and payment are deleted for good. Note what you owe them first."],
@@ -91,6 +91,12 @@ function bonusButton(prolificStudy) {
   return button("quiet", words, () => download(`prolific-bonus.txt?prolific_study=${prolificStudy}`, file));
 }
 
+function idOf({ outside_id, id_freed, may_resume, refused_study }) {
+  if (!outside_id) return "";
+  const id = outside_id + (id_freed ? " (freed)" : may_resume ? " (may resume)" : "");
+  return refused_study ? `${id}\nTurned away from Prolific's study ${refused_study}` : id;
+}
+
 function cellsOf(person) {
   const idle = person.idle_seconds < 120 ? `${person.idle_seconds} s` : `${Math.round(person.idle_seconds / 60)} min`;
   const where = person.ended_unseen ? `${person.where}; has ended, but they have not seen the last page` : person.where;
@@ -99,7 +105,7 @@ function cellsOf(person) {
     person.participant,
     person.pair ? `${person.group}, ${person.pair}, ${person.place}` : person.group,
     [person.sitting, person.seat && `seat ${person.seat}`].filter(Boolean).join(", "),
-    person.outside_id && person.outside_id + (person.id_freed ? " (freed)" : person.may_resume ? " (may resume)" : ""),
+    idOf(person),
     person.stuck ? `${status}; stuck: ${person.stuck}` : status,
     `${person.hands} of ${study.hands}`,
     person.where && idle,

@@ -89,7 +89,7 @@ function offer(games) {
 }
 
 async function findGame(wantsNew) {
-  const { game, offered, isStale } = await whoIsHere({ id: idInLink, isCode: Boolean(codeInLink), wantsNew });
+  const { game, offered, isStale } = await whoIsHere({ id: idInLink, isCode: Boolean(codeInLink), prolificStudy: address.get("STUDY_ID"), wantsNew });
   if (isStale) {
     dropFromAddress(...study.id_parameters, "STUDY_ID", "SESSION_ID");
     return presentNotice(() => errorText("earlier_link"));

@@ -35,6 +35,13 @@ async function gameWith(isWanted) {
 
 export const gameWithCode = (code) => gameWith((id) => plainCode(id) === plainCode(code));
 
+// A game from another study on Prolific is not this link's. The server then refuses the link, and notes it.
+async function gameOfLink(id, prolificStudy) {
+  const game = await gameWith((own) => plainId(own) === plainId(id));
+  const isOfAnother = game?.recruiter_study && prolificStudy && plainId(game.recruiter_study) !== plainId(prolificStudy);
+  return isOfAnother ? undefined : game;
+}
+
 async function gameJustInHand() {
   const isFresh = (game) => game.secret === secretOfTab() && !game.inLink && Date.now() - game.at < SAME_PERSON_MS;
   const [game] = await stillKnown(allGames().filter(isFresh));
@@ -49,14 +56,14 @@ async function gamesToOffer() {
 
 // Gives the `game` to go on with, or the games that are `offered`, or says that the link `isStale`.
 // If it gives none of these, the person starts at the first page.
-export async function whoIsHere({ id, isCode, wantsNew }) {
+export async function whoIsHere({ id, isCode, prolificStudy, wantsNew }) {
   if (!hasComeBack()) {
     giveToTab(null);
     noteLinkOfTab(plainId(id) ?? "");
   }
   if (id) {
     if (linkOfTab() !== null && linkOfTab() !== plainId(id)) return { isStale: true };
-    return isCode ? {} : { game: await gameWith((own) => plainId(own) === plainId(id)) };
+    return isCode ? {} : { game: await gameOfLink(id, prolificStudy) };
   }
   if (wantsNew) return {};
   const game = await gameJustInHand();

@@ -88,6 +88,6 @@ export function showLastPage(view, offersAnother) {
   $("payment").hidden = !view.pay;
   $("payment").replaceChildren(...Object.entries(view.pay ?? {}).flatMap(([name, amount]) => [element("dt", name, text(name)), element("dd", name, money(amount))]));
   $("way-back").hidden = !view.way_back;
-  if (view.way_back) Object.assign($("way-back"), { href: view.way_back.url, textContent: text("return_to", view.way_back) });
+  if (view.way_back) Object.assign($("way-back"), { href: view.way_back.url, textContent: text(view.button, view.way_back) });
   $("another").hidden = !offersAnother;
 }

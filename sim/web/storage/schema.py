@@ -79,6 +79,8 @@ _VERSION_4 = (
     "ALTER TABLE actions ADD COLUMN away_ms INTEGER",  # empty where it was not measured
     # A limit has ended their game, and their page has not shown them the last page yet.
     "ALTER TABLE participants ADD COLUMN ended_unseen INTEGER NOT NULL DEFAULT 0",
+    # The last other study on Prolific from which they came, and were turned away.
+    "ALTER TABLE participants ADD COLUMN refused_study TEXT",
     # The row of an erased test run is deleted, so the rows do not tell which numbers have been given out.
     "ALTER TABLE study ADD COLUMN last_number INTEGER NOT NULL DEFAULT 0",
     "UPDATE study SET last_number = (SELECT coalesce(max(id), 0) FROM participants WHERE id > 0)",

@@ -101,3 +101,15 @@ def test_a_page_that_the_browser_kept_asks_anew(browser, site):
     expect(visitor.page.locator("#code")).to_be_hidden()
     visitor.page.evaluate(send, "pageshow")
     visitor.sees("#door", "Enter the code")
+
+
+def test_a_game_gives_no_code_to_a_second_study_on_prolific(browser, site):
+    server = site(phases=ONE_HAND, web={"prolific": {"completion_url": "https://example.org/?cc=DONE"}})
+    link = f"{server.url}?PROLIFIC_PID=someone&STUDY_ID="
+    visitor = Visitor(browser.new_context(), link + "pilot", "keys").join()
+    visitor.move("target")
+    visitor.page.goto(link + "main")
+    visitor.sees("#notice", "cannot take part twice")
+    assert "DONE" not in visitor.page.content()
+    visitor.page.goto(link + "PILOT")
+    visitor.sees("#code", "DONE")

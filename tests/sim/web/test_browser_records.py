@@ -39,6 +39,7 @@ def test_the_fee_reaches_someone_who_failed_the_quiz_on_prolific(browser, site, 
     visitor.use("#send")
     visitor.sees("#payment", "3.00 GBP")
     visitor.sees("#last-notes", "the whole payment above as a bonus")
+    expect(visitor.page.locator("#way-back")).to_have_text("Go back to Prolific")
     export(server)
     assert (tmp_path / f"payments-prolific-bonus-{MAIN}.txt").read_text() == f"{1:024x},3.00\n"
 

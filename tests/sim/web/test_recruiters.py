@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from decimal import Decimal
 
 import pandas as pd
 import pytest
@@ -7,7 +8,7 @@ import pytest
 import sim
 from sim.web.export import export_study
 from tests.helpers import refusal, ttt
-from tests.sim.web.serving import Participant, paid_design
+from tests.sim.web.serving import Participant, admin, change, paid_design
 
 BY_MOVES = {"groups.red.pay": {"per_move": 0.02}}
 
@@ -63,3 +64,60 @@ def test_a_study_begun_in_euros_goes_on(serve, db):
     with closing(sqlite3.connect(db)) as connection, connection:
         connection.execute("UPDATE study SET design = replace(design, 'GBP', 'EUR')")
     assert serve(sim.load_design("paid")).get("/api/study").json()["currency"] == "EUR"
+
+
+PERSON, PILOT, MAIN = "5" * 24, "a" * 24, "b" * 24
+UNEQUAL_FEES = {"web.assignment": "choice", "web.quiz_attempts": 1, "groups.red.pay": {"per_move": 0.02, "fee": 4}}
+
+
+def last_page(client, group, passes, study=MAIN):
+    person = Participant(client, group=group, link={"PROLIFIC_PID": PERSON, "STUDY_ID": study}, consent=True)
+    return person.finish_paid() if passes else person.submit(target=1, time=1, moves=1)
+
+
+@pytest.mark.parametrize(
+    ("games", "fee"),
+    [
+        ([("red", True)], "4.00"),
+        ([("blue", True)], "3.00"),
+        ([("red", False)], "4.00"),
+        ([("red", True), ("blue", False)], "4.00"),
+        ([("blue", False), ("red", True)], "4.00"),
+        ([("blue", True), ("blue", True)], "3.00"),
+        ([("blue", False), ("blue", False)], "3.00"),
+    ],
+)
+def test_the_reward_and_the_bonus_add_up_to_what_the_last_page_promises(serve, db, wait, games, fee):
+    client = serve(paid_design(**UNEQUAL_FEES))
+    for number, (group, passes) in enumerate(games):
+        page = last_page(client, group, passes)
+        change(client, number, "free_id")
+    is_approved = any(passes for _, passes in games)
+    study = export_study(db)
+    bonus = Decimal(study.bonuses[MAIN].split(",")[1])
+    assert (study.reward, page["pay"]["fee"]) == ("3.00 GBP", fee)
+    assert bonus + (3 if is_approved else 0) == Decimal(page["pay"]["payment"])
+    assert set(study.payments["note"].str.contains("and approve")) == {is_approved}
+    assert (page["code"], page["button"]) == (("YOURCODE", "return_to") if is_approved else ("OTHERCODE", "go_back_to"))
+    printed = ttt("export", db, "--out", db.with_name("log.csv"), "--payments", db.with_name("pay.csv"))
+    assert ("earn one fee" in printed) == ("prolific_several_games" in page["notes"]) == (len(games) > 1)
+
+
+@pytest.mark.parametrize(("study", "fee"), [(PILOT, None), (MAIN, "3.00")])
+def test_a_freed_id_is_promised_a_second_fee_only_in_another_study(serve, study, fee):
+    client = serve(paid_design(**UNEQUAL_FEES))
+    last_page(client, "blue", True, PILOT)
+    change(client, 0, "free_id")
+    again = Participant(client, False, group="blue", link={"PROLIFIC_PID": PERSON, "STUDY_ID": study}, consent=True)
+    assert again.view["terms"].get("fee") == fee
+
+
+def test_a_second_study_is_refused_and_noted_until_the_person_is_erased(serve, db):
+    client = serve(paid_design(**UNEQUAL_FEES))
+    last_page(client, "blue", True, PILOT)
+    change(client, 0, "let_resume")
+    assert Participant(client, link={"PROLIFIC_PID": PERSON, "STUDY_ID": MAIN}).view["error"] == "other_study"
+    assert admin(client, "progress").json()["participants"][0]["refused_study"] == MAIN
+    assert f"turned away from the study {MAIN}" in export_study(db).payments["note"][0]
+    change(client, 0, "erase")
+    assert MAIN.encode() not in db.read_bytes()
