@@ -62,12 +62,14 @@ def export(
     study = export_study(db, bots)
     saved = save_export(study, out, people, payments)
 
-    kind = "synthetic participants" if (study.people["source"] == "synthetic").any() else "participants"
-    print(f"Wrote {len(study.log):,} rows of {study.log['participant'].nunique():,} {kind} to {out}")
+    kind = "synthetic participant" if (study.people["source"] == "synthetic").any() else "participant"
+    print(f"Wrote {counted(len(study.log), 'row')} of {counted(study.log['participant'].nunique(), kind)} to {out}")
     if people:
-        print(f"Wrote the {len(study.people):,} who joined to {people}")
+        print(f"Wrote the {counted(len(study.people), kind)} who joined to {people}")
     if payments:
         print(f"Wrote {counted(len(study.payments), 'payment')} to {payments}")
+        if unfinished := int((study.people["status"] == "unfinished").sum()):
+            print(f"The sheet leaves out {counted(unfinished, 'participant')} whose status is unfinished.")
         _tell_of_bonuses(study, saved)
     for path, erased in saved.held_erased.items():
         print(f"The earlier {path} held {first_few(erased)}, whom you have erased. It is replaced. Delete any copies.")

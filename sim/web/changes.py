@@ -86,7 +86,7 @@ def _effects_on_neighbour(study: StudyState, person: Participant) -> dict[str, s
 
 
 def _has_hands_left(person: Participant) -> bool:
-    return not person.progress.is_past_play and person.progress.hands_played < person.progress.design.hands_each
+    return not person.progress.is_past_play and person.progress.hands_ended < person.progress.design.hands_each
 
 
 def can_release(person: Participant) -> bool:
@@ -133,6 +133,8 @@ def _erase(study: StudyState, person: Participant) -> None:
         study.connection.execute("DELETE FROM participants WHERE id = ?", (person.id,))
         del study.participants[person.secret_hash]
         return
+    if person.mark != ERASED:
+        erased.add_secret(person.secret_hash)
     if person.outside_id:
         erased.add_id(person.outside_id)
     of_recruiter = ["recruiter", "recruiter_study", "recruiter_session", "refused_study"]

@@ -65,16 +65,25 @@ def limit_waiting(study: StudyState, person: Participant) -> None:
     if progress.is_about_to_begin and _has_gone(study, person):
         call_off(study, person)
         return
-    is_kept_waiting = progress.waits and person.is_there  # someone who has left is not waiting for anything
+    if progress.pair and not progress.is_about_to_begin:
+        _limit_waiting_in_play(study, person)
+        return
+    is_kept_waiting = progress.waits and person.is_there  # before play, someone who has left waits for nothing
     if not is_kept_waiting or wait_left_ms(study, person) > 0:
         return
     if progress.is_about_to_begin:
         give_up_on_start(study, person)
-    elif progress.pair:
-        study.record(study.with_partner(person)[1:], WAS_AWAY)
-        study.record([person], STRANDED)
     else:
         study.record([person], NO_PARTNER)
+
+
+def _limit_waiting_in_play(study: StudyState, person: Participant) -> None:
+    """The late member is shown a countdown, so the limit holds whichever pages are open, and whoever asks first."""
+    for member in study.with_partner(person):
+        if member.progress.waits and wait_left_ms(study, member) <= 0:
+            study.record(study.with_partner(member)[1:], WAS_AWAY)
+            study.record([member], STRANDED)
+            return
 
 
 def _has_gone(study: StudyState, person: Participant) -> bool:

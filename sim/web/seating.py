@@ -22,6 +22,8 @@ def _holder_of(study: StudyState, code: str | None) -> Participant | None:
 def _obstacle(study: StudyState, person: Participant, seat: int) -> str | None:
     """Why whoever has `seat` cannot become this person's partner. Someone who has not joined yet still can."""
     code = _code_at(study, seat)
+    if seat > max(study.design.web.roster or 0, *study.roster.values()):
+        return f"there is no seat {seat}"
     if code is None:
         return f"seat {seat} was erased or has no code"
     other = _holder_of(study, code)

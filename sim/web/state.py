@@ -13,6 +13,7 @@ from sim.web.play.participants import Participant, new_code, read_participants
 from sim.web.play.places import Places
 from sim.web.play.progress import ENDINGS
 from sim.web.storage import database
+from sim.web.storage.erased import Erased
 
 
 def hashed(secret: str) -> str:
@@ -51,6 +52,9 @@ class StudyState:
 
     def find(self, secret: str) -> Participant | None:
         return self.participants.get(hashed(secret))
+
+    def was_erased(self, secret: str) -> bool:
+        return Erased(self.connection, self.id).has_secret(hashed(secret))
 
     def with_partner(self, person: Participant) -> list[Participant]:
         return [person, partner] if (partner := self.pairs.partner(person)) else [person]

@@ -6,11 +6,11 @@ from typing import Any
 
 from sim.web import pairing
 from sim.web.play import clock
-from sim.web.play.course import QUESTIONNAIRE, QUIZ, Course
+from sim.web.play.course import END, QUESTIONNAIRE, QUIZ, Course
 from sim.web.play.limits import MAX_PARTICIPANTS, Refusal
 from sim.web.play.participants import ERASED, HIDDEN, SHOWN, Participant, new_code
 from sim.web.play.progress import HAND_TIME, NEXT, STUDY_TIME
-from sim.web.play.recruiting import Entry, entry_by
+from sim.web.play.recruiting import Entry, entry_by, unknown_code
 from sim.web.recruiters import ROSTER
 from sim.web.state import StudyState, hashed
 from sim.web.storage.erased import Erased
@@ -31,9 +31,11 @@ class Study(StudyState):
 
     def check_link(self, link: Mapping[str, str], is_bot: bool = False) -> tuple[Entry, Participant | None]:
         """Refuse all that joining would refuse of this link. Also returns the participant whom it resumes."""
-        entry = Entry() if is_bot else entry_by(link, self.design.web, self.roster)
+        entry = Entry() if is_bot else entry_by(link, self.design.web)
         if entry.outside_id and Erased(self.connection, self.id).has_id(entry.outside_id):
             raise Refusal(403, "withdrawn", "Whoever had this link has withdrawn from the study.")
+        if entry.recruiter == ROSTER and entry.outside_id not in self.roster:  # an erased code has left it too
+            raise unknown_code()
         for person in self.participants.values() if entry.outside_id else ():
             if person.has_id(str(entry.outside_id)):
                 self._require_same_study(person, entry)
@@ -107,7 +109,8 @@ class Study(StudyState):
         progress = person.progress
         if sequence < len(progress.actions) and progress.actions[sequence] == action:
             return
-        if sequence == len(progress.actions) and progress.hand and progress.hand.ended == "time":
+        has_run_out = progress.hand is not None and progress.hand.ended == "time"
+        if sequence == len(progress.actions) and (has_run_out or progress.is_away):
             return  # too late, which the view says
         if sequence != len(progress.actions) or turn != progress.turn:
             raise Refusal(409, "stale", "The game has moved on, perhaps in another tab.")
@@ -167,9 +170,13 @@ class Study(StudyState):
         self.apply_limits(person)
         pairing.bring_together(self, person)
 
-    def hand_over_last_page(self, person: Participant) -> None:
-        """Before they are sent a screen. A code counts only once it goes to a page that someone is looking at."""
-        if person.ended_unseen and person.progress.is_on_last_page and person.is_looking:
+    def show_the_end(self, person: Participant) -> None:
+        """Before they are sent a screen. An end counts as soon as someone sees it, with no further click."""
+        if not person.is_looking:
+            return
+        if person.progress.is_away_with_nothing_to_answer:  # the last page tells them why
+            self.record([person], NEXT)
+        if person.ended_unseen and person.progress.step.kind == END:
             self.update(person, ended_unseen=False)
 
     def apply_limits(self, person: Participant) -> None:

@@ -48,7 +48,7 @@ class Progress:
         self.deal_times: dict[int, int] = {}  # in a pair, by hand
         self.is_away = False  # their pair has ended for want of them, and they have not yet been told
         self.began_ms = joined_ms  # the study's time limit counts from here
-        self.hands_played = 0
+        self.hands_ended = 0
         self.timed_out_hands: list[Hand] = []
         self.earnings = Decimal(0)
         self.corrected_ms = 0.0  # how much more time was charged than the browser reported
@@ -63,6 +63,11 @@ class Progress:
     def step(self) -> Step:
         step = self.course.steps[self.at]
         return step._replace(kind=AWAY) if self.is_away else step
+
+    @property
+    def hands_played(self) -> int:
+        """Those that ended. As in the log, a hand that ran out before any action was not played."""
+        return self.hands_ended - sum(not hand.actions for hand in self.timed_out_hands)
 
     @property
     def in_play(self) -> bool:
@@ -88,6 +93,11 @@ class Progress:
     def is_about_to_begin(self) -> bool:
         """They have a partner, but no hand has been dealt."""
         return self.pair is not None and not self.deal_times and not self.is_past_play
+
+    @property
+    def is_away_with_nothing_to_answer(self) -> bool:
+        has_questions = self.pair is not None and any(step.kind == QUESTIONNAIRE for step in self.course.steps)
+        return self.is_away and not has_questions
 
     @property
     def is_on_last_page(self) -> bool:
@@ -123,7 +133,7 @@ class Progress:
             self.earned = self.course.stage(self.hand.number).rates.for_solving(self.hand.moves, self.paid_ms)
             self.earnings += self.earned
         if self.hand.ended:
-            self.at, self.hands_played = self.at + 1, self.hands_played + 1
+            self.at, self.hands_ended = self.at + 1, self.hands_ended + 1
 
     def meet(self, kind: str, answers: dict[str, Any], at: int) -> None:
         """Apply an event."""
@@ -179,7 +189,7 @@ class Progress:
         if self.hand and not self.hand.ended:
             self.hand = self.hand._replace(ended="time")
             self.timed_out_hands.append(self.hand)
-            self.at, self.hands_played = self.at + 1, self.hands_played + 1
+            self.at, self.hands_ended = self.at + 1, self.hands_ended + 1
         if kind == STUDY_TIME:
             self.cut_short = TIMED_OUT
             self._skip_play()

@@ -1,7 +1,7 @@
 """The ways into a study, by a link's parameters, and the way back to a recruiter."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from sim.target_the_two.design.web_settings import Recruiter, Web
@@ -37,7 +37,11 @@ def _checked(link: Mapping[str, str], name: str) -> str | None:
     return value or None
 
 
-def entry_by(link: Mapping[str, str], web: Web, roster: Collection[str]) -> Entry:
+def unknown_code() -> Refusal:
+    return Refusal(403, "code", "This code is not on the roster.")
+
+
+def entry_by(link: Mapping[str, str], web: Web) -> Entry:
     parameters = id_parameters(web)
     name = next((name for name in parameters if link.get(name)), None)
     if name is None:
@@ -45,8 +49,9 @@ def entry_by(link: Mapping[str, str], web: Web, roster: Collection[str]) -> Entr
             raise Refusal(400, "link", f"This study needs one of these in its link: {', '.join(parameters)}.")
         return Entry()
     if parameters[name] == ROSTER:
-        if (code := re.sub(r"[\s-]", "", link[name]).upper()) not in roster:
-            raise Refusal(403, "code", "This code is not on the roster.")
+        code = re.sub(r"[\s-]", "", link[name]).upper()
+        if not re.fullmatch(OUTSIDE_ID, code):
+            raise unknown_code()
         return Entry(code, ROSTER)
     if parameters[name] == PROLIFIC:
         return Entry(_checked(link, name), PROLIFIC, _checked(link, "STUDY_ID"), _checked(link, "SESSION_ID"))

@@ -26,6 +26,8 @@ class Access:
         """Whose secret the request has. That alone does not say that they are at their page."""
         if (found := self.study.find(bearer(request))) is None:
             self.strangers.spend()
+            if self.study.was_erased(bearer(request)):
+                raise Refusal(401, "erased", "This participant's data were erased.")
             raise Refusal(401, "unknown", "No participant has this secret. Join first.")
         found.allowance.spend()
         return found

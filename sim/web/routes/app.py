@@ -73,7 +73,7 @@ def create_app(study: Study, token: str) -> FastAPI:
     async def view_after(request: Request, change: Callable[[Participant], Any]) -> Response:
         def work() -> views.View:
             change(person := access.participant(request))
-            study.hand_over_last_page(person)
+            study.show_the_end(person)
             return views.view(study, person)
 
         return JSONResponse(await commits.durably(work))
@@ -115,7 +115,7 @@ def create_app(study: Study, token: str) -> FastAPI:
 
         def look() -> tuple[views.View, Participant, asyncio.Event, int]:
             person = access.participant(request)
-            study.hand_over_last_page(person)
+            study.show_the_end(person)
             return views.view(study, person), person, person.news, person.heard_ms
 
         def look_again() -> views.View:
@@ -153,7 +153,7 @@ def create_app(study: Study, token: str) -> FastAPI:
             link = body.link | ({"id": body.outside_id} if body.outside_id else {})
             person = study.join(secret, body.group, link, language, body.consent, body.rehearsal is not None)
             study.hear_from(person, is_hidden(request))
-            study.hand_over_last_page(person)
+            study.show_the_end(person)
             return views.view(study, person)
 
         joins.spend()

@@ -62,6 +62,8 @@ def view(study: Study, person: Participant) -> View:
     if kind in (LOBBY, WAIT):
         common |= {"screen": kind, "time": {"wait_left_ms": wait_left_ms(study, person)}}
         return common | _queue(study, person) if kind == LOBBY else common
+    if progress.is_away_with_nothing_to_answer or (kind == END and person.ended_unseen):
+        return common | {"screen": "ended"}  # the page asks again as soon as someone looks at it
     if kind in (MATCHED, AWAY):
         news = [f"matched_{progress.place}" if kind == MATCHED else "away"]
         return common | {
@@ -72,8 +74,6 @@ def view(study: Study, person: Participant) -> View:
             "news": news,
             "terms": {},
         }
-    if kind == END and person.ended_unseen:  # the page asks again as soon as someone looks at it
-        return common | {"screen": "ended"}
     if kind == END:
         return common | _last_page(study, person)
     if kind == QUESTIONNAIRE:

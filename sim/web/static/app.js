@@ -4,7 +4,7 @@ import { dropDoubleClicks } from "./clicks.js";
 import { alone, ask, errorText, sayTooQuick, trouble } from "./connection.js";
 import { $, button } from "./dom.js";
 import { forget, giveToTab, newSecret, openStorage, remember } from "./games.js";
-import { distrustKeptPages, dropFromAddress, gameWithCode, whoIsHere } from "./identity.js";
+import { distrustKeptPages, dropFromAddress, gameWithCode, markAddressStale, whoIsHere } from "./identity.js";
 import { showWelcome } from "./pages.js";
 import * as playing from "./playing.js";
 import { present, presentNotice, redraw } from "./screens.js";
@@ -18,14 +18,8 @@ const study = await ask("study");
 const idInLink = study.id_parameters.map((name) => address.get(name)).find(Boolean) ?? null;
 const codeInLink = study.roster ? address.get("code") : null;
 
-// From here on, a code in the link counts like a typed one. Left in the address, it would let the next person in.
-function dropCode() {
-  if (codeInLink) dropFromAddress("code");
-}
-
 // The person has just said that this game is theirs.
 function claim(game) {
-  dropCode();
   playing.noteOwnStep(game.secret);
   return playing.resume(game);
 }
@@ -36,19 +30,22 @@ async function join(link, group) {
   remember(secret, { id: link.code ?? idInLink, inLink: Boolean(idInLink && !link.code), language, at: Date.now() });
   giveToTab(secret);
   const answer = await ask("join", secret, { link, group, language, consent: $("agree").checked });
-  if (!answer.error) {
-    dropCode();
-    return playing.begin(secret, answer);
-  }
+  if (!answer.error) return playing.begin(secret, answer);
   forget(secret);
   if (answer.error === "paused") return admit(link);
   if (answer.error === "closed") await admit(link);
   trouble(answer.error);
 }
 
+// The first page may have been left open while the code's owner began elsewhere. PLAY must not take their game.
+async function joinAsNewcomer(link, group) {
+  if (link.code && (await ask("link", null, { link })).resumes) return present("door", () => {});
+  return join(link, group);
+}
+
 function welcome(link, openGroups) {
   const play = (group) => {
-    if (!study.consent || $("agree").checked) return alone(() => join(link, group));
+    if (!study.consent || $("agree").checked) return alone(() => joinAsNewcomer(link, group));
     trouble("consent");
     $("agree").focus();
   };
@@ -91,7 +88,7 @@ function offer(games) {
 async function findGame(wantsNew) {
   const { game, offered, isStale } = await whoIsHere({ id: idInLink, isCode: Boolean(codeInLink), prolificStudy: address.get("STUDY_ID"), wantsNew });
   if (isStale) {
-    dropFromAddress(...study.id_parameters, "STUDY_ID", "SESSION_ID");
+    markAddressStale();
     return presentNotice(() => errorText("earlier_link"));
   }
   if (game) return playing.resume(game);
@@ -155,6 +152,8 @@ async function start() {
   } catch {
     return presentNotice(() => errorText("storage"));
   }
+  // A code in the link counts like a typed one. Left in the address, it would let the next person in.
+  if (codeInLink) dropFromAddress("code");
   const wantsNew = address.has("new");
   if (wantsNew) dropFromAddress("new"); // or a reload would start yet another participant
   await alone(() => findGame(wantsNew));

@@ -33,6 +33,9 @@ export function sayTooQuick() {
 
 export const errorText = (code, blanks) => text(hasText(`error_${code}`) ? `error_${code}` : "error_invalid", blanks);
 
+// The server has no game with this secret any more.
+export const isGone = (answer) => ["unknown", "erased"].includes(answer.error);
+
 // Null if the server gave no answer, or asked us to come again.
 export async function askOnce(route, secret, body) {
   const limit = new AbortController();

@@ -1,9 +1,10 @@
 // Who is at this browser? The table of that name in docs/reference/server.md is the rule, and this file follows it.
-import { ask } from "./connection.js";
+import { ask, isGone } from "./connection.js";
 import { allGames, forget, giveToTab, linkOfTab, noteLinkOfTab, secretOfTab } from "./games.js";
 
 const SAME_PERSON_MS = 120000; // since their own last step; after that, it may be the next person who reloads
 const MOST_OFFERED = 5;
+const STALE = "earlier-link";
 
 const plainId = (id) => id?.replace(/\s/g, "").toLowerCase() ?? null;
 const plainCode = (code) => plainId(code)?.replaceAll("-", "");
@@ -17,12 +18,20 @@ export function dropFromAddress(...names) {
   history.replaceState(null, "", address);
 }
 
+// The address loses the id of the person before. It keeps a mark, or a reload would take it for a link without an id.
+export function markAddressStale() {
+  const address = new URL(location.href);
+  const language = address.searchParams.get("lang");
+  address.search = new URLSearchParams({ [STALE]: "", ...(language && { lang: language }) });
+  history.replaceState(null, "", address);
+}
+
 // Those of `games` that the server still knows. A glance changes nothing, so nobody is matched or timed out by it.
 async function stillKnown(games) {
   const known = [];
   for (const game of games) {
     const glance = await ask("glance", game.secret);
-    if (glance.error === "unknown") forget(game.secret);
+    if (isGone(glance)) forget(game.secret);
     else known.push({ ...game, ...glance });
   }
   return known;
@@ -57,6 +66,7 @@ async function gamesToOffer() {
 // Gives the `game` to go on with, or the games that are `offered`, or says that the link `isStale`.
 // If it gives none of these, the person starts at the first page.
 export async function whoIsHere({ id, isCode, prolificStudy, wantsNew }) {
+  if (!id && new URLSearchParams(location.search).has(STALE)) return { isStale: true };
   if (!hasComeBack()) {
     giveToTab(null);
     noteLinkOfTab(plainId(id) ?? "");

@@ -1,7 +1,7 @@
 // One participant's game: show the screen that the server names, and send what they do.
 import { animate } from "./board.js";
 import { DOUBLE_CLICK_MS } from "./clicks.js";
-import { ask, askOnce, busy, clearTrouble, errorText, lostAt, noteConnection, requests, sayTooQuick, trouble } from "./connection.js";
+import { ask, askOnce, busy, clearTrouble, errorText, isGone, lostAt, noteConnection, requests, sayTooQuick, trouble } from "./connection.js";
 import { $ } from "./dom.js";
 import { giveToTab, recall, remember } from "./games.js";
 import { rulesWithExample, showBriefing, showLastPage } from "./pages.js";
@@ -51,9 +51,9 @@ export function begin(newSecret, answer) {
 }
 
 function show(answer) {
-  if (answer.error === "unknown") {
+  if (isGone(answer)) {
     view = null;
-    return presentNotice(() => errorText("unknown"));
+    return presentNotice(() => errorText(answer.error));
   }
   if (answer.error) return trouble(answer.error);
   const isNew = answer.turn !== view?.turn;
@@ -217,8 +217,8 @@ export function watch() {
   if (!view || view.screen === "finished") return;
   if (isOwnTurn()) stopwatch.tick(secret);
   if (!busy && view.screen === "game") tellOfAbsence();
-  const isOverdue = isPlaying() && showClocks(view.time, sinceHeard());
-  showWaitLeft(view, sinceHeard());
+  const isLate = showWaitLeft(view, sinceHeard());
+  const isOverdue = (isPlaying() && showClocks(view.time, sinceHeard())) || isLate;
   if (following) return;
   const isUrgent = isOverdue || lostAt !== null || ["paused", "ended"].includes(view.screen);
   const sinceAsked = now() - Math.max(polledAt, isOverdue ? 0 : heardAt);
@@ -233,7 +233,7 @@ async function poll() {
   [polling, polledAt] = [false, now()];
   if (busy || requests !== before || view !== shown) return;
   noteConnection(Boolean(answer));
-  if (!answer || (answer.error && answer.error !== "unknown")) return;
+  if (!answer || (answer.error && !isGone(answer))) return;
   if (answer.screen !== view.screen || answer.turn !== view.turn) show(answer);
   else [view.time, heardAt] = [answer.time, now()];
 }

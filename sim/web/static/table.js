@@ -55,6 +55,7 @@ function lateKey(view) {
 }
 
 // The limit of a wait. Within a pair it shows only towards the end, so that it hurries nobody.
+// Returns whether it has been reached by now.
 export function showWaitLeft(view, passed) {
   const seconds = Math.max(0, Math.ceil((view.time?.wait_left_ms - passed) / 1000));
   const time = minutesAndSeconds(seconds);
@@ -62,6 +63,7 @@ export function showWaitLeft(view, passed) {
   const warning = seconds <= WARN_SECONDS ? text(lateKey(view), { time }) : "";
   write($("partner-clock"), warning);
   write($("briefing-clock"), warning);
+  return seconds === 0;
 }
 
 // `time` is the server's, from `passed` ms ago. Returns whether a limit has been reached by now.

@@ -16,6 +16,13 @@ class Erased:
         query = "SELECT 1 FROM erased_ids WHERE hash = ?"
         return bool(self.connection.execute(query, (_digest(self.study, outside_id),)).fetchone())
 
+    def add_secret(self, secret_hash: str) -> None:
+        """So that a page of theirs that is still open can say what has happened."""
+        self.add_id(f"secret:{secret_hash}")  # no outside id has a colon
+
+    def has_secret(self, secret_hash: str) -> bool:
+        return self.has_id(f"secret:{secret_hash}")
+
     def add_code(self, completion_code: str) -> None:
         """So that an export knows their row on an earlier payment sheet."""
         self.connection.execute(

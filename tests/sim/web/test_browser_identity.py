@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from sim.web.export import export_study
 from tests.sim.web.pairs import PAY, pairs_design
-from tests.sim.web.serving import DEALS, SOLUTION, Participant
+from tests.sim.web.serving import DEALS, SOLUTION, Participant, change
 from tests.sim.web.visiting import Visitor, in_the_lobby, with_movable_clock
 
 ONE_HAND = [{"name": "test", "deals": DEALS[1:]}]
@@ -23,10 +23,11 @@ def test_back_shows_nothing_of_the_person_before(browser, site, parameter):
     page.goto(f"{server.url}?{parameter}={second}")
     visitor.sees("#rules", "How to play")
     page.go_back()
-    visitor.sees(*(("#door", "Enter the code") if parameter == "code" else ("#notice", "open your own link")))
+    asks_who_it_is = ("#door", "Enter the code") if parameter == "code" else ("#notice", "open your own link")
+    visitor.sees(*asks_who_it_is)
     assert (code in page.content(), first in page.url) == (False, False)
     page.reload()
-    expect(page.locator(".screen:visible")).to_have_count(1)
+    visitor.sees(*asks_who_it_is)
     assert code not in page.content()
     page.goto(f"{server.url}?{parameter}={first}")
     visitor.sees("#code", code)
@@ -113,3 +114,28 @@ def test_a_game_gives_no_code_to_a_second_study_on_prolific(browser, site):
     assert "DONE" not in visitor.page.content()
     visitor.page.goto(link + "PILOT")
     visitor.sees("#code", "DONE")
+
+
+@pytest.mark.parametrize("step", ["reload", "play"])
+def test_an_abandoned_first_page_does_not_open_the_game_of_its_code(browser, site, step):
+    server = site(web={"roster": 1})
+    (code,) = server.study.roster
+    visitor = Visitor(browser.new_context(), f"{server.url}?code={code}", "keys")
+    assert code not in visitor.page.url
+    owner = Participant(server.client, link={"code": code})
+    visitor.page.reload() if step == "reload" else visitor.join()
+    visitor.sees("#door", "Enter the code")
+    assert owner.move("pass")["moves"] == 1
+
+
+def test_someone_who_was_erased_is_told_so_on_their_page_and_at_the_door(browser, site):
+    server = site(web={"roster": 1})
+    (code,) = server.study.roster
+    visitor = Visitor(browser.new_context(), f"{server.url}?code={code}", "keys").join()
+    change(server.client, 0, "erase")
+    visitor.look()
+    visitor.sees("#notice", "were erased. You can close this page")
+    visitor.page.reload()
+    visitor.page.fill("#roster-code", code)
+    visitor.use("#door button")
+    visitor.sees("#notice", "starts no new game")

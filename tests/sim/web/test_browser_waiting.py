@@ -91,8 +91,7 @@ def test_whoever_stays_on_solved_is_warned_and_then_told_that_the_game_has_ended
     wait(50)
     assert color.screen()["status"] == "stranded"
     number.hide(False)
-    number.sees("#briefing-title", "The game has ended")
-    number.sees("#begin", "Continue")
+    number.sees("#farewell", "had to wait too long for you")
 
 
 def test_whoever_stays_on_the_news_of_the_match_is_warned_too(browser, site):

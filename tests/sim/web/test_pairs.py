@@ -112,8 +112,34 @@ def test_the_one_who_is_kept_waiting_is_stranded_and_paid(serve, db, wait, moves
     assert (number.screen()["status"], number.view["pay"]["payment"]) == ("stranded", "5.42" if moves else "5.00")
     assert sorted(statuses(db)) == ["stranded", "unfinished"]
     assert export_study(db).log["action"].tolist() == moves
-    assert color.screen()["news"] == ["away"]
-    assert color.submit()["status"] == "was_away"
+    assert color.screen()["status"] == "was_away"
+    assert len(export_study(db).payments) == 2  # with no further click
+
+
+@pytest.mark.parametrize("ticks", [True, False], ids=["by the clock", "at a late move"])
+def test_the_countdown_holds_when_the_waiting_page_is_closed(serve, db, wait, ticks):
+    color, number = a_pair(client := serve(pairs_design()))
+    wait(180)
+    if ticks:
+        client.portal.call(client.study.tick)
+        assert all(one.progress.is_past_play for one in client.study.participants.values())
+    assert color.act("pass")["status"] == "was_away"
+    assert export_study(db).log.empty
+    assert number.screen()["status"] == "stranded"
+
+
+@pytest.mark.parametrize("asks", [True, False])
+def test_whoever_was_away_is_paid_when_they_look_or_after_the_questions(serve, db, wait, asks):
+    questions = {"questionnaire": [{"name": "why", "kind": "text", "text": "Why?"}]} if asks else {}
+    color, _ = a_pair(client := serve(pairs_design(**questions)))
+    wait(180)
+    hidden = client.get("/api/screen", headers=color.headers | {"x-page": "hidden"}).json()
+    assert (hidden["screen"], statuses(db)) == ("instructions" if asks else "ended", ["unfinished"] * 2)
+    color.screen()
+    if asks:
+        assert (color.view["news"], color.submit()["screen"]) == (["away"], "questionnaire")
+        color.submit(why="lunch")
+    assert export_study(db).payments["code"].tolist() == [color.view["code"]]
 
 
 @pytest.mark.parametrize("web", [{}, {"study_minutes": 1}])
@@ -124,8 +150,8 @@ def test_a_member_who_never_begins_is_away_and_the_other_gets_a_new_partner(serv
         wait(5)
         idle.screen()
         ready.screen()
-    assert (ready.view["screen"], ready.view["was_unpaired"], idle.screen()["news"]) == ("lobby", True, ["away"])
-    assert idle.submit()["status"] == "was_away"  # with no questions about a game that they never played
+    assert (ready.view["screen"], ready.view["was_unpaired"]) == ("lobby", True)
+    assert idle.screen()["status"] == "was_away"  # with no questions about a game that they never played
     take_turns(both_ready(ready, Participant(client)), *FOUR_MOVES)
     study = export_study(db)
     assert (study.people["partner"].notna().tolist(), len(study.log)) == ([False, True, True], 4)

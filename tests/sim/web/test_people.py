@@ -117,7 +117,7 @@ def test_erasing_leaves_no_trace_in_any_file(serve, db):
 
     assert on_disk() == traces
     change(client, 0, "erase")
-    assert (on_disk(), gone.screen()["error"], kept.act("up")["moves"]) == ([], "unknown", 1)
+    assert (on_disk(), gone.screen()["error"], kept.act("up")["moves"]) == ([], "erased", 1)
     study = export_study(db)
     assert study.people.iloc[0].dropna().index.tolist() == ["participant", "group", "status", "source"]
     assert (set(study.log["outside_id"]), len(study.payments)) == ({"stays"}, 0)
@@ -226,3 +226,22 @@ def test_a_question_of_one_group_has_no_imbalance(serve, db):
     balance = analysis.compare(db, ["moves"], ["welch"]).balance.set_index("variable")
     assert balance["standardised_difference"][["quiz_time"]].isna().all()
     assert "payment" not in balance.index
+
+
+def test_whoever_sees_that_the_time_is_up_is_paid_and_the_untouched_hand_is_not_played(serve, db, wait):
+    client = serve(pay={"currency": "EUR", "fee": 2}, web={"study_minutes": 1})
+    player = Participant(client)
+    player.move(*SOLUTION[:4])
+    player.state()
+    wait(60)
+    assert player.screen()["ended"] == "time"
+    study = export_study(db)
+    assert study.payments["status"].tolist() == ["timed_out"]
+    assert study.people["hands_played"][0] == admin(client, "progress").json()["participants"][0]["hands"] == 1
+
+
+def test_the_export_counts_in_the_singular_and_says_whom_the_sheet_lacks(serve, db):
+    Participant(serve()).act("peek")
+    printed = ttt("export", db, *(f"--{name}={db.with_name(name)}.csv" for name in ("out", "people", "payments")))
+    for words in ("1 row of 1 participant to", "the 1 participant who joined", "leaves out 1 participant whose"):
+        assert words in printed

@@ -41,7 +41,7 @@ def test_reseating_takes_nobodys_partner_and_mixes_no_groups(serve):
         at_seat(client, client.study, seat)
     assert "another group" in change(client, 0, "reseat", seat=3).json()["message"]
     assert "at that desk already" in change(client, 0, "reseat", seat=2).json()["message"]
-    assert "has no code" in change(client, 0, "reseat", seat=9).json()["message"]
+    assert "there is no seat 9" in change(client, 0, "reseat", seat=9).json()["message"]
     assert "now has seat 1" in change(client, 0, "reseat", seat=5).json()["said"]
     client = serve(client.study.design)
     assert at_seat(client, client.study, 5).view["screen"] == "lobby"
