@@ -216,7 +216,7 @@ function tellOfAbsence() {
 export function watch() {
   if (!view || view.screen === "finished") return;
   if (isOwnTurn()) stopwatch.tick(secret);
-  if (!busy && view.screen === "game") tellOfAbsence();
+  if (!busy && lostAt === null && view.screen === "game") tellOfAbsence(); // the sign for offline would replace it
   const isLate = showWaitLeft(view, sinceHeard());
   const isOverdue = (isPlaying() && showClocks(view.time, sinceHeard())) || isLate;
   if (following) return;
