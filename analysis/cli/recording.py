@@ -62,12 +62,14 @@ def export(
     study = export_study(db, bots)
     saved = save_export(study, out, people, payments)
 
-    kind = "synthetic participants" if (study.people["source"] == "synthetic").any() else "participants"
-    print(f"Wrote {len(study.log):,} rows of {study.log['participant'].nunique():,} {kind} to {out}")
+    kind = "synthetic participant" if (study.people["source"] == "synthetic").any() else "participant"
+    print(f"Wrote {counted(len(study.log), 'row')} of {counted(study.log['participant'].nunique(), kind)} to {out}")
     if people:
-        print(f"Wrote the {len(study.people):,} who joined to {people}")
+        print(f"Wrote the {counted(len(study.people), kind)} who joined to {people}")
     if payments:
         print(f"Wrote {counted(len(study.payments), 'payment')} to {payments}")
+        if unfinished := int((study.people["status"] == "unfinished").sum()):
+            print(f"The sheet leaves out {counted(unfinished, 'participant')} whose status is unfinished.")
         _tell_of_bonuses(study, saved)
     for path, erased in saved.held_erased.items():
         print(f"The earlier {path} held {first_few(erased)}, whom you have erased. It is replaced. Delete any copies.")
@@ -79,6 +81,8 @@ def export(
 
 
 def _tell_of_bonuses(study: "Export", saved: "Saved") -> None:
+    from sim.web.recruiters import PROLIFIC
+
     for prolific_study, path in saved.bonus_files.items():
         if prolific_study:
             print(f"Paste {path} into the bulk bonus payment of the study {prolific_study} on Prolific.")
@@ -87,6 +91,12 @@ def _tell_of_bonuses(study: "Export", saved: "Saved") -> None:
                 f"The people in {path} came without a valid STUDY_ID. "
                 "Paste each line into the bulk bonus payment of the study on Prolific in which they took part."
             )
+    if study.reward and any(due.recruiter == PROLIFIC for due in study.dues):
+        print(f"The sheet takes the study's reward on Prolific to be {study.reward}.")
+    if repeated := sorted({str(due.outside_id).lower() for due in study.dues if due.shares_a_fee}):
+        print(f"Several games of one submission earn one fee. That applies to {first_few(repeated)}.")
+    if refused := [str(due.outside_id) for due in study.dues if due.refused_study]:
+        print(f"We turned {first_few(refused)} away from a second study on Prolific. Approve nothing of theirs there.")
     for path in saved.removed:
         print(f"Removed the earlier {path}, which is out of date.")
     flagged = [str(due.outside_id) for due in study.dues if due.is_flagged]
