@@ -1,7 +1,7 @@
 """From a design to a log."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from sim.games import DesignSource, load_design, play
 from sim.study.design import Design
-from sim.support.errors import InputError, require_choice, require_seed
+from sim.support.errors import InputError, require_seed
 from sim.support.frames import as_text
 from sim.support.keeping import replacing_files
+from sim.support.own_players import players_by_group
 from sim.support.recorded import require_synthetic
 from sim.support.writing import in_pieces, table_writer
 
@@ -40,13 +41,14 @@ def simulate(
     seed : int
         The same seed gives the same log. Adding participants leaves the earlier ones as they were.
     player : str, class or dict, optional
-        Replaces the design's players: a built-in name or a class of your own (see docs/how-to/extend-the-toolkit.md),
+        Replaces the design's players: a built-in name or a class of your own (see docs/how-to/write-a-player.md),
         or a dictionary of these by group.
 
     Returns
     -------
     DataFrame
-        A row for each attempted action, with ``source`` set to ``"synthetic"``.
+        A row for each attempted action, with ``source`` set to ``"synthetic"``. A hand whose time ran out before
+        any action has one row without an action, as in a log of the server.
 
     Examples
     --------
@@ -111,13 +113,5 @@ def _batches(design: Design) -> list[dict[str, range]]:
 def _batch_player(design: Design, seed: int, player: Any) -> Callable[[dict[str, range]], pd.DataFrame]:
     """Check the seed and the players, and return a function that plays one batch of participants."""
     seed = require_seed(seed)
-    players: Mapping[str, Any] = {}  # by group, where the design's own player is replaced
-    if isinstance(player, Mapping):
-        players = player
-    elif player:
-        players = dict.fromkeys(design.groups, player)
-    for group, chosen in players.items():
-        require_choice("group", group, design.groups)
-        if not callable(chosen):
-            require_choice("player", chosen, design.PLAYERS)
+    players = players_by_group(player, design.groups, design.PLAYERS)
     return lambda members: as_text(play(design, members, seed, players))

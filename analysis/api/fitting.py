@@ -1,7 +1,9 @@
 """Fit players to a pilot."""
 
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from analysis.api.shown import Shown
 from analysis.loading.provenance import read_clean
@@ -25,8 +27,12 @@ class Fit(FitData, Shown):
         The traits by participant, and by group.
     models, recovery, behaviour : DataFrame
         How far to trust them: rival models, recovery of known traits, and observed against re-simulated play.
+    times : DataFrame
+        By group, the pace and the traits of haste that match the pilot's times.
+    rival_parameters, rival_populations : DataFrame
+        The parameters of your own players by participant, and by group. They are empty without any.
     warnings : list of str
-        What those three found.
+        What the checks found.
 
     Examples
     --------
@@ -43,6 +49,9 @@ class Fit(FitData, Shown):
         "models",
         "recovery",
         "behaviour",
+        "times",
+        "rival_parameters",
+        "rival_populations",
         "warnings",
         "save",
     )
@@ -75,7 +84,9 @@ class Fit(FitData, Shown):
         return fragment("tables", sections=fit_sections(self), warnings=self.warnings)
 
 
-def fit(log: Source, seed: int = 1, *, player: str | None = None) -> Fit:
+def fit(
+    log: Source, seed: int = 1, *, player: str | None = None, rivals: Sequence[Any] | Mapping[str, Any] | None = None
+) -> Fit:
     """Estimate each participant's traits by likelihood, shrunk towards their group.
 
     docs/reference/planning.md has the method, and how well each trait can be recovered.
@@ -89,6 +100,9 @@ def fit(log: Source, seed: int = 1, *, player: str | None = None) -> Fit:
     player : {"human", "routine"}, optional
         Whose traits to report and to put in the design. By default ``routine`` where it clearly predicts held-out
         hands best, and else ``human``. All models are compared either way.
+    rivals : list or dict, optional
+        Classes of your own that have ``probabilities(view)``; a dictionary names them. The ``parameters`` of each are
+        estimated, and it is judged on the same held-out hands as our models. See docs/how-to/write-a-player.md.
 
     Returns
     -------
@@ -107,4 +121,4 @@ def fit(log: Source, seed: int = 1, *, player: str | None = None) -> Fit:
     {'red': 2, 'blue': 2}
     """
     with working("Fitting players"):
-        return Fit(**vars(fit_reading(read_clean(log), seed, player)))
+        return Fit(**vars(fit_reading(read_clean(log), seed, player, rivals)))

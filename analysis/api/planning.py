@@ -24,8 +24,10 @@ from analysis.report.planning import deals_sections, deals_text, power_sections,
 from analysis.report.words.preregistration import preregistration
 from analysis.report.words.sample_size import sample_size_paragraph
 from sim.games import DesignSource, load_design
+from sim.study.design import Design
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted
+from sim.support.own_players import Players, players_by_group
 
 
 class Power(PowerData, Shown):
@@ -106,6 +108,7 @@ def power(
     plan: PlanSource = None,
     effect: float | str | Mapping[str, float | str] | None = None,
     pilot: Source | None = None,
+    player: Any = None,
     hands: int | Sequence[int] | None = None,
     vary: Mapping[str, Sequence[Any]] | None = None,
     measures: Sequence[str | Measure] | None = None,
@@ -141,6 +144,8 @@ def power(
         one for each hypothesis or measure. Only the spread then comes from the design, and not the effect.
     pilot : DataFrame, path or list, optional
         With an `effect`, a log from which to take the spread. It needs the compared phases, and any groups.
+    player : str, class or dict, optional
+        Replaces the design's players, as in `sim.simulate`. Without the treatments, all play as the first group does.
     hands : int or list of int, optional
         Numbers of compared hands. Where all hands are compared, the phases share them in proportion.
     vary : dict, optional
@@ -162,7 +167,7 @@ def power(
         The address of a Dask scheduler to run on instead.
     checkpoints : path, optional
         A folder in which an interrupted sweep keeps its progress, until `Power.save`. The same call resumes.
-        It cannot go with a measure that is a Python function.
+        It cannot go with a measure or a player that is written in Python.
     progress : bool or callable
         Show a progress bar; or a function that is told the share done, and can stop the sweep by raising.
 
@@ -202,6 +207,7 @@ def power(
             "checkpoints= cannot go with a measure that is a Python function, because we could not tell whether the "
             "function had changed before the sweep resumed. Leave it out, or define the measure as a ratio of columns."
         )
+    players = _players_of(base if pilot is None else None, player, checkpoints is not None)
     running = Running(workers, scheduler, None if checkpoints is None else Path(checkpoints), progress)
     with nullcontext() if progress else working("Simulating studies"):
         if effect is None:
@@ -209,17 +215,36 @@ def power(
             if participants is None and judging.plan.looks:
                 participants = judging.plan.looks[-1]
             grid = Grid.of(base, participants, hands, vary, judging.plan.phase, studies, seed)
-            return Power(**vars(sweep(grid, judging, running, target)))
+            return Power(**vars(sweep(grid, judging, running, target, players)))
 
         if hands is not None or vary:
             raise InputError(
                 "An effect is added to one spread, so only the participants can be swept. Leave the rest out."
             )
         settings = {"studies": studies, "seed": seed, "target": target}
-        found = sweep_of_an_effect(source, effect, participants, judging, running, settings)
+        found = sweep_of_an_effect(source, effect, participants, judging, running, settings, players)
         if base is not None and registered is not None:
-            found.example = partial(example_of, base, Judging.of_plan(base, registered, judging.functions), seed)
+            found.example = partial(
+                example_of, base, players, Judging.of_plan(base, registered, judging.functions), seed
+            )
         return Power(**vars(found))
+
+
+def _players_of(design: Design | None, player: Any, has_checkpoints: bool) -> Players:
+    """`design` is None where nothing is simulated, because a pilot gives the spread."""
+    if design is None:
+        if player:
+            raise InputError(
+                "With a pilot, the spread is that of its people, so player= would do nothing. Leave one out."
+            )
+        return {}
+    players = players_by_group(player, design.groups, design.PLAYERS)
+    if has_checkpoints and any(map(callable, players.values())):
+        raise InputError(
+            "checkpoints= cannot go with a player of your own, because we could not tell whether its code had changed "
+            "before the sweep resumed. Leave checkpoints= out."
+        )
+    return players
 
 
 def _measures_of(effect: Any) -> list[str] | None:
@@ -307,6 +332,7 @@ def choose_deals(
     groups: Sequence[str] | None = None,
     phase: str | None = None,
     effort: float = 1.0,
+    player: Any = None,
 ) -> ChosenDeals:
     """Choose the deals that best tell two synthetic groups apart.
 
@@ -329,6 +355,8 @@ def choose_deals(
         The phase that gets the deals, and is compared. By default ``test``, else all.
     effort : float
         Scales all sample sizes of the search.
+    player : str, class or dict, optional
+        Replaces the design's players, as in `sim.simulate`. A class of your own is far slower, so lower the `effort`.
 
     Returns
     -------
@@ -347,4 +375,4 @@ def choose_deals(
             "game's measure that is closest to it, and then estimate the power of yours on the chosen design."
         )
     with working("Searching for deals"):
-        return ChosenDeals(**vars(search_deals(design, hands, measure, seed, groups, phase, effort)))
+        return ChosenDeals(**vars(search_deals(design, hands, measure, seed, groups, phase, effort, player)))

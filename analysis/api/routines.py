@@ -10,6 +10,8 @@ from analysis.api.request import request
 from analysis.api.result import Result, from_part
 from analysis.comparing.study.plan import DEFAULT_STRATEGIES, read_plan
 from analysis.loading.sources.files import Source
+from sim.support.errors import InputError
+from sim.support.own_players import name_of, require_class
 
 
 class Sequences(Result):
@@ -108,7 +110,8 @@ def strategies(
         What `load` returns, or anything that it reads without options. It needs the deals and the single actions.
     strategies : list or dict, optional
         By default ``optimal``, ``route_422``, ``route_442`` and ``random``. Give a strategy of your own as you would a
-        player, as a class with ``act``; a dictionary names it. It must decide from the cards that it has seen alone.
+        player, as a class with ``probabilities`` or ``act``; a dictionary names it. It must decide from the cards that
+        it has seen alone. A move with less than half the chance of its likeliest move counts as an error.
 
     Returns
     -------
@@ -137,12 +140,16 @@ def _names_and_players(strategies: Any) -> tuple[list[str], dict[str, Callable]]
     """The name of each strategy, and by name the classes of the user's own."""
     if not isinstance(strategies, Mapping):
         listed = [strategies] if isinstance(strategies, str) else strategies or ()
-        strategies = {getattr(one, "__name__", one): one for one in listed}
+        strategies = {}
+        for one in listed:
+            if strategies.setdefault(name_of(one), one) != one:
+                raise InputError(f"Two strategies are called {name_of(one)}. Name them in a dictionary.")
     names, own = [], {}
     for name, strategy in strategies.items():
-        if callable(strategy):
+        if isinstance(strategy, str):
+            names.append(strategy)
+        else:
+            require_class(strategy)
             names.append(name)
             own[name] = strategy
-        else:
-            names.append(strategy)
     return names, own

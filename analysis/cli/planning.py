@@ -20,6 +20,7 @@ def simulate(
     seed: arguments.Seed = 1,
 ) -> None:
     """Simulate a cohort, and write its synthetic log."""
+    from analysis.planning.messages import PlanningCaveat
     from sim.games import load_design
     from sim.simulation import save, stream
 
@@ -28,6 +29,8 @@ def simulate(
     rows = save(stream(study, seed), out)
     print(f"Wrote {rows:,} synthetic rows of {sum(study.sizes.values()):,} participants to {out}")
     print(f"The simulated player was {' and '.join(study.simulated_players)}.")
+    if study.not_simulated:
+        print(f"Warning: {PlanningCaveat.BROWSER_ONLY(keys=study.not_simulated)}", file=sys.stderr)
 
 
 def power(

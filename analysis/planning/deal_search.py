@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from analysis.stats.basics.samples import Samples
 from sim.games import DesignSource, load_design
 from sim.support.caller import option
 from sim.support.errors import InputError, require_choice, require_seed, require_whole
+from sim.support.own_players import name_of, players_by_group
 from sim.target_the_two.design import TargetTheTwoDesign
 from sim.target_the_two.design.phases import Stage
 
@@ -45,6 +47,7 @@ def search_deals(
     groups: Sequence[str] | None,
     phase: str | None,
     effort: float,
+    player: Any = None,
 ) -> ChosenDealsData:
     """See `analysis.choose_deals`."""
     base = load_design(design)
@@ -66,8 +69,9 @@ def search_deals(
         require_whole("The size of a group", size, 2, MAX_GROUP)
     screening, searching, judging, drawing = np.random.default_rng(require_seed(seed)).integers(2**62, size=4).tolist()
     require_choice("measure", measure, [name for name, one in get_game(base.game).measures.items() if one.fraction])
+    players = players_by_group(player, base.groups, base.PLAYERS)
     trial, _ = PlannedTrial(
-        base, judging=Judging.of_arguments(base, [measure], pair, phase), seed=searching
+        base, players, judging=Judging.of_arguments(base, [measure], pair, phase), seed=searching
     ).rehearsed()
     rng = np.random.default_rng(drawing)
     complete = without_leaving(base)  # the search needs everyone's values; the judging does not
@@ -83,6 +87,8 @@ def search_deals(
     }
     rows = [{"deals": name, **_judge(replace(trial, seed=judging), designs, effort)} for name, designs in sets.items()]
     note = f"{base.description} Test deals chosen for {measure} on synthetic players.".strip()
+    if players:
+        note += f" Those were {', '.join(f'{name_of(own)} in {group}' for group, own in players.items())}."
     return ChosenDealsData(best.changed({"description": note}), pd.DataFrame(rows).assign(source="synthetic"), measure)
 
 
@@ -125,7 +131,9 @@ def _screen(design: TargetTheTwoDesign, trial: PlannedTrial, count: int, effort:
     moments = np.zeros((2, 3, len(pool)))  # by group and deal: the count of values, their sum, and that of squares
     for index, group in enumerate(trial.groups):
         for first in range(0, people, 2000):
-            hands = compared_hands(mixed, {group: range(first, min(first + 2000, people))}, trial.seed, phase)
+            hands = compared_hands(
+                mixed, {group: range(first, min(first + 2000, people))}, trial.seed, phase, trial.players
+            )
             units = Units(hands, ["participant", "hand"])
             values, deals = units.values(measure), codes_in(hands["deal"], pool)[units.first_rows]
             known = ~np.isnan(values)
@@ -158,7 +166,7 @@ def _climb(
 
     def merit(deals: np.ndarray) -> float:
         candidate = _with_deals(design, phase, deals).with_participants(people)
-        played = Played(candidate, trial.groups, range(1), trial.seed)
+        played = Played(candidate, trial.groups, range(1), trial.seed, trial.players)
         first, second = played.values(name, phase)
         samples = Samples(first[0], second[0], played.is_paired(phase))
         return _separation(samples)

@@ -16,6 +16,15 @@ class PlanningCaveat(Kind):
     LIBERAL = "Under the matching null, the plan finds too many differences in: {claims:, }."
     BIASED = "The estimate is biased, as leaving, exclusions or stopping early can make it, for: {claims:, }."
     NOT_SIMULATED = "These keys of the plan need real participants, and were left out: {keys:, }."
+    BROWSER_ONLY = (
+        "These keys of the design can end someone's game in a browser, but no simulated player meets them: {keys:, }. "
+        "Recruit more people to make up for those whom you expect to lose in this way."
+    )
+    EFFECT_AFTER_COMPLETING = (
+        "{percent:.1f}% of the compared hands are unfinished, and the effect was added after they had been completed. "
+        "Completing pulls the groups together, so a real difference of that size would be found less often. To allow "
+        "for that, build the effect into the design's traits, and leave {option:--effect SIZE} out."
+    )
     NO_TREATMENT = (
         "The design treats all groups alike, so it has no effect to find, and its power is the rate of false "
         "positives. To plan for an effect, give its size, with {option:--effect SIZE}."
@@ -37,5 +46,13 @@ class PlanningCaveat(Kind):
         "The simpler model '{model}' predicts held-out hands as well or better. The design still uses the {used} model."
     )
     OTHER_PLAYER = "The {model} model predicts held-out hands better. To use it, give {option:--player {player}}."
+    RIVAL_PREFERRED = (
+        "Your player {name} is preferred to ours. A design cannot hold code, so the fitted design still has the player "
+        "{player}. To plan with yours, give it to power, as player=."
+    )
+    UNFINISHED_PILOT = (
+        "{percent:.1f}% of the pilot's hands are unfinished. A log does not say what time limit it had, so the design "
+        "has none. If the pilot had one, add it as hand_seconds."
+    )
     POOR_FIT = "Outside the range of re-simulated cohorts: {cells:, }."
     ROUGH_INTERVALS = "The sampler did not settle for {count:,} of the participants, who get no intervals{people}."

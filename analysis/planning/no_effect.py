@@ -9,7 +9,7 @@ from analysis.messages import Message
 from analysis.planning import totals as sums
 from analysis.planning.messages import PlanningCaveat
 from analysis.planning.planned_studies import PlannedTrial
-from analysis.planning.variants import matching_null, without_leaving
+from analysis.planning.variants import without_leaving
 
 PROBED_STUDIES = 40
 _FEWEST_STUDIES = 10  # a sweep with fewer ends sooner than this check would
@@ -22,7 +22,7 @@ def about_no_effect(trials: Sequence[PlannedTrial], studies: int) -> list[Messag
     trials = [trial for trial in trials if min(trial.sizes.values()) == largest]
     claims = [claim for claim in trials[0].claims if claim.is_primary and not claim.is_equivalence]
     is_between_groups = not trials[0].judging.looks_within_people
-    if claims and is_between_groups and all(matching_null(trial.design) == trial.design for trial in trials):
+    if claims and is_between_groups and all(map(_treats_all_alike, trials)):
         return [PlanningCaveat.NO_TREATMENT()]
     if not claims or studies < _FEWEST_STUDIES:
         return []
@@ -43,6 +43,11 @@ def about_no_effect(trials: Sequence[PlannedTrial], studies: int) -> list[Messag
     if claims[0].hypothesis is None and len(without_effect) < len(claims):
         return []
     return [PlanningCaveat.NO_EFFECT(effects=list(without_effect.values()))]
+
+
+def _treats_all_alike(trial: PlannedTrial) -> bool:
+    """The null keeps each group's time limit, but a limit that only some have is a treatment all the same."""
+    return trial.null() == trial and not trial.design.limits_differ
 
 
 def _some_studies(trial: PlannedTrial, count: int) -> np.ndarray:

@@ -7,16 +7,17 @@ import numpy as np
 
 from analysis.planning import totals as sums
 from analysis.planning.planned_studies import PlannedTrial
-from analysis.planning.variants import matching_null, without_leaving
+from analysis.planning.variants import without_leaving
 from analysis.planning.workers import Running
 
 # The truth is the mean over some large cohorts, each this many times a study, within a limit on their hands.
 LARGE_COHORTS, TIMES_A_STUDY, HANDS_IN_A_COHORT = 8, 25, 100_000
+OF_FINISHING = ("completion", "moves_censored")
 
 
 def with_truth_and_null(trials: Sequence[PlannedTrial], studies: int, running: Running) -> list[sums.Simulated]:
     """Simulate each trial, its matching null, and large cohorts of both."""
-    nulls = [replace(trial, design=matching_null(trial.design)) for trial in trials]
+    nulls = [trial.null() for trial in trials]
     # Groups that are treated alike cannot differ. Anything else may, as phases do through practice.
     effects_may_remain = trials[0].judging.looks_within_people
     large = _in_large_cohorts([*trials, *nulls] if effects_may_remain else trials, studies, running)
@@ -27,7 +28,7 @@ def with_truth_and_null(trials: Sequence[PlannedTrial], studies: int, running: R
         to_run.append(replace(trial, truth=truth))
     place_of_null = []
     for at, (trial, null) in enumerate(zip(trials, nulls)):
-        if null.design == trial.design:  # a design without a treatment is its own null
+        if null == trial:  # a design without a treatment is its own null
             place_of_null.append(at)
         else:
             place_of_null.append(len(to_run))
@@ -39,6 +40,8 @@ def with_truth_and_null(trials: Sequence[PlannedTrial], studies: int, running: R
         remains = np.zeros(len(trial.claims), bool)
         if effects_may_remain:
             remains[:] = [sums.significant(of_claim) >= LARGE_COHORTS / 2 for of_claim in large[len(trials) + at]]
+        if trial.design.limits_differ:  # the null keeps the limits, and they do decide how many hands get solved
+            remains |= [claim.measure in OF_FINISHING for claim in trial.claims]
         results.append(sums.Simulated(found[at], found[place_of_null[at]], large[at], remains))
     return results
 
@@ -54,7 +57,9 @@ def _in_large_cohorts(trials: Sequence[PlannedTrial], studies: int, running: Run
         size = max(largest, min(wanted, affordable))
         design = without_leaving(trial.design).with_participants(size + size % 2)  # pairs need an even number
         other_seed = (trial.seed + 1) % 2**63
-        large = PlannedTrial(design, judging=trial.judging.for_the_truth(), seed=other_seed, claims=trial.claims)
+        large = PlannedTrial(
+            design, trial.players, judging=trial.judging.for_the_truth(), seed=other_seed, claims=trial.claims
+        )
         if large not in distinct:
             distinct.append(large)
         places.append(distinct.index(large))

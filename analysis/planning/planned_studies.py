@@ -1,6 +1,6 @@
 """Simulate whole studies and analyse each by a plan."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,21 +9,22 @@ import numpy as np
 from analysis.comparing.study.looks import Look
 from analysis.games.findings import Findings
 from analysis.groups import in_order
-from analysis.loading.simulated import read_simulated
 from analysis.planning.claims import Verdicts, claims_of, exploratory_count
 from analysis.planning.from_values import asked_by, verdicts_from
 from analysis.planning.quick_way import can_go_the_quick_way, values_in
-from analysis.planning.studies import Played, chunks_of, members_of
+from analysis.planning.studies import Played, as_read, chunks_of, members_of
 from analysis.planning.trials import Outcome, Trial
-from analysis.planning.variants import without_leaving
+from analysis.planning.variants import matching_null, players_of_the_null, without_leaving
 from sim.games import play
 from sim.study.design import Design
-from sim.support.errors import InputError, match_label
+from sim.support.errors import InputError, PlayerError, match_label
+from sim.support.own_players import Players, name_of
 
 
 @dataclass(frozen=True)
 class PlannedTrial(Trial):
     design: Design
+    players: Players = field(default_factory=dict)  # by group, in place of the design's own
 
     @cached_property
     def groups(self) -> list[str]:
@@ -43,11 +44,15 @@ class PlannedTrial(Trial):
 
     @property
     def source(self) -> Any:
-        return self.design.model_dump()
+        return [self.design.model_dump(), {group: name_of(player) for group, player in self.players.items()}]
+
+    def null(self) -> Self:
+        """The same trial without its treatments."""
+        return replace(self, design=matching_null(self.design), players=players_of_the_null(self.design, self.players))
 
     @cached_property
     def is_quick(self) -> bool:
-        return can_go_the_quick_way(self.design, self.judging.plan, self.groups)
+        return can_go_the_quick_way(self.design, self.judging.plan, self.groups, self.players)
 
     def chunks(self, studies: int) -> range:
         return chunks_of(studies, self.hands_in_a_study, self.is_quick)
@@ -62,6 +67,8 @@ class PlannedTrial(Trial):
             result = replace(self, design=without_leaving(self.design)).analysis(0)
             explored = exploratory_count(result, registered) if registered else 1
             verdicts = claims_of(result, explored)
+        except PlayerError:
+            raise
         except InputError as error:
             what = "plan" if registered else "comparison"
             raise InputError(
@@ -81,7 +88,7 @@ class PlannedTrial(Trial):
             look = look or Look.of(plan, len(plan.looks))
             members = {group: own[: look.planned] for group, own in members.items()}
             plan = plan.model_copy(update={"look": look.number})
-        reading = read_simulated(play(self.design, members, self.seed, {}), plan.needs_group)
+        reading = as_read(play(self.design, members, self.seed, self.players), plan.needs_group)
         return Findings.of(reading, plan, functions=self.judging.functions, explores=False)
 
     def in_full(self, study: int, look: Look | None = None) -> Outcome:
@@ -89,16 +96,18 @@ class PlannedTrial(Trial):
         try:
             result = self.analysis(study, look)
             verdicts = claims_of(result, self.explored)
+        except PlayerError:
+            raise
         except InputError:  # such as a cell that everyone left; the plan itself has been rehearsed
             return Outcome({}, np.nan)
         hands_played = np.bincount(result.study.players)
         return Outcome(verdicts, float(np.mean(hands_played >= self.design.hands_each)))
 
     def outcomes(self, studies: range) -> list[Outcome]:
-        if not self.is_quick:
+        played = Played(self.design, self.groups, studies, self.seed, self.players) if self.is_quick else None
+        if played is None or played.lacks_hands:
             return self.through_the_looks(studies, lambda some, look: [self.in_full(study, look) for study in some])
         plan = self.judging.plan
-        played = Played(self.design, self.groups, studies, self.seed)
         asked = asked_by(plan, played.game.primary, self.groups)
         needs_intervals = self.truth is not None  # they serve only for coverage
 

@@ -27,6 +27,7 @@ from analysis.planning.workers import Running
 from sim.study.design import Design
 from sim.study.phases import ALL_HANDS, phases_to_compare
 from sim.support.errors import InputError
+from sim.support.own_players import Players, name_of
 
 MAX_HANDS_IN_A_STUDY, MAX_HANDS_IN_ALL = 2_000_000, 10_000_000_000
 
@@ -51,14 +52,14 @@ class PowerData:
         return "plan" in self.settings
 
 
-def sweep(grid: Grid, judging: Judging, running: Running, target: float) -> PowerData:
+def sweep(grid: Grid, judging: Judging, running: Running, target: float, players: Players) -> PowerData:
     """See `analysis.power`."""
     require_feasible_target(judging.alpha, target)
-    players = 2 if grid.base.in_pairs else 1
+    seats = 2 if grid.base.in_pairs else 1
     untried = []
     for design in grid.designs:
-        own_judging = judging.for_size(max(design.sizes.values()), players)
-        untried.append(PlannedTrial(design, judging=own_judging, seed=grid.seed))
+        own_judging = judging.for_size(max(design.sizes.values()), seats)
+        untried.append(PlannedTrial(design, players, judging=own_judging, seed=grid.seed))
     _require_feasible(untried, 2 * grid.studies if judging.registered else grid.studies)
     trials, examples = zip(*(trial.rehearsed() for trial in untried))
     at_once = about_no_effect(trials, grid.studies)
@@ -72,10 +73,11 @@ def sweep(grid: Grid, judging: Judging, running: Running, target: float) -> Powe
 
     table = power_table(grid.cells, trials, examples, results, target)
     people_in_all = [sum(trial.design.sizes.values()) for trial in trials for _ in trial.claims]
-    sizes = sample_size_table(table.assign(people_in_all=people_in_all), grid.swept, judging, target, players)
+    sizes = sample_size_table(table.assign(people_in_all=people_in_all), grid.swept, judging, target, seats)
     caveats = [*at_once, *_caveats(table, trials)]
-    example = partial(example_of, grid.designs[-1], judging, grid.seed)
-    return PowerData(table, sizes, _settings(grid, judging, target), judging, caveats, running.checkpoints, example)
+    example = partial(example_of, grid.designs[-1], players, judging, grid.seed)
+    settings = _settings(grid, judging, target) | named_players(players)
+    return PowerData(table, sizes, settings, judging, caveats, running.checkpoints, example)
 
 
 def require_feasible_target(alpha: float, target: float) -> None:
@@ -83,10 +85,16 @@ def require_feasible_target(alpha: float, target: float) -> None:
         raise InputError(f"alpha is {alpha!r} and the target power {target!r}. Give 0.0001 ≤ alpha < target < 1.")
 
 
-def example_of(design: Design, judging: Judging, seed: int, size: int) -> Findings:
+def named_players(players: Players) -> dict[str, Any]:
+    """For power.json, which must not pass a result off as that of the design's own players."""
+    return {"players": {group: name_of(player) for group, player in players.items()}} if players else {}
+
+
+def example_of(design: Design, players: Players, judging: Judging, seed: int, size: int) -> Findings:
     """One study from which nobody leaves. For its words, it gets back those settings that need real people."""
     judging = judging.for_size(size, 2 if design.in_pairs else 1)
-    example = PlannedTrial(without_leaving(design).with_participants(size), judging=judging, seed=seed).analysis(0)
+    complete = without_leaving(design).with_participants(size)
+    example = PlannedTrial(complete, players, judging=judging, seed=seed).analysis(0)
     registered = judging.registered or judging.plan
     plans = [plan_for(one, registered) for one in (registered.hypotheses or {}).values()]
     for analysis, plan in zip(example.analyses, [*plans, registered]):
@@ -138,6 +146,8 @@ def _caveats(table: pd.DataFrame, trials: Sequence[PlannedTrial]) -> list[Messag
     left_out = _not_simulated(judging.registered or plan, design)
     if left_out:
         found.append(PlanningCaveat.NOT_SIMULATED(keys=left_out))
+    if design.not_simulated:
+        found.append(PlanningCaveat.BROWSER_ONLY(keys=design.not_simulated))
     if plan.cluster == NO_CLUSTER and any(_sittings_have_effects(trial.design) for trial in trials):
         found.append(PlanningCaveat.SITTINGS())
     return found

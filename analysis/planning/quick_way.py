@@ -16,21 +16,22 @@ from analysis.planning.studies import Played
 from analysis.stats.registry import PRIMARY_TEST
 from sim.study.design import Design
 from sim.study.phases import ALL_HANDS
+from sim.support.own_players import Players
 
 # With fewer unfinished hands, the guard against them all but never changes a verdict on a difference.
 FEW_UNFINISHED = 0.005
 
 
-def can_go_the_quick_way(design: Design, plan: Plan, groups: Sequence[str]) -> bool:
+def can_go_the_quick_way(design: Design, plan: Plan, groups: Sequence[str], players: Players) -> bool:
     if len(groups) != 2 or not design.is_even or plan.by:
         return False
     for hypothesis in (plan.hypotheses or {}).values():
         if hypothesis.method != "groups" or hypothesis.by or hypothesis.groups not in (None, list(groups)):
             return False
-    return all(_is_plain(one, design) for one in asked_by(plan, get_game(design.game).primary, groups))
+    return all(_is_plain(one, design, players) for one in asked_by(plan, get_game(design.game).primary, groups))
 
 
-def _is_plain(asked: Asked, design: Design) -> bool:
+def _is_plain(asked: Asked, design: Design, players: Players) -> bool:
     plan = asked.plan
     other_analyses = [plan.factors, plan.formula, plan.sequences, plan.strategies]
     other_values = [plan.cluster, plan.define, plan.levels, plan.covariates]
@@ -39,7 +40,7 @@ def _is_plain(asked: Asked, design: Design) -> bool:
     game = get_game(design.game)
     measure = game.measures.get(asked.measure)
     if asked.measure in game.on_request and not design.in_pairs:
-        measure = Played(design.with_participants(2), asked.groups, range(1), 0).measure(asked.measure)
+        measure = Played(design.with_participants(2), asked.groups, range(1), 0, players).measure(asked.measure)
     if plan.tests_to_run[0] not in (PRIMARY_TEST, "welch") or measure is None or measure.fraction is None:
         return False
     if measure.training == "defines" and design.deals_differ(asked.groups, ALL_HANDS):  # it may then get no verdict
@@ -61,6 +62,8 @@ def values_in(played: Played, asked: Sequence[Asked], study: int, share: float) 
         is_completed = unfinished > 0 and played.measure(one.measure).if_unfinished in COMPLETED_KINDS
         baseline = None
         if one.plan.baseline:
+            if played.unfinished(one.plan.baseline)[study] > FEW_UNFINISHED:
+                return None
             earlier = played.values(one.measure, one.plan.baseline)
             baseline = np.concatenate([_first(share, group[study]) for group in earlier])
         has_baseline = baseline is not None and not np.isnan(baseline).all()

@@ -14,33 +14,34 @@ from analysis.comparing.study.sizes_of_effects import Size
 from analysis.games import get_game
 from analysis.groups import in_order
 from analysis.loading.reading import Reading
-from analysis.loading.simulated import read_simulated
 from analysis.messages import Message
 from analysis.planning import totals as sums
 from analysis.planning.from_values import Asked, asked_by
 from analysis.planning.grid import MAX_GROUP, MAX_STUDIES, sizes_from
 from analysis.planning.judging import Judging
 from analysis.planning.messages import PlanningCaveat
-from analysis.planning.power import PowerData, require_feasible_target, troubles_in
+from analysis.planning.power import PowerData, named_players, require_feasible_target, troubles_in
 from analysis.planning.power_table import power_table
 from analysis.planning.resampled_studies import ResampledTrial
 from analysis.planning.sample_sizes import sample_size_table
 from analysis.planning.spread import Spread
-from analysis.planning.studies import members_of
+from analysis.planning.studies import as_read, members_of
 from analysis.planning.workers import Running
 from sim.games import play
 from sim.study.design import Design
 from sim.support.errors import InputError, require_choice, require_seed, require_whole
+from sim.support.own_players import Players
 
 HANDS_FOR_A_SPREAD = 200_000
+MANY_UNFINISHED = 0.02
 _AROUND_THE_FORMULA = (0.7, 0.85, 1.0, 1.15, 1.4)  # the sizes that are tried unless the user gives some
 _UNNAMED = "the other group"
 
 
-def _large_cohort_of(design: Design, plan: Plan, seed: int) -> Reading:
+def _large_cohort_of(design: Design, players: Players, plan: Plan, seed: int) -> Reading:
     size = HANDS_FOR_A_SPREAD // (len(design.groups) * design.hands_each)
     large = design.with_participants(max(size + size % 2, 100))
-    return read_simulated(play(large, members_of(large, 0, list(large.groups)), seed, {}), plan.needs_group)
+    return as_read(play(large, members_of(large, 0, list(large.groups)), seed, players), plan.needs_group)
 
 
 def sweep_of_an_effect(
@@ -50,14 +51,16 @@ def sweep_of_an_effect(
     judging: Judging,
     running: Running,
     settings: dict[str, Any],
+    players: Players,
 ) -> PowerData:
     """`source` is a design or a pilot, and `settings` has the number of studies, the seed and the target."""
     target, seed = settings["target"], require_seed(settings["seed"])
     studies = require_whole("The number of studies", settings["studies"], 1, MAX_STUDIES)
     require_feasible_target(judging.alpha, target)
     if isinstance(source, Design):
-        reading = _large_cohort_of(source, judging.plan, seed)
+        reading = _large_cohort_of(source, players, judging.plan, seed)
         settings = settings | {"game": source.game, "design": source.model_dump(exclude_none=True)}
+        settings |= named_players(players)
     else:
         reading = source
         settings = settings | {"game": source.scorer.name, "pilot": source.audit.shared().inputs}
@@ -87,6 +90,10 @@ def sweep_of_an_effect(
     settings = settings | judging.settings | {"swept": [], "sizes_swept": True, "spreads": spreads}
     settings |= {"spread_df": spread.df, "paired": spread.paired, "spread_is_synthetic": spread.synthetic}
     caveats = troubles_in(table, judging.alpha) + _about_a_small_pilot(spread)
+    if spread.unfinished > MANY_UNFINISHED:
+        caveats.append(PlanningCaveat.EFFECT_AFTER_COMPLETING(percent=100 * spread.unfinished))
+    if isinstance(source, Design) and source.not_simulated:
+        caveats.append(PlanningCaveat.BROWSER_ONLY(keys=source.not_simulated))
     return PowerData(table, needed, settings, judging, caveats, running.checkpoints)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.comparing.methods.groups.hands import GroupHands
 from analysis.comparing.study.adjusting import terms_of
+from analysis.comparing.study.completing import COMPLETED_KINDS
 from analysis.comparing.study.own_measures import OfHands
 from analysis.comparing.study.study import Study
 from analysis.games import get_game
@@ -34,11 +35,13 @@ class Spread:
     paired: bool  # a unit has both conditions, and its deviation is that of their difference
     df: int  # of the least certain spread
     synthetic: bool
+    unfinished: float  # the largest share of compared hands that had to be completed for a measure
 
     @classmethod
     def of(cls, reading: Reading, asked: Sequence[Asked], functions: Mapping[str, OfHands]) -> Self:
         """The log's own groups may have any labels, and it may have only one. Their differences play no part."""
         columns, sds, dfs, units = [], [], [], set()
+        unfinished = 0.0
         for one in asked:
             plan = one.plan.model_copy(update={"groups": None, "looks": None})
             study = Study.of(reading, get_game(reading.scorer.name), plan, functions=functions)
@@ -51,6 +54,8 @@ class Spread:
             columns.append(deviations)
             sds.append(study.sd_of(one.measure))
             dfs.append(df)
+            if study.game.measure(one.measure, reading).if_unfinished in COMPLETED_KINDS:
+                unfinished = max(unfinished, float(study.is_unfinished[study.selection.compared].mean()))
             units.add((study.unit, paired))
         if len(units) > 1:
             raise InputError("The hypotheses count different units. Estimate power for each kind by itself.")
@@ -59,7 +64,7 @@ class Spread:
         people = study.size_of_a_group * len(study.groups) / groups_of_a_unit / len(table)
         # Sorted, so that no result depends on the order of the log.
         rows = table.to_numpy()[np.lexsort(table.to_numpy().T)]
-        return cls(rows, np.array(sds), people, paired, min(dfs), reading.synthetic)
+        return cls(rows, np.array(sds), people, paired, min(dfs), reading.synthetic, unfinished)
 
     @property
     def tested_sds(self) -> np.ndarray:

@@ -13,6 +13,7 @@ from analysis.comparing.measures import Measure, Units
 from analysis.comparing.study.completing import COMPLETED_KINDS, as_if_finished
 from analysis.games import get_game
 from analysis.groups import in_order
+from analysis.loading.provenance import read_clean
 from analysis.loading.reading import Reading
 from analysis.loading.simulated import read_simulated
 from sim.games import play
@@ -20,6 +21,7 @@ from sim.study.design import Design
 from sim.study.phases import phases_to_compare
 from sim.support.caller import option
 from sim.support.errors import InputError, match_label
+from sim.support.own_players import Players
 
 HANDS_IN_A_CHUNK = 40_000
 SLOW_STUDIES_IN_A_CHUNK = 4
@@ -58,14 +60,30 @@ def chunks_of(studies: int, hands_in_each: int, is_quick: bool) -> range:
     return range(0, studies, size if is_quick else min(size, SLOW_STUDIES_IN_A_CHUNK))
 
 
-def compared_hands(design: Design, members: dict[str, range], seed: int, phase: str | None = None) -> pd.DataFrame:
+def compared_hands(
+    design: Design, members: dict[str, range], seed: int, phase: str | None = None, players: Players | None = None
+) -> pd.DataFrame:
     """Simulate the `members`, and score their compared hands."""
-    return hands_in(phase, design, _scored(design, play(design, members, seed, {})))
+    return hands_in(phase, design, _scored(design, play(design, members, seed, players or {})))
+
+
+def _is_without_action(log: pd.DataFrame) -> np.ndarray:
+    """The rows of the hands whose time ran out before anything was done."""
+    return log["action"].isna().to_numpy()
+
+
+def as_read(log: pd.DataFrame, needs_group: bool = True) -> Reading:
+    """A simulated log as the analysis would have it. Only the loader knows what to do with a hand without an action."""
+    if _is_without_action(log).any():
+        return read_clean(log, needs_group=needs_group)
+    return read_simulated(log, needs_group)
 
 
 def _scored(design: Design, log: pd.DataFrame) -> pd.DataFrame:
-    """In a study of pairs, `participant` holds the pair."""
+    """In a study of pairs, `participant` holds the pair. A hand without an action is unfinished, after no moves."""
     game = get_game(design.game)
+    if _is_without_action(log).any():
+        log = log.fillna({"action": "peek"}).drop(columns=["step", "position", "legal"])
     if design.in_pairs:
         log = log.assign(participant=log["pair"])
     return game.scorer.replay(log, hand_starts(log, game.unit)).hands
@@ -79,17 +97,25 @@ def hands_in(phase: str | None, design: Design, hands: pd.DataFrame) -> pd.DataF
 class Played:
     """Some studies of a design in which everyone plays every hand. Each array has a row for each of the studies."""
 
-    def __init__(self, design: Design, groups: Sequence[str], studies: range, seed: int) -> None:
+    def __init__(
+        self, design: Design, groups: Sequence[str], studies: range, seed: int, players: Players | None = None
+    ) -> None:
         self.design, self.groups, self.count = design, groups, len(studies)
         self.game = get_game(design.game)
         members = {}
         for group, size in design.sizes.items():
             if group in groups:
                 members[group] = range(studies.start * size, studies.stop * size)
-        self._log = play(design, members, seed, {})
+        self._log = play(design, members, seed, players or {})
         self._hands = _scored(design, self._log)
+        self._hands_dealt = design.hands_each * sum(map(len, members.values())) // (2 if design.in_pairs else 1)
         self._phases: dict[str | None, _OfAPhase] = {}
         self._values: dict[tuple[str, str | None], tuple[np.ndarray, np.ndarray]] = {}
+
+    @property
+    def lacks_hands(self) -> bool:
+        """Whether a limit on time has kept anyone from acting in a hand. The whole analysis is then needed."""
+        return len(self._hands) < self._hands_dealt or bool(_is_without_action(self._log).any())
 
     def _of(self, phase: str | None) -> "_OfAPhase":
         if phase not in self._phases:
@@ -108,7 +134,7 @@ class Played:
 
     @cached_property
     def _reading(self) -> Reading:
-        return read_simulated(self._log)
+        return as_read(self._log)
 
     def measure(self, name: str) -> Measure:
         """One that is compared only on request needs the single actions too."""

@@ -3,6 +3,8 @@
 from typing import Any, TypeVar
 
 from sim.study.design import Design
+from sim.support.own_players import Players
+from sim.target_the_two.design import TargetTheTwoDesign
 
 AnyDesign = TypeVar("AnyDesign", bound=Design)
 _OF_LEAVING = ("dropout", "dropout_after_bad_hand")
@@ -24,7 +26,7 @@ def _treatments(data: dict[str, Any]) -> list[dict[str, Any]]:
 def matching_null(design: Design) -> Design:
     """Every group is treated as the first, and every condition within people is as the first.
 
-    Sizes, sittings, orders and the chances of leaving stay, because those can make a test err.
+    Sizes, sittings, orders, the chances of leaving and the limits on time stay, because those can make a test err.
     """
     data = design.model_dump(exclude_none=True)
     data["groups"] = _like_the_first(data["groups"])
@@ -39,7 +41,48 @@ def matching_null(design: Design) -> Design:
             _copy(("population", "rules"), phases[first], phases[name])
             for changes in (table["phases"] for table in _treatments(data) if "phases" in table):
                 _copy(("population", "rules"), changes.get(first, {}), changes.setdefault(name, {}))
-    return design.checked(data, f"the null that matches design {design.name!r}")
+    null = design.checked(data, f"the null that matches design {design.name!r}")
+    if isinstance(design, TargetTheTwoDesign) and _limits_are_a_treatment(design, blocks):
+        return _with_the_limits_of(design, null)
+    return null
+
+
+def _limits_are_a_treatment(design: TargetTheTwoDesign, blocks: list[list[str]]) -> bool:
+    """Whether they differ between groups, or between the conditions within people."""
+    seconds = dict(zip(design.phase_names, design.seconds_by_phase(next(iter(design.groups)))))
+    by_condition = {tuple(seconds[name] for name in block) for block in blocks}
+    return design.limits_differ or len(by_condition) > 1
+
+
+def _with_the_limits_of(design: TargetTheTwoDesign, null: Design) -> Design:
+    """Each group's hands are cut off as in the `design`, but nobody hurries, so all would otherwise play the same."""
+    data = _without(("hand_seconds", "hurry"), null.model_dump(exclude_none=True))
+    for group, own in data["groups"].items():
+        for phase, seconds in zip(design.phase_names, design.seconds_by_phase(group)):
+            if seconds:
+                own.setdefault("phases", {}).setdefault(phase, {})["hand_seconds"] = seconds
+    return null.checked(data, f"the null that matches design {design.name!r}")
+
+
+def _without(keys: tuple[str, ...], data: Any, parent: str = "") -> Any:
+    """A copy of a design's tables, without these keys at any depth."""
+    if isinstance(data, list):
+        return [_without(keys, entry) for entry in data]
+    if not isinstance(data, dict):
+        return data
+    kept = {}
+    for key, value in data.items():
+        # A group, a level or a type may happen to be called "hurry" too.
+        is_a_setting = parent in ("population", "spread") or isinstance(value, float)
+        if not (key in keys and is_a_setting):
+            kept[key] = _without(keys, value, key)
+    return kept
+
+
+def players_of_the_null(design: Design, players: Players) -> Players:
+    """Where the caller gave players, every group gets that of the first."""
+    first = players.get(next(iter(design.groups)))
+    return {} if first is None else dict.fromkeys(design.groups, first)
 
 
 def _copy(keys: tuple[str, ...], source: dict[str, Any], target: dict[str, Any]) -> None:
@@ -52,4 +95,5 @@ def without_leaving(design: AnyDesign) -> AnyDesign:
     data = design.model_dump(exclude_none=True)
     for table in [data, *_treatments(data)]:
         _copy(_OF_LEAVING, {}, table)
+    data.get("web", {}).pop("study_minutes", None)  # it takes the last hands away, as leaving does
     return design.checked(data, f"design {design.name!r}")

@@ -9,7 +9,7 @@ from analysis.planning.fitting.fit import FitData
 from analysis.planning.power import PowerData
 from analysis.report.saving import Files, marked, save
 from analysis.report.words.preregistration import preregistration
-from analysis.report.words.sample_size import about_the_spread, recruitment, sample_size_paragraph
+from analysis.report.words.sample_size import about_own_players, about_the_spread, recruitment, sample_size_paragraph
 from analysis.report.words.wording import SYNTHETIC
 from analysis.stats.basics.level import Level
 from analysis.versions import versions
@@ -53,7 +53,8 @@ def power_sections(power: PowerData) -> Sections:
     """The few columns that a reader needs first. The files have all of them."""
     if "spreads" in power.settings:
         return _sections_of_an_effect(power)
-    return _sections_of_a_plan(power) if power.has_plan else _sections_of_two_groups(power)
+    (heading, table), *others = _sections_of_a_plan(power) if power.has_plan else _sections_of_two_groups(power)
+    return [(f"{heading} {about_own_players(power)}".strip(), table), *others]
 
 
 def _about_the_whole_study(power: PowerData) -> list[str]:
@@ -165,11 +166,14 @@ def save_power(power: PowerData, out: Path) -> Path:
 
 def fit_sections(fit: FitData) -> Sections:
     first = f"Populations of the player '{fit.player}', with 95% intervals for their medians:"
-    return [
+    sections = [
         (f"{SYNTHETIC} {first}" if fit.synthetic else first, fit.populations),
+        ("Traits that match the pilot's times, where 0 means that the pilot does not clearly show one:", fit.times),
+        ("Populations of your own players, with 95% intervals for their medians:", fit.rival_populations),
         ("Models, by log-likelihood for each held-out choice:", fit.models),
         ("Recovery of known traits from synthetic players of the fitted design:", fit.recovery),
     ]
+    return [(heading, table) for heading, table in sections if len(table)]
 
 
 def _rounded(sections: Sections) -> list[str]:
@@ -184,6 +188,9 @@ def save_fit(fit: FitData, out: Path) -> Path:
     from analysis.figures.planning import fit_chart
 
     tables = {name: getattr(fit, name) for name in ("parameters", "populations", "models", "recovery", "behaviour")}
+    for name in ("times", "rival_parameters", "rival_populations"):
+        if len(getattr(fit, name)):
+            tables[name] = getattr(fit, name)
     about = {
         "synthetic": fit.synthetic,
         "seed": fit.seed,

@@ -101,8 +101,21 @@ class Design(Settings):
 
     @property
     def is_even(self) -> bool:
-        """Whether all play every hand, in one order, under the same rules, and independently of each other."""
+        """Whether all are meant to play every hand, in one order, under the same rules, and independently.
+
+        A limit on time may still take some hands away.
+        """
         return True
+
+    @property
+    def limits_differ(self) -> bool:
+        """Whether some group has another time limit for a hand than the others have."""
+        return False
+
+    @property
+    def not_simulated(self) -> list[str]:
+        """The design's keys that can end someone's game in a browser, and that no simulated player meets."""
+        return []
 
     @property
     def shares_its_deals(self) -> bool:

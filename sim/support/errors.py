@@ -22,6 +22,10 @@ class InputError(ValueError):
         return [f"InputError: {self}"]
 
 
+class PlayerError(InputError):
+    """A player cannot do what it was asked. This stops a sweep, and is never taken for a study without a verdict."""
+
+
 def quoted(value: object, longest: int = 70) -> str:
     """Show a user's value in a message: on one line, and cut when long."""
     text = repr(str(value)) if isinstance(value, str) else repr(value)

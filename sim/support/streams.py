@@ -15,7 +15,7 @@ _FIRST = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND = np.uint64(0x94D049BB133111EB)
 
 # Separate streams, so that a change in one part of a design leaves the draws of the others alone.
-TRAITS, PLAY, DEALS, TYPES, SITTINGS, LEAVING = range(6)
+TRAITS, PLAY, DEALS, TYPES, SITTINGS, LEAVING, DRIFT = range(7)
 
 
 @inlined

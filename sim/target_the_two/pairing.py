@@ -11,8 +11,11 @@ from sim.target_the_two import people
 from sim.target_the_two.design.dealing import deal_hands
 from sim.target_the_two.design.layout import StudyLayout
 from sim.target_the_two.game.tables import Tables
+from sim.target_the_two.limits import hand_limits, is_timed, within_the_study
 from sim.target_the_two.played import Played, filled_by
 from sim.target_the_two.players import pairs, plain_pairs
+from sim.target_the_two.players.plain_play import plain_members
+from sim.target_the_two.players.timing import Timing
 from sim.target_the_two.players.traits import LACKING
 
 
@@ -75,19 +78,25 @@ def play_group(
     )
     keys = streams.stream_keys(members, seed, streams.PLAY, list(design.groups).index(group))
     by_type: list[Any] = [instead or kind.player for kind in design.types_of(group).values()]
-    rest = game.start[openings], keys, design.max_moves, design.max_actions
+    starts, caps = game.start[openings], (design.max_moves, design.max_actions)
+    limits = hand_limits(design, group)[schedule.phases]
     if by_type[0] in LACKING:
         traits = people.traits_by_phase(design, group, members, seed, types)
         has_links = np.array([player == "routine" for player in by_type])[types]
-        kernel = partial(pairs.play, pairs.model(*game.variants), traits, has_links, seats, schedule.phases, *rest)
+        timing = Timing(limits, people.tempo(design, group, members, seed, traits, schedule.phases.repeat(2, axis=0)))
+        model = pairs.model(*game.variants)
+        kernel = partial(pairs.play, model, traits, has_links, seats, schedule.phases, starts, keys, timing, *caps)
         played = filled_by(kernel, openings.shape, design.max_actions)
     else:
-        players = [plain_pairs.BASELINES.get(by_type[kind], by_type[kind])() for kind in types]
-        played = Played(*plain_pairs.play(game, players, seats, *rest))
+        players = plain_members([by_type[kind] for kind in types], plain_pairs.BASELINES, keys, is_timed(design, group))
+        played = Played(*plain_pairs.play(game, players, seats, starts, limits, *caps))
     played = _pair_by_pair(played)
+    there = None
     if design.loses_people:
-        over_par = played.moves_over_par(game, openings)
-        played = played.while_there(_both_there(design, group, members, seed, seats, over_par))
+        there = _both_there(design, group, members, seed, seats, played.moves_over_par(game, openings))
+    played = within_the_study(design, game, played, limits)
+    if there is not None:
+        played = played.while_there(there)
     return played, {**schedule._asdict(), "types": types, "seats": seats}
 
 

@@ -5,6 +5,8 @@ import numpy as np
 from sim.study.population import draw_traits
 from sim.support import streams
 from sim.target_the_two.design.layout import StudyLayout
+from sim.target_the_two.limits import hand_limits
+from sim.target_the_two.players.timing import drifting_tempo, in_haste
 from sim.target_the_two.players.traits import TRAITS
 
 BAD_HAND = 3.0  # moves over par
@@ -46,7 +48,14 @@ def traits_by_phase(design: StudyLayout, group: str, members: range, seed: int, 
             if (layers := design.layers(group, kind, phase)) != before:
                 drawn = draw_traits(TRAITS, layers, normals[rows], None if shared is None else shared[rows])
             traits[rows, index], before = drawn, layers
-    return traits
+    return in_haste(traits, hand_limits(design, group))
+
+
+def tempo(
+    design: StudyLayout, group: str, members: range, seed: int, traits: np.ndarray, phases: np.ndarray
+) -> np.ndarray:
+    """[member, hand]: the factor that drift puts on their times. `phases` are by member and hand too."""
+    return drifting_tempo(traits, phases, _keys(design, group, members, seed, streams.DRIFT))
 
 
 def stays(design: StudyLayout, group: str, members: range, seed: int, over_par: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from sim.target_the_two.game.tables import PEEK, SOLVED, Tables
 class Played(NamedTuple):
     lengths: np.ndarray  # [member or pair, hand]; 0 once they have left
     nodes: np.ndarray  # these three are by row
-    actions: np.ndarray
+    actions: np.ndarray  # NO_ACTION indexes the tables as the last action, a peek, which changes nothing
     times: np.ndarray
 
     def rows(self, lengths: np.ndarray, chosen: np.ndarray) -> "Played":
@@ -20,12 +20,19 @@ class Played(NamedTuple):
     def while_there(self, there: np.ndarray) -> "Played":
         return self.rows(self.lengths * there, np.repeat(there.ravel(), self.lengths.ravel()))
 
+    def moves(self, game: Tables) -> np.ndarray:
+        """By member or pair, and hand. Like the next two, it needs every hand to have a row."""
+        is_move = (game.next_node[self.nodes, self.actions] != self.nodes) & (self.actions != PEEK)
+        firsts = self.lengths.cumsum() - self.lengths.ravel()
+        return np.add.reduceat(is_move, firsts, dtype=np.int64).reshape(self.lengths.shape)
+
+    def is_solved(self, game: Tables) -> np.ndarray:
+        lasts = self.lengths.cumsum() - 1
+        return (game.next_node[self.nodes[lasts], self.actions[lasts]] == SOLVED).reshape(self.lengths.shape)
+
     def moves_over_par(self, game: Tables, openings: np.ndarray) -> np.ndarray:
         """Infinite for a hand that was not solved."""
-        ends, after = self.lengths.cumsum(), game.next_node[self.nodes, self.actions]
-        is_move = (after != self.nodes) & (self.actions != PEEK)
-        moves = np.add.reduceat(is_move, ends - self.lengths.ravel(), dtype=np.int64)
-        return np.where(after[ends - 1] == SOLVED, moves, np.inf).reshape(openings.shape) - game.par[openings]
+        return np.where(self.is_solved(game), self.moves(game), np.inf) - game.par[openings]
 
 
 def filled_by(kernel: Callable[..., int], shape: tuple[int, ...], max_actions: int) -> Played:

@@ -15,9 +15,11 @@ from sim.target_the_two.design.dealing import deal_hands
 from sim.target_the_two.design.layout import StudyLayout
 from sim.target_the_two.game.rules import ACTIONS, LAYOUTS, POSITIONS
 from sim.target_the_two.game.tables import Tables, tables
+from sim.target_the_two.limits import hand_limits, is_timed, within_the_study
 from sim.target_the_two.played import Played, filled_by
-from sim.target_the_two.players import baselines as players
-from sim.target_the_two.players import human, routine
+from sim.target_the_two.players import human, plain_play, routine
+from sim.target_the_two.players.baselines import BASELINES
+from sim.target_the_two.players.timing import NO_ACTION, Timing
 
 _KERNELS: dict[str, Any] = {"human": human, "routine": routine}
 
@@ -31,9 +33,11 @@ def play_in_kernel(
     keys: np.ndarray,
     max_moves: int,
     max_actions: int,
+    timing: Timing | None = None,
 ) -> Played:
+    timing = timing or Timing(np.full(starts.shape, np.inf), np.ones(starts.shape))
     model = _KERNELS[player].model(*game.variants)
-    kernel = partial(_KERNELS[player].play, model, traits, phases, starts, keys, max_moves, max_actions)
+    kernel = partial(_KERNELS[player].play, model, traits, phases, starts, keys, timing, max_moves, max_actions)
     return filled_by(kernel, starts.shape, max_actions)
 
 
@@ -57,20 +61,26 @@ def _play_group(
     traits = people.traits_by_phase(design, group, members, seed, types)
     keys = streams.stream_keys(members, seed, streams.PLAY, list(design.groups).index(group))
     by_type: list[Any] = [instead or kind.player for kind in design.types_of(group).values()]
+    limits = hand_limits(design, group)[schedule.phases]
+    tempo = people.tempo(design, group, members, seed, traits, schedule.phases)
     caps, parts, order = (design.max_moves, design.max_actions), [], []
     for player in dict.fromkeys(by_type):
         chosen = np.flatnonzero(np.array([own == player for own in by_type])[types])
         starts = game.start[openings[chosen]]
         if player in _KERNELS:
-            played = play_in_kernel(player, game, traits[chosen], schedule.phases[chosen], starts, keys[chosen], *caps)
+            cohort = traits[chosen], schedule.phases[chosen], starts, keys[chosen]
+            played = play_in_kernel(player, game, *cohort, *caps, Timing(limits[chosen], tempo[chosen]))
         else:
-            make = player if callable(player) else players.BASELINES[player]
-            played = Played(*players.play(game, make, starts, keys[chosen], *caps))
+            playing = plain_play.plain_members([player] * len(chosen), BASELINES, keys[chosen], is_timed(design, group))
+            played = Played(*plain_play.play(game, playing, starts, limits[chosen], *caps))
         parts.append(played)
         order.append(chosen)
     played = _in_member_order(_joined(parts), np.concatenate(order)) if len(parts) > 1 else parts[0]
+    there = None
     if design.loses_people:
         there = people.stays(design, group, members, seed, played.moves_over_par(game, openings))
+    played = within_the_study(design, game, played, limits)
+    if there is not None:
         played = played.while_there(there)
     return played, {**schedule._asdict(), "types": types}
 
@@ -115,7 +125,15 @@ def play_cohort(
     )
     columns |= {name: values.repeat(rows_of_hand) for name, values in by_hand.items()}
     columns |= {name: values.take(actors) for name, values in of_people.items()}
-    return pd.DataFrame(columns, copy=False)
+    log = pd.DataFrame(columns, copy=False)
+    is_empty = actions == NO_ACTION
+    return _with_empty_rows(log, is_empty) if is_empty.any() else log
+
+
+def _with_empty_rows(log: pd.DataFrame, is_empty: np.ndarray) -> pd.DataFrame:
+    """The row of a hand without an action says only which hand it was, as in a log of the server."""
+    log = log.astype({"step": "Int64", "legal": "boolean"})
+    return log.assign(**{name: log[name].mask(is_empty) for name in ("step", "position", "legal")})
 
 
 def _columns_of_people(

@@ -27,6 +27,7 @@ UNTIMED_MS, PEEK_MS = 1000.0, 500.0  # for players who have no times, or who mov
 
 def rehearse(design: TargetTheTwoDesign, host: str, port: int, token: str, count: int) -> Counter[str]:
     """How many bots came to which end."""
+    design = design.without_limits()  # bots do not wait, so the server never cuts their hands short
 
     def run(number: int, group: str) -> str:
         with closing(HTTPConnection(host, port, timeout=60)) as connection:

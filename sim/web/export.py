@@ -162,7 +162,7 @@ def _log(
         "rules_opened": any(person.readings for person in people),
         "away_ms": any(row.get("away_ms") is not None for row in rows),
         "paid_ms": _pays_by_time(design),
-        "timed_out": design.web.hand_seconds or design.web.study_minutes,
+        "timed_out": design.limits_hands or design.web.study_minutes,
     }
     columns = _LOG_COLUMNS + [name for name, applies in further.items() if applies]
     if design.in_pairs:

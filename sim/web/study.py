@@ -20,7 +20,7 @@ class Study(StudyState):
     @property
     def keeps_time(self) -> bool:
         web = self.design.web
-        has_limits = web.hand_seconds or web.study_minutes or web.refill_minutes or self.design.in_pairs
+        has_limits = self.design.limits_hands or web.study_minutes or web.refill_minutes or self.design.in_pairs
         return bool(self.design.pay or web.clock or has_limits)
 
     def open(self) -> None:
@@ -185,8 +185,11 @@ class Study(StudyState):
         return self.clock.since(person.progress.began_ms, clock.now_ms()) >= 60_000 * minutes
 
     def _hand_is_overdue(self, person: Participant) -> bool:
-        seconds = self.design.web.hand_seconds
-        if not seconds or not person.progress.in_play:
+        hand = person.progress.hand
+        if hand is None or hand.ended:
+            return False
+        seconds = person.progress.course.stage(hand.number).hand_seconds
+        if not seconds:
             return False
         return self.clock.since(person.progress.dealt_ms, clock.now_ms()) >= 1000 * seconds
 

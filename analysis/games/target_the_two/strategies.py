@@ -1,6 +1,5 @@
 """Strategy frequency estimation (Dal Bó and Fréchette 2011): each person follows one strategy, with errors."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -19,9 +18,10 @@ from analysis.schema import LogKind
 from analysis.scoring.target_the_two.play import Play
 from analysis.stats.whole_play import mixture
 from sim.support.errors import InputError, require_choice
+from sim.support.own_players import MakePlayer
 from sim.target_the_two.game.rules import MOVES
 from sim.target_the_two.game.tables import tables
-from sim.target_the_two.players.baselines import BASELINES, Player, chosen_moves
+from sim.target_the_two.players.baselines import BASELINES, chosen_moves
 
 # People err at different rates, so each likelihood is a mean over these. At the lowest, a move of the strategy is
 # 4.5 times as likely as any other.
@@ -49,7 +49,7 @@ class StrategiesData:
         return self.comparison.study.plan.strategies or []
 
     @property
-    def _players(self) -> dict[str, Callable[..., Player]]:
+    def _players(self) -> dict[str, MakePlayer]:
         return BASELINES | dict(self.comparison.study.functions)
 
     @cached_property

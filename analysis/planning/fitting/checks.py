@@ -1,5 +1,8 @@
 """How far a fit can be trusted: rival models, recovery of known parameters, and re-simulated behaviour."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +11,7 @@ from analysis.games import get_game
 from analysis.loading.reading import Reading
 from analysis.loading.simulated import read_simulated
 from analysis.planning.fitting.models import MODELS, Play, fit_model
+from analysis.planning.fitting.rivals import Rival
 from analysis.stats.basics.describe import mean_intervals
 from sim.games import play as play_cohort
 from sim.study.design import Design
@@ -18,31 +22,48 @@ RECOVERY_PARTICIPANTS, REPLICAS = 150, 2000
 CHECKED = ("moves", "pass_rate", "violation_rate", "regret", "share_422")
 
 
-def compare_models(play: Play, seed: int) -> pd.DataFrame:
+def held_out_scores(play: Play, seed: int, rivals: Sequence[Rival] = ()) -> pd.DataFrame:
     """Fit each model to the first two thirds of every participant's hands, and score it on the rest.
 
-    The preferred model is the simplest that the best does not beat by more than the 95% interval.
+    Returns each participant's mean log-likelihood for a held-out choice, with a column for each model.
     """
     choices = play.held_out_choices()
     is_scored = choices > 0
-    scores = pd.DataFrame()  # each participant's log-likelihood for a held-out choice, under each model
-    for number, name in enumerate(MODELS, 1):
-        task = f"Comparing model {number} of {len(MODELS)}"
-        posterior = fit_model(name, play, seed, hold_out=True, quick=True, task=task)
+    fits = {rival.name: rival.fitted for rival in rivals}  # first, so that a fault in one is told at once
+    fits |= {name: partial(fit_model, name, play, quick=True) for name in MODELS}
+    scores = pd.DataFrame()
+    for number, (name, fit) in enumerate(fits.items(), 1):
+        posterior = fit(seed, hold_out=True, task=f"Comparing model {number} of {len(fits)}")
         scores[name] = posterior.held_out[is_scored] / choices[is_scored]
+    return scores
+
+
+def compare_models(play: Play, seed: int, rivals: Sequence[Rival] = ()) -> pd.DataFrame:
+    return ranked(held_out_scores(play, seed, rivals), rivals)
+
+
+def ranked(scores: pd.DataFrame, rivals: Sequence[Rival] = ()) -> pd.DataFrame:
+    """Our models and the `rivals`, each against the best.
+
+    The preferred model has the fewest parameters among those that the best does not beat by more than the 95% interval.
+    """
+    parameters = {name: len(traits) for name, traits in MODELS.items()}
+    parameters |= {rival.name: len(rival.ranges) for rival in rivals}
+    scores = scores[list(parameters)]
     best = scores.mean().idxmax()
     behind = scores.rsub(scores[best], axis=0).melt(var_name="model")
-    gaps = mean_intervals(behind, "value", ["model"]).set_index("model").loc[list(MODELS)]
+    gaps = mean_intervals(behind, "value", ["model"]).set_index("model").loc[list(parameters)]
     table = pd.DataFrame(
         {
+            "parameters": pd.Series(parameters),
             "held_out_log_likelihood": scores.mean(),
             "behind_best": gaps["mean"],
             "ci_low": gaps["low"],
             "ci_high": gaps["high"],
         }
     )
-    is_close = ~(table["ci_low"] > 0)
-    table["preferred"] = table.index == is_close.idxmax()  # the first, since the simplest come first
+    close = table[~(table["ci_low"] > 0)]
+    table["preferred"] = table.index == close.sort_values(["parameters", "behind_best"]).index[0]
     return table.rename_axis("model").reset_index()
 
 

@@ -1,7 +1,8 @@
 """From a log to fitted traits, their populations and a design."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,13 +15,18 @@ from analysis.planning.fitting import checks
 from analysis.planning.fitting.hierarchy import PRIOR_SD_OF_MEANS, Posterior
 from analysis.planning.fitting.models import MODELS, PLAYER_MODELS, Play, fit_model
 from analysis.planning.fitting.pilot_design import pilot_design, pilot_phases
+from analysis.planning.fitting.rivals import Range, Rival, rivals_of
+from analysis.planning.fitting.times import times_table
 from analysis.planning.messages import PlanningCaveat
 from analysis.schema import LogKind
 from sim.study.design import MAX_HANDS, Design
+from sim.study.population import Trait
 from sim.support.errors import InputError, require_choice, require_seed
 from sim.target_the_two.players.traits import TRAITS
 
 MAX_ROWS, MAX_PARTICIPANTS, MAX_GROUPS, FEWEST_HANDS, FEW_DRAWS = 2_000_000, 5_000, 12, 3, 15
+MANY_UNFINISHED = 0.02
+Scales = Mapping[str, Trait | Range]  # by name, what turns a parameter from the normal scale into its own
 
 
 @dataclass(repr=False)
@@ -39,6 +45,9 @@ class FitData:
     seed: int
     audit: AuditData
     player: str  # whose traits these are
+    times: pd.DataFrame  # by group, the traits that were matched to the pilot's times
+    rival_parameters: pd.DataFrame  # as `parameters` and `populations`, for the user's own players
+    rival_populations: pd.DataFrame
 
     @property
     def warnings(self) -> list[str]:
@@ -74,15 +83,18 @@ def _require_fittable(reading: Reading) -> None:
         raise InputError(f"Fitting needs at least 2 participants with {FEWEST_HANDS} hands or more. Give a longer log.")
 
 
-def fit_reading(reading: Reading, seed: int, player: str | None) -> FitData:
+def fit_reading(reading: Reading, seed: int, player: str | None, own_players: Any = None) -> FitData:
     seed = require_seed(seed)
     if player is not None:
         require_choice("player", player, PLAYER_MODELS)
     _require_fittable(reading)
     pilot_phases(reading.hands)  # a log that no design can hold is refused before the long work
     play = Play.of(reading.coded_actions())
-    models = checks.compare_models(play, seed)
-    model = PLAYER_MODELS[player := player or _better_player(models)]
+    rivals = rivals_of(own_players, play)
+    scores = checks.held_out_scores(play, seed, rivals)
+    models, best_of_ours = checks.ranked(scores, rivals), _preferred(checks.ranked(scores))
+    player = player or ("routine" if best_of_ours == "routine" else "human")  # it has a trait more, so it must be ahead
+    model = PLAYER_MODELS[player]
     posterior, names = fit_model(model, play, seed), MODELS[model]
     design = pilot_design(reading, play, posterior, player, seed)
     # Another seed, lest the checks replay the very players of a pilot that was simulated with this one.
@@ -90,18 +102,49 @@ def fit_reading(reading: Reading, seed: int, player: str | None) -> FitData:
     recovery = checks.recover(design, model, fresh, checks.RECOVERY_PARTICIPANTS)
     behaviour, curves = checks.resimulate(design, reading.hands, fresh)
     parameters = _parameters(play, posterior, names).merge(recovery[["trait", "recoverable"]])
-    caveats = _caveats(play, posterior, recovery, behaviour) + _about_models(models, player)
+    caveats = _caveats(play, posterior, recovery, behaviour) + _about_models(best_of_ours, player)
+    if _preferred(models) not in MODELS:
+        caveats.append(PlanningCaveat.RIVAL_PREFERRED(name=_preferred(models), player=player))
+    unfinished = 1 - reading.hands["solved"].mean()
+    if unfinished > MANY_UNFINISHED:
+        caveats.append(PlanningCaveat.UNFINISHED_PILOT(percent=100 * unfinished))
     tables = parameters, population_table(play, posterior, names), models, recovery, behaviour, curves
-    return FitData(*tables, design, caveats, reading.synthetic, seed, reading.audit, player)
+    return FitData(
+        *tables,
+        design,
+        caveats,
+        reading.synthetic,
+        seed,
+        reading.audit,
+        player,
+        times_table(design),
+        *_of_rivals(rivals, seed),
+    )
 
 
-def _better_player(models: pd.DataFrame) -> str:
-    """The routine player has a trait more, so it must be clearly ahead."""
-    return "routine" if models["model"][models["preferred"]].iloc[0] == "routine" else "human"
+def _preferred(models: pd.DataFrame) -> str:
+    return models["model"][models["preferred"]].iloc[0]
 
 
-def _about_models(models: pd.DataFrame, player: str) -> list[Message]:
-    preferred = models["model"][models["preferred"]].iloc[0]
+def _of_rivals(rivals: Sequence[Rival], seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Their parameters as estimated from all hands: by participant, and by group."""
+    people, groups = {}, {}
+    for rival in rivals:
+        if rival.ranges:
+            posterior, names = rival.fitted(seed), list(rival.ranges)
+            people[rival.name] = _parameters(rival.play, posterior, names, rival.ranges)
+            groups[rival.name] = population_table(rival.play, posterior, names, rival.ranges)
+    return _stacked(people), _stacked(groups)
+
+
+def _stacked(by_model: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    if not by_model:
+        return pd.DataFrame()
+    table = pd.concat(by_model, names=["model"]).reset_index("model").reset_index(drop=True)
+    return table.rename(columns={"trait": "parameter"})
+
+
+def _about_models(preferred: str, player: str) -> list[Message]:
     if preferred == PLAYER_MODELS[player]:
         return []
     if preferred == "routine":
@@ -109,24 +152,24 @@ def _about_models(models: pd.DataFrame, player: str) -> list[Message]:
     return [PlanningCaveat.SIMPLER_MODEL(model=preferred, used=PLAYER_MODELS[player])]
 
 
-def _natural(labels: pd.DataFrame, names: Sequence[str], **columns: np.ndarray) -> pd.DataFrame:
+def _natural(labels: pd.DataFrame, names: Sequence[str], scales: Scales, **columns: np.ndarray) -> pd.DataFrame:
     """A row for each label and trait, with `columns` moved from the normal scale to the trait's own."""
     parts = [
         labels.assign(
-            trait=name, **{column: TRAITS[name].from_normal(values[:, index]) for column, values in columns.items()}
+            trait=name, **{column: scales[name].from_normal(values[:, index]) for column, values in columns.items()}
         )
         for index, name in enumerate(names)
     ]
     return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
 
-def _parameters(play: Play, posterior: Posterior, names: Sequence[str]) -> pd.DataFrame:
+def _parameters(play: Play, posterior: Posterior, names: Sequence[str], scales: Scales = TRAITS) -> pd.DataFrame:
     is_rough = (posterior.effective_draws < FEW_DRAWS)[:, None]
     low, high = (np.where(is_rough, np.nan, posterior.quantile(share)) for share in (0.025, 0.975))
-    return _natural(play.people, names, estimate=posterior.centres, ci_low=low, ci_high=high)
+    return _natural(play.people, names, scales, estimate=posterior.centres, ci_low=low, ci_high=high)
 
 
-def population_table(play: Play, posterior: Posterior, names: Sequence[str]) -> pd.DataFrame:
+def population_table(play: Play, posterior: Posterior, names: Sequence[str], scales: Scales = TRAITS) -> pd.DataFrame:
     """The errors of the means allow for traits that can stand in for each other."""
     margins = np.empty_like(posterior.means)
     for group, (mean, spread) in enumerate(zip(posterior.means, posterior.spreads)):
@@ -143,7 +186,12 @@ def population_table(play: Play, posterior: Posterior, names: Sequence[str]) -> 
         )
     groups = pd.DataFrame({"group": play.people["group"].unique()})
     table = _natural(
-        groups, names, median=posterior.means, ci_low=posterior.means - margins, ci_high=posterior.means + margins
+        groups,
+        names,
+        scales,
+        median=posterior.means,
+        ci_low=posterior.means - margins,
+        ci_high=posterior.means + margins,
     )
     return table.assign(spread=posterior.spreads.ravel())
 

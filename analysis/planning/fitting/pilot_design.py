@@ -10,16 +10,13 @@ import pandas as pd
 from analysis.loading.reading import Reading
 from analysis.planning.fitting.hierarchy import Posterior
 from analysis.planning.fitting.models import MODELS, PLAYER_MODELS, Play
+from analysis.planning.fitting.times import matched_to_times
 from analysis.scoring.target_the_two.openings import rules_in
 from sim.games import load_design
-from sim.simulation import simulate
 from sim.study.design import Design
 from sim.support.errors import InputError, quoted
 from sim.target_the_two.game.rules import Rules
 from sim.target_the_two.players.traits import TRAITS
-
-MATCHING_PARTICIPANTS = 200
-PAUSES = (0, 0.5, 1, 2, 4, 10, 30)  # between which the pilot's is interpolated
 
 
 def pilot_phases(hands: pd.DataFrame) -> tuple[list[dict[str, Any]], dict[str, dict[str, Rules]]]:
@@ -56,48 +53,6 @@ def _set_rules(data: dict[str, Any], rules: dict[str, dict[str, Rules]]) -> None
             data["groups"][group].setdefault("phases", {})[phase["name"]] = {"rules": asdict(by_group[group])}
 
 
-def _timing(log: pd.DataFrame, player: str) -> pd.DataFrame:
-    """By participant: peeks for each other action, the mean log time, and how much longer a first attempt takes."""
-    times = log["rt_ms"] if "rt_ms" in log else pd.Series(np.nan, log.index)
-    times, is_peek = np.log(times.where(times > 0)), log["action"] == "peek"
-    is_first = (~is_peek).groupby([log["participant"], log["hand"]]).cumsum().eq(1) & ~is_peek
-    pace = times.mask(is_peek | is_first) if player == "routine" else times
-    rows = pd.DataFrame({"peeks": is_peek, "pace": pace, "first": times.where(is_first)})
-    people = rows.groupby([log["group"], log["participant"]]).mean()
-    return people.assign(
-        peeks=people["peeks"] / (1 - people["peeks"]).clip(0.01), pause=people["first"] - people["pace"]
-    )
-
-
-def _match_moments(design: Design, log: pd.DataFrame, player: str, seed: int) -> Design:
-    """Peeks, pace and the pause do not affect play, so they are set where a simulation matches the pilot's means."""
-
-    def simulated(changed: Design) -> pd.DataFrame:
-        return _timing(simulate(changed, MATCHING_PARTICIPANTS, seed), player).groupby("group").mean()
-
-    observed, usual = _timing(log, player), simulated(design)
-    by_pause = [simulated(design.changed({"population.pause": p}))["pause"] for p in PAUSES if player == "routine"]
-    data = design.model_dump(exclude_none=True)
-    for group, in_group in observed.groupby("group"):
-        population = data["groups"][group]["population"]
-        if player == "human":
-            population["peeks"] = float(
-                min(TRAITS["peeks"].median * in_group["peeks"].mean() / usual["peeks"][group], 1)
-            )
-        elif in_group["pause"].notna().any():
-            population["pause"] = round(
-                float(np.interp(in_group["pause"].mean(), [p[group] for p in by_pause], PAUSES)), 2
-            )
-        if in_group["pace"].notna().any():
-            pace = TRAITS["pace"].median * np.exp(in_group["pace"].mean() - usual["pace"][group])
-            spread = in_group["pace"].std() if in_group["pace"].count() > 1 else TRAITS["pace"].spread
-            population["pace"] = {
-                "median": float(np.clip(round(pace), 1, TRAITS["pace"].high)),
-                "spread": float(min(spread, 10)),
-            }
-    return load_design(data)
-
-
 def pilot_design(reading: Reading, play: Play, posterior: Posterior, player: str, seed: int) -> Design:
     groups, names = {}, MODELS[PLAYER_MODELS[player]]
     for index, (group, size) in enumerate(play.people.groupby("group", sort=False).size().items()):
@@ -116,4 +71,4 @@ def pilot_design(reading: Reading, play: Play, posterior: Posterior, player: str
         "phases": phases,
     }
     _set_rules(data, rules)
-    return _match_moments(load_design(data), reading.log, player, seed)
+    return matched_to_times(load_design(data), reading, player, seed)

@@ -15,6 +15,7 @@ from analysis.stats.basics.level import Level
 from analysis.versions import versions
 from sim.games import load_design
 from sim.study.design import Design
+from sim.target_the_two.players.traits import LACKING
 
 ENOUGH_STUDIES = 500
 FEW_STUDIES = f"Caution: these figures are rough. Simulate {ENOUGH_STUDIES} studies or more before you register them."
@@ -28,6 +29,7 @@ _NO_ASSUMPTION = (
     "same_for_all",
     "repeats",
     "conditions",
+    "hand_seconds",  # it is told with the phases
 )
 _OF_PEOPLE = ("player", "population", "types", "factors", "groups", "sittings", "bad_hand")
 
@@ -83,7 +85,7 @@ def _choice(power: PowerData, cell: dict[str, Any], rows: pd.DataFrame) -> _Choi
 
 def _paragraph(power: PowerData, choice: _Choice) -> str:
     settings, chosen = power.settings, choice.rows
-    assumptions = _assumptions(choice.design) if choice.design else about_the_spread(power)
+    assumptions = _assumptions(choice.design, power) if choice.design else about_the_spread(power)
     sentences = [
         _recruitment(choice, power),
         _about_the_looks(power, choice),
@@ -117,6 +119,17 @@ def _about_the_looks(power: PowerData, choice: _Choice) -> str:
     return text if looks == planned else f"{text} [Write looks = {looks} in the plan before you register it.]"
 
 
+def about_own_players(power: PowerData) -> str:
+    """Where the caller put other players in place of the design's."""
+    groups_of: dict[str, list[str]] = {}
+    for group, name in power.settings.get("players", {}).items():
+        groups_of.setdefault(name, []).append(group)
+    if not groups_of:
+        return ""
+    played = [f"{name} in {listed(groups)}" for name, groups in groups_of.items()]
+    return f"In place of the design's own player, we simulated {'; '.join(played)}."
+
+
 def about_the_spread(power: PowerData) -> str:
     """Where an effect was added to the spread of a design or a pilot."""
     settings = power.settings
@@ -124,10 +137,11 @@ def about_the_spread(power: PowerData) -> str:
     if "pilot" in settings:
         source = "a synthetic pilot" if settings["spread_is_synthetic"] else "a pilot"
     spreads = {f"{one['sd']:.3g} in {one['measure']}" for one in settings["spreads"]}
-    return (
+    text = (
         f"Participants differ, and leave, as those of {source}. Their SD within a group is {listed(sorted(spreads))}. "
         "The effect adds the same amount to everyone in one group."
     )
+    return f"{text} {about_own_players(power)}".strip()
 
 
 def _recruitment(choice: _Choice, power: PowerData) -> str:
@@ -216,12 +230,15 @@ def _settings(data: Any, keys: tuple[str, ...] = ()) -> Iterator[str]:
             yield from _settings(value, (*keys, key))
 
 
+def _stage(stage: Any) -> str:
+    deals = "listed" if isinstance(stage.dealing.deals, list) else stage.dealing.deals
+    limit = f", at most {stage.hand_seconds:g} seconds a hand" if stage.hand_seconds else ""
+    return f"{deals} deals, {stage.rules.in_words}{limit}"
+
+
 def _phases(design: Any) -> str:
     def dealt(stages: tuple[Any, ...]) -> str:
-        words = [
-            f"{'listed' if isinstance(s.dealing.deals, list) else s.dealing.deals} deals, {s.rules.in_words}"
-            for s in stages
-        ]
+        words = [_stage(stage) for stage in stages]
         by_group = [f"{group}: {own}" for group, own in zip(design.groups, words)]
         deals = words[0] if len(set(words)) == 1 else "; ".join(by_group)
         return f"{stages[0].name} ({stages[0].dealing.hands} hands; {deals})"
@@ -230,7 +247,7 @@ def _phases(design: Any) -> str:
     return f"The phases are {text}{', in counterbalanced order' if design.counterbalance else ''}."
 
 
-def _assumptions(design: Design) -> str:
+def _assumptions(design: Design, power: PowerData) -> str:
     data = design.model_dump(exclude_none=True)
     given = {key: data[key] for key in data if key in _OF_PEOPLE}
     given |= {phase["name"]: phase["population"] for phase in data.get("phases", []) if "population" in phase}
@@ -240,9 +257,20 @@ def _assumptions(design: Design) -> str:
     players = "routine players" if "imprint" in design.trait_names else "players"
     sentences = [_phases(design)] if design.phase_names else []
     exceptions = f" except for these settings: {listed(settings)}" if settings else ""
-    sentences.append(f"Participants play like the simulator's {players}, at their default traits{exceptions}.")
+    replaced = power.settings.get("players", {})
+    uses_traits = any(replaced.get(group, "human") in LACKING for group in design.groups)
+    if replaced:
+        sentences.append(about_own_players(power))
+    if uses_traits and replaced:
+        sentences.append(f"The simulator's own players have their default traits{exceptions}.")
+    elif uses_traits:
+        sentences.append(f"Participants play like the simulator's {players}, at their default traits{exceptions}.")
+    if minutes := data.get("web", {}).get("study_minutes"):
+        sentences.append(f"Play ends after {minutes:g} minutes, of which none go to reading.")
     if leaving:
         sentences.append(f"The chance of leaving is {listed(leaving)}.")
     elif not getattr(design, "loses_people", False):
         sentences.append("Nobody leaves.")
-    return " ".join([*sentences, "No human data stand behind the default traits."])
+    if uses_traits:
+        sentences.append("No human data stand behind the default traits.")
+    return " ".join(sentences)

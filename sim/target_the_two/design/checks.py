@@ -32,6 +32,7 @@ def check_design(design: StudyLayout) -> None:
     for group in design.groups:
         _check_clashes(design, group)
         _check_deals(design, group)
+        _check_limits(design, group)
     _check_traits(design)
     _check_pairs(design)
 
@@ -157,6 +158,23 @@ def _check_clashes(design: StudyLayout, group: str) -> None:
                     ["phases", index, "population", name],
                     f"{_dotted(keys)} sets this median too. Give this one as a shift, such as {{ shift = 0.5 }}.",
                 )
+
+
+def _check_limits(design: StudyLayout, group: str) -> None:
+    if design.hand_seconds and design.web.hand_seconds:
+        raise BadSetting(["web", "hand_seconds"], "the top of the file sets hand_seconds too. Remove one of the two.")
+    treated = [(keys, treatment) for keys, treatment in design.treatments(group) if treatment.hand_seconds]
+    if not treated:
+        return
+    keys, treatment = treated[-1]
+    for index, phase in enumerate(design.phases):
+        is_decided = any(change.hand_seconds for change in design.changes(group, phase.name))
+        if phase.hand_seconds not in (None, treatment.hand_seconds) and not is_decided:
+            raise BadSetting(
+                ["phases", index, "hand_seconds"],
+                f"it is {phase.hand_seconds:g} here, but {treatment.hand_seconds:g} in {_dotted(keys)}. Say which "
+                f"holds, by writing phases.{phase.name}.hand_seconds in [{_dotted(keys)}].",
+            )
 
 
 def _dotted(keys: Keys) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from itertools import product
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -13,7 +13,7 @@ from sim.study.population import Population
 from sim.support.errors import suggest
 from sim.support.settings import BadSetting, Keys, Settings
 from sim.target_the_two.design.pay import GroupPay, Pay, Rates
-from sim.target_the_two.design.phases import Dealing, Phase, Stage, phase_orders
+from sim.target_the_two.design.phases import Dealing, HandSeconds, Phase, Stage, phase_orders
 from sim.target_the_two.design.questions import Question, QuizQuestion
 from sim.target_the_two.design.treatments import (
     CELL_JOIN,
@@ -28,7 +28,7 @@ from sim.target_the_two.design.web_settings import Web
 from sim.target_the_two.game.rule_settings import RuleSettings
 from sim.target_the_two.game.rules import Rules
 from sim.target_the_two.players.baselines import BASELINES
-from sim.target_the_two.players.traits import LACKING, TRAITS
+from sim.target_the_two.players.traits import LACKING, OF_HASTE, TRAITS
 
 ACTIONS_FOR_A_MOVE = 10
 MOST_GROUPS, MOST_QUESTIONS = 50, 100
@@ -44,6 +44,9 @@ class StudyLayout(Design):
     """2 for pairs, in which one person plays Color and another Number. `participants` still counts people."""
     max_moves: int = Field(default=40, ge=1, le=1_000)
     """A hand ends unfinished after this many moves, or ten times as many actions."""
+    hand_seconds: HandSeconds | None = None
+    """A time limit for each hand, from its deal. An action that would come later is not made, and the hand ends
+    unfinished. A group, a level or a phase can have its own."""
     deal_seed: int = Field(default=1, ge=0, lt=2**63)
     """It fixes the deals that people share, which do not change with the simulation's seed."""
     phases: list[Phase] = Field(min_length=1)
@@ -162,8 +165,41 @@ class StudyLayout(Design):
             instructions = _last([phase.instructions, *(change.instructions for change in changes)])
             rates = Rates() if phase.practice else Rates.of([*self._pay_of(group), phase.pay])
             conditions, practice = phase.conditions or {}, bool(phase.practice)
-            stages[phase.name] = Stage(phase.name, dealing, rules, instructions, conditions, practice, rates)
+            seconds = self._hand_seconds(group, phase)
+            stages[phase.name] = Stage(phase.name, dealing, rules, instructions, conditions, practice, rates, seconds)
         return list(stages.values())
+
+    def _hand_seconds(self, group: str, phase: Phase) -> float | None:
+        """The most particular limit holds. The checks refuse a design in which a group and a phase both claim that."""
+        in_phase = [change.hand_seconds for change in self.changes(group, phase.name)]
+        return _last([self.web.hand_seconds, self.setting(group, "hand_seconds"), phase.hand_seconds, *in_phase])
+
+    def seconds_by_phase(self, group: str) -> list[float | None]:
+        """The limit for a hand in each phase, in the order of the file."""
+        return [self._hand_seconds(group, phase) for phase in self.phases]
+
+    @property
+    def limits_hands(self) -> bool:
+        return any(any(self.seconds_by_phase(group)) for group in self.groups)
+
+    @property
+    def limits_differ(self) -> bool:
+        return len({tuple(self.seconds_by_phase(group)) for group in self.groups}) > 1
+
+    @property
+    def not_simulated(self) -> list[str]:
+        ending_play = ("quiz_attempts", "wait_minutes", "partner_seconds")
+        return [f"web.{key}" for key in ending_play if getattr(self.web, key)]
+
+    def without_limits(self) -> Self:
+        """The same study with no limit on the time of a hand, or on that of the whole."""
+        keys = [[*keys, "hand_seconds"] for keys, part in self.parts() if getattr(part, "hand_seconds", None)]
+        keys += [["web", "hand_seconds"], ["web", "study_minutes"]]
+        return self.changed({self.named(own): None for own in keys})
+
+    def named(self, keys: Keys) -> tuple[str, ...]:
+        """Keys as `changed` takes them, with a phase's name in place of its number."""
+        return tuple(self.phase_names[key] if isinstance(key, int) else key for key in keys)
 
     @property
     def variants(self) -> list[Rules]:
@@ -222,7 +258,11 @@ class StudyLayout(Design):
     @property
     def trait_names(self) -> list[str]:
         players = {kind.player for group in self.groups for kind in self.types_of(group).values()} & set(LACKING)
-        return [name for name in TRAITS if any(name not in LACKING[str(player)] for player in players)]
+        named = set(self.sittings.spread if self.sittings else ())
+        for _, part in self.parts():
+            named.update(getattr(part, "population", None) or ())
+        in_use = [name for name in TRAITS if name in named or name not in OF_HASTE]
+        return [name for name in in_use if any(name not in LACKING[str(player)] for player in players)]
 
 
 def _last(values: list[Any]) -> Any:

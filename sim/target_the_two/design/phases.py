@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -19,6 +19,7 @@ from sim.target_the_two.game.rules import Rules
 LEADING_POOLS = ("leads_422", "leads_442")
 POOLS = ("random", "two_routes", "favour_422", "favour_442", *LEADING_POOLS)
 Deals = str | list[str]
+HandSeconds = Annotated[float, Field(ge=1, le=86_400)]
 
 
 def checked_deals(deals: Any, keys: Keys) -> Deals:
@@ -49,6 +50,8 @@ class Phase(Settings):
     """An earlier phase, whose very deals come again."""
     new_partners: float | None = Field(default=None, gt=0, le=1)
     """In pairs, the share who get new partners at its start. Two pairs exchange their Numbers."""
+    hand_seconds: HandSeconds | None = None
+    """The time limit for each hand of this phase."""
     rules: RuleChanges | None = None
     """The rules that change in this phase."""
     population: Population | None = None
@@ -114,6 +117,7 @@ class Stage:
     conditions: dict[str, str]
     practice: bool
     rates: Rates
+    hand_seconds: float | None
 
 
 def balanced_orders(count: int) -> list[list[int]]:

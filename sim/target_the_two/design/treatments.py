@@ -8,7 +8,7 @@ from sim.study.design import MAX_PARTICIPANTS, Group
 from sim.study.population import Population
 from sim.support.settings import Settings
 from sim.target_the_two.design.pay import GroupPay
-from sim.target_the_two.design.phases import Deals, checked_deals
+from sim.target_the_two.design.phases import Deals, HandSeconds, checked_deals
 from sim.target_the_two.design.texts import Text
 from sim.target_the_two.game.rule_settings import RuleChanges
 
@@ -32,6 +32,8 @@ class PhaseChange(Settings):
     """The deals of this group in that phase."""
     rules: RuleChanges | None = None
     """Its rules there."""
+    hand_seconds: HandSeconds | None = None
+    """Its time limit for each hand there."""
     population: Population | None = None
     """Its traits there."""
     instructions: Text | None = None
@@ -52,6 +54,8 @@ class Treatment(Settings):
     """Its traits."""
     instructions: Text | None = None
     """What it is told in a browser."""
+    hand_seconds: HandSeconds | None = None
+    """Its time limit for each hand."""
     types: dict[str, PlayerType] | None = Field(default=None, min_length=1, max_length=20)
     """Its own mix of kinds of player."""
     dropout: Chance | None = None

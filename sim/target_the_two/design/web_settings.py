@@ -1,4 +1,4 @@
-"""How a study is run in a browser. The simulator reads none of this."""
+"""How a study is run in a browser. Of all this, the simulator reads only the limits on time."""
 
 from typing import Literal
 from urllib.parse import urlsplit
@@ -7,6 +7,7 @@ from pydantic import Field, field_validator
 
 from sim.support.errors import quoted
 from sim.support.settings import Settings
+from sim.target_the_two.design.phases import HandSeconds
 from sim.target_the_two.design.texts import SHIPPED_LANGUAGES, Text, shipped_texts
 
 MOST_ROSTER_CODES = 10_000
@@ -43,10 +44,11 @@ class Web(Settings):
     """By language, your own words in place of any of ours."""
     quiz_attempts: int | None = Field(default=None, ge=1)
     """The study ends for someone who has failed the quiz this often."""
-    hand_seconds: float | None = Field(default=None, ge=1, le=86_400)
-    """A limit for each hand, from its deal."""
+    hand_seconds: HandSeconds | None = None
+    """The same as `hand_seconds` at the top of the file."""
     study_minutes: float | None = Field(default=None, gt=0, le=100_000)
-    """A limit from joining, or from a pair's match. The remaining hands are then skipped, and any questions follow."""
+    """A limit from joining, or from a pair's match. The remaining hands are then skipped, and any questions follow.
+    The simulator counts only the time in hands."""
     clock: bool | None = None
     """If true, participants see the time used or left."""
     rules_in_play: bool | None = None

@@ -50,6 +50,9 @@ class Nodes:
     regret: np.ndarray  # [node, action]; 0 for what is no move
     leads_to_422: np.ndarray  # [node]: the chance that a perfect hidden-card player ends by 422
 
+    def is_move(self, node: int, action: int) -> bool:
+        return action != PEEK and not self.violation[node, action]
+
     def best_moves(self, node: int) -> list[str]:
         """The best moves, given what the player has seen."""
         cost = self.cost[self.knowledge[node]]

@@ -16,6 +16,7 @@ from sim.target_the_two.game.rules import MOVES as MOVE_NAMES
 from sim.target_the_two.game.rules import POSITIONS, ROUTES, Rules, other
 from sim.target_the_two.game.solver import NEVER, SIXTHS, look_ahead
 from sim.target_the_two.game.tables import DIRECT, PASS, PEEK, SOLVED, TARGET, tables
+from sim.target_the_two.players.timing import Timing, is_too_late, mark_if_empty, stretch
 from sim.target_the_two.players.traits import FOCUS, HABIT, MEMORY, PACE, PASSING, PEEKS, PLANNING, PRACTICE, SLIPS
 
 MOVES = len(MOVE_NAMES)
@@ -164,6 +165,7 @@ def play(
     phases: np.ndarray,
     starts: np.ndarray,
     keys: np.ndarray,
+    timing: Timing,
     max_moves: int,
     max_actions: int,
     lengths: np.ndarray,
@@ -188,6 +190,8 @@ def play(
             automatic = RT_HABIT * player[HABIT] / (1.0 + player[HABIT])
             skill, errors = practise(player, hand, depth_weights)
             node, first_row, moves, action = starts[person, hand], row, 0, -1
+            pace, limit = player[PACE] * timing.tempo[person, hand], timing.limits[person, hand]
+            elapsed, has_attempted, was_refused = 0.0, False, False
             while node != SOLVED and moves < max_moves and row - first_row < max_actions:
                 known = knowledge[node]
                 wrong_target, direct = slip_chances(tempted[known], may_lay[known], player[SLIPS] * errors)
@@ -210,11 +214,18 @@ def play(
                     pull = habits[0] * routine[known, action, 0] + habits[1] * routine[known, action, 1]
                     slowing += RT_CONFLICT * conflict - automatic * pull
                     moves += 1
-                nodes[row], actions[row] = node, action
-                times[row] = math.ceil(player[PACE] * math.exp(slowing + RT_NOISE * normal(key, draw + 4)))
+                longer = stretch(player, action != PEEK and not has_attempted, was_refused)
+                time = math.ceil(pace * longer * math.exp(slowing + RT_NOISE * normal(key, draw + 4)))
+                elapsed += time
+                draw += DRAWS
+                if is_too_late(elapsed, limit):
+                    break
+                nodes[row], actions[row], times[row] = node, action, time
+                has_attempted |= action != PEEK
+                was_refused = action != PEEK and next_node[node, action] == node
                 node = next_node[node, action]
                 row += 1
-                draw += DRAWS
+            row = mark_if_empty(first_row, row, node, nodes, actions, times)
             lengths[person, hand] = row - first_row
             if node == SOLVED and two_routes[starts[person, hand]]:
                 reinforce(habits, ending_route[nodes[row - 1]])

@@ -18,6 +18,7 @@ from sim.target_the_two.game.tables import DIRECT, PASS, SOLVED, TARGET, tables
 from sim.target_the_two.players import human, routine
 from sim.target_the_two.players.human import DEPTHS, MOVES, RT_CONFLICT, RT_HABIT, RT_NOISE, RT_PRACTICE
 from sim.target_the_two.players.routine import ALL_SIGHTS, CUES, DRAWS, ROUTINE_TIME, UNSEEN
+from sim.target_the_two.players.timing import Timing, is_too_late, mark_if_empty, stretch
 from sim.target_the_two.players.traits import HABIT, IMPRINT, MEMORY, PACE, SLIPS
 
 
@@ -62,6 +63,7 @@ def play(
     phases: np.ndarray,
     starts: np.ndarray,
     keys: np.ndarray,
+    timing: Timing,
     max_moves: int,
     max_actions: int,
     lengths: np.ndarray,
@@ -84,6 +86,7 @@ def play(
             if row + max_actions > len(nodes):
                 return -1
             node, first_row, moves, phase = starts[pair, hand], row, 0, phases[pair, hand]
+            elapsed = 0.0
             for place in range(2):
                 own = traits[members[pair, hand, place], phase]
                 skills[place], errors[place] = human.practise(own, hand, depths[place])
@@ -111,15 +114,23 @@ def play(
                         conflict -= chances[move] * chances[move]
                     automatic = RT_HABIT * player[HABIT] / (1.0 + player[HABIT])
                     slowing += RT_CONFLICT * conflict - automatic * _pull(pulls, known, action, habits[who])
-                nodes[row], actions[row] = node, action
-                times[row] = math.ceil(player[PACE] * math.exp(slowing + RT_NOISE * normal(key, draw + 4)))
+                is_first = row == first_row
+                longer = timing.tempo[who, hand] * stretch(player, is_first, not is_first and nodes[row - 1] == node)
+                time = math.ceil(player[PACE] * longer * math.exp(slowing + RT_NOISE * normal(key, draw + 4)))
+                elapsed += time
+                draws[who] = draw + DRAWS
+                if is_too_late(elapsed, timing.limits[pair, hand]):
+                    last_move[place, seen] = UNSEEN  # `end_hand` clears only the sights that have a row
+                    break
+                nodes[row], actions[row], times[row] = node, action, time
                 if next_node[node, action] != node:
                     moves, last_move[place, seen] = moves + 1, action if has_links[who] else UNSEEN
                     for side in range(2):
                         masks[side] = moved[place, action, masks[side]] | in_sight[node, side]
                 elif action == TARGET and has_links[who]:
                     routine.unlink(links[who], cues, seen)
-                node, row, draws[who] = next_node[node, action], row + 1, draw + DRAWS
+                node, row = next_node[node, action], row + 1
+            row = mark_if_empty(first_row, row, node, nodes, actions, times)
             lengths[pair, hand] = row - first_row
             for place in range(2):
                 who = members[pair, hand, place]

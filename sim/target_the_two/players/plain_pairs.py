@@ -1,14 +1,17 @@
 """Players in plain Python as members of a pair."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 
 import numpy as np
 
+from sim.support.own_players import MakePlayer
 from sim.target_the_two.game import partners
 from sim.target_the_two.game.rules import ACTIONS, MOVES, PLACES, POSITIONS, ROUTES, Rules, State
 from sim.target_the_two.game.tables import SOLVED, Tables, tables
-from sim.target_the_two.players.baselines import Even, Player, Random, View, cheapest, first_states, numbered, view_of
+from sim.target_the_two.players.baselines import Even, Random, cheapest
+from sim.target_the_two.players.plain_play import Member, Record
+from sim.target_the_two.players.protocol import View, first_states, view_of
 
 
 class Partner(Even):
@@ -38,7 +41,7 @@ def _a_node(rules: Rules) -> dict[State, int]:
     return {state: node for node, state in enumerate(tables(rules).states)}
 
 
-BASELINES: dict[str, Callable[[], Player]] = {
+BASELINES: dict[str, MakePlayer] = {
     "optimal": Partner,
     "random": Random,
     **{f"route_{route}": partial(Partner, route) for route in ROUTES},
@@ -47,38 +50,36 @@ BASELINES: dict[str, Callable[[], Player]] = {
 
 def play(
     game: Tables,
-    players: Sequence[Player],
+    players: Sequence[Member],
     members: np.ndarray,
     starts: np.ndarray,
-    keys: np.ndarray,
+    limits: np.ndarray,
     max_moves: int,
     max_actions: int,
 ) -> tuple[np.ndarray, ...]:
     """As `pairs.play`. Returns each hand's length, and each row's node, action and time."""
-    lengths, nodes, actions = np.zeros(starts.shape, np.int64), [], []
-    rngs, firsts = [np.random.default_rng(int(key)) for key in keys], first_states(game)
+    lengths, record, firsts = np.zeros(starts.shape, np.int64), Record(), first_states(game)
     for hand, pair in np.ndindex(starts.shape[::-1]):
         node, moves = int(starts[pair, hand]), 0
         rules, first = game.rules_at(node), firsts[game.variant[node]]
         masks = in_sight = np.array([partners.in_sight(rules, place) for place in POSITIONS])
         seen = [[partners.sight(None, game.states[node], place)] for place in POSITIONS]
-        while node != SOLVED and moves < max_moves and lengths[pair, hand] < max_actions:
+        record.begin_hand(float(limits[pair, hand]))
+        while node != SOLVED and moves < max_moves and record.length < max_actions:
             state, place = game.states[node], game.position[node]
             known = {
                 name: card if masks[place] >> at & 1 else None
                 for at, (name, card) in enumerate(zip(PLACES, state.board))
             }
             view = view_of(rules, int(game.glance[node] - first), hand + 1, moves)
-            who = members[pair, hand, place]
-            action = numbered(
-                players[who], players[who].act(view._replace(known=known, history=tuple(seen[place])), rngs[who])
-            )
-            nodes.append(node)
-            actions.append(action)
-            lengths[pair, hand] += 1
+            view = view._replace(known=known, history=tuple(seen[place]))
+            action = record.attempt(players[members[pair, hand, place]], view, node)
+            if action is None:
+                break
             if rules.is_move(state, ACTIONS[action]):
                 moves, masks = moves + 1, partners.moved_masks()[place, action, masks] | in_sight
                 for own, side in zip(seen, POSITIONS):
                     own.append(partners.sight(MOVES[action], rules.step(state, MOVES[action]), side))
             node = game.next_node[node, action]
-    return lengths, np.array(nodes, np.int32), np.array(actions, np.int8), np.full(len(nodes), np.nan)
+        lengths[pair, hand] = record.length
+    return lengths, *record.arrays()

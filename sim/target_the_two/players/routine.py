@@ -17,6 +17,7 @@ from sim.target_the_two.game.rules import Rules
 from sim.target_the_two.game.tables import DIRECT, PASS, PEEK, SIGHTS, SOLVED, TARGET, tables
 from sim.target_the_two.players import human
 from sim.target_the_two.players.human import DEPTHS, MOVES, RT_CONFLICT, RT_NOISE, RT_PRACTICE
+from sim.target_the_two.players.timing import Timing, is_too_late, mark_if_empty, stretch
 from sim.target_the_two.players.traits import HABIT, IMPRINT, MEMORY, PACE, PAUSE, SLIPS
 
 ALL_SIGHTS, CUES = math.prod(SIGHTS), 2 * math.prod(SIGHTS[:3])
@@ -121,6 +122,7 @@ def play(
     phases: np.ndarray,
     starts: np.ndarray,
     keys: np.ndarray,
+    timing: Timing,
     max_moves: int,
     max_actions: int,
     lengths: np.ndarray,
@@ -142,12 +144,17 @@ def play(
                 return -1
             player = traits[person, phases[person, hand]]
             skill, errors = human.practise(player, hand, depth_weights)
-            pace, pause = player[PACE] * math.exp(-RT_PRACTICE * skill), player[PAUSE]
+            pace = player[PACE] * math.exp(-RT_PRACTICE * skill) * timing.tempo[person, hand]
+            pause, limit, elapsed, has_attempted = player[PAUSE], timing.limits[person, hand], 0.0, False
             node, first_row, moves, opens_turn = starts[person, hand], row, 0, True
             while node != SOLVED and moves < max_moves and row - first_row < max_actions:
                 if opens_turn and must_peek[node]:
-                    nodes[row], actions[row], opens_turn = node, PEEK, False
-                    times[row] = math.ceil(PEEK_TIME * pace * _time_noise(uniform(key, draw + 6)))
+                    time = math.ceil(PEEK_TIME * pace * _time_noise(uniform(key, draw + 6)))
+                    elapsed += time
+                    if is_too_late(elapsed, limit):
+                        draw += DRAWS
+                        break
+                    nodes[row], actions[row], times[row], opens_turn = node, PEEK, time, False
                     row += 1
                     continue
                 known, seen, action = knowledge[node], sight[node], MOVES
@@ -169,9 +176,16 @@ def play(
                         for move in range(MOVES):
                             conflict -= chances[move] * chances[move]
                         effort = math.exp(RT_CONFLICT * conflict) + pause
-                nodes[row], actions[row] = node, action
-                times[row] = math.ceil(effort * pace * _time_noise(uniform(key, draw + 4)))
-                opens_turn, pause = next_node[node, action] != node, 0.0
+                was_refused = has_attempted and actions[row - 1] != PEEK and nodes[row - 1] == node
+                effort *= stretch(player, not has_attempted, was_refused)
+                time = math.ceil(effort * pace * _time_noise(uniform(key, draw + 4)))
+                elapsed += time
+                draw += DRAWS
+                if is_too_late(elapsed, limit):
+                    last_move[seen] = UNSEEN  # `end_hand` clears only the sights that have a row
+                    break
+                nodes[row], actions[row], times[row] = node, action, time
+                opens_turn, pause, has_attempted = next_node[node, action] != node, 0.0, True
                 if opens_turn:
                     last_move[seen] = action
                     moves += 1
@@ -179,7 +193,7 @@ def play(
                     unlink(links, cues, seen)
                 node = next_node[node, action]
                 row += 1
-                draw += DRAWS
+            row = mark_if_empty(first_row, row, node, nodes, actions, times)
             lengths[person, hand] = row - first_row
             rate = player[IMPRINT] * success(node == SOLVED, moves)
             end_hand(links, cues, sight, nodes[first_row:row], last_move, rate)

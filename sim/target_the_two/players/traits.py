@@ -14,7 +14,15 @@ TRAITS = {
     "pace": Trait(2000, 0.25, "log", 1, 600_000, "the base time of an action, in ms"),
     "imprint": Trait(0.35, 0.0, "logit", 0, 1, "how far one repetition strengthens a routine, from 0 to 1"),
     "pause": Trait(1.0, 0.5, "log", 0, 100, "the time for planning a hand, in units of the pace"),
+    # A trait's place here fixes its random numbers, so new ones go last.
+    "haste": Trait(0.0, 0.0, "linear", 0, 5, "how far a quicker pace shortens the search; 0 is not at all"),
+    "hurry": Trait(0.0, 0.0, "linear", 0, 1, "how far the pace is fitted to a hand's time limit, from 0 to 1"),
+    "first_pause": Trait(0.0, 0.0, "linear", 0, 100, "the extra time of a hand's first attempt; 1 doubles it"),
+    "caution": Trait(0.0, 0.0, "linear", 0, 100, "the extra time of the action after a violation; 1 doubles it"),
+    "drift": Trait(0.0, 0.0, "linear", 0, 2, "the standard deviation of slow changes in the log of the pace"),
 }
-PLANNING, MEMORY, HABIT, SLIPS, PASSING, FOCUS, PRACTICE, PEEKS, PACE, IMPRINT, PAUSE = range(len(TRAITS))
+PLANNING, MEMORY, HABIT, SLIPS, PASSING, FOCUS, PRACTICE, PEEKS, PACE, IMPRINT, PAUSE = range(11)
+HASTE, HURRY, FIRST_PAUSE, CAUTION, DRIFT = range(11, len(TRAITS))
+OF_HASTE = tuple(TRAITS)[HASTE:]  # they are off unless a design names them
 # The players that have traits, with those that each does not have.
 LACKING = {"human": ("imprint", "pause"), "routine": ("peeks",)}

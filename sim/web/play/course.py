@@ -44,9 +44,21 @@ def opening_rules(design: TargetTheTwoDesign) -> Rules | None:
     return found.pop() if len(found) == 1 else None
 
 
+def lasting_limit(stages: list[Stage]) -> float | None:
+    """The seconds for a hand, if they are the same in all hands. The first instructions then tell of them."""
+    limits = {stage.hand_seconds for stage in stages}
+    return limits.pop() if len(limits) == 1 else None
+
+
+def has_new_limit(stages: list[Stage], hand: int) -> bool:
+    """Whether a limit that the first instructions did not tell of begins, changes or ends with this hand."""
+    before = stages[hand - 2].hand_seconds if hand > 1 else lasting_limit(stages)
+    return stages[hand - 1].hand_seconds != before
+
+
 def _steps(design: TargetTheTwoDesign, group: str, stages: list[Stage]) -> list[Step]:
     has_quiz = bool(design.questions(QUIZ, group))
-    terms = design.pay or design.in_pairs or design.web.hand_seconds or design.web.study_minutes
+    terms = design.pay or design.in_pairs or lasting_limit(stages) or design.web.study_minutes
     steps = []
     if has_quiz or terms or design.setting(group, "instructions") or opening_rules(design) is None:
         steps.append(Step(INSTRUCTIONS, 1))
@@ -55,7 +67,7 @@ def _steps(design: TargetTheTwoDesign, group: str, stages: list[Stage]) -> list[
     if design.in_pairs:
         steps += [Step(LOBBY, 1), Step(MATCHED, 1)]
     for number, (before, stage) in enumerate(zip([None, *stages], stages), 1):
-        if stage is not before and _has_news(before, stage):
+        if stage is not before and (_has_news(before, stage) or has_new_limit(stages, number)):
             steps.append(Step(PHASE, number))
         if design.in_pairs:
             steps.append(Step(WAIT, number))

@@ -8,7 +8,19 @@ from sim.target_the_two.game.notation import card_face
 from sim.target_the_two.game.rules import Rules
 from sim.web.pairing import wait_left_ms
 from sim.web.play import clock
-from sim.web.play.course import AWAY, END, LOBBY, MATCHED, PHASE, QUESTIONNAIRE, QUIZ, WAIT, opening_rules
+from sim.web.play.course import (
+    AWAY,
+    END,
+    LOBBY,
+    MATCHED,
+    PHASE,
+    QUESTIONNAIRE,
+    QUIZ,
+    WAIT,
+    has_new_limit,
+    lasting_limit,
+    opening_rules,
+)
 from sim.web.play.hand import Hand
 from sim.web.play.pairs import partner_seconds, wait_minutes
 from sim.web.play.participants import Participant
@@ -129,11 +141,13 @@ def _briefing(progress: Progress) -> View:
         terms["fee"] = design.pay.written(design.fee(group))
     if design.in_pairs:
         terms |= {"wait_minutes": wait_minutes(design), "partner_seconds": partner_seconds(design)}
+    if seconds := lasting_limit(progress.course.stages):
+        terms["hand_seconds"] = seconds
     return {
         "instructions": design.setting(group, "instructions"),
         "rules": _rules(progress.course.stage(1).rules),
         "show_rules": bool(design.quiz) or opening_rules(design) is None,
-        "terms": terms | design.web.model_dump(include={"hand_seconds", "study_minutes"}, exclude_none=True),
+        "terms": terms | design.web.model_dump(include={"study_minutes"}, exclude_none=True),
         "news": [],
     }
 
@@ -143,10 +157,15 @@ def _news(progress: Progress) -> View:
     number = progress.step.hand
     stage, before = progress.course.stage(number), progress.course.stage(max(number - 1, 1))
     other_pay = stage.rates != before.rates and not stage.practice
+    other_limit = has_new_limit(progress.course.stages, number)
+    terms = _rates(progress.design, stage) if other_pay else {}
+    if other_limit and stage.hand_seconds:
+        terms["hand_seconds"] = stage.hand_seconds
     news = {
         "practice_begins": stage.practice and (number == 1 or not before.practice),
         "practice_ends": before.practice and not stage.practice,
         "pay_nothing": other_pay and not any(stage.rates),
+        "hand_limit_ends": other_limit and not stage.hand_seconds,
         "rules_changed": stage.rules != before.rules,
     }
     return {
@@ -154,7 +173,7 @@ def _news(progress: Progress) -> View:
         "rules": _rules(stage.rules),
         "show_rules": news["rules_changed"],
         "changes": [name for name, rule in _rules(stage.rules).items() if rule != _rules(before.rules)[name]],
-        "terms": _rates(progress.design, stage) if other_pay else {},
+        "terms": terms,
         "news": [key for key, applies in news.items() if applies],
     }
 
@@ -190,13 +209,13 @@ def _table(study: Study, person: Participant, hand: Hand) -> View:
         shown["total"] = design.pay.written(progress.earnings)
         if hand.ended == "solved" and any(stage.rates):
             shown["earned"] = design.pay.written(progress.earned)
-    if not hand.ended and (web.clock or web.hand_seconds or web.study_minutes or progress.pair):
+    if not hand.ended and (web.clock or stage.hand_seconds or web.study_minutes or progress.pair):
         now = clock.now_ms()
         used, in_all = study.clock.since(progress.dealt_ms, now), study.clock.since(progress.began_ms, now)
         shown["time"] = {
             "shown": bool(web.clock),
             "used_ms": used,
-            "left_ms": web.hand_seconds and 1000 * web.hand_seconds - used,
+            "left_ms": stage.hand_seconds and 1000 * stage.hand_seconds - used,
             "study_left_ms": web.study_minutes and 60_000 * web.study_minutes - in_all,
         }
         if progress.pair:
