@@ -14,8 +14,14 @@ class PlanningCaveat(Kind):
     )
     NO_VERDICT = "Over 5% of the studies gave no verdict, and count as not significant, for: {claims:, }."
     LIBERAL = "Under the matching null, the plan finds too many differences in: {claims:, }."
-    BIASED = "The estimate is biased, as leaving, exclusions or stopping early can make it, for: {claims:, }."
+    BIASED = (
+        "The estimate is biased, as leaving, a time limit, exclusions or stopping early can make it, for: {claims:, }."
+    )
     NOT_SIMULATED = "These keys of the plan need real participants, and were left out: {keys:, }."
+    LIMITS_DIFFER = (
+        "The groups have different time limits. Hands that are cut off are completed from the others, which can hide "
+        "a difference or feign one. Give a {option:--plan}, and we also show the bias and the false positives."
+    )
     BROWSER_ONLY = (
         "These keys of the design can end someone's game in a browser, but no simulated player meets them: {keys:, }. "
         "Recruit more people to make up for those whom you expect to lose in this way."

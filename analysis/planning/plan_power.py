@@ -7,20 +7,21 @@ import numpy as np
 
 from analysis.planning import totals as sums
 from analysis.planning.planned_studies import PlannedTrial
-from analysis.planning.variants import without_leaving
+from analysis.planning.variants import without_cutting, without_leaving
 from analysis.planning.workers import Running
 
 # The truth is the mean over some large cohorts, each this many times a study, within a limit on their hands.
 LARGE_COHORTS, TIMES_A_STUDY, HANDS_IN_A_COHORT = 8, 25, 100_000
-OF_FINISHING = ("completion", "moves_censored")
 
 
 def with_truth_and_null(trials: Sequence[PlannedTrial], studies: int, running: Running) -> list[sums.Simulated]:
     """Simulate each trial, its matching null, and large cohorts of both."""
     nulls = [trial.null() for trial in trials]
     # Groups that are treated alike cannot differ. Anything else may, as phases do through practice.
-    effects_may_remain = trials[0].judging.looks_within_people
-    large = _in_large_cohorts([*trials, *nulls] if effects_may_remain else trials, studies, running)
+    # So may the share of finished hands, since the null keeps the time limits.
+    counts_cut_hands = any(_is_of_cut_hands(trial).any() for trial in trials)
+    effects_may_remain = trials[0].judging.looks_within_people or counts_cut_hands
+    large = _true_effects([*trials, *nulls] if effects_may_remain else trials, studies, running)
 
     to_run = []
     for trial, totals in zip(trials, large):
@@ -40,10 +41,23 @@ def with_truth_and_null(trials: Sequence[PlannedTrial], studies: int, running: R
         remains = np.zeros(len(trial.claims), bool)
         if effects_may_remain:
             remains[:] = [sums.significant(of_claim) >= LARGE_COHORTS / 2 for of_claim in large[len(trials) + at]]
-        if trial.design.limits_differ:  # the null keeps the limits, and they do decide how many hands get solved
-            remains |= [claim.measure in OF_FINISHING for claim in trial.claims]
         results.append(sums.Simulated(found[at], found[place_of_null[at]], large[at], remains))
     return results
+
+
+def _is_of_cut_hands(trial: PlannedTrial) -> np.ndarray:
+    """By claim, whether it is about the very thing that a time limit does."""
+    return np.array([trial.design.limits_hands and claim.measure == "completion" for claim in trial.claims])
+
+
+def _true_effects(trials: Sequence[PlannedTrial], studies: int, running: Running) -> list[np.ndarray]:
+    """The truth is what people would do if they could finish each hand. Cutting hands off then shows as bias."""
+    uncut = [replace(trial, design=without_cutting(trial.design)) for trial in trials]
+    totals = _in_large_cohorts(uncut, studies, running)
+    if not any(_is_of_cut_hands(trial).any() for trial in trials):
+        return totals
+    with_cuts = _in_large_cohorts(trials, studies, running)
+    return [np.where(_is_of_cut_hands(trial)[:, None], cut, own) for trial, cut, own in zip(trials, with_cuts, totals)]
 
 
 def _in_large_cohorts(trials: Sequence[PlannedTrial], studies: int, running: Running) -> list[np.ndarray]:

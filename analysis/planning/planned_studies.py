@@ -44,7 +44,8 @@ class PlannedTrial(Trial):
 
     @property
     def source(self) -> Any:
-        return [self.design.model_dump(), {group: name_of(player) for group, player in self.players.items()}]
+        players = {group: name_of(player) for group, player in self.players.items()}
+        return [type(self.design).__name__, self.design.model_dump(), players]
 
     def null(self) -> Self:
         """The same trial without its treatments."""

@@ -146,6 +146,8 @@ def _caveats(table: pd.DataFrame, trials: Sequence[PlannedTrial]) -> list[Messag
     left_out = _not_simulated(judging.registered or plan, design)
     if left_out:
         found.append(PlanningCaveat.NOT_SIMULATED(keys=left_out))
+    if not judging.registered and any(trial.design.limits_differ for trial in trials):
+        found.append(PlanningCaveat.LIMITS_DIFFER())
     if design.not_simulated:
         found.append(PlanningCaveat.BROWSER_ONLY(keys=design.not_simulated))
     if plan.cluster == NO_CLUSTER and any(_sittings_have_effects(trial.design) for trial in trials):

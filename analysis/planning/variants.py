@@ -1,10 +1,10 @@
-"""The two designs that a design is judged against: the same without its treatments, and without its losses."""
+"""The designs that a design is judged against: the same without its treatments, and without its losses."""
 
 from typing import Any, TypeVar
 
 from sim.study.design import Design
 from sim.support.own_players import Players
-from sim.target_the_two.design import TargetTheTwoDesign
+from sim.target_the_two.design import TargetTheTwoDesign, UncutDesign
 
 AnyDesign = TypeVar("AnyDesign", bound=Design)
 _OF_LEAVING = ("dropout", "dropout_after_bad_hand")
@@ -89,6 +89,13 @@ def _copy(keys: tuple[str, ...], source: dict[str, Any], target: dict[str, Any])
     for key in keys:
         target.pop(key, None)
         target |= {key: source[key]} if key in source else {}
+
+
+def without_cutting(design: Design) -> Design:
+    """Players still hurry under a limit, but each hand is played to its end."""
+    if not design.limits_hands:
+        return design
+    return UncutDesign.checked(design.model_dump(exclude_none=True), f"design {design.name!r}")
 
 
 def without_leaving(design: AnyDesign) -> AnyDesign:

@@ -108,6 +108,11 @@ class Design(Settings):
         return True
 
     @property
+    def limits_hands(self) -> bool:
+        """Whether any hand has a time limit."""
+        return False
+
+    @property
     def limits_differ(self) -> bool:
         """Whether some group has another time limit for a hand than the others have."""
         return False

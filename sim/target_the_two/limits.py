@@ -13,6 +13,11 @@ def hand_limits(design: StudyLayout, group: str) -> np.ndarray:
     return np.array([1000 * (seconds or np.inf) for seconds in design.seconds_by_phase(group)])
 
 
+def cut_at(design: StudyLayout, group: str, phases: np.ndarray) -> np.ndarray:
+    """The ms after which each hand ends. `phases` and the result are by member or pair, and hand."""
+    return hand_limits(design, group)[phases] if design.CUTS_HANDS else np.full(phases.shape, np.inf)
+
+
 def is_timed(design: StudyLayout, group: str) -> bool:
     return bool(design.web.study_minutes) or any(design.seconds_by_phase(group))
 

@@ -11,7 +11,7 @@ from sim.target_the_two import people
 from sim.target_the_two.design.dealing import deal_hands
 from sim.target_the_two.design.layout import StudyLayout
 from sim.target_the_two.game.tables import Tables
-from sim.target_the_two.limits import hand_limits, is_timed, within_the_study
+from sim.target_the_two.limits import cut_at, is_timed, within_the_study
 from sim.target_the_two.played import Played, filled_by
 from sim.target_the_two.players import pairs, plain_pairs
 from sim.target_the_two.players.plain_play import plain_members
@@ -79,7 +79,7 @@ def play_group(
     keys = streams.stream_keys(members, seed, streams.PLAY, list(design.groups).index(group))
     by_type: list[Any] = [instead or kind.player for kind in design.types_of(group).values()]
     starts, caps = game.start[openings], (design.max_moves, design.max_actions)
-    limits = hand_limits(design, group)[schedule.phases]
+    limits = cut_at(design, group, schedule.phases)
     if by_type[0] in LACKING:
         traits = people.traits_by_phase(design, group, members, seed, types)
         has_links = np.array([player == "routine" for player in by_type])[types]

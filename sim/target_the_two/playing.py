@@ -15,7 +15,7 @@ from sim.target_the_two.design.dealing import deal_hands
 from sim.target_the_two.design.layout import StudyLayout
 from sim.target_the_two.game.rules import ACTIONS, LAYOUTS, POSITIONS
 from sim.target_the_two.game.tables import Tables, tables
-from sim.target_the_two.limits import hand_limits, is_timed, within_the_study
+from sim.target_the_two.limits import cut_at, is_timed, within_the_study
 from sim.target_the_two.played import Played, filled_by
 from sim.target_the_two.players import human, plain_play, routine
 from sim.target_the_two.players.baselines import BASELINES
@@ -61,7 +61,7 @@ def _play_group(
     traits = people.traits_by_phase(design, group, members, seed, types)
     keys = streams.stream_keys(members, seed, streams.PLAY, list(design.groups).index(group))
     by_type: list[Any] = [instead or kind.player for kind in design.types_of(group).values()]
-    limits = hand_limits(design, group)[schedule.phases]
+    limits = cut_at(design, group, schedule.phases)
     tempo = people.tempo(design, group, members, seed, traits, schedule.phases)
     caps, parts, order = (design.max_moves, design.max_actions), [], []
     for player in dict.fromkeys(by_type):

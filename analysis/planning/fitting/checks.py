@@ -15,6 +15,7 @@ from analysis.planning.fitting.rivals import Rival
 from analysis.stats.basics.describe import mean_intervals
 from sim.games import play as play_cohort
 from sim.study.design import Design
+from sim.target_the_two.players.timing import in_haste
 from sim.target_the_two.players.traits import TRAITS
 
 RECOVERABLE_FROM = 0.8
@@ -77,6 +78,7 @@ def recover(design: Design, model: str, seed: int, participants: int) -> pd.Data
     size = max(participants // len(design.groups), 10)
     play = Play.of(_simulated(design, size, seed).coded_actions())
     truth = np.concatenate([design.traits(group, range(size), seed) for group in design.groups])
+    truth = in_haste(truth[:, None], np.array([np.inf]))[:, 0]  # the traits with which they really played
     posterior = fit_model(model, play, seed, quick=True, task="Recovering known traits")
     low, high = posterior.quantile(0.025), posterior.quantile(0.975)
     rows = []

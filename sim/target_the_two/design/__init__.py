@@ -61,6 +61,12 @@ class TargetTheTwoDesign(StudyLayout):
         return self.changed(changes)
 
 
+class UncutDesign(TargetTheTwoDesign):
+    """Its players hurry as their limits make them, but may finish every hand. That shows what the limits hide."""
+
+    CUTS_HANDS = False
+
+
 def _resized(deals: Deals, hands: int) -> Deals:
     return deals if isinstance(deals, str) else list(islice(cycle(deals), hands))
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from itertools import product
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -37,6 +37,7 @@ MOST_GROUPS, MOST_QUESTIONS = 50, 100
 class StudyLayout(Design):
     TRAITS = TRAITS
     PLAYERS = (*LACKING, *BASELINES)
+    CUTS_HANDS: ClassVar[bool] = True  # whether the simulator ends a hand at its limit
 
     rules: RuleSettings = RuleSettings()
     groups: dict[str, TreatedGroup] = Field(min_length=1, max_length=MOST_GROUPS)  # type: ignore[assignment]
@@ -195,9 +196,9 @@ class StudyLayout(Design):
         """The same study with no limit on the time of a hand, or on that of the whole."""
         keys = [[*keys, "hand_seconds"] for keys, part in self.parts() if getattr(part, "hand_seconds", None)]
         keys += [["web", "hand_seconds"], ["web", "study_minutes"]]
-        return self.changed({self.named(own): None for own in keys})
+        return self.changed({self._named(own): None for own in keys})
 
-    def named(self, keys: Keys) -> tuple[str, ...]:
+    def _named(self, keys: Keys) -> tuple[str, ...]:
         """Keys as `changed` takes them, with a phase's name in place of its number."""
         return tuple(self.phase_names[key] if isinstance(key, int) else key for key in keys)
 

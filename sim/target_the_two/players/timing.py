@@ -1,7 +1,7 @@
 """How time bears on play: a hand's limit, and the traits of haste. docs/explanation/players.md has the equations."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,8 @@ class Timing(NamedTuple):
 
 
 @inlined
-def is_too_late(elapsed: float, limit: float) -> bool:
-    """As on the server, an action at the very moment of the limit is not made."""
+def is_too_late(elapsed: Any, limit: float) -> Any:
+    """As on the server, an action at the very moment of the limit is not made. `elapsed` may be an array."""
     return elapsed >= limit
 
 
