@@ -29,6 +29,7 @@ nav:
       - docs/how-to/make-figures.md
       - docs/how-to/share-results.md
       - docs/how-to/simulate-a-study.md
+      - docs/how-to/write-a-player.md
       - docs/how-to/choose-a-sample-size.md
       - docs/how-to/run-the-experiment.md
       - docs/how-to/extend-the-toolkit.md

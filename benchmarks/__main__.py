@@ -22,6 +22,7 @@ NAMES = (
     "findings",
     "routines",
     "recovery",
+    "rivals",
     "populations",
     "plan_power",
     "fewer_people",

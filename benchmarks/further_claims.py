@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.measuring import by_chance, finish, hold, is_tiny, sized, some_of
 
-FAMILIES = ("routine", "reviewer", "pair", "missing")
+FAMILIES = ("routine", "reviewer", "pair", "missing", "deadline")
 
 
 def cohorts(kind, families=FAMILIES):

@@ -31,6 +31,7 @@ LAST_WORDS = {
     "findings": "deals drawn for each participant",
     "routines": "lock_in",
     "recovery": "whose own model is preferred",
+    "rivals": "the rival's parameter",
     "populations": "lowest coverage",
     "plan_power": "clusters, ",
     "calibration": "lowest coverage of the primary interval",
