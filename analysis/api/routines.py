@@ -133,7 +133,10 @@ def strategies(
         names = read_plan(options.get("plan")).strategies or list(DEFAULT_STRATEGIES)
     asked = request(only="strategies", strategies=names, **options)
     asked.functions |= own
-    return asked.run(log, Strategies)
+    found = asked.run(log, Strategies)
+    if own:
+        found.shares  # noqa: B018 (a fault in the user's code is told now, and not when the result is shown)
+    return found
 
 
 def _names_and_players(strategies: Any) -> tuple[list[str], dict[str, Callable]]:

@@ -6,6 +6,7 @@ import pytest
 
 import analysis
 import sim
+from benchmarks.rivals import Grabber
 from sim.support import streams
 from sim.target_the_two.design import TargetTheTwoDesign
 from sim.target_the_two.game.rules import ACTIONS, LAYOUTS, STANDARD, Rules
@@ -27,7 +28,7 @@ class Eager:
         return wanted[0] if wanted and rng.random() < 0.8 else ACTIONS[rng.integers(len(ACTIONS))]
 
 
-PLAYERS = [*TargetTheTwoDesign.PLAYERS, Eager]
+PLAYERS = [*TargetTheTwoDesign.PLAYERS, Eager, Grabber]
 
 
 def listed(deals, **keys):
