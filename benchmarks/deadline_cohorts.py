@@ -22,7 +22,8 @@ PLACEBOS = {
     "red's pairs alone have 15 s for a hand": lambda seed: of_groups(red_has(15, seed, ALIKE | {"players": 2}, 60)),
 }
 
-# A long hand is also a slow one, which completing cannot know. These are measured, and held to no target.
+# Completing cannot know that a slow move is often a hard one, so it is biased where many hands are cut off.
+# These are measured, and held to no target.
 LIMITS = {
     "red alone has 10 s for a hand": lambda seed: of_groups(red_has(10, seed)),
     "red alone has 20 s, and all are routine players": lambda seed: of_groups(

@@ -68,11 +68,21 @@ def _means(people: pd.DataFrame) -> pd.DataFrame:
     return people.groupby("group").mean()
 
 
-def _clear_excess(values: pd.Series, usual: float) -> float:
-    """How far the mean of `values` is above that of players without the trait; 0 unless that is clear."""
-    excess = values.mean() - usual
-    is_clear = values.count() >= FEWEST_PEOPLE and excess > CLEAR * values.sem()
-    return float(excess) if is_clear else 0.0
+def _is_clear(excess: pd.Series) -> bool:
+    return bool(excess.count() >= FEWEST_PEOPLE and excess.mean() > CLEAR * excess.sem())
+
+
+def _clear_excess(observed: pd.DataFrame, usual: pd.DataFrame, name: str, group: str) -> float:
+    """How far a group's mean is above that of players without the trait.
+
+    It is 0 unless that is clear in this group or in all together. Asking each group alone would set groups apart that
+    are alike, whenever one of them just fell short.
+    """
+    excess = observed[name] - observed["group"].map(usual[name])
+    own = excess[observed["group"] == group]
+    if own.mean() > 0 and (_is_clear(own) or _is_clear(excess)):
+        return float(own.mean())
+    return 0.0
 
 
 def _with_groups(design: Design, populations: dict[str, dict[str, Any]]) -> Design:
@@ -90,10 +100,10 @@ def _shape_of_times(design: Design, observed: pd.DataFrame, player: str, seed: i
     for group, people in observed.groupby("group"):
         own = usual.loc[group]
         # These two multiply a time by 1 + the trait, and the covariance of neighbouring hands grows as drift squared.
-        found = {name: np.expm1(_clear_excess(people[name], own[name])) for name in ("first_pause", "caution")}
+        found = {name: np.expm1(_clear_excess(observed, usual, name, group)) for name in ("first_pause", "caution")}
         gain = drifting["drift"][group] - own["drift"]
         if gain > 0:
-            found["drift"] = TRIED_DRIFT * np.sqrt(_clear_excess(people["drift"], own["drift"]) / gain)
+            found["drift"] = TRIED_DRIFT * np.sqrt(_clear_excess(observed, usual, "drift", group) / gain)
         if player == "routine":
             del found["first_pause"]  # it has a pause of its own
         traits = {name: round(float(min(value, TRAITS[name].high)), 2) for name, value in found.items() if value}
