@@ -68,7 +68,7 @@ class Anova(Result):
 
 
 class Model(Result):
-    """A regression over hands. `model` returns one. It has all that a `Result` has, and:
+    """A regression over hands or actions. `model` returns one. It has all that a `Result` has, and:
 
     Attributes
     ----------
@@ -76,6 +76,9 @@ class Model(Result):
         Each term's estimate, error, df, t or z, p and interval; and ``p_clustered``, the p with clustered errors.
     random_effects : DataFrame
         The SD of each random effect, and its correlation with its grouping's first.
+    goodness_of_fit : DataFrame
+        The number of ``rows``; ``r2_marginal`` for the fixed terms and ``r2_conditional`` for all terms, after
+        Nakagawa; and for counts the ``dispersion``, which is near 1 if they vary as much as the model expects.
     effects : DataFrame
         A type III test of each whole term, as in lmerTest's ``anova``, with ``p_clustered`` beside it.
     means, differences : DataFrame
@@ -90,7 +93,16 @@ class Model(Result):
     ['participant', 'hand', 'residual']
     """
 
-    _documented = (*Result._documented, "coefficients", "random_effects", "effects", "means", "differences", "means_by")
+    _documented = (
+        *Result._documented,
+        "coefficients",
+        "random_effects",
+        "effects",
+        "means",
+        "differences",
+        "means_by",
+        "goodness_of_fit",
+    )
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -99,6 +111,10 @@ class Model(Result):
     @property
     def random_effects(self) -> pd.DataFrame:
         return self.models[0].random_effects
+
+    @property
+    def goodness_of_fit(self) -> pd.DataFrame:
+        return self.models[0].goodness_of_fit
 
     @property
     def effects(self) -> pd.DataFrame:
@@ -195,6 +211,9 @@ def model(
 ) -> Model:
     """Fit a formula in lme4's notation to the compared hands, or to all if it names ``phase``.
 
+    A formula that names a column which changes within a hand, such as ``rt_ms`` or ``position``, has a row for each
+    action. It can use the columns of `actions`. See docs/how-to/look-at-actions-and-people.md.
+
     With random terms the numbers are those of R's lmerTest and lme4. Without, it is a regression with CR2 errors
     by participant, as in clubSandwich. A verdict takes the larger p of the two.
     See docs/explanation/anova-and-models.md.
@@ -204,8 +223,8 @@ def model(
     log : DataFrame, path or list
         What `load` returns, or anything that it reads without options.
     formula : str, optional
-        The outcome is a measure or a column. A column may stand within ``factor``, ``numeric``, ``log``, ``log2``,
-        ``log1p``, ``sqrt``, ``scale`` or ``I(x^2)``. By default, the plan's formula.
+        The outcome and each predictor is a measure or a column. It may stand within ``factor``, ``numeric``, ``log``,
+        ``log2``, ``log1p``, ``sqrt``, ``scale`` or ``I(x^2)``. By default, the plan's formula.
     family : {"gaussian", "poisson", "binomial"}, optional
         By default the plan's, or else Gaussian. A binomial outcome is a rate such as ``pass_rate``, which brings its
         numerator and denominator.

@@ -203,7 +203,8 @@ def actions(log: Source) -> pd.DataFrame:
     -------
     DataFrame
         The log, with the ``board``, the cards that were ``known``, the ``best`` moves, and the ``violation``
-        and ``regret``.
+        and ``regret``. It also has columns for models of actions, such as ``after_violation`` and ``moves_left``.
+        data/codebook.md lists them all.
 
     Examples
     --------

@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from sim.support.errors import InputError, quoted
+from analysis.comparing.study.own_measures import OfActions
+from sim.support.errors import InputError, quoted, require_choice
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,13 @@ class Measure:
         Letters, digits and underscores. It names the column in the tables.
     function : callable, optional
         Gets one participant's compared hands, with the columns of `hands`, and returns a number or NaN.
+    rows : {"hands", "actions"}
+        With ``actions``, the function gets the single actions of those hands, with the columns of `actions`.
     numerator, denominator : str or list of str, optional
         Columns of `hands`, or columns of the log with one number for each hand. Several are added. The measure is
         the sum of the numerator over the sum of the denominator, or over the number of hands if there is none.
-        Unfinished hands count, and hands that lack a value do not.
+        Unfinished hands count, and hands that lack a value do not. ``rt_ms`` and our other numbers for each action,
+        such as ``after_violation``, are first added up over the hand.
     pattern : str, optional
         Moves with spaces between them, where ``*`` is any one move and ``...`` any number: ``"up up * target"``. The
         measure is the share of solved hands whose sequence of moves contains it.
@@ -48,6 +52,7 @@ class Measure:
     pattern: str | None = None
     label: str | None = None
     kind: str = "other"
+    rows: str = "hands"
 
     def __post_init__(self) -> None:
         forms = [form for form in (self.function, self.numerator, self.pattern) if form is not None]
@@ -55,6 +60,9 @@ class Measure:
             raise InputError(
                 f"The measure {quoted(self.name)} needs either a function or numerator=COLUMN or pattern=."
             )
+        require_choice("kind of rows", self.rows, ("hands", "actions"))
+        if self.rows == "actions" and self.function is None:
+            raise InputError(f'The measure {quoted(self.name)} has no function, so leave out rows="actions".')
 
 
 def as_settings(**lists: Any) -> tuple[dict[str, Any], dict[str, Callable[[pd.DataFrame], Any]]]:
@@ -78,7 +86,10 @@ def as_settings(**lists: Any) -> tuple[dict[str, Any], dict[str, Callable[[pd.Da
             else:
                 settings[key].append(item)
     settings["define"] = {name: _definition(measure) for name, measure in own.items()}
-    functions = {name: measure.function for name, measure in own.items() if measure.function}
+    functions = {}
+    for name, measure in own.items():
+        if measure.function:
+            functions[name] = OfActions(measure.function) if measure.rows == "actions" else measure.function
     return settings, functions
 
 

@@ -31,6 +31,7 @@ class Replay:
     details: Callable[[], dict[str, Any]] = dict  # further columns for `analysis.actions`
     faults: list[Fault] = field(default_factory=list)
     notices: list[Message] = field(default_factory=list)
+    for_models: Callable[[], dict[str, np.ndarray]] = dict  # those of `action_columns` that this log gives
 
 
 class Scorer(ABC):

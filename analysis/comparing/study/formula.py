@@ -64,6 +64,12 @@ class Formula:
         groupings = [variable for part in self.random for variable in part.grouping]
         return list(dict.fromkeys(variable.column for variable in [*self.predictors, *groupings]))
 
+    def is_of_actions(self, variables: Variables) -> bool:
+        """A formula has a row for each action if it names anything that changes within a hand."""
+        outcome = self.outcome.column
+        names = self.columns if outcome in variables.measures else [outcome, *self.columns]
+        return any(variables.is_of_actions(name) for name in names)
+
     def names(self, column: str, variables: Variables) -> bool:
         return column in map(variables.column_name, self.columns)
 

@@ -1,7 +1,8 @@
 """The measures of one comparison: the game's, those that it has on request, and the user's own."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -12,8 +13,10 @@ from analysis.arrays import numbers
 from analysis.comparing.measures import Fraction, Measure, Units
 from analysis.comparing.study.game import Game
 from analysis.comparing.study.plan import PARTS, Definition, Plan
-from analysis.comparing.study.variables import Variables, name_of_hand, row_finder
+from analysis.comparing.study.variables import Variables, name_of_hand, row_finder, why_not_given
 from analysis.loading.reading import Reading
+from analysis.schema import has_actions
+from analysis.scoring.action_columns import FOR_MODELS
 from sim.support.caller import option
 from sim.support.errors import InputError, quoted, require_choice, suggest
 
@@ -25,6 +28,16 @@ _TAKEN = (
     *("main", "time", "routes", "kinds", "attrition", "interaction", "coefficients", "marks", "flow", "means"),
     *PARTS,
 )
+
+
+@dataclass(frozen=True)
+class OfActions:
+    """Marks a user's function that takes one participant's or pair's actions, in place of their hands."""
+
+    function: OfHands
+
+    def __call__(self, actions: pd.DataFrame) -> Any:
+        return self.function(actions)
 
 
 def with_measures(
@@ -53,7 +66,8 @@ def require_no_codes(plan: Plan, variables: Variables) -> None:
     """Loading looks for codes such as 999 in our columns only."""
     used = set(plan.summed_columns)
     for column in sorted(used - set(variables.reading.hands)):
-        variables.require_no_code(column, numbers(variables.reading.log, column))
+        if not _is_summed_over_actions(column, variables.reading):
+            variables.require_no_code(column, numbers(variables.reading.log, column))
 
 
 def require_free(name: str, taken: Sequence[str]) -> None:
@@ -76,13 +90,20 @@ def _defined(name: str, definition: Definition, game: Game, reading: Reading, fu
             f"The measure {quoted(name)} is a Python function, which a plan cannot hold. "
             f"In Python, give it again: measures=[analysis.Measure({name!r}, FUNCTION)]."
         )
-    return Measure(label, None, "other", definition.in_words, compute=lambda units: _apply(name, function, units))
+    if isinstance(function, OfActions) and not has_actions(reading.frame):
+        raise InputError(f"The measure {quoted(name)} needs single actions, and the log has only counts for each hand.")
+    return Measure(label, None, "other", definition.in_words, compute=partial(_apply, name, function, reading))
 
 
 def of_columns(measure: Measure, columns: Sequence[str], reading: Reading) -> Measure:
     """The measure, with what an unfinished hand gives of the `columns` that it is made of."""
     hands = reading.hands
     top, bottom = measure.parts(hands)
+    # A sum over a hand's actions grows with the hand, as its time or its moves do.
+    as_scores = {
+        name: "seconds" if name == "rt_ms" else "moves" for name in columns if _is_summed_over_actions(name, reading)
+    }
+    columns = [as_scores.get(name, name) for name in columns]
     scores = [name for name in columns if name in hands and hands[name].notna().any()]
     if not any(name.startswith(_GROW_WITH_A_HAND) for name in scores):
         is_blank = np.isnan(top + bottom)[numbers(hands, "solved") == 0].any()
@@ -116,10 +137,21 @@ def _in_hand(reading: Reading, chosen: np.ndarray) -> str:
     return f"in {name_of_hand(reading.hands, int(chosen.argmax()))}"
 
 
+def _is_summed_over_actions(column: str, reading: Reading) -> bool:
+    """Whether it is one of our own numbers for each action."""
+    if column == "rt_ms":
+        return has_actions(reading.frame) and column in reading.frame
+    return column in FOR_MODELS and column not in reading.log and column in reading.actions
+
+
 def _column(name: str, column: str, reading: Reading) -> np.ndarray:
-    """A number for each hand: one of our scores, or a column of the user's that is constant within a hand."""
+    """A number for each hand: one of our scores, a sum over its actions, or a column that is constant within it."""
     hands, log, lead = reading.hands, reading.log, f"The measure {quoted(name)}:"
+    if _is_summed_over_actions(column, reading):
+        return np.bincount(row_finder(reading)(log), numbers(reading.actions, column), len(hands))
     if column not in hands and column not in log:
+        if reason := why_not_given(column, reading):
+            raise InputError(f"{lead} {reason[0].lower()}{reason[1:]}")
         choices = [*hands.select_dtypes(["number", "bool"]), *reading.people, *reading.carried]
         raise InputError(f"{lead} no column is named {quoted(column)}. {suggest(column, choices)}")
     is_ours = column in hands and (column not in log or hands[column].notna().any())
@@ -137,7 +169,8 @@ def _column(name: str, column: str, reading: Reading) -> np.ndarray:
     if varies.any():
         raise InputError(
             f"{lead} {quoted(column)} has several values {_in_hand(reading, varies)}. "
-            "Give it once for each hand, or the same on each of its rows."
+            "Give it once for each hand, or the same on each of its rows. To use each action's value, give the measure "
+            'a function and rows="actions".'
         )
     infinite = np.isinf(values)
     if infinite.any():
@@ -145,10 +178,38 @@ def _column(name: str, column: str, reading: Reading) -> np.ndarray:
     return values
 
 
-def _apply(name: str, function: OfHands, units: Units) -> np.ndarray:
+def _rows_for(function: OfHands, reading: Reading, units: Units) -> tuple[pd.DataFrame, np.ndarray]:
+    """The hands or the actions that a function takes, with the number of each one's unit."""
+    if not isinstance(function, OfActions):
+        return units.hands, units.codes
+    find = row_finder(reading)
+    unit_of_hand = np.full(len(reading.hands), -1)
+    unit_of_hand[find(units.hands)] = units.codes
+    codes = unit_of_hand[find(reading.actions)]
+    return reading.actions[codes >= 0], codes[codes >= 0]
+
+
+def _about_a_missing_column(name: str, column: str, function: OfHands, reading: Reading, given: pd.Index) -> str:
+    lead = f"The function of the measure {quoted(name)} asks for {quoted(column)}"
+    if column in reading.actions and has_actions(reading.frame) and not isinstance(function, OfActions):
+        return (
+            f"{lead}, but it gets a row for each hand, without that column. To give it a row for each action, write "
+            f'analysis.Measure({name!r}, FUNCTION, rows="actions").'
+        )
+    return f"{lead}, which it does not get. {why_not_given(column, reading) or suggest(column, list(given))}"
+
+
+def _apply(name: str, function: OfHands, reading: Reading, units: Units) -> np.ndarray:
     values = np.full(len(units.labels), np.nan)
-    for unit, hands in units.hands.groupby(units.codes):
-        value = function(hands.reset_index(drop=True))
+    table, codes = _rows_for(function, reading, units)
+    for unit, rows in table.groupby(codes):
+        try:
+            value = function(rows.reset_index(drop=True))
+        except KeyError as error:
+            column = error.args[0] if error.args else None
+            if not isinstance(column, str) or column in table:
+                raise
+            raise InputError(_about_a_missing_column(name, column, function, reading, table.columns)) from error
         if value is None or value is pd.NA:
             continue
         if not isinstance(value, Real | np.bool_) or np.isinf(float(value)):

@@ -1,8 +1,9 @@
 """Any column of a study by its name, with one value for each hand: our scores, the log's, and the people's."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,8 @@ from analysis.loading.names import plain
 from analysis.loading.numerals import decimals, marks_of, missing_codes
 from analysis.loading.reading import Reading
 from analysis.messages import Message
-from analysis.schema import HAND_LABELS, NO_TRAINING, PAIR
+from analysis.schema import HAND_LABELS, NO_TRAINING, PAIR, has_actions
+from analysis.scoring.action_columns import OF_THE_SEQUENCE, OF_THE_SITUATION
 from sim.study.phases import is_practice, is_test
 from sim.support.caller import option
 from sim.support.errors import InputError, first_few, match_label, quoted, suggest
@@ -32,6 +34,8 @@ _OF_THE_DESIGN = (
     "started",
     "game_number",
 )
+_LOGGED_FOR_EACH_ACTION = ("step", "position", "action", "legal", "rt_ms")
+_NEED_DEALS = ("board", "known", "best", "regret", *OF_THE_SITUATION)
 MOST_NUMBERED_LABELS = 12
 TRAINED_ON = "trained_on"  # a column that any log of the game has
 _NAMES_A_PLACE = re.compile(
@@ -74,6 +78,19 @@ def question_of_labels(name: str, values: pd.Series) -> Message:
     return Caveat.NUMBERED_LABELS(name=name, numbers=first_few([f"{n:g}" for n in sorted(values.dropna().unique())], 6))
 
 
+def why_not_given(name: str, reading: Reading) -> str | None:
+    """Say in one sentence why a log lacks one of our columns of single actions. Return None for any other name."""
+    if name not in (*_LOGGED_FOR_EACH_ACTION, *OF_THE_SEQUENCE, *_NEED_DEALS):
+        return None
+    if not has_actions(reading.frame):
+        return f"The log has only counts for each hand, and {name} needs a row for each action."
+    if name == "rt_ms":
+        return "The log has no times, so it does not give rt_ms."
+    if "deal" not in reading.frame:
+        return f"The log has no deals, and {name} needs them."
+    return f"A log of {reading.scorer.title} does not give {name}."
+
+
 class Variables:
     """Finds a column by the name that a plan gives it, and reads it as labels or as numbers."""
 
@@ -89,6 +106,8 @@ class Variables:
         self.caveats: list[Message] = []
         self.time_factors: list[str] = []  # the columns that the plan declares to stand for time
         self.clusters: list[str] = []  # the columns whose labels may not appear in a model's terms
+        self.measures: Collection[str] = ()  # their names, which a formula may use as it uses those of columns
+        self._changes_within_hands: dict[str, bool] = {}
         self.is_archived = False  # whether people have their neutral labels already
         # A column of the user's wins over a score of that name if the log cannot give the score, or as a covariate.
         self._ours = set(reading.hands)
@@ -116,8 +135,13 @@ class Variables:
         for candidate in (name, f"{name}_original", reading.renamed.get(name)):
             if candidate in self._known:
                 return str(candidate)
+        if name in self.measures or name in self._replayed:
+            return name
+        if reason := why_not_given(name, reading):
+            raise InputError(reason)
+        choices = list(dict.fromkeys([*self._known[:80], *self._replayed]))
         raise InputError(
-            f"The log has no column {quoted(name)}. {suggest(name, self._known[:80])} "
+            f"The log has no column {quoted(name)}. {suggest(name, choices)} "
             f"Columns from a file with a row for each participant come with {option('--people FILE')}."
         )
 
@@ -132,7 +156,46 @@ class Variables:
         return TRAINED_ON in self._ours
 
     def is_ours(self, name: str) -> bool:
-        return self.column_name(name) in self._ours
+        column = self.column_name(name)
+        return column in self._ours or self.is_a_measure(name) or self.is_ours_for_each_action(column)
+
+    def is_a_measure(self, name: str) -> bool:
+        """Whether it is a measure, such as pass_rate, and no column has its name."""
+        return name in self.measures and self.column_name(name) not in self._known
+
+    @cached_property
+    def _replayed(self) -> dict[str, Any]:
+        """What the replay knows of each action."""
+        return self.reading.replay.details() | self.reading.replay.for_models()
+
+    def is_ours_for_each_action(self, column: str) -> bool:
+        """Whether it is a column that we read or computed for each action. A user's column keeps its name."""
+        reading = self.reading
+        if column in _LOGGED_FOR_EACH_ACTION:
+            is_given = column in reading.frame or column in reading.replay.columns or column == "step"
+            return is_given and has_actions(reading.frame)
+        return column not in self._known and column in self._replayed
+
+    def is_of_actions(self, name: str) -> bool:
+        """Whether a column changes within hands, other than by belonging to the two members of a pair."""
+        reading, column = self.reading, self.column_name(name)
+        if self.is_ours(name):
+            return self.is_ours_for_each_action(column)
+        if column in reading.people or column not in reading.log or not has_actions(reading.frame):
+            return False
+        if column not in self._changes_within_hands:
+            changes = self._values_by_hand(reading.log[column])["hand"].duplicated().any()
+            self._changes_within_hands[column] = changes and self.of_members(name) is None
+        return self._changes_within_hands[column]
+
+    def of_each_action(self, column: str) -> pd.Series:
+        """A column of the log, or one of the replay's, with a value for each row of the log."""
+        log = self.reading.log
+        if column in log and column not in self._ours - {"participant"}:
+            return log[column]
+        if column not in self._replayed:
+            raise InputError(str(why_not_given(column, self.reading)))
+        return pd.Series(self._replayed[column], log.index)
 
     def is_score(self, name: str) -> bool:
         """Whether it is one of our columns that say how a hand was played."""
@@ -153,8 +216,12 @@ class Variables:
             raise InputError(str(Caveat.MISSING_CODE(name=name, code=codes[0])))
 
     @cached_property
-    def _hand_of_row(self) -> np.ndarray:
-        return row_finder(self.reading)(self.reading.log)
+    def hand_of_row(self) -> np.ndarray:
+        """For each row of the log, the row of its hand."""
+        reading = self.reading
+        if reading.owner == reading.scorer.unit:  # a hand's rows are then all one owner's, and follow each other
+            return reading.hand_of_row
+        return row_finder(reading)(reading.log)
 
     def of_members(self, name: str) -> pd.Series | None:
         """In a log of pairs, by person: a column that has one value for each."""
@@ -174,20 +241,26 @@ class Variables:
             return self.training if column == TRAINED_ON else reading.hands[column]
         if column in reading.people:
             return self._for_each_hand(reading.people[column])
+        if self.is_a_measure(name):
+            raise InputError(f"{quoted(name)} is a measure and no column. It can be a predictor in a formula.")
         by_person = self.of_members(name)
         if reading.pairing and by_person is not None:
             return self._for_each_hand(reading.pairing.of_pairs(by_person))
-        return self._from_the_log(name, reading.log[column])
+        return self._from_the_log(name, self.of_each_action(column))
 
     def _for_each_hand(self, by_owner: pd.Series) -> pd.Series:
         hands = self.reading.hands
         return by_owner.reindex(hands[self.reading.owner]).set_axis(hands.index)
 
+    def _values_by_hand(self, logged: pd.Series) -> pd.DataFrame:
+        """The first row of each value in each hand."""
+        codes = cells.as_categories(logged).array.codes
+        return pd.DataFrame({"hand": self.hand_of_row, "code": codes})[codes >= 0].drop_duplicates()
+
     def _from_the_log(self, name: str, logged: pd.Series) -> pd.Series:
         """From a value for each row of the log to one for each hand."""
         hands = self.reading.hands
-        codes = cells.as_categories(logged).array.codes
-        given = pd.DataFrame({"hand": self._hand_of_row, "code": codes})[codes >= 0].drop_duplicates()
+        given = self._values_by_hand(logged)
         with_two_values = given["hand"][given["hand"].duplicated()]
         if len(with_two_values):
             raise InputError(

@@ -9,6 +9,7 @@ import pandas as pd
 import pyreadstat
 
 from analysis.loading import cells
+from analysis.scoring.action_columns import FOR_MODELS
 from sim.support.columns import MEANINGS, RULE_PREFIX
 from sim.support.text_type import TEXT
 
@@ -20,7 +21,7 @@ _RESERVED = re.compile(
 
 
 def label_of(name: str, others: Mapping[str, str]) -> str:
-    if label := others.get(name) or MEANINGS.get(name):
+    if label := others.get(name) or MEANINGS.get(name) or FOR_MODELS.get(name):
         return label
     if name.startswith(RULE_PREFIX):
         return f"The rule {name.removeprefix(RULE_PREFIX)}, which is not the default"

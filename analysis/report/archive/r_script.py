@@ -22,6 +22,7 @@ def r_facts(result: Findings, columns: HandColumns) -> Facts:
     """For the template. The `columns` gain all that the script reads."""
     basics, verdicts = columns.basics(), result.other_verdicts
     pairs, anovas, models, skipped = [], [], [], []
+    of_actions = []  # the titles of these models, whose rows data/hands.csv does not have
     for target in targets_in(result, foremost(result.pair_verdicts)):
         difference = result.pairs.differences(target.row.measure)[target.row.group_a, target.row.group_b]
         if _is_in_the_script(difference):
@@ -32,12 +33,17 @@ def r_facts(result: Findings, columns: HandColumns) -> Facts:
         if targets := targets_in(result, rows):
             anovas.append(_anova_facts(result.anovas[name], targets, columns))
     for number, effects in enumerate(result.model_effects, 1):
-        if targets := targets_in(result, verdicts[verdicts["model"] == effects.model.title]):
+        if effects.model.of_actions:
+            of_actions.append(effects.model.title)
+        elif targets := targets_in(result, verdicts[verdicts["model"] == effects.model.title]):
             models.append(_model_facts(effects, targets, columns) | {"number": number})
 
     refitted = [test["target"] for one in [*pairs, *anovas, *models] for test in one["tests"]]
     notes = [note for target in refitted for note in target.notes]
     others = verdicts.drop(index=[target.row.Index for target in [*refitted, *skipped]])
+    others = others[~others["model"].isin(of_actions)]
+    for title in of_actions:
+        notes.append(f"{title}: this script does not refit a model of single actions. Only remake.py does.")
     for row in others[(others["question"] == PRIMARY) & others["p_unadjusted"].notna()].itertuples():
         notes.append(f"{name_of(row)}: only remake.py redoes its test, {row.test}.")
     return {
@@ -151,7 +157,7 @@ def _model_facts(effects: ModelEffects, targets: list[Target], columns: HandColu
             label = f"The place of this level of {variable.column} among those of its cell"
             names[variable] = columns.add(f"{variable.column}_place", model.everywhere(variable), label)
         else:
-            names[variable] = columns.add(variable.column, model_columns.predictor(study.variables, variable))
+            names[variable] = columns.add(variable.column, model.rows.predictor(variable))
     groupings = {
         v: columns.add(v.column, study.variables.labels(v.column)) for part in formula.random for v in part.grouping
     }

@@ -9,6 +9,7 @@ from analysis.scoring.messages import ReplayNotice, RuleFault
 from analysis.scoring.scorer import Fault, Replay
 from analysis.scoring.target_the_two.openings import rules_in
 from analysis.scoring.target_the_two.replay import flag_faults, hands_table
+from analysis.scoring.target_the_two.situations import of_the_sequence
 from analysis.scoring.target_the_two.walk import count_kinds, named_counts
 from sim.support.frames import labelled
 from sim.target_the_two.game.rules import ACTIONS, POSITIONS, VIOLATIONS
@@ -51,6 +52,7 @@ def from_flags(log: pd.DataFrame, starts: np.ndarray, owner: str) -> Replay:
         lambda: {"violation": labelled(violation - 1, VIOLATIONS)},
         [fault for fault in faults if len(fault.rows)],
         notices,
+        lambda: of_the_sequence(actions, legal, starts),
     )
 
 

@@ -12,6 +12,7 @@ from analysis.schema import HAND_LABELS
 from analysis.scoring.messages import RuleFault
 from analysis.scoring.scorer import Fault, Replay, hand_labels
 from analysis.scoring.target_the_two.openings import RULE_COLUMNS, openings
+from analysis.scoring.target_the_two.situations import of_the_sequence, of_the_situation
 from analysis.scoring.target_the_two.walk import named_counts, walk
 from sim.support.columns import HAND_SCORES
 from sim.support.frames import labelled
@@ -101,5 +102,8 @@ def replay(log: pd.DataFrame, starts: np.ndarray, owner: str) -> Replay:
             "node": nodes,
         }
 
+    def for_models() -> dict[str, np.ndarray]:
+        return of_the_sequence(actions, violation == 0, starts) | of_the_situation(game.variants, nodes)
+
     columns = {"position": labelled(position, POSITIONS), "legal": violation == 0}
-    return Replay(hands_table(log, starts, owner, scores), columns, details, faults)
+    return Replay(hands_table(log, starts, owner, scores), columns, details, faults, for_models=for_models)

@@ -82,7 +82,7 @@ class Laplace:
         self.outcome = outcome
         self.design = design
         self.terms = terms
-        self.places = _places_in_u(terms)
+        self.places = places_in_u(terms)
         self.last_modes = np.zeros(self.places.max() + 1)  # each search for the modes may start from the last
 
     def search(self, stopped_at: Optimum | None = None) -> Optimum | None:
@@ -109,7 +109,7 @@ class Laplace:
     def deviance(self, parameters: np.ndarray) -> float:
         """Compute the deviance, after finding the modes by Newton's method. It is infinite if that fails."""
         roots, coefficients = self._roots_and_coefficients(parameters)
-        z = self._random_design(roots)
+        z = random_design(self.terms, roots, self.places)
         fixed_part = self.design @ coefficients
         identity = sparse.identity(len(self.last_modes))
 
@@ -141,11 +141,10 @@ class Laplace:
             current = after
         return np.inf
 
-    def _random_design(self, roots: list[np.ndarray]) -> sparse.csr_array:
-        """Build Z, [hand, u]. It is sparse, because a hand has only the effects of its own levels."""
-        entries = np.hstack([term.design @ root for term, root in zip(self.terms, roots)])
-        row_starts = np.arange(0, entries.size + 1, entries.shape[1])
-        return sparse.csr_array((entries.ravel(), self.places.ravel(), row_starts))
+    def modes(self, roots: list[np.ndarray], coefficients: np.ndarray) -> np.ndarray:
+        """Find the likeliest u, given each term's lower triangular root and the coefficients."""
+        self.deviance(_parameters(roots, coefficients))
+        return self.last_modes
 
     def _roots_and_coefficients(self, parameters: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         """Undo `_parameters`."""
@@ -173,7 +172,14 @@ class Laplace:
         return means, means * special.expit(-predictor)
 
 
-def _places_in_u(terms: list[RandomTerm]) -> np.ndarray:
+def random_design(terms: list[RandomTerm], roots: list[np.ndarray], places: np.ndarray) -> sparse.csr_array:
+    """Build Z, [hand, u]. It is sparse, because a hand has only the effects of its own levels."""
+    entries = np.hstack([term.design @ root for term, root in zip(terms, roots)])
+    row_starts = np.arange(0, entries.size + 1, entries.shape[1])
+    return sparse.csr_array((entries.ravel(), places.ravel(), row_starts))
+
+
+def places_in_u(terms: list[RandomTerm]) -> np.ndarray:
     """Return [hand, effect], over all terms: where in u each of a hand's random effects stands."""
     levels = [np.unique(term.levels, return_inverse=True)[1] for term in terms]
     # With the grouping of most levels first, the factors of Z'WZ + I stay sparse.

@@ -22,7 +22,7 @@ class Outcome:
 
     family: Family
     values: np.ndarray  # for the binomial, the successes
-    exposure: np.ndarray  # trials, or what a count is per; 1 for the Gaussian
+    exposure: np.ndarray  # trials, or what a count is per. A Gaussian value is a sum of so many, usually 1
 
 
 @dataclass
@@ -175,8 +175,12 @@ def clustered_fit(
 
 
 def _least_squares(outcome: Outcome, design: np.ndarray) -> _Regression:
-    coefficients = linalg.lstsq(design, outcome.values)[0]
-    residuals = outcome.values - design @ coefficients
+    values = outcome.values
+    if (outcome.exposure != 1).any():  # weighted least squares
+        roots = np.sqrt(outcome.exposure)
+        values, design = values / roots, design * roots[:, None]
+    coefficients = linalg.lstsq(design, values)[0]
+    residuals = values - design @ coefficients
     residual_sd = np.sqrt(residuals @ residuals / max(len(design) - len(coefficients), 1))
     return _Regression(coefficients, True, residual_sd, design, residuals)
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,25 +9,18 @@ from scipy import linalg, special
 
 from analysis.comparing.methods.models.terms import Demands
 from analysis.stats.basics.rows import Row
+from analysis.stats.models.absorbing import WithEffects
 from analysis.stats.models.linear_models import LinearFit, Outcome, clustered_fit
 
 # The names of the regressions, as verdicts.csv has them in `decided_by`.
 BY_OWNER = "clustered"
 BY_OWNER_ON_SAME_HANDS = "clustered_same_hands"
 BY_HAND = "by_hand"
-
-
-class _WithHandEffects(NamedTuple):
-    design: np.ndarray  # the model's columns, and then an indicator for each hand number
-    sizes: np.ndarray  # the length of each of the model's columns
-    tied_to_hands: (
-        np.ndarray
-    )  # [combination, coefficient], of columns of length 1: those that the hands' effects absorb
-
-    def keeps_its_meaning(self, weights: np.ndarray) -> bool:
-        """Whether weighted sums of the coefficients can still be estimated. A slope over the hands, for one, cannot."""
-        scaled = weights / self.sizes
-        return bool((np.abs(scaled @ self.tied_to_hands.T).sum(axis=1) < 1e-7 * np.abs(scaled).max(axis=1)).all())
+# These three are only for models of actions.
+BY_OWNER_WITHIN_PEOPLE = "clustered_within_people"
+BY_OWNER_WITHIN_BOTH = "clustered_within_people_and_hands"
+BY_DEAL = "by_deal"
+ALL_BY_OWNER = (BY_OWNER, BY_OWNER_ON_SAME_HANDS, BY_OWNER_WITHIN_PEOPLE, BY_OWNER_WITHIN_BOTH)
 
 
 @dataclass(repr=False)
@@ -62,9 +54,13 @@ class ModelChecks:
             )
         return fits
 
+    def plain(self, weights: np.ndarray, jointly: bool) -> LinearFit:
+        """Estimate weighted sums of the coefficients in the regression that has nothing but the formula's terms."""
+        return clustered_fit(self.response, self.design, self.owners, weights=weights, jointly=jointly)
+
     @cached_property
     def by_owner(self) -> LinearFit:
-        return clustered_fit(self.response, self.design, self.owners)
+        return self.plain(np.eye(self.design.shape[1]), jointly=False)
 
     @cached_property
     def _by_owner_on_same_hands(self) -> LinearFit:
@@ -75,7 +71,7 @@ class ModelChecks:
         return clustered_fit(self.response, self.design, self.hand, large_clusters=True)
 
     @cached_property
-    def _with_hand_effects(self) -> _WithHandEffects:
+    def _with_hand_effects(self) -> WithEffects:
         # Find the combinations of the model's columns that are the same for everyone on a hand, as the intercept is.
         sizes = np.linalg.norm(self.design, axis=0)
         scaled = self.design / sizes
@@ -88,7 +84,7 @@ class ModelChecks:
         *_, pivots = linalg.qr(tied_to_hands @ scaled[first_rows].T, pivoting=True)
         redundant = pivots[: len(tied_to_hands)]
         indicators = self.hand[:, None] == np.setdiff1d(self.hand, redundant)
-        return _WithHandEffects(np.hstack([self.design, indicators]), sizes, tied_to_hands)
+        return WithEffects(np.hstack([self.design, indicators]), sizes, tied_to_hands)
 
     def _design_for(self, weights: np.ndarray, demands: Demands) -> tuple[np.ndarray, np.ndarray]:
         """Return the design, with the hands' effects if they are needed and possible, and the weights on it."""

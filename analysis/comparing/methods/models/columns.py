@@ -85,9 +85,9 @@ def transformed(variable: Variable, values: pd.Series, hands: pd.DataFrame) -> p
     return values**variable.power if variable.function == "I" else values
 
 
-def at_its_mean(variable: Variable, variables: Variables, hands: pd.DataFrame) -> float:
+def at_its_mean(variable: Variable, values: pd.Series) -> float:
     """As in emmeans, a function takes the mean of the column: it is log(mean), and not mean(log)."""
-    mean = float(predictor(variables, variable)[hands.index].mean())
+    mean = float(values.mean())
     if variable.function == "scale":
         return 0.0
     return float(_TRANSFORMS[variable.function](mean)) if variable.function in _TRANSFORMS else mean**variable.power

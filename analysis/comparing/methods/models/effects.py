@@ -13,9 +13,8 @@ from analysis.comparing.claims import Claim, Evidence, Why
 from analysis.comparing.labels import CONTRAST, TERM
 from analysis.comparing.messages import Reason
 from analysis.comparing.methods.models.checks import BY_OWNER
-from analysis.comparing.methods.models.columns import at_its_mean, predictor
+from analysis.comparing.methods.models.columns import at_its_mean
 from analysis.comparing.methods.models.model import BY_MODEL, FEWEST_DF, ModelData
-from analysis.comparing.methods.models.terms import Demands
 from analysis.comparing.study.formula import Term, Variable
 from analysis.comparing.study.study import Study
 from analysis.groups import alphabetical, in_order, plural
@@ -72,7 +71,7 @@ class ModelEffects:
     def _own_fit(self, weights: np.ndarray, jointly: bool = False) -> LinearFit:
         if self.model.formula.random:
             return self.model.fit.combined(weights, jointly)
-        return self.model.checks.combined(weights, Demands(), jointly)[BY_OWNER]
+        return self.model.checks.plain(weights, jointly)
 
     def _fits(self, weights: np.ndarray, jointly: bool = False) -> dict[str, LinearFit]:
         """By the name of the test: the model's own, and then the plain regressions that it must also pass."""
@@ -189,7 +188,7 @@ class ModelEffects:
         model, factors = self.model, [self.factors[name] for name in names]
         cells = self._levels_of_cells(factors)
         numbers = {
-            v: at_its_mean(v, model.study.variables, model.hands) for v in model.values if not model.is_factor(v)
+            v: at_its_mean(v, model.everywhere(v)[model.hands.index]) for v in model.values if not model.is_factor(v)
         }
         weights = np.ones((len(cells), len(model.columns)))
         for at, column in enumerate(model.columns):
@@ -245,7 +244,7 @@ class ModelEffects:
         """
         study, variable = self.model.study, self.factors[name]
         if variable in self.model.nests:
-            return list(predictor(study.variables, variable).cat.categories)
+            return list(self.model.rows.predictor(variable).cat.categories)
         levels = list(self.model.values[variable].cat.categories)
         if set(levels) == set(study.groups):
             return study.groups

@@ -1,4 +1,4 @@
-"""The hands that a formula is fitted to, with its outcome and its terms as columns of numbers."""
+"""The hands or the actions that a formula is fitted to, with its outcome and its terms as columns of numbers."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +12,7 @@ from analysis.comparing.messages import Caveat
 from analysis.comparing.methods.models import columns as model_columns
 from analysis.comparing.methods.models.columns import Column, columns_of, full_rank
 from analysis.comparing.methods.models.nesting import Levels, Nest, nests_of
+from analysis.comparing.methods.models.rows import ActionRows, HandRows, rows_for
 from analysis.comparing.methods.models.whole_runs import of_a_whole_run, without_random_terms
 from analysis.comparing.study.formula import Formula, RandomPart, Term, Variable, column_of
 from analysis.comparing.study.mixing import ADDED, any_lopsided, studies_of
@@ -28,7 +29,10 @@ _NAME_A_PLAYER = ("participant", "table", "pair")  # the columns by which a form
 
 @dataclass(repr=False)
 class ModelHands:
+    """In a model of actions, a hand has a row for each of its actions in `hands`, `values` and `design`."""
+
     study: Study
+    rows: HandRows
     formula: Formula
     family: Family
     hands: pd.DataFrame  # those that are modelled
@@ -54,27 +58,28 @@ class ModelHands:
     @classmethod
     def _as_written(cls, study: Study, text: str, family: Family) -> Self:
         formula = _with_cluster(_with_covariates(text, study), study)
+        rows = rows_for(study, formula)
         notes = []
         if of_a_whole_run(study, formula.outcome.column):
             if formula.random:
                 notes.append(Caveat.WITHOUT_RANDOM_TERMS(name=formula.outcome.column))
             formula = without_random_terms(formula, study)
 
-        # These have an entry for every hand of the study.
-        chosen = chosen_hands(study, formula)
-        top, bottom = model_columns.outcome_parts(study, formula.outcome)
+        # These have an entry for every row of the study.
+        top, bottom = rows.outcome_parts(formula.outcome)
+        chosen = chosen_hands(study, formula)[rows.hand] & rows.eligible(formula.outcome)
         no_outcome = np.isnan(top + bottom)
-        predictors = _predictors(study, formula)
+        predictors = _predictors(rows, formula)
 
         by_column = {variable.column: column for variable, column in predictors.items()}
         groupings = {}
         for part in formula.random:
             for variable in part.grouping:
-                groupings[variable.column] = study.variables.labels(variable.column)
-        kept, left_out = _complete(study, formula, chosen, no_outcome, by_column | groupings)
+                groupings[variable.column] = rows.labels(variable.column)
+        kept, left_out = _complete(rows, formula, chosen, no_outcome, by_column | groupings)
         _require_each_level(formula, by_column, chosen, no_outcome)
 
-        hands = study.hands[kept]
+        hands = rows.table[kept]
         response = model_columns.outcome(formula.outcome, family, top[kept], bottom[kept], hands)
         nests = nests_of(formula, predictors, hands.index)
         predictors |= {variable: nest.places for variable, nest in nests.items()}
@@ -84,9 +89,24 @@ class ModelHands:
         columns = columns_of(formula.fixed, values, len(hands), nests)
         design = full_rank(columns, values)
         if len(hands) <= len(columns) or hands[study.unit].nunique() < 2:
-            raise InputError(f"The model of {formula.outcome.name} has too few hands or people for its terms.")
+            raise InputError(f"The model of {formula.outcome.name} has too few {rows.noun}s or people for its terms.")
         sittings = uncounted_sittings(study.variables, study.plan, [variable.column for variable in values])
-        return cls(study, formula, family, hands, response, values, columns, design, notes + left_out, sittings, nests)
+        notes += left_out
+        return cls(study, rows, formula, family, hands, response, values, columns, design, notes, sittings, nests)
+
+    @property
+    def of_actions(self) -> bool:
+        return isinstance(self.rows, ActionRows)
+
+    @cached_property
+    def hand_rows(self) -> np.ndarray:
+        """For each row of the model, the row of its hand among the study's."""
+        return self.rows.hand[self.hands.index]
+
+    @property
+    def size_in_words(self) -> str:
+        """Such as "1,620 hands" or "9,114 actions"."""
+        return f"{len(self.hands):,} {self.rows.noun}s"
 
     @cached_property
     def mixed(self) -> dict[str, pd.Series]:
@@ -99,7 +119,7 @@ class ModelHands:
             candidates[STUDY] = studies
         found = {}
         for name, everywhere in candidates.items():
-            labels = everywhere[self.hands.index]
+            labels = self.rows.spread(everywhere)[self.hands.index]
             if name not in self.formula.columns and self._gained_by(labels):
                 found[name] = labels
         return found
@@ -107,7 +127,7 @@ class ModelHands:
     def _has_lopsided_training(self) -> bool:
         """Say whether the trainings are spread very unevenly over one between factor, or over the cells of all."""
         people = self.hands.drop_duplicates(self.study.owner).index
-        training = self.study.training[people]
+        training = self.study.training.iloc[self.rows.hand[people]].set_axis(people)
         factors = []
         for variable, values in self.values.items():
             if self.is_factor(variable) and self.is_between(variable):
@@ -131,14 +151,19 @@ class ModelHands:
     @cached_property
     def measure(self) -> Measure:
         """The outcome, before any function is applied to it."""
-        return model_columns.outcome_measure(self.study, self.formula.outcome)
+        return self.rows.measure(self.formula.outcome)
+
+    @property
+    def named_measure(self) -> Measure | None:
+        """The same, if it has a label and a definition, and is not just a column."""
+        return self.rows.named_measure(self.formula.outcome)
 
     @cached_property
     def without_predictor(self) -> list[str]:
         """The units that lack some predictor in all their hands, as when they did not give their age."""
         unit = self.study.game.unit
-        units = self.study.hands[unit][chosen_hands(self.study, self.formula)]
-        absent = units[~units.isin(self.hands[unit].unique())]  # the unit of each hand of those who are left out
+        units = self.rows.table[unit][chosen_hands(self.study, self.formula)[self.rows.hand]]
+        absent = units[~units.isin(self.hands[unit].unique())]  # the unit of each row of those who are left out
         if absent.empty:
             return []
         lacks_one = np.zeros(len(absent), bool)
@@ -154,11 +179,22 @@ class ModelHands:
         return np.linalg.pinv(self.design / sizes) / sizes[:, None]
 
     def everywhere(self, variable: Variable) -> pd.Series:
-        """Return a predictor in every hand of the study, with the model's levels, before any function is applied."""
+        """Return a predictor in every row of the study, with the model's levels, before any function is applied."""
         if variable in self.nests:
             return self.nests[variable].places
-        values = model_columns.predictor(self.study.variables, variable)
+        values = self.rows.predictor(variable)
         return values.cat.set_categories(self.values[variable].cat.categories) if self.is_factor(variable) else values
+
+    def of_each_hand(self, variable: Variable) -> pd.Series:
+        """As `everywhere`, with one value for each hand, of a predictor that does not change within hands."""
+        values = self.everywhere(variable)
+        if not self.of_actions:
+            return values
+        hands, first_rows = np.unique(self.rows.hand, return_index=True)
+        return values.iloc[first_rows].set_axis(hands).reindex(self.study.hands.index)
+
+    def changes_within_hands(self, variable: Variable) -> bool:
+        return self.rows.changes_within_hands(variable.column)
 
     @property
     def title(self) -> str:
@@ -221,7 +257,7 @@ class ModelHands:
         return bool(self.values[variable].groupby(self.hands[column]).nunique().max() > 1)
 
     def is_between(self, variable: Variable) -> bool:
-        return not self.varies_within(variable, self.study.owner)
+        return not self.changes_within_hands(variable) and not self.varies_within(variable, self.study.owner)
 
     def held(self, column: Column) -> dict[str, str]:
         """Give the values of the other variables at which a coefficient holds, if it is part of an interaction."""
@@ -239,9 +275,9 @@ def chosen_hands(study: Study, formula: Formula) -> np.ndarray:
     return study.selection.included if formula.names("phase", study.variables) else study.selection.compared
 
 
-def _predictors(study: Study, formula: Formula) -> dict[Variable, pd.Series]:
-    """Get each predictor in every hand of the study. A factor has its reference level first."""
-    values = {variable: model_columns.predictor(study.variables, variable) for variable in formula.predictors}
+def _predictors(rows: HandRows, formula: Formula) -> dict[Variable, pd.Series]:
+    """Get each predictor in every row of the study. A factor has its reference level first."""
+    values = {variable: rows.predictor(variable) for variable in formula.predictors}
     for column, wanted in formula.references:
         factor = Variable(column, "factor")
         levels = values[factor].cat.categories.tolist()
@@ -299,11 +335,12 @@ def _require_each_level(
 
 
 def _complete(
-    study: Study, formula: Formula, chosen: np.ndarray, no_outcome: np.ndarray, needed: dict[str, pd.Series]
+    rows: HandRows, formula: Formula, chosen: np.ndarray, no_outcome: np.ndarray, needed: dict[str, pd.Series]
 ) -> tuple[np.ndarray, list[Message]]:
-    """Mark the `chosen` hands that have the outcome and every `needed` value, and say why the others are left out."""
+    """Mark the `chosen` rows that have the outcome and every `needed` value, and say why the others are left out."""
     name = formula.outcome.name
-    gaps = {f"were not finished or have no {formula.outcome.column}": no_outcome}
+    owner = rows.study.owner
+    gaps = {rows.without(formula.outcome): no_outcome}
     for column, values in needed.items():
         gaps[f"have no {column}"] = values.isna().to_numpy()
     kept = chosen
@@ -312,9 +349,11 @@ def _complete(
         lost = kept & is_missing
         kept = kept & ~is_missing
         if not kept.any():
-            raise InputError(f"The model of {name} has no hands: all {why}. Leave that out, or give a fuller log.")
+            raise InputError(
+                f"The model of {name} has no {rows.noun}s: all {why}. Leave that out, or give a fuller log."
+            )
         if lost.any():
-            people = study.hands[study.owner][lost].unique().tolist()
-            counts = {"count": lost.sum(), "total": chosen.sum(), "owners": len(people)}
-            left_out.append(Caveat.LEFT_OUT_OF_MODEL(outcome=name, why=why, people=people, owner=study.owner, **counts))
+            people = rows.table[owner][lost].unique().tolist()
+            counts = {"count": lost.sum(), "total": chosen.sum(), "owners": len(people), "row": rows.noun}
+            left_out.append(Caveat.LEFT_OUT_OF_MODEL(outcome=name, why=why, people=people, owner=owner, **counts))
     return kept, left_out

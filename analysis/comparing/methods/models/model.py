@@ -1,4 +1,4 @@
-"""A regression over hands, and what may be concluded from each of its terms."""
+"""A regression over hands or actions, and what may be concluded from each of its terms."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,19 +11,31 @@ from analysis.comparing.claims import Claim, Evidence, Why
 from analysis.comparing.contrasts import Contrast
 from analysis.comparing.labels import COEFFICIENT
 from analysis.comparing.messages import Caveat, Reason
-from analysis.comparing.methods.models.checks import BY_HAND, BY_OWNER, BY_OWNER_ON_SAME_HANDS, ModelChecks
+from analysis.comparing.methods.models.action_checks import ActionChecks
+from analysis.comparing.methods.models.checks import (
+    ALL_BY_OWNER,
+    BY_DEAL,
+    BY_HAND,
+    BY_OWNER,
+    BY_OWNER_ON_SAME_HANDS,
+    BY_OWNER_WITHIN_BOTH,
+    BY_OWNER_WITHIN_PEOPLE,
+    ModelChecks,
+)
 from analysis.comparing.methods.models.columns import Column, columns_of
 from analysis.comparing.methods.models.completed import CompletedHands, lineup_of
 from analysis.comparing.methods.models.hands import ModelHands
+from analysis.comparing.methods.models.rows import ActionRows
 from analysis.comparing.methods.models.terms import Demands, contrast_of, demands_of, has_a_slope_within_hands
 from analysis.comparing.methods.models.whole_runs import p_over_hands
 from analysis.comparing.study.formula import RandomPart
-from analysis.comparing.study.leavers import Lineup
+from analysis.comparing.study.leavers import Lineup, leavers
 from analysis.comparing.study.matching import hand_numbers
 from analysis.groups import plural
 from analysis.messages import Message
 from analysis.schema import COEFFICIENTS_TABLE, table_of
 from analysis.stats.basics.rows import Row, blank_unstorable
+from analysis.stats.models.diagnostics import Diagnostics, diagnose
 from analysis.stats.models.linear_models import LinearFit
 from analysis.stats.models.mixed_models import RandomTerm, mixed_fit
 from sim.support.errors import InputError
@@ -45,8 +57,18 @@ class ModelData(ModelHands):
     @cached_property
     def checks(self) -> ModelChecks:
         """The plain regressions on the hands that were observed."""
+        if isinstance(self.rows, ActionRows):
+            return self._checks_of_actions(self.rows)
         number = pd.factorize(hand_numbers(self.hands, self.study.game.unit))[0]
         return ModelChecks(self.response, self.design, self.owners, number)
+
+    def _checks_of_actions(self, rows: ActionRows) -> ActionChecks:
+        number = pd.factorize(self.study.hand_numbers[self.hand_rows])[0]
+        person = pd.factorize(rows.person.array[self.hands.index])[0]
+        # Without deals, each hand number is taken to be the same deal for everyone.
+        deal = number if self.hands["deal"].isna().any() else pd.factorize(self.hands["deal"])[0]
+        checks = ActionChecks(self.response, self.design, self.owners, number, person, deal)
+        return checks.at_own_level() if self.study.leavers_keep_their_level else checks
 
     @cached_property
     def lineup(self) -> Lineup:
@@ -54,7 +76,14 @@ class ModelData(ModelHands):
 
     @cached_property
     def completed(self) -> CompletedHands | None:
-        return CompletedHands.of(self, self.lineup)
+        """None in a model of actions: nobody can tell which situations would have come up in a hand not played."""
+        return None if self.of_actions else CompletedHands.of(self, self.lineup)
+
+    def _unfilled(self, contrast: Contrast) -> pd.Index:
+        """The units that left, and whose part in a contrast cannot be made good."""
+        if self.of_actions:  # a leaver's own level says nothing of a condition that they never reached
+            return leavers(self.study) if contrast.crossing.within else pd.Index([])
+        return self.completed.unfilled if self.completed else self.lineup.unfilled
 
     @property
     def deciding_checks(self) -> ModelChecks:
@@ -91,15 +120,19 @@ class ModelData(ModelHands):
     @cached_property
     def fit(self) -> LinearFit:
         """The mixed model, or without random terms, the plain regression with clustered errors."""
-        terms = [self._random_term(part, effects) for part, effects in zip(self.formula.random, self._random_columns)]
+        terms = self.random_terms
         try:
             return mixed_fit(self.response, self.design, terms) if terms else self.checks.by_owner
         except (ValueError, ArithmeticError, RuntimeError) as error:
             message = f"The model {self.formula.text} cannot be fitted to these hands ({error}). Use fewer terms."
             raise InputError(message) from error
 
+    @cached_property
+    def random_terms(self) -> list[RandomTerm]:
+        return [self._random_term(part, effects) for part, effects in zip(self.formula.random, self._random_columns)]
+
     def _random_term(self, part: RandomPart, effects: list[Column]) -> RandomTerm:
-        labels = [self.study.variables.labels(variable.column)[self.hands.index] for variable in part.grouping]
+        labels = [self.rows.labels(variable.column)[self.hands.index] for variable in part.grouping]
         levels = labels[0].groupby(labels, observed=True).ngroup().to_numpy()
         count = levels.max() + 1
         name = _grouping_name(part)
@@ -111,7 +144,7 @@ class ModelData(ModelHands):
         most_effects = len(levels) - 1 if self.family == "gaussian" else len(levels)
         if count * len(effects) > most_effects:
             raise InputError(
-                f"There are {count * len(effects):,} random effects for {name} but only {len(levels):,} hands, so they "
+                f"There are {count * len(effects):,} random effects for {name} but only {self.size_in_words}, so they "
                 "cannot be told from the residuals. Use fewer random slopes, or leave that term out."
             )
         return RandomTerm(np.column_stack([effect.values for effect in effects]), levels)
@@ -182,6 +215,28 @@ class ModelData(ModelHands):
         table = pd.DataFrame(rows, columns=["grouping", "term", "sd", "correlation"])
         return table.astype({"grouping": TEXT, "term": TEXT, "sd": float, "correlation": float})
 
+    @cached_property
+    def diagnostics(self) -> Diagnostics:
+        """How well the model fits the rows that were observed."""
+        return diagnose(self.response, self.design, self.random_terms, self.fit)
+
+    @property
+    def likeliest_effects(self) -> dict[str, np.ndarray]:
+        """For each random effect, by a name such as "Intercept by participant", its value at each level."""
+        found = {}
+        for part, effects, values in zip(self.formula.random, self._random_columns, self.diagnostics.random_effects):
+            for at, effect in enumerate(effects):
+                found[f"{effect.name} by {_grouping_name(part)}"] = values[:, at]
+        return found
+
+    @cached_property
+    def goodness_of_fit(self) -> pd.DataFrame:
+        """One row, with R² and the dispersion. They are empty where the fit has no finite optimum."""
+        row = {"rows": len(self.hands), "r2_marginal": np.nan, "r2_conditional": np.nan, "dispersion": np.nan}
+        if self.fit.converged and not self.without_limit.any():
+            row |= {name: getattr(self.diagnostics, name) for name in ("r2_marginal", "r2_conditional", "dispersion")}
+        return pd.DataFrame([row])
+
     @property
     def _takes_hands_as_independent(self) -> bool:
         """Whether a mixed model has no effect for each player, neither a random nor a fixed one."""
@@ -204,6 +259,8 @@ class ModelData(ModelHands):
         if self.fit.singular:
             troubles.append(Caveat.SINGULAR)
         found = [trouble(name=self.study.game.unit, outcome=self.outcome) for trouble in troubles]
+        if self.of_actions and (self.study.is_unfinished[self.hand_rows].any() or len(leavers(self.study))):
+            found.append(Caveat.ACTIONS_AS_MADE(owner=self.study.owner, outcome=self.outcome))
         return found + self.left_out
 
     @property
@@ -236,10 +293,10 @@ class ModelData(ModelHands):
     def failure_of(self, tests: Sequence[Row]) -> Why | None:
         """Say why the `tests` of one coefficient, or of one weighted sum, cannot be trusted, or return None."""
         for test in tests:
-            if test["decided_by"] == BY_HAND and "p" not in test:
+            if test["decided_by"] in (BY_HAND, BY_DEAL) and "p" not in test:
                 return Reason.FEW_HANDS
             has_enough_df = test.get("df", 0) >= FEWEST_DF
-            if test["decided_by"] in (BY_OWNER, BY_OWNER_ON_SAME_HANDS) and not has_enough_df:
+            if test["decided_by"] in ALL_BY_OWNER and not has_enough_df:
                 return Reason.FEW_DF(units=plural(self.study.unit))
         return None if all("p" in test for test in tests) else Reason.NO_SPREAD
 
@@ -301,10 +358,19 @@ class ModelData(ModelHands):
             contrasts=contrasts,
             finishes_hands=filled is not None,
             fills_in_leavers=filled is not None and bool(self.lineup.peers),
+            is_of_actions=self.of_actions,
+            counts_leavers_in_part=self._counts_leavers_in_part(weights),
             without_predictor=self.without_predictor,
             scores=lambda: [self._scores(contrasts[0], direction, weights)] if contrasts else [],
             p_over_hands=over_hands,
         )
+
+    def _counts_leavers_in_part(self, weights: np.ndarray) -> bool:
+        """Whether a model of actions compares people, some of whom left and so have fewer rows than the others."""
+        if not self.of_actions or leavers(self.study).empty:
+            return False
+        variables = {variable for at in self.involved(weights) for variable in self.columns[at].term}
+        return any(self.is_between(variable) for variable in variables)
 
     def _shift_to_zero(self, filled: CompletedHands, direction: np.ndarray, contrasts: list[Contrast]) -> float:
         """Find how far the filled-in values would have to be off to leave no effect, on the side that needs least."""
@@ -339,6 +405,7 @@ class ModelData(ModelHands):
         return Demands(
             hand_effects=any(demands.hand_effects for demands in each),
             over_hands=any(demands.over_hands for demands in each),
+            within_hands=any(demands.within_hands for demands in each),
         )
 
     def _contrasts_in(self, weights: np.ndarray, own: Sequence[int]) -> list[Contrast]:
@@ -362,13 +429,12 @@ class ModelData(ModelHands):
     def _scores(self, contrast: Contrast, direction: np.ndarray, weights: np.ndarray) -> pd.Series:
         """Give each unit a score, such that the sides' mean scores sum to the effect. See `Claim.scores`."""
         effect, of_hands = self.deciding_checks.parts_in(direction, self.demands_in(weights))
-        rows = self.completed.rows if self.completed else self.hands.index
+        rows = self.completed.rows if self.completed else self.hand_rows
         of_units = pd.Series(of_hands).groupby(self.study.hands[self.study.game.unit].array[rows]).sum()
         sides = contrast.sides.reindex(of_units.index)
         size_of_side = sides.groupby(sides).transform("size")
         scores = of_units * size_of_side + effect / max(sides.nunique(), 1)
-        unfilled = self.completed.unfilled if self.completed else self.lineup.unfilled
-        return scores[~scores.index.isin(unfilled)]
+        return scores[~scores.index.isin(self._unfilled(contrast))]
 
     def tests_of(self, at: int) -> list[str]:
         """Name the kinds of test that the coefficient in column `at` must pass."""
@@ -379,6 +445,9 @@ class ModelData(ModelHands):
             BY_MODEL: "by the model’s own test",
             BY_OWNER: f"with errors clustered by {self.study.unit}",
             BY_OWNER_ON_SAME_HANDS: f"with an effect for each hand and errors clustered by {self.study.unit}",
+            BY_OWNER_WITHIN_PEOPLE: f"with an effect for each person and errors clustered by {self.study.unit}",
+            BY_OWNER_WITHIN_BOTH: f"with effects for people and hands and errors clustered by {self.study.unit}",
+            BY_DEAL: "with errors clustered by deal",
             BY_HAND: "with errors clustered by hand",
         }[decided_by]
 

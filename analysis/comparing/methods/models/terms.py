@@ -17,15 +17,20 @@ class Demands(NamedTuple):
 
     hand_effects: bool = False  # what is compared fell on different hands, so each hand's effect must be taken out
     over_hands: bool = False  # it goes with the deals, so it must also hold with the hand as the unit
+    within_hands: bool = False  # it changes from one action of a hand to the next
 
 
 def _crossed(model: ModelHands, term: Term) -> list[Variable]:
-    """List the factors of a term, and those of wider interactions, at whose reference level the term holds."""
+    """List the factors of a term, and those of wider interactions, at whose reference level the term holds.
+
+    The guards ask how whole hands were dealt and played, so a factor that changes within a hand is not among these.
+    """
     involved: set[Variable] = set()
     for other in model.formula.fixed:
         if set(term) <= set(other):
             involved.update(other)
-    return [variable for variable in model.values if variable in involved and model.is_factor(variable)]
+    factors = [variable for variable in model.values if variable in involved and model.is_factor(variable)]
+    return [factor for factor in factors if not model.changes_within_hands(factor)]
 
 
 def contrast_of(model: ModelHands, at: int) -> Contrast | None:
@@ -57,7 +62,7 @@ def contrast_of(model: ModelHands, at: int) -> Contrast | None:
         return None
 
     def make_crossing() -> Crossing:
-        everywhere = {factor.column: model.everywhere(factor) for factor in factors}
+        everywhere = {factor.column: model.of_each_hand(factor) for factor in factors}
         hands = study.hands[chosen_hands(study, model.formula)]  # also the unfinished ones, which were dealt too
         return Crossing(study, hands, everywhere, model.uncounted_sittings)
 
@@ -74,7 +79,7 @@ def _held_constant(model: ModelHands, at: int) -> list[str]:
     for name, labels in (("training", model.study.training), ("study", model.study.studies)):
         if labels is None:
             continue
-        sums = pd.Series(weights).groupby(labels.array[model.hands.index]).sum()
+        sums = pd.Series(weights).groupby(labels.array[model.hand_rows]).sum()
         if np.allclose(sums, 0):
             held.append(name)
     return held
@@ -83,11 +88,15 @@ def _held_constant(model: ModelHands, at: int) -> list[str]:
 def has_a_slope_within_hands(model: ModelHands, column: Column) -> bool:
     """Say whether a column has a slope such as that over age. It compares people on one hand, so the deals drop out."""
     slopes = [variable for variable, level in zip(column.term, column.levels) if level is None]
-    return any(model.varies_within(variable, "hand") for variable in slopes)
+    of_hands = [variable for variable in slopes if not model.changes_within_hands(variable)]
+    return any(model.varies_within(variable, "hand") for variable in of_hands)
 
 
 def demands_of(model: ModelHands, column: Column, contrast: Contrast | None) -> Demands:
     """Decide which plain regressions a coefficient must pass."""
+    if any(model.changes_within_hands(variable) for variable in column.term):
+        # People meet the same situations in one deal, so the luck of the deals is shared by all of them.
+        return Demands(over_hands=True, within_hands=True)
     links = contrast.links if contrast else []
     dealt_unlike = {link.factor for link in links if not link.match.found or link.match.other_deals}
 

@@ -49,6 +49,10 @@ def without_random_terms(formula: Formula, study: Study) -> Formula:
     for term in formula.fixed:
         for variable in term:
             name = variable.column
+            if study.variables.is_a_measure(name):
+                if study.game.measure(name, study.reading).fraction is None:
+                    continue
+                raise InputError(f"{lead}, but {name} changes from hand to hand. Leave {name} out.")
             values_of_each = study.variables.as_loaded(name).groupby(study.hands[study.game.unit]).nunique()
             if values_of_each.max() > 1:
                 raise InputError(f"{lead}, but {name} changes within people. Leave {name} out, or use an ANOVA.")
