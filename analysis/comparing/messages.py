@@ -195,8 +195,12 @@ class Caveat(Kind):
         "gives no verdict. Add (1 | {name})."
     )
     LEFT_OUT_OF_MODEL = (
-        "The model of {outcome} leaves out {count:,} of {total:,} hands, which {why}. They belong to {owners:,} of the "
-        "{owner}s{people}."
+        "The model of {outcome} leaves out {count:,} of {total:,} {row}s, which {why}. They belong to {owners:,} of "
+        "the {owner}s{people}."
+    )
+    ACTIONS_AS_MADE = (
+        "Some hands were not finished, or some {owner:people} stopped early. The model of {outcome} is about the "
+        "actions that were made, those of unfinished hands included, and fills nothing in."
     )
     NOT_IN_PHASE = "The plain tests leave out {count:,} of the {owner}s, for lack of a hand in phase {phase}{people}."
     UNTIMED = "{count:,} hands have no time, and were kept whatever the time bounds."

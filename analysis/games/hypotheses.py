@@ -145,7 +145,7 @@ def _bound(hypothesis: Hypothesis, claim: Claim, study: Study, models: Sequence[
     if not size.in_sds:
         return size.amount
     is_on_another_scale = any(model.family != "gaussian" or model.formula.outcome.function for model in models)
-    if is_on_another_scale or claim.measure not in study.game.measures:
+    if is_on_another_scale or any(model.of_actions for model in models) or claim.measure not in study.game.measures:
         raise InputError(
             "A bound in SDs needs a linear model of a measure as it is. Give the bound as a number, on the scale of "
             "the coefficient."

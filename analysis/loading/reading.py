@@ -112,7 +112,8 @@ class Reading:
 
     @cached_property
     def actions(self) -> pd.DataFrame:
-        return as_text(self.log.assign(**self.replay.details()))
+        for_models = {name: column for name, column in self.replay.for_models().items() if name not in self.log}
+        return as_text(self.log.assign(**self.replay.details(), **for_models))
 
     def coded_actions(self) -> pd.DataFrame:
         """Our own columns of `actions`, with text as categories, which take a tenth of the memory."""

@@ -32,6 +32,8 @@ def cluster_columns(plan: Plan, variables: Variables, others: Iterable[str] = ()
     as_typed += [column for formula in formulas for column, _ in formula.references]
     found = []
     for name in dict.fromkeys(names):
+        if variables.is_of_actions(name):  # it marks no set of people
+            continue
         if name not in as_typed and not variables.is_ours(name) and not _is_a_quantity(name, plan, variables):
             found.append(name)
     return found

@@ -19,6 +19,10 @@ def _has_only_models(plan: Plan) -> bool:
     return not plan.compares_groups and not plan.factors
 
 
+def models_only_actions(plan: Plan, variables: Variables) -> bool:
+    return _has_only_models(plan) and all(formula.is_of_actions(variables) for formula in _formulas(plan))
+
+
 def modelled_measures(plan: Plan, game: Game) -> list[str]:
     """The outcomes of the plan's formulas that are measures, and not just columns."""
     measures = {*game.measures, *game.on_request, *plan.define}

@@ -66,7 +66,7 @@ def columns_by_owner(sample: Sample) -> pd.DataFrame:
     found = dict(sample.reading.people.items())
     by_hand = {}
     for name in sample.plan.columns:
-        if name not in found and not sample.variables.is_ours(name):
+        if name not in found and not sample.variables.is_ours(name) and not sample.variables.is_of_actions(name):
             by_hand[name] = sample.variables.as_loaded(name)
     for name in sample.hands:
         if name not in sample.reading.hands:  # a factor or a cluster, as the analysis reads it

@@ -20,7 +20,10 @@ _REUSED_LABELS = ("participant_original", "table_original", "pair_original")
 
 def treated_together(variables: Variables, plan: Plan) -> str | None:
     """Of several such columns, the one with the fewest values: sittings within labs make the labs the clusters."""
-    compared = _predictors(plan)
+    # Neither a measure nor what changes within a hand is a treatment that people could have got together.
+    compared = [
+        name for name in _predictors(plan) if not (variables.is_a_measure(name) or variables.is_of_actions(name))
+    ]
     if plan.compares_groups:
         compared.insert(0, plan.by or "group")
     # Every sitting lies within one study. That must not make it the unit of the other factors' effects.

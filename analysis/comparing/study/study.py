@@ -110,6 +110,7 @@ class Study(Sample):
         game = with_measures(game, plan, reading, functions, modelled)
         measures = defaults.measures_to_compare(plan, game)
         require_no_codes(plan, variables)
+        variables.measures = {*game.measures, *game.on_request}
 
         # 2. The groups, the factors and the clusters.
         depends_on_training = any(game.measures[name].training != "ignored" for name in measures)

@@ -13,6 +13,7 @@ from analysis.comparing.methods.groups.observed import omnibus_rows
 from analysis.comparing.study import caveats
 from analysis.comparing.study.adjusting import about_adjusting
 from analysis.comparing.study.completing import about_leavers, about_what_is_missing
+from analysis.comparing.study.defaults import models_only_actions
 from analysis.comparing.study.matching import Alignment, Matches
 from analysis.comparing.study.study import Study
 from analysis.messages import Message
@@ -111,7 +112,8 @@ class Comparison:
         is_alone = study.plan.compares_groups and len(study.grouping.levels) < 2
         found = [Caveat.ONE_GROUP(group=study.groups[0])] if is_alone else []
         found += caveats.about_deals(study.compared, self.matches, study.within_people)
-        if study.plan.only in ("sequences", "strategies"):  # these fill nothing in
+        fills_nothing_in = study.plan.only in ("sequences", "strategies")
+        if fills_nothing_in or models_only_actions(study.plan, study.variables):
             found += about_leavers(study)
         elif self.has_pairs or not study.plan.compares_groups:
             found += about_what_is_missing(study)
