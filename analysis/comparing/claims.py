@@ -97,6 +97,8 @@ class Claim:
     studies: Sequence[Study] = ()
     finishes_hands: bool = False  # no unfinished hand is left in its values
     fills_in_leavers: bool = False
+    is_of_actions: bool = False  # it rests on single actions, so a hand that was cut short has fewer rows
+    counts_leavers_in_part: bool = False  # it has their own actions, and nothing for the hands that they lack
     without_predictor: Sequence[str] = ()  # the units that a model leaves out
     # For each contrast, by unit: scores whose means in the between-cells sum to the size of the effect. A leaver
     # who does not count in full has none.

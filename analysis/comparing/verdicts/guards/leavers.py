@@ -17,7 +17,7 @@ from analysis.stats.missing.trimming import Side, lee_p
 def guard(claim: Claim) -> Iterator[Retest]:
     # The claim's own filling is right if people leave because of how their hands went, and this one if they leave
     # because of how able they are.
-    if claim.fills_in_leavers:
+    if claim.fills_in_leavers or claim.counts_leavers_in_part:
         yield at_their_own_level(claim)
     if not any(len(_may_be_missing(claim, study)) or len(study.without_moves) for study in claim.studies):
         return

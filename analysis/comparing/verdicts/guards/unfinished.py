@@ -40,6 +40,8 @@ def guard(claim: Claim) -> Iterator[Retest]:
 
     if not claim.finishes_hands or if_unfinished not in COMPLETED_KINDS:
         yield again(_with_equal_losses, ", with as many of each side’s longest hands left out")
+        if claim.is_of_actions and all(_are_timed(study) for study in threatened):  # a deadline cuts the slow hands
+            yield again(_without_the_slowest, ", with as many of each side’s slowest hands left out")
         return
 
     # Hands are completed from all groups together. That brings in cells which the claim may not be about, and can
@@ -119,7 +121,17 @@ def _from_the_longest_hand(contrast: Contrast) -> Study:
     return study.filled_otherwise(finished_within=blocks)
 
 
-def _with_equal_losses(contrast: Contrast) -> Study:
+def _are_timed(study: Study) -> bool:
+    return bool(np.isfinite(numbers(study.hands, "seconds")).any())
+
+
+def _without_the_slowest(contrast: Contrast) -> Study:
+    """Slow people lose most hands this way. Where people are compared, each still counts in full, as a leaver does."""
+    study = _with_equal_losses(contrast, by="seconds")
+    return study.filled_otherwise(at_own_level=True) if len(contrast.between_people) else study
+
+
+def _with_equal_losses(contrast: Contrast, by: str = "moves") -> Study:
     """Set aside the unfinished hands, and so many of each cell's longest that all cells lose the same share."""
     study = contrast.study
     rows = _rows(contrast)
@@ -128,7 +140,7 @@ def _with_equal_losses(contrast: Contrast) -> Study:
     def changed() -> Study:
         cells = contrast.crossing.cell[rows]
         largest_loss = pd.Series(unfinished).groupby(cells).mean().max()
-        length = np.where(unfinished, np.inf, numbers(study.hands, "moves")[rows])
+        length = np.where(unfinished, np.inf, numbers(study.hands, by)[rows])
         # Equally long hands go in an order that has nothing to do with the order of the log.
         scores = study.reading.hands.iloc[rows].select_dtypes("number")
         tie_breaker = pd.util.hash_pandas_object(scores, index=False).to_numpy()
@@ -141,5 +153,5 @@ def _with_equal_losses(contrast: Contrast) -> Study:
         hands = study.hands.assign(**{SET_ASIDE: set_aside})
         return replace(study, grouping=replace(study.grouping, hands=hands))
 
-    key = ("equal losses", contrast.crossing, contrast.used.tobytes(), unfinished.tobytes())
+    key = ("equal losses", by, contrast.crossing, contrast.used.tobytes(), unfinished.tobytes())
     return study.remember(key, changed)
