@@ -204,7 +204,7 @@ def marginal_means(
     if not (factors := list(filter(None, names))):
         return say_missing(ax, "This model has no factor, so it has no marginal means.")
     factors = list(dict.fromkeys([*factors, *effects.with_parents(factors)]))
-    means, measure = effects.means(factors), result.study.game.measures.get(effects.model.formula.outcome.column)
+    means, measure = effects.means(factors), effects.model.named_measure
     line_of = means[factors[1]] if factors[1:] else pd.Series("all", means.index)
     shown, levels = looks(list(line_of.unique()), palette, order, labels), means[factors[0]].unique()
     for index, (line, look) in enumerate(shown.items()):

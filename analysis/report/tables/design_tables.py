@@ -9,7 +9,14 @@ import pandas as pd
 from analysis.comparing.labels import ANOVA, CONTRAST, SIMPLE_EFFECT
 from analysis.comparing.measures import Measure
 from analysis.comparing.methods.factorial.tested import TestedValues
-from analysis.comparing.methods.models.checks import BY_HAND, BY_OWNER, BY_OWNER_ON_SAME_HANDS
+from analysis.comparing.methods.models.checks import (
+    BY_DEAL,
+    BY_HAND,
+    BY_OWNER,
+    BY_OWNER_ON_SAME_HANDS,
+    BY_OWNER_WITHIN_BOTH,
+    BY_OWNER_WITHIN_PEOPLE,
+)
 from analysis.comparing.methods.models.model import BY_MODEL, ModelData
 from analysis.games.findings import Findings
 from analysis.report.sharing import Shared
@@ -23,6 +30,11 @@ from analysis.report.words.wording import LARGER_P
 
 _NO_VERDICT = "†"
 _TESTS = {BY_MODEL: "model", BY_OWNER: "by {unit}", BY_OWNER_ON_SAME_HANDS: "by {unit}, same hands", BY_HAND: "by hand"}
+_TESTS |= {
+    BY_OWNER_WITHIN_PEOPLE: "by {unit}, within people",
+    BY_OWNER_WITHIN_BOTH: "by {unit}, within people and hands",
+    BY_DEAL: "by deal",
+}
 
 
 def _table(caption: str, rows: Iterable[dict[str, str]], note: str, verdicts: pd.DataFrame | None = None) -> Table:
@@ -178,7 +190,7 @@ def _coefficients(model: ModelData, verdicts: pd.DataFrame) -> Table:
             cells[f"{RATIO_NAMES[model.family].capitalize()} [CI]"] = with_interval(*map(number, ratios))
         rows.append(cells)
     references = [f"{level} for {name}" for name, level in model.references.items()]
-    note = f"{len(model.hands):,} hands. {intervals_are(model.study)}"
+    note = f"{model.size_in_words}. {intervals_are(model.study)}"
     note += " A test “by” something has errors clustered by it."
     if set(verdicts["decided_by"].dropna()) - {BY_OWNER} or model.formula.random:
         note += " Each term shows the test with the largest p, and an interval that covers those of all its tests."

@@ -99,6 +99,17 @@ class Step(Enum):
         "anyone leaves or a hand is unfinished",
         "each conclusion [rests|will rest] on a regression of the completed hands {checks} (CR2){own_test}",
     )
+    UNFINISHED_ACTIONS = Words(
+        "hands are left unfinished",
+        "the actions of unfinished hands [counted|will count], and a difference between groups or conditions [also "
+        "had|will also have] to hold without those hands and as large a share of the other side’s longest, in moves "
+        "and in any recorded time (one-sided)",
+    )
+    LEAVERS_ACTIONS = Words(
+        "people leave",
+        "in the model of actions nothing [was|will be] filled in, and a term that compares people [also had|will also "
+        "have] to hold with those who left counted in full, at their own level (one-sided)",
+    )
 
     ADJUSTED_CELLS = Words(
         "", "cell means [were|will be] adjusted for {adjusted_for} by least squares, with jackknife errors"

@@ -172,7 +172,7 @@ def _exploratory(result: Findings) -> list[str]:
 def _model(model: ModelData, stands_alone: bool) -> str:
     version = versions()["mixedlm"]
     study, unit = model.study, model.study.unit_in_words
-    size = f"{len(model.hands):,} hands of {model.hands[study.unit].nunique():,} {study.units_in_words}"
+    size = f"{model.size_in_words} of {model.hands[study.unit].nunique():,} {study.units_in_words}"
     kind = {"gaussian": "linear", "poisson": "Poisson (log link)", "binomial": "binomial (logit link)"}[model.family]
     if not model.formula.random:
         how = f"regression, with CR2 errors clustered by {unit} and Satterthwaite’s degrees of freedom"
@@ -183,8 +183,8 @@ def _model(model: ModelData, stands_alone: bool) -> str:
         how = f"mixed model, by Laplace’s approximation with Wald’s z tests ({software})"
     references = [f"{level} for {name}" for name, level in model.references.items()]
     coding = f" The reference levels were {listed(references)}." if references else ""
-    measure = model.study.game.measures.get(model.formula.outcome.column)
-    outcome = f" The outcome was {measure.definition}, taken hand by hand." if measure else ""
+    measure = model.named_measure
+    outcome = f" The outcome was {measure.definition}, taken {model.rows.noun} by {model.rows.noun}." if measure else ""
     sentences = [f"We fitted {model.formula.text} to {size} as a {kind} {how}.{outcome}{coding}"]
     sentences += steps.taken(steps.of_a_model(model))
     sentences.append("Whole terms had type III tests, by Hotelling’s approximation where errors were clustered.")

@@ -6,6 +6,7 @@ from typing import Any
 from analysis.comparing.labels import PRIMARY
 from analysis.comparing.methods.models.checks import BY_OWNER
 from analysis.comparing.methods.models.model import BY_MODEL, ModelData
+from analysis.comparing.study.defaults import models_only_actions
 from analysis.comparing.study.leavers import leavers
 from analysis.comparing.study.sizes_of_effects import Size
 from analysis.games.findings import Findings
@@ -109,6 +110,10 @@ def of_a_model(model: ModelData) -> Steps:
     checks = listed(map(model.test_in_words, others or [BY_OWNER]), "or")
     if model.formula.random or len(others) > 1:
         yield said(Step.LARGER_P, model.study, checks=checks), bool(others) and not model.completed
+    if model.of_actions:
+        yield said(Step.UNFINISHED_ACTIONS, model.study), bool(model.study.is_unfinished[model.hand_rows].any())
+        yield said(Step.LEAVERS_ACTIONS, model.study), any(claim.counts_leavers_in_part for claim in model.claims)
+        return
     own_test = ", and on the model’s own test if its p is larger" if model.allows_for_more else ""
     is_taken = bool(others and model.completed)
     yield said(Step.COMPLETED_MODEL, model.study, checks=checks, own_test=own_test), is_taken
@@ -119,9 +124,10 @@ def of_what_is_missing(result: Findings) -> Steps:
     if plan.compares_groups and len(study.groups) < 2:
         return
     is_classic_alone = plan.method and not plan.by and not plan.formula
-    if not is_classic_alone:
+    only_actions = models_only_actions(plan, study.variables)  # `of_a_model` has the steps for those
+    if not is_classic_alone and not only_actions:
         yield said(Step.UNFINISHED, study), bool(study.is_unfinished[study.selection.compared].any())
-    if not is_classic_alone and plan.only not in ("sequences", "strategies"):
+    if not is_classic_alone and not only_actions and plan.only not in ("sequences", "strategies"):
         yield said(Step.LEAVERS, study), any(claim.fills_in_leavers for claim in result.planned_claims)
     yield said(Step.LEE, study), bool(len(leavers(study)) or len(study.without_moves))
 
