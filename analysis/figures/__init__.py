@@ -5,10 +5,13 @@ from analysis.figures.curves import attrition_curve, learning_curve
 from analysis.figures.effects import coefficients, interaction, marginal_means
 from analysis.figures.groups import difference, measures_by_group
 from analysis.figures.main import main_figure
+from analysis.figures.model_fit import model_checks
+from analysis.figures.one_person import session
 from analysis.figures.patterns import grids, hand_outcomes
 from analysis.figures.planning import fit_check, power_curve
 from analysis.figures.reviewing import flow_diagram, forest, specification_curve
 from analysis.figures.routines import routine_marks, sequence_index, sequence_tree, strategy_shares
+from analysis.figures.scatter import correlation
 from analysis.figures.target_the_two import (
     first_switch,
     mistake,
@@ -22,6 +25,7 @@ __all__ = [
     "attrition_curve",
     "board",
     "coefficients",
+    "correlation",
     "difference",
     "first_switch",
     "fit_check",
@@ -36,6 +40,7 @@ __all__ = [
     "marginal_means",
     "measures_by_group",
     "mistake",
+    "model_checks",
     "pass_quality",
     "power_curve",
     "route_by_deal",
@@ -43,6 +48,7 @@ __all__ = [
     "routine_marks",
     "sequence_index",
     "sequence_tree",
+    "session",
     "specification_curve",
     "strategy_shares",
     "violation_kinds",

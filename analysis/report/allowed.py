@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis import schema
+from analysis.comparing.methods.people.reliability import RELIABILITY_TABLE
 from analysis.comparing.study.study import Study
 from analysis.loading.reading import Reading
 from sim.patterns.notation import VIOLATIONS
@@ -43,6 +44,8 @@ _RESULTS: Mapping[str, Collection[str]] = {
     "simple_effects": ("measure", *schema.CONTRASTS_TABLE),
     "coefficients": ("model", *schema.COEFFICIENTS_TABLE),
     "random_effects": ("model", "grouping", "term", "sd", "correlation"),
+    "goodness_of_fit": ("model", "rows", "r2_marginal", "r2_conditional", "dispersion"),
+    "reliability": RELIABILITY_TABLE,
     "effects": ("model", *schema.EFFECTS_TABLE),
     "means": ("model", "factor", "level", *_INTERVAL),
     "differences": ("model", "factor", *schema.DIFFERENCES_TABLE),
@@ -86,6 +89,7 @@ class Allowed:
         """The log with what the replay knows. The people's columns are not repeated in it."""
         reading = self.study.reading
         replayed = [name for name in _OF_A_REPLAY if name in reading.replay.details()]
+        replayed += [name for name in reading.replay.for_models() if name not in reading.log]
         theirs = [name for name in self.theirs if name not in reading.people]
         return _only(actions, [*our_log_columns(reading), *replayed, *theirs])
 

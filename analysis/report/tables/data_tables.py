@@ -3,6 +3,7 @@
 import pandas as pd
 
 from analysis.comparing.labels import CONTRAST, SIMPLE_EFFECT
+from analysis.comparing.methods.people.reliability import reliability_of
 from analysis.games.findings import Findings
 from analysis.report.tables.model_effects import shown_effects
 
@@ -23,12 +24,16 @@ def data_tables(result: Findings) -> Tables:
     if len(study.balance):
         tables["balance"] = study.balance
 
+    if len(reliability := reliability_of(study)):
+        tables["reliability"] = reliability
+
     of_anovas = {name: _of_an_anova(result, name) for name in result.anovas}
     tables |= _stacked(of_anovas, "measure")
     of_models = {}
     for effects in result.model_effects:
         model = effects.model
         fitted = {"coefficients": model.coefficients, "random_effects": model.random_effects}
+        fitted["goodness_of_fit"] = model.goodness_of_fit
         of_models[model.title] = fitted | shown_effects(result, effects)
     tables |= _stacked(of_models, "model")
 
