@@ -12,6 +12,7 @@ import pandas as pd
 from analysis.api.logs import Audit
 from analysis.api.shown import Shown
 from analysis.comparing.methods.groups.questions import QuestionData
+from analysis.comparing.methods.people.reliability import reliability_of
 from analysis.comparing.study.looks import looks_of
 from analysis.comparing.study.plan import gather_plan
 from analysis.games.findings import Findings
@@ -130,6 +131,8 @@ class Result(Reported, Findings):
         For each group, who reached the last hand; and how many hands were not finished.
     flow, balance : DataFrame
         What each exclusion left of each group; and the people's own columns by group.
+    reliability : DataFrame
+        How well each measure tells people apart, by split halves, and how many hands would bring that to .8.
     questions : dict
         The game's own questions by name. Like `tests`, they come only with a comparison of groups.
     warnings, answers, apa : list of str
@@ -153,7 +156,7 @@ class Result(Reported, Findings):
     _documented: tuple[str, ...] = (
         *Reported._documented,
         *("tests", "participants", "hands", "units", "attrition", "unfinished", "flow", "balance", "questions"),
-        *("groups", "plan", "audit", "gives", "apa_for", "looks", "decision"),
+        *("groups", "plan", "audit", "gives", "apa_for", "looks", "decision", "reliability"),
     )
 
     participants = property(attrgetter("study.participants"))
@@ -170,6 +173,10 @@ class Result(Reported, Findings):
     def questions(self) -> dict[str, Question]:
         """The game's own questions, such as ``learning`` and ``lock_in``."""
         return {key: Question(**vars(question)) for key, question in super().questions.items()}
+
+    @property
+    def reliability(self) -> pd.DataFrame:
+        return reliability_of(self.study).copy()
 
     @property
     def looks(self) -> pd.DataFrame:

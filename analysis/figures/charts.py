@@ -10,6 +10,7 @@ from analysis.figures.curves import attrition_curve
 from analysis.figures.effects import anova_chart, means_chart, model_chart
 from analysis.figures.groups import difference, room_for_names
 from analysis.figures.main import PART_CHARTS, computed_primary, difference_caption, main_chart
+from analysis.figures.model_fit import checks_charts
 from analysis.games.findings import Findings
 
 # Each game's own, by file name. One that has a question's name is shown with that question, and None is left out.
@@ -34,6 +35,7 @@ def report_charts(result: Findings) -> dict[str, Chart]:
         charts["interaction"] = anova_chart(result)
     if result.models and (result.hypotheses or result.anovas or result.study.plan.compares_measures):
         charts["coefficients"] = model_chart(result)
+    charts |= checks_charts(result)
     if means := means_chart(result):
         charts["means"] = means
     if result.study.selection.exclusions:

@@ -12,7 +12,7 @@ import pandas as pd
 from analysis.games.findings import Findings
 from analysis.games.target_the_two.routes import routes_explained
 from analysis.report.sharing import Shared
-from analysis.report.tables import overview
+from analysis.report.tables import overview, quality
 from analysis.report.tables import paper_tables as tables
 from analysis.report.words import pooling, wording
 from analysis.report.words.apa import results_section
@@ -56,6 +56,7 @@ def _templates() -> Any:
         "tables": tables,
         "overview": overview,
         "pooling": pooling,
+        "quality": quality,
         "of_parts": of_parts,
         "unfinished_lines": unfinished_lines,
     }
