@@ -6,6 +6,7 @@ SPEED = (
     "loading",
     "comparison",
     "designs",
+    "action_models",
     "commands",
     "calls",
     "simulation",
@@ -30,6 +31,8 @@ NAMES = (
     "claims",
     "design_claims",
     "further_claims",
+    "action_claims",
+    "reliability",
     "caution",
     "fuzz",
 )
