@@ -20,6 +20,7 @@ nav:
       - docs/how-to/compare-groups.md
       - docs/how-to/analyse-other-designs.md
       - docs/how-to/fit-a-model.md
+      - docs/how-to/look-at-actions-and-people.md
       - docs/how-to/study-routines.md
       - docs/how-to/study-pairs.md
       - docs/how-to/exclude-people.md
