@@ -33,7 +33,11 @@ def reliability_table(result: Findings) -> Table | None:
         "invalidate a comparison of groups, whose test already allows for that noise. The last column assumes that "
         f"further hands would be like these.{''.join(remarks)}"
     )
-    return Table("Split-half reliability.", pd.DataFrame(rows, columns=columns), note)
+    return Table(_caption("Split-half reliability.", result), pd.DataFrame(rows, columns=columns), note)
+
+
+def _caption(title: str, result: Findings) -> str:
+    return f"{title} Synthetic data." if result.study.synthetic else title
 
 
 def _reliability(row: Any) -> str:
@@ -78,7 +82,7 @@ def fit_table(result: Findings) -> Table:
         )
     if "Marginal R²" not in cells or (cells["Marginal R²"] == "").any():
         note += " A model that did not converge, or that has a cell without any event, gets no R²."
-    return Table("Explained variance.", cells, note)
+    return Table(_caption("Explained variance.", result), cells, note)
 
 
 def figure_names(names: Iterable[str]) -> list[str]:

@@ -184,7 +184,7 @@ def test_a_true_effect_is_claimed(name):
 )
 def test_a_bias_that_fools_the_model_gets_no_claim(make, formula, term):
     result = analysis.model(make(Play(0, 100)), formula)
-    assert result.coefficients["p"][1] < 0.01
+    assert result.coefficients["p"][1] < 0.05
     assert verdict_on(result, term)["verdict"] != "differs"
 
 

@@ -106,7 +106,7 @@ class TestOwnMeasures:
         [
             (Measure("x", numerator="peks"), "Did you mean 'peeks'"),
             (Measure("x", numerator="route"), "holds text"),
-            (Measure("x", numerator="rt_ms"), "several values in hand 1 of participant 'red-001'"),
+            (Measure("x", numerator="step"), "several values in hand 1 of participant 'red-001'"),
             (Measure("x", numerator="moves", kind="share"), "not from 0 to 1 in hand 1"),
             (Measure("x", numerator="moves", kind="rate"), "'rate' is not allowed"),
             (Measure("Moves", numerator="moves"), "is taken"),

@@ -164,6 +164,7 @@ def test_a_factorial_study_from_the_command_to_the_paper(tmp_path):
         "main",
         "means",
         "coefficients",
+        "model_checks_1",
         "attrition",
     }
     assert "Welch–James test" in (tmp_path / "paper" / "results.txt").read_text("utf-8")
