@@ -112,10 +112,10 @@ class Comparison:
         is_alone = study.plan.compares_groups and len(study.grouping.levels) < 2
         found = [Caveat.ONE_GROUP(group=study.groups[0])] if is_alone else []
         found += caveats.about_deals(study.compared, self.matches, study.within_people)
-        fills_nothing_in = study.plan.only in ("sequences", "strategies")
-        if fills_nothing_in or models_only_actions(study.plan, study.variables):
+        only_actions = models_only_actions(study.plan, study.variables)  # such a model has its own warning
+        if study.plan.only in ("sequences", "strategies"):  # these fill nothing in
             found += about_leavers(study)
-        elif self.has_pairs or not study.plan.compares_groups:
+        elif (self.has_pairs or not study.plan.compares_groups) and not only_actions:
             found += about_what_is_missing(study)
         found += self._caveats_of_the_pairs()
         found += study.selection.caveats
