@@ -12,7 +12,7 @@ import pandas as pd
 from analysis.api.logs import Audit
 from analysis.api.shown import Shown
 from analysis.comparing.methods.groups.questions import QuestionData
-from analysis.comparing.methods.people.reliability import reliability_of
+from analysis.comparing.people.reliability import reliability_of
 from analysis.comparing.study.looks import looks_of
 from analysis.comparing.study.plan import gather_plan
 from analysis.games.findings import Findings

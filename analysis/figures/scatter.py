@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from analysis.comparing.methods.people.correlation import correlate, points_of
+from analysis.comparing.people.correlation import correlate, points_of
 from analysis.comparing.study.study import Study
 from analysis.figures.colours import Labels, Order, Palette, looks
 from analysis.figures.groups import axis_label, scale_of

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis import schema
-from analysis.comparing.methods.people.reliability import RELIABILITY_TABLE
+from analysis.comparing.people.reliability import RELIABILITY_TABLE
 from analysis.comparing.study.study import Study
 from analysis.loading.reading import Reading
 from sim.patterns.notation import VIOLATIONS

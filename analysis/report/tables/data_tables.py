@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.comparing.labels import CONTRAST, SIMPLE_EFFECT
-from analysis.comparing.methods.people.reliability import reliability_of
+from analysis.comparing.people.reliability import reliability_of
 from analysis.games.findings import Findings
 from analysis.report.tables.model_effects import shown_effects
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparing.measures import Measure
-from analysis.comparing.methods.people.correlation import correlate
+from analysis.comparing.people.correlation import correlate
 from analysis.comparing.study.study import Study
 from analysis.schema import table_of
 from analysis.stats.basics.correlation import lengthening, spearman_brown
