@@ -31,7 +31,7 @@ def reliability_table(result: Findings) -> Table | None:
         f"{study.level.confidence}, and values under 0 are shown as 0. A low reliability hampers a correlation, "
         f"such as that with a questionnaire, because the measure then tells {units} apart poorly. It does not "
         "invalidate a comparison of groups, whose test already allows for that noise. The last column assumes that "
-        f"further hands would be like these. Where a few people stand out, the intervals are only approximate."
+        "further hands would be like these. Where a few people stand out, the intervals are only approximate."
         f"{''.join(remarks)}"
     )
     return Table(_caption("Split-half reliability.", result), pd.DataFrame(rows, columns=columns), note)

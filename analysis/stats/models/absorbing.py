@@ -35,7 +35,7 @@ class WithEffects(NamedTuple):
 def with_effects(outcome: Outcome, design: np.ndarray, groupings: Sequence[np.ndarray]) -> WithEffects:
     """Widen `design`, [row, coefficient]. Each of the one or two `groupings` numbers the rows' levels from 0."""
     sizes = np.linalg.norm(design, axis=0)
-    scaled = design / sizes
+    scaled = np.asfortranarray(design) / sizes  # LAPACK is quicker if each column lies in one piece
     explained = fitted_by(scaled, groupings)
     rest = scaled - explained
     _, singular_values, directions = linalg.svd(np.linalg.qr(rest, mode="r"))
@@ -44,7 +44,7 @@ def with_effects(outcome: Outcome, design: np.ndarray, groupings: Sequence[np.nd
     added = [explained[:, np.linalg.norm(rest, axis=0) >= _NOTHING]]
     if outcome.family == "gaussian":  # this takes the effects out of the residuals too
         added.append(fitted_by((outcome.values / outcome.exposure)[:, None], groupings))
-    wider = np.hstack([design, *added])
+    wider = np.asfortranarray(np.hstack([design, *added]))
     while (repeated := first_dependent(wider)) is not None:
         wider = np.delete(wider, repeated, axis=1)
     return WithEffects(wider, sizes, absorbed)

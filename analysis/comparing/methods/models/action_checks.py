@@ -6,6 +6,7 @@ what changes within hands is compared on the same hands too.
 """
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -67,12 +68,21 @@ class ActionChecks(ModelChecks):
         candidates = [BY_OWNER_WITHIN_PEOPLE]
         if demands.within_hands or demands.hand_effects:
             candidates.insert(0, BY_OWNER_WITHIN_BOTH)
+        if weights[:, self._is_of_the_person].any():  # the people's effects would take it up, so we need not try
+            candidates = []
         if demands.hand_effects:
             candidates.append(BY_OWNER_ON_SAME_HANDS)
         for name in candidates:
             if self._with_effects(name).keeps_its_meaning(weights):
                 return name
         return BY_OWNER
+
+    @cached_property
+    def _is_of_the_person(self) -> np.ndarray:
+        """For each column, whether it is the same in all of a person's actions, as the intercept is."""
+        one_row_of_each = np.zeros(self.person.max() + 1, int)
+        one_row_of_each[self.person] = np.arange(len(self.person))
+        return (self.design == self.design[one_row_of_each][self.person]).all(axis=0)
 
     def _tests_in(self, regression: str, demands: Demands) -> list[str]:
         """The test with errors by owner has the name of its regression."""

@@ -79,7 +79,8 @@ def _held_constant(model: ModelHands, at: int) -> list[str]:
     for name, labels in (("training", model.study.training), ("study", model.study.studies)):
         if labels is None:
             continue
-        sums = pd.Series(weights).groupby(labels.array[model.hand_rows]).sum()
+        of_each_hand = np.bincount(model.hand_rows, weights, len(labels))
+        sums = pd.Series(of_each_hand).groupby(labels.array).sum()
         if np.allclose(sums, 0):
             held.append(name)
     return held
