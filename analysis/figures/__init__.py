@@ -6,10 +6,13 @@ from analysis.figures.curves import attrition_curve, learning_curve
 from analysis.figures.effects import coefficients, interaction, marginal_means
 from analysis.figures.groups import difference, measures_by_group
 from analysis.figures.main import main_figure
+from analysis.figures.model_fit import model_checks
+from analysis.figures.one_person import session
 from analysis.figures.patterns import grids, hand_outcomes
 from analysis.figures.planning import fit_check, power_curve
 from analysis.figures.reviewing import flow_diagram, forest, specification_curve
 from analysis.figures.routines import routine_marks, sequence_index, sequence_tree, strategy_shares
+from analysis.figures.scatter import correlation
 from analysis.figures.target_the_two import (
     first_switch,
     mistake,
@@ -24,6 +27,7 @@ __all__ = [
     "board",
     "caption",
     "coefficients",
+    "correlation",
     "difference",
     "first_switch",
     "fit_check",
@@ -38,6 +42,7 @@ __all__ = [
     "marginal_means",
     "measures_by_group",
     "mistake",
+    "model_checks",
     "pass_quality",
     "power_curve",
     "route_by_deal",
@@ -45,6 +50,7 @@ __all__ = [
     "routine_marks",
     "sequence_index",
     "sequence_tree",
+    "session",
     "specification_curve",
     "strategy_shares",
     "violation_kinds",

@@ -147,7 +147,8 @@ def _sign_of_a_term(hypothesis: Hypothesis, claim: Claim, model: ModelData) -> i
 def _bound(hypothesis: Hypothesis, claim: Claim, study: Study, models: Sequence[ModelData]) -> float:
     size = Size.of(hypothesis.bound)
     is_on_another_scale = any(model.family != "gaussian" or model.formula.outcome.function for model in models)
-    if is_on_another_scale or claim.measure not in study.game.measures or any(_is_a_slope(claim, m) for m in models):
+    is_on_another_scale |= any(model.of_actions or _is_a_slope(claim, model) for model in models)
+    if is_on_another_scale or claim.measure not in study.game.measures:
         if size.in_sds:
             raise InputError(
                 "A bound in SDs needs a difference between levels, in a linear model of a measure as it is. Give the "

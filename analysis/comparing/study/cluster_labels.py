@@ -33,7 +33,9 @@ def keeps_its_labels(name: str, plan: Plan, variables: Variables) -> bool:
     """A column does so if it is ours, or if the user shares it, compares its levels or takes it as a quantity."""
     as_typed = [*(plan.share or ()), *plan.factors, *([plan.by] if plan.by else [])]
     as_typed += [column for text in plan.formula or () for column, _ in Formula.of(text).references]
-    return name in as_typed or variables.is_ours(name) or _is_a_quantity(name, plan, variables)
+    if name in as_typed or variables.is_of_actions(name):  # the latter marks no set of people
+        return True
+    return variables.is_ours(name) or _is_a_quantity(name, plan, variables)
 
 
 def _is_a_quantity(name: str, plan: Plan, variables: Variables) -> bool:
