@@ -20,14 +20,13 @@ PLACEBOS = {
     "red alone has 20 s for a hand": lambda seed: of_groups(red_has(20, seed)),
     "red alone has 15 s for a hand": lambda seed: of_groups(red_has(15, seed)),
     "red's pairs alone have 15 s for a hand": lambda seed: of_groups(red_has(15, seed, ALIKE | {"players": 2}, 60)),
-}
-
-# Completing cannot know that a slow move is often a hard one, so it is biased where many hands are cut off.
-# These are measured, and held to no target.
-LIMITS = {
+    # Completing cannot know that a slow move is often a hard one, so it is biased where many hands are cut off.
     "red alone has 10 s for a hand": lambda seed: of_groups(red_has(10, seed)),
     "red alone has 20 s, and all are routine players": lambda seed: of_groups(
         red_has(20, seed, ALIKE | {"player": "routine"})
+    ),
+    "the same with 300 a group": lambda seed: of_groups(
+        red_has(20, seed, ALIKE | {"player": "routine"}, 300), ["moves", "regret"]
     ),
 }
 

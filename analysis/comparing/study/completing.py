@@ -87,7 +87,11 @@ def finished(study: Study, measure: Measure, table: pd.DataFrame | None = None) 
         return np.where(study.left_midway, np.nan, top), bottom
     if measure.if_unfinished == "partial" or not study.is_unfinished[study.selection.included].any():
         return measure.parts(table)
-    return as_if_finished(table, measure, finishing_blocks(study, measure))
+    top, bottom = as_if_finished(table, measure, finishing_blocks(study, measure))
+    if study.finished_beyond:
+        of_solved = pd.Series(ratio(top, bottom)[study.selection.compared & ~study.is_unfinished])
+        top = top + study.is_unfinished * bottom * study.finished_beyond * np.nan_to_num(of_solved.std())
+    return top, bottom
 
 
 def finishing_blocks(study: Study, measure: Measure) -> np.ndarray:

@@ -55,6 +55,7 @@ class Study(Sample):
     # A guard changes these two, to test a claim again with what is missing filled in otherwise.
     leavers_keep_their_level: bool = False
     finished_within: np.ndarray | None = None  # a number for each hand: one is completed from those with its number
+    finished_beyond: float = 0  # by so many SDs of the solved hands, a completed one is taken to be longer
     # These two are set for the study of one hypothesis.
     one_sided: bool = False
     hypotheses_in_all: int = 0
@@ -214,15 +215,19 @@ class Study(Sample):
             self._of_the_hands[key] = make()
         return self._of_the_hands[key]
 
-    def filled_otherwise(self, at_own_level: bool = False, finished_within: np.ndarray | None = None) -> "Study":
+    def filled_otherwise(
+        self, at_own_level: bool = False, finished_within: np.ndarray | None = None, finished_beyond: float = 0
+    ) -> "Study":
         """The same study, with the hands that are missing or unfinished filled in by another assumption."""
 
         def changed() -> Study:
             study = replace(self, leavers_keep_their_level=at_own_level, finished_within=finished_within)
+            study.finished_beyond = finished_beyond
             study._of_the_hands = self._of_the_hands
             return study
 
-        return self.remember((at_own_level, None if finished_within is None else finished_within.tobytes()), changed)
+        blocks = None if finished_within is None else finished_within.tobytes()
+        return self.remember((at_own_level, blocks, finished_beyond), changed)
 
     def selected(self, exclude: Exclusions, phase: str | None) -> Selection:
         """The hands that other exclusions, or another phase, would select."""

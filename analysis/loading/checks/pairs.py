@@ -46,11 +46,13 @@ def _solved_alone(frame: pd.DataFrame, scorer: Scorer) -> float:
     return scorer.replay(rows, np.flatnonzero(~rows.duplicated(SIDE))).hands["solved"].mean()
 
 
-def _acted_together(frame: pd.DataFrame, scorer: Scorer) -> bool:
+def _acted_together(frame: pd.DataFrame, scorer: Scorer, is_named_pair: bool) -> bool:
     """Or whether each plays hands of their own, as in a matched design."""
     people = frame.groupby([PAIR, "hand"], observed=True)["participant"].nunique()
     if not np.isnan(share := _keep_one_place(frame)):
         return share > 0.5
+    if "position" in frame and frame["position"].nunique() == 1:  # no second place has had a turn yet
+        return is_named_pair
     if "step" in frame and people.max() == 2 and frame.duplicated([PAIR, "hand", "step"]).mean() < 0.05:
         return True
     return people.max() > 1 and not ("deal" in frame and _solved_alone(frame, scorer) > 0.5)
@@ -119,7 +121,7 @@ def _played_together(
 ) -> bool:
     if not has_actions(frame):
         return pair_counts.played_together(frame, is_named_pair, options, ledger)
-    if not _acted_together(frame, scorer):
+    if not _acted_together(frame, scorer, is_named_pair):
         return False
     # A third person in a single hand is a slip in that hand, which the replay will find.
     sides = sides_of(frame)

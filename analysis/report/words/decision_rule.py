@@ -142,7 +142,9 @@ class Step(Enum):
     UNFINISHED = Words(
         "hands are left unfinished",
         "in a mean over hands, a hand that stopped after k moves [counted|will count] as the mean of all groups’ hands "
-        "that went beyond k. Where hands [could not|cannot] be completed, as in a rate, a difference [also had|will "
+        "that went beyond k. Where the sides’ shares of such hands [differed|differ] by over 5 points, a difference "
+        "[also had|will also have] to hold with them a quarter of an SD longer (one-sided). "
+        "Where hands [could not|cannot] be completed, as in a rate, a difference [also had|will "
         "also have] to hold without the unfinished hands and as large a share of the other side’s longest (one-sided)",
     )
     LEAVERS = Words(

@@ -306,6 +306,14 @@ class TestExclusions:
         assert found.part_verdicts["verdict"][0] == "not_comparable"
 
 
+def test_a_deadline_does_not_make_a_group_seem_better():
+    changes = {"groups.red.hand_seconds": 20, "population.habit": 0, "player": "routine"}
+    log = sim.simulate(sim.load_design("null").changed(changes), 1000, seed=3)
+    result = analysis.compare(log, ["moves"], ["welch"])
+    assert result.tests.set_index("test").loc["completed", "p"] < 0.05
+    assert result.pair_verdicts["verdict"][0] == "not_comparable"
+
+
 class TestCovariates:
     log = log_of(red=[7, 9, 10, 12, 13, 15, 16, 18], blue=[4, 5, 7, 8, 10, 11, 13, 14])
     log["age"] = log.groupby("participant")["moves"].transform("mean") * 3 - 4 * (log["group"] == "red")

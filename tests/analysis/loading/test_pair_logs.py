@@ -131,3 +131,9 @@ def test_pairs_that_never_acted_still_count_after_a_column_is_added():
     log = analysis.load(LOG, people=pd.concat([people, absent.assign(status="unfinished", actions_made=0)]))
     for given in (log, log.assign(note="added")):
         assert analysis.compare(given, ["moves"], ["welch"]).attrition["started"].tolist() == [5, 4]
+
+
+def test_pairs_in_which_no_number_has_had_a_turn_yet():
+    log = pd.DataFrame({"pair": ["a", "b"], "participant": ["p1", "p3"], "group": ["red", "blue"], "hand": 1})
+    log = log.assign(deal="2H 3H 4C 4H 3C 2C", position="color", action="target")
+    assert "2 pairs" in str(analysis.check(log))

@@ -16,6 +16,11 @@ from analysis.comparing.study.completing import COMPLETED_KINDS
 from analysis.comparing.study.study import Study
 from analysis.comparing.verdicts.retests import Retest, retested
 
+# A slow move is often a hard one, so a hand that a deadline cuts would have been longer than others that got as far.
+_LONGER_BY = 0.25  # SDs of a solved hand
+_UNEQUAL_CUTS = (
+    0.05  # where the sides' shares of unfinished hands are closer, that moves a difference by next to nothing
+)
 _UNEQUAL_TURNS = 2  # at a limit on a table's moves, one of its players may have made so many more
 
 
@@ -43,6 +48,9 @@ def guard(claim: Claim) -> Iterator[Retest]:
         if claim.is_of_actions and all(_are_timed(study) for study in threatened):  # a deadline cuts the slow hands
             yield again(_without_the_slowest, ", with as many of each side’s slowest hands left out")
         return
+
+    if claim.contrasts[0].measure.kind != "share" and any(map(_is_cut_unequally, threatened.values())):
+        yield again(_as_longer_hands, ", with the unfinished hands taken to be somewhat longer")
 
     # Hands are completed from all groups together. That brings in cells which the claim may not be about, and can
     # shrink an effect in one place and not in another.
@@ -92,6 +100,15 @@ def _are_cut_short(contrast: Contrast) -> np.ndarray:
     moves = numbers(hands, "moves")
     stopped_before_the_limit = moves + _UNEQUAL_TURNS < moves.max()
     return unfinished & stopped_before_the_limit
+
+
+def _is_cut_unequally(contrast: Contrast) -> bool:
+    shares = pd.Series(_are_cut_short(contrast)).groupby(contrast.crossing.cell[_rows(contrast)]).mean()
+    return bool(shares.max() - shares.min() > _UNEQUAL_CUTS)
+
+
+def _as_longer_hands(contrast: Contrast) -> Study:
+    return contrast.study.filled_otherwise(finished_beyond=_LONGER_BY)
 
 
 def _from_own_cells(contrast: Contrast) -> Study:
