@@ -222,7 +222,8 @@ def power(
                 "An effect is added to one spread, so only the participants can be swept. Leave the rest out."
             )
         settings = {"studies": studies, "seed": seed, "target": target}
-        found = sweep_of_an_effect(source, effect, participants, judging, running, settings, players)
+        planned_groups = list(base.groups) if base else []
+        found = sweep_of_an_effect(source, effect, participants, judging, running, settings, players, planned_groups)
         if base is not None and registered is not None:
             found.example = partial(
                 example_of, base, players, Judging.of_plan(base, registered, judging.functions), seed

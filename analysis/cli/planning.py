@@ -106,6 +106,8 @@ def power(
         raise typer.Exit(130) from None
     result.save(out)
     also = " and preregistration.txt" if plan else ""
+    if plan and result.example is None:
+        also += ", which has only the sample size. For a whole preregistration, give a design too."
     print(f"{result}\n\nWrote {out / 'power.csv'}{also}")
 
 

@@ -262,6 +262,14 @@ class Caveat(Kind):
         "The measure {name} has one value for each person, so its model is a regression with clustered errors, without "
         "the random terms."
     )
+    MEANS_FOR_AN_INTERCEPT = (
+        "The model of {outcome} has no intercept, so its first factor's coefficients are means, and get no verdict. "
+        "Keep the intercept to compare those levels."
+    )
+    THROUGH_ZERO = (
+        "The model of {outcome} has no intercept, so its coefficients are those of a line through 0. Its verdicts "
+        "allow for the level of each hand, so their estimates can be far from those coefficients."
+    )
     OTHER_GROUPS = "These groups are in the log but are not compared: {groups:, }."
     PARTLY_SYNTHETIC = "The log mixes synthetic rows with others. The whole result is labelled synthetic."
     BASELINE = (

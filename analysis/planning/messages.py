@@ -4,6 +4,7 @@ from analysis.messages import Kind
 
 
 class PlanningCaveat(Kind):
+    WHOLE_UNITS = "People come in units of about {step}, so the sizes {sizes:, } were rounded to whole units."
     DEALS_DIFFER = (
         "The groups are dealt differently in the compared hands, or have other rules. A study that therefore gets no "
         "verdict counts as not significant. Compare a phase whose deals they share."

@@ -52,6 +52,7 @@ def sweep_of_an_effect(
     running: Running,
     settings: dict[str, Any],
     players: Players,
+    planned_groups: Sequence[str],
 ) -> PowerData:
     """`source` is a design or a pilot, and `settings` has the number of studies, the seed and the target."""
     target, seed = settings["target"], require_seed(settings["seed"])
@@ -64,7 +65,7 @@ def sweep_of_an_effect(
     else:
         reading = source
         settings = settings | {"game": source.scorer.name, "pilot": source.audit.shared().inputs}
-    asked = _comparisons(judging.plan, reading)
+    asked = _comparisons(judging.plan, reading, planned_groups)
     spread = Spread.of(reading, asked, judging.functions)
     effects = _effects(effect, asked, spread)
     if participants is None and judging.plan.looks:
@@ -90,6 +91,8 @@ def sweep_of_an_effect(
     settings = settings | judging.settings | {"swept": [], "sizes_swept": True, "spreads": spreads}
     settings |= {"spread_df": spread.df, "paired": spread.paired, "spread_is_synthetic": spread.synthetic}
     caveats = troubles_in(table, judging.alpha) + _about_a_small_pilot(spread)
+    if odd := [size for size in sizes if size % _step(spread)]:
+        caveats.append(PlanningCaveat.WHOLE_UNITS(sizes=odd, step=_step(spread)))
     if spread.unfinished > MANY_UNFINISHED:
         caveats.append(PlanningCaveat.EFFECT_AFTER_COMPLETING(percent=100 * spread.unfinished))
     if isinstance(source, Design) and source.not_simulated:
@@ -97,7 +100,7 @@ def sweep_of_an_effect(
     return PowerData(table, needed, settings, judging, caveats, running.checkpoints)
 
 
-def _comparisons(plan: Plan, reading: Reading) -> list[Asked]:
+def _comparisons(plan: Plan, reading: Reading, planned_groups: Sequence[str]) -> list[Asked]:
     """The primary comparisons. Where the log does not have the groups of the future study, they get names."""
     hypotheses = list((plan.hypotheses or {}).values())
     if any(one.method != "groups" for one in hypotheses) or not (hypotheses or plan.compares_measures):
@@ -105,7 +108,7 @@ def _comparisons(plan: Plan, reading: Reading) -> list[Asked]:
             "A smallest effect can be added only to a difference of two groups. For an ANOVA, a model or the analyses "
             "of whole play, leave the effect out, and build it into the design's traits."
         )
-    in_log = in_order(reading.hands["group"].dropna().unique()) if not plan.by else []
+    in_log = in_order(planned_groups or reading.hands["group"].dropna().unique()) if not plan.by else []
     predicted = list(dict.fromkeys(one.higher for one in hypotheses if one.higher and not one.groups))
     are_in_log = len(in_log) == 2 and {name.casefold() for name in predicted} <= {name.casefold() for name in in_log}
     groups = plan.groups or (in_log if are_in_log else [*(predicted or ["one group"]), _UNNAMED][:2])

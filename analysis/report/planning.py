@@ -97,6 +97,9 @@ def _sections_of_a_plan(power: PowerData) -> Sections:
         rates.remove("equivalence_power")
     effects = ["truth", "bias", "coverage", "smallest_detectable"]
     sizes = sizes.assign(size_to_try=sizes["estimate"].where(sizes["recruit"].isna()))
+    to_recruit = "For each claim, these are the people to recruit in each group, leavers included:"
+    if sizes["recruit"].isna().all():
+        to_recruit = "Try larger sizes for these claims:"
     return [
         _readable(
             f"Power of the plan's verdicts, from {settings['studies']:,} synthetic studies for each row and as many "
@@ -109,7 +112,7 @@ def _sections_of_a_plan(power: PowerData) -> Sections:
             table[["participants", *keys, *effects]].round(4),
         ),
         _readable(
-            f"{recruitment(power)} For each claim, these are the people to recruit in each group, leavers included:",
+            f"{recruitment(power)} {to_recruit}",
             sizes[[*keys, "aim", "recruit", "recruit_in_all", "finishers", "size_to_try"]],
         ),
     ]

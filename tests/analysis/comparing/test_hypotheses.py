@@ -331,3 +331,8 @@ def test_a_pool_says_when_its_estimate_points_the_other_way():
     assert "that blue is higher in moves per hand. The estimate points the other way" in " ".join(pool.answers)
     assert "blue higher (one-sided)" in pool.methods
     assert "another measure" in refusal(analysis.pool, logs, "passes", hypotheses=hypotheses)
+
+
+@pytest.mark.parametrize(("formula", "words"), [("moves ~ 0 + group", "are means"), ("moves ~ 0 + hand", "through 0")])
+def test_a_model_without_an_intercept_says_what_follows(log, formula, words):
+    assert words in " ".join(analysis.model(log, formula).warnings)

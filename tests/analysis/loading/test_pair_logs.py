@@ -136,4 +136,4 @@ def test_pairs_that_never_acted_still_count_after_a_column_is_added():
 def test_pairs_in_which_no_number_has_had_a_turn_yet():
     log = pd.DataFrame({"pair": ["a", "b"], "participant": ["p1", "p3"], "group": ["red", "blue"], "hand": 1})
     log = log.assign(deal="2H 3H 4C 4H 3C 2C", position="color", action="target")
-    assert "2 pairs" in str(analysis.check(log))
+    assert "Group red: 1 pair" in str(analysis.check(log))

@@ -71,6 +71,12 @@ def test_each_hypothesis_and_all_together():
     assert table["false_positive_rate"].isna().tolist() == [False, False, True]  # equivalence is true under the null
 
 
+def test_the_design_names_the_groups_whatever_the_pilot_had():
+    pilot = sim.simulate(design(groups={"a": {}, "b": {}, "c": {}}), 6)
+    found = analysis.power(design(groups={"calm": {}, "rush": {}}), 10, 1, effect=1, pilot=pilot, measures=["moves"])
+    assert found.table["claim"].tolist() == ["calm − rush"]
+
+
 def test_leavers_and_a_baseline_reach_the_spread():
     def spread(source, **plan):
         found = analysis.power(source, 10, 1, effect=1, plan={"primary": ["moves"], **plan}).settings["spreads"][0]

@@ -258,6 +258,10 @@ class ModelData(ModelHands):
             troubles.append(Caveat.HANDS_AS_INDEPENDENT)
         if self.fit.singular:
             troubles.append(Caveat.SINGULAR)
+        if any(self.replaces_intercept(column.term) for column in self.columns):
+            troubles.append(Caveat.MEANS_FOR_AN_INTERCEPT)
+        elif all(column.term for column in self.columns):
+            troubles.append(Caveat.THROUGH_ZERO)
         found = [trouble(name=self.study.game.unit, outcome=self.outcome) for trouble in troubles]
         if self.of_actions and (self.study.is_unfinished[self.hand_rows].any() or len(leavers(self.study))):
             found.append(Caveat.ACTIONS_AS_MADE(owner=self.study.owner, outcome=self.outcome))
