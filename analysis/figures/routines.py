@@ -133,7 +133,7 @@ def _mark_cut_paths(ax: Axes, hands: pd.DataFrame, heights: dict[str, float]) ->
             "color": GREY,
         }
         text = f"{len(own)} on to\n{moves} moves"
-        ax.annotate(text, (len(path), heights[path]), (0, -9), textcoords="offset points", **style)
+        ax.annotate(text, (len(path), heights[path]), (0, -9 if path else -28), textcoords="offset points", **style)
     return bool(lengths)
 
 

@@ -36,7 +36,7 @@ def lead(question: QuestionData) -> str:
             "The data do not establish a difference between the groups in this, which does not show that there is none."
         )
     elif differing.empty and len(verdicts):
-        sentences.append(f"There is no verdict, because {verdicts['reason'].iloc[0]}.")
+        sentences.append(f"The groups get no verdict, because {verdicts['reason'].iloc[0]}.")
     return " ".join(sentences)
 
 
@@ -100,3 +100,7 @@ def _notes(question: QuestionData, shown: pd.DataFrame, withheld: pd.DataFrame) 
         count = rows["measure"].nunique()
         notes.append(f"{count} of the measures cannot be compared between {pairs}, because {reason}.")
     return notes
+
+
+def definitions(question: QuestionData) -> str:
+    return " ".join(f"{one.label}: {one.definition}." for one in question.measures.values() if one.definition)
