@@ -75,7 +75,7 @@ def _slope(label: str, values: Callable[[pd.DataFrame], np.ndarray], within_phas
         squares = np.where(counts >= FEWEST_FOR_A_SLOPE, np.bincount(codes, x * x, size), 0)
         return ratio(np.bincount(codes, x * y, size), squares)
 
-    definition = "the slope of the values for each doubling of the hands played"
+    definition = "how much the value changes each time that the number of hands played doubles"
     return Measure(label, None, "other", definition, compute=least_squares, trend=points)
 
 
@@ -99,7 +99,7 @@ def _per_hand(name: str, label: str, definition: str) -> dict[str, Measure]:
 
 PASSES = {
     **_per_hand("best_passes", "Best passes per hand", f"the mean number of {_BEST}"),
-    **_per_hand("wasted_passes", "Wasted passes per hand", "the mean number of other passes than best ones"),
+    **_per_hand("wasted_passes", "Wasted passes per hand", "the mean number of passes where another move was better"),
     **_per_hand("missed_passes", "Missed passes per hand", f"the mean number of {_ONLY} and was not made"),
     "wasted_share": Measure(
         "Share of passes wasted",
@@ -114,13 +114,18 @@ PASSES = {
         f"the share without a pass among {_ONLY}",
     ),
 }
+_VIOLATED = {
+    "color": "offered Target a card of another colour, from Color",
+    "number": "offered Target a card of another number, from Number",
+    "direct": "tried to exchange Color with Number",
+}
 VIOLATION_RATES = {
     **{
         f"violations_{kind}": Measure(
             f"Rate of {kind} violations",
             share(f"violations_{kind}", "moves", "violations"),
             "share",
-            f"violations of the kind {kind} divided by all attempts",
+            f"the share of all attempts that {_VIOLATED[kind]}",
             across_rules=True,
         )
         for kind in VIOLATIONS
