@@ -211,7 +211,7 @@ def actions(log: Source) -> pd.DataFrame:
     >>> actions = analysis.actions(sim.simulate("null", 2))
     >>> wasted = actions.query("action == 'pass' and regret > 0")
     """
-    return independent(read_clean(log).actions)
+    return independent(read_clean(log).recorded_actions)
 
 
 def _options(mapping: MappingSource, first: str | None, **given: Any) -> Options:

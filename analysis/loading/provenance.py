@@ -30,7 +30,7 @@ _recent: deque[Reading] = deque(maxlen=8)  # so that a copy of a small log outli
 
 
 def marked_log(reading: Reading) -> pd.DataFrame:
-    log, token = independent(reading.log), uuid.uuid4().hex
+    log, token = independent(reading.recorded_log), uuid.uuid4().hex
     files = [entry["file"] for entry in reading.audit.inputs[:5]]
     origin: dict[str, Any] = {"files": files, "warnings": reading.audit.warnings, "token": token}
     origin["shared"] = [notice.shared for notice in reading.audit.shared().notices]
@@ -55,7 +55,7 @@ def read_or_recall(source: Source, options: Options, people: Source | None = Non
         return read(source, options, people, needs_group)
     origin = json.loads(source.attrs[_KEY])
     earlier = _readings.get(origin.get("token"))
-    unchanged = earlier is not None and earlier.log.equals(source)
+    unchanged = earlier is not None and earlier.recorded_log.equals(source)
     if earlier and unchanged and _has_all(earlier, options, people):
         return earlier
     if people is None:

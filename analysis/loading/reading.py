@@ -1,6 +1,6 @@
 """What loading gives: a checked log, its hands and its audit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -39,6 +39,8 @@ class Reading:
     orders: dict[str, list[str]]  # the levels of our labels, where they came as ordered categories
     typed_answers: frozenset[str]  # columns of the people in which NA is what someone typed, and no missing value
     pairing: Pairing | None = None  # only in a log of pairs
+    # The row of each hand whose time ran out before any action. In `frame` and `log` it has the game's idle action.
+    without_action: np.ndarray = field(default_factory=lambda: np.empty(0, int))
 
     @property
     def owner(self) -> str:
@@ -69,6 +71,8 @@ class Reading:
     def hands(self) -> pd.DataFrame:
         """A row for each owner and hand, with its scores."""
         hands = as_text(self.replay.hands)
+        if len(self.without_action):
+            hands = hands.assign(peeks=hands["peeks"].mask(self._is_idle[self.starts], 0))
         if self.pairing is None:
             return hands
         return self.pairing.with_members(hands, self.frame.assign(**self.replay.columns).iloc[self.starts])
@@ -109,6 +113,22 @@ class Reading:
             parts.append(people.reindex(parts[0][key]).reset_index(drop=True))
         log = pd.concat(parts, axis=1) if len(parts) > 1 else parts[0]
         return log.copy() if log.shape[1] > MANY_COLUMNS else log
+
+    @property
+    def _is_idle(self) -> np.ndarray:
+        return np.isin(self.frame[ROW], self.without_action)
+
+    @cached_property
+    def recorded_log(self) -> pd.DataFrame:
+        """`log` as the user gets it, with no action where none was made."""
+        if not len(self.without_action):
+            return self.log
+        log = self.log.astype({"step": "Int64", "legal": "boolean"})
+        return log.assign(**{name: log[name].mask(self._is_idle) for name in ("step", "position", "action", "legal")})
+
+    @property
+    def recorded_actions(self) -> pd.DataFrame:
+        return self.actions[~self._is_idle].reset_index(drop=True) if len(self.without_action) else self.actions
 
     @cached_property
     def actions(self) -> pd.DataFrame:

@@ -74,6 +74,7 @@ def read(source: Source, options: Options, people: Source | None = None, needs_g
         orders=orders,
         typed_answers=typed,
         pairing=parsed.pairing,
+        without_action=ledger.without_action,
     )
 
 

@@ -61,7 +61,7 @@ def how_it_was_made(result: Findings, shared: Shared) -> dict[str, Any]:
     study, inputs = result.study, shared.audit.inputs
     if not inputs:
         text = io.BytesIO()
-        write_csv([study.everyone.reading.log], text)
+        write_csv([study.everyone.reading.recorded_log], text)
         inputs = [{"file": "a DataFrame, hashed as our CSV", "sha256": hashlib.sha256(text.getvalue()).hexdigest()}]
     return {
         "seed": study.plan.seed,

@@ -45,6 +45,7 @@ class Scorer(ABC):
     rules: type[Settings]
     default_rules: Mapping[str, Any]
     rules_may_change = False  # from one hand to the next
+    idle_action: str | None = None  # it changes nothing, so it can stand for the row of a hand without an action
 
     @abstractmethod
     def parse_deal(self, text: str, cards: Mapping[str, str], places: Sequence[str]) -> str:

@@ -56,6 +56,7 @@ class Ledger:
         self.notices: list[Message] = []
         self.explained: set[str] = set()  # participants without moves, of whom a notice has said why
         self.withdrawn: list[str] = []  # the group of each participant who was erased
+        self.without_action = np.empty(0, int)  # see `Reading`
         self.problems: list[Problem] = []
         self._skips: list[tuple[np.ndarray, Outcome]] = []
 

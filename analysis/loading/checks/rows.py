@@ -11,9 +11,12 @@ from analysis.loading.checks.totals import begins_as_a_total, rows_of_totals
 from analysis.loading.columns.assemble import Assembly
 from analysis.loading.messages import Contradiction, Notice, Outcome
 from analysis.loading.names import plain
-from analysis.schema import has_actions, play_column
+from analysis.schema import PAIR, has_actions, play_column
 from analysis.scoring.scorer import Scorer
 from sim.support.errors import InputError
+from sim.support.text_type import TEXT
+
+_OUR_SOURCES = ("synthetic", "browser")
 
 
 def drop_non_data_rows(assembly: Assembly, scorer: Scorer, codes: dict[str, str], ledger: Ledger) -> pd.DataFrame:
@@ -106,6 +109,24 @@ def blanks_are_meant(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) ->
     """The rows that a program wrote, in which an empty cell is no slip of the hand."""
     numbers = [n for n, layout in assembly.layouts.items() if layout.sheet.program or layout.sheet.declares_missing]
     return ledger.from_sheets(frame[ROW].to_numpy(), numbers)
+
+
+def keep_timed_out_hands(frame: pd.DataFrame, scorer: Scorer, ledger: Ledger) -> pd.DataFrame:
+    """In our own logs, a hand whose time ran out before any action has one row. It is a hand like any unfinished one.
+
+    Other programs write such rows for rounds that nobody reached, so theirs count as not played.
+    """
+    if scorer.idle_action is None or not {"action", "deal", "source"} <= set(frame) or not frame["action"].hasnans:
+        return frame
+    is_alone = ~frame.duplicated(["participant", "hand"], keep=False)
+    if PAIR in frame:
+        is_alone &= ~frame.duplicated([PAIR, "group", "hand"], keep=False)
+    has_a_hand = frame[["hand", "deal"]].notna().all(axis=1)
+    has_no_trace = frame.filter(["action", "legal", "rt_ms"]).isna().all(axis=1)
+    is_timed_out = is_alone & has_a_hand & has_no_trace & frame["source"].isin(_OUR_SOURCES)
+    ledger.without_action = frame[ROW][is_timed_out].to_numpy()
+    actions = frame["action"].astype(TEXT).mask(is_timed_out, scorer.idle_action)
+    return frame.assign(action=cells.as_categories(actions))
 
 
 def drop_without_play(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> pd.DataFrame:

@@ -38,7 +38,7 @@ def _whole_log(reading: Reading) -> pd.DataFrame:
 
     With only one member's rows, the archive would be read as a log of people who played alone.
     """
-    log, pairing = reading.log, reading.pairing
+    log, pairing = reading.recorded_log, reading.pairing
     if pairing is None or not pairing.names_people or has_actions(reading.frame):
         return log
     hands = log[our_log_columns(reading)].rename(columns={"participant": "_logged"}).reset_index(names="_row")

@@ -55,7 +55,7 @@ def write_archive(result: Findings, archive: Path, tables_of: Callable[[Findings
     for_r = r_facts(again, columns)
     data = {
         "log": log,
-        "actions": allowed.actions(reading.actions),
+        "actions": allowed.actions(reading.recorded_actions),
         "hands": columns.table,
         "people": people,
         "participants": allowed.table("participants", again.study.participants),

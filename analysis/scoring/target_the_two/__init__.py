@@ -25,6 +25,7 @@ class TargetTheTwoScorer(Scorer):
     rules = RuleChanges
     default_rules = asdict(STANDARD)
     rules_may_change = True
+    idle_action = "peek"
 
     def parse_deal(self, text: str, cards: Mapping[str, str], places: Sequence[str]) -> str:
         return notation.parse_deal(text, cards, places, goal=None)
