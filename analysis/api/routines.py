@@ -129,6 +129,8 @@ def strategies(
     ['route_422', 'optimal']
     """
     names, own = _names_and_players(strategies)
+    if len(names) == 1:
+        raise InputError('One strategy alone would get a share of 100%. Give at least one more, such as "random".')
     if not names:
         names = read_plan(options.get("plan")).strategies or list(DEFAULT_STRATEGIES)
     asked = request(only="strategies", strategies=names, **options)
@@ -142,7 +144,7 @@ def strategies(
 def _names_and_players(strategies: Any) -> tuple[list[str], dict[str, Callable]]:
     """The name of each strategy, and by name the classes of the user's own."""
     if not isinstance(strategies, Mapping):
-        listed = [strategies] if isinstance(strategies, str) else strategies or ()
+        listed = [strategies] if isinstance(strategies, str) or callable(strategies) else strategies or ()
         strategies = {}
         for one in listed:
             if strategies.setdefault(name_of(one), one) != one:

@@ -68,6 +68,8 @@ def correlation(
         second = study.game.measure(column, study.reading)
         points["x"] *= scale_of(second)
         along = axis_label(second).replace("\n", " ")
+    elif study.game.unit != "participant":
+        along = f"{column} (the {study.game.unit}’s mean)"
     for group, look in shown.items():
         x, y = points.loc[points["group"] == group, ["x", "y"]].to_numpy().T
         ax.plot(x, y, markersize=3, alpha=0.6, markeredgewidth=0, **look.points)

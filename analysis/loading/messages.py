@@ -38,10 +38,9 @@ class Contradiction(FaultKind):
     SIDE_TABLE_DIFFERS = "{place} gives another {name}", "Make them agree."
     GROUP_CHANGES = (
         "{owner} {name:quoted} is in another group in an earlier row",
-        "Correct the group. If different people have the same label, give each their own, or if numbers restart in "
-        "each session, use {option:--column participant=SESSION+PARTICIPANT}. If people played in "
-        "both conditions, keep each as one person, for a paired test; where hand numbers restart in each condition, "
-        "use {option:--column hand=CONDITION+HAND}.",
+        "Correct the group. If different people have the same label, give each their own, such as their session and "
+        "their number together. If people played in both conditions, keep each as one person, for a paired test; "
+        "where hand numbers restart in each condition, use {option:--column hand=CONDITION+HAND}.",
     )
     NO_GROUP = (
         "{owner} {name:quoted} has no group",

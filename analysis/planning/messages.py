@@ -57,6 +57,10 @@ class PlanningCaveat(Kind):
         "Your player {name} is preferred to ours. A design cannot hold code, so the fitted design still has the player "
         "{player}. To plan with yours, give it to power, as player=."
     )
+    RIVAL_AT_AN_END = (
+        "The estimate of {name}'s parameter {parameter} lies at an end of its range, {low:g} to {high:g}. If values "
+        "beyond that end make sense, widen the range and fit again, because the model may then do better."
+    )
     UNFINISHED_PILOT = (
         "{percent:.1f}% of the pilot's hands are unfinished. A log does not say what time limit it had, so the design "
         "has none. If the pilot had one, add it as hand_seconds."

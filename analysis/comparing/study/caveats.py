@@ -55,15 +55,17 @@ def about_missing_conditions(sample: Sample) -> list[Message]:
 def about_missing_values(sample: Sample, measures: Mapping[str, Measure]) -> list[Message]:
     """Name those who have no value of a measure that others have. Measures that the same people lack share a caveat."""
     values, hands, owner = sample.owner_values, sample.compared, sample.owner
-    lacked_by: dict[tuple[str, ...], list[str]] = {}
+    lacked_by: dict[tuple[str, ...], list[Measure]] = {}
     for name, measure in measures.items():
         is_lacking = values[name].isna()
         if is_lacking.any() and not is_lacking.all():
             names = tuple(values[owner][is_lacking].unique())
-            lacked_by.setdefault(names, []).append(measure.label.lower())
+            lacked_by.setdefault(names, []).append(measure)
     solvers, found = set(hands[owner][numbers(hands, "solved") != 0]), []
-    for names, labels in lacked_by.items():
-        kind = Caveat.NEVER_SOLVED if solvers.isdisjoint(names) else Caveat.NO_VALUE
+    for names, lacked in lacked_by.items():
+        needs_solved_hands = all(measure.if_unfinished == "completed" for measure in lacked)
+        kind = Caveat.NEVER_SOLVED if needs_solved_hands and solvers.isdisjoint(names) else Caveat.NO_VALUE
+        labels = [measure.label.lower() for measure in lacked]
         found.append(kind(measures=_listed(labels), count=len(names), people=names, owner=owner))
     return found
 
@@ -107,5 +109,8 @@ def _about_little_play(hands: pd.DataFrame, owner: str) -> list[Message]:
     # We suggest a least number of hands only if that would remove nobody else.
     least = slight["hands"].max() + 1
     singles_them_out = (played["hands"] < least).sum() == len(slight)
-    mend = f"--min-hands {least}" if singles_them_out else f"--exclude {names[0]}"
-    return [Caveat.LITTLE_PLAY(count=len(names), people=names, mend=option(mend), owner=owner)]
+    if singles_them_out:
+        mend = option(f"--min-hands {least}")
+    else:
+        mend = option(f"--exclude {names[0]}") + (", and name the others likewise" if len(names) > 1 else "")
+    return [Caveat.LITTLE_PLAY(count=len(names), people=names, mend=mend, owner=owner)]

@@ -199,14 +199,21 @@ def _about_a_missing_column(name: str, column: str, function: OfHands, reading: 
     return f"{lead}, which it does not get. {why_not_given(column, reading) or suggest(column, list(given))}"
 
 
+def _asked_for(error: KeyError | AttributeError) -> object:
+    """The name in ``hands["name"]`` or ``hands.name``, if that is what failed."""
+    if isinstance(error, AttributeError):
+        return error.name if isinstance(error.obj, pd.DataFrame) else None
+    return error.args[0] if error.args else None
+
+
 def _apply(name: str, function: OfHands, reading: Reading, units: Units) -> np.ndarray:
     values = np.full(len(units.labels), np.nan)
     table, codes = _rows_for(function, reading, units)
     for unit, rows in table.groupby(codes):
         try:
             value = function(rows.reset_index(drop=True))
-        except KeyError as error:
-            column = error.args[0] if error.args else None
+        except (KeyError, AttributeError) as error:
+            column = _asked_for(error)
             if not isinstance(column, str) or column in table:
                 raise
             raise InputError(_about_a_missing_column(name, column, function, reading, table.columns)) from error

@@ -202,7 +202,7 @@ def _about_the_line(result: Comparison) -> str:
 
 def _slope_scope(practised: pd.DataFrame, hands: pd.DataFrame) -> str:
     if len(practised) == len(hands):
-        return "It covers all phases."
+        return "It covers all phases." if hands["phase"].nunique() > 1 else "It covers all hands."
     first, last = practised["practice"].agg(["min", "max"])
     return f"It covers only the hands whose deals the groups shared, from hand {first} to {last}."
 

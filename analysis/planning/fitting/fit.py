@@ -105,6 +105,8 @@ def fit_reading(reading: Reading, seed: int, player: str | None, own_players: An
     caveats = _caveats(play, posterior, recovery, behaviour) + _about_models(best_of_ours, player)
     if _preferred(models) not in MODELS:
         caveats.append(PlanningCaveat.RIVAL_PREFERRED(name=_preferred(models), player=player))
+    rival_parameters, rival_populations = _of_rivals(rivals, seed)
+    caveats += _about_ranges(rivals, rival_populations)
     unfinished = 1 - reading.hands["solved"].mean()
     if unfinished > MANY_UNFINISHED:
         caveats.append(PlanningCaveat.UNFINISHED_PILOT(percent=100 * unfinished))
@@ -118,7 +120,8 @@ def fit_reading(reading: Reading, seed: int, player: str | None, own_players: An
         reading.audit,
         player,
         times_table(design),
-        *_of_rivals(rivals, seed),
+        rival_parameters,
+        rival_populations,
     )
 
 
@@ -135,6 +138,16 @@ def _of_rivals(rivals: Sequence[Rival], seed: int) -> tuple[pd.DataFrame, pd.Dat
             people[rival.name] = _parameters(rival.play, posterior, names, rival.ranges)
             groups[rival.name] = population_table(rival.play, posterior, names, rival.ranges)
     return _stacked(people), _stacked(groups)
+
+
+def _about_ranges(rivals: Sequence[Rival], populations: pd.DataFrame) -> list[Message]:
+    found = []
+    for rival in rivals:
+        for parameter, ends in rival.ranges.items():
+            is_own = (populations["model"] == rival.name) & (populations["parameter"] == parameter)
+            if any(map(ends.has_at_an_end, populations["median"][is_own])):
+                found.append(PlanningCaveat.RIVAL_AT_AN_END(name=rival.name, parameter=parameter, **ends._asdict()))
+    return found
 
 
 def _stacked(by_model: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import chain
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ PRIOR_MEAN, PRIOR_SPREAD = 0.0, 1.0
 # Python is slow, so candidates are rounded on that scale, and each is scored only once. One step is at most 0.4% of
 # the range.
 STEP = 1 / 64
+NEAR_AN_END = 0.05  # of the range
 LEAST_CHANCE = 1e-300  # as in our own models
 
 
@@ -33,10 +35,17 @@ class Range(NamedTuple):
     def from_normal(self, value: Any) -> Any:
         return self.low + (self.high - self.low) * special.expit(value)
 
+    def has_at_an_end(self, value: float) -> bool:
+        return min(value - self.low, self.high - value) < NEAR_AN_END * (self.high - self.low)
+
 
 class _Choice(NamedTuple):
     view: View
     action: str
+
+
+def _situation(view: View) -> tuple[int, int]:
+    return id(view.rules), view.situation
 
 
 class Rival:
@@ -56,12 +65,28 @@ class Rival:
         if not self._has_memory and hasattr(example.own, "observe"):
             raise InputError(f"{name} says has_memory = False, but it has a method observe. Remove one of the two.")
         self._choices = _choices_of(play)
+        if not self._has_memory:
+            self._require_no_memory()
         self._scored: dict[tuple[int, tuple[float, ...]], np.ndarray] = {}
         self._impossible: dict[int, _Choice] = {}  # by person: an action to which some candidate gave no chance
 
     def _player(self, candidate: Sequence[float]) -> Player:
         values = {name: float(own.from_normal(value)) for (name, own), value in zip(self.ranges.items(), candidate)}
         return Player(self.make, **values)
+
+    def _require_no_memory(self) -> None:
+        """A false promise would silently fit another player, so we ask once about every choice that was made."""
+        # Not in the middle of the ranges, where a weight on the hand's number may be just 0.
+        player = self._player([PRIOR_MEAN + PRIOR_SPREAD / 3] * len(self.ranges))
+        first_answers: dict[tuple[int, int], dict[str, float]] = {}
+        for hands in self._choices:
+            for view, _ in chain.from_iterable(hands):
+                answer = dict(player.chances(view))
+                if answer != first_answers.setdefault(_situation(view), answer):
+                    raise PlayerError(
+                        f"{self.name} says has_memory = False, but it gave two different answers when "
+                        f"{in_words(view)}. It may read view.hand or view.moves. Remove has_memory."
+                    )
 
     def _by_hand(self, person: int, candidate: tuple[float, ...]) -> np.ndarray:
         """The log-likelihood of each of a person's hands. As in our models, peeks are left out."""
@@ -73,7 +98,7 @@ class Rival:
             total = 0.0
             for view, action in choices:
                 if action != "peek":
-                    situation = id(view.rules), view.situation
+                    situation = _situation(view)
                     if self._has_memory or situation not in asked:
                         asked[situation] = dict(player.chances(view))
                     chances = asked[situation]

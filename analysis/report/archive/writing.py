@@ -99,6 +99,12 @@ def _require_no_functions(result: Findings) -> None:
                 f"The measure {quoted(name)} is a Python function, which an archive cannot hold. Compute it as a "
                 "column of the log, and define the measure with numerator=COLUMN."
             )
+    for name in result.study.plan.strategies or ():
+        if name in result.study.functions:
+            raise InputError(
+                f"The strategy {quoted(name)} is a Python class, which an archive cannot hold. Save without an "
+                "archive, and publish your code beside the report."
+            )
 
 
 def _rows(study: Study) -> dict[str, str]:

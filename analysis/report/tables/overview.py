@@ -95,10 +95,10 @@ def _of_many(rows: pd.DataFrame, measure: Measure) -> str:
     name, parts = rows["measure"].iloc[0], []
     found = [f"{did_more(name, measure, higher, lower)}." for higher, lower in _higher_and_lower(rows).items()]
     if len(alike := rows[rows["verdict"] == EQUIVALENT]):
-        pairs = "all groups" if len(alike) == len(rows) else f"{len(alike)} of the {len(rows)} pairs"
+        pairs = "all groups" if len(alike) == len(rows) else f"{len(alike)} of the {len(rows)} pairs of groups"
         parts.append(f"{pairs} are equivalent to within {bound_phrase(alike['bound'].iloc[0], measure)}")
     if uncompared := (rows["verdict"] == NOT_COMPARABLE).sum():
-        parts.append(f"{uncompared} of the pairs cannot be compared")
+        parts.append(f"{uncompared} of the {len(rows)} pairs of groups cannot be compared")
     if parts or not found:
         found.append(
             f"{measure.label}: {'; '.join(parts) or 'the data establish no difference between any two groups'}."

@@ -25,7 +25,7 @@ class Step(Enum):
     # Which test decides between two groups.
     PLAIN_TEST = Words(
         "nothing is missing and all play the same hands",
-        "the verdicts [rest|will rest] on the {test}",
+        "the verdicts [{on}rest|will rest] on the {test}",
     )
     COMPLETED = Words(
         "anyone leaves or a hand is unfinished",

@@ -64,7 +64,7 @@ def figures_of(row: Any, measure: Measure) -> str:
 
 def _caveats(row: Any, measure: Measure) -> str:
     """What the guards found of a row of verdicts, with a space before each sentence."""
-    found = [about_the_retest(row), about_the_tipping_point(row, amount(row.tipping_point, measure, POINTS))]
+    found = [about_the_retest(row), about_the_tipping_point(row, measure)]
     return "".join(f" {text}" for text in found if text)
 
 

@@ -195,7 +195,9 @@ def _model(model: ModelData, stands_alone: bool) -> str:
     references = [f"{level} for {name}" for name, level in model.references.items()]
     coding = f" The reference levels were {listed(references)}." if references else ""
     measure = model.named_measure
-    outcome = f" The outcome was {measure.definition}, taken {model.rows.noun} by {model.rows.noun}." if measure else ""
+    outcome = ""
+    if measure:
+        outcome = f" {measure.label} is {measure.definition}, and the model took its value for each {model.rows.noun}."
     sentences = [f"We fitted {model.formula.text} to {size} as a {kind} {how}.{outcome}{coding}"]
     sentences += steps.taken(steps.of_a_model(model))
     sentences.append("Whole terms had type III tests, by Hotelling’s approximation where errors were clustered.")

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from analysis.comparing.measures import Measure
+from analysis.report.words.numbers import POINTS, amount
+
 
 class Answer(NamedTuple):
     verdict: str
@@ -33,11 +36,15 @@ def listed(items: Iterable[str], last_word: str = "and") -> str:
 
 def about_the_retest(row: Any) -> str:
     """For a row of verdicts whose p is that of a guard's further test."""
-    return f"The claim also had to pass a test {row.retest}, which gave this larger p." if pd.notna(row.retest) else ""
+    if pd.isna(row.retest):
+        return ""
+    return f"This p comes from a further test {row.retest}, which any claim of an effect must pass."
 
 
-def about_the_tipping_point(row: Any, size: str) -> str:
-    """`size` is the row's tipping point in the measure's unit."""
+def about_the_tipping_point(row: Any, measure: Measure) -> str:
     if pd.isna(row.tipping_point):
         return ""
+    size = amount(row.tipping_point, measure, POINTS)
+    if measure.kind == "share" and row.tipping_point > 1:
+        size = "more than a share can be"
     return f"To undo this, one group’s filled-in values of the measure would all have to be wrong by {size}."

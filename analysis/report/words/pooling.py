@@ -78,8 +78,8 @@ def _about_the_effect(pool: PoolData) -> list[Answer]:
     if spread["p"] < pool.level.alpha:
         differ = f"The studies’ effects differ ({figures}), so the pooled effect is only their weighted average."
     if pd.notna(verdict["retest"]):
-        lead += f" The claim also had to pass a test {verdict['retest']}, which gave {p_phrase(verdict['p'])}."
-    lead += " " + about_the_tipping_point(verdict, amount(verdict["tipping_point"], pool.measure, POINTS))
+        lead += f" A claim must also pass a test {verdict['retest']}, which gave {p_phrase(verdict['p'])}."
+    lead += " " + about_the_tipping_point(verdict, pool.measure)
     return [Answer(f"{claim}.", lead.strip()), Answer("", scope), Answer("", differ)]
 
 

@@ -33,8 +33,9 @@ def of_groups(result: Findings) -> Steps:
     is_adjusted = bool(study.plan.covariates or study.plan.baseline)
     plain = first_with_role("difference", study.plan.tests_to_run)
     decides = any(claim.evidence.test == plain for claim in result.pair_claims)
-    if plain and (decides or not is_adjusted):
-        yield said(Step.PLAIN_TEST, study, test=_plain_test(plain, layout.paired)), decides
+    is_exception = decides and bool(added)  # it is then told after the rule
+    if plain and (decides or not is_adjusted) and not is_exception:
+        yield said(Step.PLAIN_TEST, study, test=_plain_test(plain, layout.paired), on=""), decides
     if is_adjusted:
         yield said(Step.ADJUSTED, study, adjusted_for=adjusted_for(result)), any(one.is_adjusted for one in added)
     is_completed = any(one.added_test == COMPLETED and not one.has_few_clusters for one in added)
@@ -47,6 +48,9 @@ def of_groups(result: Findings) -> Steps:
     is_uneven = any(one.measure.fraction and not one.same_hands.is_plain and not one.same_hands.within for one in added)
     yield said(same_hands, study), is_uneven
     yield from _within_blocks(result)
+    if plain and is_exception:
+        on = f"on {_measures_decided_by(plain, result)}, however, "
+        yield said(Step.PLAIN_TEST, study, test=_plain_test(plain, layout.paired), on=on), True
     yield said(Step.SITTINGS, study), layout.clustered
     yield said(Step.FEW_CLUSTERS, study), any(one.has_few_clusters and not one.is_adjusted for one in added)
     yield said(Step.NOT_COMPARABLE, study), any(not match.found for match in result.pairs.matches.values())
@@ -56,6 +60,19 @@ def _plain_test(name: str, paired: bool) -> str:
     if name != PRIMARY_TEST:
         return get_test(name).said(paired).title
     return "sign-flip test of the paired t" if paired else "permutation test of Welch’s t"
+
+
+def _measures_decided_by(test: str, result: Findings) -> str:
+    names = dict.fromkeys(claim.measure for claim in result.pair_claims if claim.evidence.test == test)
+    others = {claim.measure for claim in result.pair_claims if claim.evidence.test != test}
+    labels = []
+    for name in names:
+        if name in result.primary_measures:
+            label = lower_first(result.measure(name).label)
+            labels.append(f"{label} (for some pairs of groups)" if name in others else label)
+    if len(labels) < len(names):
+        labels.append("some exploratory measures")
+    return listed(labels)
 
 
 def _within_blocks(result: Findings) -> Steps:

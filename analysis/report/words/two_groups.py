@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.comparing.labels import NOT_COMPARABLE
 from analysis.comparing.measures import Measure
 from analysis.report.words.numbers import POINTS, amount, amounts_apart, confidence_of, estimate_numbers, p_of
 from analysis.report.words.phrases import about_the_retest, about_the_tipping_point, lower_first
@@ -18,7 +19,7 @@ _MEANS_ARE = {
 
 
 def _means(row: Any, measure: Measure) -> str:
-    lead = _MEANS_ARE.get(row.test, "Group")
+    lead = "As observed, group" if row.verdict == NOT_COMPARABLE else _MEANS_ARE.get(row.test, "Group")
     if pd.notna(row.among):
         lead = f"Among {row.among}, {lower_first(lead)}"
     first, second = amounts_apart([row.mean_a, row.mean_b], measure)
@@ -44,7 +45,7 @@ def evidence_of(row: Any, measure: Measure) -> str:
 
 def caveats_of(row: Any, measure: Measure) -> list[str]:
     """What the guards found of a row of verdicts."""
-    found = [about_the_retest(row), about_the_tipping_point(row, amount(row.tipping_point, measure, POINTS))]
+    found = [about_the_retest(row), about_the_tipping_point(row, measure)]
     if pd.notna(row.equivalence_retest):
         found.append(f"Equivalence also had to pass a test {row.equivalence_retest}, which gave a larger p.")
     return list(filter(None, found))

@@ -66,7 +66,7 @@ class Progress:
 
     @property
     def hands_played(self) -> int:
-        """Those that ended. As in the log, a hand that ran out before any action was not played."""
+        """Those that ended, without any that ran out before its first action."""
         return self.hands_ended - sum(not hand.actions for hand in self.timed_out_hands)
 
     @property

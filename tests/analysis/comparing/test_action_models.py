@@ -219,6 +219,8 @@ def test_a_measure_can_be_made_of_actions(log, actions):
     assert found["median"].tolist() == by_person["rt_ms"].median().tolist()
     of_hands = analysis.Measure("mean", lambda hands: hands["rt_ms"].mean())
     assert 'rows="actions"' in refusal(analysis.compare, log, [of_hands])
+    by_attribute = analysis.Measure("mean", lambda hands: hands.rt_ms.mean())
+    assert 'rows="actions"' in refusal(analysis.compare, log, [by_attribute])
 
 
 def test_what_a_log_lacks_is_said_in_one_sentence(log):

@@ -143,6 +143,13 @@ def test_as_a_strategy_it_is_told_from_random_play():
     assert shares.query("share > 0.8")["strategy"].tolist() == ["Grabber", "random"]
 
 
+def test_as_a_strategy_it_cannot_stand_alone_or_go_into_an_archive(tmp_path):
+    log = sim.simulate(STUDY, 4, player=Grabber)
+    assert "Give at least one more" in refusal(analysis.strategies, log, Grabber)
+    found = analysis.strategies(log, ["optimal", Grabber])
+    assert "'Grabber' is a Python class" in refusal(found.save, tmp_path, archive=True)
+
+
 def test_a_rivals_held_out_score_is_the_sum_of_its_log_chances():
     log = sim.simulate(STUDY, 2, player=Repeater)
     (rival,) = rivals_of([Repeater], play_of(log))
@@ -175,6 +182,22 @@ def test_a_rival_without_memory_gets_the_same_scores():
     remembering = type("Remembering", (Grabber,), {"has_memory": True})
     rivals = rivals_of([partial(one, pull=2.0) for one in (Grabber, remembering)], play_of(sim.simulate(STUDY)))
     np.testing.assert_array_equal(*(rival.fitted(1, hold_out=True).held_out for rival in rivals))
+
+
+def test_a_false_promise_of_no_memory_is_refused():
+    class Tiring(Grabber):
+        def probabilities(self, view):
+            return Grabber(self.pull / view.hand).probabilities(view)
+
+    assert "gave two different answers" in refusal(analysis.fit, sim.simulate(STUDY), rivals=[Tiring])
+
+
+def test_a_range_that_is_too_narrow_is_told_of(rough_fits):
+    narrow = type("Narrow", (Grabber,), {"parameters": {"pull": (0.0, 2.0)}})
+    with patch.object(checks, "MODELS", {"habit": MODELS["habit"]}):
+        fit = analysis.fit(sim.simulate(STUDY, 5, player=partial(Grabber, pull=3.0)), rivals=[narrow, Grabber])
+    (warning,) = [one for one in fit.warnings if "an end of its range" in one]
+    assert "Narrow's parameter pull" in warning
 
 
 def test_recovery_both_ways(rough_fits, tmp_path):

@@ -125,7 +125,7 @@ def test_the_command_takes_an_effect_and_a_pilot(tmp_path, blank_figures):
 
 
 THREATS = {
-    "nothing": {},
+    "nothing": {"max_moves": 500},
     "leavers": {"dropout": 0.05},
     "unfinished hands": {"max_moves": 7},
     "sittings": {"sittings.size": 2},
@@ -167,5 +167,16 @@ def test_whatever_the_methods_tell_was_promised_in_the_preregistration(plan, few
             seen.add(said.step.name)
         tests = set(result.verdicts.query("question == 'primary'")["test"])
         told = result.methods.split("All other")[0]
-        assert ("completed" in tests) == ("rest on the completed values" in told or "the clusters’ means" in told)
+        if "the clusters’ means" not in told:  # their t test stands in for any other
+            assert ("completed" in tests) == ("rest on the completed values" in told)
     assert {"PLAIN_TEST", "COMPLETED", "LEAVERS", "UNFINISHED", "SITTINGS", "FEW_CLUSTERS"} <= seen
+
+
+def test_the_methods_say_which_measures_rest_on_which_test():
+    result = analysis.compare(sim.simulate(sim.load_design(STUDY).changed(THREATS["unfinished hands"])))
+    tests = result.verdicts.query("question == 'primary'")["test"].tolist()
+    assert tests == ["completed", "permutation", "permutation"]
+    measures = "pass rate, violation rate, and some exploratory measures"
+    rule, exception = result.methods.split(f"The verdicts on {measures}, however, rest on the permutation test")
+    assert "conclusions rest on the completed values" in rule
+    assert "verdicts rest on" not in rule + exception

@@ -10,7 +10,9 @@ import analysis
 import sim
 from analysis import figures
 from analysis.figures.colours import looks
-from analysis.report.words.results_section import results_section
+from analysis.games.target_the_two.measures import MEASURES
+from analysis.report.words.phrases import about_the_tipping_point
+from analysis.report.words.results_section import about_the_checks, results_section
 from docs import site_hooks
 from tests.helpers import counts_log
 
@@ -75,6 +77,18 @@ def test_the_paper_of_a_default_run_has_at_most_600_words():
         "Analysis",
     ]
     assert len(" ".join(texts).split()) <= 600
+
+
+@pytest.mark.parametrize(("point", "words"), [(0.4, "by 40.0 percentage points."), (1.7, "more than a share can be.")])
+def test_a_tipping_point_of_a_share(point, words):
+    assert about_the_tipping_point(pd.Series({"tipping_point": point}), MEASURES["share_422"]).endswith(words)
+
+
+def test_a_check_that_points_the_other_way_is_named_so():
+    # Most of the first group are a little lower, and the rest are far higher, so the mean and the ranks disagree.
+    result = analysis.compare(counts_log(red=[4] * 75 + [30] * 25, blue=[5] * 100), ["moves"])
+    assert result.verdicts["higher"][0] == "red"
+    assert "Mann–Whitney test of moves per hand (in the opposite direction, p < .001)" in about_the_checks(result)
 
 
 def test_the_site_prints_a_bar_in_a_table_as_one_would_type_it():

@@ -96,12 +96,30 @@ def test_a_hand_without_an_action_says_nothing_of_the_next(player, players):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
-def test_a_hand_without_an_action_is_saved_and_told_of(tmp_path, suffix):
+def test_a_hand_without_an_action_is_saved_and_read_as_unfinished(tmp_path, suffix):
     study = sim.load_design(design(groups={"red": {}, "blue": {"hand_seconds": 3}}))
     empty = sim.simulate(study)["action"].isna().sum()
     sim.save(stream(study, 1), tmp_path / f"log.{suffix}")
     assert empty > 1
-    assert len(analysis.hands(tmp_path / f"log.{suffix}")) == 48 - empty
+    log = analysis.load(tmp_path / f"log.{suffix}")
+    assert log["action"].isna().sum() == empty
+    assert len(analysis.actions(log)) == len(log) - empty
+    hands = analysis.hands(log)
+    assert len(hands) == 48
+    idle = hands.merge(log.loc[log["action"].isna(), ["participant", "hand"]])
+    assert idle[["solved", "moves", "peeks"]].to_numpy().tolist() == [[False, 0, 0]] * empty
+
+
+@pytest.mark.parametrize("players", [1, 2])
+def test_those_who_are_too_slow_for_a_first_action_have_not_left(players):
+    study = design(groups={"red": {}, "blue": {"hand_seconds": 2}}, players=players, participants=12)
+    log = sim.simulate(study)
+    assert log["action"].isna().sum() > 10
+    result = analysis.compare(log, ["completion"])
+    assert not result.attrition["stopped"].any()
+    solved = analysis.hands(log).groupby("group")["solved"].mean()
+    verdict = result.verdicts.query("measure == 'completion'").iloc[0]
+    assert [verdict["mean_a"], verdict["mean_b"]] == pytest.approx([solved["red"], solved["blue"]])
 
 
 @pytest.mark.parametrize("players", [1, 2])

@@ -135,8 +135,9 @@ def test_a_hand_runs_out(serve, db, wait):
     assert (player.submit()["status"], player.view["pay"]["earnings"]) == ("finished", "1.00")
     log = export_study(db).log
     assert log[["hand", "timed_out"]].to_numpy().tolist() == [[1, True], [2, True], [3, False], [3, False]]
-    assert analysis.hands(analysis.load(db))[["hand", "solved"]].to_numpy().tolist() == [[1, False], [3, True]]
-    assert any("not played" in warning for warning in analysis.check(db).warnings)
+    hands = analysis.hands(analysis.load(db))
+    assert hands[["solved", "moves", "peeks"]].to_numpy().tolist() == [[False, 0, 1], [False, 0, 0], [True, 1, 1]]
+    assert not any("not played" in warning for warning in analysis.check(db).warnings)
 
 
 def test_the_study_runs_out_for_one_who_left_too(serve, db, wait):
