@@ -1,6 +1,7 @@
 import io
 import os
 import shutil
+import subprocess
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -70,8 +71,21 @@ def program(*names):
     """The path of an outside program. Without it a test is skipped, except in CI."""
     found = next(filter(None, map(shutil.which, filter(None, names))), None)
     if found is None:
-        (pytest.fail if os.environ.get("TTT_REQUIRE_PROGRAMS") else pytest.skip)(f"{names[-1]} is not installed")
+        _not_installed(names[-1])
     return found
+
+
+def rscript_for_models():
+    """As `program`, for R with the packages that fit models."""
+    path = program("Rscript")
+    is_there = 'stopifnot(all(c("lmerTest", "clubSandwich") %in% .packages(all.available = TRUE)))'
+    if subprocess.run([path, "-e", is_there], capture_output=True).returncode:
+        _not_installed("R's lmerTest or clubSandwich")
+    return path
+
+
+def _not_installed(name):
+    (pytest.fail if os.environ.get("TTT_REQUIRE_PROGRAMS") else pytest.skip)(f"{name} is not installed")
 
 
 def launch_chromium(playwright):

@@ -16,7 +16,7 @@ from analysis.stats.models.absorbing import fitted_by
 from benchmarks import action_cohorts
 from benchmarks.action_cohorts import FALSE, OF_GROUP, TRUE, Play
 from tests import naive
-from tests.helpers import CLEAN, design, program, refusal
+from tests.helpers import CLEAN, design, refusal, rscript_for_models
 
 PHASES = [{"name": "training", "hands": 2}, {"name": "test", "hands": 10}]
 
@@ -89,7 +89,7 @@ def test_the_numbers_are_those_of_lme4(log, actions, tmp_path):
     actions.query("phase == 'test'").to_csv(tmp_path / "actions.csv")
     analysis.hands(log).query("phase == 'test' and solved").to_csv(tmp_path / "hands.csv")
     (tmp_path / "fit.R").write_text(R_SCRIPT)
-    done = subprocess.run([program("Rscript"), "fit.R"], cwd=tmp_path, capture_output=True, text=True, check=True)
+    done = subprocess.run([rscript_for_models(), "fit.R"], cwd=tmp_path, capture_output=True, text=True, check=True)
     r = {name: np.array(values, float) for name, *values in map(str.split, io.StringIO(done.stdout))}
 
     linear = analysis.model(log, "log(rt_ms) ~ after_violation + moves_left + (1 | participant/hand)")

@@ -9,7 +9,7 @@ import pytest
 
 import analysis
 import sim
-from tests.helpers import SAMPLES, program
+from tests.helpers import SAMPLES, program, rscript_for_models
 
 LEAVERS = {"red": (2, 3, 6, 8), "blue": (7,)}  # their last hands; training ends with the fourth
 PEOPLE = {"red": 12, "blue": 12}
@@ -127,7 +127,7 @@ def test_r_gets_the_mixed_models_without_an_intercept_and_with_uneven_nests(tmp_
     formulas = [f"moves ~ {terms} + (1 | participant)" for terms in ("0 + group/version", "group/version", "group/age")]
     result = analysis.compare(log, plan={"formula": formulas, "cluster": "none"})
     folder = result.save(tmp_path, tables_only=True, archive=True) / "archive"
-    done = subprocess.run([program("Rscript"), "refit.R"], cwd=folder, capture_output=True, text=True)
+    done = subprocess.run([rscript_for_models(), "refit.R"], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     table = pd.read_csv(folder / "refit.csv")
     assert {"group", "group:version", "group[b]:version[b2]"} <= set(table["term"])

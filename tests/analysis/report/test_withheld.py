@@ -18,7 +18,7 @@ import sim
 from analysis.figures.chart import Chart
 from analysis.figures.style import TWO_COLUMNS
 from tests.blank_figures import save_blank
-from tests.helpers import design, program, refusal, ttt
+from tests.helpers import design, program, refusal, rscript_for_models, ttt
 
 CANARIES = ["Rossi", "Bianchi", "Maestra", "refuser", "Zzyzx"]
 SLOW = 98765  # milliseconds, which only those who refused took for an action
@@ -102,7 +102,7 @@ def assert_remade(out, tables=("verdicts", "flow", "attrition")):
 
 
 def assert_refitted(out):
-    done = subprocess.run([program("Rscript"), "refit.R"], cwd=out / "archive", capture_output=True, text=True)
+    done = subprocess.run([rscript_for_models(), "refit.R"], cwd=out / "archive", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     refitted = pd.read_csv(out / "archive" / "refit.csv")
     assert refitted["statistic"].tolist() == pytest.approx(refitted["archived_statistic"].tolist(), rel=1e-3)
