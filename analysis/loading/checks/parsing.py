@@ -67,7 +67,7 @@ def parse_log(assembly: Assembly, scorer: Scorer, options: Options, ledger: Ledg
         partners.find_pairs(frame, others, options, ledger)
     seats = partners.seats_of(frame) if PAIR in frame else pd.DataFrame()
     waits = frame[clocks.by_row(assembly, ledger, lambda log: log.program.waits(log))[frame[ROW]] == 1].copy()
-    frame = _only_play(rows.keep_timed_out_hands(frame, scorer, ledger), assembly, ledger)
+    frame = _only_play(rows.keep_timed_out_hands(frame, assembly, scorer, ledger), assembly, ledger)
     if has_actions(frame):
         frame = actions.expand_lists(frame, assembly, scorer, codes, ledger)
     outcomes.as_solved_flags(frame, assembly, ledger)

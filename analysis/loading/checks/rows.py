@@ -17,6 +17,7 @@ from sim.support.errors import InputError
 from sim.support.text_type import TEXT
 
 _OUR_SOURCES = ("synthetic", "browser")
+_OUR_COLUMNS = {"deal", "step", "position", "action", "legal", "rt_ms"}
 
 
 def drop_non_data_rows(assembly: Assembly, scorer: Scorer, codes: dict[str, str], ledger: Ledger) -> pd.DataFrame:
@@ -111,22 +112,34 @@ def blanks_are_meant(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) ->
     return ledger.from_sheets(frame[ROW].to_numpy(), numbers)
 
 
-def keep_timed_out_hands(frame: pd.DataFrame, scorer: Scorer, ledger: Ledger) -> pd.DataFrame:
-    """In our own logs, a hand whose time ran out before any action has one row. It is a hand like any unfinished one.
+def keep_timed_out_hands(frame: pd.DataFrame, assembly: Assembly, scorer: Scorer, ledger: Ledger) -> pd.DataFrame:
+    """In our format, a hand whose time ran out before any action has one row. It is a hand like any unfinished one.
 
     Other programs write such rows for rounds that nobody reached, so theirs count as not played.
     """
-    if scorer.idle_action is None or not {"action", "deal", "source"} <= set(frame) or not frame["action"].hasnans:
+    if scorer.idle_action is None or not {"action", "deal"} <= set(frame) or not frame["action"].hasnans:
         return frame
+    is_ours = _is_in_our_format(frame, assembly, ledger)
     is_alone = ~frame.duplicated(["participant", "hand"], keep=False)
     if PAIR in frame:
         is_alone &= ~frame.duplicated([PAIR, "group", "hand"], keep=False)
     has_a_hand = frame[["hand", "deal"]].notna().all(axis=1)
     has_no_trace = frame.filter(["action", "legal", "rt_ms"]).isna().all(axis=1)
-    is_timed_out = is_alone & has_a_hand & has_no_trace & frame["source"].isin(_OUR_SOURCES)
+    is_timed_out = is_alone & has_a_hand & has_no_trace & is_ours
     ledger.without_action = frame[ROW][is_timed_out].to_numpy()
     actions = frame["action"].astype(TEXT).mask(is_timed_out, scorer.idle_action)
     return frame.assign(action=cells.as_categories(actions))
+
+
+def _is_in_our_format(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> np.ndarray:
+    """Mark the rows that name us as their source, or that have all our columns and come from no other program."""
+    is_ours = np.zeros(len(frame), bool)
+    if set(frame) >= _OUR_COLUMNS:
+        plain_sheets = [number for number, layout in assembly.layouts.items() if not layout.sheet.program]
+        is_ours = ledger.from_sheets(frame[ROW].to_numpy(), plain_sheets)
+    if "source" in frame:
+        is_ours = is_ours | frame["source"].isin(_OUR_SOURCES).to_numpy()
+    return is_ours
 
 
 def drop_without_play(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> pd.DataFrame:

@@ -117,6 +117,8 @@ def test_those_who_are_too_slow_for_a_first_action_have_not_left(players):
     assert log["action"].isna().sum() > 10
     result = analysis.compare(log, ["completion"])
     assert not result.attrition["stopped"].any()
+    without_source = analysis.hands(log.drop(columns="source"))
+    assert without_source["solved"].tolist() == analysis.hands(log)["solved"].tolist()
     solved = analysis.hands(log).groupby("group")["solved"].mean()
     verdict = result.verdicts.query("measure == 'completion'").iloc[0]
     assert [verdict["mean_a"], verdict["mean_b"]] == pytest.approx([solved["red"], solved["blue"]])
