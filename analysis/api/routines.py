@@ -129,8 +129,6 @@ def strategies(
     ['route_422', 'optimal']
     """
     names, own = _names_and_players(strategies)
-    if len(names) == 1:
-        raise InputError('One strategy alone would get a share of 100%. Give at least one more, such as "random".')
     if not names:
         names = read_plan(options.get("plan")).strategies or list(DEFAULT_STRATEGIES)
     asked = request(only="strategies", strategies=names, **options)

@@ -27,6 +27,7 @@ from analysis.figures.style import (
     mark_synthetic,
     name_ticks,
     say_missing,
+    small,
 )
 from analysis.games.findings import Findings
 from sim.support.errors import require_choice, require_whole
@@ -153,7 +154,7 @@ def coefficients(result: Findings, model: int = 1, ax: Axes | None = None) -> Ax
     ax.hlines(places, table["ci_low"], table["ci_high"], INK, linewidth=1.1)
     ax.plot(table["estimate"].where(table["ci_low"].notna()), places, "D", color=INK, markersize=3)
     for place in places[table["ci_low"].isna()]:
-        ax.text(0.02, place, "no verdict", color=GREY, va="center", transform=ax.get_yaxis_transform())
+        ax.text(0.02, place, "no verdict", color=GREY, size=small(ax), va="center", transform=ax.get_yaxis_transform())
     ax.set_yticks(places, [literal(term.replace("]:", "]: "), 26) for term in table["term"]])
     scale = {"gaussian": "Change in", "poisson": "Log ratio of", "binomial": "Log odds ratio of"}[fitted.family]
     ax.set(ylim=(len(table) - 0.5, -0.5), xlabel=literal(f"{scale} {fitted.outcome}"))

@@ -18,7 +18,7 @@ PAGE = (ROOT / "docs" / "how-to" / "extend-the-toolkit.md").read_text("utf-8")
 def test_the_examples_run(tmp_path):
     examples = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
     assert len(examples) == 4
-    assert all("assert " in example or "print(" in example for example in examples)
+    assert all("assert " in example for example in examples)
     script = f"import sys; sys.path.insert(0, {str(ROOT)!r})\nfor code in {examples!r}: exec(code, {{}})"
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -202,6 +202,10 @@ class Plan(AnalysisOptions):
     @field_validator("strategies", mode="before")
     @classmethod
     def _usual_strategies(cls, names: Any) -> Any:
+        if isinstance(names, list) and len(names) == 1:
+            raise BadSetting(
+                [], 'one strategy alone would get a share of 100%. Give at least one more, such as "random".'
+            )
         return (list(DEFAULT_STRATEGIES) if names else None) if isinstance(names, bool) else names
 
     @field_validator("robustness", mode="before")

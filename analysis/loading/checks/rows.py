@@ -90,12 +90,18 @@ def _why_not_data(
     return Outcome.TEXT if only_text and not from_program else None
 
 
+def _from_no_program(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> np.ndarray:
+    """The rows that no lab program wrote."""
+    numbers = [number for number, layout in assembly.layouts.items() if not layout.sheet.program]
+    return ledger.from_sheets(frame[ROW].to_numpy(), numbers)
+
+
 def fill_down(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -> pd.DataFrame:
     """Fill down a participant or hand that a hand-made table writes only where it changes."""
     if not any(frame[name].hasnans for name in ("participant", "hand")):
         return frame
     sheet = ledger.sheet_of(frame[ROW].to_numpy())
-    by_hand = np.isin(sheet, [number for number, layout in assembly.layouts.items() if not layout.sheet.program])
+    by_hand = _from_no_program(frame, assembly, ledger)
     for name in ("participant", "hand") if has_actions(frame) else ("participant",):
         blank = frame[name].isna() & by_hand
         written = frame.loc[frame[name].notna() & by_hand, ["participant", "hand"]]
@@ -135,8 +141,7 @@ def _is_in_our_format(frame: pd.DataFrame, assembly: Assembly, ledger: Ledger) -
     """Mark the rows that name us as their source, or that have all our columns and come from no other program."""
     is_ours = np.zeros(len(frame), bool)
     if set(frame) >= _OUR_COLUMNS:
-        plain_sheets = [number for number, layout in assembly.layouts.items() if not layout.sheet.program]
-        is_ours = ledger.from_sheets(frame[ROW].to_numpy(), plain_sheets)
+        is_ours = _from_no_program(frame, assembly, ledger)
     if "source" in frame:
         is_ours = is_ours | frame["source"].isin(_OUR_SOURCES).to_numpy()
     return is_ours

@@ -5,6 +5,7 @@ Every other number is in the tables, and `Result.apa` has a sentence for each.
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from analysis.comparing.labels import DIFFERS, PRIMARY, UNDECIDED
@@ -54,7 +55,7 @@ def about_the_checks(result: Findings) -> str:
         if not _agrees(row, p, verdict):
             pair = f" between {row.group_a} and {row.group_b}" if len(result.study.groups) > 2 else ""
             figure = p_phrase(p, "Holm-adjusted p" if verdict.adjusted else "p", verdict.level)
-            if _points_the_other_way(row, verdict):
+            if verdict.verdict == DIFFERS and _direction(row, verdict) < 0:
                 figure = f"in the opposite direction, {figure}"
             exceptions.append(f"the {title} of {lower_first(result.measure(row.measure).label)}{pair} ({figure})")
     if not names:
@@ -66,12 +67,11 @@ def about_the_checks(result: Findings) -> str:
 def _agrees(row: Any, p: float, verdict: Any) -> bool:
     if verdict.verdict != DIFFERS:
         return bool(p >= verdict.level)
-    return bool(p < verdict.level) and not _points_the_other_way(row, verdict)
+    return bool(p < verdict.level and _direction(row, verdict) > 0)
 
 
-def _points_the_other_way(row: Any, verdict: Any) -> bool:
+def _direction(row: Any, verdict: Any) -> float:
+    """1 if a check points the same way as a verdict of `differs`, and -1 if it points the other way."""
     kind = get_test(row.test).estimate
     size = {"ratio": row.estimate - 1, "shift": row.effect_size}.get(kind, row.estimate)
-    if verdict.verdict != DIFFERS:
-        return False
-    return bool(size < 0 if verdict.higher == row.group_a else size > 0)
+    return np.sign(size) * (1 if verdict.higher == row.group_a else -1)

@@ -151,7 +151,7 @@ def test_whatever_the_methods_tell_was_promised_in_the_preregistration(plan, few
     headings = ["Data collection", "Hypothesis", "Dependent variable", "Conditions", "Analyses"]
     assert re.findall(r"^\d\) (.*)", promised, re.M)[:5] == headings
     seen = set()
-    for threat in THREATS.values():
+    for name, threat in THREATS.items():
         result = analysis.compare(sim.simulate(sim.load_design(STUDY).changed(threat), 18), plan=plan)
         found = list(steps.of_the_judging(result))
         for one in result.analyses[:-1] or [result]:
@@ -167,8 +167,9 @@ def test_whatever_the_methods_tell_was_promised_in_the_preregistration(plan, few
             seen.add(said.step.name)
         tests = set(result.verdicts.query("question == 'primary'")["test"])
         told = result.methods.split("All other")[0]
-        if "the clusters’ means" not in told:  # their t test stands in for any other
-            assert ("completed" in tests) == ("rest on the completed values" in told)
+        has_few_sittings = name == "few sittings"  # their t test stands in for any other
+        assert ("the clusters’ means" in told) == has_few_sittings
+        assert ("rest on the completed values" in told) == ("completed" in tests and not has_few_sittings)
     assert {"PLAIN_TEST", "COMPLETED", "LEAVERS", "UNFINISHED", "SITTINGS", "FEW_CLUSTERS"} <= seen
 
 
