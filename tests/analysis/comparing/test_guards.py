@@ -175,6 +175,13 @@ class TestLeavers:
         row = verdict(leave(log, [f"blue{at:02}" for at in range(8, 48)]), bounds={"moves": 2})
         assert (row["verdict"], "Lee’s bound" in row["equivalence_retest"]) == ("undecided", True)
 
+    @pytest.mark.parametrize("sign", [-1, 1])
+    def test_equivalence_must_hold_at_both_ends_of_lees_bound(self, sign):
+        """A sixth of red are unusual in one direction, so only one end of Lee's bound lies beyond 3 moves."""
+        log = log_of(red=[10] * 40 + [10 + 5 * sign] * 8, blue=[10, 10 + sign] * 24)
+        row = verdict(leave(log, [f"blue{at:02}" for at in range(8, 48)]), bounds={"moves": 3})
+        assert (row["verdict"], "Lee’s bound" in row["equivalence_retest"]) == ("undecided", True)
+
     def test_those_who_never_acted_count_as_missing(self):
         log = log_of(red=LEVELS * 3, blue=LEVELS[:4] * 3)
         people = log.drop_duplicates("participant")[["participant", "group"]].assign(status="finished", actions_made=9)
